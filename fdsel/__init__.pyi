@@ -1,0 +1,37 @@
+from . import datasets as datasets
+from . import plotting as plotting
+from .additive.estimators import AdditiveClassifier as AdditiveClassifier
+from .additive.estimators import AdditiveRegressor as AdditiveRegressor
+from .curves.convert import as_curves as as_curves
+from .curves.convert import to_xarray as to_xarray
+from .dependence.curve import dcor_curve as dcor_curve
+from .dependence.independence import DcorResult as DcorResult
+from .dependence.independence import dcor_test as dcor_test
+from .forward.estimators import ForwardClassifier as ForwardClassifier
+from .forward.estimators import ForwardRegressor as ForwardRegressor
+from .io.read import read_spectra as read_spectra
+from .io.spectra import Spectra as Spectra
+from .linearity.pcvm import LinearityResult as LinearityResult
+from .linearity.pcvm import linearity_test as linearity_test
+from .lmdc.classifier import LMDCClassifier as LMDCClassifier
+from .lmdc.classifier_cv import LMDCClassifierCV as LMDCClassifierCV
+from .lmdc.recursive import RecursiveLMDCSelector as RecursiveLMDCSelector
+from .lmdc.regressor import LMDCRegressor as LMDCRegressor
+from .lmdc.regressor_cv import LMDCRegressorCV as LMDCRegressorCV
+from .lmdc.selector import LMDCSelector as LMDCSelector
+from .persistence.model_file import load as load
+from .persistence.model_file import save as save
+from .preprocessing.basis import BasisExpansion as BasisExpansion
+from .preprocessing.derivative import Derivative as Derivative
+from .preprocessing.scatter import MSC as MSC
+from .preprocessing.scatter import SNV as SNV
+from .sdr.distance import trace_correlation_distance as trace_correlation_distance
+from .sdr.estimators import DirectionalRegression as DirectionalRegression
+from .sdr.estimators import SlicedAverageVariance as SlicedAverageVariance
+from .sdr.estimators import SlicedInverseRegression as SlicedInverseRegression
+from .validation.evaluation import Evaluation as Evaluation
+from .validation.evaluation import evaluate as evaluate
+from .validation.resampling import Stability as Stability
+from .validation.resampling import stability as stability
+
+__version__: str

@@ -1,0 +1,1 @@
+"""The input boundary: whatever users pass becomes float64 values on an ascending axis."""

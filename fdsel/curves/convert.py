@@ -1,0 +1,93 @@
+"""From `Curves` back to the types that users hold."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fdsel.curves.layout import Layout
+from fdsel.curves.read import Curves, axis_dimension, kind_of, read_curves, unwrap
+from fdsel.numerics.arrays import Array
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from skfda import FDataGrid
+
+
+def as_curves(X: Any, argvals: Any = None) -> "FDataGrid":
+    """Curves of any supported type as an `FDataGrid` with an ascending axis.
+
+    >>> as_curves([[1.0, 2.0, 4.0]], argvals=[30, 20, 10]).data_matrix.ravel()
+    array([4., 2., 1.])
+    """
+    from skfda import FDataGrid
+
+    curves = read_curves(X, argvals)
+    name = curves.layout.axis_name
+    named = curves.samples is not None and not isinstance(curves.samples, pd.RangeIndex)
+    return FDataGrid(
+        curves.values,
+        curves.axis,
+        argument_names=(None if name == "argvals" else name,),
+        sample_names=list(curves.samples) if named else None,  # type: ignore[arg-type]
+    )
+
+
+def to_xarray(X: Any, argvals: Any = None) -> "xr.DataArray":
+    """Curves of any supported type as a `DataArray` (sample, axis) with an ascending axis.
+
+    >>> to_xarray([[1.0, 2.0, 4.0]], argvals=[10, 20, 30]).dims
+    ('sample', 'argvals')
+    """
+    import xarray as xr
+
+    curves = read_curves(X, argvals)
+    name = curves.layout.axis_name
+    coords: dict[str, Any] = {name: curves.axis}
+    if curves.samples is not None:
+        coords["sample"] = curves.samples.to_numpy()
+    return xr.DataArray(curves.values, coords, dims=("sample", name))
+
+
+def as_kind(values: Array, layout: Layout) -> Any:
+    """New curves on `layout.axis`, in the type and column order that `layout` describes."""
+    if layout.kind in ("grid", "basis"):
+        return as_curves(Curves(values, layout))
+    if layout.kind == "xarray":
+        return to_xarray(Curves(values, layout))
+    values = layout.to_input_order(values)
+    if layout.kind == "frame":
+        return pd.DataFrame(values, columns=layout.names or layout.input_axis)
+    return values
+
+
+def curves_like(X: Any, curves: Curves, values: Array) -> Any:
+    """`values` on the same axis as X, in its type, column order and labels."""
+    X, layout = unwrap(X), curves.layout
+    kind = kind_of(X)
+    if kind == "basis":
+        return as_curves(Curves(values, layout, curves.samples)).to_basis(X.basis)
+    if kind == "grid":  # ascending, since scikit-fda integrates a descending grid wrongly
+        return X.copy(
+            data_matrix=values,
+            grid_points=layout.axis,
+            domain_range=None if layout.order[0] else X.domain_range,
+        )
+    values = layout.to_input_order(values)
+    if kind == "frame":
+        return pd.DataFrame(values, index=X.index, columns=X.columns, copy=False)
+    if kind == "xarray":
+        last = X.dims[-1] == axis_dimension(X, layout.axis_name)
+        return X.copy(deep=False, data=values if last else values.T)
+    return values
+
+
+def features_like(X: Any, curves: Curves, values: Array, labels: Array, name: str) -> Any:
+    """Features that are no longer curves: an array for an array, otherwise labelled columns."""
+    kind = kind_of(unwrap(X))
+    if kind == "array":
+        return values
+    if kind == "xarray":
+        along = axis_dimension(X, curves.layout.axis_name)
+        template = X.isel({along: 0}, drop=True).expand_dims({name: labels}, axis=-1)
+        return template.copy(deep=False, data=values)
+    return pd.DataFrame(values, index=curves.samples, columns=labels, copy=False)

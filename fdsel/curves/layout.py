@@ -1,0 +1,106 @@
+"""How curves were laid out when they arrived, and whether later ones match."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdsel.curves.labels import format_position, list_some
+from fdsel.numerics.arrays import Array
+
+# Files round their labels, so positions this close, as a share of the step, are the same.
+_SAME_POSITION = 0.01
+
+
+@dataclass(frozen=True)
+class Layout:
+    """An ascending `axis`; `order[k]` is the input column that holds `axis[k]`."""
+
+    axis: Array
+    order: Array
+    kind: str = "array"  # or "frame", "xarray", "grid", "basis"
+    axis_name: str = "argvals"
+    labelled: bool = True  # False when the axis is just 0..p-1
+    names: list[str] | None = None  # the input's column labels, where they were text
+
+    @property
+    def input_axis(self) -> Array:
+        """The axis in the input's column order."""
+        return self.to_input_order(self.axis)
+
+    @property
+    def ascending(self) -> bool:
+        """Whether the input needed no sorting."""
+        return bool((self.order[1:] > self.order[:-1]).all())
+
+    def to_input_order(self, values: Array) -> Array:
+        """Put the last dimension back in the input's column order."""
+        return values if self.ascending else values[..., np.argsort(self.order)]
+
+    def to_ascending(self, values: Array) -> Array:
+        """Put the last dimension in the order of the axis."""
+        if self.ascending:
+            return values
+        descending = (self.order[1:] < self.order[:-1]).all()
+        return values[..., ::-1] if descending else values[..., self.order]
+
+    def feature_names(self) -> Array:
+        """One text label per input column."""
+        if self.names is not None:
+            return np.array(self.names, dtype=object)
+        prefix = "" if self.labelled else "x"
+        return np.array([prefix + format_position(x) for x in self.input_axis], dtype=object)
+
+    def describe(self) -> str:
+        """The axis in words."""
+        return f"{len(self.axis)} points from {self.axis[0]:g} to {self.axis[-1]:g}"
+
+
+def sorted_layout(positions: Array, **details: object) -> Layout:
+    """The layout of columns at `positions`, which must be finite and distinct."""
+    if not np.isfinite(positions).all():
+        column = int(np.flatnonzero(~np.isfinite(positions))[0])
+        raise ValueError(
+            f"The argvals must be finite, but column {column} is at {positions[column]}."
+        )
+    order = np.argsort(positions, kind="stable")
+    axis = positions[order]
+    if len(repeated := np.unique(axis[1:][axis[1:] == axis[:-1]])):
+        raise ValueError(
+            f"The argvals are repeated at {list_some(repeated)}. "
+            "Average or drop the repeated columns so that each position occurs once."
+        )
+    return Layout(axis, order, **details)  # type: ignore[arg-type]
+
+
+def differing_positions(axis: Array, other: Array) -> Array:
+    """Where two ascending axes of one length disagree."""
+    steps = np.diff(axis) if len(axis) > 1 else 1e-4 * np.abs(axis)
+    nearest = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])[: len(axis)]
+    return np.flatnonzero(np.abs(axis - other) > _SAME_POSITION * nearest)
+
+
+def align(new: Layout, fitted: Layout, owner: str) -> Layout:
+    """The layout that puts new columns on the fitted axis, or an error that says how they differ."""
+    remedy = "Pass curves on the axis used in fit, or interpolate them onto it."
+    if len(new.axis) != len(fitted.axis):
+        raise ValueError(
+            f"X has {len(new.axis)} features, but {owner} is expecting {len(fitted.axis)} features "
+            f"as input: its axis has {fitted.describe()}. {remedy}"
+        )
+    order = fitted.order  # bare columns are taken to be in the order used in fit
+    if new.labelled:
+        order = new.order
+        if len(wrong := differing_positions(fitted.axis, new.axis)):
+            raise ValueError(
+                f"X is on another axis than the one {owner} was fitted on: it has a point at "
+                f"{new.axis[wrong[0]]:g} where {fitted.axis[wrong[0]]:g} is expected "
+                f"({new.describe()}, against {fitted.describe()}). {remedy}"
+            )
+    elif new.names is not None and fitted.names is not None and new.names != fitted.names:
+        column = {name: k for k, name in enumerate(new.names)}
+        if missing := [name for name in fitted.names if name not in column]:
+            raise ValueError(
+                f"X lacks the columns {list_some(missing)}, which {owner} was fitted on."
+            )
+        order = np.array([column[fitted.names[k]] for k in fitted.order])
+    return Layout(fitted.axis, order, new.kind, new.axis_name, fitted.labelled, new.names)

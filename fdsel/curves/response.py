@@ -1,0 +1,176 @@
+"""Responses and replicate labels."""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fdsel.curves.chunked import ChunkedCurves
+from fdsel.curves.labels import list_some
+from fdsel.curves.read import as_floats
+from fdsel.numerics.arrays import Array, one_hot, varies
+
+
+@dataclass(frozen=True)
+class Response:
+    """Numbers, (n,) or (n, m); or, with `classes`, the position of each label among them."""
+
+    values: Array
+    classes: Array | None = None
+
+    def take(self, rows: Array) -> "Response":
+        """The response of some rows."""
+        return Response(self.values[rows], self.classes)
+
+    def columns(self) -> Array:
+        """The numbers as (n, m), or one indicator column per class."""
+        if self.classes is None:
+            return self.values.reshape(len(self.values), -1)
+        return one_hot(self.values, len(self.classes))
+
+
+def is_labels(data: Any) -> bool:
+    """Whether this is a factor: text, bool or categorical. Integers count as numbers."""
+    if isinstance(data, pd.DataFrame):
+        return data.shape[1] == 1 and is_labels(data.iloc[:, 0])
+    if isinstance(getattr(data, "dtype", None), pd.CategoricalDtype):
+        return True
+    values = np.asarray(data)
+    if values.dtype == object:
+        return pd.api.types.infer_dtype(values.ravel()) in ("string", "boolean", "bytes", "mixed")
+    return values.dtype.kind in "USb"
+
+
+def check_samples(n: int, least: int, owner: str, groups: Array | None = None) -> None:
+    """Refuse too few independent samples: rows, or groups of replicates if there are any."""
+    if n < least:
+        unit = "sample" if groups is None else "group"
+        raise ValueError(f"{owner} needs at least {least} {unit}s, but got {n} {unit}(s).")
+
+
+def check_lengths(n: int, length: int, what: str) -> None:
+    """Refuse anything but one value per sample."""
+    if length != n:
+        raise ValueError(
+            f"X has {n} samples but {what} has {length}. "
+            f"Give {what} one value per row of X, in the same order."
+        )
+
+
+def _one_per_row(data: Any, n: int, what: str) -> Array:
+    if data is None:
+        raise ValueError("This call requires y to be passed, but the target y is None.")
+    values = np.atleast_1d(np.asarray(data))
+    check_lengths(n, len(values), what)
+    return values
+
+
+def _single_column(values: Array, what: str) -> Array:
+    if values.ndim == 2 and values.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+        return values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"{what} should be a 1d array, but has shape {values.shape}.")
+    return values
+
+
+def _refuse_missing(missing: Array, data: Any, what: str) -> None:
+    if missing.any():
+        rows = np.flatnonzero(missing.reshape(len(missing), -1).any(axis=1))
+        names = data.index[rows] if isinstance(data, pd.Series | pd.DataFrame) else rows
+        raise ValueError(
+            f"{what} is missing (NaN) or inf for sample {list_some(list(names))}. Drop those samples."
+        )
+
+
+def numeric_response(y: Any, n: int, *, multiple: bool = False) -> Response:
+    """A finite, non-constant response; with `multiple` it may have several columns."""
+    values = _one_per_row(y, n, "y")
+    if values.dtype.kind != "b" and is_labels(values):
+        raise ValueError(f"y holds labels such as {values.flat[0]!r}. Use a classifier for those.")
+    values = as_floats(y, "y")
+    if not multiple:
+        values = _single_column(values, "y")
+    elif values.ndim > 2:
+        raise ValueError(f"y must have one or two dimensions, but has shape {values.shape}.")
+    elif values.shape[1:] == (1,):
+        values = values[:, 0]
+    _refuse_missing(~np.isfinite(values), y, "y")
+    if not (live := varies(values)).all():
+        which = f"Column {live.argmin()} of y" if values.ndim > 1 else "y"
+        raise ValueError(
+            f"{which} is constant, so there is nothing to predict. Check the response."
+        )
+    return Response(values)
+
+
+def class_response(y: Any, n: int) -> Response:
+    """Labels of two or more classes."""
+    values = _single_column(_one_per_row(y, n, "y"), "y")
+    floats = values.dtype.kind == "f"
+    _refuse_missing(~np.isfinite(values) if floats else pd.isna(values), y, "y")
+    if floats and (values != values.round()).any() and not is_labels(y):
+        raise ValueError("Unknown label type: y is continuous. Use a regressor, or pass classes.")
+    try:
+        classes, codes = np.unique(values, return_inverse=True)
+    except TypeError as error:
+        raise TypeError("y mixes text and numbers. Make every label text.") from error
+    if len(classes) < 2:
+        raise ValueError(f"y is constant: it has one class, {list_some(classes)}. Two are needed.")
+    return Response(codes, classes)
+
+
+def any_response(y: Any, n: int) -> Response:
+    """Labels if y is text, bool or categorical; otherwise one or several numeric columns."""
+    return class_response(y, n) if is_labels(y) else numeric_response(y, n, multiple=True)
+
+
+def group_codes(groups: Any, n: int) -> Array | None:
+    """Replicate labels as 0..g-1, in order of first appearance; None if no rows share one."""
+    if groups is None:
+        return None
+    values = _single_column(_one_per_row(groups, n, "groups"), "groups")
+    _refuse_missing(pd.isna(values), groups, "groups")
+    codes, labels = pd.factorize(values)
+    return codes if len(labels) < n else None
+
+
+def _averaged(mean: sparse.csr_array, values: Array) -> Array:
+    return mean @ (values - values[0]) + values[0]  # keeps a constant column exactly constant
+
+
+def group_means(values: Any, groups: Array, counted: Array | None = None) -> Any:
+    """The mean of each group's rows, or of those that are `counted`. Chunked curves stay lazy."""
+    rows = np.arange(len(groups)) if counted is None else np.flatnonzero(counted)
+    owner, shape = groups[rows], (groups.max() + 1, len(groups))
+    mean = sparse.csr_array((1 / np.bincount(owner)[owner], (owner, rows)), shape)
+    if isinstance(values, ChunkedCurves):
+        return replace(values, on_load=partial(_averaged, mean))
+    return _averaged(mean, values)
+
+
+def average_groups(values: Any, response: Response, groups: Array | None) -> tuple[Any, Response]:
+    """One row per group, since replicates are not independent samples.
+
+    A group that spans several classes is represented by the rows of its commonest.
+    """
+    if groups is None:
+        return values, response
+    if response.classes is None:
+        y, typical = group_means(response.values, groups), None
+    else:
+        y = group_means(response.columns(), groups).argmax(axis=1)
+        typical = response.values == y[groups]
+    if not np.all(varies(y)):
+        raise ValueError(
+            "y is constant once each group is averaged. `groups` must label repeated "
+            "measurements of one sample, not batches of different samples."
+        )
+    return group_means(values, groups, typical), Response(y, response.classes)

@@ -1,0 +1,1 @@
+"""Distance correlation and its test of independence."""

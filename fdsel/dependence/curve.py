@@ -1,0 +1,61 @@
+"""Distance correlation at every point of the curves."""
+
+from typing import TYPE_CHECKING, Any
+
+from fdsel.curves.chunked import ChunkedCurves, open_chunked
+from fdsel.curves.layout import Layout
+from fdsel.curves.read import read_curves
+from fdsel.curves.response import check_lengths, check_samples, group_codes, group_means
+from fdsel.dependence.variables import covariate_variable, read_variable
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.dcov import MIN_SAMPLES, Variable, dcor_columns
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def labelled_curve(values: Array, layout: Layout, name: str = "dcor") -> "xr.DataArray":
+    """One value per point, as a DataArray over the ascending axis."""
+    import xarray as xr
+
+    return xr.DataArray(values, {layout.axis_name: layout.axis}, [layout.axis_name], name)
+
+
+def correlate(values: Array | ChunkedCurves, variable: Variable, n_jobs: int | None) -> Array:
+    """The correlation of `variable` with each point, in memory or chunk by chunk."""
+    if isinstance(values, ChunkedCurves):
+        return values.map_columns(dcor_columns, variable)
+    return dcor_columns(values, variable, n_jobs)
+
+
+def dcor_curve(
+    X: Any, y: Any, *, argvals: Any = None, groups: Any = None, n_jobs: int | None = None
+) -> "xr.DataArray":
+    """The bias-corrected squared distance correlation between y and X at each point of its axis.
+
+    Args:
+        X: Curves; also a Dask-backed DataArray or a Zarr array, which may exceed memory.
+        y: Numbers, vectors (2-D), curves, or a factor (text, bool or categorical).
+        argvals: The axis, where X is a bare array.
+        groups: Replicate labels. Each group counts as one sample.
+        n_jobs: Threads; by default every core.
+
+    Returns:
+        A DataArray over the ascending axis. A constant channel gives 0.
+
+    Examples:
+        >>> from fdsel.datasets import load_tecator
+        >>> tecator = load_tecator()
+        >>> round(float(dcor_curve(tecator.curves, tecator.table["fat"]).max()), 2)
+        0.28
+    """
+    curves = open_chunked(X, argvals) or read_curves(X, argvals)
+    values, response = (
+        curves if isinstance(curves, ChunkedCurves) else curves.values,
+        read_variable("y", y),
+    )
+    check_lengths(len(values), len(response.values), "y")
+    if (codes := group_codes(groups, len(values))) is not None:
+        values, response = group_means(values, codes), response.per_group(codes)
+    check_samples(len(response.values), MIN_SAMPLES, "dcor_curve", codes)
+    return labelled_curve(correlate(values, covariate_variable(response), n_jobs), curves.layout)

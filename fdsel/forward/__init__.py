@@ -1,0 +1,1 @@
+"""Forward selection over covariates of mixed kinds."""

@@ -1,0 +1,1 @@
+"""Mathematics on plain arrays: no pandas, scikit-learn or scikit-fda here."""

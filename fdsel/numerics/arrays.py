@@ -1,0 +1,57 @@
+"""Array types, and scaling that survives huge offsets and tiny units."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Differences below this share of a value's size are rounding, not signal.
+ROUNDING = 8 * np.finfo(np.float64).eps
+
+
+def varies(values: Array) -> Array:
+    """Whether each column changes by more than rounding."""
+    low, high = values.min(axis=0), values.max(axis=0)
+    return high - low > ROUNDING * np.maximum(np.abs(low), np.abs(high))
+
+
+def center_and_scale(values: Array) -> tuple[Array, Array]:
+    """Column means and standard deviations. A constant column gets the scale 1."""
+    center = values.mean(axis=0)
+    live = varies(values)
+    deviations = values - center
+    peak = np.where(live, np.abs(deviations).max(axis=0), 1.0)
+    deviations /= peak  # squares of raw deviations can underflow
+    return center, np.where(live, peak * np.sqrt(np.mean(deviations**2, axis=0)), 1.0)
+
+
+def standardize(values: Array) -> Array:
+    """Columns with mean 0 and standard deviation 1; constant ones become 0."""
+    center, scale = center_and_scale(values)
+    return (values - center) / scale * varies(values)
+
+
+def unit_spread(values: Array) -> tuple[Array, float]:
+    """Centred columns over one common scale, which keeps the geometry; and that scale."""
+    centered = values - values.mean(axis=0)
+    scale = float(max(centered.max(), -centered.min())) or 1.0
+    centered /= scale
+    return centered, scale
+
+
+def fix_signs(vectors: Array) -> Array:
+    """Flip each column so that its largest entry is positive."""
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
+    return vectors * np.where(largest < 0, -1.0, 1.0)
+
+
+def one_hot(codes: Array, n_classes: int | None = None) -> Array:
+    """One indicator column per class."""
+    return (codes[:, None] == np.arange(n_classes or codes.max() + 1)).astype(np.float64)
+
+
+def spread_rows(n: int, limit: int) -> Array:
+    """At most `limit` evenly spaced row numbers out of `n`."""
+    return np.linspace(0, n - 1, min(n, limit)).round().astype(np.intp)

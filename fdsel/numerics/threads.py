@@ -1,0 +1,100 @@
+"""Blocks of work on plain Python threads.
+
+numba's own threading layers can abort inside threads or after a fork. Kernels that release the
+GIL need neither, and Ctrl-C is heard between blocks. Blocks never depend on the thread count, so
+results do not either.
+"""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cores = cache(joblib.cpu_count)
+
+
+def in_worker() -> bool:
+    """Whether this is somebody's worker thread or process, which is parallel already."""
+    return (
+        threading.current_thread() is not threading.main_thread()
+        or multiprocessing.parent_process() is not None
+    )
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads to use. None means every core, or one inside a worker; otherwise as in joblib."""
+    if n_jobs is None:
+        cap = os.environ.get("OMP_NUM_THREADS", "")
+        if in_worker():
+            return 1
+        return max(1, min(_cores(), int(cap))) if cap.isdecimal() else _cores()
+    if n_jobs == 0:
+        raise ValueError("n_jobs cannot be 0: use 1 for one thread, or -1 for every core.")
+    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+
+
+def blocks(n: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover range(n)."""
+    size = max(1, size)
+    return [slice(start, min(n, start + size)) for start in range(0, n, size)]
+
+
+class _BlasLimit:
+    """Holds BLAS at one thread while any caller, on any thread, asks for it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.restore: Callable[[], None] = lambda: None
+
+    def renew_lock(self) -> None:
+        self.lock = threading.Lock()
+
+
+_limit = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_limit.renew_lock)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (scipy's own BLAS must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def single_blas() -> Iterator[None]:
+    """Run BLAS on one thread: on small matrices, or under our own threads, more is slower."""
+    with _limit.lock:
+        if not _limit.holders:
+            _limit.restore = _blas().limit(limits=1).restore_original_limits
+        _limit.holders += 1
+    try:
+        yield
+    finally:
+        with _limit.lock:
+            _limit.holders -= 1
+            if not _limit.holders:
+                _limit.restore()
+
+
+def thread_map(
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None = None
+) -> list[Result]:
+    """`work` on each item, in order."""
+    count = min(thread_count(n_jobs), len(items))
+    if count <= 1:
+        return [work(item) for item in items]
+    with single_blas(), ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, items))

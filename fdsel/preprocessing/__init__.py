@@ -1,0 +1,1 @@
+"""Derivatives, scatter correction and basis expansions."""

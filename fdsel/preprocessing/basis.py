@@ -1,0 +1,83 @@
+"""Curves as coefficients in a basis."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from fdsel.curves.convert import as_kind
+from fdsel.curves.estimator import CurveEstimator, require_fitted
+from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.read import as_floats
+from fdsel.curves.response import any_response
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.bases import fixed_basis, pca_basis, pls_basis
+from fdsel.numerics.grid import quadrature_weights
+
+_DEFAULT_SIZE = 10
+
+
+class BasisExpansion(TransformerMixin, CurveEstimator):
+    """The coefficients of each curve in a basis.
+
+    Args:
+        basis: "bspline" (cubic), "fourier", "pca" or "pls". The last needs `y`.
+        n_basis: The number of functions; by default 10, or as many as the data allow.
+        argvals: The axis, where X is a bare array.
+
+    Attributes:
+        components_ (ndarray): The functions, (n_basis, n_points), in the column order of X.
+
+    Examples:
+        >>> from fdsel.datasets import load_tecator
+        >>> BasisExpansion(basis="pca", n_basis=3).fit_transform(load_tecator().curves).shape
+        (215, 3)
+    """
+
+    def __init__(
+        self, *, basis: str = "bspline", n_basis: int | None = None, argvals: Any = None
+    ) -> None:
+        self.basis = basis
+        self.n_basis = n_basis
+        self.argvals = argvals
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Build the basis. `groups` is ignored."""
+        check_choice("basis", self.basis, ("bspline", "fourier", "pca", "pls"))
+        check_count("n_basis", self.n_basis, optional=True)
+        curves = self._fit_curves(X, 2 if self.basis in ("pca", "pls") else 1)
+        n, p = curves.values.shape
+        count, weights = min(self.n_basis or _DEFAULT_SIZE, p), quadrature_weights(curves.axis)
+        if self.basis == "pca":
+            self.basis_ = pca_basis(curves.values, weights, count)
+        elif self.basis == "pls":
+            self.basis_ = pls_basis(curves.values, weights, any_response(y, n).columns(), count)
+        else:
+            self.basis_ = fixed_basis(self.basis, curves.axis, count)
+        if (most := len(self.basis_.functions)) < (self.n_basis or 1):
+            raise ValueError(
+                f"n_basis={self.n_basis}, but {n} curves of {p} points support at most {most} "
+                f"{self.basis} functions. Lower n_basis."
+            )
+        self.components_ = self.layout_.to_input_order(self.basis_.functions)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The coefficients: an array for an array, otherwise with labelled columns."""
+        names = self.get_feature_names_out()
+        return self._features(X, self.basis_.coefficients, "component", names)
+
+    def inverse_transform(self, X: Any) -> Any:
+        """The curves that these coefficients describe, in the type seen in `fit`."""
+        require_fitted(self, "basis_")
+        coefficients, count = as_floats(X), len(self.components_)
+        if coefficients.shape[1:] != (count,):
+            raise ValueError(
+                f"Expected {count} coefficients a row; got shape {coefficients.shape}."
+            )
+        return as_kind(self.basis_.center + coefficients @ self.basis_.functions, self.layout_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """pca0, pca1, ..."""
+        self._input_names(input_features)
+        return np.array([f"{self.basis}{k}" for k in range(len(self.components_))], dtype=object)

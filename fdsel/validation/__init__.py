@@ -1,0 +1,1 @@
+"""Cross-validation, figures of merit and the stability of the selection."""
