@@ -1,0 +1,1 @@
+"""Additive models, and the rule by which a term enters one."""

@@ -1,0 +1,176 @@
+"""Generalised additive models as estimators."""
+
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fdsel.additive.growth import CLASS_RIDGE, Built, Growth
+from fdsel.additive.predictor import AdditiveClassification, AdditivePredictor, AdditiveRegression
+from fdsel.additive.terms import (
+    FactorTerm,
+    LinearTerm,
+    cyclic_term,
+    factor_term,
+    linear_term,
+    smooth_term,
+)
+from fdsel.curves.covariates import Covariate
+from fdsel.curves.estimator import require_fitted
+from fdsel.curves.options import check_choice, check_count, check_range
+from fdsel.curves.response import Response, class_response, numeric_response
+from fdsel.numerics.threads import single_blas
+
+MAX_COEFFICIENTS = 3000
+
+
+class _Additive(AdditivePredictor):
+    n_basis: int
+    criterion: str
+    linear: Collection[Hashable]
+    periods: Mapping[Hashable, float] | None
+
+    def _term(self, covariate: Covariate, n_basis: int) -> Built:
+        name, kind, x = covariate.column.name, covariate.column.kind, covariate.values
+        if kind == "factor":
+            return factor_term(x)
+        if kind != "scalar":
+            raise ValueError(
+                f"Column {name!r} is a {kind} covariate. Expand it with BasisExpansion first, "
+                "or use ForwardRegressor or ForwardClassifier."
+            )
+        if self.periods and name in self.periods:
+            return cyclic_term(x, float(self.periods[name]), max(1, n_basis // 2))
+        return linear_term(x) if name in self.linear else smooth_term(x, n_basis)
+
+    def _fit(
+        self, covariates: list[Covariate], response: Response, family: str, ridge: float
+    ) -> Self:
+        check_count("n_basis", self.n_basis, 3)
+        check_choice("criterion", self.criterion, ("reml", "gcv"))
+        self._check_names("linear", self.linear)
+        self._check_periods(self.periods or {}, covariates)
+        n = len(response.values)
+        used = [covariate for covariate in covariates if covariate.varies]
+        levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
+        n_basis = int(np.clip((n - 2 - levels) // max(1, len(used)) + 1, 2, self.n_basis))
+        outputs = max(1, response.columns().shape[1] - 1)
+        if (size := outputs * (levels + len(used) * (n_basis - 1))) > MAX_COEFFICIENTS:
+            raise ValueError(
+                f"The model would have about {size} coefficients, and the limit is "
+                f"{MAX_COEFFICIENTS}. Lower n_basis, drop ID-like columns, or select covariates first."
+            )
+        if levels + len(used) >= n:
+            raise ValueError(
+                f"{n} samples cannot support {levels + len(used) + 1} unpenalised coefficients. "
+                "Drop ID-like columns, or select covariates first."
+            )
+        with single_blas():
+            null = Growth.null(response, family, reml=self.criterion == "reml", ridge=ridge)
+            model = null.plus([self._term(c, n_basis) for c in used], final=True).model
+        self.model_, self.columns_ = model, [c.column for c in used]
+        self.edf_, self.deviance_, self.gcv_ = model.edf, model.deviance, model.gcv
+        forms = {LinearTerm: "linear", FactorTerm: "factor"}
+        self.terms_ = pd.DataFrame(
+            {
+                "term": [column.name for column in self.columns_],
+                "form": [forms.get(type(term), "smooth") for term in model.terms],
+                "edf": [model.term_edf(k) for k in range(len(used))],
+                "pvalue": [model.term_pvalue(k) for k in range(len(used))],
+            }
+        )
+        return self
+
+    def summary(self) -> str:
+        """The terms, with their degrees of freedom and p-values."""
+        require_fitted(self, "model_")
+        return (
+            f"{type(self).__name__} on {self.model_.n_samples} samples: edf {self.edf_:.2f}, "
+            f"deviance {self.deviance_:.5g}\n"
+            + self.terms_.to_string(index=False, float_format="{:.3g}".format)
+        )
+
+
+class AdditiveRegressor(_Additive, AdditiveRegression):
+    """A generalised additive model for a number: one thin plate smooth per numeric column.
+
+    Text, bool and categorical columns are factors. Constant columns are left out.
+
+    Args:
+        family: "gaussian" or "poisson".
+        n_basis: Functions per smooth, constant included; lowered where rows or values are few.
+        criterion: "reml" or "gcv" (UBRE for counts) chooses each term's smoothness.
+        linear: Names of columns that enter as straight lines. An array's are "x0", "x1", ...
+        periods: The period of each cyclic column, such as {"hour": 24}.
+
+    Attributes:
+        terms_ (DataFrame): The form, effective degrees of freedom and p-value of each term.
+        edf_ (float): Their total, with the intercept.
+        deviance_ (float): The residual sum of squares, or its analogue.
+        gcv_ (float): The GCV score, or UBRE where the scale is known.
+
+    Examples:
+        >>> x = np.linspace(0, 6, 100)[:, None]
+        >>> AdditiveRegressor().fit(x, np.sin(x[:, 0])).predict([[np.pi / 2]]).round(1)
+        array([1.])
+    """
+
+    def __init__(
+        self,
+        *,
+        family: str = "gaussian",
+        n_basis: int = 10,
+        criterion: str = "reml",
+        linear: Collection[Hashable] = (),
+        periods: Mapping[Hashable, float] | None = None,
+    ) -> None:
+        self.family = family
+        self.n_basis = n_basis
+        self.criterion = criterion
+        self.linear = linear
+        self.periods = periods
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit. With `groups`, replicates are averaged first."""
+        check_choice("family", self.family, ("gaussian", "poisson"))
+        covariates, response = self._fit_table(X, y, groups, numeric_response, 3)
+        return self._fit(covariates, response, self.family, 0.0)
+
+
+class AdditiveClassifier(_Additive, AdditiveClassification):
+    """A generalised additive model for classes: binomial for two, multinomial for more.
+
+    Args:
+        n_basis: Functions per smooth, constant included; lowered where rows or values are few.
+        criterion: "reml" or "gcv" (here UBRE) chooses each term's smoothness.
+        linear: Names of columns that enter as straight lines. An array's are "x0", "x1", ...
+        periods: The period of each cyclic column, such as {"hour": 24}.
+        ridge: A weak penalty on standardised coefficients, which keeps them finite when the
+            classes separate.
+
+    Attributes:
+        terms_ (DataFrame): The form, effective degrees of freedom and p-value of each term.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_basis: int = 10,
+        criterion: str = "reml",
+        linear: Collection[Hashable] = (),
+        periods: Mapping[Hashable, float] | None = None,
+        ridge: float = CLASS_RIDGE,
+    ) -> None:
+        self.n_basis = n_basis
+        self.criterion = criterion
+        self.linear = linear
+        self.periods = periods
+        self.ridge = ridge
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit. With `groups`, replicates are averaged first."""
+        check_range("ridge", self.ridge, 0)
+        covariates, response = self._fit_table(X, y, groups, class_response, 3)
+        self.classes_ = np.asarray(response.classes)
+        return self._fit(covariates, response, "classes", self.ridge)

@@ -1,0 +1,1 @@
+"""Local maxima of distance correlation, and models on those points."""

@@ -1,0 +1,103 @@
+"""LMDC classification: points of impact, and a stepwise logistic or additive model."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from fdsel.curves.response import average_groups, check_samples, class_response, group_codes
+from fdsel.lmdc import foreign
+from fdsel.lmdc.predictor import PointClassifier
+from fdsel.lmdc.selection import Ranges
+from fdsel.lmdc.stepwise import all_kept, refit, term_builder
+from fdsel.lmdc.stepwise_model import StepwiseModel
+from fdsel.numerics.dcov import MIN_SAMPLES
+from fdsel.numerics.threads import single_blas
+
+
+class LMDCClassifier(PointClassifier, StepwiseModel):
+    """Classification on the significant local maxima of distance correlation.
+
+    A weak ridge keeps the fit finite when the classes separate. With no significant peak the model
+    warns and predicts the class shares. Options not listed here are those of `LMDCSelector`.
+
+    Args:
+        min_dcor: The least bias-corrected squared distance correlation of a point.
+        alpha: The level of the peak search and of each step.
+        model: "lm" is (multinomial) logistic regression, "gam" has a smooth per point, and "auto"
+            takes the one with the lower BIC. Any scikit-learn classifier gets every significant
+            point, standardised.
+        stepwise: False keeps every significant point.
+        n_basis: Functions per smooth, constant included.
+
+    Attributes:
+        points_ (ndarray): The argvals that the model uses.
+        model_type_ (str): "lm", "gam" or the classifier's class name.
+        steps_ (DataFrame): Every peak, its figures, and why it was kept or dropped.
+
+    Examples:
+        >>> from fdsel.datasets import make_impact_points
+        >>> X, y, truth = make_impact_points(points=[0.3])
+        >>> LMDCClassifier().fit(X, y > 0).points_
+        array([0.3])
+    """
+
+    def __init__(
+        self,
+        *,
+        min_dcor: float = 0.06,
+        alpha: float = 0.05,
+        model: Any = "auto",
+        stepwise: bool = True,
+        n_basis: int = 4,
+        max_points: int | None = None,
+        min_spacing: float = 0.0,
+        exclude: Ranges | None = None,
+        smoothing: float = 0.0,
+        n_permutations: int = 999,
+        argvals: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_dcor = min_dcor
+        self.alpha = alpha
+        self.model = model
+        self.stepwise = stepwise
+        self.n_basis = n_basis
+        self.max_points = max_points
+        self.min_spacing = min_spacing
+        self.exclude = exclude
+        self.smoothing = smoothing
+        self.n_permutations = n_permutations
+        self.argvals = argvals
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit. Tests see one average per group of replicates; the final model sees every row."""
+        self._check_model(("auto", "lm", "gam"))
+        rows = self._fit_curves(X, MIN_SAMPLES).values
+        observed, codes = class_response(y, len(rows)), group_codes(groups, len(rows))
+        values, response = average_groups(rows, observed, codes)
+        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        self.classes_ = np.asarray(observed.classes)
+        found = self._find_peaks(values, response)
+        kind, points = self.model if len(found) else "lm", values[:, found]
+        with single_blas():
+            if isinstance(kind, str):
+                walks = {
+                    name: self._walk(points, response, name == "gam", reml=True)
+                    for name in (("lm", "gam") if kind == "auto" else (kind,))
+                }
+                self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
+                growth, steps = walks[self.model_type_]
+                self._keep(found, steps, points, response)
+                self.model_ = growth.model
+                if codes is not None:
+                    build = term_builder(self.model_type_ == "gam", self.n_basis)
+                    self.model_ = refit(growth, self._at_points(rows), observed, build)
+            else:
+                self.model_type_ = type(kind).__name__
+                self._keep(found, all_kept(len(found)), points, response)
+                self.model_ = foreign.fit_classifier(kind, self._at_points(rows), observed.values)
+            self._fit_limits(rows)
+        return self

@@ -1,0 +1,129 @@
+"""LMDC regression: points of impact, a test of linearity, and a stepwise lm or GAM."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
+from fdsel.linearity.pcvm import MIN_SAMPLES, LinearityResult, linearity_test
+from fdsel.lmdc import foreign
+from fdsel.lmdc.predictor import PointRegressor
+from fdsel.lmdc.selection import Ranges, allowed_points
+from fdsel.lmdc.stepwise import all_kept, refit, term_builder
+from fdsel.lmdc.stepwise_model import StepwiseModel
+from fdsel.numerics.threads import single_blas
+
+
+class LMDCRegressor(PointRegressor, StepwiseModel):
+    """Regression on the significant local maxima of distance correlation.
+
+    The peaks enter in order of strength, and each stays if its term is significant. With no
+    significant peak the model warns and predicts the mean. Options not listed here are those of
+    `LMDCSelector`.
+
+    Args:
+        min_dcor: The least bias-corrected squared distance correlation of a point.
+        alpha: The level of the peak search, the linearity test and each step.
+        model: "auto" takes "lm" unless the linearity test rejects, and then "gam". "pygam" refits
+            the GAM's points with that library. Any scikit-learn regressor gets every significant
+            point, standardised.
+        stepwise: False keeps every significant point.
+        n_basis: Functions per smooth, constant included.
+        constraints: For "pygam": a shape such as "monotonic_inc" or "convex".
+        n_bootstrap: Draws of the linearity test.
+
+    Attributes:
+        points_ (ndarray): The argvals that the model uses.
+        model_type_ (str): "lm", "gam", "pygam" or the regressor's class name.
+        linearity_ (LinearityResult): None unless `model` is "auto" and there is a peak.
+        steps_ (DataFrame): Every peak, its figures, and why it was kept or dropped.
+
+    Examples:
+        >>> from fdsel.datasets import make_impact_points
+        >>> X, y, truth = make_impact_points(points=[0.3])
+        >>> model = LMDCRegressor().fit(X, y)
+        >>> model.points_, model.model_type_
+        (array([0.3]), 'lm')
+    """
+
+    def __init__(
+        self,
+        *,
+        min_dcor: float = 0.06,
+        alpha: float = 0.05,
+        model: Any = "auto",
+        stepwise: bool = True,
+        n_basis: int = 4,
+        max_points: int | None = None,
+        min_spacing: float = 0.0,
+        exclude: Ranges | None = None,
+        smoothing: float = 0.0,
+        n_permutations: int = 999,
+        constraints: str | None = None,
+        n_bootstrap: int = 5000,
+        argvals: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_dcor = min_dcor
+        self.alpha = alpha
+        self.model = model
+        self.stepwise = stepwise
+        self.n_basis = n_basis
+        self.max_points = max_points
+        self.min_spacing = min_spacing
+        self.exclude = exclude
+        self.smoothing = smoothing
+        self.n_permutations = n_permutations
+        self.constraints = constraints
+        self.n_bootstrap = n_bootstrap
+        self.argvals = argvals
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit. Tests see one average per group of replicates; the final model sees every row."""
+        self._check_model(("auto", "lm", "gam", "pygam"))
+        if self.constraints is not None and self.model != "pygam":
+            raise ValueError("constraints need model='pygam'.")
+        rows = self._fit_curves(X, MIN_SAMPLES).values
+        observed, codes = numeric_response(y, len(rows)), group_codes(groups, len(rows))
+        values, response = average_groups(rows, observed, codes)
+        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        found = self._find_peaks(values, response)
+        kind = self.model if len(found) else "lm"
+        self.linearity_: LinearityResult | None = None
+        if kind == "auto":
+            allowed = allowed_points(self.layout_.axis, self.exclude)
+            self.linearity_ = linearity_test(
+                values if allowed.all() else values[:, allowed],
+                response.values,
+                argvals=self.layout_.axis[allowed],
+                n_bootstrap=self.n_bootstrap,
+                random_state=self.random_state,
+                n_jobs=self.n_jobs,
+            )
+            kind = "gam" if self.linearity_.pvalue <= self.alpha else "lm"
+        self.model_type_ = kind if isinstance(kind, str) else type(kind).__name__
+        points, steps = values[:, found], all_kept(len(found))
+        with single_blas():
+            if isinstance(kind, str):
+                growth, steps = self._walk(points, response, kind != "lm", reml=False)
+                self.model_ = growth.model
+            self._keep(found, steps, points, response)
+            if kind not in ("lm", "gam") and len(self.positions_):
+                self.model_ = foreign.fit_regressor(
+                    kind, self._at_points(rows), observed.values, codes, self.constraints
+                )
+            elif codes is not None:
+                build = term_builder(kind == "gam", self.n_basis)
+                self.model_ = refit(growth, self._at_points(rows), observed, build)
+            self.y_range_ = np.array([observed.values.min(), observed.values.max()])
+            self._fit_limits(rows)
+        return self
+
+    def _verdict(self) -> list[str]:
+        if (test := self.linearity_) is None:
+            return []
+        verdict = "rejected" if test.pvalue <= self.alpha else "not rejected"
+        return [f"Linearity: {verdict} (PCvM {test.statistic:.4g}, p = {test.pvalue:.2g})"]

@@ -1,0 +1,126 @@
+"""LMDC as a scikit-learn feature selector."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.feature_selection import SelectorMixin
+
+from fdsel.curves.chunked import open_chunked
+from fdsel.curves.convert import as_kind
+from fdsel.curves.estimator import require_fitted
+from fdsel.curves.read import as_floats
+from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
+from fdsel.lmdc.selection import PeakEstimator, PointEstimator, Ranges
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.dcov import MIN_SAMPLES
+
+
+class PointSelector(SelectorMixin, PointEstimator):
+    """Gives a set of chosen points the whole selector protocol."""
+
+    def _get_support_mask(self) -> Array:
+        require_fitted(self, "positions_")
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.layout_.order[self.positions_]] = True
+        return mask
+
+    def _columns(self) -> Array:
+        """The chosen positions on the ascending axis, in the column order seen in fit."""
+        require_fitted(self, "positions_")
+        return self.positions_[np.argsort(self.layout_.order[self.positions_])]
+
+    def transform(self, X: Any) -> Any:
+        """The values at the chosen points, in the column order seen in `fit`.
+
+        An array gives an array and a DataArray a DataArray. Other types give a DataFrame labelled
+        by the points, since a few points are no longer a curve.
+        """
+        columns, layout = self._columns(), self.layout_
+        if not len(columns):
+            warnings.warn("No features were selected: no point is significant.", stacklevel=2)
+        labels = layout.axis[columns] if layout.names is None else self.get_feature_names_out()
+        return self._features(X, lambda values: values[:, columns], layout.axis_name, labels)
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Curves that hold X at the chosen points and 0 elsewhere."""
+        columns, points = self._columns(), as_floats(X)
+        if points.shape[1:] != columns.shape:
+            raise ValueError(f"Expected {len(columns)} points a row; got shape {points.shape}.")
+        values = np.zeros((len(points), self.n_features_in_))
+        values[:, columns] = points
+        return as_kind(values, self.layout_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The chosen points, as text."""
+        return self._input_names(input_features)[self._get_support_mask()]
+
+
+class LMDCSelector(PointSelector, PeakEstimator):
+    """Selects the significant local maxima of distance correlation along the curves.
+
+    The response may be a number, several numbers (each is standardised), or labels. Integers
+    count as numbers: pass class codes as text or as a categorical.
+
+    Args:
+        min_dcor: The least bias-corrected squared distance correlation of a point.
+        alpha: The chance of selecting anything when the response is independent of the curves.
+        max_points: Keep at most this many, the strongest.
+        min_spacing: Drop a point this close to a stronger one, in the units of the axis.
+        exclude: Ranges to leave out, such as [(1400, 1450)].
+        smoothing: Smooth the correlation curve before seeking maxima, with a Gaussian of this
+            standard deviation in the units of the axis.
+        n_permutations: Used only where Bonferroni's bound leaves a peak in doubt.
+        argvals: The axis, where X is a bare array.
+        random_state: The seed of the permutations.
+        n_jobs: Threads; by default every core.
+
+    Attributes:
+        points_ (ndarray): The chosen argvals, strongest first.
+        peaks_ (DataFrame): Each point's correlation, family-wise p-value, and the start and end
+            of its peak.
+        dcor_curve_ (DataArray): The whole curve.
+        threshold_ (float): The correlation that a peak had to reach.
+
+    Examples:
+        >>> from fdsel.datasets import make_impact_points
+        >>> X, y, truth = make_impact_points(points=[0.3], noise=0.1)
+        >>> LMDCSelector(max_points=1).fit(X, y).points_
+        array([0.3])
+    """
+
+    def __init__(
+        self,
+        *,
+        min_dcor: float = 0.06,
+        alpha: float = 0.05,
+        max_points: int | None = None,
+        min_spacing: float = 0.0,
+        exclude: Ranges | None = None,
+        smoothing: float = 0.0,
+        n_permutations: int = 999,
+        argvals: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_dcor = min_dcor
+        self.alpha = alpha
+        self.max_points = max_points
+        self.min_spacing = min_spacing
+        self.exclude = exclude
+        self.smoothing = smoothing
+        self.n_permutations = n_permutations
+        self.argvals = argvals
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store."""
+        if chunked := open_chunked(X, self.argvals):
+            self._remember(chunked.layout)
+        values = chunked or self._fit_curves(X, MIN_SAMPLES).values
+        response, codes = any_response(y, len(values)), group_codes(groups, len(values))
+        values, response = average_groups(values, response, codes)
+        check_samples(len(response.values), MIN_SAMPLES, type(self).__name__, codes)
+        self.positions_ = self._find_peaks(values, response)
+        return self

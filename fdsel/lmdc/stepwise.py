@@ -1,0 +1,58 @@
+"""Walking the points in rank order, and keeping those that improve the model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fdsel.additive.growth import Built, Growth, entry_pvalue
+from fdsel.additive.model import AdditiveModel
+from fdsel.additive.terms import linear_term, smooth_term
+from fdsel.curves.response import Response
+from fdsel.numerics.arrays import Array
+
+MOST_COEFFICIENTS = 600  # bounds the cubic cost of a fit
+
+
+def term_builder(smooth: bool, n_basis: int) -> Callable[[Array], Built]:
+    """Makes the term of one point."""
+    return (lambda x: smooth_term(x, n_basis)) if smooth else linear_term
+
+
+def walk_points(
+    null: Growth, points: Array, build: Callable[[Array], Built], alpha: float | None
+) -> tuple[Growth, pd.DataFrame]:
+    """The model, and a row per column of `points`. Without `alpha`, all that fit are kept."""
+    growth, rows = null, []
+    for x in np.ascontiguousarray(points.T):
+        built = build(x)
+        width, size = built[1].shape[1], growth.model.fit.coefficients.size
+        if width > growth.room or size >= MOST_COEFFICIENTS:
+            rows.append((np.nan, np.nan, np.nan, False, "no room for more coefficients"))
+            continue
+        trial = growth.plus([built])
+        pvalue = entry_pvalue(growth, trial)
+        kept = alpha is None or pvalue < alpha
+        reason = "improves the model" if kept else "adds nothing significant"
+        model = trial.model
+        rows.append(
+            (pvalue, model.term_edf(-1), model.gcv, kept, reason if alpha else "stepwise is off")
+        )
+        growth = trial if kept else growth
+    steps = pd.DataFrame(rows, columns=["term_pvalue", "edf", "gcv", "kept", "reason"])
+    return growth.plus([], final=True), steps.astype({"kept": bool})
+
+
+def refit(
+    like: Growth, points: Array, response: Response, build: Callable[[Array], Built]
+) -> AdditiveModel:
+    """The same kind of model on other rows."""
+    null = Growth.null(response, like.model.family, reml=like.reml)
+    return null.plus(map(build, np.ascontiguousarray(points.T)), final=True).model
+
+
+def all_kept(count: int) -> pd.DataFrame:
+    """The steps of a model that is handed every significant point."""
+    figures: dict[str, Any] = dict.fromkeys(["term_pvalue", "edf", "gcv"], np.full(count, np.nan))
+    return pd.DataFrame(figures | {"kept": np.ones(count, bool), "reason": "significant peak"})

@@ -1,0 +1,104 @@
+"""What `LMDCRegressor` and `LMDCClassifier` share."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fdsel.additive.growth import Growth
+from fdsel.curves.estimator import require_fitted
+from fdsel.curves.labels import format_point
+from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.response import Response
+from fdsel.lmdc.predictor import PointPredictor
+from fdsel.lmdc.selection import PeakEstimator
+from fdsel.lmdc.stepwise import term_builder, walk_points
+from fdsel.numerics.arrays import Array
+
+_INFERENCE_ROWS = 20_000
+
+
+class StepwiseModel(PointPredictor, PeakEstimator):
+    """Peaks, then a stepwise linear or additive model on them."""
+
+    model: Any
+    stepwise: bool
+    n_basis: int
+    model_type_: str
+
+    def _check_model(self, names: tuple[str, ...]) -> None:
+        check_count("n_basis", self.n_basis, 3)
+        if isinstance(self.model, str) or not hasattr(self.model, "fit"):
+            check_choice("model", self.model, names)
+
+    def _walk(
+        self, points: Array, response: Response, smooth: bool, *, reml: bool
+    ) -> tuple[Growth, pd.DataFrame]:
+        null = Growth.null(
+            response, "gaussian" if response.classes is None else "classes", reml=reml
+        )
+        build = term_builder(smooth, self.n_basis)
+        return walk_points(null, points, build, self.alpha if self.stepwise else None)
+
+    def _keep(self, found: Array, steps: pd.DataFrame, points: Array, response: Response) -> None:
+        self.steps_ = pd.concat([self.peaks_, steps], axis=1)
+        kept = steps["kept"].to_numpy()
+        self.positions_ = found[kept]
+        small = self.model_type_ == "lm" and len(points) <= _INFERENCE_ROWS
+        self._training = np.column_stack([points[:, kept], response.values]) if small else None
+
+    def _verdict(self) -> list[str]:
+        return []
+
+    def summary(self) -> str:
+        """The peaks, what became of each, and the model, in words."""
+        require_fitted(self, "model_")
+        points = ", ".join(map(format_point, self.points_)) or "none"
+        lines = [
+            f"Significant peaks: {len(self.steps_)} (distance correlation >= {self.threshold_:.3g})",
+            *self._verdict(),
+            f"Model: {self.model_type_}"
+            + (
+                f", {self.model_.edf:.1f} effective degrees of freedom"
+                if hasattr(self.model_, "edf")
+                else ""
+            ),
+            f"Points kept ({len(self.points_)}): {points}",
+        ]
+        if len(self.steps_):
+            table = self.steps_[["point", "dcor", "pvalue", "term_pvalue", "edf", "reason"]]
+            formats: Any = {"point": format_point}
+            lines += [
+                "",
+                table.to_string(index=False, formatters=formats, float_format="{:.3g}".format),
+            ]
+        return "\n".join(lines)
+
+    def inference(self) -> Any:
+        """The final linear model refitted by statsmodels; print its `summary()`.
+
+        The points were chosen on the same data, so these p-values are too small. Replicates are
+        averaged. Not kept in a saved model, as it needs the training data.
+        """
+        import statsmodels.api as sm
+
+        require_fitted(self, "model_")
+        if (training := getattr(self, "_training", None)) is None:
+            raise ValueError(
+                f"inference() needs a linear model fitted in this process on at most "
+                f"{_INFERENCE_ROWS} samples; this one is {self.model_type_!r}. "
+                "Fit with model='lm', or read steps_."
+            )
+        points, y = training[:, :-1], pd.Series(training[:, -1], name="y")
+        design = pd.DataFrame(points, columns=[format_point(point) for point in self.points_])
+        design.insert(0, "const", 1.0)
+        if not hasattr(self, "classes_"):
+            return sm.OLS(y, design).fit(method="qr")
+        if (self.model_.predict(points).argmax(axis=1) == y).all():
+            raise ValueError(
+                "The classes separate perfectly, so unpenalised estimates and their standard "
+                "errors do not exist. Read the likelihood ratio tests in steps_."
+            )
+        if len(self.classes_) == 2:
+            return sm.GLM(y, design, family=sm.families.Binomial()).fit()
+        return sm.MNLogit(y, design).fit(disp=False)
