@@ -68,7 +68,11 @@ class _Additive(AdditivePredictor):
             )
         with single_blas():
             null = Growth.null(response, family, reml=self.criterion == "reml", ridge=ridge)
-            model = null.plus([self._term(c, n_basis) for c in used], final=True).model
+            terms = [self._term(covariate, n_basis) for covariate in used]
+            starts = (-3,) if null.reml else (-3, -10)  # GCV often has several minima
+            fits = (null.plus(terms, final=True, start=start) for start in starts)
+            growth = min(fits, key=lambda fit: fit.model.fit.score)
+        model = growth.model
         self.model_, self.columns_ = model, [c.column for c in used]
         self.edf_, self.deviance_, self.gcv_ = model.edf, model.deviance, model.gcv
         forms = {LinearTerm: "linear", FactorTerm: "factor"}
@@ -77,7 +81,7 @@ class _Additive(AdditivePredictor):
                 "term": [column.name for column in self.columns_],
                 "form": [forms.get(type(term), "smooth") for term in model.terms],
                 "edf": [model.term_edf(k) for k in range(len(used))],
-                "pvalue": [model.term_pvalue(k) for k in range(len(used))],
+                "pvalue": [growth.term_pvalue(k) for k in range(len(used))],
             }
         )
         return self

@@ -11,9 +11,9 @@ from fdsel.additive.terms import Term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale
 from fdsel.numerics.penalized_gaussian import LeastSquares, fit_gaussian
-from fdsel.numerics.penalized_glm import fit_glm
+from fdsel.numerics.penalized_glm import fit_glm, information
 from fdsel.numerics.smoothness import Penalty
-from fdsel.numerics.term_tests import tail_probability
+from fdsel.numerics.term_tests import tail_probability, wald_pvalue
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02
@@ -83,15 +83,45 @@ class Growth:
         """How many more columns the rows can support."""
         return len(self.y) - _SPARE_ROWS - self.model.fit.coefficients.shape[1]
 
-    def plus(self, added: Iterable[Built], *, final: bool = False) -> "Growth":
-        """Refitted with more terms. Only a `final` fit is converged tightly."""
+    @property
+    def exact(self) -> bool:
+        """Whether the residuals are mere rounding."""
+        return self.model.fit.deviance < 1e-20 * len(self.y)
+
+    def residuals(self) -> Array:
+        """(n, m): Pearson residuals for counts, and raw ones otherwise."""
+        mean = self.model.mean(self.design)
+        if self.model.family == "classes":
+            return likelihood("classes", mean.shape[1] - 1).score(self.y, mean)
+        spread = np.sqrt(mean + 1e-8) if self.model.family == "poisson" else self.model.unit
+        return ((self.y - mean) / spread)[:, None]
+
+    def term_pvalue(self, index: int) -> float:
+        """Wood's test that one term is zero; for an unpenalised term, the t or F test."""
+        model, span = self.model, self.model.spans[index]
+        fit, (outputs, width) = model.fit, model.fit.coefficients.shape
+        flat = np.arange(outputs * width).reshape(outputs, width)[:, span].ravel()
+        beta, covariance = fit.coefficients[:, span].ravel(), fit.covariance[flat][:, flat]
+        if model.family != "gaussian":  # the test measures the term where the data inform it
+            law = likelihood(model.family, outputs)
+            weights = law.weights(law.mean(self.design @ fit.coefficients.T))
+            sizes, axes = np.linalg.eigh(information(self.design[:, span], weights))
+            root = axes * np.sqrt(np.maximum(sizes, 1e-12))
+            beta, covariance = beta @ root, root.T @ covariance @ root
+        return wald_pvalue(beta, covariance, float(fit.test_df[:, span].sum()), model.residual_df)
+
+    def plus(self, added: Iterable[Built], *, final: bool = False, start: float = -3) -> "Growth":
+        """Refitted with more terms. Only a `final` fit is converged tightly.
+
+        New smooths begin at a penalty of exp(`start`) per row.
+        """
         terms, columns, factor = list(self.model.terms), list(self.columns), self.factor
         for term, block in added:
             terms.append(term)
             columns.append(block)
             factor = factor and factor.extended(block)
         penalty, previous, n = _penalty(terms), self.model.fit, len(self.y)
-        rho = np.full(penalty.owners.max(initial=-1) + 1, np.log(n) - 3)
+        rho = np.full(penalty.owners.max(initial=-1) + 1, np.log(n) + start)
         # A term that went straight has no gradient left, so each fit restarts it within reach.
         rho[: len(previous.rho)] = np.minimum(previous.rho, np.log(n) + 3)
         tolerance = _FINAL if final else _SCREENING
@@ -116,27 +146,25 @@ class Growth:
         return replace(self, model=model, columns=columns, factor=factor)
 
 
-def entry_pvalue(
-    before: Growth, after: Growth, *, df: float | None = None, tried: int = 1
-) -> float:
+def entry_pvalue(before: Growth, after: Growth, *, extra_df: float = 0, tried: int = 1) -> float:
     """The evidence for the one term that `after` adds. It enters if this is below alpha.
 
-    A Gaussian term gets its t-test or Wood's test. Other families get the likelihood ratio, as
-    Wald tests fail under separation. A term shaped by the response is charged `df` degrees of
-    freedom on the drop in deviance, and multiplied by the number of forms `tried`.
+    A Gaussian term in a form fixed beforehand gets its t-test or Wood's test. Others are tested by
+    the drop in deviance, as Wald tests fail under separation. A form chosen on the data pays for
+    the number `tried`, and one shaped by the response for its `extra_df`.
     """
     small, large = before.model, after.model
-    if df is None and large.family == "gaussian":
-        return large.term_pvalue(-1)
-    if df is None:
-        df = float(large.fit.test_df[:, large.spans[-1]].sum())
+    if before.exact:
+        return 1.0
+    if tried == 1 and large.family == "gaussian":
+        return after.term_pvalue(-1)
+    df = float(np.sum(large.fit.test_df[:, large.spans[-1]].sum(axis=1) + extra_df))
     scale, residual_df = 1.0, np.inf
     if large.family == "gaussian":
         residual_df = max(small.residual_df - df, 1e-3)
         scale = large.fit.deviance / residual_df
     elif large.family == "poisson":  # overdispersed counts would otherwise let anything in
-        mean = large.mean(after.design)
-        pearson = np.sum((after.y - mean) ** 2 / np.maximum(mean, 1e-8))
-        scale = max(1.0, float(pearson) / max(large.n_samples - large.edf, 1.0))
+        pearson = float(np.sum(after.residuals() ** 2))
+        scale = max(1.0, pearson / max(large.n_samples - large.edf, 1.0))
     drop = (small.fit.deviance - large.fit.deviance) / scale
     return min(1.0, tried * float(tail_probability(drop, df, residual_df)))

@@ -11,7 +11,6 @@ from fdsel.additive.terms import LinearTerm, Term, term_width
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.families import Family, Multinomial, Poisson
 from fdsel.numerics.smoothness import PenalizedFit
-from fdsel.numerics.term_tests import wald_pvalue
 
 
 def likelihood(family: str, outputs: int) -> Family:
@@ -119,14 +118,3 @@ class AdditiveModel:
     def term_edf(self, index: int) -> float:
         """One term's effective degrees of freedom."""
         return float(self.fit.edf[:, self.spans[index]].sum())
-
-    def term_pvalue(self, index: int) -> float:
-        """For the hypothesis that one term is zero."""
-        span, coefficients = self.spans[index], self.fit.coefficients
-        flat = np.arange(coefficients.size).reshape(coefficients.shape)[:, span].ravel()
-        return wald_pvalue(
-            coefficients[:, span].ravel(),
-            self.fit.covariance[flat][:, flat],
-            float(self.fit.test_df[:, span].sum()),
-            self.residual_df,
-        )

@@ -163,11 +163,3 @@ def factor_term(x: Array) -> tuple[FactorTerm, Array]:
     root = np.sqrt(one_hot(codes).mean(axis=0))[:, None]
     effects = np.linalg.qr(root, mode="complete")[0][:, 1:] / root
     return FactorTerm(levels, effects), effects[codes]
-
-
-def scores_term(x: Array, center: Array, analysis: Array, n_basis: int) -> tuple[ScoresTerm, Array]:
-    """A smooth of each score; a line where `n_basis` is 2."""
-    scores = ((x - center) @ analysis).T
-    built = [smooth_term(z, n_basis) if n_basis > 2 else linear_term(z) for z in scores]
-    term = ScoresTerm(center, analysis, [part for part, _ in built])
-    return term, np.hstack([columns for _, columns in built])

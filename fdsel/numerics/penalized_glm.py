@@ -7,13 +7,14 @@ from fdsel.numerics.families import Family
 from fdsel.numerics.smoothness import PenalizedFit, Penalty, criterion_slopes, invert, minimize
 
 
-def _information(X: Array, weights: Array) -> Array:
+def information(X: Array, weights: Array) -> Array:
+    """X'WX for (n, m, m) weights, with the coefficients of each output together."""
     m, q = weights.shape[1], X.shape[1]
-    information = np.empty((m, q, m, q))
+    total = np.empty((m, q, m, q))
     for a in range(m):
         for b in range(a + 1):
-            information[a, :, b] = information[b, :, a] = (X.T * weights[:, a, b]) @ X
-    return information.reshape(m * q, m * q)
+            total[a, :, b] = total[b, :, a] = (X.T * weights[:, a, b]) @ X
+    return total.reshape(m * q, m * q)
 
 
 def _row_forms(X: Array, matrix: Array) -> Array:
@@ -34,7 +35,7 @@ def _newton(
 
     beta, (value, mean) = start, objective(start)
     for _ in range(100):
-        hessian = _information(X, family.weights(mean))
+        hessian = information(X, family.weights(mean))
         hessian.flat[:: len(beta) + 1] += shrinkage
         V, log_det = invert(hessian)
         gradient = (family.score(y, mean).T @ X).ravel() - shrinkage * beta
