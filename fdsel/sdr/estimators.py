@@ -1,0 +1,218 @@
+"""Directional regression, SIR and SAVE, which differ in their kernel alone."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import lapack
+from sklearn.base import TransformerMixin
+
+from fdsel.curves.estimator import CurveEstimator, Supervised, require_fitted
+from fdsel.curves.options import check_choice, check_count, check_level, generator
+from fdsel.curves.response import Response, any_response, average_groups, check_samples, group_codes
+from fdsel.numerics.arrays import Array, fix_signs
+from fdsel.numerics.sdr_dimension import dimension_pvalues
+from fdsel.numerics.sdr_kernels import Kernel, dr_kernel, save_kernel, sir_kernel
+from fdsel.numerics.sdr_refine import refine_directions
+from fdsel.numerics.slicing import Slicing
+from fdsel.numerics.threads import single_blas
+from fdsel.sdr.slices import make_slicings
+from fdsel.sdr.whitening import whiten
+
+MIN_SAMPLES = 4
+MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
+MOST_REFINED = 100
+_DIMENSION_ROWS = 5000
+
+
+class InverseRegression(TransformerMixin, Supervised, CurveEstimator):
+    """Whiten, slice, and take the leading eigenvectors of a kernel."""
+
+    _kernel: ClassVar[Kernel]
+    _columns_are_an_axis = False
+
+    def __init__(
+        self,
+        *,
+        n_components: int | str | None = None,
+        method: str = "pooled",
+        n_slices: Any = None,
+        refine: bool = False,
+        n_pca: int | None = None,
+        clustering: str = "ward",
+        scale_response: bool = True,
+        alpha: float = 0.02,
+        n_permutations: int = 299,
+        argvals: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.method = method
+        self.n_slices = n_slices
+        self.refine = refine
+        self.n_pca = n_pca
+        self.clustering = clustering
+        self.scale_response = scale_response
+        self.alpha = alpha
+        self.n_permutations = n_permutations
+        self.argvals = argvals
+        self.random_state = random_state
+
+    def _slicings(self, response: Response) -> list[Slicing]:
+        seeded = self.method == "cluster"
+        return make_slicings(
+            response,
+            method=self.method,
+            n_slices=self.n_slices,
+            clustering=self.clustering,
+            scale=self.scale_response,
+            seed=int(generator(self.random_state).integers(2**31)) if seeded else 0,
+        )
+
+    def _test_dimension(self, scores: Array, response: Response) -> int:
+        check_level("alpha", self.alpha)
+        check_count("n_permutations", self.n_permutations, int(np.ceil(1 / self.alpha)) - 1)
+        rng = generator(self.random_state)
+        rows = np.argsort(scores[:, 0])[:: 1 + (len(scores) - 1) // _DIMENSION_ROWS]
+        slicings, identity = self._slicings(response.take(rows)), np.eye(scores.shape[1])
+        with single_blas():
+            pvalues = dimension_pvalues(
+                scores[rows],
+                lambda Z: type(self)._kernel(Z, identity, slicings),
+                self.alpha,
+                self.n_permutations,
+                rng,
+            )
+        real = np.array(pvalues) <= self.alpha
+        self.dimension_tests_ = pd.DataFrame(
+            {"eigenvalue": self.eigenvalues_[: len(real)], "pvalue": pvalues, "significant": real},
+            index=pd.RangeIndex(1, len(real) + 1, name="direction"),
+        )
+        if not real.any():
+            warnings.warn("No direction of X is significantly related to y.", stacklevel=3)
+        return int(real.sum())
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Find the directions. y is one or several numbers, or labels. Replicates are averaged."""
+        check_choice("method", self.method, ("pooled", "slice", "cluster"))
+        check_choice("clustering", self.clustering, ("ward", "kmeans"))
+        check_count("n_pca", self.n_pca, optional=True)
+        asked: Any = None if (auto := self.n_components == "auto") else self.n_components
+        check_count("n_components", asked, optional=True)
+        values = self._fit_curves(X, MIN_SAMPLES).values
+        codes = group_codes(groups, len(values))
+        values, response = average_groups(values, any_response(y, len(values)), codes)
+        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        self.mean_, centered, whitening = whiten(values, self.n_pca, asked or 2)
+        self.n_pca_ = rank = whitening.shape[1]
+        if asked is not None and asked > rank:
+            raise ValueError(
+                f"n_components={asked}, but X spans only {rank} direction(s) "
+                f"(n_features={values.shape[1]}). Ask for at most {rank}, or select more points."
+            )
+        if rank > (limit := MOST_REFINED if self.refine else MOST_PREDICTORS):
+            raise ValueError(
+                f"X spans {rank} directions, and the limit is {limit} with refine={self.refine}. "
+                f"Select points first, or set n_pca to at most {limit}."
+            )
+        self.kernel_ = type(self)._kernel(centered, whitening, self._slicings(response))
+        eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
+        self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
+        count = asked or min(2, rank)
+        if auto:
+            count = self._test_dimension(centered @ fix_signs(whitening @ vectors), response)
+        self.n_components_, self.n_refined_, vectors = count, 0, vectors[:, :count]
+        if self.refine and 0 < count < rank:
+            vectors, self.n_refined_ = refine_directions(
+                centered @ whitening,
+                response.columns(),
+                self.kernel_,
+                count,
+                generator(self.random_state),
+            )
+        self.directions_ = fix_signs(whitening @ vectors)
+        return self
+
+    @property
+    def components_(self) -> Array:
+        """The directions, (n_components, n_features), on the scale and in the column order of X."""
+        require_fitted(self, "directions_")
+        return self.layout_.to_input_order(self.directions_.T)
+
+    @property
+    def loadings_(self) -> pd.DataFrame:
+        """The same, one column per direction, labelled by point."""
+        components, layout = self.components_, self.layout_
+        labels = layout.input_axis if layout.labelled else layout.feature_names()
+        return pd.DataFrame(components.T, labels, self.get_feature_names_out())
+
+    def transform(self, X: Any) -> Any:
+        """The scores along each direction, with unit variance on the training rows."""
+        names = self.get_feature_names_out()
+        return self._features(X, lambda v: (v - self.mean_) @ self.directions_, "component", names)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """direction1, direction2, ..."""
+        self._input_names(input_features)
+        return np.array([f"direction{k + 1}" for k in range(self.n_components_)], dtype=object)
+
+
+class DirectionalRegression(InverseRegression):
+    """The few linear combinations of X that hold what it says about y (Li and Wang 2007).
+
+    Sees both trends and symmetric or variance effects.
+
+    Args:
+        n_components: The number of directions: by default 2, or "auto" for permutation tests.
+        method: For several responses, "pooled" averages the kernel of each, "slice" slices each
+            within the slices of the one before, and "cluster" clusters them.
+        n_slices: The number of slices (per response, for "slice") or clusters; or a list of such
+            numbers, whose kernels are averaged. By default 2, 3, 4, 5, 6 and 8.
+        refine: Sharpen the directions by local-linear gradients, where those see any signal.
+        n_pca: Reduce X to this many principal components first. By default that happens only when
+            there are fewer than three samples per predictor.
+        clustering: "ward", which gives way to k-means past 4,000 samples, or "kmeans".
+        scale_response: Standardise the responses before clustering.
+        alpha: The level of each test of the dimension.
+        n_permutations: The draws of each such test.
+        argvals: The axis, where X is a bare array.
+        random_state: The seed of the permutations, k-means and refinement.
+
+    Attributes:
+        components_ (ndarray): (n_components, n_features), on the scale of X.
+        loadings_ (DataFrame): The same, labelled by point.
+        eigenvalues_ (ndarray): Of the kernel, largest first.
+        n_components_ (int): The dimension; 0 if "auto" finds no structure.
+        dimension_tests_ (DataFrame): With "auto", each direction's eigenvalue and p-value.
+        n_pca_ (int): The number of predictors or components that the kernel saw.
+        n_refined_ (int): How many directions come from gradients.
+
+    Examples:
+        >>> from fdsel import trace_correlation_distance
+        >>> from fdsel.datasets import make_sdr_model
+        >>> X, y, truth = make_sdr_model("M4-1", 200)
+        >>> model = DirectionalRegression(n_components="auto").fit(X, y)
+        >>> model.n_components_, trace_correlation_distance(model.components_, truth) < 0.05
+        (2, True)
+    """
+
+    _kernel = dr_kernel
+
+
+class SlicedInverseRegression(InverseRegression):
+    """SIR (Li 1991): efficient for trends, blind to symmetric effects.
+
+    The options and attributes are those of `DirectionalRegression`.
+    """
+
+    _kernel = sir_kernel
+
+
+class SlicedAverageVariance(InverseRegression):
+    """SAVE (Cook and Weisberg 1991): sees symmetric effects, but needs many samples.
+
+    The options and attributes are those of `DirectionalRegression`.
+    """
+
+    _kernel = save_kernel

@@ -1,0 +1,71 @@
+"""From a response and the options to its slices."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fdsel.curves.labels import list_some
+from fdsel.curves.options import check_count
+from fdsel.curves.response import Response
+from fdsel.numerics.arrays import Array, standardize, unit_spread
+from fdsel.numerics.slicing import Slicing, by_labels, by_rank, nested_labels
+
+FUSED_COUNTS = (2, 3, 4, 5, 6, 8)
+WARD_ROWS = 4000
+_LEAST_PER_SLICE = 2
+_COMFORTABLE_PER_SLICE = 5
+
+
+def _check_size(n: int, total: int, asked: Any) -> None:
+    if total * _LEAST_PER_SLICE > n:
+        raise ValueError(
+            f"n_slices={asked!r} makes {total} slices, but each needs {_LEAST_PER_SLICE} samples, "
+            f"so {n} samples allow at most {n // _LEAST_PER_SLICE}. "
+            "Lower n_slices, or use method='pooled' for several responses."
+        )
+
+
+def _clusters(Y: Array, counts: Sequence[int], ward: bool, seed: int) -> list[Array]:
+    if ward and len(Y) <= WARD_ROWS:
+        from scipy.cluster.hierarchy import fcluster, linkage
+
+        tree = linkage(Y, "ward")
+        return [fcluster(tree, count, "maxclust") for count in counts]
+    from sklearn.cluster import KMeans
+
+    sample = Y[np.lexsort(Y.T)][:: 1 + len(Y) // 20_000]
+    most = len(np.unique(sample, axis=0))
+    fits = (KMeans(min(count, most), n_init=3, random_state=seed).fit(sample) for count in counts)
+    return [fit.predict(Y) for fit in fits]
+
+
+def make_slicings(
+    response: Response, *, method: str, n_slices: Any, clustering: str, scale: bool, seed: int
+) -> list[Slicing]:
+    """Every slicing whose kernels are averaged."""
+    n = len(response.values)
+    if response.classes is not None:
+        if len(lone := response.classes[np.bincount(response.values) < _LEAST_PER_SLICE]):
+            raise ValueError(
+                f"Each class is a slice and needs {_LEAST_PER_SLICE} samples, but "
+                f"{list_some(lone)} has fewer. Merge or drop it."
+            )
+        return [by_labels(response.values)]
+    Y = response.columns()
+    depth = Y.shape[1] if method == "slice" else 1
+    if n_slices is None:
+        counts = [h for h in FUSED_COUNTS if h == 2 or h**depth * _COMFORTABLE_PER_SLICE <= n]
+    else:
+        counts = list(n_slices) if hasattr(n_slices, "__len__") else [n_slices]
+    for count in counts or [n_slices]:
+        check_count("n_slices", count, 2)
+    _check_size(n, max(counts) ** depth, n_slices or 2)
+    if method == "cluster":
+        scaled = standardize(Y) if scale else unit_spread(Y)[0]
+        return [
+            by_labels(labels) for labels in _clusters(scaled, counts, clustering == "ward", seed)
+        ]
+    if depth > 1:
+        return [by_labels(nested_labels(Y, [count] * depth)) for count in counts]
+    return [by_rank(y, counts) for y in Y.T]
