@@ -7,6 +7,7 @@ from .curves.convert import to_xarray as to_xarray
 from .dependence.curve import dcor_curve as dcor_curve
 from .dependence.independence import DcorResult as DcorResult
 from .dependence.independence import dcor_test as dcor_test
+from .forward.derivative_columns import DerivativeColumns as DerivativeColumns
 from .forward.estimators import ForwardClassifier as ForwardClassifier
 from .forward.estimators import ForwardRegressor as ForwardRegressor
 from .io.read import read_spectra as read_spectra
@@ -29,8 +30,8 @@ from .sdr.distance import trace_correlation_distance as trace_correlation_distan
 from .sdr.estimators import DirectionalRegression as DirectionalRegression
 from .sdr.estimators import SlicedAverageVariance as SlicedAverageVariance
 from .sdr.estimators import SlicedInverseRegression as SlicedInverseRegression
-from .validation.evaluation import Evaluation as Evaluation
 from .validation.evaluation import evaluate as evaluate
+from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability
 from .validation.resampling import stability as stability
 

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from fdsel.additive.effects import effect_table
 from fdsel.additive.model import AdditiveModel
-from fdsel.additive.terms import (
-    FactorTerm,
-)
+from fdsel.additive.terms import FactorTerm
 from fdsel.curves.covariates import Column, Covariate, TableEstimator
 from fdsel.curves.estimator import require_fitted
 from fdsel.curves.labels import list_some, near_matches
@@ -57,6 +56,17 @@ class AdditivePredictor(TableEstimator):
             check_range(f"The period of {column.name!r}", periods[column.name], 1e-300)
             if column.kind != "scalar":
                 raise ValueError(f"periods names {column.name!r}, which is not a numeric column.")
+
+    def partial_effect(self, X: Any, term: Hashable, *, level: float = 0.95) -> pd.DataFrame:
+        """One covariate's `effect` on the link over its range in X, with `lower` and `upper`.
+
+        Past two classes there is a column per class and no band.
+        """
+        inputs, names = self._inputs(X)[0], [column.name for column in self.columns_]
+        if term not in names:
+            raise ValueError(f"{term!r} is not in the model. {near_matches(term, names, 'terms')}")
+        k = names.index(term)
+        return effect_table(self.model_, k, inputs[k], level, getattr(self, "classes_", None))
 
     def contributions(self, X: Any) -> pd.DataFrame:
         """Each covariate's part of the prediction, on the scale of the link.

@@ -1,1 +1,5 @@
-"""."""
+"""The `fdsel` command."""
+
+from fdsel.cli.commands import main
+
+__all__ = ["main"]

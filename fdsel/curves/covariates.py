@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from fdsel.curves.estimator import Supervised, require_fitted
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import Layout
-from fdsel.curves.read import as_floats, check_shape, kind_of, read_curves, unwrap
+from fdsel.curves.read import as_floats, check_shape, kind_of, read_curves, read_layout, unwrap
 from fdsel.curves.response import (
     Response,
     average_groups,
@@ -59,6 +59,14 @@ def has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame | Mapping)
 
 
+def is_mixed(X: Any) -> bool:
+    """Whether X is a table of covariates, and not curves alone."""
+    if isinstance(unwrap(X), pd.DataFrame):
+        numeric = all(getattr(dtype, "kind", "") in ("f", "i", "u") for dtype in set(X.dtypes))
+        return not numeric or not read_layout(X, strict=False).labelled
+    return isinstance(X, Mapping)
+
+
 def named_columns(X: Any) -> Mapping[Any, Any]:
     """The columns of X by name. A bare array's are x0, x1, ..."""
     if isinstance(X, pd.DataFrame):
@@ -93,13 +101,16 @@ def _refuse_missing(missing: Array, name: Hashable, data: Any) -> None:
         )
 
 
-def _kind(data: Any) -> str:
+def covariate_kind(data: Any) -> str:
+    """Whether a column is a "curve", "multivariate", "factor" or "scalar"."""
     kind = kind_of(data)
     if kind in ("grid", "basis"):
         return "curve"
     if np.ndim(data) == 2:
-        # A DataArray is a curve if its second dimension has numeric coordinates.
+        # Numeric labels make a block a curve. A DataFrame's default 0, 1, ... do not.
         along = data.indexes.get(data.dims[1]) if kind == "xarray" else None
+        if kind == "frame" and not data.columns.equals(pd.RangeIndex(data.shape[1])):
+            along = data.columns
         return "curve" if along is not None and along.dtype.kind in "iuf" else "multivariate"
     return "factor" if is_labels(data) else "scalar"
 
@@ -108,7 +119,7 @@ def read_covariate(name: Hashable, data: Any, expected: Column | None = None) ->
     """One validated column; with `expected`, it must be of that kind and on that axis."""
     plain = isinstance(dtype := getattr(data, "dtype", None), np.dtype) and dtype.kind in "iuf"
     data = data if plain else unwrap(data)
-    kind = expected.kind if expected else _kind(data)
+    kind = expected.kind if expected else covariate_kind(data)
     if kind in ("curve", "multivariate"):
         try:
             fitted = expected.layout if expected else None

@@ -46,12 +46,12 @@ def list_some(items: Sequence[Any] | Array, most: int = 5) -> str:
     return ", ".join(shown) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def near_matches(name: Any, names: Sequence[Any]) -> str:
+def near_matches(name: Any, names: Sequence[Any], kind: str = "columns") -> str:
     """A sentence that suggests what a mistyped name may have meant."""
     lowered = {str(known).lower(): known for known in names}
     if close := difflib.get_close_matches(str(name).lower(), lowered):
         return f"Did you mean {' or '.join(repr(lowered[match]) for match in close)}?"
-    return f"The columns are {list_some(list(names), 12)}." if len(names) else "There are none."
+    return f"The {kind} are {list_some(list(names), 12)}." if len(names) else "There are none."
 
 
 def format_point(position: float) -> str:

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import fdtri, stdtrit
 
+from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, unit_spread
 from fdsel.numerics.pca import principal_axes
 
+FLAGS = ["outside_range", "high_leverage", "unusual_spectrum"]
+_RANGE_MARGIN = 0.1  # of the calibration range: a prediction just outside it is no cause for alarm
 _FALSE_ALARMS = 0.005  # for each flag, were the figures behind it normal
 _MOST_ROWS = 2000
 _MOST_COMPONENTS = 20
@@ -77,3 +81,36 @@ class SpectralResidual:
         rest = (values - self.center) / self.limit
         rest -= rest @ self.axes @ self.axes.T
         return np.sqrt(np.einsum("ij,ij->i", rest, rest) / rest.shape[1])
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Every limit of one model. `y_range` is (2, responses); classes have none."""
+
+    spectral_residual: SpectralResidual
+    leverage: Leverage | None
+    y_range: Array | None
+
+    @classmethod
+    def fit(cls, values: Array, points: Array | None, y: Array | None) -> "Screen":
+        """From the calibration spectra, their values at the model's points, and the response."""
+        ends = None if y is None else np.reshape([y.min(axis=0), y.max(axis=0)], (2, -1))
+        return cls(
+            SpectralResidual.fit(values), None if points is None else Leverage.fit(points), ends
+        )
+
+    def check(self, values: Array, points: Array | None, predicted: Array) -> pd.DataFrame:
+        """The measures, as multiples of their limits; then the flags; then `flagged`, for any."""
+        table = pd.DataFrame(
+            {"spectral_residual": map_rows(self.spectral_residual.measure, values)}
+        )
+        if self.y_range is not None:
+            beyond = np.abs(predicted.reshape(len(values), -1) - self.y_range.mean(axis=0))
+            reach = (0.5 + _RANGE_MARGIN) * np.ptp(self.y_range, axis=0)
+            table["outside_range"] = (beyond > reach).any(axis=1)
+        if self.leverage is not None and points is not None:
+            table.insert(0, "leverage", self.leverage.measure(points) / self.leverage.limit)
+            table["high_leverage"] = table["leverage"] > 1
+        table["unusual_spectrum"] = table["spectral_residual"] > 1
+        table["flagged"] = table.filter(FLAGS).any(axis=1)
+        return table

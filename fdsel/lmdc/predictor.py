@@ -10,12 +10,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.estimator import require_fitted
 from fdsel.curves.options import check_range
-from fdsel.lmdc.novelty import Leverage, SpectralResidual
+from fdsel.lmdc.novelty import Screen
 from fdsel.lmdc.selection import PointEstimator
 from fdsel.numerics.arrays import Array
-
-FLAGS = ["outside_range", "high_leverage", "unusual_spectrum"]
-_RANGE_MARGIN = 0.1  # of the calibration range: a prediction just outside it is no cause for alarm
 
 
 class PointPredictor(PointEstimator):
@@ -26,9 +23,8 @@ class PointPredictor(PointEstimator):
     def _at_points(self, values: Array) -> Array:
         return values[:, self.positions_]
 
-    def _fit_limits(self, values: Array) -> None:
-        self.leverage_ = Leverage.fit(self._at_points(values))
-        self.spectral_residual_ = SpectralResidual.fit(values)
+    def _fit_limits(self, values: Array, y: Array | None = None) -> None:
+        self.limits_ = Screen.fit(values, map_rows(self._at_points, values), y)
         if not len(self.positions_):
             fallback = "class shares" if isinstance(self, ClassifierMixin) else "mean"
             warnings.warn(
@@ -44,21 +40,13 @@ class PointPredictor(PointEstimator):
         """`columns(points)`, followed by the measures of novelty and all the flags."""
         curves = self._new_curves(X)
         points = map_rows(self._at_points, curves.values)
-        table = pd.DataFrame(columns(points), index=curves.samples)
-        table["leverage"] = self.leverage_.measure(points) / self.leverage_.limit
-        table["spectral_residual"] = map_rows(self.spectral_residual_.measure, curves.values)
-        if "outside_range" in table:
-            table["outside_range"] = table.pop("outside_range")
-        table["high_leverage"] = table["leverage"] > 1
-        table["unusual_spectrum"] = table["spectral_residual"] > 1
-        table["flagged"] = table.filter(FLAGS).any(axis=1)
-        return table
+        found = columns(points)
+        checks = self.limits_.check(curves.values, points, found["prediction"])
+        return pd.DataFrame(found | {k: x.to_numpy() for k, x in checks.items()}, curves.samples)
 
 
 class PointRegressor(RegressorMixin, PointPredictor):
     """Predicts a number."""
-
-    y_range_: Array
 
     def predict(self, X: Any) -> Any:
         """The predicted response; for an image cube, a labelled image."""
@@ -74,7 +62,6 @@ class PointRegressor(RegressorMixin, PointPredictor):
         """
         check_range("level", level, 0.01, 0.9999)
         require_fitted(self, "model_")
-        low, high = self.y_range_ + _RANGE_MARGIN * np.ptp(self.y_range_) * np.array([-1, 1])
 
         def columns(points: Array) -> dict[str, Array]:
             prediction = map_rows(self.model_.predict, points)
@@ -83,7 +70,6 @@ class PointRegressor(RegressorMixin, PointPredictor):
                 "prediction": prediction,
                 "lower": prediction - half,
                 "upper": prediction + half,
-                "outside_range": (prediction < low) | (prediction > high),
             }
 
         return self._table(X, columns)

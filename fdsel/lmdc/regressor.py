@@ -2,8 +2,6 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
 from fdsel.linearity.pcvm import MIN_SAMPLES, LinearityResult, linearity_test
 from fdsel.lmdc import foreign
@@ -118,8 +116,7 @@ class LMDCRegressor(PointRegressor, StepwiseModel):
             elif codes is not None:
                 build = term_builder(kind == "gam", self.n_basis)
                 self.model_ = refit(growth, self._at_points(rows), observed, build)
-            self.y_range_ = np.array([observed.values.min(), observed.values.max()])
-            self._fit_limits(rows)
+            self._fit_limits(rows, observed.values)
         return self
 
     def _verdict(self) -> list[str]:

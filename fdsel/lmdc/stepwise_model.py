@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fdsel.additive.effects import effect_table
 from fdsel.additive.growth import Growth
 from fdsel.curves.estimator import require_fitted
 from fdsel.curves.labels import format_point
@@ -46,6 +47,17 @@ class StepwiseModel(PointPredictor, PeakEstimator):
         self.positions_ = found[kept]
         small = self.model_type_ == "lm" and len(points) <= _INFERENCE_ROWS
         self._training = np.column_stack([points[:, kept], response.values]) if small else None
+
+    def partial_effect(self, X: Any, term: float, *, level: float = 0.95) -> pd.DataFrame:
+        """The `effect` of the kept point nearest to `term` over its range in X, with its band.
+
+        It is on the scale of the link. Past two classes there is a column per class and no band.
+        """
+        points = self._at_points(self._new_curves(X).values)
+        if self.model_type_ not in ("lm", "gam") or not points.shape[1]:
+            raise ValueError("Partial effects need model='lm' or 'gam', and at least one point.")
+        k = int(np.abs(self.points_ - term).argmin())
+        return effect_table(self.model_, k, points[:, k], level, getattr(self, "classes_", None))
 
     def _verdict(self) -> list[str]:
         return []

@@ -1,1 +1,25 @@
-"""."""
+"""Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+from fdsel.plotting.curves import plot_dcor, plot_spectra, plot_stability
+from fdsel.plotting.models import (
+    plot_beta,
+    plot_effect,
+    plot_forward_path,
+    plot_loadings,
+    plot_scores,
+)
+from fdsel.plotting.validation import plot_confusion, plot_predicted, plot_residuals
+
+__all__ = [
+    "plot_beta",
+    "plot_confusion",
+    "plot_dcor",
+    "plot_effect",
+    "plot_forward_path",
+    "plot_loadings",
+    "plot_predicted",
+    "plot_residuals",
+    "plot_scores",
+    "plot_spectra",
+    "plot_stability",
+]

@@ -1,1 +1,1 @@
-"""."""
+"""The self-contained HTML report of one calibration."""

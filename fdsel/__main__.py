@@ -1,0 +1,6 @@
+"""`python -m fdsel`."""
+
+from fdsel.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="fdsel")

@@ -1,0 +1,72 @@
+"""Results on standard output; remarks and errors, without tracebacks, on standard error."""
+
+import json
+import math
+import sys
+import warnings
+from typing import Any
+
+import click
+
+
+def remark(text: object) -> None:
+    """Tell the user something that is not the result."""
+    click.echo(text, err=True)
+
+
+def _finite(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {str(key): _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_text(value: Any) -> str:
+    """Strict JSON, with null for what is not a finite number."""
+    return json.dumps(_finite(value), indent=2, default=str)
+
+
+def announce_compilation() -> None:
+    """Say so, once, if the kernels are not in the cache yet."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                remark(
+                    "Compiling the numerical kernels. This takes a few seconds, on the first run only."
+                )
+            self.said = True
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+
+
+class FriendlyGroup(click.Group):
+    """Bad input ends with its message and the exit code 1."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Run the command."""
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            raise click.ClickException(cause) from error
+        except (ValueError, TypeError, ImportError) as error:
+            raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            remark("Stopped.")
+            ctx.exit(130)

@@ -1,0 +1,10 @@
+"""Progress bars."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar(show: bool | None, total: int, label: str) -> Any:
+    """A bar on standard error that clears itself. With `show` None, only on a terminal."""
+    return tqdm(total=total, desc=label, disable=None if show is None else not show, leave=False)

@@ -1,0 +1,56 @@
+"""The options that settle an ambiguous file, and the size limits."""
+
+from dataclasses import dataclass
+
+from fdsel.curves.options import check_choice, check_count
+
+MOST_BYTES = 2**30  # of a file, or of what it unpacks to
+MOST_VALUES = 2**27  # cells of a table
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """See `read_spectra`."""
+
+    samples: str | None = None
+    header: int | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    signal: str | None = None
+    prefix: str | None = None
+    span: tuple[float, float] | None = None
+    names: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("samples", self.samples or "rows", ("rows", "columns"))
+        check_choice("decimal", self.decimal or ".", (".", ","))
+        check_choice("sep", self.sep or ",", (",", ";", "\t", "|", " "))
+        check_count("header", self.header, optional=True)
+
+
+def option(name: str, value: object) -> str:
+    """An option as it is written in Python and on the command line."""
+    typed = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return (
+        f"{name}={value!r} (--{name} {typed if typed.isalnum() or name == 'span' else repr(typed)})"
+    )
+
+
+def check_bytes(size: int, what: str = "It holds") -> None:
+    """Refuse a file past the limit."""
+    if size > MOST_BYTES:
+        raise ValueError(
+            f"{what} {size / 2**30:.1f} GiB, and the limit is {MOST_BYTES / 2**30:g} GiB. "
+            "Split it, or load it yourself and use the Python interface."
+        )
+
+
+def check_cells(rows: int, columns: int, most: int = MOST_VALUES) -> None:
+    """Refuse a table past the limit."""
+    if rows * columns > most:
+        raise ValueError(
+            f"It spans {rows:,} rows by {columns:,} columns, and the limit is {most:,} cells. "
+            "Delete stray cells and empty rows, or split it."
+        )

@@ -1,0 +1,64 @@
+"""Rows under the header that are not samples."""
+
+import re
+
+import numpy as np
+
+from fdsel.io.options import option
+from fdsel.io.structure import likeness
+from fdsel.numerics.arrays import Array
+
+_SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|mean|average|avg|median|min|max|sd|std|stdev|std\.? ?dev\.?):?",
+    re.IGNORECASE,
+)
+
+
+def _stands_apart(first: Array, others: Array) -> bool:
+    """Whether a row lies mostly far outside the range of the others."""
+    others = others[np.isfinite(others)]
+    if not len(others):
+        return False
+    low, high = others.min(), others.max()
+    return bool(np.mean(np.abs(first - (low + high) / 2) > 2 * (high - low)) > 0.5)
+
+
+def check_header(axis: Array, values: Array, row: int) -> None:
+    """Refuse a header that is really the first spectrum."""
+    if len(axis) > 3 and likeness(axis) < 2 and not _stands_apart(axis, values[:200]):
+        steps = np.diff(np.sort(axis))
+        if not (steps == 1).all():
+            raise ValueError(
+                f"Row {row} looks like a spectrum, not like its axis. Add a row of wavelengths "
+                f"above it, or pass {option('header', row)} if it is the axis."
+            )
+
+
+def is_second_axis(axis: Array, values: Array, row: int) -> bool:
+    """Whether the first row is the axis in other units. An unrelated axis is refused."""
+    first, steps = values[0], np.diff(values[0][np.argsort(axis)])
+    monotone = (steps >= 0).all() or (steps <= 0).all()
+    if len(axis) < 5 or not (monotone and steps.any() and _stands_apart(first, values[1:200])):
+        return False
+    for ratio in (first * axis, first / np.where(axis == 0, np.nan, axis)):
+        if np.ptp(ratio) < 0.02 * np.abs(ratio).max():
+            return True
+    raise ValueError(
+        f"Row {row} looks like a second axis, not like a spectrum. Pass {option('header', row)} "
+        "if it is the one to use, or delete it."
+    )
+
+
+def summary_rows(values: Array, first_cells: list[str]) -> int:
+    """How many rows at the end are totals or means of the others."""
+    count = 0
+    while (last := len(values) - count - 1) > 1:
+        head = values[: last + 1, :20]
+        total = head[:last].sum(axis=0)
+        unnamed_total = (
+            not first_cells[last] and total.any() and np.allclose(head[last], total, 1e-4, 0)
+        )
+        if not (unnamed_total or _SUMMARY.fullmatch(first_cells[last])):
+            break
+        count += 1
+    return count

@@ -1,0 +1,36 @@
+"""Classification from raw spectra, with nothing to tune."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from fdsel.curves.response import class_response
+from fdsel.lmdc.final_models import ClassModel, fit_discriminant
+from fdsel.lmdc.predictor import PointClassifier
+from fdsel.lmdc.tuned import MIN_SAMPLES, TunedModel
+from fdsel.numerics.families import Multinomial
+
+
+class LMDCClassifierCV(PointClassifier, TunedModel):
+    """Chooses the pretreatment, a few points and the model on them, and classifies from those alone.
+
+    It calibrates on contrasts between the classes as `LMDCRegressorCV` does on a number, and a
+    linear discriminant makes them probabilities. The options and attributes are the same, but no
+    label is ever set aside.
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit. Replicates (`groups`) and exact duplicates count as one sample."""
+        values = self._fit_curves(X, MIN_SAMPLES).values
+        response = class_response(y, len(values))
+        self.classes_, codes = np.asarray(response.classes), response.values
+        Y = Multinomial(len(self.classes_)).contrasts.T[codes]
+        Y = Y - Y.mean(axis=0)
+        predictor, rows, held_out = self._calibrate(
+            values, Y / Y.std(), groups, unit=1.0, robust=False
+        )
+        self.model_ = ClassModel(
+            predictor, fit_discriminant(held_out, codes[rows], len(self.classes_))
+        )
+        self._fit_limits(values)
+        return self

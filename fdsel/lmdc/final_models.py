@@ -1,0 +1,111 @@
+"""The models that the tuned estimators put on their points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax, stdtrit
+
+from fdsel.additive.growth import Growth
+from fdsel.additive.model import AdditiveModel
+from fdsel.additive.terms import smooth_term
+from fdsel.curves.response import Response
+from fdsel.numerics.arrays import Array, center_and_scale, one_hot, spread_rows
+from fdsel.numerics.gaussian_process import fit_gaussian_process
+from fdsel.numerics.ridge import LinearModel, Predictor, fit_linear
+
+FAMILIES = ("lm", "gam", "gp")  # simplest first
+WH = 0.5
+
+
+@dataclass(frozen=True)
+class AdditiveOutputs:
+    """One additive model per output."""
+
+    models: list[AdditiveModel]
+
+    def predict(self, X: Array) -> Array:
+        """(n, outputs)."""
+        return np.column_stack([model.predict(X) for model in self.models])
+
+
+def fit_family(family: str, points: Array, Y: Array) -> Predictor:
+    """A linear model, an additive model or a Gaussian process."""
+    if family == "lm" or not points.shape[1]:
+        return fit_linear(points, Y)
+    if family == "gam":
+        terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
+        nulls = (Growth.null(Response(y), "gaussian", reml=True) for y in Y.T)
+        return AdditiveOutputs([null.plus(terms).model for null in nulls])
+    return fit_gaussian_process(
+        points,
+        Y,
+        center_and_scale(points)[1],
+        whitening=WH,
+        components=points.shape[1],
+        tuning_rows=300 if len(Y) < 3000 else 800,
+        whiten_linear=True,
+    ).model
+
+
+@dataclass(frozen=True)
+class ErrorBand:
+    """Prediction intervals from held-out errors: the wider of their own quantile and Student's."""
+
+    sizes: Array
+    count: int
+
+    @classmethod
+    def fit(cls, errors: Array) -> "ErrorBand":
+        """Keep the sizes of the errors, thinned to at most 1,000."""
+        return cls(np.sort(np.abs(errors))[spread_rows(len(errors), 1000)], len(errors))
+
+    @property
+    def rmse(self) -> float:
+        """The root mean square error."""
+        return float(np.sqrt(np.mean(self.sizes**2)))
+
+    def half_width(self, level: float) -> float:
+        """Of the central interval with this coverage."""
+        own = np.quantile(self.sizes, min(1.0, level * (1 + 1 / self.count)))
+        return float(max(own, stdtrit(self.count - 1, (1 + level) / 2) * self.rmse))
+
+
+@dataclass(frozen=True)
+class NumberModel:
+    """A predictor of the standardised response, with the way back to its units."""
+
+    predictor: Predictor
+    center: float
+    unit: float
+    errors: ErrorBand
+
+    def predict(self, points: Array) -> Array:
+        """(n,)."""
+        return self.center + self.unit * self.predictor.predict(points)[:, 0]
+
+    def half_width(self, points: Array, level: float) -> Array:
+        """Of the prediction interval."""
+        return np.full(len(points), self.errors.half_width(level))
+
+
+@dataclass(frozen=True)
+class ClassModel:
+    """A predictor of class contrasts, and the discriminant that makes them probabilities."""
+
+    predictor: Predictor
+    discriminant: LinearModel
+
+    def predict(self, points: Array) -> Array:
+        """(n, classes)."""
+        return softmax(self.discriminant.predict(self.predictor.predict(points)), axis=1)
+
+
+def fit_discriminant(scores: Array, codes: Array, n_classes: int) -> LinearModel:
+    """Linear discriminant analysis. On held-out scores its probabilities are not overconfident."""
+    members, center = one_hot(codes, n_classes), scores.mean(axis=0)
+    sizes = np.maximum(members.sum(axis=0), 1e-3)
+    means = members.T @ (scores - center) / sizes[:, None]
+    within = scores - center - means[codes]
+    spread = within.T @ within / max(1, len(codes) - n_classes) + 1e-4 * np.eye(scores.shape[1])
+    slopes = np.linalg.solve(spread, means.T)
+    return LinearModel(center, slopes, np.log(sizes) - (means.T * slopes).sum(axis=0) / 2)

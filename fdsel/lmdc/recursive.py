@@ -1,0 +1,103 @@
+"""LMDC on what the points already chosen leave unexplained."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.options import check_count, check_level, generator
+from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
+from fdsel.lmdc.selection import Ranges, allowed_points, search_stretches
+from fdsel.lmdc.selector import PointSelector
+from fdsel.numerics.arrays import standardize
+from fdsel.numerics.dcov import MIN_SAMPLES, dcor_columns, vector_variable
+from fdsel.numerics.peaks import local_maxima
+from fdsel.numerics.permutation import familywise_pvalues
+from fdsel.numerics.recursion import LEADING_PEAKS, Deflation, best_of
+
+
+class RecursiveLMDCSelector(PointSelector):
+    """Selects points one at a time, each a local maximum of the dependence that is left.
+
+    After each choice the point is projected out of both the response and the curves. That finds
+    points that matter only jointly, such as a baseline beside a band. Of the leading significant
+    maxima, the one that explains most is taken; the search ends when none is significant.
+
+    Args:
+        max_points: Stop at this many.
+        alpha: The family-wise level of each step. With 1, only `max_points` stops the search.
+        exclude: Ranges to leave out, such as [(1400, 1450)].
+        n_permutations: Used only where Bonferroni's bound leaves a peak in doubt.
+        argvals: The axis, where X is a bare array.
+        random_state: The seed of the permutations.
+        n_jobs: Threads; by default every core.
+
+    Attributes:
+        points_ (ndarray): The chosen argvals, in order of entry.
+        steps_ (DataFrame): Each step's point, correlation, p-value and share of y explained.
+
+    Examples:
+        >>> from fdsel.datasets import make_impact_points
+        >>> X, y, truth = make_impact_points(500, points=[0.3, 0.4], noise=0.1)
+        >>> sorted(RecursiveLMDCSelector().fit(X, y).points_.tolist())
+        [0.3, 0.4]
+    """
+
+    def __init__(
+        self,
+        *,
+        max_points: int = 30,
+        alpha: float = 0.05,
+        exclude: Ranges | None = None,
+        n_permutations: int = 999,
+        argvals: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_points = max_points
+        self.alpha = alpha
+        self.exclude = exclude
+        self.n_permutations = n_permutations
+        self.argvals = argvals
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Find the points. y is one or several numbers, or labels."""
+        check_count("max_points", self.max_points)
+        check_count("n_permutations", self.n_permutations, 0)
+        check_level("alpha", self.alpha)
+        values = self._fit_curves(X, MIN_SAMPLES).values
+        codes, axis = group_codes(groups, len(values)), self.layout_.axis
+        values, response = average_groups(values, any_response(y, len(values)), codes)
+        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        allowed, rng = allowed_points(axis, self.exclude), generator(self.random_state)
+        stretches, Y = search_stretches(axis, allowed), response.columns()
+        two_classes = response.classes is not None and Y.shape[1] == 2
+        state = Deflation(
+            values, standardize(Y) if response.classes is None else Y[:, two_classes:]
+        )
+        rows = []
+        while len(rows) < min(self.max_points, len(values) - 3) and state.unexplained > 1e-20:
+            gains, left = state.gains(), vector_variable(state.residuals)
+            curve, usable = dcor_columns(state.columns, left, self.n_jobs), allowed & (gains >= 0)
+            if not rows:
+                self.dcor_ = curve
+            peaks = local_maxima(curve, stretches, usable)[:LEADING_PEAKS]
+            pvalues, _ = familywise_pvalues(
+                curve[peaks],
+                lambda usable=usable: state.columns[:, usable],  # type: ignore[misc]
+                left,
+                n_tests=int(usable.sum()),
+                alpha=self.alpha,
+                n_permutations=self.n_permutations,
+                rng=rng,
+                n_jobs=self.n_jobs,
+            )
+            if not (pvalues <= self.alpha).any():
+                break
+            state.take(best := best_of(gains, peaks[pvalues <= self.alpha]))
+            rows.append((axis[best], curve[best], pvalues[peaks == best][0], 1 - state.unexplained))
+        self.positions_ = np.array(state.chosen, np.intp)
+        self.steps_ = pd.DataFrame(rows, columns=["point", "dcor", "pvalue", "explained"])
+        return self

@@ -1,0 +1,72 @@
+"""What all plots share."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from sklearn.pipeline import Pipeline
+
+from fdsel.curves.layout import Layout
+from fdsel.curves.response import is_labels
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.grid import segments
+
+INK, ACCENT, MUTED = "#1f5f8b", "#d1495b", "#8a939b"
+
+
+def plain(text: Any) -> str:
+    """Users' text, which Matplotlib must not take for mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def prepare(ax: Axes | None, xlabel: Any, ylabel: Any) -> Axes:
+    """Labelled axes; new ones if none are given."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(layout="constrained")[1]
+    ax.set(xlabel=plain(xlabel), ylabel=plain(ylabel))
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def axis_label(layout: Layout) -> str:
+    """The name of the axis, for people."""
+    return "position on the axis" if layout.axis_name == "argvals" else layout.axis_name
+
+
+def with_gaps(axis: Array, values: Array) -> tuple[Array, Array]:
+    """NaN in each gap of the axis, so that no line is drawn across it."""
+    cuts = [segment.start for segment in segments(axis)[1:]]
+    return np.insert(axis, cuts, np.nan), np.insert(values, cuts, np.nan, axis=-1)
+
+
+def step_with(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
+    """The last step of a fitted model that has `attribute`, and X as that step sees it."""
+    model = getattr(model, "best_estimator_", model)
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    for k in reversed(range(len(steps))):
+        if hasattr(steps[k], attribute):
+            return steps[k], model[:k].transform(X) if k and X is not None else X
+    raise TypeError(
+        f"This plot needs a fitted model with {attribute}, but got {type(model).__name__}."
+    )
+
+
+def color_by(ax: Axes, y: Any, n: int) -> Array:
+    """A colour per sample, with a legend for classes or a colour bar for numbers."""
+    if y is None:
+        return np.full(n, INK)
+    values, name = np.asarray(y).ravel(), plain(getattr(y, "name", None) or "")
+    if is_labels(y):
+        classes, codes = np.unique(values, return_inverse=True)
+        palette = colormaps["tab10"](np.arange(len(classes)) % 10)
+        marks = [ax.plot([], [], "s", color=color)[0] for color in palette[:10]]
+        ax.legend(marks, map(plain, classes[:10]), title=name, fontsize="small")
+        return np.asarray(palette[codes])
+    scale = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), "viridis")
+    ax.figure.colorbar(scale, ax=ax, label=name, pad=0.02)
+    return np.asarray(scale.to_rgba(values.astype(float)))

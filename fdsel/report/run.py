@@ -1,0 +1,74 @@
+"""Everything that a report tells of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fdsel.validation.outcome import Evaluation
+from fdsel.validation.resampling import Stability, count_selections, point_step
+
+
+@dataclass(frozen=True)
+class Run:
+    """One calibration. `X` is what the model takes; rows everywhere are labelled by sample.
+
+    `checks` holds the flags of the held-out samples: the test set, or else the calibration set.
+    """
+
+    method: str
+    source: str
+    spectra: pd.DataFrame
+    X: Any
+    y: pd.DataFrame
+    results: dict[str, Evaluation]
+    checks: pd.DataFrame
+    notes: list[str]
+    settings: dict[str, str]
+
+    @property
+    def first(self) -> Evaluation:
+        """The evaluation of the first response."""
+        return next(iter(self.results.values()))
+
+    @property
+    def model(self) -> Any:
+        """The model fitted on every calibration sample."""
+        return self.first.model
+
+    @property
+    def chooser(self) -> Any:
+        """The step that chose the points or the covariates."""
+        return point_step(self.model) or self.model[-1]
+
+    @cached_property
+    def stability(self) -> Stability | None:
+        """How often the folds chose each band; None without folds or points."""
+        folds = self.first.fold_models
+        if len(folds) < 2 or not hasattr(self.chooser, "points_"):
+            return None
+        return count_selections(self.chooser, [point_step(model).points_ for model in folds])
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        """What was tried."""
+        return (
+            getattr(self.chooser, "steps_", None) if self.method != "sdr" else self.chooser.peaks_
+        )
+
+    @cached_property
+    def points(self) -> pd.DataFrame:
+        """What was chosen."""
+        step = self.chooser
+        if self.method == "forward":
+            return step.steps_[step.steps_["kept"]].drop(columns=["step", "kept", "reason"])
+        table = pd.DataFrame({"point": step.points_, "dcor": step.dcor_[step.positions_]})
+        if hasattr(step, "peaks_"):
+            table = table.merge(step.peaks_.drop(columns="dcor"), on="point")
+        if self.method == "sdr":
+            loadings = self.model[-2].loadings_
+            table[list(loadings)] = loadings.to_numpy()[table["point"].argsort().argsort()]
+        if self.stability is not None:
+            table["frequency"] = self.stability.points["frequency"]
+        return table
