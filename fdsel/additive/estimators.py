@@ -69,7 +69,7 @@ class _Additive(AdditivePredictor):
         with single_blas():
             null = Growth.null(response, family, reml=self.criterion == "reml", ridge=ridge)
             terms = [self._term(covariate, n_basis) for covariate in used]
-            starts = (-3,) if null.reml else (-3, -10)  # GCV often has several minima
+            starts = (-3,) if null.reml else (-3, 0, -10)  # GCV often has several minima
             fits = (null.plus(terms, final=True, start=start) for start in starts)
             growth = min(fits, key=lambda fit: fit.model.fit.score)
         model = growth.model

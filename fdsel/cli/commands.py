@@ -169,9 +169,7 @@ def main() -> None:
     metavar="COL PERIOD",
     help="A covariate that is an angle or a time of day (forward).",
 )
-@click.option(
-    "--components", type=_COUNT, help="The number of directions (sdr) [2, or one per target]."
-)
+@click.option("--components", type=_COUNT, help="The number of directions (sdr) [2].")
 @click.option("--folds", type=click.IntRange(2), default=5, help="Cross-validation folds [5].")
 @click.option(
     "--repeats", type=_COUNT, help="How often the folds are redrawn [2; 1 past 1,000 samples]."

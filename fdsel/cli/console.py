@@ -38,7 +38,7 @@ def announce_compilation() -> None:
         def on_start(self, _: Any) -> None:
             if not self.said:
                 remark(
-                    "Compiling the numerical kernels. This takes a few seconds, on the first run only."
+                    "Compiling numerical kernels. This takes a few seconds; later runs reuse them."
                 )
             self.said = True
 

@@ -1,6 +1,7 @@
 """Curves too large for memory: a Dask-backed DataArray, a Dask array or a Zarr store."""
 
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -36,11 +37,18 @@ def _then(
     return function(first(values), *extra)
 
 
-def _with_fresh_keys(array: Any, tag: int) -> Any:
-    """The same array under new task names, so that no panel waits on another's chunks."""
-    from dask.graph_manipulation import clone
+def _read_and_run(task: Callable[..., Array], positions: Array, read: Callable[[], Any]) -> Array:
+    return _on_panel(task, positions, read())
 
-    return clone(array, seed=tag, assume_layers=True)
+
+def _read_panel(values: Any, columns: slice) -> Array:
+    """One chunk at a time. The copy lets go of the chunk that the slice would keep alive."""
+    return np.asarray(values[:, columns].map_blocks(np.copy).compute(scheduler="synchronous"))
+
+
+def _is_held_by_workers(values: Any) -> bool:
+    distributed = sys.modules.get("distributed")
+    return distributed is not None and bool(distributed.futures_of(values))
 
 
 @dataclass(frozen=True)
@@ -68,14 +76,15 @@ class ChunkedCurves:
         n, p = self.values.shape
         width, chunk = max(1, _PANEL_BYTES // (8 * n)), self.values.chunksize[1]
         positions, tasks = self.layout.input_axis, []
-        task = dask.delayed(partial(_then, self.on_load, function, extra), traverse=False)
+        task = partial(_then, self.on_load, function, extra)
+        reread = chunk > width and not _is_held_by_workers(self.values)
         for columns in blocks(p, width // chunk * chunk if chunk <= width else width):
-            panel = self.values[:, columns]
-            if chunk > width:
-                panel = _with_fresh_keys(panel, columns.start)
-            tasks.append(
-                dask.delayed(_on_panel)(task, positions[columns], panel.map_blocks(np.copy))
-            )
+            if reread:
+                read = partial(_read_panel, self.values, columns)
+                tasks.append(dask.delayed(partial(_read_and_run, task, positions[columns], read))())
+            else:
+                run = dask.delayed(partial(_on_panel, task, positions[columns]))
+                tasks.append(run(self.values[:, columns]))
         return self.layout.to_ascending(np.concatenate(dask.compute(*tasks), axis=-1))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.estimator import Supervised, require_fitted
@@ -56,7 +57,7 @@ class Covariate:
 
 def has_names(X: Any) -> bool:
     """Whether X is a table whose columns go by name."""
-    return isinstance(X, pd.DataFrame | Mapping)
+    return isinstance(X, pd.DataFrame | Mapping) and not sparse.issparse(X)
 
 
 def is_mixed(X: Any) -> bool:
@@ -75,7 +76,7 @@ def named_columns(X: Any) -> Mapping[Any, Any]:
             repeated = list_some(X.columns[X.columns.duplicated()].unique().tolist())
             raise ValueError(f"X has several columns named {repeated}. Give each its own name.")
         return X  # type: ignore[return-value]
-    if isinstance(X, Mapping):
+    if has_names(X):
         if not len(X):
             raise ValueError("X has no covariates.")
         return X

@@ -16,7 +16,7 @@ _BLOCK_VALUES = 200_000
 
 def map_rows(function: Callable[[Array], Array], values: Array) -> Array:
     """`function` on blocks of rows, so that its temporaries stay in cache."""
-    parts = blocks(len(values), max(64, _BLOCK_VALUES // values.shape[1]))
+    parts = blocks(len(values), max(64, _BLOCK_VALUES // max(1, values.shape[1])))
     if len(parts) == 1:
         return function(values)
     head = function(values[parts[0]])

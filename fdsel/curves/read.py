@@ -165,7 +165,10 @@ def check_shape(shape: tuple[int, ...]) -> None:
         )
     for size, unit in zip(shape, ("sample", "feature"), strict=True):
         if not size:
-            raise ValueError(f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.")
+            hint = " No point was selected, if X comes from a selector." * (unit == "feature")
+            raise ValueError(
+                f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.{hint}"
+            )
 
 
 def check_finite(values: Array, axis: Array, samples: pd.Index | None = None) -> None:

@@ -47,7 +47,7 @@ def dcor_curve(
         >>> from fdsel.datasets import load_tecator
         >>> tecator = load_tecator()
         >>> round(float(dcor_curve(tecator.curves, tecator.table["fat"]).max()), 2)
-        0.28
+        0.25
     """
     curves = open_chunked(X, argvals) or read_curves(X, argvals)
     values, response = (

@@ -20,6 +20,7 @@ MISSING = [
     *("", "-", "--", ".", "?", "NA", "N/A", "n/a", "n.a.", "na", "NaN", "nan", "NAN"),
     *("NULL", "null", "None", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NV"),
 ]
+_COMMON_MISSING = ["", "NA", "NaN", "nan"]
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+")
 PEEK = 300  # rows and columns that decide the structure
@@ -103,14 +104,19 @@ def parse_body(
                 skiprows=skip,
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                converters=dict.fromkeys(as_text, str.strip),
-                float_precision="round_trip" if len(text) < 5_000_000 else None,
+                dtype=dict.fromkeys(as_text, object),
+                keep_default_na=False,  # a sample may be named NA
+                na_values={k: _COMMON_MISSING for k in range(width) if k not in as_text},
             )
     except pd.errors.ParserError as error:
         cause = str(error).rpartition("error: ")[2].strip()
         raise ValueError(
             f"The rows do not form a table ({cause}). Look there for a stray quote or separator."
         ) from error
+    for k in as_text:
+        body[k] = np.array(
+            [cell.strip() if isinstance(cell, str) else "" for cell in body[k]], object
+        )
     return body.set_axis(np.arange(len(body)) + skip + 1)
 
 

@@ -84,7 +84,7 @@ def _in_rows(source: _Source) -> Spectra:
     positions = find_axis(header, source.decimal, source.options)
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = source.body(np.flatnonzero(~spectral).tolist())
-    values, others = source.numbers(body.loc[:, spectral]), body.loc[:, ~spectral].fillna("")
+    values, others = source.numbers(body.loc[:, spectral]), body.loc[:, ~spectral]
     measured, written = ~np.isnan(values).all(axis=1), (others != "").sum(axis=1).to_numpy()
     if not measured.any():
         raise ValueError(f"No spectrum follows the labels in row {top}.")
@@ -137,7 +137,7 @@ def _in_columns(source: _Source, column: int) -> Spectra:
     block = body.iloc[:, column + 1 :]
     block = block.loc[:, [bool(header[k]) or block[k].notna().any() for k in block]]
     blank = block.isna().all(axis=1).to_numpy()
-    labels = body[column].fillna("").to_numpy(object)
+    labels = body[column].to_numpy(object)
     remark = blank & np.array([not cells.is_number(label) for label in labels], bool)
     source.leave_out(body.index[remark & (labels != "")], "text without values")
     source.refuse_short_rows(body, ~blank & np.array([cells.is_number(x) for x in labels], bool))

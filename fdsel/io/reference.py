@@ -23,7 +23,7 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
         raise ValueError("It needs a column of sample names and a column of values.")
     top = next(k for k, row in enumerate(rows) if filled(row) >= max(2, usual[0][0] - 1))
     header = aligned_header(rows[top], [row for row in rows[top + 1 :] if filled(row) > 1])
-    body = cells.parse_body(text, sep, None, top + 1, len(header), range(len(header))).fillna("")
+    body = cells.parse_body(text, sep, None, top + 1, len(header), range(len(header)))
     body = body[(body != "").any(axis=1)]
     return table_of(
         [(name, body[k]) for k, name in enumerate(header) if name or any(body[k])], len(body)

@@ -59,7 +59,7 @@ def _header_row(rows: list[Row], start: int) -> int:
         ):
             break
         top = k
-        if size < _WIDE:
+        if size < _WIDE and sum(map(is_number, rows[k])) < size - 1:  # not a row of references
             break
     return top
 
@@ -95,7 +95,8 @@ def _axis_column(header: Row, body: list[Row], samples: str | None, row: int) ->
         _column_likeness(*pair) if pair[1] else _NONE for pair in zip(header, columns, strict=False)
     ]
     # A second column is the axis only behind a counter.
-    column = int(len(down) > 1 and down[0] == _WEAK and down[1] > _UNIT_STEPS)
+    counter = len(down) > 1 and down[0] == _WEAK and columns[0][-1].isdecimal()
+    column = int(counter and down[1] > _UNIT_STEPS and not is_number(header[1]))
     if samples is not None:
         return column if samples == "columns" else None
     across, along = likeness(label_positions(header[column + 1 :])), down[column]

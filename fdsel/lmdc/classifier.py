@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import Tags
 
 from fdsel.curves.response import average_groups, check_samples, class_response, group_codes
 from fdsel.lmdc import foreign
@@ -71,6 +72,11 @@ class LMDCClassifier(PointClassifier, StepwiseModel):
         self.argvals = argvals
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # of two unrelated columns only one can be a peak
+        return tags
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""

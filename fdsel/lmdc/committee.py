@@ -23,7 +23,6 @@ _CURVED_VIEWS = 3
 _WHITENINGS = (0.0, 0.5, 0.75)
 _GROSS = 6.0  # robust standard deviations
 _GROSS_ROUNDS = 3
-TN = 0
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,11 @@ class Member:
 
 @dataclass(frozen=True)
 class Committee:
-    """Members with weights that sum to 1."""
+    """Members with weights that sum to 1, and the `rows` that they were fitted on."""
 
     members: list[Member]
     weights: Array
+    rows: Array
 
     @property
     def held_out(self) -> Array:
@@ -93,8 +93,9 @@ def _linear_members(view: View, values: Array, Y: Array, most: int) -> list[Memb
 
 
 def _fit_once(
-    views: list[View], values: Array, Y: Array, most: int, n_jobs: int | None
+    views: list[View], values: Array, Y: Array, rows: Array, most: int, n_jobs: int | None
 ) -> Committee:
+    values, Y = values[rows], Y[rows]
     found = thread_map(lambda view: _linear_members(view, values, Y, most), views, n_jobs)
     members = sorted((member for group in found for member in group), key=lambda m: m.fit.score)
     if not members:
@@ -111,29 +112,37 @@ def _fit_once(
     ridges = [member for member in members if member.kind == "ridge"][:_CURVED_VIEWS]
     members += thread_map(curved, [(base, w) for base in ridges for w in _WHITENINGS], n_jobs)
     scores = np.array([member.fit.score for member in members])
-    weights = np.exp((scores.min() - scores) / (2 * max(_TEMPERATURE, len(Y) * TN) * Y.shape[1]))
+    weights = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
     kept = np.flatnonzero(weights > 1e-3)
-    return Committee([members[k] for k in kept], weights[kept] / weights[kept].sum())
+    return Committee([members[k] for k in kept], weights[kept] / weights[kept].sum(), rows)
+
+
+def _gross_limit(residuals: Array) -> float:
+    sizes = np.abs(residuals - np.median(residuals))
+    return _GROSS * max(np.quantile(sizes, 0.8) / 1.2816, 1e-6)  # y has unit variance
 
 
 def gross_errors(residuals: Array, most: int) -> Array:
     """The rows of the worst `most` residuals that no ordinary error could explain."""
     sizes = np.abs(residuals - np.median(residuals))
-    deviation = max(np.quantile(sizes, 0.8) / 1.2816, 1e-6)  # y has unit variance
     worst = np.argsort(-sizes)[:most]
-    return worst[sizes[worst] > _GROSS * deviation]
+    return worst[sizes[worst] > _gross_limit(residuals)]
 
 
 def fit_committee(
     views: list[View], values: Array, Y: Array, *, most: int, robust: bool, n_jobs: int | None
-) -> tuple[Committee, Array]:
-    """The committee, and the rows that it rests on: with `robust`, all but gross errors in Y."""
-    rows, spare = np.arange(len(Y)), len(Y) // 10
-    committee = _fit_once(views, values, Y, most, n_jobs)
+) -> Committee:
+    """With `robust`, it rests on all rows but the gross errors in Y."""
+    every = np.arange(len(Y))
+    committee = _fit_once(views, values, Y, every, most, n_jobs)
     for _ in range(_GROSS_ROUNDS if robust else 0):
-        wrong = gross_errors(committee.surprises, spare - (len(Y) - len(rows)))
-        if not len(wrong) or not varies(np.delete(Y[rows], wrong)):
+        rows, surprises = committee.rows, committee.surprises
+        aside = np.delete(every, rows)
+        wrong = gross_errors(surprises, len(Y) // 10 - len(aside))
+        # A gross error makes its neighbours look wrong too. They return once it is gone.
+        misses = np.abs(Y[aside] - committee.predict(values[aside]))[:, 0]
+        kept = np.union1d(np.delete(rows, wrong), aside[misses <= _gross_limit(surprises)])
+        if np.array_equal(kept, rows) or not varies(Y[kept]):
             break
-        rows = np.delete(rows, wrong)
-        committee = _fit_once(views, values[rows], Y[rows], most, n_jobs)
-    return committee, rows
+        committee = _fit_once(views, values, Y, kept, most, n_jobs)
+    return committee

@@ -6,27 +6,13 @@ import numpy as np
 import pandas as pd
 
 from fdsel.lmdc.final_models import FAMILIES, fit_family
+from fdsel.lmdc.lessons import Lessons
 from fdsel.lmdc.pretreatment import View
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.recursion import exchange, lmdc_path
 from fdsel.numerics.threads import thread_map
 
-N_FOLDS = 3
 _SLACK = 0.01  # a simpler model wins unless it adds this share to the squared error
-
-
-@dataclass(frozen=True)
-class Lessons:
-    """Spectra with the response to learn from each, their folds, and the error variance on top."""
-
-    values: Array
-    targets: Array
-    folds: Array
-    noise: float
-
-    def splits(self) -> list[Array]:
-        """For each fold, which rows it holds out."""
-        return [self.folds == fold for fold in np.unique(self.folds)]
 
 
 @dataclass(frozen=True)
@@ -102,12 +88,12 @@ def cross_validate(
     return [trial for trial in trials if trial.family in families or not trial.count]
 
 
-def choose(trials: list[Trial], lessons: Lessons, swap: bool = True) -> tuple[Trial, list[int]]:
+def choose(trials: list[Trial], lessons: Lessons) -> tuple[Trial, list[int]]:
     """The winning trial, and its columns chosen on all the lessons."""
     best = _simplest(trials, lessons.noise, _SLACK)
     X = best.view.apply(lessons.values)
     columns = _path(best.view, X, lessons.targets, best.count)
-    return best, exchange(X, lessons.targets, columns, 1) if best.family == "lm" else columns
+    return best, exchange(X, lessons.targets, columns, 3) if best.family == "lm" else columns
 
 
 def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:

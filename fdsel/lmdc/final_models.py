@@ -14,7 +14,6 @@ from fdsel.numerics.gaussian_process import fit_gaussian_process
 from fdsel.numerics.ridge import LinearModel, Predictor, fit_linear
 
 FAMILIES = ("lm", "gam", "gp")  # simplest first
-WH = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def fit_family(family: str, points: Array, Y: Array) -> Predictor:
         points,
         Y,
         center_and_scale(points)[1],
-        whitening=WH,
+        whitening=0.5,
         components=points.shape[1],
         tuning_rows=300 if len(Y) < 3000 else 800,
         whiten_linear=True,

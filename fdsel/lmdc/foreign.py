@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fdsel.curves.extras import import_extra
+from fdsel.lmdc.final_models import ErrorBand
 from fdsel.numerics.arrays import Array, center_and_scale
 from fdsel.numerics.folds import assign_folds
 
@@ -18,21 +19,20 @@ class ForeignModel:
     estimator: Any
     center: Array
     scale: Array
-    held_out_errors: Array | None = None  # None for a classifier
+    errors: ErrorBand | None = None  # None for a classifier
 
     def predict(self, points: Array) -> Array:
         """The expected response, or the class probabilities."""
         scaled = (points - self.center) / self.scale
-        if self.held_out_errors is not None:
+        if self.errors is not None:
             return np.ravel(self.estimator.predict(scaled))
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(scaled))
         return (self.estimator.predict(scaled)[:, None] == self.estimator.classes_).astype(float)
 
     def half_width(self, points: Array, level: float) -> Array:
-        """One width for all: a quantile of the cross-validated errors."""
-        errors = np.abs(np.asarray(self.held_out_errors))
-        return np.full(len(points), np.quantile(errors, min(1.0, level * (1 + 1 / len(errors)))))
+        """One width for all, from the cross-validated errors."""
+        return np.full(len(points), self.errors.half_width(level) if self.errors else np.nan)
 
 
 def fit_classifier(estimator: Any, points: Array, codes: Array) -> ForeignModel:
@@ -66,4 +66,4 @@ def fit_regressor(
     errors = np.empty(len(y))
     for out in (folds == fold for fold in np.unique(folds)):
         errors[out] = y[out] - np.ravel(fresh().fit(scaled[~out], y[~out]).predict(scaled[out]))
-    return ForeignModel(final, center, scale, errors)
+    return ForeignModel(final, center, scale, ErrorBand.fit(errors))

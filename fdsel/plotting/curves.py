@@ -55,7 +55,7 @@ def plot_dcor(model: Any, *, ax: Axes | None = None) -> Axes:
             format_point(point), (point, height), (5, 3), textcoords="offset points", size="small"
         )
     ax.margins(y=0.08)
-    ax.legend(fontsize="small")
+    ax.legend(fontsize="small", ncols=2, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
     return ax
 
 

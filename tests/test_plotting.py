@@ -1,0 +1,77 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from samples import mixtures
+from sklearn.pipeline import make_pipeline
+
+import fdsel
+from fdsel import plotting
+
+X, Y = mixtures()
+
+
+@pytest.fixture
+def ax():
+    figure, axes = plt.subplots()
+    yield axes
+    figure.canvas.draw()
+    plt.close("all")
+
+
+def test_spectra_and_bands_with_a_gap(ax):
+    gapped = X.drop(columns=X.columns[3:8])
+    selector = fdsel.LMDCSelector().fit(gapped, Y)
+    assert plotting.plot_spectra(gapped, selector, Y, ax=ax) is ax
+    assert [line.get_xdata()[0] for line in ax.lines] == selector.points_.tolist()
+    assert np.isnan(ax.collections[0].get_paths()[0].vertices[3]).all()
+
+
+def test_the_curve_and_its_threshold(ax):
+    selector = fdsel.LMDCSelector().fit(X, Y)
+    curve, _, threshold = plotting.plot_dcor(selector).lines
+    assert_allclose(curve.get_ydata(), selector.dcor_curve_)
+    assert threshold.get_ydata()[0] == selector.threshold_
+
+
+def test_an_effect_through_a_pipeline(ax):
+    model = make_pipeline(fdsel.Derivative(), fdsel.LMDCRegressor(model="gam")).fit(X, Y)
+    point = model[-1].points_[0]
+    plotting.plot_effect(model, X, point, ax=ax)
+    assert_allclose(
+        ax.lines[0].get_ydata(), model[-1].partial_effect(model[0].transform(X), point)["effect"]
+    )
+
+
+def test_forward_plots(ax):
+    table, y, truth = fdsel.datasets.make_mixed_covariates(n_curves=1, n_scalars=3)
+    model = fdsel.ForwardRegressor(periods={"hour": 24}).fit(table, y)
+    legend = plotting.plot_forward_path(model, ax=ax).get_legend()
+    assert [text.get_text() for text in legend.texts] == model.selected_
+    assert_allclose(plotting.plot_beta(model, "curve0").lines[1].get_ydata(), model.beta("curve0"))
+    assert all(plotting.plot_effect(model, table, name).collections for name in truth)
+
+
+def test_validation_plots(ax):
+    result = fdsel.evaluate(fdsel.LMDCRegressor(model="lm"), X, Y)
+    assert_allclose(plotting.plot_predicted(result, ax=ax).lines[-1].get_xdata(), Y)
+    assert_allclose(
+        plotting.plot_residuals(result).lines[-1].get_ydata(),
+        result.predictions["prediction"][:60] - Y,
+    )
+    with pytest.raises(ValueError, match="for classes"):
+        plotting.plot_confusion(result)
+    classes = fdsel.evaluate(fdsel.LMDCClassifier(), X, Y > 5, baseline=False)
+    assert_allclose(plotting.plot_confusion(classes).images[0].get_array(), classes.confusion)
+    stable = fdsel.stability(fdsel.LMDCSelector(), X, Y, n_resamples=3)
+    assert_allclose(
+        plotting.plot_stability(stable).lines[0].get_ydata(), stable.points["frequency"]
+    )
+
+
+def test_scores_and_loadings(ax):
+    model = fdsel.DirectionalRegression().fit(X, Y)
+    assert_allclose(
+        plotting.plot_scores(model, X, Y, ax=ax).collections[0].get_offsets(), model.transform(X)
+    )
+    assert_allclose(plotting.plot_loadings(model).lines[1].get_xdata(), X.columns)
