@@ -1,11 +1,13 @@
 """Timing and simulation loops shared by the benchmarks."""
 
+import argparse
 import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
@@ -45,3 +47,34 @@ def read_set(folder: Path, name: str, target: str) -> tuple[pd.DataFrame, pd.Ser
     axis = pd.to_numeric(table.columns, errors="coerce")
     spectra = table.loc[:, axis.notna()].set_axis(axis.dropna().astype(float), axis=1)
     return spectra.copy(), table[target]
+
+
+def spectra(n: int, p: int, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Mixtures of twelve bands with scatter and noise, and a slightly curved response."""
+    rng, t = np.random.default_rng(seed), np.linspace(0, 1, p)
+    bands = np.exp(-(((t - np.linspace(0.05, 0.95, 12)[:, None]) / 0.03) ** 2))
+    amounts, values = rng.uniform(size=(n, 12)), rng.standard_normal((n, p))
+    for rows in np.array_split(np.arange(n), 1 + n * p // 10**6):
+        scatter = rng.normal(1, 0.03, (len(rows), 1))
+        values[rows] = 0.005 * values[rows] + scatter * (0.5 + amounts[rows] @ bands)
+    y = (
+        amounts[:, 2]
+        - amounts[:, 7]
+        + 2 * (amounts[:, 5] - 0.2) ** 2
+        + 0.05 * rng.standard_normal(n)
+    )
+    return pd.DataFrame(values, columns=1000 + 1500 * t, copy=False), y
+
+
+def run_studies(
+    description: str, studies: list[Callable[[argparse.Namespace], None]], runs: int = 1000
+) -> None:
+    """Run the studies named on the command line, or all of them."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("studies", nargs="*", help=", ".join(study.__name__ for study in studies))
+    parser.add_argument("--runs", type=int, default=runs)
+    parser.add_argument("--data", type=Path, help="the folder of real data sets")
+    args = parser.parse_args()
+    for study in studies:
+        if study.__name__ in args.studies or not args.studies:
+            study(args)

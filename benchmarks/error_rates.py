@@ -4,10 +4,12 @@ python benchmarks/error_rates.py [--runs 1000] [peaks] [linearity] [large] [term
 """
 
 import argparse
+from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
 import pandas as pd
-from common import show, simulate
+from common import run_studies, show, simulate
 
 import fdsel
 from fdsel.datasets import make_impact_points
@@ -85,14 +87,17 @@ def terms(seed: int, n: int) -> dict[str, bool]:
     return {name: m.fit(X, y).terms_["pvalue"][1] <= ALPHA for name, (m, y) in cases.items()}
 
 
-STUDIES = {peaks: (40, 100, 500), linearity: (40, 100, 500), large: (1000,), terms: (40, 100, 500)}
+def _study(
+    run: Callable[..., dict[str, bool]], *sizes: int
+) -> Callable[[argparse.Namespace], None]:
+    @wraps(run)
+    def study(args: argparse.Namespace) -> None:
+        rates = {f"n={n}": 100 * simulate(run, args.runs, n).mean() for n in sizes}
+        show(f"{run.__name__}: % of {args.runs} runs", pd.DataFrame(rates))
+
+    return study
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*")
-    parser.add_argument("--runs", type=int, default=1000)
-    args = parser.parse_args()
-    for study, sizes in STUDIES.items():
-        if study.__name__ in args.studies or not args.studies:
-            rates = {f"n={n}": 100 * simulate(study, args.runs, n).mean() for n in sizes}
-            show(f"{study.__name__}: % of {args.runs} runs", pd.DataFrame(rates))
+    usual = [_study(run, 40, 100, 500) for run in (peaks, linearity, terms)]
+    run_studies(__doc__, [*usual, _study(large, 600)])

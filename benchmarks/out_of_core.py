@@ -27,7 +27,10 @@ if __name__ == "__main__":
     expected = fdsel.dcor_curve(X, y).to_numpy()
     rows = {("in memory", False): (time.perf_counter() - start, 0.0)}
     options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GiB"}
-    with LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
+        Client(cluster) as client,
+    ):
         for name, chunks in (("by wavelength", (ROWS, 32)), ("by sample", (1024, POINTS))):
             with tempfile.TemporaryDirectory() as folder:
                 zarr.create_array(folder, data=X, chunks=chunks, compressors=None)
@@ -35,10 +38,17 @@ if __name__ == "__main__":
                     client.wait_for_workers(2)
                     before = set(client.run(os.getpid).values())
                     if lose_worker:
-                        threading.Timer(rows[name, False][0] / 2, os.kill, (min(before), signal.SIGKILL)).start()
+                        threading.Timer(
+                            rows[name, False][0] / 2, os.kill, (min(before), signal.SIGKILL)
+                        ).start()
                     start = time.perf_counter()
                     found = fdsel.dcor_curve(folder, y).to_numpy()
-                    seconds, lost = time.perf_counter() - start, before - set(client.run(os.getpid).values())
+                    client.wait_for_workers(2)
+                    seconds, lost = (
+                        time.perf_counter() - start,
+                        before - set(client.run(os.getpid).values()),
+                    )
                     rows[name, bool(lost)] = (seconds, np.abs(found - expected).max())
+                    print(name, rows[name, bool(lost)], flush=True)
     table = pd.DataFrame(rows, ["seconds", "largest difference"]).T
     show(f"{ROWS} x {POINTS}", table.rename_axis(["chunks", "worker lost"]))

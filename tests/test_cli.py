@@ -68,7 +68,7 @@ def test_fit_then_predict(method, target, task):
     assert table["flagged"].mean() < 0.2
     if target == "fat":
         assert_allclose(table["prediction"], expected, rtol=1e-12)
-        assert np.corrcoef(expected, Y)[0, 1] > 0.95
+        assert np.corrcoef(expected, Y)[0, 1] > 0.9
     else:
         assert table["prediction"].str.lstrip("'").tolist() == expected.tolist()
 

@@ -44,7 +44,11 @@ def client(cluster):
 @pytest.mark.parametrize(
     "chunks", [{"sample": 30}, {"wavelength": 7}, {"sample": 64, "wavelength": 25}], ids=str
 )
-def test_chunked_curves_equal_those_in_memory(client, chunks, monkeypatch, tmp_path):
+@pytest.mark.parametrize("remote", [False, True])
+def test_chunked_curves_equal_those_in_memory(request, remote, chunks, monkeypatch, tmp_path):
+    if remote:
+        request.getfixturevalue("client")
+    monkeypatch.setattr(chunked, "_LOCAL_PANELS", 1)
     monkeypatch.setattr(chunked, "_PANEL_BYTES", 8 * 200 * 16)
     lazy = CURVES[:, ::-1].drop_vars("sample").chunk(chunks)
     lazy.to_dataset(name="spectra").to_zarr(tmp_path / "a.zarr", consolidated=False)

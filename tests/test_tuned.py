@@ -35,7 +35,7 @@ def test_only_the_reported_channels_are_read(options):
     if "exclude" in options:
         assert fitted.channels_.min() > 1050
     if "filter_instrument" in options:
-        assert fitted.pretreatment_.startswith(("none", "smoothing"))
+        assert fitted.pretreatment_.startswith(("none", "band mean"))
 
 
 @pytest.mark.parametrize("kind", ["lm", "gam", "gp"])

@@ -1,5 +1,6 @@
 """Curves too large for memory: a Dask-backed DataArray, a Dask array or a Zarr store."""
 
+import operator
 import os
 import sys
 from collections.abc import Callable
@@ -22,33 +23,28 @@ from fdsel.curves.read import (
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import blocks
 
-_PANEL_BYTES = 96 * 2**20  # all rows of a few columns; a worker holds about three such panels
+# A panel is all rows of a few columns. A worker holds about three at once.
+_PANEL_BYTES = 32 * 2**20
+_LOCAL_PANELS = 8  # with no cluster, this many are read in one pass over the chunks
 
 
-def _on_panel(task: Callable[..., Array], positions: Array, panel: Any) -> Array:
+def _on_cluster() -> bool:
+    try:
+        return "distributed" in sys.modules and bool(sys.modules["distributed"].default_client())
+    except ValueError:
+        return False
+
+
+def _on_panel(
+    on_load: Callable[[Array], Array],
+    function: Callable[..., Array],
+    extra: Any,
+    positions: Array,
+    panel: Any,
+) -> Array:
     values = as_floats(panel)
     check_finite(values, positions)
-    return task(values)
-
-
-def _then(
-    first: Callable[[Array], Array], function: Callable[..., Array], extra: Any, values: Array
-) -> Array:
-    return function(first(values), *extra)
-
-
-def _read_and_run(task: Callable[..., Array], positions: Array, read: Callable[[], Any]) -> Array:
-    return _on_panel(task, positions, read())
-
-
-def _read_panel(values: Any, columns: slice) -> Array:
-    """One chunk at a time. The copy lets go of the chunk that the slice would keep alive."""
-    return np.asarray(values[:, columns].map_blocks(np.copy).compute(scheduler="synchronous"))
-
-
-def _is_held_by_workers(values: Any) -> bool:
-    distributed = sys.modules.get("distributed")
-    return distributed is not None and bool(distributed.futures_of(values))
+    return function(on_load(values), *extra)
 
 
 @dataclass(frozen=True)
@@ -69,23 +65,29 @@ class ChunkedCurves:
     def map_columns(self, function: Callable[..., Array], *extra: Any) -> Array:
         """`function(panel, *extra)`, which works column by column, on panels that hold every row.
 
-        Where the chunks are wider than a panel, each panel reads them anew. That costs time, but
-        a rechunk would hold or spill the whole array.
+        A cluster regroups chunks that are wider than a panel on its workers' disks. Without one,
+        they are read again for each panel, as regrouping would hold the whole array in memory.
         """
-        dask = import_extra("dask", "dask")
-        n, p = self.values.shape
-        width, chunk = max(1, _PANEL_BYTES // (8 * n)), self.values.chunksize[1]
-        positions, tasks = self.layout.input_axis, []
-        task = partial(_then, self.on_load, function, extra)
-        reread = chunk > width and not _is_held_by_workers(self.values)
-        for columns in blocks(p, width // chunk * chunk if chunk <= width else width):
-            if reread:
-                read = partial(_read_panel, self.values, columns)
-                tasks.append(dask.delayed(partial(_read_and_run, task, positions[columns], read))())
-            else:
-                run = dask.delayed(partial(_on_panel, task, positions[columns]))
-                tasks.append(run(self.values[:, columns]))
-        return self.layout.to_ascending(np.concatenate(dask.compute(*tasks), axis=-1))
+        dask, (n, p), cluster = import_extra("dask", "dask"), self.values.shape, _on_cluster()
+        width = max(1, _PANEL_BYTES * (1 if cluster else _LOCAL_PANELS) // (8 * n))
+        chunk, positions = self.values.chunksize[1], self.layout.input_axis
+        panels = blocks(p, width // chunk * chunk if chunk <= width else width)
+        run = partial(_on_panel, self.on_load, function, extra)
+        if cluster:
+            sizes = tuple(panel.stop - panel.start for panel in panels)
+            # In one stage, and not by P2P, whose buffers overrun small workers.
+            regrouped = self.values.rechunk((-1, sizes), threshold=10**6, method="tasks")
+            parts = zip(panels, regrouped.to_delayed()[0], strict=True)
+            task = dask.delayed(run, traverse=False)  # sent once, not with every panel
+            found = dask.compute(
+                *(dask.delayed(operator.call)(task, positions[k], part) for k, part in parts)
+            )
+        else:
+            # The copy lets go of the whole chunk, which a slice would keep alive.
+            found = [
+                run(positions[k], self.values[:, k].map_blocks(np.copy).compute()) for k in panels
+            ]
+        return self.layout.to_ascending(np.concatenate(found, axis=-1))
 
 
 def _open_store(path: Any) -> Any:

@@ -10,17 +10,21 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.derivatives import savgol_matrix
 from fdsel.numerics.scatter import snv, snv_terms
 
+_MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
+
 
 @dataclass(frozen=True)
 class Pretreatment:
-    """SNV or not, then a quadratic Savitzky-Golay filter unless `window` is 1."""
+    """SNV or not, then a Savitzky-Golay filter unless `window` is 1. Degree 0 is a plain mean."""
 
     snv: bool
     window: int
     order: int
+    degree: int = 2
 
     def __str__(self) -> str:
         name = ("smoothing", "first derivative", "second derivative")[self.order]
+        name = name if self.degree else "band mean"
         steps = ["SNV"] * self.snv + [f"{name} ({self.window} points)"] * (self.window > 1)
         return " + ".join(steps) or "none"
 
@@ -48,17 +52,14 @@ class View:
 
     def __init__(self, pretreatment: Pretreatment, axis: Array, allowed: Array) -> None:
         self.pretreatment, self.allowed = pretreatment, np.flatnonzero(allowed)
-        window, order, stride = (
-            pretreatment.window,
-            pretreatment.order,
-            max(1, pretreatment.window // 5),
-        )
+        window, order, degree = pretreatment.window, pretreatment.order, pretreatment.degree
+        stride = max(window // 5, _finest_window(len(self.allowed)))
         filters, kept, self.stretches = [], [], []
         for stretch in search_stretches(axis, allowed):
             size, done = stretch.stop - stretch.start, sum(map(len, kept))
             rows = np.arange((size - 1) % stride // 2, size if size >= window else 0, stride)
             matrix = (
-                savgol_matrix(axis[stretch], order, window, 2)
+                savgol_matrix(axis[stretch], order, window, degree)
                 if len(rows)
                 else sparse.eye_array(size)
             )
@@ -84,18 +85,30 @@ class View:
         return Readout(self.pretreatment, self.allowed[needed], weights[needed])
 
 
+def _finest_window(p: int) -> int:
+    return (1 + (p - 1) // _MOST_POINTS) | 1 if p > 2 * _MOST_POINTS else 1
+
+
 def candidate_views(axis: Array, allowed: Array, filter_instrument: bool) -> list[View]:
     """Raw and SNV spectra, each as it is, smoothed, and differentiated at two widths.
 
-    A filter measures the mean over one band, so for such an instrument only smoothing is left.
+    A filter measures the mean over one band, so for such an instrument only band means are left.
     """
     p = int(allowed.sum())
     narrow = max(int(np.clip(p // 40, 5, 21)), p // 100) | 1
     wide = 2 * narrow + 1
+    finest = _finest_window(p)
     if filter_instrument:
-        options = [Pretreatment(False, window, 0) for window in (1, narrow, wide)]
+        options = [Pretreatment(False, window, 0, 0) for window in (finest, narrow, wide)]
     else:
-        filters = [(1, 0), (narrow, 0), (narrow, 1), (narrow + 4, 2), (wide, 1), (wide + 4, 2)]
+        filters = [
+            (finest, 0, 0),
+            (narrow, 0),
+            (narrow, 1),
+            (narrow + 4, 2),
+            (wide, 1),
+            (wide + 4, 2),
+        ]
         options = [
             Pretreatment(scatter, *spec)
             for scatter in (False, True)[: 1 + (p >= 10)]

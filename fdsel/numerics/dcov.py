@@ -70,14 +70,14 @@ class SortedColumns:
     def __init__(self, columns: Array) -> None:
         n, p = columns.shape
         bits = n.bit_length()
-        self.values, self.scale = np.empty((p, n)), np.empty(p)
-        self.order = np.empty((p, n), np.int64)
-        # One array type, so one compiled kernel.
-        columns = np.require(columns, np.float64, ["C", "W"])
-        kernels.load_columns(columns, bits, self.values, self.order, self.scale)
+        # One allocation, which the allocator reuses for the next tile instead of unmapping it.
+        self.values, keys, self.row_sums = np.empty((3, p, n))
+        self.order, self.scale, squares = keys.view(np.int64), np.empty(p), np.empty(p)
+        staged = self.row_sums.reshape(n, p)  # one array type, so one compiled kernel
+        staged[...] = columns
+        kernels.load_columns(staged, bits, self.values, self.order, self.scale)
         self.order.sort(axis=1)  # a SIMD sort of packed keys, three times as fast as argsort
         self.order &= (1 << bits) - 1
-        self.row_sums, squares = np.empty((p, n)), np.empty(p)
         kernels.sum_gaps(self.values, self.order, self.row_sums, squares)
         self.variance = _variance(squares, self.row_sums)
 
@@ -185,7 +185,7 @@ def vector_variable(values: Array, exact_rows: int = EXACT_ROWS) -> Variable:
     sample = vectors[spread_rows(len(vectors), 2000)]
     axes, _ = principal_axes(sample, min(vectors.shape[1], 4 * PROJECTIONS))
     if axes.shape[1] > 1:
-        axes = axes @ _directions(axes.shape[1], PROJECTIONS)
+        axes = axes @ _directions(axes.shape[1], {2: 8, 3: 16}.get(axes.shape[1], PROJECTIONS))
     return Projected(vectors @ axes if axes.size else vectors[:, :1])
 
 
@@ -210,7 +210,10 @@ def dcor(a: Variable, b: Variable) -> float:
 
 def column_blocks(n: int, p: int) -> list[slice]:
     """Tiles of columns that stay in cache, and are wide enough for SIMD."""
-    return blocks(p, int(np.clip(64_000 // n // 32 * 32, np.clip(2_000_000 // n, 2, 32), 512)))
+    return blocks(
+        p,
+        int(np.clip(64_000 // n // 32 * 32, 32 if n <= 50_000 else 16 if n <= 250_000 else 4, 512)),
+    )
 
 
 def dcor_columns(values: Array, other: Variable, n_jobs: int | None = None) -> Array:

@@ -9,9 +9,11 @@ from numba import uint64
 from fdsel.numerics.arrays import ROUNDING, Array
 from fdsel.numerics.jit import kernel
 
-# Pairs within one run of 2**RUN_BITS ranks of y are summed directly, where SIMD beats a tree.
-RUN_BITS = 6
-RUN = 1 << RUN_BITS
+# Pairs within one run of ranks of y are summed directly, where SIMD beats a tree.
+_RUN, _ONE_RUN = 64, 192
+_BATCH, _LANES = 256, 64
+
+Four = tuple[float, float, float, float]
 
 
 @kernel
@@ -64,33 +66,100 @@ def sum_gaps(values: Array, order: Array, row_sums: Array, squares: Array) -> No
 
 
 @kernel
-def _add_weighted_gaps(tile: Array, i: int, weights: Array, out: Array) -> None:
-    """Add weights[j] * |tile[i] - tile[j]| over j < i. Both are padded with zeros past i."""
-    for start in range(0, i, 4):
-        j = uint64(start)
-        k, m, q = j + uint64(1), j + uint64(2), j + uint64(3)
-        a, b, d, e = weights[j], weights[k], weights[m], weights[q]
-        for c in range(len(out)):
-            x = tile[i, c]
-            out[c] += (
-                a * abs(x - tile[j, c])
-                + b * abs(x - tile[k, c])
-                + d * abs(x - tile[m, c])
-                + e * abs(x - tile[q, c])
-            )
+def _across(table: Array, row: int, column: int) -> Four:
+    i, j = uint64(row), uint64(column)
+    return table[i, j], table[i, j + uint64(1)], table[i, j + uint64(2)], table[i, j + uint64(3)]
+
+
+@kernel
+def _down(table: Array, row: int, column: int) -> Four:
+    i, j = uint64(row), uint64(column)
+    return table[i, j], table[i + uint64(1), j], table[i + uint64(2), j], table[i + uint64(3), j]
+
+
+@kernel
+def _weighted(x: float, others: Four, w: Four) -> float:
+    a, b, c, d = others
+    return w[0] * abs(x - a) + w[1] * abs(x - b) + w[2] * abs(x - c) + w[3] * abs(x - d)
+
+
+@kernel
+def _add_weighted_gaps(tile: Array, first: int, weights: Array, sums: Array) -> None:
+    """Add weights[k, j] * |tile[first + k] - tile[j]| for four rows k, and all j up to them.
+
+    Sixteen pairs share each load, and the columns of the tile run in SIMD lanes.
+    """
+    for j in range(0, first + 4, 4):
+        a, b = _across(weights, 0, j), _across(weights, 1, j)
+        d, e = _across(weights, 2, j), _across(weights, 3, j)
+        for c in range(len(sums)):
+            x, t = _down(tile, first, c), _down(tile, j, c)
+            upper = _weighted(x[0], t, a) + _weighted(x[1], t, b)
+            sums[c] += upper + _weighted(x[2], t, d) + _weighted(x[3], t, e)
 
 
 @kernel
 def cross_dense(values: Array, distances: Array, out: Array) -> None:
     """Add the sum over i > j of |x_i - x_j| * distances[i, j]."""
     p, n = values.shape
-    tile, weights = np.zeros((n + 4, p)), np.zeros(n + 4)
-    for i in range(n):
-        for c in range(p):
+    tile, weights = np.zeros((n + 4, p)), np.zeros((4, n + 4))
+    for c in range(p):
+        for i in range(n):
             tile[i, c] = values[c, i]
-        for j in range(i):
-            weights[j] = distances[i, j]
-        _add_weighted_gaps(tile, i, weights, out)
+    for first in range(0, n, 4):
+        for i in range(first, first + 4):
+            for j in range(i):
+                weights[i - first, j] = distances[i, j] if i < n else 0.0
+        _add_weighted_gaps(tile, first, weights, out)
+
+
+@kernel
+def _walk_up(x: Array, order: Array, facts: Array, levels: int) -> float:
+    one, two = uint64(1), uint64(2)
+    tree, leaves = np.zeros(4 << levels), np.zeros(_BATCH, np.int64)
+    xs, heights = np.zeros(_BATCH), np.zeros(_BATCH)
+    cross = passed = 0.0
+    for start in range(0, len(x), _BATCH):
+        size = min(_BATCH, len(x) - start)
+        for k in range(size):  # fetched apart from the tree, so that cache misses overlap
+            row = uint64(order[uint64(start + k)])
+            xs[k], leaves[k], heights[k] = x[row], facts[row, 0], facts[row, 1]
+            cross -= x[row] * facts[row, 2]
+        for k in range(size):
+            node, height = uint64(leaves[k]), heights[k]
+            count, mass = tree[two * node] / 2, tree[two * node + one] / 2
+            for _ in range(levels):
+                left = two * (node - one) * (node & one)  # slot 0, always empty, for a left child
+                count += tree[left]
+                mass += tree[left + one]
+                tree[two * node] += 1.0
+                tree[two * node + one] += height
+                node >>= one
+            cross += 2 * xs[k] * (height * (2 * count - start - k) - (2 * mass - passed))
+            passed += height
+    return cross
+
+
+@kernel
+def _within_runs(values: Array, y: Array, y_order: Array, run: int, out: Array) -> None:
+    p, n = values.shape
+    lanes = min(_LANES, p)  # a tile of this width stays in the fastest cache
+    tile, weights, sums = np.zeros((run + 4, lanes)), np.zeros((run + 4, run + 4)), np.zeros(lanes)
+    for start in range(0, n, run):
+        rows = y_order[start : start + run]
+        for i in range(run):
+            for j in range(i):
+                weights[i, j] = y[uint64(rows[i])] - y[uint64(rows[j])] if i < len(rows) else 0.0
+        for first in range(0, p, lanes):
+            width = min(lanes, p - first)
+            for c in range(width):
+                sums[c] = 0.0
+                for i in range(len(rows)):
+                    tile[i, c] = values[uint64(first + c), uint64(rows[i])]
+            for i in range(0, len(rows), 4):
+                _add_weighted_gaps(tile, i, weights[i : i + 4], sums)
+            for c in range(width):
+                out[first + c] += sums[c]
 
 
 @kernel
@@ -101,53 +170,27 @@ def cross_scalar(values: Array, order: Array, y: Array, y_order: Array, out: Arr
     and the sum of the y passed so far in each run.
     """
     p, n = values.shape
+    run = n if n <= _ONE_RUN else _RUN
+    _within_runs(values, y, y_order, run, out)
     levels = 0
-    while RUN << levels < n:
+    while run << levels < n:
         levels += 1
-    tile, weights = np.zeros((RUN + 4, p)), np.zeros(RUN + 4)
-    leaf, to_other_runs = np.zeros(n, np.int64), np.zeros(n)
+    facts = np.zeros((n, 3))  # of each row: its leaf, its y, and its distance to the other runs
     above = below = 0.0
     for i in range(n):
         above += y[i]
-    for start in range(0, n, RUN):
-        size, inside = min(RUN, n - start), 0.0
-        for j in range(RUN + 4):
-            weights[j] = 0.0
+    for start in range(0, n, run):
+        size, inside = min(run, n - start), 0.0
         for i in range(size):
-            row = uint64(y_order[start + i])
-            inside += y[row]
-            for c in range(p):
-                tile[i, c] = values[c, row]
-            for j in range(i):
-                weights[j] = y[row] - y[uint64(y_order[start + j])]
-            _add_weighted_gaps(tile, i, weights, out)
+            inside += y[uint64(y_order[start + i])]
         above -= inside
         for i in range(size):
             row = uint64(y_order[start + i])
-            leaf[row] = (1 << levels) + (start >> RUN_BITS)
-            to_other_runs[row] = y[row] * (2 * start + size - n) - below + above
+            facts[row, 0], facts[row, 1] = (1 << levels) + start // run, y[row]
+            facts[row, 2] = y[row] * (2 * start + size - n) - below + above
         below += inside
-    one, two = uint64(1), uint64(2)
-    tree = np.zeros(4 << levels)
     for c in range(p if levels else 0):
-        for j in range(len(tree)):
-            tree[j] = 0.0
-        cross = passed = 0.0
-        for k in range(n):
-            row = uint64(order[c, k])
-            node, height = uint64(leaf[row]), y[row]
-            count, mass = tree[two * node] / 2, tree[two * node + one] / 2
-            for _ in range(levels):
-                left = two * (node - one) * (node & one)  # slot 0, always empty, for a left child
-                count += tree[left]
-                mass += tree[left + one]
-                tree[two * node] += 1.0
-                tree[two * node + one] += height
-                node >>= one
-            to_passed = height * (2 * count - k) - (2 * mass - passed)
-            cross += values[c, row] * (2 * to_passed - to_other_runs[row])
-            passed += height
-        out[c] += cross
+        out[c] += _walk_up(values[c], order[c], facts, levels)
 
 
 @kernel
