@@ -1,6 +1,6 @@
 """fdsel beside the fastest peer, in the same run.
 
-python benchmarks/peers.py [--data FOLDER] [curve] [fits] [gam] [sdr] [recursive] [reading] [cube] [cli]
+python benchmarks/peers.py [--data FOLDER] [STUDY ...]
 
 `gam` needs R with mgcv, and `sdr` needs direpack.
 """
@@ -82,9 +82,7 @@ def fits(args: argparse.Namespace) -> None:
         "warm fits",
         pd.DataFrame({"ms": {name: 1000 * best_time(call, 2) for name, call in calls.items()}}),
     )
-    print(
-        f"forward test MSE on tecator: {np.mean((forward.predict(table[129:]) - FAT[129:]) ** 2):.3f}"
-    )
+    print("forward test MSE on tecator:", np.mean((forward.predict(table[129:]) - FAT[129:]) ** 2))
 
 
 def gam(_: argparse.Namespace) -> None:
@@ -104,7 +102,8 @@ def gam(_: argparse.Namespace) -> None:
         )
     ours = best_time(walk)
     print(
-        f"\nstepwise GAM: {1000 * ours:.1f} ms, mgcv {1000 * theirs:.0f} ms, ratio {theirs / ours:.0f}; kept {walk()} and {kept:g}"
+        f"\nstepwise GAM: {1000 * ours:.1f} ms, mgcv {1000 * theirs:.0f} ms, "
+        f"ratio {theirs / ours:.0f}; kept {walk()} and {kept:g}"
     )
 
 
@@ -185,7 +184,8 @@ def cube(_: argparse.Namespace) -> None:
         for name, model in models.items()
     }
     show(
-        f"a 1000 x 1000 x 200 cube, beside PLSRegression.predict; tuned: {models['tuned, linear'].pretreatment_}",
+        f"a 1000 x 1000 x 200 cube, beside PLSRegression.predict; "
+        f"tuned: {models['tuned, linear'].pretreatment_}",
         pd.DataFrame(table).T,
     )
 
@@ -206,7 +206,10 @@ def cli(_: argparse.Namespace) -> None:
             times = []
             for _ in range(1 if "first" in name else 2 if name == "fit" else 5):
                 start = time.perf_counter()
-                environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+                environment = os.environ | {
+                    "NUMBA_CACHE_DIR": f"{folder}/cache",
+                    "PYTHONDONTWRITEBYTECODE": "",
+                }
                 subprocess.run(
                     [sys.executable, "-m", "fdsel", *arguments],
                     check=True,

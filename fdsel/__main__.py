@@ -1,6 +1,6 @@
 """`python -m fdsel`."""
 
-from fdsel.cli import main
+from fdsel.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="fdsel")
+    run()

@@ -100,6 +100,10 @@ def test_wavelengths_down_the_rows_after_a_counter(read):
     frame = pd.DataFrame(VALUES.T)
     frame.insert(0, "Wavelength (nm)", AXIS)
     assert_allclose(read(frame.to_csv()).frame, VALUES)
+    assert_allclose(read(frame.iloc[:, ::-1].to_csv(index=False)).frame, VALUES[::-1])
+    assert_allclose(read(frame.assign(Wavenumber=1e7 / AXIS).to_csv(index=False)).frame, VALUES)
+    with pytest.raises(ValueError, match="another axis"):
+        read(frame.assign(Wavelength=AXIS + 1).to_csv(index=False))
 
 
 def scan(values, title="Spectrometer 2\nPoints:\t12\n>>>Begin<<<\n"):
@@ -310,3 +314,17 @@ def test_any_text_gives_spectra_or_a_clear_error(tmp_path_factory, content, edit
     else:
         assert len(spectra.frame) == len(spectra.table) > 0
         assert spectra.frame.columns.is_monotonic_increasing
+
+
+@pytest.mark.parametrize("form", ["clean", "utf-16", "utf-8-sig", "cp1252", "old Mac", "titles"])
+def test_a_large_file_is_parsed_from_disk(read, monkeypatch, form):
+    monkeypatch.setattr("fdsel.io.text._HEAD_BYTES", len(FORMS[form]) // 2 * 2 - 100)
+    assert_is_the_table(read(FORMS[form]))
+
+
+def test_an_encoding_that_shows_only_late_is_asked_for(read, monkeypatch):
+    monkeypatch.setattr("fdsel.io.text._HEAD_BYTES", 500)
+    late = CLEAN.replace("blé", "ble").replace("\nx", "\né").encode("cp1252")
+    with pytest.raises(ValueError, match="encoding='cp1252'"):
+        read(late)
+    assert read(late, encoding="cp1252").names[-1] == "é"

@@ -59,7 +59,8 @@ class _Additive(AdditivePredictor):
         if (size := outputs * (levels + len(used) * (n_basis - 1))) > MAX_COEFFICIENTS:
             raise ValueError(
                 f"The model would have about {size} coefficients, and the limit is "
-                f"{MAX_COEFFICIENTS}. Lower n_basis, drop ID-like columns, or select covariates first."
+                f"{MAX_COEFFICIENTS}. Lower n_basis, drop ID-like columns, "
+                "or select covariates first."
             )
         if levels + len(used) >= n:
             raise ValueError(

@@ -33,7 +33,7 @@ def _penalty(terms: list[Term]) -> Penalty:
 
 @dataclass(frozen=True)
 class Growth:
-    """A model on its training rows. Adding terms gives a new one, so a rejected term leaves no trace."""
+    """A model on its training rows. Adding terms gives a copy, so a rejection leaves no trace."""
 
     y: Array
     model: AdditiveModel
@@ -129,7 +129,7 @@ class Growth:
             fit = fit_gaussian(factor, penalty, rho, reml=self.reml, tolerance=tolerance)
         else:
             X, (outputs, known) = np.hstack(columns), previous.coefficients.shape
-            start = np.pad(previous.coefficients, ((0, 0), (0, X.shape[1] - known)))
+            guess = np.pad(previous.coefficients, ((0, 0), (0, X.shape[1] - known)))
             law = likelihood(self.model.family, outputs)
             fit = fit_glm(
                 X,
@@ -137,7 +137,7 @@ class Growth:
                 law,
                 penalty,
                 rho,
-                start,
+                guess,
                 ridge=self.ridge,
                 reml=self.reml,
                 tolerance=tolerance,

@@ -79,7 +79,7 @@ class AdditivePredictor(TableEstimator):
         effects = [self.model_.effect(k, x) for k, x in enumerate(inputs)]
         labels: Any = [column.name for column in self.columns_]
         if len(self.model_.fit.coefficients) > 1:
-            labels = pd.MultiIndex.from_product([labels, self.classes_])  # type: ignore[attr-defined]
+            labels = pd.MultiIndex.from_product([labels, self.classes_])
         return pd.DataFrame(np.column_stack([np.empty((n, 0)), *effects]), index, labels)
 
 

@@ -130,7 +130,7 @@ def linear_term(x: Array) -> tuple[LinearTerm, Array]:
 
 
 def smooth_term(x: Array, n_basis: int) -> tuple[LinearTerm | SmoothTerm, Array]:
-    """A smooth with `n_basis` functions, constant included; fewer, or a line, if x has few values."""
+    """A smooth of `n_basis` functions, constant included; less, or a line, if x has few values."""
     line, straight = linear_term(x)
     z = straight[:, 0]
     knots = thin_plate.choose_knots(z)

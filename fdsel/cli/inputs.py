@@ -16,7 +16,7 @@ from fdsel.io.read import read_spectra
 from fdsel.io.spectra import Spectra
 
 _MOST_CODES = 10
-_NO_CLASS = set(MISSING) - {"-", "--", "None", "null", "NULL"}  # those can name a class
+_NO_CLASS = MISSING - {"-", "--", "None", "null", "NULL"}  # those can name a class
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Dataset:
         return self.table[name]
 
     def values(self, name: str, numeric: bool | None) -> pd.Series:
-        """A column of numbers or of labels. With `numeric` None, stray text among numbers is refused."""
+        """Numbers or labels. Unless `numeric` is False, stray text among numbers is refused."""
         column = self.column(name)
         if column.dtype.kind in "iuf":
             return column
@@ -86,7 +86,8 @@ class Dataset:
             raise ValueError(f"{self.path} has no row with a value for {list_some(targets)}.")
         if not known.all():
             self.note(
-                f"Left out {(~known).sum()} of {len(y)} rows of {self.path.name} without a reference value."
+                f"Left out {(~known).sum()} of {len(y)} rows of {self.path.name} "
+                "without a reference value."
             )
             self.spectra, self.table = self.spectra[known], self.table[known]
         return y[known]

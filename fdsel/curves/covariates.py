@@ -75,7 +75,7 @@ def named_columns(X: Any) -> Mapping[Any, Any]:
         if X.columns.has_duplicates:
             repeated = list_some(X.columns[X.columns.duplicated()].unique().tolist())
             raise ValueError(f"X has several columns named {repeated}. Give each its own name.")
-        return X  # type: ignore[return-value]
+        return X
     if has_names(X):
         if not len(X):
             raise ValueError("X has no covariates.")
@@ -116,10 +116,18 @@ def covariate_kind(data: Any) -> str:
     return "factor" if is_labels(data) else "scalar"
 
 
+def _scalar(name: Hashable, data: Any) -> Covariate:
+    values = as_floats(data.to_numpy() if isinstance(data, pd.Series) else data, f"Column {name!r}")
+    _refuse_missing(~np.isfinite(values), name, data)
+    return Covariate(Column(name, "scalar"), values)
+
+
 def read_covariate(name: Hashable, data: Any, expected: Column | None = None) -> Covariate:
     """One validated column; with `expected`, it must be of that kind and on that axis."""
     plain = isinstance(dtype := getattr(data, "dtype", None), np.dtype) and dtype.kind in "iuf"
     data = data if plain else unwrap(data)
+    if plain and data.ndim == 1 and (expected is None or expected.kind == "scalar"):
+        return _scalar(name, data)
     kind = expected.kind if expected else covariate_kind(data)
     if kind in ("curve", "multivariate"):
         try:
@@ -136,9 +144,7 @@ def read_covariate(name: Hashable, data: Any, expected: Column | None = None) ->
         return Covariate(Column(name, kind), np.array([_level_text(x) for x in levels])[codes])
     if getattr(dtype, "kind", "") in ("M", "m"):
         raise TypeError(f"Column {name!r} holds dates. Convert them to numbers, such as days.")
-    values = as_floats(data.to_numpy() if isinstance(data, pd.Series) else data, f"Column {name!r}")
-    _refuse_missing(~np.isfinite(values), name, data)
-    return Covariate(Column(name, kind), values)
+    return _scalar(name, data)
 
 
 def _same_length(covariates: Iterator[Covariate]) -> list[Covariate]:
@@ -178,7 +184,7 @@ class TableEstimator(Supervised, BaseEstimator):
         check_samples(len(response.values), min_samples, owner, codes)
         self.n_features_in_ = len(names)
         self.names_in_ = names
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if has_names(X) and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
         return [covariate.per_group(codes) for covariate in covariates], response

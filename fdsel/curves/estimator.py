@@ -33,7 +33,7 @@ class CurveEstimator(BaseEstimator):
     def _remember(self, layout: Layout) -> None:
         self.layout_ = layout
         self.n_features_in_ = len(layout.axis)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if layout.names is not None:
             self.feature_names_in_ = layout.feature_names()
 

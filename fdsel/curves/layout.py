@@ -1,6 +1,7 @@
 """How curves were laid out when they arrived, and whether later ones match."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Layout:
         """The axis in the input's column order."""
         return self.to_input_order(self.axis)
 
-    @property
+    @cached_property
     def ascending(self) -> bool:
         """Whether the input needed no sorting."""
         return bool((self.order[1:] > self.order[:-1]).all())
@@ -64,9 +65,9 @@ def sorted_layout(positions: Array, **details: object) -> Layout:
         )
     order = np.argsort(positions, kind="stable")
     axis = positions[order]
-    if len(repeated := np.unique(axis[1:][axis[1:] == axis[:-1]])):
+    if len(repeated := axis[1:][axis[1:] == axis[:-1]]):
         raise ValueError(
-            f"The argvals are repeated at {list_some(repeated)}. "
+            f"The argvals are repeated at {list_some(np.unique(repeated))}. "
             "Average or drop the repeated columns so that each position occurs once."
         )
     return Layout(axis, order, **details)  # type: ignore[arg-type]
@@ -80,7 +81,7 @@ def differing_positions(axis: Array, other: Array) -> Array:
 
 
 def align(new: Layout, fitted: Layout, owner: str) -> Layout:
-    """The layout that puts new columns on the fitted axis, or an error that says how they differ."""
+    """The layout that puts new columns on the fitted axis, or an error on how they differ."""
     remedy = "Pass curves on the axis used in fit, or interpolate them onto it."
     if len(new.axis) != len(fitted.axis):
         raise ValueError(

@@ -36,6 +36,8 @@ class Curves:
 
 def kind_of(X: Any) -> str:
     """The type of X, found without importing libraries that the user has not."""
+    if isinstance(X, np.ndarray):
+        return "array"
     if isinstance(X, pd.DataFrame):
         return "frame"
     for kind, module, name in _TYPES:
@@ -46,10 +48,7 @@ def kind_of(X: Any) -> str:
 
 def unwrap(X: Any) -> Any:
     """The curves inside a functional column, and anything else as it is."""
-    if isinstance(X, pd.DataFrame) and X.shape[1] == 1:
-        column = X.iloc[:, 0]
-    else:
-        column = X
+    column = X.iloc[:, 0] if isinstance(X, pd.DataFrame) and X.shape[1] == 1 else X
     if isinstance(column, pd.Series) and kind_of(column.array) != "array":
         return column.array
     return X
@@ -71,10 +70,12 @@ def axis_dimension(X: Any, preferred: str | None = None) -> Any:
 
 def as_floats(data: Any, what: str = "X") -> Array:
     """Real numbers as float64, with NaN for what is missing or masked."""
+    if type(data) is np.ndarray and data.dtype == np.float64:
+        return data
     if sparse.issparse(data):
         raise TypeError(f"{what} is sparse, but dense data is required. Use .toarray().")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     try:
         values = np.asarray(data)
     except ValueError as error:
@@ -147,13 +148,10 @@ def read_layout(
             positions = given
         elif len(differing_positions(np.sort(positions), np.sort(given))):
             raise ValueError("X carries its own axis, which differs from argvals. Omit argvals.")
-    return sorted_layout(
-        np.arange(size, dtype=np.float64) if positions is None else positions,
-        kind=kind,
-        axis_name=str(name or "argvals"),
-        labelled=positions is not None,
-        names=names,
-    )
+    name = str(name or "argvals")
+    if positions is None:
+        return Layout(np.arange(size, dtype=np.float64), np.arange(size), kind, name, False, names)
+    return sorted_layout(positions, kind=kind, axis_name=name, names=names)
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -205,7 +203,7 @@ def read_curves(
     if kind == "basis" and fitted is not None:
         low, high = X.domain_range[0]
         argvals = fitted.axis if low <= fitted.axis[0] and fitted.axis[-1] <= high else None
-    layout = read_layout(X, argvals, strict=strict, axis_name=fitted and fitted.axis_name)
+    layout = read_layout(X, argvals, strict=strict, axis_name=fitted.axis_name if fitted else None)
     if kind == "frame":
         samples = X.index
     elif kind == "xarray":

@@ -86,7 +86,8 @@ def _refuse_missing(missing: Array, data: Any, what: str) -> None:
         rows = np.flatnonzero(missing.reshape(len(missing), -1).any(axis=1))
         names = data.index[rows] if isinstance(data, pd.Series | pd.DataFrame) else rows
         raise ValueError(
-            f"{what} is missing (NaN) or inf for sample {list_some(list(names))}. Drop those samples."
+            f"{what} is missing (NaN) or inf for sample {list_some(list(names))}. "
+            "Drop those samples."
         )
 
 

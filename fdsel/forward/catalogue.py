@@ -4,7 +4,7 @@ A curve has dozens. Plain least squares screens them all, and only the best few 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -41,6 +41,12 @@ class Form:
     size: int = 1
     extra_df: float = 0.0
     extra_test_df: float = 0.0
+
+
+@lru_cache(maxsize=24)
+def _fixed_analysis(name: str, axis: bytes, size: int) -> Array:
+    """Curves often share an axis, and so their fixed bases."""
+    return fixed_basis(name, np.frombuffer(axis), size).analysis
 
 
 class _Scores:
@@ -121,7 +127,7 @@ class Catalogue:
             found = [("pca", pca_basis(x, coordinate_weights(self.covariate), most).analysis)]
             for name, sizes in _FIXED_SIZES.items():
                 usable = [size for size in sizes if size <= min(most, p // 2)]
-                found += [(name, fixed_basis(name, layout.axis, q).analysis) for q in usable]
+                found += [(name, _fixed_analysis(name, layout.axis.tobytes(), q)) for q in usable]
         else:
             found = [("pca", pca_basis(x / scale, np.ones(p), most).analysis / scale[:, None])]
             found += [("columns", np.eye(p))] * (p <= most)

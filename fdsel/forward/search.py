@@ -94,7 +94,7 @@ class Search:
         return kept
 
     def _revisit(self, forced: Sequence[int]) -> None:
-        """Judge each covariate again beside all the others, whose effects were noise at its entry."""
+        """Judge each covariate again beside the others, whose effects were noise at its entry."""
         for k in list(self.chosen)[:-1]:
             others = self.null.plus(form.built for j, form in self.chosen.items() if j != k)
             if (proposal := _propose(others, self.catalogues[k])) is None:
@@ -122,7 +122,7 @@ class Search:
                 dcor = candidates.dcor(self.growth.residuals(), open_)
                 pvalues = np.minimum(1.0, open_.sum() * pointwise_pvalue(dcor, n))
                 self.path.append(dcor)
-                for k in np.flatnonzero(open_):
+                for k in np.flatnonzero(open_).tolist():
                     self.rows[k] |= {"dcor": dcor[k], "pvalue": pvalues[k]}
             best = int(np.where(open_, dcor.round(12), -np.inf).argmax())
             if not waiting and len(self.chosen) == most:
@@ -133,7 +133,7 @@ class Search:
             best = waiting.pop(0) if waiting else best
             open_[best] = False
             changed = self._try(best, best in forced)
-        for k in np.flatnonzero(open_):
+        for k in np.flatnonzero(open_).tolist():
             self.rows[k]["reason"] = verdict
         self._revisit(forced)
 

@@ -40,8 +40,8 @@ def _refuse_isolated(labels: Row, positions: Array) -> None:
         if gap > _ISOLATED * near.max():
             raise ValueError(
                 f"{labels[np.argmax(positions == axis[end])]!r} is labelled like the spectrum but "
-                f"lies far from it. Pass {option('span', (float(rest[0]), float(rest[-1])))} to keep "
-                "it out, or a wider span to keep it in."
+                f"lies far from it. Pass {option('span', (float(rest[0]), float(rest[-1])))} "
+                "to keep it out, or a wider span to keep it in."
             )
 
 

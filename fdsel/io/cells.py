@@ -5,8 +5,11 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,14 +19,15 @@ from fdsel.numerics.arrays import Array
 
 Row = list[str]
 
-MISSING = [
+MISSING = {
     *("", "-", "--", ".", "?", "NA", "N/A", "n/a", "n.a.", "na", "NaN", "nan", "NAN"),
     *("NULL", "null", "None", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NV"),
-]
+}
 _COMMON_MISSING = ["", "NA", "NaN", "nan"]
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+")
 PEEK = 300  # rows and columns that decide the structure
+_CODE = re.compile(r"0\d|\d{16}")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -32,9 +36,9 @@ def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(cell) is not None
 
 
-def records(text: str, sep: str) -> Iterator[Row]:
+def records(lines: Iterable[str], sep: str) -> Iterator[Row]:
     """The stripped cells of each row."""
-    lines = (match[0].strip() + "\n" if sep == " " else match[0] for match in _LINE.finditer(text))
+    lines = (line.strip() + "\n" for line in lines) if sep == " " else lines
     for row in csv.reader(lines, delimiter=sep, skipinitialspace=True):
         yield [cell.strip() for cell in row]
 
@@ -42,9 +46,9 @@ def records(text: str, sep: str) -> Iterator[Row]:
 def first_rows(text: str, sep: str) -> list[Row]:
     """Enough rows to see the structure: fewer if they are long."""
     rows, size = [], 0
-    for row in islice(records(text, sep), PEEK):
+    for row in islice(records((match[0] for match in _LINE.finditer(text)), sep), PEEK):
         rows.append(row)
-        size += len(row) * any(row)
+        size += sum(map(len, row))
         if size > 100_000 and sum(map(any, rows)) >= 20:
             break
     return rows
@@ -87,31 +91,67 @@ def find_decimal(rows: list[Row]) -> str:
     return ","
 
 
+@dataclass(frozen=True)
+class Text:
+    """Delimited text. Of a large file, `head` is only the start, and the rest stays at `path`."""
+
+    head: str
+    sep: str
+    path: Path | None = None
+    encoding: str = "utf-8"
+
+    def lines(self) -> Iterator[str]:
+        """Every line."""
+        with (
+            self.path.open(encoding=self.encoding) if self.path else io.StringIO(self.head) as file
+        ):
+            yield from file
+
+    def count_lines(self) -> int:
+        """About how many there are."""
+        if self.path is None:
+            return self.head.count("\n")
+        with self.path.open("rb") as file:
+            chunks = (
+                np.frombuffer(data, np.uint8) for data in iter(partial(file.read, 2**18), b"")
+            )
+            return sum(int(np.count_nonzero(chunk == ord("\n"))) for chunk in chunks)
+
+
 def parse_body(
-    text: str, sep: str, decimal: str | None, skip: int, width: int, as_text: Collection[int]
+    text: Text, decimal: str | None, skip: int, width: int, as_text: Collection[int]
 ) -> pd.DataFrame:
     """All rows after the first `skip`, indexed by their row number in the file."""
-    check_cells(text.count("\n") - skip, width)
+    check_cells(text.count_lines() - skip, width)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             body = pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=r"\s+" if sep == " " else sep,
+                text.path or io.BytesIO(text.head.encode()),
+                encoding=text.encoding,
+                compression=None,
+                sep=r"\s+" if text.sep == " " else text.sep,
                 decimal=decimal or ".",
                 header=None,
                 names=range(width),
                 skiprows=skip,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=text.sep != "\t" and f"{text.sep} " in text.head,
                 dtype=dict.fromkeys(as_text, object),
                 keep_default_na=False,  # a sample may be named NA
                 na_values={k: _COMMON_MISSING for k in range(width) if k not in as_text},
             )
+        if not isinstance(body.index, pd.RangeIndex):  # pandas' reading of a long first row
+            raise pd.errors.ParserError(f"row {skip + 1} has more cells than the header")
     except pd.errors.ParserError as error:
         cause = str(error).rpartition("error: ")[2].strip()
         raise ValueError(
             f"The rows do not form a table ({cause}). Look there for a stray quote or separator."
+        ) from error
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"It starts as {text.encoding} but does not stay so. "
+            f"Name its encoding, as in {option('encoding', 'cp1252')}."
         ) from error
     for k in as_text:
         body[k] = np.array(
@@ -125,7 +165,7 @@ def to_numbers(cells: Array, decimal: str, thousands: bool = False) -> tuple[Arr
     flat = pd.Series(cells.ravel(), dtype=object)
     written = np.array([isinstance(cell, str | bool) for cell in flat], bool)
     texts = [str(cell).strip().replace("\u2212", "-") for cell in flat[written]]
-    missing, foreign = set(MISSING), {".": ",", ",": "."}[decimal]
+    foreign = {".": ",", ",": "."}[decimal]
 
     def read(text: str) -> float:
         text = text.replace(",", "") if thousands and THOUSANDS.match(text) else text
@@ -133,15 +173,16 @@ def to_numbers(cells: Array, decimal: str, thousands: bool = False) -> tuple[Arr
 
     values, wrong = np.array(flat.where(~written), np.float64), np.zeros(len(flat), bool)
     values[written] = [read(text) for text in texts]
-    wrong[written] = np.isnan(values[written]) & np.array([t not in missing for t in texts], bool)
+    wrong[written] = np.isnan(values[written]) & np.array([t not in MISSING for t in texts], bool)
     return values.reshape(cells.shape), wrong.reshape(cells.shape)
 
 
 def typed_column(cells: Array, decimal: str) -> pd.Series:
     """Numbers if every cell is one or is missing. Otherwise text, as are codes like 007."""
     texts = ["" if pd.isna(cell) else str(cell).strip() for cell in cells]
-    if not any(re.match(r"0\d|\d{16}", text) for text in texts):
-        for mark in (decimal, *(m for m in ".," if not any(map(THOUSANDS.fullmatch, texts)))):
+    numeric = all(text in MISSING or is_number(text.replace("\u2212", "-")) for text in texts)
+    if numeric and not any(map(_CODE.match, texts)):
+        for mark in (decimal, *(".," if not any(map(THOUSANDS.fullmatch, texts)) else "")):
             values, wrong = to_numbers(np.array(texts, object), mark)
             if not wrong.any():
                 whole = ((values == values.round()) & (np.abs(values) < 2**53)).all()

@@ -11,7 +11,7 @@ from fdsel.io import cells, strays
 from fdsel.io.axis import find_axis
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.spectra import Spectra, assemble
-from fdsel.io.structure import Structure, find_structure
+from fdsel.io.structure import Structure, find_structure, is_axis_name
 from fdsel.numerics.arrays import Array
 
 _SPECTRUM_WORD = re.compile(r"absorbance|reflectance|transmittance", re.IGNORECASE)
@@ -20,8 +20,7 @@ _DETECTOR_WORD = re.compile(r"reference|signal|dark|intensity|counts", re.IGNORE
 
 @dataclass
 class _Source:
-    text: str
-    sep: str
+    text: cells.Text
     decimal: str
     structure: Structure
     options: ReadOptions
@@ -29,9 +28,7 @@ class _Source:
 
     def body(self, as_text: list[int]) -> pd.DataFrame:
         layout = self.structure
-        return cells.parse_body(
-            self.text, self.sep, self.decimal, layout.skip, len(layout.header), as_text
-        )
+        return cells.parse_body(self.text, self.decimal, layout.skip, len(layout.header), as_text)
 
     def numbers(self, block: pd.DataFrame) -> Array:
         """The values of the spectra. Text among them is refused, unless a row holds no number."""
@@ -62,13 +59,13 @@ class _Source:
         suspect = set(body.index[live & (body[last].isna() | (body[last] == "")).to_numpy()])
         if not suspect:
             return
-        quick = '"' not in self.text and self.sep != " "
-        lines = self.text.split("\n") if quick else cells.records(self.text, self.sep)
-        for number, line in enumerate(lines, 1):
-            if (
-                number in suspect
-                and (size := line.count(self.sep) + 1 if quick else len(line)) <= last
-            ):
+        sep, lines = self.text.sep, self.text.lines()
+        if '"' in self.text.head or sep == " ":
+            sizes = map(len, cells.records(lines, sep))
+        else:
+            sizes = (line.count(sep) + 1 for line in lines)  # type: ignore[assignment]
+        for number, size in enumerate(sizes, 1):
+            if size <= last and number in suspect:
                 raise ValueError(
                     f"Row {number} has {size} cells where {last + 1} are expected. "
                     "The file may be cut short; complete or delete that row."
@@ -85,13 +82,16 @@ def _in_rows(source: _Source) -> Spectra:
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = source.body(np.flatnonzero(~spectral).tolist())
     values, others = source.numbers(body.loc[:, spectral]), body.loc[:, ~spectral]
-    measured, written = ~np.isnan(values).all(axis=1), (others != "").sum(axis=1).to_numpy()
+    measured, written = ~np.isnan(values[:, 0]), (others != "").sum(axis=1).to_numpy()
+    measured[~measured] = ~np.isnan(values[~measured]).all(axis=1)
     if not measured.any():
         raise ValueError(f"No spectrum follows the labels in row {top}.")
     source.refuse_short_rows(body, measured)
     keep = measured | (written > 1)
     source.leave_out(body.index[~keep & (written > 0)], "text without a spectrum")
-    source.leave_out(body.index[again := (values == axis).all(axis=1)], "the labels again")
+    again = values[:, 0] == axis[0]
+    again[again] = (values[again] == axis).all(axis=1)
+    source.leave_out(body.index[again], "the labels again")
     rows = np.flatnonzero(keep & ~again)
     if source.options.header is None and all(
         cells.is_number(header[k]) for k in np.flatnonzero(spectral)
@@ -133,8 +133,10 @@ def _signal_columns(names: list[str], source: _Source) -> list[int]:
 
 
 def _in_columns(source: _Source, column: int) -> Spectra:
-    header, body = source.structure.header, source.body(list(range(column + 1)))
-    block = body.iloc[:, column + 1 :]
+    header, body = source.structure.header, source.body([column])
+    block = body.drop(columns=column)
+    if column and (np.diff(pd.to_numeric(block[0], errors="coerce").dropna()) == 1).all():
+        block = block.drop(columns=0)  # a row counter
     block = block.loc[:, [bool(header[k]) or block[k].notna().any() for k in block]]
     blank = block.isna().all(axis=1).to_numpy()
     labels = body[column].to_numpy(object)
@@ -143,11 +145,24 @@ def _in_columns(source: _Source, column: int) -> Spectra:
     source.refuse_short_rows(body, ~blank & np.array([cells.is_number(x) for x in labels], bool))
     block, labels = block[~remark], labels[~remark]
     positions = find_axis(labels.tolist(), source.decimal, source.options)
-    spectral, names = ~np.isnan(positions), [header[k] for k in block]
+    spectral = ~np.isnan(positions)
+    for k in [k for k in block if is_axis_name(header[k])]:
+        if not strays.same_axis(positions[spectral], source.numbers(block[[k]][spectral])[:, 0]):
+            raise ValueError(
+                f"Column {k + 1} ({header[k]!r}) is another axis than column {column + 1}. "
+                "Export all spectra on one grid, or rename that column if it is a sample."
+            )
+        source.notes.append(f"Left out column {k + 1}: the axis again.")
+        block = block.drop(columns=k)
+    names = [header[k] for k in block]
     chosen = _signal_columns(names, source)
     block = block.iloc[:, chosen]
     rows = zip(labels[~spectral], block[~spectral].to_numpy(object), strict=True)
-    table = [(name, cells.typed_column(row, source.decimal)) for name, row in rows]
+    table = [
+        (name, cells.typed_column(row, source.decimal))
+        for name, row in rows
+        if name not in cells.MISSING
+    ]
     if len(chosen) > 1 and any(names):
         table.insert(0, ("", pd.Series(names)))
     if len(chosen) > 1:
@@ -155,14 +170,14 @@ def _in_columns(source: _Source, column: int) -> Spectra:
     return assemble(source.numbers(block[spectral]).T, positions[spectral], table, source.notes)
 
 
-def parse_spectra(text: str, sep: str, options: ReadOptions, notes: list[str]) -> Spectra:
+def parse_spectra(text: cells.Text, options: ReadOptions, notes: list[str]) -> Spectra:
     """The spectra and the other columns in `text`."""
-    rows = cells.first_rows(text, sep)
+    rows = cells.first_rows(text.head, text.sep)
     structure = find_structure(rows, options)
     if structure.titles:
         notes.append(f"Skipped {structure.titles} title row(s).")
     decimal = options.decimal or cells.find_decimal(rows[structure.skip :])
     notes += ["Commas mark decimals."] * (decimal == ",")
-    source = _Source(text, sep, decimal, structure, options, notes)
+    source = _Source(text, decimal, structure, options, notes)
     column = structure.axis_column
     return _in_rows(source) if column is None else _in_columns(source, column)

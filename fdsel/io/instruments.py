@@ -24,10 +24,11 @@ def read_opus(path: Path, options: ReadOptions) -> Spectra:
         keys = [*file.data_keys, *file.series_keys]
     except Exception as error:  # the library has no error type of its own
         raise ValueError(_DAMAGED.format("OPUS")) from error
-    key = options.signal or next((key for key in _RESULT_BLOCKS if key in keys), None)
+    key = options.signal or next((key for key in _RESULT_BLOCKS if key in keys), "")
     if key not in keys:
         raise ValueError(
-            f"It holds the blocks {list_some(keys, 12) or 'none'}, but no {key or 'result spectrum'}."
+            f"It holds the blocks {list_some(keys, 12) or 'none'}, "
+            f"but no {key or 'result spectrum'}."
             + (f" Choose one, as in {option('signal', keys[0])}." if keys else "")
         )
     block, note = getattr(file, key), f"Read the {_RESULT_BLOCKS.get(key, key)} block."

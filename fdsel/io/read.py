@@ -48,7 +48,7 @@ def _read_file(path: Path, options: ReadOptions) -> Spectra:
         if magic[:2] == b"\x1f\x8b" or suffix == ".zip":
             raise ValueError("It is compressed. Unpack it first.")
         notes: list[str] = []
-        return parse_spectra(*read_text(path, options, notes), options, notes)
+        return parse_spectra(read_text(path, options, notes), options, notes)
 
 
 def _read_folder(folder: Path, reference: Path | None, options: ReadOptions) -> Spectra:

@@ -1,6 +1,8 @@
 """A table of reference values, joined to spectra by sample name."""
 
+import unicodedata
 from collections import Counter
+from functools import partial
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -16,14 +18,14 @@ from fdsel.io.text import read_text
 
 def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
     """The cells as text, under the first row that is as full as most."""
-    text, sep = read_text(path, options, [])
-    rows = cells.first_rows(text, sep)
+    text = read_text(path, options, [])
+    rows = cells.first_rows(text.head, text.sep)
     usual = Counter(size for size in map(filled, rows) if size > 1).most_common(1)
     if not usual:
         raise ValueError("It needs a column of sample names and a column of values.")
     top = next(k for k, row in enumerate(rows) if filled(row) >= max(2, usual[0][0] - 1))
     header = aligned_header(rows[top], [row for row in rows[top + 1 :] if filled(row) > 1])
-    body = cells.parse_body(text, sep, None, top + 1, len(header), range(len(header)))
+    body = cells.parse_body(text, None, top + 1, len(header), range(len(header)))
     body = body[(body != "").any(axis=1)]
     return table_of(
         [(name, body[k]) for k, name in enumerate(header) if name or any(body[k])], len(body)
@@ -32,8 +34,9 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
 
 def _matches(names: list[str], keys: pd.Series) -> np.ndarray:
     """The row of each name, with or without its file extension; -1 if there is none."""
-    row = {key: k for k, key in enumerate(keys) if key}
-    return np.array([row.get(name, row.get(PurePath(name).stem, -1)) for name in names])
+    plain = partial(unicodedata.normalize, "NFC")  # macOS spells accents in file names otherwise
+    row = {plain(key): k for k, key in enumerate(keys) if key}
+    return np.array([row.get(name, row.get(PurePath(name).stem, -1)) for name in map(plain, names)])
 
 
 def join_reference(spectra: Spectra, table: pd.DataFrame, options: ReadOptions) -> Spectra:

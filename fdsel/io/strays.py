@@ -34,15 +34,23 @@ def check_header(axis: Array, values: Array, row: int) -> None:
             )
 
 
+def same_axis(axis: Array, other: Array) -> bool:
+    """Whether `other` is the axis again, in the same or other units."""
+    step, nonzero = np.abs(np.diff(axis)).min(initial=np.inf), axis != 0
+    if np.nanmax(np.abs(other - axis), initial=0) < 0.2 * np.ptp(axis):
+        return bool((np.abs(other - axis) < 0.01 * step).all())
+    ratios = (other * axis, other[nonzero] / axis[nonzero])
+    return any(np.ptp(ratio) < 0.02 * np.abs(ratio).max() for ratio in ratios)
+
+
 def is_second_axis(axis: Array, values: Array, row: int) -> bool:
     """Whether the first row is the axis in other units. An unrelated axis is refused."""
     first, steps = values[0], np.diff(values[0][np.argsort(axis)])
     monotone = (steps >= 0).all() or (steps <= 0).all()
     if len(axis) < 5 or not (monotone and steps.any() and _stands_apart(first, values[1:200])):
         return False
-    for ratio in (first * axis, first / np.where(axis == 0, np.nan, axis)):
-        if np.ptp(ratio) < 0.02 * np.abs(ratio).max():
-            return True
+    if same_axis(axis, first):
+        return True
     raise ValueError(
         f"Row {row} looks like a second axis, not like a spectrum. Pass {option('header', row)} "
         "if it is the one to use, or delete it."

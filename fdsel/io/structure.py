@@ -12,7 +12,7 @@ from fdsel.io.spectra import NAME_WORD
 from fdsel.numerics.arrays import Array
 
 _WIDE = 8  # a row with this many numbers is no title
-_AXIS_WORD = re.compile(r"wave|lambda|λ|shift|argvals|\bwl\b|nm\b|cm\^?-1|1/cm", re.IGNORECASE)
+AXIS_WORD = re.compile(r"wave|lambda|λ|shift|argvals|\bwl\b|nm\b|cm\^?-1|1/cm", re.IGNORECASE)
 # How much a line of labels looks like an axis.
 _NONE, _WEAK, _UNIT_STEPS, _REGULAR, _NAMED = range(5)
 
@@ -76,13 +76,18 @@ def likeness(positions: Array) -> int:
     return (_UNIT_STEPS if np.median(steps) == 1 else _REGULAR) if even else _WEAK
 
 
+def is_axis_name(label: str) -> bool:
+    """Whether a label names an axis, as "Wavelength (nm)" does and "850 nm" does not."""
+    return AXIS_WORD.search(label) is not None and not re.search(r"\d", label.replace("1", "", 1))
+
+
 def _column_likeness(name: str, cells: Row) -> int:
     positions = label_positions(cells)
     found, numbers = likeness(positions), positions[np.isfinite(positions)]
     if found == _NONE or len(np.unique(numbers)) < len(numbers):
         return _NONE
     counter = found == _WEAK and (np.abs(np.diff(numbers)) == 1).all()
-    if _AXIS_WORD.search(f"{name} {cells[-1]}") and not NAME_WORD.search(name):
+    if (is_axis_name(name) or AXIS_WORD.search(cells[-1])) and not NAME_WORD.search(name):
         return _WEAK if counter else _NAMED
     if abs(np.sign(np.diff(numbers)).sum()) < len(numbers) - 1:
         return _NONE
@@ -90,17 +95,20 @@ def _column_likeness(name: str, cells: Row) -> int:
 
 
 def _axis_column(header: Row, body: list[Row], samples: str | None, row: int) -> int | None:
-    columns = [[cells[k] for cells in body if len(cells) > k] for k in range(min(2, len(header)))]
-    down = [
-        _column_likeness(*pair) if pair[1] else _NONE for pair in zip(header, columns, strict=False)
-    ]
-    # A second column is the axis only behind a counter.
-    counter = len(down) > 1 and down[0] == _WEAK and columns[0][-1].isdecimal()
-    column = int(counter and down[1] > _UNIT_STEPS and not is_number(header[1]))
+    def along_column(k: int) -> int:
+        cells = [cells[k] for cells in body if len(cells) > k]
+        return _column_likeness(header[k], cells) if cells else _NONE
+
+    named = [k for k, label in enumerate(header[:PEEK]) if is_axis_name(label)][:3]
+    column = next((k for k in named if along_column(k) == _NAMED), None)
+    if column is None:  # an unnamed axis is the first column, or the second behind a counter
+        counter = len(header) > 1 and along_column(0) == _WEAK and body[-1][0].isdecimal()
+        column = int(counter and along_column(1) > _UNIT_STEPS and not is_number(header[1]))
     if samples is not None:
         return column if samples == "columns" else None
-    across, along = likeness(label_positions(header[column + 1 :])), down[column]
-    if across and _AXIS_WORD.search(header[len(header) // 2]):
+    across = likeness(label_positions(header[1:column] + header[column + 1 :]))
+    along = along_column(column)
+    if across and AXIS_WORD.search(header[len(header) // 2]):
         across = _NAMED
     if along == _NONE or (across and along == _WEAK) or across > along:
         return None

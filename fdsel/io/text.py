@@ -3,15 +3,17 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
 
 from fdsel.curves.labels import list_some, near_matches
-from fdsel.io.cells import find_separator
+from fdsel.io.cells import Text, find_separator
 from fdsel.io.options import ReadOptions, check_cells, option
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+_HEAD_BYTES = 2**22
 _MOST_UNPACKED = 2**29
 _MOST_SHEET_CELLS = 20_000_000
 _FAR_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>/]*>""")
@@ -56,8 +58,10 @@ def _sheet_text(path: Path, sheet: str | None) -> str:
             raise ValueError(
                 f"There is no sheet {sheet!r}. {near_matches(sheet, book.sheet_names, 'sheets')}"
             )
-        sheets = map(book.get_sheet_by_name, [sheet] if sheet else book.sheet_names)
-        used = [found for found in sheets if found.height > 1 and found.width > 1]
+        with warnings.catch_warnings():  # about a default for merged cells, which are not used
+            warnings.simplefilter("ignore", DeprecationWarning)
+            sheets = map(book.get_sheet_by_name, [sheet] if sheet else book.sheet_names)
+            used = [found for found in sheets if found.height > 1 and found.width > 1]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"It cannot be opened as a workbook ({error}). Save it again.") from error
     if len(used) > 1:
@@ -74,16 +78,23 @@ def _sheet_text(path: Path, sheet: str | None) -> str:
     return out.getvalue()
 
 
-def read_text(path: Path, options: ReadOptions, notes: list[str]) -> tuple[str, str]:
+def read_text(path: Path, options: ReadOptions, notes: list[str]) -> Text:
     """The text, with plain line feeds, and its separator."""
+    rest: tuple[Any, ...] = ()
     if sheet := path.suffix.lower() in WORKBOOKS:
         text = _sheet_text(path, options.sheet)
     else:
         from bs4.dammit import UnicodeDammit
 
         given = [options.encoding] if options.encoding else []
-        decoded = UnicodeDammit(path.read_bytes(), given, user_encodings=["utf-8", "windows-1252"])
-        text = decoded.unicode_markup or ""
+        with path.open("rb") as file:
+            data, large = file.read(_HEAD_BYTES), bool(file.read(1))
+        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r"))] if large else data
+        decoded = UnicodeDammit(data, given, user_encodings=["utf-8", "windows-1252"])
+        text, rest = (
+            decoded.unicode_markup or "",
+            (path, decoded.original_encoding) if large else (),
+        )
         if decoded.original_encoding not in ("utf-8", None):
             notes.append(f"Decoded as {decoded.original_encoding}; `encoding` overrides that.")
     if "\r" in text:
@@ -96,4 +107,4 @@ def read_text(path: Path, options: ReadOptions, notes: list[str]) -> tuple[str, 
             f"Row {row} holds a NUL character, so it is damaged or not text. Export it as CSV, "
             f"or pass its encoding, as in {option('encoding', 'utf-16-le')}."
         )
-    return text, "\t" if sheet else options.sep or find_separator(text)
+    return Text(text, "\t" if sheet else options.sep or find_separator(text), *rest)

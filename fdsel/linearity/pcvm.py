@@ -57,7 +57,7 @@ def _best_size(explained: Array, df: Array, y: Array) -> int:
 def _bspline_points(X: Array, axis: Array, y: Array | None, size: int | None) -> Array:
     root, most = np.sqrt(quadrature_weights(axis)), min(_MOST_BSPLINES, len(axis), len(X) // 3)
     sizes = np.array([size or most]) if size or y is None else np.arange(min(4, most), most + 1)
-    found = [X @ _span((fixed_basis("bspline", axis, q).functions * root).T) for q in sizes]
+    found = [X @ _span((fixed_basis("bspline", axis, int(q)).functions * root).T) for q in sizes]
     if y is None:
         return found[0]
     return found[_best_size(np.array([np.sum((y @ _span(x)) ** 2) for x in found]), sizes, y)]
@@ -92,7 +92,7 @@ def _coefficient_values(beta: Any, curves: Curves) -> Array:
         return read_curves(beta, fitted=curves.layout, owner="the test").values[0]
     if callable(beta):
         return read_curves([np.broadcast_to(beta(curves.axis), curves.axis.shape)]).values[0]
-    values = np.full(len(curves.axis), beta) if np.ndim(beta) == 0 else beta
+    values: Any = np.full(len(curves.axis), beta) if np.ndim(beta) == 0 else beta
     row = values.expand_dims("sample") if kind_of(values) == "xarray" else [values]
     return read_curves(row, fitted=curves.layout, owner="beta").values[0]
 

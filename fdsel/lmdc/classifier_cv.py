@@ -12,7 +12,7 @@ from fdsel.numerics.families import Multinomial
 
 
 class LMDCClassifierCV(PointClassifier, TunedModel):
-    """Chooses the pretreatment, a few points and the model on them, and classifies from those alone.
+    """Chooses the pretreatment, a few points and the model on them, and classifies from those.
 
     It calibrates on contrasts between the classes as `LMDCRegressorCV` does on a number, and a
     linear discriminant makes them probabilities. The options and attributes are the same, but no

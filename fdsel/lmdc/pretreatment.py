@@ -54,7 +54,8 @@ class View:
         self.pretreatment, self.allowed = pretreatment, np.flatnonzero(allowed)
         window, order, degree = pretreatment.window, pretreatment.order, pretreatment.degree
         stride = max(window // 5, _finest_window(len(self.allowed)))
-        filters, kept, self.stretches = [], [], []
+        filters, self.stretches = [], []
+        kept: list[Array] = []
         for stretch in search_stretches(axis, allowed):
             size, done = stretch.stop - stretch.start, sum(map(len, kept))
             rows = np.arange((size - 1) % stride // 2, size if size >= window else 0, stride)

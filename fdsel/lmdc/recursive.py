@@ -1,5 +1,6 @@
 """LMDC on what the points already chosen leave unexplained."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import standardize
 from fdsel.numerics.dcov import MIN_SAMPLES, dcor_columns, vector_variable
 from fdsel.numerics.peaks import local_maxima
-from fdsel.numerics.permutation import familywise_pvalues
+from fdsel.numerics.permutation import BONFERRONI_MARGIN, familywise_pvalues
 from fdsel.numerics.recursion import LEADING_PEAKS, Deflation, best_of
 
 
@@ -77,23 +78,26 @@ class RecursiveLMDCSelector(PointSelector):
         state = Deflation(
             values, standardize(Y) if response.classes is None else Y[:, two_classes:]
         )
-        rows = []
+        rows: list[tuple[float, ...]] = []
         while len(rows) < min(self.max_points, len(values) - 3) and state.unexplained > 1e-20:
             gains, left = state.gains(), vector_variable(state.residuals)
             curve, usable = dcor_columns(state.columns, left, self.n_jobs), allowed & (gains >= 0)
             if not rows:
                 self.dcor_ = curve
             peaks = local_maxima(curve, stretches, usable)[:LEADING_PEAKS]
-            pvalues, _ = familywise_pvalues(
+            test = partial(
+                familywise_pvalues,
                 curve[peaks],
-                lambda usable=usable: state.columns[:, usable],  # type: ignore[misc]
+                partial(np.compress, usable, state.columns, 1),
                 left,
                 n_tests=int(usable.sum()),
                 alpha=self.alpha,
-                n_permutations=self.n_permutations,
                 rng=rng,
                 n_jobs=self.n_jobs,
             )
+            pvalues, _ = test(n_permutations=0)
+            if not (pvalues <= self.alpha / BONFERRONI_MARGIN).any():
+                pvalues, _ = test(n_permutations=self.n_permutations)
             if not (pvalues <= self.alpha).any():
                 break
             state.take(best := best_of(gains, peaks[pvalues <= self.alpha]))

@@ -67,7 +67,8 @@ class StepwiseModel(PointPredictor, PeakEstimator):
         require_fitted(self, "model_")
         points = ", ".join(map(format_point, self.points_)) or "none"
         lines = [
-            f"Significant peaks: {len(self.steps_)} (distance correlation >= {self.threshold_:.3g})",
+            f"Significant peaks: {len(self.steps_)} "
+            f"(distance correlation >= {self.threshold_:.3g})",
             *self._verdict(),
             f"Model: {self.model_type_}"
             + (

@@ -44,7 +44,7 @@ def unit_spread(values: Array) -> tuple[Array, float]:
 def fix_signs(vectors: Array) -> Array:
     """Flip each column so that its largest entry is positive."""
     largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
-    return vectors * np.where(largest < 0, -1.0, 1.0)
+    return vectors * np.copysign(1.0, largest)
 
 
 def one_hot(codes: Array, n_classes: int | None = None) -> Array:

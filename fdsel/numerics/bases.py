@@ -14,7 +14,7 @@ from fdsel.numerics.pls import pls_path
 
 @dataclass(frozen=True)
 class Basis:
-    """coefficients = (values - center) @ analysis, and values ~ center + coefficients @ functions."""
+    """coefficients = (values - center) @ analysis; values ~ center + coefficients @ functions."""
 
     center: Array
     analysis: Array

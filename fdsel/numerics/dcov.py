@@ -25,10 +25,8 @@ def _u_centered(cross: Array | float, row_products: Array | float, totals: Array
     return (cross - 2 * row_products / (n - 2) + totals / ((n - 1) * (n - 2))) / (n * (n - 3))
 
 
-def _variance(squares: Array | float, row_sums: Array) -> Array:
-    n = row_sums.shape[-1]
-    own = np.einsum("...i,...i", row_sums, row_sums)
-    variance = _u_centered(squares, own, row_sums.sum(axis=-1) ** 2, n)
+def _variance(squares: Array | float, own: Array | float, total: Array, n: int) -> Array:
+    variance = _u_centered(squares, own, total**2, n)
     return np.where(variance > _NEGLIGIBLE * squares / n**2, variance, 0.0)
 
 
@@ -46,6 +44,10 @@ class Variable(ABC):
 
     row_sums: Array
     variance: float
+
+    def _set_variance(self, squares: float) -> None:
+        sums = self.row_sums
+        self.variance = float(_variance(squares, sums @ sums, sums.sum(), len(sums)))
 
     @abstractmethod
     def add_cross(self, columns: "SortedColumns", out: Array) -> None:
@@ -72,21 +74,20 @@ class SortedColumns:
         bits = n.bit_length()
         # One allocation, which the allocator reuses for the next tile instead of unmapping it.
         self.values, keys, self.row_sums = np.empty((3, p, n))
-        self.order, self.scale, squares = keys.view(np.int64), np.empty(p), np.empty(p)
+        self.order, self.scale, totals = keys.view(np.int64), np.empty(p), np.empty((3, p))
         staged = self.row_sums.reshape(n, p)  # one array type, so one compiled kernel
         staged[...] = columns
         kernels.load_columns(staged, bits, self.values, self.order, self.scale)
         self.order.sort(axis=1)  # a SIMD sort of packed keys, three times as fast as argsort
-        self.order &= (1 << bits) - 1
-        kernels.sum_gaps(self.values, self.order, self.row_sums, squares)
-        self.variance = _variance(squares, self.row_sums)
+        kernels.sum_gaps(self.values, self.order, bits, self.row_sums, totals)
+        self.total, self.variance = totals[2], _variance(totals[0], totals[1], totals[2], n)
 
     def dcov(self, other: Variable) -> Array:
         """The covariance of each column with `other`."""
         cross = np.zeros(len(self.values))
         other.add_cross(self, cross)
         products = np.einsum("ci,i->c", self.row_sums, other.row_sums)
-        totals = self.row_sums.sum(axis=1) * other.row_sums.sum()
+        totals = self.total * other.row_sums.sum()
         return _u_centered(2 * cross, products, totals, len(other.row_sums))
 
     def dcor(self, other: Variable) -> Array:
@@ -120,7 +121,7 @@ class Factor(Variable):
         self.codes = codes.astype(np.int64)
         self.sizes = np.bincount(self.codes).astype(np.float64)
         self.row_sums = len(codes) - self.sizes[self.codes]
-        self.variance = float(_variance(self.row_sums.sum(), self.row_sums))
+        self._set_variance(self.row_sums.sum())
 
     def add_cross(self, columns: SortedColumns, out: Array) -> None:
         kernels.cross_factor(columns.values, columns.order, self.codes, self.sizes, out)
@@ -147,7 +148,7 @@ class Euclidean(Variable):
             squared *= squared > 1e-14 * size  # duplicates lie at exactly 0
             np.sqrt(squared, out=self.matrix[rows])
         self.row_sums = self.matrix.sum(axis=1)
-        self.variance = float(_variance(np.vdot(self.matrix, self.matrix), self.row_sums))
+        self._set_variance(np.vdot(self.matrix, self.matrix))
 
     def add_cross(self, columns: SortedColumns, out: Array) -> None:
         kernels.cross_dense(columns.values, self.matrix, out)

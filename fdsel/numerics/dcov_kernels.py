@@ -4,7 +4,7 @@ Indices are cast to unsigned where it matters: numba then skips its test for neg
 """
 
 import numpy as np
-from numba import uint64
+from numpy import uint64
 
 from fdsel.numerics.arrays import ROUNDING, Array
 from fdsel.numerics.jit import kernel
@@ -49,20 +49,27 @@ def load_columns(columns: Array, bits: int, values: Array, keys: Array, scale: A
 
 
 @kernel
-def sum_gaps(values: Array, order: Array, row_sums: Array, squares: Array) -> None:
-    """Each point's total distance to the others, and each variable's total squared distance."""
+def sum_gaps(values: Array, keys: Array, bits: int, row_sums: Array, totals: Array) -> None:
+    """Unpack sorted keys into row numbers, and sum each point's distances to the others.
+
+    `totals` gets each variable's sum of squared distances, of squared row sums, and of row sums.
+    """
     p, n = values.shape
     for c in range(p):
-        total = square = below = 0.0
+        total = square = below = own = whole = 0.0
         for i in range(n):
             total += values[c, i]
+            keys[c, i] &= (1 << bits) - 1
         for i in range(n):
             square += (values[c, i] - total / n) ** 2
-        squares[c] = 2 * n * square
         for k in range(n):
-            i = uint64(order[c, k])
-            row_sums[c, i] = (2 * k - n) * values[c, i] + total - 2 * below
-            below += values[c, i]
+            row = uint64(keys[c, k])
+            row_sum = (2 * k - n) * values[c, row] + total - 2 * below
+            row_sums[c, row] = row_sum
+            below += values[c, row]
+            own += row_sum * row_sum
+            whole += row_sum
+        totals[0, c], totals[1, c], totals[2, c] = 2 * n * square, own, whole
 
 
 @kernel

@@ -92,7 +92,7 @@ def _operator(axis_bytes: bytes, method: str, order: int, size: int, degree: int
         def on_columns(curves: Array) -> Array:
             return np.vstack([part(curves[stretch]) for stretch, part in parts])
     else:
-        on_columns = savgol_matrix(axis, order, size, degree).__matmul__  # type: ignore[assignment]
+        on_columns = savgol_matrix(axis, order, size, degree).__matmul__
     if len(axis) > _DENSE_POINTS:
         return lambda rows: on_columns(np.ascontiguousarray(rows.T)).T
     matrix = np.ascontiguousarray(on_columns(np.eye(len(axis))).T)

@@ -37,5 +37,5 @@ def quadrature_weights(axis: Array) -> Array:
 
 
 def spread_along(axis: Array, count: int) -> Array:
-    """`count` positions with equally many grid points between them: evenly spaced if the grid is."""
+    """`count` positions with equally many grid points between them: even if the grid is."""
     return np.interp(np.linspace(0, len(axis) - 1, count), np.arange(len(axis)), axis)

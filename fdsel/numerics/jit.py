@@ -1,9 +1,8 @@
 """The one way kernels are compiled."""
 
 from collections.abc import Callable
+from functools import update_wrapper
 from typing import Any
-
-import numba
 
 # Not full fastmath: kernels may meet infinities.
 _OPTIONS: dict[str, Any] = {
@@ -14,9 +13,30 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first call, release the GIL, and cache on disk where a folder is writable."""
+def _jit(function: Callable[..., Any]) -> Any:
+    import numba
+
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the package nor the user's cache folder is writable
         return numba.njit(**_OPTIONS)(function)
+
+
+class _Deferred:
+    """Stands in for a kernel until the first call, so that prediction never imports numba."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        module = self.function.__globals__
+        for name, value in list(module.items()):  # kernels call each other, so all change at once
+            if isinstance(value, _Deferred):
+                module[name] = _jit(value.function)
+        return module[self.function.__name__](*arguments)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first call, release the GIL, and cache on disk where a folder is writable."""
+    return _Deferred(function)

@@ -67,7 +67,7 @@ def _constant(points: Array) -> float:
 
 
 def _unshrunk(residuals: Array, design: Array) -> Array:
-    """Residuals are smaller than errors, by their leverage; the bootstrap needs the errors' size."""
+    """Residuals are smaller than errors, by leverage; the bootstrap needs the errors' size."""
     return residuals / np.sqrt(np.maximum(1 - (design**2).sum(axis=1), 1e-3))
 
 

@@ -1,6 +1,7 @@
 """Permutation tests of one distance correlation, and of the largest of many."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtri
@@ -11,9 +12,9 @@ from fdsel.numerics.dcov import SortedColumns, Variable, pointwise_pvalue
 from fdsel.numerics.threads import blocks, thread_map
 
 # The chi-square tail is an approximation, so Bonferroni alone decides only with this margin.
-_MARGIN = 20
+BONFERRONI_MARGIN = 20
 _WORK_LIMIT = 4e8  # pairs of samples x columns: a few seconds for 999 permutations
-_FIRST_ROUND = 128
+_ROUNDS = [32, 128]
 _PAIRS = 4096
 
 
@@ -30,7 +31,7 @@ def _maxima(columns: SortedColumns, centered: Array, shuffles: Array, n_jobs: in
     def part(job: tuple[slice, slice]) -> Array:
         values, orders = columns.values[job[0]], shuffles[job[1]]
         cross = np.zeros((len(orders), len(values)))
-        for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+        for first, last in pairwise(cuts):
             pairs = (last * (last - 1) - first * (first - 1)) // 2
             gaps = np.empty((len(values), pairs), np.float32)
             shuffled = np.empty((len(orders), pairs), np.float32)
@@ -56,7 +57,7 @@ def familywise_pvalues(
     rng: np.random.Generator,
     n_jobs: int | None = None,
 ) -> tuple[Array, float]:
-    """P-values of the correlations `dcor`, adjusted for a search over the `n_tests` columns of `searched()`.
+    """P-values of `dcor`, adjusted for a search over the `n_tests` columns of `searched()`.
 
     Also gives the critical correlation. Permutations run only if they can change a verdict and
     are affordable; otherwise the answer is Bonferroni's.
@@ -64,7 +65,7 @@ def familywise_pvalues(
     n = len(response.row_sums)
     pointwise = pointwise_pvalue(dcor, n)
     bonferroni = np.minimum(1.0, pointwise * n_tests)
-    in_doubt = (pointwise <= alpha) & (bonferroni > alpha / _MARGIN)
+    in_doubt = (pointwise <= alpha) & (bonferroni > alpha / BONFERRONI_MARGIN)
     affordable = n * n / 2 * (n_tests + 100) <= _WORK_LIMIT
     if not (in_doubt.any() and affordable and alpha * (n_permutations + 1) >= 1 > alpha):
         return bonferroni, float((chdtri(1, alpha / max(n_tests, 1)) - 1) / n)
@@ -74,7 +75,7 @@ def familywise_pvalues(
     shuffles = rng.permuted(np.tile(np.arange(n), (n_permutations, 1)), axis=1)
     allowed = int(alpha * (n_permutations + 1))
     maxima = np.empty(0)
-    for batch in np.split(shuffles, [_FIRST_ROUND]):
+    for batch in np.split(shuffles, _ROUNDS):
         if len(batch):
             maxima = np.r_[maxima, _maxima(columns, centered, batch, n_jobs)]
         exceeded = (maxima >= dcor[:, None] - 1e-6).sum(axis=1)  # the slack keeps ties tied
@@ -83,7 +84,7 @@ def familywise_pvalues(
             allowed = max(1, int(alpha * (len(maxima) + 1)))
             break
     permuted = np.maximum((1 + exceeded) / (1 + len(maxima)), pointwise)
-    clear = bonferroni <= alpha / _MARGIN
+    clear = bonferroni <= alpha / BONFERRONI_MARGIN
     return np.where(clear, bonferroni, permuted), float(np.sort(maxima)[-allowed])
 
 

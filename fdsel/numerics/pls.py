@@ -9,7 +9,7 @@ from fdsel.numerics.arrays import Array
 
 @dataclass(frozen=True)
 class PLSPath:
-    """Orthonormal `scores` = X @ `rotations`, with X ~ scores @ loadings.T and Y ~ scores @ slopes."""
+    """Orthonormal `scores` = X @ `rotations`, X ~ scores @ loadings.T, Y ~ scores @ slopes."""
 
     scores: Array
     rotations: Array

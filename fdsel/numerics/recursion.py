@@ -59,7 +59,8 @@ def lmdc_path(X: Array, Y: Array, most: int, stretches: list[slice]) -> list[int
 
 def least_squares_path(X: Array, Y: Array, most: int) -> tuple[list[int], Array]:
     """Plain greedy selection, and the share left unexplained after each step."""
-    state, left = Deflation(X, Y), []
+    state = Deflation(X, Y)
+    left: list[float] = []
     while len(left) < most and state.unexplained > 1e-20 and (gains := state.gains()).max() > 0:
         state.take(best_of(gains, np.arange(len(gains))))
         left.append(state.unexplained)

@@ -28,8 +28,7 @@ def by_rank(y: Array, counts: Sequence[int]) -> Slicing:
     changes = ordered[1:] != ordered[:-1]
     edges = None if changes.all() else np.flatnonzero(np.r_[True, changes, True])
     for count in counts:
-        index = np.arange(count + 1)
-        even = index * (n // count) + np.minimum(index, n % count)
+        even = np.array([k * (n // count) + min(k, n % count) for k in range(count + 1)])
         if edges is None:
             cuts.append(even)
         elif len(edges) <= count + 1:

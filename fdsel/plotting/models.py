@@ -70,14 +70,14 @@ def plot_forward_path(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_scores(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Samples along the first two directions, coloured by one response; or y against the only one."""
+    """Samples along the first two directions, coloured by y; or y against the only direction."""
     step, X = step_with(model, "directions_", X)
     scores = np.asarray(step.transform(X))
     if not scores.shape[1]:
         raise ValueError("The model found no direction, so there are no scores to plot.")
     if scores.shape[1] > 1:
         ax = prepare(ax, "direction 1", "direction 2")
-        ax.scatter(*scores.T[:2], s=14, c=color_by(ax, y, len(scores)))
+        ax.scatter(scores[:, 0], scores[:, 1], s=14, c=color_by(ax, y, len(scores)))
     else:
         ax = prepare(ax, "direction 1", "sample" if y is None else getattr(y, "name", "y"))
         heights = np.arange(len(scores)) if y is None else pd.Series(np.ravel(y))

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from fdsel import plotting
 from fdsel.report.run import Run
@@ -29,12 +30,14 @@ def _picture(caption: str, draw: Draw, *, small: bool = False) -> Picture:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         ax = draw(ax=figure.add_subplot())
-        if small:
-            ax.locator_params(
-                nbins=3, axis="y" if ax.get_xticklabels()[0].get_text().isalpha() else "both"
-            )
+        if small:  # fixed margins: fitting them would draw each plot twice
+            ax.yaxis.set_major_locator(MaxNLocator(3))
+            if isinstance(ax.xaxis.get_major_locator(), MaxNLocator):
+                ax.xaxis.set_major_locator(MaxNLocator(3))
             ax.tick_params(labelsize="small")
-        figure.tight_layout(pad=0.5)
+            figure.subplots_adjust(0.24, 0.22, 0.94, 0.93)
+        else:
+            figure.tight_layout(pad=0.5)
         figure.savefig(out, format="png", dpi=150, metadata={"Software": None})
     return Picture(caption, "data:image/png;base64," + base64.b64encode(out.getvalue()).decode())
 
@@ -62,7 +65,7 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
         else:
             yield f"{target}: held-out samples by class.", partial(plotting.plot_confusion, result)
     if run.stability is not None:
-        caption = f"How often the folds chose a point within {run.stability.tolerance:.3g} of each position."
+        caption = f"How often the folds chose each position (± {run.stability.tolerance:.3g})."
         yield caption, partial(plotting.plot_stability, run.stability)
     if run.method == "sdr":
         yield (

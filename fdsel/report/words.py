@@ -78,8 +78,8 @@ def cautions(run: Run) -> list[str]:
         found.append(f"With only {len(run.y)} samples, the error itself is uncertain.")
     if len(aside := getattr(run.chooser, "outliers_", ())):
         found.append(
-            f"Check the reference values of {list_some(run.y.index[aside].tolist())}. They were set "
-            "aside in fitting, but still count in the error."
+            f"Check the reference values of {list_some(run.y.index[aside].tolist())}. They were "
+            "set aside in fitting, but still count in the error."
         )
     if run.stability is not None and (rare := int((run.points["frequency"] < 0.5).sum())):
         found.append(

@@ -103,7 +103,7 @@ def evaluate(
         test: (X, y) to use instead of cross-validation.
         n_folds: Folds, each spanning the range or the classes of y.
         n_repeats: How often the folds are redrawn.
-        baseline: Also tune and run full-spectrum PLS, on the curves (of mixed covariates, the first).
+        baseline: Also tune and run full-spectrum PLS on the curves, or on the first such column.
         progress: Show a progress bar; by default only on a terminal.
         random_state: The seed of the folds.
         n_jobs: Folds run at once, as in joblib.

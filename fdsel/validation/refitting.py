@@ -84,7 +84,7 @@ class Sample:
 
     def spectra_of(self, new: Any) -> Array:
         """The values of the same curves in other rows."""
-        curves = main_curves(new, fitted=self.curves and self.curves.layout)
+        curves = main_curves(new, fitted=self.curves.layout if self.curves else None)
         if curves is None:
             raise ValueError("The test set has no curves. Give it the same columns as X.")
         return curves.values
