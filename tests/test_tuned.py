@@ -91,3 +91,18 @@ def test_the_anchored_gaussian_process_matches_the_exact_one():
         fit_gaussian_process(x, y, np.ones(3), exact_rows=k, **options).model for k in (800, 300)
     )
     assert np.std(exact.predict(x) - anchored.predict(x)) < 0.04
+
+
+def test_many_classes_on_few_samples():
+    def draw(seed):
+        spectra, _ = mixtures(80, 60, seed)
+        labels = np.arange(80) % 8
+        return spectra + 0.03 * np.cos(np.outer(labels + 3, np.linspace(0, 3, 60))), labels
+
+    assert fdsel.LMDCClassifierCV().fit(*draw(0)).score(*draw(1)) > 0.95
+
+
+def test_a_curved_boundary_gets_a_curved_model():
+    fitted = fdsel.LMDCClassifierCV(max_points=5).fit(X, np.abs(Y - 5) < 2.5)
+    assert fitted.model_type_ != "lm"
+    assert fitted.score(NEW, np.abs(NEW_Y - 5) < 2.5) > 0.9

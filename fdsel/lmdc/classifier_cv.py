@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from fdsel.curves.response import class_response
-from fdsel.lmdc.final_models import ClassModel, fit_discriminant
+from fdsel.lmdc.final_models import ClassModel, discriminant_on_points, fit_discriminant
 from fdsel.lmdc.predictor import PointClassifier
 from fdsel.lmdc.tuned import MIN_SAMPLES, TunedModel
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.families import Multinomial
 
 
@@ -26,11 +27,22 @@ class LMDCClassifierCV(PointClassifier, TunedModel):
         self.classes_, codes = np.asarray(response.classes), response.values
         Y = Multinomial(len(self.classes_)).contrasts.T[codes]
         Y = Y - Y.mean(axis=0)
-        predictor, rows, held_out = self._calibrate(
-            values, Y / Y.std(), groups, unit=1.0, robust=False
-        )
-        self.model_ = ClassModel(
-            predictor, fit_discriminant(held_out, codes[rows], len(self.classes_))
-        )
+        count = len(self.classes_)
+
+        def mistakes(rows: Array, scores: Array) -> int:
+            guesses = fit_discriminant(scores, codes[rows], count).predict(scores).argmax(axis=1)
+            return int(np.sum(guesses != codes[rows]))
+
+        found = self._calibrate(values, Y / Y.std(), groups, mistakes=mistakes)
+        rows = found.lessons.rows
+        if self.model_type_ == "lm" and len(self.positions_):
+            folds = found.lessons.folds[: len(rows)]
+            self.model_ = discriminant_on_points(
+                self._at_points(values[rows]), codes[rows], count, folds
+            )
+        else:
+            self.model_ = ClassModel(
+                found.predictor, fit_discriminant(found.held_out, codes[rows], count)
+            )
         self._fit_limits(values)
         return self

@@ -1,5 +1,6 @@
 """The fewest points, and the simplest model on them, that reproduce the committee."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,10 @@ class Trial:
     def error(self) -> float:
         """The mean squared miss."""
         return float(np.mean(self.misses**2))
+
+    def held_out(self, lessons: Lessons) -> Array:
+        """Its cross-validated predictions for the real spectra."""
+        return (lessons.targets - self.misses)[: len(lessons.rows)]
 
 
 def _path(view: View, X: Array, Y: Array, most: int) -> list[int]:
@@ -86,6 +91,24 @@ def cross_validate(
         ]
         trials += thread_map(attempt, extra, n_jobs)
     return [trial for trial in trials if trial.family in families or not trial.count]
+
+
+def linear_unless_beaten(
+    trials: list[Trial], lessons: Lessons, mistakes: Callable[[Array, Array], int]
+) -> list[Trial]:
+    """Only the lines, unless a curved model makes clearly fewer `mistakes(rows, held_out)`.
+
+    Curves often match class indicators more closely without classifying any better.
+    """
+    if not (lines := [trial for trial in trials if trial.family == "lm" and trial.count]):
+        return trials
+    best = (_simplest(among, lessons.noise, _SLACK) for among in (lines, trials))
+    line, curved = (mistakes(lessons.rows, trial.held_out(lessons)) for trial in best)
+    return (
+        trials
+        if curved < line - np.sqrt(line + curved)
+        else [t for t in trials if t.family == "lm"]
+    )
 
 
 def choose(trials: list[Trial], lessons: Lessons) -> tuple[Trial, list[int]]:

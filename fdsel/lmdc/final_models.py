@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax, stdtrit
+from scipy.special import log_softmax, softmax, stdtrit
 
 from fdsel.additive.growth import Growth
 from fdsel.additive.model import AdditiveModel
@@ -11,6 +11,7 @@ from fdsel.additive.terms import smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot, spread_rows
 from fdsel.numerics.gaussian_process import fit_gaussian_process
+from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.ridge import LinearModel, Predictor, fit_linear
 
 FAMILIES = ("lm", "gam", "gp")  # simplest first
@@ -108,3 +109,19 @@ def fit_discriminant(scores: Array, codes: Array, n_classes: int) -> LinearModel
     spread = within.T @ within / max(1, len(codes) - n_classes) + 1e-4 * np.eye(scores.shape[1])
     slopes = np.linalg.solve(spread, means.T)
     return LinearModel(center, slopes, np.log(sizes) - (means.T * slopes).sum(axis=0) / 2)
+
+
+def discriminant_on_points(points: Array, codes: Array, n_classes: int, folds: Array) -> ClassModel:
+    """The same on whitened points, softened as far as cross-validation finds it overconfident."""
+    center, scale = center_and_scale(points)
+    axes, singular = principal_axes((points - center) / scale, points.shape[1])
+    whiten = LinearModel(
+        center, axes / singular / scale[:, None] * np.sqrt(len(points)), np.zeros(len(singular))
+    )
+    scores, logits = whiten.predict(points), np.empty((len(points), n_classes))
+    for out in (folds == fold for fold in np.unique(folds)):
+        logits[out] = fit_discriminant(scores[~out], codes[~out], n_classes).predict(scores[out])
+    factors, rows = np.geomspace(1, 0.02, 30), np.arange(len(codes))
+    factor = max(factors, key=lambda f: log_softmax(f * logits, axis=1)[rows, codes].sum())
+    rule = fit_discriminant(scores, codes, n_classes)
+    return ClassModel(whiten, LinearModel(rule.center, factor * rule.slopes, factor * rule.level))

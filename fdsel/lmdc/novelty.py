@@ -59,7 +59,7 @@ class SpectralResidual:
 
     center: Array
     axes: Array
-    limit: float
+    limit: Array  # per channel, so that a noisy range does not hide a band in a quiet one
 
     @classmethod
     def fit(cls, values: Array) -> "SpectralResidual":
@@ -68,13 +68,19 @@ class SpectralResidual:
             order = np.argsort(values[:, values.shape[1] // 2], kind="stable")
             values = values[order[spread_rows(len(values), _MOST_ROWS)]]
         (n, p), (centered, scale) = values.shape, unit_spread(values)
-        axes, singular = principal_axes(centered, max(1, min(_MOST_COMPONENTS, n // 5, p // 4)))
+        count = max(1, min(_MOST_COMPONENTS, n // 5, p // 4))
+        axes, _ = principal_axes(centered, count)
+        noise = (centered - centered @ axes @ axes.T).std(axis=0)
+        noise = np.maximum(noise, max(0.5 * np.median(noise), 0.01 * noise.max(), 1e-7))
+        noise /= noise.max()
+        centered /= noise
+        axes, singular = principal_axes(centered, count)
         scores = centered @ axes
         leverage = 1 / n + ((scores / singular) ** 2).sum(axis=1)
         own = np.sqrt(np.mean((centered - scores @ axes.T) ** 2, axis=1))
         logs = np.log(np.maximum(own / np.maximum(1 - leverage, 0.05), 1e-7))
         lognormal = np.exp(logs.mean() + stdtrit(n - 1, 1 - _FALSE_ALARMS) * logs.std(ddof=1))
-        return cls(values.mean(axis=0), axes, scale * _upper_limit(np.exp(logs), lognormal))
+        return cls(values.mean(axis=0), axes, scale * noise * _upper_limit(np.exp(logs), lognormal))
 
     def measure(self, values: Array) -> Array:
         """The root mean square residual, as a multiple of the limit."""

@@ -54,9 +54,9 @@ class LMDCRegressorCV(PointRegressor, TunedModel):
         y = numeric_response(y, len(values)).values
         center, unit = map(float, center_and_scale(y))
         Y = (y[:, None] - center) / unit
-        predictor, rows, held_out = self._calibrate(values, Y, groups, unit=unit, robust=True)
+        found = self._calibrate(values, Y, groups, unit=unit)
         self.model_ = NumberModel(
-            predictor, center, unit, ErrorBand.fit(unit * (Y[rows] - held_out)[:, 0])
+            found.predictor, center, unit, ErrorBand.fit(unit * found.errors[:, 0])
         )
         self._fit_limits(values, np.delete(y, self.outliers_))
         return self

@@ -1,5 +1,6 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,11 +30,12 @@ _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 
 
 class Calibration(NamedTuple):
-    """The model on the points, and held-out predictions for the `rows` that it was judged on."""
+    """The model on the points, and held-out predictions for the real spectra of the lessons."""
 
     predictor: Predictor
-    rows: Array
+    lessons: Lessons
     held_out: Array
+    errors: Array  # the committee's own, plus what the points miss of it
 
 
 class TunedModel(PointPredictor):
@@ -87,9 +89,19 @@ class TunedModel(PointPredictor):
         self.dcor_ = np.interp(axis, axis[best.positions], curve)
 
     def _calibrate(
-        self, values: Array, Y: Array, groups: Any, *, unit: float, robust: bool
+        self,
+        values: Array,
+        Y: Array,
+        groups: Any,
+        *,
+        unit: float = 1.0,
+        mistakes: Callable[[Array, Array], int] | None = None,
     ) -> Calibration:
-        """Y is centred, with about unit variance; `unit` scales the scores that are shown."""
+        """Y is centred, with about unit variance; `unit` scales the scores that are shown.
+
+        For classes, `mistakes` counts the errors of held-out predictions, and no row is set aside.
+        """
+        robust = mistakes is None
         check_count("max_points", self.max_points)
         check_choice("model", self.model, ("auto", *FAMILIES))
         units = independent_units(values, Y, group_codes(groups, len(Y)))
@@ -111,7 +123,10 @@ class TunedModel(PointPredictor):
                 list(weights)[:_FINALIST_VIEWS], lessons, most, families, self.n_jobs
             )
             bar.update()
-            best, columns = distillation.choose(trials, lessons)
+            shortlist = (
+                distillation.linear_unless_beaten(trials, lessons, mistakes) if mistakes else trials
+            )
+            best, columns = distillation.choose(shortlist, lessons)
             self.readout_, self.positions_ = (
                 best.view.readout(columns),
                 best.view.positions[columns],
@@ -128,8 +143,8 @@ class TunedModel(PointPredictor):
             self.steps_ = distillation.trial_table(trials, best, lessons.noise, unit)
             self._describe(views, weights, best.view, lessons, Y)
             bar.update()
-        missed = lessons.own_error + best.misses[: len(lessons.rows)]
-        return Calibration(predictor, lessons.rows, Y[lessons.rows] - missed)
+        errors = lessons.own_error + best.misses[: len(lessons.rows)]
+        return Calibration(predictor, lessons, best.held_out(lessons), errors)
 
     def summary(self) -> str:
         """What was chosen, and why."""
