@@ -1,0 +1,36 @@
+site_name: fdsel
+theme: readthedocs
+nav:
+  - Getting started: index.md
+  - Which method when: choosing.md
+  - From files to hand-over: workflow.md
+  - Tutorials: tutorials.md
+  - Pipelines, xarray and Dask: pipelines.md
+  - Methods: methods.md
+  - Coming from fda.usc: fda-usc.md
+  - Input formats: formats.md
+  - The model file: model-file.md
+  - Limits: limits.md
+  - Accuracy: accuracy.md
+  - Performance: performance.md
+  - API reference: api.md
+  - Map of the code: contributing.md
+validation:
+  anchors: warn
+  omitted_files: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            heading_level: 3
+            inherited_members: true
+            filters: ["!^_"]
+            docstring_options:
+              warn_unknown_params: false
+              warn_missing_types: false
