@@ -125,3 +125,10 @@ def test_stability_counts_within_the_tolerance():
     assert result.points["frequency"][0] == result.frequency.sel(argvals=point) == expected
     with pytest.raises(TypeError, match="needs an LMDC"):
         fdsel.stability(LinearRegression(), X, Y)
+
+
+def test_a_frame_with_default_labels_is_compared_with_pls():
+    bare, framed = (
+        fdsel.evaluate(LinearRegression(), x, Y) for x in (X.to_numpy(), pd.DataFrame(X.to_numpy()))
+    )
+    assert framed.pls == pytest.approx(bare.pls)

@@ -64,7 +64,8 @@ def is_mixed(X: Any) -> bool:
     """Whether X is a table of covariates, and not curves alone."""
     if isinstance(unwrap(X), pd.DataFrame):
         numeric = all(getattr(dtype, "kind", "") in ("f", "i", "u") for dtype in set(X.dtypes))
-        return not numeric or not read_layout(X, strict=False).labelled
+        named = not (isinstance(X.columns, pd.RangeIndex) or read_layout(X, strict=False).labelled)
+        return named or not numeric
     return isinstance(X, Mapping)
 
 

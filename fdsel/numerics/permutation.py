@@ -14,7 +14,7 @@ from fdsel.numerics.threads import blocks, thread_map
 # The chi-square tail is an approximation, so Bonferroni alone decides only with this margin.
 BONFERRONI_MARGIN = 20
 _WORK_LIMIT = 4e8  # pairs of samples x columns: a few seconds for 999 permutations
-_ROUNDS = [32, 128]
+_FIRST_ROUND = 128
 _PAIRS = 4096
 
 
@@ -75,7 +75,7 @@ def familywise_pvalues(
     shuffles = rng.permuted(np.tile(np.arange(n), (n_permutations, 1)), axis=1)
     allowed = int(alpha * (n_permutations + 1))
     maxima = np.empty(0)
-    for batch in np.split(shuffles, _ROUNDS):
+    for batch in np.split(shuffles, [_FIRST_ROUND]):
         if len(batch):
             maxima = np.r_[maxima, _maxima(columns, centered, batch, n_jobs)]
         exceeded = (maxima >= dcor[:, None] - 1e-6).sum(axis=1)  # the slack keeps ties tied
