@@ -49,6 +49,5 @@ if __name__ == "__main__":
                         before - set(client.run(os.getpid).values()),
                     )
                     rows[name, bool(lost)] = (seconds, np.abs(found - expected).max())
-                    print(name, rows[name, bool(lost)], flush=True)
     table = pd.DataFrame(rows, ["seconds", "largest difference"]).T
     show(f"{ROWS} x {POINTS}", table.rename_axis(["chunks", "worker lost"]))
