@@ -39,10 +39,10 @@ def _path(view: View, X: Array, Y: Array, most: int) -> list[int]:
     return lmdc_path(X, Y, min(most, len(X) // 2), view.stretches)
 
 
-def _simplest(trials: list[Trial], noise: float, slack: float) -> Trial:
+def _simplest(trials: list[Trial], noise: float) -> Trial:
     least = min(trial.error for trial in trials)
     good = [
-        trial for trial in trials if trial.error + noise <= (least + noise) * (1 + slack) + 1e-14
+        trial for trial in trials if trial.error + noise <= (least + noise) * (1 + _SLACK) + 1e-14
     ]
     return min(good, key=lambda trial: (FAMILIES.index(trial.family), trial.count, trial.error))
 
@@ -77,7 +77,7 @@ def cross_validate(
         for view in views
     }
     trials = thread_map(attempt, [(v, k, "lm") for v in views for k in sizes[v]], n_jobs)
-    line = _simplest(trials, lessons.noise, _SLACK)
+    line = _simplest(trials, lessons.noise)
     curved = [family for family in families if family != "lm"]
     if "lm" not in families or line.error > 5 * _SLACK * lessons.noise + 1e-14:
         finalists = dict.fromkeys([views[0], line.view])
@@ -102,7 +102,7 @@ def linear_unless_beaten(
     """
     if not (lines := [trial for trial in trials if trial.family == "lm" and trial.count]):
         return trials
-    best = (_simplest(among, lessons.noise, _SLACK) for among in (lines, trials))
+    best = (_simplest(among, lessons.noise) for among in (lines, trials))
     line, curved = (mistakes(lessons.rows, trial.held_out(lessons)) for trial in best)
     return (
         trials
@@ -113,7 +113,7 @@ def linear_unless_beaten(
 
 def choose(trials: list[Trial], lessons: Lessons) -> tuple[Trial, list[int]]:
     """The winning trial, and its columns chosen on all the lessons."""
-    best = _simplest(trials, lessons.noise, _SLACK)
+    best = _simplest(trials, lessons.noise)
     X = best.view.apply(lessons.values)
     columns = _path(best.view, X, lessons.targets, best.count)
     return best, exchange(X, lessons.targets, columns, 3) if best.family == "lm" else columns

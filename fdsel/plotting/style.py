@@ -7,12 +7,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
-from sklearn.pipeline import Pipeline
 
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import is_labels
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.grid import segments
+from fdsel.validation.resampling import find_step
 
 INK, ACCENT, MUTED = "#1f5f8b", "#d1495b", "#8a939b"
 
@@ -45,15 +45,12 @@ def with_gaps(axis: Array, values: Array) -> tuple[Array, Array]:
 
 
 def step_with(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
-    """The last step of a fitted model that has `attribute`, and X as that step sees it."""
-    model = getattr(model, "best_estimator_", model)
-    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    for k in reversed(range(len(steps))):
-        if hasattr(steps[k], attribute):
-            return steps[k], model[:k].transform(X) if k and X is not None else X
-    raise TypeError(
-        f"This plot needs a fitted model with {attribute}, but got {type(model).__name__}."
-    )
+    """As `find_step`, but a model without such a step is refused."""
+    step, seen = find_step(model, attribute, X)
+    if step is None:
+        name = type(getattr(model, "best_estimator_", model)).__name__
+        raise TypeError(f"This plot needs a fitted model with {attribute}, but got {name}.")
+    return step, seen
 
 
 def color_by(ax: Axes, y: Any, n: int) -> Array:

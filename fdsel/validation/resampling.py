@@ -37,11 +37,19 @@ class Stability:
         return f"{head}\n{self.points.to_string(index=False)}"
 
 
-def point_step(model: Any) -> Any:
-    """The step of a fitted model that chose points, or None."""
+def find_step(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
+    """The last step of a fitted model that has `attribute`, or None; and X as that step sees it."""
     model = getattr(model, "best_estimator_", model)
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    return next((step for step in reversed(steps) if hasattr(step, "points_")), None)
+    for k in reversed(range(len(steps))):
+        if hasattr(steps[k], attribute):
+            return steps[k], model[:k].transform(X) if k and X is not None else X
+    return None, X
+
+
+def point_step(model: Any) -> Any:
+    """The step of a fitted model that chose points, or None."""
+    return find_step(model, "points_")[0]
 
 
 def count_selections(
