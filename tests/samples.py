@@ -120,3 +120,19 @@ def fitted_models():
         else:
             model.fit(X, np.column_stack([y, y**2]) if name == "chain" else target_for(model, y))
     return {name: (model, new_rows(name)) for name, model in models.items()}
+
+
+def odd_rows(name):
+    """Ordinary and odd rows for the model of that name, by formula, so that they never change."""
+    t, k = np.linspace(0, 1, 24), np.arange(8)[:, None]
+    bands = np.exp(-(((t - np.array([[0.2], [0.5], [0.75]])) / 0.1) ** 2))
+    amounts = 0.5 + 0.3 * np.sin(k * [1.0, 2.0, 3.0])
+    amounts[5] = [0.5, 3.0, 0.5]  # far beyond the calibration
+    values = 1 + amounts @ bands + 0.01 * np.sin(37 * k + 11 * np.arange(24) ** 2)
+    values[6] += 0.3 * np.exp(-(((t - 0.9) / 0.04) ** 2))  # a foreign band
+    values[7] = 0
+    X = pd.DataFrame(values, columns=1000 + 4.0 * np.arange(24))
+    others = {"hour": 3.0 * k[:, 0] + 1, "site": list("ab" * 4), "dose": np.cos(k[:, 0])}
+    if name.startswith("Additive"):
+        return pd.DataFrame(others)
+    return {"spectrum": X} | others if name.startswith("Forward") else X
