@@ -2,6 +2,8 @@ from . import datasets as datasets
 from . import plotting as plotting
 from .additive.estimators import AdditiveClassifier as AdditiveClassifier
 from .additive.estimators import AdditiveRegressor as AdditiveRegressor
+from .calibration.classifier import LMDCClassifierCV as LMDCClassifierCV
+from .calibration.regressor import LMDCRegressorCV as LMDCRegressorCV
 from .curves.convert import as_curves as as_curves
 from .curves.convert import to_xarray as to_xarray
 from .dependence.curve import dcor_curve as dcor_curve
@@ -15,10 +17,8 @@ from .io.spectra import Spectra as Spectra
 from .linearity.pcvm import LinearityResult as LinearityResult
 from .linearity.pcvm import linearity_test as linearity_test
 from .lmdc.classifier import LMDCClassifier as LMDCClassifier
-from .lmdc.classifier_cv import LMDCClassifierCV as LMDCClassifierCV
 from .lmdc.recursive import RecursiveLMDCSelector as RecursiveLMDCSelector
 from .lmdc.regressor import LMDCRegressor as LMDCRegressor
-from .lmdc.regressor_cv import LMDCRegressorCV as LMDCRegressorCV
 from .lmdc.selector import LMDCSelector as LMDCSelector
 from .persistence.model_file import load as load
 from .persistence.model_file import save as save

@@ -10,10 +10,10 @@ from fdsel.additive.model import AdditiveModel, likelihood
 from fdsel.additive.terms import Term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale
-from fdsel.numerics.penalized_gaussian import LeastSquares, fit_gaussian
-from fdsel.numerics.penalized_glm import fit_glm, information
-from fdsel.numerics.smoothness import Penalty
-from fdsel.numerics.term_tests import tail_probability, wald_pvalue
+from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
+from fdsel.numerics.gam.penalized_glm import fit_glm, information
+from fdsel.numerics.gam.smoothness import Penalty
+from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02

@@ -9,8 +9,8 @@ from scipy.special import ndtri, stdtrit
 
 from fdsel.additive.terms import LinearTerm, Term, term_width
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.families import Family, Multinomial, Poisson
-from fdsel.numerics.smoothness import PenalizedFit
+from fdsel.numerics.gam.families import Family, Multinomial, Poisson
+from fdsel.numerics.gam.smoothness import PenalizedFit
 
 
 def likelihood(family: str, outputs: int) -> Family:

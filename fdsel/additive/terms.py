@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from fdsel.numerics import thin_plate
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
+from fdsel.numerics.gam import thin_plate
 
 
 @dataclass(frozen=True)

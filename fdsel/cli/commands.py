@@ -1,6 +1,5 @@
 """The commands and their options. The work is imported late, so that `--help` is quick."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,45 +7,20 @@ import click
 
 import fdsel
 from fdsel.cli.console import FriendlyGroup
-
-_EXISTING = click.Path(exists=True, path_type=Path)
-_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
-_COUNT = click.IntRange(1)
-_READING: dict[str, dict[str, Any]] = {
-    "reference": {
-        "type": _EXISTING,
-        "help": "A table of reference values, joined by sample or file name.",
-    },
-    "names": {"metavar": "COL", "help": "The column that names the samples."},
-    "samples": {"type": click.Choice(["rows", "columns"]), "help": "Where each spectrum lies."},
-    "header": {"type": _COUNT, "metavar": "ROW", "help": "The row that holds the labels."},
-    "sep": {"metavar": "CHAR", "help": "The separator: ',', ';', '|', ' ' or 'tab'."},
-    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
-    "encoding": {"help": "For text that is not UTF-8, UTF-16 or Windows-1252."},
-    "sheet": {"help": "The worksheet to read."},
-    "signal": {"help": "The column, NetCDF variable or OPUS block to read."},
-    "prefix": {"help": "The text before the number in the spectrum's labels."},
-    "span": {
-        "type": (float, float),
-        "metavar": "LOW HIGH",
-        "help": "The labels that are the spectrum.",
-    },
-}
-Command = Callable[..., None]
-
-
-def _reads_spectra(command: Command) -> Command:
-    command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(
-        command
-    )
-    for name, details in reversed(_READING.items()):
-        command = click.option(f"--{name}", **details)(command)
-    return command
+from fdsel.cli.reading import (
+    COMMANDS,
+    COUNT,
+    EXISTING,
+    NEW_FILE,
+    Command,
+    reads_spectra,
+    take_reading,
+)
 
 
 def _selects(command: Command) -> Command:
     options = [
-        click.argument("data", type=_EXISTING),
+        click.argument("data", type=EXISTING),
         click.option(
             "--target",
             "targets",
@@ -70,7 +44,7 @@ def _selects(command: Command) -> Command:
             help="Differentiate the spectra first (not with cv, which chooses).",
         ),
         click.option(
-            "--max-points", type=_COUNT, help="Use at most this many points, or covariates."
+            "--max-points", type=COUNT, help="Use at most this many points, or covariates."
         ),
         click.option(
             "--exclude",
@@ -95,20 +69,15 @@ def _selects(command: Command) -> Command:
             default=0,
             help="The seed of folds and permutations [0].",
         ),
-        click.option("--jobs", type=_COUNT, help="Cores to use [all]."),
+        click.option("--jobs", type=COUNT, help="Cores to use [all]."),
     ]
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def _split(options: dict[str, Any]) -> dict[str, Any]:
-    """Takes the reader's options out of `options`."""
-    reading = {name: options.pop(name) for name in _READING}
-    return reading | {"sep": "\t" if reading["sep"] in ("tab", r"\t") else reading["sep"]}
-
-
 @click.group(
+    commands=COMMANDS,
     cls=FriendlyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -135,9 +104,7 @@ def main() -> None:
     "forward chooses among the spectrum, its derivatives and covariates. sdr reduces the peaks to "
     "a few directions, for one or several targets.",
 )
-@click.option(
-    "--test", type=_EXISTING, help="Validate on this file instead of by cross-validation."
-)
+@click.option("--test", type=EXISTING, help="Validate on this file instead of by cross-validation.")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -169,13 +136,13 @@ def main() -> None:
     metavar="COL PERIOD",
     help="A covariate that is an angle or a time of day (forward).",
 )
-@click.option("--components", type=_COUNT, help="The number of directions (sdr) [2].")
+@click.option("--components", type=COUNT, help="The number of directions (sdr) [2].")
 @click.option("--folds", type=click.IntRange(2), default=5, help="Cross-validation folds [5].")
 @click.option(
-    "--repeats", type=_COUNT, help="How often the folds are redrawn [2; 1 past 1,000 samples]."
+    "--repeats", type=COUNT, help="How often the folds are redrawn [2; 1 past 1,000 samples]."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
-@_reads_spectra
+@reads_spectra
 def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.
 
@@ -185,14 +152,14 @@ def fit(as_json: bool, **options: Any) -> None:
     from fdsel.cli.fit import run_fit
     from fdsel.cli.request import Request
 
-    run_fit(Request(_split(options), **options), as_json)
+    run_fit(Request(take_reading(options), **options), as_json)
 
 
 @main.command()
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
-@click.argument("data", type=_EXISTING)
-@click.option("--out", type=_NEW_FILE, help="Write the CSV here instead of printing it.")
-@_reads_spectra
+@click.argument("data", type=EXISTING)
+@click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@reads_spectra
 def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Predict new spectra, with flags, as CSV.
 
@@ -201,27 +168,17 @@ def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options:
     from fdsel.cli.predict import run_predict
 
     run_predict(
-        model / "model.json" if model.is_dir() else model, data, _split(options), out, as_json
+        model / "model.json" if model.is_dir() else model, data, take_reading(options), out, as_json
     )
 
 
 @main.command()
 @_selects
-@click.option("--out", type=_NEW_FILE, help="Write the CSV here instead of printing it.")
-@_reads_spectra
+@click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@reads_spectra
 def select(as_json: bool, **options: Any) -> None:
     """List the significant peaks of distance correlation, as CSV."""
     from fdsel.cli.request import Request
     from fdsel.cli.select import run_select
 
-    run_select(Request(_split(options), method="select", **options), as_json)
-
-
-@main.command()
-@click.argument("data", type=_EXISTING)
-@_reads_spectra
-def inspect(data: Path, as_json: bool, **options: Any) -> None:
-    """Show what was read: samples, axis and other columns."""
-    from fdsel.cli.inspect import run_inspect
-
-    run_inspect(data, _split(options), as_json)
+    run_select(Request(take_reading(options), method="select", **options), as_json)

@@ -9,8 +9,8 @@ import pandas as pd
 from fdsel.cli.console import json_text
 from fdsel.curves.labels import format_point, list_some
 from fdsel.io.read import read_spectra
+from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.folds import duplicate_codes
-from fdsel.numerics.grid import segments
 
 
 def _describe(column: pd.Series) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from fdsel.curves.read import read_curves
 from fdsel.curves.response import check_lengths, check_samples, group_codes, group_means
 from fdsel.dependence.variables import covariate_variable, read_variable
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.dcov import MIN_SAMPLES, Variable, dcor_columns
+from fdsel.numerics.dcov.correlation import MIN_SAMPLES, Variable, dcor_columns
 
 if TYPE_CHECKING:
     import xarray as xr

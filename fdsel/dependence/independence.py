@@ -6,8 +6,8 @@ from typing import Any
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.response import check_lengths, check_samples, group_codes
 from fdsel.dependence.variables import covariate_variable, read_variable
-from fdsel.numerics.dcov import EXACT_ROWS, MIN_SAMPLES, dcor, pointwise_pvalue
-from fdsel.numerics.permutation import permutation_pvalue
+from fdsel.numerics.dcov.correlation import EXACT_ROWS, MIN_SAMPLES, dcor, pointwise_pvalue
+from fdsel.numerics.dcov.permutation import permutation_pvalue
 
 
 @dataclass(frozen=True)

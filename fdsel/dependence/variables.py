@@ -8,8 +8,8 @@ from fdsel.curves.covariates import Column, Covariate, read_covariate
 from fdsel.curves.read import kind_of, read_layout
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.dcov import EXACT_ROWS, Factor, Variable, vector_variable
-from fdsel.numerics.grid import quadrature_weights
+from fdsel.numerics.axis.grid import quadrature_weights
+from fdsel.numerics.dcov.correlation import EXACT_ROWS, Factor, Variable, vector_variable
 
 
 def coordinate_weights(covariate: Covariate) -> Array:

@@ -6,8 +6,8 @@ import numpy as np
 
 from fdsel.curves.covariates import Covariate
 from fdsel.dependence.variables import covariate_variable
-from fdsel.numerics import dcov
 from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.dcov import correlation as dcov
 from fdsel.numerics.threads import thread_map
 
 MOST_LEVELS = 200

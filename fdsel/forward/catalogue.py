@@ -20,8 +20,8 @@ from fdsel.additive.terms import (
 from fdsel.curves.covariates import Covariate
 from fdsel.dependence.variables import coordinate_weights
 from fdsel.numerics.arrays import Array, center_and_scale
-from fdsel.numerics.bases import fixed_basis, pca_basis
-from fdsel.numerics.pls import pls_degrees_of_freedom, pls_path
+from fdsel.numerics.axis.bases import fixed_basis, pca_basis
+from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 
 _SCALAR_BASIS, _SCORE_BASIS, _HARMONICS = 8, 5, 4
 _MOST_PCA, _MOST_PLS, _MOST_SMOOTHS = 20, 6, 6

@@ -15,7 +15,7 @@ from fdsel.curves.options import check_choice, check_count, check_level
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.dependence.curve import labelled_curve
 from fdsel.forward.search import Search
-from fdsel.numerics.grid import quadrature_weights
+from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.threads import single_blas
 
 MIN_SAMPLES = 8

@@ -11,7 +11,7 @@ from fdsel.additive.growth import Growth, entry_pvalue
 from fdsel.curves.covariates import Covariate
 from fdsel.forward.candidates import Candidates, unusable
 from fdsel.forward.catalogue import Catalogue, Form
-from fdsel.numerics.dcov import pointwise_pvalue
+from fdsel.numerics.dcov.correlation import pointwise_pvalue
 
 _SMOOTH_MARGIN = 2.0  # of BIC: a smooth that has shrunk to a line ties with it, and must lose
 _STEP_COLUMNS = [

@@ -8,12 +8,12 @@ import numpy as np
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
-from fdsel.numerics import pcvm
 from fdsel.numerics.arrays import Array, unit_spread, varies
-from fdsel.numerics.bases import fixed_basis
-from fdsel.numerics.grid import quadrature_weights
+from fdsel.numerics.axis.bases import fixed_basis
+from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.pca import principal_axes
-from fdsel.numerics.pls import pls_degrees_of_freedom, pls_path
+from fdsel.numerics.regression import pcvm
+from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
 
 MIN_SAMPLES = 8

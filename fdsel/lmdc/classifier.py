@@ -11,7 +11,7 @@ from fdsel.lmdc.predictor import PointClassifier
 from fdsel.lmdc.selection import Ranges
 from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
-from fdsel.numerics.dcov import MIN_SAMPLES
+from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.numerics.threads import single_blas
 
 

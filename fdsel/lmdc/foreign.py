@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import clone
 
 from fdsel.curves.extras import import_extra
-from fdsel.lmdc.final_models import ErrorBand
 from fdsel.numerics.arrays import Array, center_and_scale
 from fdsel.numerics.folds import assign_folds
+from fdsel.prediction.intervals import ErrorBand
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from fdsel.curves.response import any_response, average_groups, check_samples, g
 from fdsel.lmdc.selection import Ranges, allowed_points, search_stretches
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import standardize
-from fdsel.numerics.dcov import MIN_SAMPLES, dcor_columns, vector_variable
-from fdsel.numerics.peaks import local_maxima
-from fdsel.numerics.permutation import BONFERRONI_MARGIN, familywise_pvalues
-from fdsel.numerics.recursion import LEADING_PEAKS, Deflation, best_of
+from fdsel.numerics.dcov.correlation import MIN_SAMPLES, dcor_columns, vector_variable
+from fdsel.numerics.dcov.peaks import local_maxima
+from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN, familywise_pvalues
+from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
 
 
 class RecursiveLMDCSelector(PointSelector):

@@ -12,11 +12,11 @@ from fdsel.curves.options import check_count, check_level, check_range, generato
 from fdsel.curves.response import Response
 from fdsel.dependence.curve import correlate, labelled_curve
 from fdsel.dependence.variables import response_variable
-from fdsel.numerics import peaks
 from fdsel.numerics.arrays import Array, standardize
-from fdsel.numerics.dcov import Variable
-from fdsel.numerics.grid import segments
-from fdsel.numerics.permutation import familywise_pvalues
+from fdsel.numerics.axis.grid import segments
+from fdsel.numerics.dcov import peaks
+from fdsel.numerics.dcov.correlation import Variable
+from fdsel.numerics.dcov.permutation import familywise_pvalues
 
 Ranges = Sequence[tuple[float, float]]
 

@@ -13,7 +13,7 @@ from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
 from fdsel.lmdc.selection import PeakEstimator, PointEstimator, Ranges
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.dcov import MIN_SAMPLES
+from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 
 
 class PointSelector(SelectorMixin, PointEstimator):

@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import is_labels
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.grid import segments
+from fdsel.numerics.axis.grid import segments
 from fdsel.validation.resampling import find_step
 
 INK, ACCENT, MUTED = "#1f5f8b", "#d1495b", "#8a939b"

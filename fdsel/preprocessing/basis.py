@@ -11,8 +11,8 @@ from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.bases import fixed_basis, pca_basis, pls_basis
-from fdsel.numerics.grid import quadrature_weights
+from fdsel.numerics.axis.bases import fixed_basis, pca_basis, pls_basis
+from fdsel.numerics.axis.grid import quadrature_weights
 
 _DEFAULT_SIZE = 10
 

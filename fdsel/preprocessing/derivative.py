@@ -8,7 +8,7 @@ from fdsel.curves.estimator import CurveTransformer
 from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.read import kind_of
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.derivatives import differentiate
+from fdsel.numerics.axis.derivatives import differentiate
 
 
 class Derivative(CurveTransformer):

@@ -5,7 +5,7 @@ from typing import Any, Self
 from fdsel.curves.estimator import CurveTransformer
 from fdsel.curves.read import read_curves
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.scatter import msc, snv
+from fdsel.numerics.axis.scatter import msc, snv
 
 
 class SNV(CurveTransformer):

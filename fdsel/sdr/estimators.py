@@ -12,10 +12,10 @@ from fdsel.curves.estimator import CurveEstimator, Supervised, require_fitted
 from fdsel.curves.options import check_choice, check_count, check_level, generator
 from fdsel.curves.response import Response, any_response, average_groups, check_samples, group_codes
 from fdsel.numerics.arrays import Array, fix_signs
-from fdsel.numerics.sdr_dimension import dimension_pvalues
-from fdsel.numerics.sdr_kernels import Kernel, dr_kernel, save_kernel, sir_kernel
-from fdsel.numerics.sdr_refine import refine_directions
-from fdsel.numerics.slicing import Slicing
+from fdsel.numerics.sdr.dimension import dimension_pvalues
+from fdsel.numerics.sdr.kernels import Kernel, dr_kernel, save_kernel, sir_kernel
+from fdsel.numerics.sdr.refine import refine_directions
+from fdsel.numerics.sdr.slicing import Slicing
 from fdsel.numerics.threads import single_blas
 from fdsel.sdr.slices import make_slicings
 from fdsel.sdr.whitening import whiten

@@ -9,7 +9,7 @@ from fdsel.curves.labels import list_some
 from fdsel.curves.options import check_count
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, standardize, unit_spread
-from fdsel.numerics.slicing import Slicing, by_labels, by_rank, nested_labels
+from fdsel.numerics.sdr.slicing import Slicing, by_labels, by_rank, nested_labels
 
 FUSED_COUNTS = (2, 3, 4, 5, 6, 8)
 WARD_ROWS = 4000

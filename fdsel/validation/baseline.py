@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fdsel.calibration.final_models import fit_discriminant
+from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.curves.response import Response
-from fdsel.lmdc.final_models import fit_discriminant
-from fdsel.lmdc.pretreatment import View, candidate_views
 from fdsel.numerics.arrays import Array, spread_rows, unit_spread
 from fdsel.numerics.folds import assign_folds
-from fdsel.numerics.pls import pls_path
+from fdsel.numerics.regression.pls import pls_path
 
 _MOST_COMPONENTS = 25
 _TUNING_ROWS = 2000

@@ -1,0 +1,1 @@
+"""Calibration from raw spectra: the estimators that tune themselves."""

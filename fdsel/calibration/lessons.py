@@ -1,0 +1,88 @@
+"""What the model on a few points learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdsel.calibration.committee import Committee, gross_errors
+from fdsel.curves.cubes import map_rows
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.axis.augment import synthetic_spectra
+from fdsel.numerics.folds import assign_folds, duplicate_codes, merge_codes
+
+COMMITTEE_ROWS = 1000  # with more samples than this, the response needs no denoising
+_N_FOLDS = 3
+_SEARCH_ROWS = 3000
+_SYNTHETIC_ROWS = 700
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Spectra, the response to learn from each, and their folds.
+
+    The first are the calibration's `rows`, where the committee errs by `own_error` when they are
+    held out. Any others are synthetic. `trusted` marks every row that is no gross error.
+    """
+
+    values: Array
+    targets: Array
+    folds: Array
+    rows: Array
+    own_error: Array
+    trusted: Array
+
+    @property
+    def denoised(self) -> bool:
+        """Whether the targets are the committee's, and not the reference values."""
+        return len(self.values) > len(self.rows)
+
+    @property
+    def noise(self) -> float:
+        """The error variance that remains if the targets are matched exactly."""
+        return float(np.mean(self.own_error**2))
+
+    def splits(self) -> list[Array]:
+        """For each fold, which rows it holds out."""
+        return [self.folds == fold for fold in np.unique(self.folds)]
+
+
+def independent_units(values: Array, Y: Array, groups: Array | None) -> Array:
+    """A code per row, shared by replicates and duplicates, and ranked by the data themselves.
+
+    So nothing that follows depends on the order of the rows.
+    """
+    units = merge_codes(duplicate_codes(values), groups)
+    keys = group_means(np.column_stack([values[:, spread_rows(values.shape[1], 3)], Y]), units)
+    keys = ((keys - keys.min(axis=0)) / (np.ptp(keys, axis=0) + 1e-300)).round(9)
+    return np.argsort(np.lexsort(keys.T))[units]
+
+
+def prepare_lessons(
+    committee: Committee,
+    values: Array,
+    Y: Array,
+    units: Array,
+    robust: bool,
+    rng: np.random.Generator,
+) -> Lessons:
+    """From a committee that was fitted on the means of up to `COMMITTEE_ROWS` units."""
+    count, fitted = units.max() + 1, group_means(map_rows(committee.predict, values), units)
+    own_error, sound = np.zeros(fitted.shape), committee.rows
+    if denoise := count <= COMMITTEE_ROWS:
+        own_error[sound] = committee.held_out
+    else:
+        wrong = gross_errors((group_means(Y, units) - fitted)[:, 0], robust * count // 10)
+        sound = np.delete(np.arange(count), wrong)
+    trusted = np.isin(units, sound)
+    rows = np.flatnonzero(trusted)[np.argsort(units[trusted], kind="stable")]
+    rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
+    codes = np.unique(units[rows], return_inverse=True)[1]
+    spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
+    if denoise:
+        parents = np.arange(_SYNTHETIC_ROWS) * len(rows) // _SYNTHETIC_ROWS
+        partners = np.array([rng.choice(np.flatnonzero(folds == folds[k])) for k in parents])
+        extra = synthetic_spectra(spectra, parents, partners, rng)
+        targets = np.vstack([fitted[units[rows]], committee.predict(extra)])
+        spectra, folds = np.vstack([spectra, extra]), np.r_[folds, folds[parents]]
+    return Lessons(spectra, targets, folds, rows, own_error[units[rows]], trusted)

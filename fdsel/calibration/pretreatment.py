@@ -1,0 +1,123 @@
+"""The pretreatments that the tuned models choose among."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from fdsel.lmdc.selection import search_stretches
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.axis.derivatives import savgol_matrix
+from fdsel.numerics.axis.scatter import snv, snv_terms
+
+_MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
+
+
+@dataclass(frozen=True)
+class Pretreatment:
+    """SNV or not, then a Savitzky-Golay filter unless `window` is 1. Degree 0 is a plain mean."""
+
+    snv: bool
+    window: int
+    order: int
+    degree: int = 2
+
+    def __str__(self) -> str:
+        name = ("smoothing", "first derivative", "second derivative")[self.order]
+        name = name if self.degree else "band mean"
+        steps = ["SNV"] * self.snv + [f"{name} ({self.window} points)"] * (self.window > 1)
+        return " + ".join(steps) or "none"
+
+
+@dataclass(frozen=True)
+class Readout:
+    """The pretreated values at a few points: spectra[:, channels] @ weights, after SNV if any."""
+
+    pretreatment: Pretreatment
+    channels: Array
+    weights: Array
+
+    def apply(self, values: Array) -> Array:
+        """(n, points) from whole spectra."""
+        if len(self.channels) < values.shape[1]:
+            values = values.take(self.channels, axis=1)
+        if not self.pretreatment.snv:
+            return values @ self.weights
+        centered, factor = snv_terms(values)
+        return centered @ self.weights * factor
+
+
+class View:
+    """One pretreatment of the allowed channels. A smoothed curve is thinned: it loses nothing."""
+
+    def __init__(self, pretreatment: Pretreatment, axis: Array, allowed: Array) -> None:
+        self.pretreatment, self.allowed = pretreatment, np.flatnonzero(allowed)
+        window, order, degree = pretreatment.window, pretreatment.order, pretreatment.degree
+        stride = max(window // 5, _finest_window(len(self.allowed)))
+        filters, self.stretches = [], []
+        kept: list[Array] = []
+        for stretch in search_stretches(axis, allowed):
+            size, done = stretch.stop - stretch.start, sum(map(len, kept))
+            rows = np.arange((size - 1) % stride // 2, size if size >= window else 0, stride)
+            matrix = (
+                savgol_matrix(axis[stretch], order, window, degree)
+                if len(rows)
+                else sparse.eye_array(size)
+            )
+            filters.append(sparse.csr_array(matrix)[rows])
+            kept.append(stretch.start + rows)
+            self.stretches.append(slice(done, done + len(rows)))
+        self.filter, self.positions = (
+            sparse.csr_array(sparse.block_diag(filters)),
+            np.concatenate(kept),
+        )
+
+    def apply(self, values: Array) -> Array:
+        """(n, len(positions)) from whole spectra."""
+        values = values.take(self.allowed, axis=1)
+        return np.ascontiguousarray(
+            (self.filter @ (snv(values) if self.pretreatment.snv else values).T).T
+        )
+
+    def readout(self, columns: list[int]) -> Readout:
+        """Only some columns of `apply`, from only the channels that they need."""
+        weights = self.filter[np.array(columns, np.intp)].toarray().T
+        needed = weights.any(axis=1) | self.pretreatment.snv
+        return Readout(self.pretreatment, self.allowed[needed], weights[needed])
+
+
+def _finest_window(p: int) -> int:
+    return (1 + (p - 1) // _MOST_POINTS) | 1 if p > 2 * _MOST_POINTS else 1
+
+
+def candidate_views(axis: Array, allowed: Array, filter_instrument: bool) -> list[View]:
+    """Raw and SNV spectra, each as it is, smoothed, and differentiated at two widths.
+
+    A filter measures the mean over one band, so for such an instrument only band means are left.
+    """
+    p = int(allowed.sum())
+    narrow = max(int(np.clip(p // 40, 5, 21)), p // 100) | 1
+    wide = 2 * narrow + 1
+    finest = _finest_window(p)
+    if filter_instrument:
+        options = [Pretreatment(False, window, 0, 0) for window in (finest, narrow, wide)]
+    else:
+        filters = [
+            (finest, 0, 0),
+            (narrow, 0),
+            (narrow, 1),
+            (narrow + 4, 2),
+            (wide, 1),
+            (wide + 4, 2),
+        ]
+        options = [
+            Pretreatment(scatter, *spec)
+            for scatter in (False, True)[: 1 + (p >= 10)]
+            for spec in filters
+        ]
+    views = (
+        View(option, axis, allowed)
+        for option in options
+        if option.window == 1 or 3 * option.window <= p
+    )
+    return [view for view in views if len(view.positions)]

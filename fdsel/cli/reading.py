@@ -1,0 +1,60 @@
+"""The options that read a file, and the commands that only read."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+EXISTING = click.Path(exists=True, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+COUNT = click.IntRange(1)
+_READING: dict[str, dict[str, Any]] = {
+    "reference": {
+        "type": EXISTING,
+        "help": "A table of reference values, joined by sample or file name.",
+    },
+    "names": {"metavar": "COL", "help": "The column that names the samples."},
+    "samples": {"type": click.Choice(["rows", "columns"]), "help": "Where each spectrum lies."},
+    "header": {"type": COUNT, "metavar": "ROW", "help": "The row that holds the labels."},
+    "sep": {"metavar": "CHAR", "help": "The separator: ',', ';', '|', ' ' or 'tab'."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
+    "encoding": {"help": "For text that is not UTF-8, UTF-16 or Windows-1252."},
+    "sheet": {"help": "The worksheet to read."},
+    "signal": {"help": "The column, NetCDF variable or OPUS block to read."},
+    "prefix": {"help": "The text before the number in the spectrum's labels."},
+    "span": {
+        "type": (float, float),
+        "metavar": "LOW HIGH",
+        "help": "The labels that are the spectrum.",
+    },
+}
+Command = Callable[..., None]
+
+
+def reads_spectra(command: Command) -> Command:
+    command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(
+        command
+    )
+    for name, details in reversed(_READING.items()):
+        command = click.option(f"--{name}", **details)(command)
+    return command
+
+
+def take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the reader's options out of `options`."""
+    reading = {name: options.pop(name) for name in _READING}
+    return reading | {"sep": "\t" if reading["sep"] in ("tab", r"\t") else reading["sep"]}
+
+
+@click.command()
+@click.argument("data", type=EXISTING)
+@reads_spectra
+def inspect(data: Path, as_json: bool, **options: Any) -> None:
+    """Show what was read: samples, axis and other columns."""
+    from fdsel.cli.inspect import run_inspect
+
+    run_inspect(data, take_reading(options), as_json)
+
+
+COMMANDS = [inspect]

@@ -1,0 +1,1 @@
+"""Operations along the axis of curves: gaps, derivatives, bases and scatter."""

@@ -1,0 +1,106 @@
+"""Derivatives as linear operators on curves. None of them reaches across a gap in the axis."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import BSpline
+from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.special import factorial
+
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.axis.grid import segments, spread_along
+
+Operator = Callable[[Array], Array]  # on curves in columns, (p, n)
+_DENSE_POINTS = 400  # below this, one matrix product beats the banded steps
+
+
+def bspline_knots(axis: Array, n_basis: int, degree: int = 3) -> Array:
+    """Knots for `n_basis` B-splines that follow the spacing of the grid."""
+    inner = spread_along(axis, n_basis - degree + 1)
+    return np.r_[[inner[0]] * degree, inner, [inner[-1]] * degree]
+
+
+def _normal_solver(design: sparse.sparray, degree: int) -> Operator:
+    gram = design.T @ design
+    bands = [np.r_[np.zeros(k), gram.diagonal(k)] for k in range(degree, -1, -1)]
+    return partial(cho_solve_banded, (cholesky_banded(np.array(bands)), False), check_finite=False)
+
+
+def _bspline_operator(axis: Array, order: int, n_basis: int) -> Operator:
+    """Fit a spline, differentiate, and project the derivative back on the same basis."""
+    degree = min(max(3, order + 1), len(axis) - 1)
+    n_basis = int(np.clip(n_basis, degree + 1, len(axis)))
+    axis = axis - axis[0]
+    knots, fine = bspline_knots(axis, n_basis, degree), spread_along(axis, 10 * n_basis + 1)
+    on_grid, on_fine = (BSpline.design_matrix(x, knots, degree) for x in (axis, fine))
+    slope = sparse.eye_array(n_basis, format="csr")
+    for k in range(order):
+        size, inner = n_basis - k, knots[k : len(knots) - k]
+        rate = (degree - k) / (inner[degree - k + 1 : -1] - inner[1:size])
+        slope = sparse.diags_array([-rate, rate], offsets=[0, 1], shape=(size - 1, size)) @ slope
+    lowered = BSpline.design_matrix(fine, knots[order : len(knots) - order], degree - order)
+    overlap = on_fine.T @ lowered @ slope
+    fit, project = _normal_solver(on_grid, degree), _normal_solver(on_fine, degree)
+    return lambda curves: on_grid @ project(overlap @ fit(on_grid.T @ curves))
+
+
+def _polynomial_weights(axis: Array, order: int, window: int, degree: int) -> sparse.sparray:
+    p = len(axis)
+    window = min(window, p)
+    degree = min(degree, window - 1)
+    near = np.clip(np.arange(p) - window // 2, 0, p - window)[:, None] + np.arange(window)
+    offsets = axis[near] - axis[:, None]
+    reach = np.abs(offsets).max(axis=1, keepdims=True) if window > 1 else np.ones((p, 1))
+    powers = (offsets / reach)[:, None, :] ** np.arange(degree + 1)[:, None]
+    unit = np.broadcast_to(np.eye(degree + 1)[order], (p, degree + 1))
+    row = np.linalg.solve(powers @ powers.transpose(0, 2, 1), unit[..., None])
+    weights = (row * powers).sum(axis=1) * factorial(order) / reach**order
+    return sparse.csr_array((weights.ravel(), near.ravel(), np.arange(p + 1) * window), (p, p))
+
+
+def _check_segments(axis: Array, order: int) -> list[slice]:
+    stretches = segments(axis)
+    for stretch in stretches:
+        if (size := stretch.stop - stretch.start) <= order:
+            raise ValueError(
+                f"A derivative of order {order} needs {order + 1} adjacent points, but the axis "
+                f"has only {size} from {axis[stretch.start]:g} to {axis[stretch.stop - 1]:g} "
+                f"(n_features={len(axis)}). Drop those points or lower the order."
+            )
+    return stretches
+
+
+def savgol_matrix(axis: Array, order: int, window: int, degree: int) -> sparse.csr_array:
+    """Local polynomial least squares on the true spacing: Savitzky-Golay when that is even."""
+    parts = [
+        _polynomial_weights(axis[s], order, window, degree) for s in _check_segments(axis, order)
+    ]
+    return sparse.csr_array(sparse.block_diag(parts))
+
+
+@lru_cache(maxsize=8)
+def _operator(axis_bytes: bytes, method: str, order: int, size: int, degree: int) -> Operator:
+    axis = np.frombuffer(axis_bytes)
+    if method == "bspline":
+        parts = [
+            (s, _bspline_operator(axis[s], order, size * (s.stop - s.start) // len(axis)))
+            for s in _check_segments(axis, order)
+        ]
+
+        def on_columns(curves: Array) -> Array:
+            return np.vstack([part(curves[stretch]) for stretch, part in parts])
+    else:
+        on_columns = savgol_matrix(axis, order, size, degree).__matmul__
+    if len(axis) > _DENSE_POINTS:
+        return lambda rows: on_columns(np.ascontiguousarray(rows.T)).T
+    matrix = np.ascontiguousarray(on_columns(np.eye(len(axis))).T)
+    return lambda rows: rows @ matrix
+
+
+def differentiate(
+    values: Array, axis: Array, *, method: str, order: int, size: int, degree: int
+) -> Array:
+    """The derivative of each row. `size` is the number of B-splines, or else the window."""
+    return _operator(axis.tobytes(), method, order, size, degree)(values)

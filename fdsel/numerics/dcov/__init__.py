@@ -1,0 +1,1 @@
+"""Distance covariance, its tests, and the peaks of its curve."""

@@ -1,0 +1,1 @@
+"""Least squares, PLS, ridge and Gaussian processes."""

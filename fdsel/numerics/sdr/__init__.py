@@ -1,0 +1,1 @@
+"""Slices, kernels and tests of dimension reduction."""

@@ -1,0 +1,89 @@
+"""The kernel matrices of SIR, SAVE and directional regression.
+
+Each takes centred X, a `whitening` that gives X @ whitening the identity covariance, and slicings.
+The kernel is in those whitened coordinates, averaged over all ways to slice.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.sdr.slicing import Slicing
+
+Kernel = Callable[[Array, Array, Sequence[Slicing]], Array]
+_SMALL = 50_000  # values; below this, copying rows beats building a sparse matrix
+
+
+def _atoms(slicing: Slicing) -> Array:
+    """The cuts of the finest slices, whose sums add up to those of every other."""
+    cuts = slicing.cuts
+    return cuts[0] if len(cuts) == 1 else np.unique(np.concatenate(cuts))
+
+
+def _per_slice(sums: Array, atoms: Array, cuts: Array) -> Array:
+    return sums if len(cuts) == len(atoms) else np.add.reduceat(sums, atoms.searchsorted(cuts[:-1]))
+
+
+def _atom_sums(X: Array, order: Array, atoms: Array) -> Array:
+    if X.size < _SMALL:
+        return np.add.reduceat(X.take(order, axis=0), atoms[:-1])
+    return sparse.csr_array((np.ones(len(X)), order, atoms)).tocsc() @ X
+
+
+def _moments(
+    X: Array, whitening: Array, slicings: Sequence[Slicing]
+) -> Iterator[tuple[Array, Array, Array]]:
+    """For each way to slice: the size, mean and second moment of every slice."""
+    if whitening.shape[1] < X.shape[1]:
+        X, whitening = X @ whitening, np.eye(whitening.shape[1])
+    for slicing in slicings:
+        atoms = _atoms(slicing)
+        parts = (X.take(rows, axis=0) for rows in np.split(slicing.order, atoms[1:-1]))
+        squares = whitening.T @ np.array([part.T @ part for part in parts]) @ whitening
+        sums = _atom_sums(X, slicing.order, atoms) @ whitening
+        for cuts in slicing.cuts:
+            sizes = cuts[1:] - cuts[:-1]
+            means = _per_slice(sums, atoms, cuts) / sizes[:, None]
+            yield sizes, means, _per_slice(squares, atoms, cuts) / sizes[:, None, None]
+
+
+def _weighted_squares(matrices: Array, weights: Array) -> Array:
+    """The weighted sum of the squares of symmetric matrices."""
+    stacked = (matrices * np.sqrt(weights)[:, None, None]).reshape(-1, matrices.shape[2])
+    return stacked.T @ stacked
+
+
+def sir_kernel(X: Array, whitening: Array, slicings: Sequence[Slicing]) -> Array:
+    """The covariance of the slice means."""
+    rows = []
+    for slicing in slicings:
+        atoms = _atoms(slicing)
+        sums = _atom_sums(X, slicing.order, atoms) @ whitening
+        for cuts in slicing.cuts:
+            rows.append(_per_slice(sums, atoms, cuts) / np.sqrt(cuts[1:] - cuts[:-1])[:, None])
+    stacked = np.concatenate(rows)
+    return stacked.T @ stacked / (len(X) * len(rows))
+
+
+def save_kernel(X: Array, whitening: Array, slicings: Sequence[Slicing]) -> Array:
+    """The mean of (I - the covariance within a slice)^2."""
+    kernels = []
+    for sizes, means, seconds in _moments(X, whitening, slicings):
+        unbiased = (sizes / np.maximum(sizes - 1, 1))[:, None, None]
+        spread = (seconds - means[:, None] * means[:, :, None]) * unbiased
+        kernels.append(
+            _weighted_squares(np.eye(means.shape[1]) - spread, sizes * (sizes > 1) / len(X))
+        )
+    return np.mean(kernels, axis=0)
+
+
+def dr_kernel(X: Array, whitening: Array, slicings: Sequence[Slicing]) -> Array:
+    """2 sum p_h S_h^2 + 2 M^2 + 2 trace(M) M - 2 I, where M is the SIR kernel."""
+    kernels = []
+    for sizes, means, seconds in _moments(X, whitening, slicings):
+        shares = sizes / len(X)
+        sir = (means.T * shares) @ means
+        kernels.append(_weighted_squares(seconds, shares) + sir @ sir + sir.trace() * sir)
+    return 2 * (np.mean(kernels, axis=0) - np.eye(whitening.shape[1]))

@@ -1,0 +1,108 @@
+"""The estimators that tune themselves, with their intervals and flags."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from samples import mixtures
+
+import fdsel
+
+X, Y = mixtures(100, 80)
+NEW, NEW_Y = mixtures(500, 80, seed=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fdsel.LMDCRegressorCV().fit(X, Y)
+
+
+def test_tecator(tecator, fat):
+    fitted = fdsel.LMDCRegressorCV().fit(tecator.curves[:172], fat[:172])
+    assert len(fitted.points_) <= 30
+    assert np.sqrt(np.mean((fitted.predict(tecator.curves[172:]) - fat[172:]) ** 2)) < 0.8
+    assert fitted.pretreatment_ in fitted.summary()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"filter_instrument": True}, {"exclude": [(1000, 1050)]}], ids=str
+)
+def test_only_the_reported_channels_are_read(options):
+    fitted = fdsel.LMDCRegressorCV(max_points=3, **options).fit(X, Y)
+    scrambled = NEW.copy()
+    scrambled[NEW.columns.difference(fitted.channels_)] = 99.0
+    assert_allclose(fitted.predict(scrambled), fitted.predict(NEW))
+    assert fitted.score(NEW, NEW_Y) > 0.98
+    if "exclude" in options:
+        assert fitted.channels_.min() > 1050
+    if "filter_instrument" in options:
+        assert fitted.pretreatment_.startswith(("none", "band mean"))
+
+
+@pytest.mark.parametrize("kind", ["lm", "gam", "gp"])
+def test_each_final_model(kind):
+    fitted = fdsel.LMDCRegressorCV(model=kind, max_points=5).fit(X, Y)
+    assert (fitted.model_type_, fitted.score(NEW, NEW_Y) > 0.99) == (kind, True)
+
+
+def test_gross_errors_do_not_steer(model):
+    typed = Y.copy()
+    typed[[3, 40, 77]] += [90, -20, 8]
+    fitted = fdsel.LMDCRegressorCV().fit(X, typed)
+    assert fitted.outliers_.tolist() == [3, 40, 77]
+    assert 1 - fitted.score(NEW, NEW_Y) < 1.5 * (1 - model.score(NEW, NEW_Y))
+
+
+@pytest.mark.parametrize("estimator", [fdsel.LMDCRegressorCV(), fdsel.LMDCRegressor()], ids=str)
+def test_intervals_and_flags(estimator):
+    fitted = estimator.fit(X, Y)
+    table = fitted.predict_table(NEW)
+    assert 0.9 <= ((table["lower"] <= NEW_Y) & (table["upper"] >= NEW_Y)).mean() <= 0.99
+    assert table["flagged"].mean() <= 0.05
+    foreign = NEW + 0.2 * np.exp(-(((NEW.columns.to_numpy() - 1300) / 8) ** 2))
+    assert fitted.predict_table(foreign)["unusual_spectrum"].all()
+    strong = (X.iloc[[Y.argmax()]] - X.mean()) * 5 + X.mean()
+    assert fitted.predict_table(strong)[["outside_range", "high_leverage"]].to_numpy().all()
+
+
+def test_three_classes():
+    names = np.array(["low", "mid", "top"])
+    fitted = fdsel.LMDCClassifierCV().fit(X, names[np.digitize(Y, [3, 7])])
+    table = fitted.predict_table(NEW)
+    right = table["prediction"] == names[np.digitize(NEW_Y, [3, 7])]
+    assert right.mean() > 0.92
+    assert table["probability"].mean() == pytest.approx(right.mean(), abs=0.06)
+
+
+def test_many_samples_take_the_approximate_route():
+    big, y = mixtures(1700, 20)
+    fitted = fdsel.LMDCRegressorCV(max_points=4, model="gp").fit(big, np.sin(y / 2))
+    new, y = mixtures(200, 20, seed=1)
+    assert fitted.score(new, np.sin(y / 2)) > 0.98
+
+
+def test_the_anchored_gaussian_process_matches_the_exact_one():
+    from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
+
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(800, 3))
+    y = np.sin(x[:, :1] * 2) + x[:, 1:2] + 0.1 * rng.normal(size=(800, 1))
+    options = {"whitening": 0.5, "components": 3, "tuning_rows": 200}
+    exact, anchored = (
+        fit_gaussian_process(x, y, np.ones(3), exact_rows=k, **options).model for k in (800, 300)
+    )
+    assert np.std(exact.predict(x) - anchored.predict(x)) < 0.04
+
+
+def test_many_classes_on_few_samples():
+    def draw(seed):
+        spectra, _ = mixtures(80, 60, seed)
+        labels = np.arange(80) % 8
+        return spectra + 0.03 * np.cos(np.outer(labels + 3, np.linspace(0, 3, 60))), labels
+
+    assert fdsel.LMDCClassifierCV().fit(*draw(0)).score(*draw(1)) > 0.95
+
+
+def test_a_curved_boundary_gets_a_curved_model():
+    fitted = fdsel.LMDCClassifierCV(max_points=5).fit(X, np.abs(Y - 5) < 2.5)
+    assert fitted.model_type_ != "lm"
+    assert fitted.score(NEW, np.abs(NEW_Y - 5) < 2.5) > 0.9
