@@ -21,7 +21,6 @@ import pandas as pd
 import xarray as xr
 from common import best_time, read_set, run_studies, show, spectra
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.pipeline import make_pipeline
 
 import fdsel
 from fdsel.additive.growth import Growth
@@ -173,8 +172,8 @@ def cube(_: argparse.Namespace) -> None:
     linear = partial(fdsel.LMDCRegressor, model="lm")
     models = {
         "tuned, linear": fdsel.LMDCRegressorCV(model="lm"),
-        "Savitzky-Golay + lm": make_pipeline(fdsel.Derivative(method="savgol"), linear()),
-        "SNV + B-spline derivative + lm": make_pipeline(
+        "Savitzky-Golay + lm": fdsel.make_pipeline(fdsel.Derivative(method="savgol"), linear()),
+        "SNV + B-spline derivative + lm": fdsel.make_pipeline(
             fdsel.SNV(), fdsel.Derivative(order=2), linear()
         ),
     }

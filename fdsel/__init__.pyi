@@ -9,6 +9,8 @@ from .curves.convert import to_xarray as to_xarray
 from .dependence.curve import dcor_curve as dcor_curve
 from .dependence.independence import DcorResult as DcorResult
 from .dependence.independence import dcor_test as dcor_test
+from .estimator.pipeline import Pipeline as Pipeline
+from .estimator.pipeline import make_pipeline as make_pipeline
 from .forward.derivative_columns import DerivativeColumns as DerivativeColumns
 from .forward.estimators import ForwardClassifier as ForwardClassifier
 from .forward.estimators import ForwardRegressor as ForwardRegressor
@@ -22,6 +24,7 @@ from .lmdc.regressor import LMDCRegressor as LMDCRegressor
 from .lmdc.selector import LMDCSelector as LMDCSelector
 from .persistence.model_file import load as load
 from .persistence.model_file import save as save
+from .prediction.recipe import Recipe as Recipe
 from .preprocessing.basis import BasisExpansion as BasisExpansion
 from .preprocessing.derivative import Derivative as Derivative
 from .preprocessing.scatter import MSC as MSC

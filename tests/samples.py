@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.pipeline import make_pipeline
 
 import fdsel
 
@@ -66,7 +65,8 @@ def dcor_by_definition(a, b):
         return u - np.diag(np.diag(u))
 
     a, b = centered(a), centered(b)
-    return (a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum())
+    spread = np.sqrt((a * a).sum() * (b * b).sum())
+    return (a * b).sum() / spread if spread > 1e-9 else 0.0
 
 
 def new_rows(name):
@@ -101,11 +101,11 @@ def fitted_models():
         "LMDCRegressorCV_gp": fdsel.LMDCRegressorCV(model="gp", max_points=2),
         "AdditiveRegressor": fdsel.AdditiveRegressor(periods={"hour": 24}, n_basis=4),
         "AdditiveClassifier": fdsel.AdditiveClassifier(n_basis=4),
-        "ForwardRegressor": make_pipeline(
+        "ForwardRegressor": fdsel.make_pipeline(
             fdsel.DerivativeColumns(), fdsel.ForwardRegressor(**every)
         ),
         "ForwardClassifier": fdsel.ForwardClassifier(**every),
-        "chain": make_pipeline(
+        "chain": fdsel.make_pipeline(
             fdsel.Derivative(),
             fdsel.LMDCSelector(),
             fdsel.DirectionalRegression(n_components="auto"),

@@ -24,7 +24,7 @@ import fdsel
 
 EVERY = CURVE_ESTIMATORS + TABLE_ESTIMATORS
 X, Y = mixtures()
-pytestmark = pytest.mark.filterwarnings("ignore:No (point|covariate|features)")
+pytestmark = pytest.mark.filterwarnings("ignore:No (point|covariate|features|direction)")
 
 
 def each(estimators):
@@ -130,11 +130,21 @@ def test_threads_do_not_change_the_result(estimator):
     assert_array_equal(one, three)
 
 
-@each(EVERY)
-def test_groups_are_accepted(estimator):
-    rows = np.repeat(np.arange(len(X)), 2)
-    twice = fit(estimator, X.iloc[rows], Y[rows], groups=[f"s{k}" for k in rows])
-    assert output(twice, X).shape == output(fit(estimator), X).shape
+@each([e for e in EVERY if get_tags(e).target_tags.required])
+def test_replicates_count_as_one_sample(estimator):
+    """Eight scans each of unrelated samples would be overwhelming evidence, taken as rows."""
+    rng, rows = np.random.default_rng(0), np.repeat(np.arange(20), 8)
+    scans, noise = X.iloc[rows] + 1e-4 * rng.normal(size=(160, 24)), rng.normal(size=20)
+    if "n_components" in estimator.get_params():
+        estimator = clone(estimator).set_params(n_components="auto")
+    model = fit(estimator, scans, noise[rows], groups=[f"s{k}" for k in rows])
+    if hasattr(model, "terms_"):
+        assert model.n_samples_ == 20
+    elif hasattr(model, "pretreatment_"):  # it has no test, but must not learn the scans by heart
+        assert model.score(scans, target_for(model, noise[rows])) < 0.8
+    else:
+        found = getattr(model, "selected_", getattr(model, "points_", None))
+        assert (model.n_components_ if found is None else len(found)) == 0
 
 
 @each(EVERY)

@@ -1,31 +1,39 @@
 """Generalised additive models as estimators."""
 
 from collections.abc import Collection, Hashable, Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.growth import CLASS_RIDGE, Built, Growth
-from fdsel.additive.predictor import AdditiveClassification, AdditivePredictor, AdditiveRegression
+from fdsel.additive.growth import CLASS_RIDGE, Growth
+from fdsel.additive.predictor import (
+    TableModel,
+    TableRegressor,
+    TrainingTable,
+    read_training_table,
+    table_recipe,
+)
 from fdsel.additive.terms import (
-    FactorTerm,
-    LinearTerm,
+    Built,
     cyclic_term,
     factor_term,
     linear_term,
     smooth_term,
 )
 from fdsel.curves.covariates import Covariate
-from fdsel.curves.estimator import require_fitted
 from fdsel.curves.options import check_choice, check_count, check_range
-from fdsel.curves.response import Response, class_response, numeric_response
+from fdsel.curves.response import class_response, numeric_response
+from fdsel.curves.types import Data, Groups, Target
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.terms import FactorTerm, LinearTerm
 
 MAX_COEFFICIENTS = 3000
 
 
-class _Additive(AdditivePredictor):
+class _Additive(TableModel):
     n_basis: int
     criterion: str
     linear: Collection[Hashable]
@@ -44,15 +52,15 @@ class _Additive(AdditivePredictor):
             return cyclic_term(x, float(self.periods[name]), max(1, n_basis // 2))
         return linear_term(x) if name in self.linear else smooth_term(x, n_basis)
 
-    def _fit(
-        self, covariates: list[Covariate], response: Response, family: str, ridge: float
-    ) -> Self:
+    def _fit(self, table: TrainingTable, family: str, ridge: float) -> Self:
         check_count("n_basis", self.n_basis, 3)
         check_choice("criterion", self.criterion, ("reml", "gcv"))
-        self._check_names("linear", self.linear)
-        self._check_periods(self.periods or {}, covariates)
+        table.check_names("linear", self.linear)
+        table.check_periods(self.periods or {})
+        response = table.response
         n = len(response.values)
-        used = [covariate for covariate in covariates if covariate.varies]
+        live = [k for k, covariate in enumerate(table.covariates) if covariate.varies]
+        used = [table.covariates[k] for k in live]
         levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
         n_basis = int(np.clip((n - 2 - levels) // max(1, len(used)) + 1, 2, self.n_basis))
         outputs = max(1, response.columns().shape[1] - 1)
@@ -74,30 +82,31 @@ class _Additive(AdditivePredictor):
             fits = (null.plus(terms, final=True, start=start) for start in starts)
             growth = min(fits, key=lambda fit: fit.model.fit.score)
         model = growth.model
-        self.model_, self.columns_ = model, [c.column for c in used]
+        self.n_samples_ = n
         self.edf_, self.deviance_, self.gcv_ = model.edf, model.deviance, model.gcv
         forms = {LinearTerm: "linear", FactorTerm: "factor"}
         self.terms_ = pd.DataFrame(
             {
-                "term": [column.name for column in self.columns_],
-                "form": [forms.get(type(term), "smooth") for term in model.terms],
+                "term": [covariate.column.name for covariate in used],
+                "form": [forms.get(type(part.terms[0]), "smooth") for part in terms],
                 "edf": [model.term_edf(k) for k in range(len(used))],
                 "pvalue": [growth.term_pvalue(k) for k in range(len(used))],
             }
         )
+        adopt(self, table_recipe(table, live, growth))
         return self
 
     def summary(self) -> str:
         """The terms, with their degrees of freedom and p-values."""
-        require_fitted(self, "model_")
+        require_fitted(self)
         return (
-            f"{type(self).__name__} on {self.model_.n_samples} samples: edf {self.edf_:.2f}, "
+            f"{type(self).__name__} on {self.n_samples_} samples: edf {self.edf_:.2f}, "
             f"deviance {self.deviance_:.5g}\n"
             + self.terms_.to_string(index=False, float_format="{:.3g}".format)
         )
 
 
-class AdditiveRegressor(_Additive, AdditiveRegression):
+class AdditiveRegressor(TableRegressor, _Additive):
     """A generalised additive model for a number: one thin plate smooth per numeric column.
 
     Text, bool and categorical columns are factors. Constant columns are left out.
@@ -136,14 +145,14 @@ class AdditiveRegressor(_Additive, AdditiveRegression):
         self.linear = linear
         self.periods = periods
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
         check_choice("family", self.family, ("gaussian", "poisson"))
-        covariates, response = self._fit_table(X, y, groups, numeric_response, 3)
-        return self._fit(covariates, response, self.family, 0.0)
+        table = read_training_table(X, y, groups, numeric_response, 3, type(self).__name__)
+        return self._fit(table, self.family, 0.0)
 
 
-class AdditiveClassifier(_Additive, AdditiveClassification):
+class AdditiveClassifier(Classifier, _Additive):
     """A generalised additive model for classes: binomial for two, multinomial for more.
 
     Args:
@@ -173,9 +182,8 @@ class AdditiveClassifier(_Additive, AdditiveClassification):
         self.periods = periods
         self.ridge = ridge
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
         check_range("ridge", self.ridge, 0)
-        covariates, response = self._fit_table(X, y, groups, class_response, 3)
-        self.classes_ = np.asarray(response.classes)
-        return self._fit(covariates, response, "classes", self.ridge)
+        table = read_training_table(X, y, groups, class_response, 3, type(self).__name__)
+        return self._fit(table, "classes", self.ridge)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.additive.model import AdditiveModel, likelihood
-from fdsel.additive.terms import Term
+from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale
 from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
@@ -20,11 +20,9 @@ CLASS_RIDGE = 0.02
 _SCREENING, _FINAL = 3e-2, 1e-5  # tolerances, in log likelihood
 _SPARE_ROWS = 3
 
-Built = tuple[Term, Array]
 
-
-def _penalty(terms: list[Term]) -> Penalty:
-    parts = [np.zeros(1), *(weights for term in terms for weights in term.penalties)]
+def _penalty(built: list[Built]) -> Penalty:
+    parts = [np.zeros(1), *(weights for part in built for weights in part.penalties)]
     weights = np.concatenate(parts)
     columns = np.flatnonzero(weights)
     part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])[columns]
@@ -96,6 +94,12 @@ class Growth:
         spread = np.sqrt(mean + 1e-8) if self.model.family == "poisson" else self.model.unit
         return ((self.y - mean) / spread)[:, None]
 
+    @property
+    def dispersion(self) -> float:
+        """Pearson's estimate for counts, and never below the Poisson's own 1."""
+        pearson = float(np.sum(self.residuals() ** 2))
+        return max(1.0, pearson / max(len(self.y) - self.model.edf, 1.0))
+
     def term_pvalue(self, index: int) -> float:
         """Wood's test that one term is zero; for an unpenalised term, the t or F test."""
         model, span = self.model, self.model.spans[index]
@@ -115,12 +119,12 @@ class Growth:
 
         New smooths begin at a penalty of exp(`start`) per row.
         """
-        terms, columns, factor = list(self.model.terms), list(self.columns), self.factor
-        for term, block in added:
-            terms.append(term)
-            columns.append(block)
-            factor = factor and factor.extended(block)
-        penalty, previous, n = _penalty(terms), self.model.fit, len(self.y)
+        parts, columns, factor = list(self.model.parts), list(self.columns), self.factor
+        for part in added:
+            parts.append(part)
+            columns.append(part.columns)
+            factor = factor and factor.extended(part.columns)
+        penalty, previous, n = _penalty(parts), self.model.fit, len(self.y)
         rho = np.full(penalty.owners.max(initial=-1) + 1, np.log(n) + start)
         # A term that went straight has no gradient left, so each fit restarts it within reach.
         rho[: len(previous.rho)] = np.minimum(previous.rho, np.log(n) + 3)
@@ -142,7 +146,7 @@ class Growth:
                 reml=self.reml,
                 tolerance=tolerance,
             )
-        model = replace(self.model, terms=terms, fit=fit)
+        model = replace(self.model, parts=parts, fit=fit)
         return replace(self, model=model, columns=columns, factor=factor)
 
 
@@ -164,7 +168,6 @@ def entry_pvalue(before: Growth, after: Growth, *, extra_df: float = 0, tried: i
         residual_df = max(small.residual_df - df, 1e-3)
         scale = large.fit.deviance / residual_df
     elif large.family == "poisson":  # overdispersed counts would otherwise let anything in
-        pearson = float(np.sum(after.residuals() ** 2))
-        scale = max(1.0, pearson / max(large.n_samples - large.edf, 1.0))
+        scale = after.dispersion
     drop = (small.fit.deviance - large.fit.deviance) / scale
     return min(1.0, tried * float(tail_probability(drop, df, residual_df)))

@@ -1,113 +1,159 @@
-"""Prediction from an additive model on a table of covariates."""
+"""What the additive models on a table of covariates share."""
 
-import warnings
-from collections.abc import Collection, Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin
 
-from fdsel.additive.effects import effect_table
-from fdsel.additive.model import AdditiveModel
-from fdsel.additive.terms import FactorTerm
-from fdsel.curves.covariates import Column, Covariate, TableEstimator
-from fdsel.curves.estimator import require_fitted
-from fdsel.curves.labels import list_some, near_matches
+from fdsel.additive.growth import Growth
+from fdsel.additive.heads import additive_head
+from fdsel.curves.covariates import (
+    Covariate,
+    has_names,
+    named_columns,
+    read_covariate,
+    same_length,
+)
+from fdsel.curves.labels import near_matches
 from fdsel.curves.options import check_range
+from fdsel.curves.response import Response, average_groups, check_samples, group_codes
+from fdsel.curves.types import Data, Groups, Target, Values
+from fdsel.estimator.base import Estimator
+from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.effects import effect, effect_table
+from fdsel.prediction.layout import Features, Input, Inputs
+from fdsel.prediction.limits import fit_leverage, fit_range, watch_curves
+from fdsel.prediction.predict import standard_error
+from fdsel.prediction.reading import read_inputs
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.screen import Screen
+from fdsel.prediction.terms import CyclicTerm
 
 
-class AdditivePredictor(TableEstimator):
-    """What every additive model on a table can tell. `columns_` has one entry per term."""
+class TrainingTable(NamedTuple):
+    """`covariates` and `response` have one row per sample; `scans` has every row of X."""
 
-    model_: AdditiveModel
-    columns_: list[Column]
+    covariates: list[Covariate]
+    response: Response
+    scans: list[Covariate]
+    names: tuple[Hashable, ...]
+    named: bool
 
-    def _inputs(self, X: Any) -> tuple[list[Array], int]:
-        require_fitted(self, "model_")
-        inputs, n = self._new_table(X, self.columns_)
-        for column, term, x in zip(self.columns_, self.model_.terms, inputs, strict=True):
-            if isinstance(term, FactorTerm) and len(unseen := np.setdiff1d(x, term.levels)):
-                warnings.warn(
-                    f"Column {column.name!r} has the level(s) {list_some(unseen)}, unseen in "
-                    "training. They are predicted at the average effect.",
-                    stacklevel=4,
-                )
-        return inputs, n
-
-    def _mean(self, X: Any) -> Array:
-        inputs, n = self._inputs(X)
-        return self.model_.mean(self.model_.design(inputs, n))
-
-    def _check_names(self, option: str, names: Collection[Hashable]) -> None:
+    def check_names(self, option: str, names: Collection[Hashable]) -> None:
+        """Refuse an option that names a column which is not there."""
         if isinstance(names, str):
             raise TypeError(f"{option} must be a list of column names: write [{names!r}].")
         for name in names:
-            if name not in self.names_in_:
-                hint = near_matches(name, self.names_in_)
+            if name not in self.names:
+                hint = near_matches(name, self.names)
                 raise ValueError(f"{option} names {name!r}, which is not a column of X. {hint}")
 
-    def _check_periods(
-        self, periods: Mapping[Hashable, float], covariates: list[Covariate]
-    ) -> None:
-        self._check_names("periods", periods)
-        for column in (c.column for c in covariates if c.column.name in periods):
+    def check_periods(self, periods: Mapping[Hashable, float]) -> None:
+        """Refuse a period that is not positive, or not of a number."""
+        self.check_names("periods", periods)
+        for column in (c.column for c in self.covariates if c.column.name in periods):
             check_range(f"The period of {column.name!r}", periods[column.name], 1e-300)
             if column.kind != "scalar":
                 raise ValueError(f"periods names {column.name!r}, which is not a numeric column.")
 
-    def partial_effect(self, X: Any, term: Hashable, *, level: float = 0.95) -> pd.DataFrame:
+
+def read_training_table(
+    X: Data,
+    y: Target,
+    groups: Groups,
+    read_response: Callable[[Target, int], Response],
+    min_samples: int,
+    owner: str,
+    skip: Collection[Hashable] = (),
+) -> TrainingTable:
+    """Validate mixed covariates and their response."""
+    table = named_columns(X)
+    scans = same_length(read_covariate(name, x) for name, x in table.items() if name not in skip)
+    if not scans:
+        raise ValueError("Every column of X is excluded. Leave at least one.")
+    n = len(scans[0].values)
+    check_samples(n, min_samples, owner)
+    codes = group_codes(groups, n)
+    _, response = average_groups(np.empty((n, 0)), read_response(y, n), codes)
+    check_samples(len(response.values), min_samples, owner, codes)
+    covariates = [covariate.per_group(codes) for covariate in scans]
+    return TrainingTable(covariates, response, scans, tuple(table), has_names(X))
+
+
+def table_recipe(table: TrainingTable, used: list[int], growth: Growth) -> Recipe:
+    """`used` are the positions of the covariates behind the model's parts, in order."""
+    items, inputs, parts = [], [], growth.model.parts
+    for k in used:
+        column, values = table.scans[k].column, table.scans[k].values
+        levels = np.unique(table.covariates[k].values) if column.kind == "factor" else None
+        items.append(Input(column.name, column.kind, column.layout, levels))
+        inputs.append(
+            values.reshape(len(values), -1) if levels is None else np.zeros((len(values), 1))
+        )
+    features = tuple(
+        Features(k, () if part.scores is None else (part.scores,)) for k, part in enumerate(parts)
+    )
+    head, interval = additive_head(growth, table.response.classes)
+    layout = Inputs(tuple(items), True, table.names, table.named)
+    bare = Recipe(layout, features)
+    edges = bare.edges
+    scores = [j for k, p in enumerate(parts) if p.scores for j in range(edges[k], edges[k + 1])]
+    screen = Screen(
+        leverages=(fit_leverage(bare.matrix(inputs), np.array(scores)),) if scores else (),
+        covariates=tuple(
+            fit_range(edges[k], inputs[k])
+            for k, item in enumerate(items)
+            if item.kind == "scalar" and not isinstance(parts[k].terms[0], CyclicTerm)
+        ),
+        responses=() if interval is None else (fit_range(0, table.response.values),),
+        intervals=() if interval is None else (interval,),
+    )
+    return watch_curves(Recipe(layout, features, (head,), screen), inputs)
+
+
+class TableModel(Estimator):
+    """An additive model with one input, and one span of features, per covariate."""
+
+    def _by_covariate(self, X: Data) -> tuple[dict[Hashable, tuple[Array, slice]], pd.Index]:
+        recipe = self._recipe
+        tables = read_inputs(recipe, X, type(self).__name__).tables()
+        features, found = recipe.matrix(tables), {}
+        for k, item in enumerate(recipe.layout.items):
+            span = slice(recipe.edges[k], recipe.edges[k + 1])
+            found[item.name] = (features[:, span], span)
+        return found, X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(features))
+
+    def partial_effect(self, X: Data, term: Hashable, *, level: float = 0.95) -> pd.DataFrame:
         """One covariate's `effect` on the link over its range in X, with `lower` and `upper`.
 
         Past two classes there is a column per class and no band.
         """
-        inputs, names = self._inputs(X)[0], [column.name for column in self.columns_]
+        names = list(found := self._by_covariate(X)[0])
         if term not in names:
             raise ValueError(f"{term!r} is not in the model. {near_matches(term, names, 'terms')}")
-        k = names.index(term)
-        return effect_table(self.model_, k, inputs[k], level, getattr(self, "classes_", None))
+        source = self.recipe_.layout.items[names.index(term)]
+        return effect_table(self.recipe_.heads[0], *found[term], level, source)
 
-    def contributions(self, X: Any) -> pd.DataFrame:
+    def contributions(self, X: Data) -> pd.DataFrame:
         """Each covariate's part of the prediction, on the scale of the link.
 
         The parts average 0 over the training rows. Past two classes there is a column for each
         covariate and class.
         """
-        inputs, n = self._inputs(X)
-        index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n)
-        effects = [self.model_.effect(k, x) for k, x in enumerate(inputs)]
-        labels: Any = [column.name for column in self.columns_]
-        if len(self.model_.fit.coefficients) > 1:
-            labels = pd.MultiIndex.from_product([labels, self.classes_])
-        return pd.DataFrame(np.column_stack([np.empty((n, 0)), *effects]), index, labels)
+        (found, index), classes = self._by_covariate(X), self.recipe_.classes
+        effects = [effect(self.recipe_.heads[0], *own) for own in found.values()]
+        labels = pd.Index(list(found), tupleize_cols=False)
+        if classes is not None and len(classes) > 2:
+            labels = pd.MultiIndex.from_product([labels, classes])
+        return pd.DataFrame(np.hstack([np.empty((len(index), 0)), *effects]), index, labels)
 
 
-class AdditiveRegression(RegressorMixin, AdditivePredictor):
-    """Predicts a number."""
+class TableRegressor(Regressor):
+    """Adds the standard error to `predict`."""
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
+    def predict(self, X: Data, return_std: bool = False) -> "Values | tuple[Values, Values]":
         """The expected response; with `return_std`, also its standard error."""
-        inputs, n = self._inputs(X)
-        design = self.model_.design(inputs, n)
-        mean = self.model_.mean(design)
-        if not return_std:
-            return mean
-        return mean, self.model_.link_error(design) * (
-            mean if self.model_.family == "poisson" else 1
-        )
-
-
-class AdditiveClassification(ClassifierMixin, AdditivePredictor):
-    """Predicts a class."""
-
-    classes_: Array
-
-    def predict_proba(self, X: Any) -> Array:
-        """The probability of each of `classes_`."""
-        return self._mean(X)
-
-    def predict(self, X: Any) -> Array:
-        """The most probable class."""
-        best = self._mean(X).argmax(axis=1)
-        return self.classes_[best]
+        mean = super().predict(X)
+        return (mean, standard_error(self._recipe, X, type(self).__name__)) if return_std else mean

@@ -1,43 +1,41 @@
 """The models that the tuned estimators put on their points."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 
 from fdsel.additive.growth import Growth
-from fdsel.additive.model import AdditiveModel
+from fdsel.additive.heads import shareable_terms
 from fdsel.additive.terms import smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.numerics.pca import principal_axes
+from fdsel.numerics.regression.anchors import move_anchors
+from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
 from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
-from fdsel.numerics.regression.ridge import LinearModel, Predictor, fit_linear
-from fdsel.prediction.intervals import ErrorBand
+from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.prediction.linked import link_function
 
 FAMILIES = ("lm", "gam", "gp")  # simplest first
 
 
-@dataclass(frozen=True)
-class AdditiveOutputs:
-    """One additive model per output."""
+def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> Predictor:
+    """A linear model, an additive model or a Gaussian process, of Y with about unit variance.
 
-    models: list[AdditiveModel]
-
-    def predict(self, X: Array) -> Array:
-        """(n, outputs)."""
-        return np.column_stack([model.predict(X) for model in self.models])
-
-
-def fit_family(family: str, points: Array, Y: Array) -> Predictor:
-    """A linear model, an additive model or a Gaussian process."""
+    A `final` one holds no sample's values, so that it can be handed over.
+    """
     if family == "lm" or not points.shape[1]:
         return fit_linear(points, Y)
     if family == "gam":
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
-        nulls = (Growth.null(Response(y), "gaussian", reml=True) for y in Y.T)
-        return AdditiveOutputs([null.plus(terms).model for null in nulls])
-    return fit_gaussian_process(
+        models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
+        coefficients = np.vstack([model.unit * model.fit.coefficients for model in models])
+        coefficients[:, 0] += [model.center for model in models]
+        if final:
+            return link_function(
+                shareable_terms(terms, np.abs(coefficients).max(axis=0)), coefficients
+            )
+        return link_function([part.terms[0] for part in terms], coefficients)
+    process = fit_gaussian_process(
         points,
         Y,
         center_and_scale(points)[1],
@@ -46,36 +44,9 @@ def fit_family(family: str, points: Array, Y: Array) -> Predictor:
         tuning_rows=300 if len(Y) < 3000 else 800,
         whiten_linear=True,
     ).model
-
-
-@dataclass(frozen=True)
-class NumberModel:
-    """A predictor of the standardised response, with the way back to its units."""
-
-    predictor: Predictor
-    center: float
-    unit: float
-    errors: ErrorBand
-
-    def predict(self, points: Array) -> Array:
-        """(n,)."""
-        return self.center + self.unit * self.predictor.predict(points)[:, 0]
-
-    def half_width(self, points: Array, level: float) -> Array:
-        """Of the prediction interval."""
-        return np.full(len(points), self.errors.half_width(level))
-
-
-@dataclass(frozen=True)
-class ClassModel:
-    """A predictor of class contrasts, and the discriminant that makes them probabilities."""
-
-    predictor: Predictor
-    discriminant: LinearModel
-
-    def predict(self, points: Array) -> Array:
-        """(n, classes)."""
-        return softmax(self.discriminant.predict(self.predictor.predict(points)), axis=1)
+    return (
+        move_anchors(process, points) if final and isinstance(process, GaussianProcess) else process
+    )
 
 
 def fit_discriminant(scores: Array, codes: Array, n_classes: int) -> LinearModel:
@@ -89,7 +60,9 @@ def fit_discriminant(scores: Array, codes: Array, n_classes: int) -> LinearModel
     return LinearModel(center, slopes, np.log(sizes) - (means.T * slopes).sum(axis=0) / 2)
 
 
-def discriminant_on_points(points: Array, codes: Array, n_classes: int, folds: Array) -> ClassModel:
+def discriminant_on_points(
+    points: Array, codes: Array, n_classes: int, folds: Array
+) -> tuple[LinearModel, LinearModel]:
     """The same on whitened points, softened as far as cross-validation finds it overconfident."""
     center, scale = center_and_scale(points)
     axes, singular = principal_axes((points - center) / scale, points.shape[1])
@@ -102,4 +75,4 @@ def discriminant_on_points(points: Array, codes: Array, n_classes: int, folds: A
     factors, rows = np.geomspace(1, 0.02, 30), np.arange(len(codes))
     factor = max(factors, key=lambda f: log_softmax(f * logits, axis=1)[rows, codes].sum())
     rule = fit_discriminant(scores, codes, n_classes)
-    return ClassModel(whiten, LinearModel(rule.center, factor * rule.slopes, factor * rule.level))
+    return whiten, LinearModel(rule.center, factor * rule.slopes, factor * rule.level)

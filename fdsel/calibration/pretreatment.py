@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fdsel.lmdc.selection import search_stretches
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.derivatives import savgol_matrix
-from fdsel.numerics.axis.scatter import snv, snv_terms
+from fdsel.numerics.axis.grid import allowed_stretches
+from fdsel.numerics.axis.scatter import snv
+from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, Take, fold, taking
 
 _MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
 
@@ -25,38 +26,26 @@ class Pretreatment:
     def __str__(self) -> str:
         name = ("smoothing", "first derivative", "second derivative")[self.order]
         name = name if self.degree else "band mean"
-        steps = ["SNV"] * self.snv + [f"{name} ({self.window} points)"] * (self.window > 1)
+        steps = ["SNV"] if self.snv else []
+        if self.window > 1:
+            steps.append(f"{name} ({self.window} points)")
         return " + ".join(steps) or "none"
-
-
-@dataclass(frozen=True)
-class Readout:
-    """The pretreated values at a few points: spectra[:, channels] @ weights, after SNV if any."""
-
-    pretreatment: Pretreatment
-    channels: Array
-    weights: Array
-
-    def apply(self, values: Array) -> Array:
-        """(n, points) from whole spectra."""
-        if len(self.channels) < values.shape[1]:
-            values = values.take(self.channels, axis=1)
-        if not self.pretreatment.snv:
-            return values @ self.weights
-        centered, factor = snv_terms(values)
-        return centered @ self.weights * factor
 
 
 class View:
     """One pretreatment of the allowed channels. A smoothed curve is thinned: it loses nothing."""
 
     def __init__(self, pretreatment: Pretreatment, axis: Array, allowed: Array) -> None:
-        self.pretreatment, self.allowed = pretreatment, np.flatnonzero(allowed)
+        self.pretreatment, self.allowed, self.size = (
+            pretreatment,
+            np.flatnonzero(allowed),
+            len(axis),
+        )
         window, order, degree = pretreatment.window, pretreatment.order, pretreatment.degree
         stride = max(window // 5, _finest_window(len(self.allowed)))
         filters, self.stretches = [], []
         kept: list[Array] = []
-        for stretch in search_stretches(axis, allowed):
+        for stretch in allowed_stretches(axis, allowed):
             size, done = stretch.stop - stretch.start, sum(map(len, kept))
             rows = np.arange((size - 1) % stride // 2, size if size >= window else 0, stride)
             matrix = (
@@ -79,11 +68,12 @@ class View:
             (self.filter @ (snv(values) if self.pretreatment.snv else values).T).T
         )
 
-    def readout(self, columns: list[int]) -> Readout:
-        """Only some columns of `apply`, from only the channels that they need."""
+    def readout(self, columns: list[int]) -> tuple[Step, ...]:
+        """The steps to only some columns of `apply`."""
         weights = self.filter[np.array(columns, np.intp)].toarray().T
-        needed = weights.any(axis=1) | self.pretreatment.snv
-        return Readout(self.pretreatment, self.allowed[needed], weights[needed])
+        if self.pretreatment.snv:
+            return (*taking(self.allowed, self.size), CorrectScatter(), LinearMap.of(weights))
+        return fold((Take(self.allowed), LinearMap.of(weights)), self.size)
 
 
 def _finest_window(p: int) -> int:

@@ -1,17 +1,18 @@
 """Calibration from raw spectra, with nothing to tune."""
 
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-
-from fdsel.calibration.final_models import ErrorBand, NumberModel
 from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
 from fdsel.curves.response import numeric_response
-from fdsel.lmdc.predictor import PointRegressor
+from fdsel.curves.types import CurvesLike, Groups, Target
+from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import center_and_scale
+from fdsel.prediction.heads import NumberHead
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.transform import Transform
 
 
-class LMDCRegressorCV(PointRegressor, TunedModel):
+class LMDCRegressorCV(Regressor, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
     A committee of full-spectrum models first denoises the reference values and sets gross errors
@@ -48,15 +49,12 @@ class LMDCRegressorCV(PointRegressor, TunedModel):
         True
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Fit. Replicates (`groups`) and exact duplicates count as one sample."""
-        values = self._fit_curves(X, MIN_SAMPLES).values
-        y = numeric_response(y, len(values)).values
-        center, unit = map(float, center_and_scale(y))
-        Y = (y[:, None] - center) / unit
-        found = self._calibrate(values, Y, groups, unit=unit)
-        self.model_ = NumberModel(
-            found.predictor, center, unit, ErrorBand.fit(unit * found.errors[:, 0])
-        )
-        self._fit_limits(values, np.delete(y, self.outliers_))
+        curves = self._training_curves(X, MIN_SAMPLES)
+        observed = numeric_response(y, len(curves.values)).values
+        scale = Transform(*map(float, center_and_scale(observed)))
+        found = self._calibrate(curves, scale.forward(observed)[:, None], groups, unit=scale.unit)
+        head = NumberHead(found.predictor, len(self.positions_), scale)
+        self._finish(curves, found, head, Interval.of_errors(scale, found.errors[:, 0]), observed)
         return self

@@ -1,7 +1,7 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,23 @@ from fdsel.calibration.final_models import FAMILIES, fit_family
 from fdsel.calibration.lessons import COMMITTEE_ROWS, Lessons, independent_units, prepare_lessons
 from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.curves.cubes import map_rows
-from fdsel.curves.estimator import require_fitted
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.progress import progress_bar
+from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.read import Curves
 from fdsel.curves.response import check_samples, group_codes, group_means
-from fdsel.lmdc.predictor import PointPredictor
-from fdsel.lmdc.selection import Ranges, allowed_points
+from fdsel.curves.types import Argvals, Groups, Seed
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.points import PointEstimator, point_recipe
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
-from fdsel.numerics.regression.ridge import Predictor
+from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.heads import Head
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.layout import Inputs
+from fdsel.prediction.steps import Step, apply_steps
 
 MIN_SAMPLES = 8
 _FINALIST_VIEWS = 4
@@ -32,13 +38,14 @@ _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 class Calibration(NamedTuple):
     """The model on the points, and held-out predictions for the real spectra of the lessons."""
 
+    steps: tuple[Step, ...]
     predictor: Predictor
     lessons: Lessons
     held_out: Array
     errors: Array  # the committee's own, plus what the points miss of it
 
 
-class TunedModel(PointPredictor):
+class TunedModel(PointEstimator):
     """Raw spectra in; the pretreatment, the points and the model on them are chosen."""
 
     def __init__(
@@ -48,9 +55,9 @@ class TunedModel(PointPredictor):
         model: str = "auto",
         filter_instrument: bool = False,
         exclude: Ranges | None = None,
-        argvals: Any = None,
+        argvals: Argvals = None,
         progress: bool = False,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_points = max_points
@@ -62,37 +69,28 @@ class TunedModel(PointPredictor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _at_points(self, values: Array) -> Array:
-        return self.readout_.apply(values)
-
-    @property
-    def pretreatment_(self) -> str:
-        """The chosen pretreatment, in words."""
-        require_fitted(self, "readout_")
-        return str(self.readout_.pretreatment)
-
-    @property
-    def channels_(self) -> Array:
-        """The raw argvals that a prediction needs."""
-        require_fitted(self, "readout_")
-        return self.layout_.axis[self.readout_.channels]
-
     def _describe(
-        self, views: list[View], weights: dict[View, float], best: View, lessons: Lessons, Y: Array
+        self,
+        axis: Array,
+        views: list[View],
+        weights: dict[View, float],
+        best: View,
+        lessons: Lessons,
+        Y: Array,
     ) -> None:
         self.outliers_ = np.flatnonzero(~lessons.trusted)
         shares = [(str(view.pretreatment), weights.get(view, 0.0)) for view in views]
         shares.sort(key=lambda share: -share[1])
         self.pretreatments_ = pd.DataFrame(shares, columns=["pretreatment", "weight"])
-        axis, seen = self.layout_.axis, best.apply(lessons.values[: len(lessons.rows)])
+        seen = best.apply(lessons.values[: len(lessons.rows)])
         curve = dcor_columns(seen, vector_variable(Y[lessons.rows]), self.n_jobs)
-        self.dcor_ = np.interp(axis, axis[best.positions], curve)
+        self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
 
     def _calibrate(
         self,
-        values: Array,
+        curves: Curves,
         Y: Array,
-        groups: Any,
+        groups: Groups,
         *,
         unit: float = 1.0,
         mistakes: Callable[[Array, Array], int] | None = None,
@@ -101,11 +99,11 @@ class TunedModel(PointPredictor):
 
         For classes, `mistakes` counts the errors of held-out predictions, and no row is set aside.
         """
-        robust = mistakes is None
+        robust, values = mistakes is None, curves.values
         check_count("max_points", self.max_points)
         check_choice("model", self.model, ("auto", *FAMILIES))
         units = independent_units(values, Y, group_codes(groups, len(Y)))
-        count, axis, most = units.max() + 1, self.layout_.axis, self.max_points
+        count, axis, most = units.max() + 1, curves.axis, self.max_points
         check_samples(count, MIN_SAMPLES, type(self).__name__, units if count < len(Y) else None)
         views = candidate_views(axis, allowed_points(axis, self.exclude), self.filter_instrument)
         families = FAMILIES if self.model == "auto" else (self.model,)
@@ -127,28 +125,35 @@ class TunedModel(PointPredictor):
                 distillation.linear_unless_beaten(trials, lessons, mistakes) if mistakes else trials
             )
             best, columns = distillation.choose(shortlist, lessons)
-            self.readout_, self.positions_ = (
-                best.view.readout(columns),
-                best.view.positions[columns],
-            )
+            steps, self.positions_ = best.view.readout(columns), best.view.positions[columns]
+            self.pretreatment_ = str(best.view.pretreatment)
             if lessons.denoised:
-                points, targets = self._at_points(lessons.values), lessons.targets
+                points, targets = apply_steps(steps, lessons.values), lessons.targets
             else:
-                points, targets = (
-                    map_rows(self._at_points, values)[lessons.trusted],
-                    Y[lessons.trusted],
-                )
-            predictor = fit_family(best.family, points, targets)
+                points = map_rows(lambda rows: apply_steps(steps, rows), values)[lessons.trusted]
+                targets = Y[lessons.trusted]
+            predictor = fit_family(best.family, points, targets, final=True)
             self.model_type_ = best.family
             self.steps_ = distillation.trial_table(trials, best, lessons.noise, unit)
-            self._describe(views, weights, best.view, lessons, Y)
+            self._describe(axis, views, weights, best.view, lessons, Y)
             bar.update()
         errors = lessons.own_error + best.misses[: len(lessons.rows)]
-        return Calibration(predictor, lessons, best.held_out(lessons), errors)
+        return Calibration(steps, predictor, lessons, best.held_out(lessons), errors)
+
+    def _finish(
+        self, curves: Curves, found: Calibration, head: Head, interval: Interval | None, y: Array
+    ) -> None:
+        layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
+        trusted, owner = y[found.lessons.trusted], type(self).__name__
+        with single_blas():
+            recipe = point_recipe(
+                layout, curves.values, found.steps, head, interval, trusted, owner
+            )
+        adopt(self, recipe)
 
     def summary(self) -> str:
         """What was chosen, and why."""
-        require_fitted(self, "model_")
+        require_fitted(self)
         steps, share = self.steps_, self.pretreatments_.set_index("pretreatment")["weight"]
         rivals = steps[steps["n_points"] > 0].groupby("model")["score"].min()
         compared = ", ".join(
@@ -160,7 +165,7 @@ class TunedModel(PointPredictor):
             f"Model: {_MODEL_NAMES[self.model_type_]}, the simplest within reach of the best "
             f"tuning score ({compared})",
             f"Points ({len(self.points_)}): {', '.join(map(format_point, self.points_)) or 'none'}",
-            f"Raw channels needed: {len(self.channels_)} of {self.n_features_in_}",
+            f"Raw channels needed: {self.recipe_.needed[0].sum()} of {self.n_features_in_}",
         ]
         if len(self.outliers_):
             lines.append(f"Reference values set aside as gross errors: {len(self.outliers_)}")

@@ -1,12 +1,12 @@
 """The commands and their options. The work is imported late, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import fdsel
-from fdsel.cli.console import FriendlyGroup
+from fdsel.cli.console import FriendlyGroup, announce_compilation, remark
 from fdsel.cli.reading import (
     COMMANDS,
     COUNT,
@@ -16,6 +16,19 @@ from fdsel.cli.reading import (
     reads_spectra,
     take_reading,
 )
+
+if TYPE_CHECKING:
+    from fdsel.workflow.request import Request
+
+
+def _request(options: dict[str, Any]) -> "Request":
+    from fdsel.workflow.request import OptionError, Request
+
+    announce_compilation()
+    try:
+        return Request(take_reading(options), **options)
+    except OptionError as error:
+        raise click.UsageError(str(error)) from error
 
 
 def _selects(command: Command) -> Command:
@@ -149,10 +162,11 @@ def fit(as_json: bool, **options: Any) -> None:
     Writes model.json, points.csv and report.html. Rows without a reference value are left out.
     Other columns are never predictors unless named by --covariate.
     """
-    from fdsel.cli.fit import run_fit
-    from fdsel.cli.request import Request
+    from fdsel.cli import outcome
+    from fdsel.workflow.fit import fit_file
 
-    run_fit(Request(take_reading(options), **options), as_json)
+    run, paths = fit_file(_request(options), remark)
+    click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
 
 
 @main.command()
@@ -165,11 +179,11 @@ def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options:
 
     MODEL is a model.json, or the folder that holds it.
     """
-    from fdsel.cli.predict import run_predict
+    from fdsel.cli.tables import print_table
+    from fdsel.workflow.predict import predict_file
 
-    run_predict(
-        model / "model.json" if model.is_dir() else model, data, take_reading(options), out, as_json
-    )
+    model = model / "model.json" if model.is_dir() else model
+    print_table(predict_file(model, data, take_reading(options), out, remark), out, as_json)
 
 
 @main.command()
@@ -178,7 +192,8 @@ def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options:
 @reads_spectra
 def select(as_json: bool, **options: Any) -> None:
     """List the significant peaks of distance correlation, as CSV."""
-    from fdsel.cli.request import Request
-    from fdsel.cli.select import run_select
+    from fdsel.cli.tables import print_table
+    from fdsel.workflow.select import select_file
 
-    run_select(Request(take_reading(options), method="select", **options), as_json)
+    request = _request(options | {"method": "select"})
+    print_table(select_file(request, remark), request.out, as_json)

@@ -20,8 +20,7 @@ from fdsel.curves.read import (
     kind_of,
     read_layout,
 )
-from fdsel.numerics.arrays import Array
-from fdsel.numerics.threads import blocks
+from fdsel.numerics.arrays import Array, blocks
 
 # A panel is all rows of a few columns. A worker holds about three at once.
 _PANEL_BYTES = 32 * 2**20

@@ -1,23 +1,24 @@
 """Tables of mixed covariates: scalars, factors, multivariate blocks and curves."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.base import BaseEstimator
 
-from fdsel.curves.estimator import Supervised, require_fitted
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import Layout
-from fdsel.curves.read import as_floats, check_shape, kind_of, read_curves, read_layout, unwrap
+from fdsel.curves.read import (
+    as_floats,
+    check_shape,
+    is_sparse,
+    kind_of,
+    read_curves,
+    read_layout,
+    unwrap,
+)
 from fdsel.curves.response import (
-    Response,
-    average_groups,
-    check_samples,
-    group_codes,
     group_means,
     is_labels,
 )
@@ -57,7 +58,7 @@ class Covariate:
 
 def has_names(X: Any) -> bool:
     """Whether X is a table whose columns go by name."""
-    return isinstance(X, pd.DataFrame | Mapping) and not sparse.issparse(X)
+    return isinstance(X, pd.DataFrame | Mapping) and not is_sparse(X)
 
 
 def is_mixed(X: Any) -> bool:
@@ -88,9 +89,11 @@ def named_columns(X: Any) -> Mapping[Any, Any]:
     return {f"x{k}": column for k, column in enumerate(values.T)}
 
 
-def _level_text(level: Any) -> str:
-    whole = isinstance(level, float | np.floating) and float(level).is_integer()
-    return str(int(level) if whole else level)
+def level_text(level: object) -> str:
+    """The name of a factor's level, the same for 1 and 1.0."""
+    if isinstance(level, float | np.floating) and float(level).is_integer():
+        return str(int(level))
+    return str(level)
 
 
 def _refuse_missing(missing: Array, name: Hashable, data: Any) -> None:
@@ -123,17 +126,16 @@ def _scalar(name: Hashable, data: Any) -> Covariate:
     return Covariate(Column(name, "scalar"), values)
 
 
-def read_covariate(name: Hashable, data: Any, expected: Column | None = None) -> Covariate:
-    """One validated column; with `expected`, it must be of that kind and on that axis."""
+def read_covariate(name: Hashable, data: Any, expected: str | None = None) -> Covariate:
+    """One validated column; with `expected`, it must be of that kind."""
     plain = isinstance(dtype := getattr(data, "dtype", None), np.dtype) and dtype.kind in "iuf"
     data = data if plain else unwrap(data)
-    if plain and data.ndim == 1 and (expected is None or expected.kind == "scalar"):
+    if plain and data.ndim == 1 and expected in (None, "scalar"):
         return _scalar(name, data)
-    kind = expected.kind if expected else covariate_kind(data)
+    kind = expected or covariate_kind(data)
     if kind in ("curve", "multivariate"):
         try:
-            fitted = expected.layout if expected else None
-            curves = read_curves(data, fitted=fitted, strict=False)
+            curves = read_curves(data, strict=False)
         except ValueError as error:
             raise ValueError(f"Column {name!r}: {error}") from error
         return Covariate(Column(name, kind, curves.layout), curves.values)
@@ -142,13 +144,14 @@ def read_covariate(name: Hashable, data: Any, expected: Column | None = None) ->
     if kind == "factor":
         codes, levels = pd.factorize(data if isinstance(data, pd.Series) else np.asarray(data))
         _refuse_missing(codes < 0, name, data)
-        return Covariate(Column(name, kind), np.array([_level_text(x) for x in levels])[codes])
+        return Covariate(Column(name, kind), np.array([level_text(x) for x in levels])[codes])
     if getattr(dtype, "kind", "") in ("M", "m"):
         raise TypeError(f"Column {name!r} holds dates. Convert them to numbers, such as days.")
     return _scalar(name, data)
 
 
-def _same_length(covariates: Iterator[Covariate]) -> list[Covariate]:
+def same_length(covariates: Iterable[Covariate]) -> list[Covariate]:
+    """The covariates, which must have equally many rows."""
     found = list(covariates)
     for other in found[1:]:
         if len(other.values) != len(found[0].values):
@@ -157,53 +160,3 @@ def _same_length(covariates: Iterator[Covariate]) -> list[Covariate]:
                 f"{found[0].column.name!r} has {len(found[0].values)}. They must be equally long."
             )
     return found
-
-
-class TableEstimator(Supervised, BaseEstimator):
-    """Reads mixed covariates, and finds them again by name."""
-
-    def _fit_table(
-        self,
-        X: Any,
-        y: Any,
-        groups: Any,
-        read_response: Callable[[Any, int], Response],
-        min_samples: int,
-        skip: Any = (),
-    ) -> tuple[list[Covariate], Response]:
-        """The covariates and the response, with one row per group of replicates."""
-        table = named_columns(X)
-        names = list(table)
-        wanted = (read_covariate(name, data) for name, data in table.items() if name not in skip)
-        covariates = _same_length(wanted)
-        if not covariates:
-            raise ValueError("Every column of X is excluded. Leave at least one.")
-        n, owner = len(covariates[0].values), type(self).__name__
-        check_samples(n, min_samples, owner)
-        codes = group_codes(groups, n)
-        _, response = average_groups(np.empty((n, 0)), read_response(y, n), codes)
-        check_samples(len(response.values), min_samples, owner, codes)
-        self.n_features_in_ = len(names)
-        self.names_in_ = names
-        self.__dict__.pop("feature_names_in_", None)
-        if has_names(X) and all(isinstance(name, str) for name in names):
-            self.feature_names_in_ = np.array(names, dtype=object)
-        return [covariate.per_group(codes) for covariate in covariates], response
-
-    def _new_table(self, X: Any, columns: list[Column]) -> tuple[list[Array], int]:
-        """The values of `columns` in X, and its number of rows."""
-        require_fitted(self, "names_in_")
-        table = named_columns(X)
-        if not has_names(X):
-            if len(table) != self.n_features_in_:
-                raise ValueError(
-                    f"X has {len(table)} features, but {type(self).__name__} is expecting "
-                    f"{self.n_features_in_} features as input."
-                )
-            table = dict(zip(self.names_in_, table.values(), strict=True))
-            _same_length(read_covariate(name, data) for name, data in table.items())
-        if missing := [column.name for column in columns if column.name not in table]:
-            raise ValueError(f"X lacks the columns {list_some(missing)}, which the model uses.")
-        found = _same_length(read_covariate(c.name, table[c.name], c) for c in columns)
-        n = len(found[0].values) if found else len(table[next(iter(table))])
-        return [covariate.values for covariate in found], n

@@ -1,82 +1,86 @@
-"""Mapping a function of curves over image cubes and Dask-backed arrays."""
+"""Mapping a function over blocks of rows, image cubes and Dask-backed arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fdsel.curves.layout import Layout
-from fdsel.curves.read import as_floats, axis_dimension
-from fdsel.numerics.arrays import Array
-from fdsel.numerics.threads import blocks, thread_map
+from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.threads import thread_map
 
+if TYPE_CHECKING:
+    import xarray as xr
+
+OUTPUT = "__output__"
 _BLOCK_VALUES = 200_000
 
 
-def map_rows(function: Callable[[Array], Array], values: Array) -> Array:
-    """`function` on blocks of rows, so that its temporaries stay in cache."""
-    parts = blocks(len(values), max(64, _BLOCK_VALUES // max(1, values.shape[1])))
+def map_rows(function: Callable[..., Array], *tables: Array, width: int = 1) -> Array:
+    """`function` on blocks of the tables' rows, so that its temporaries stay in cache.
+
+    `width` is that of the widest temporary, where it exceeds the tables'.
+    """
+    n, width = len(tables[0]), max(width, sum(table.shape[1] for table in tables))
+    parts = blocks(n, max(64, _BLOCK_VALUES // width))
     if len(parts) == 1:
-        return function(values)
-    head = function(values[parts[0]])
-    result = np.empty((len(values), *head.shape[1:]), head.dtype)
+        return function(*tables)
+    head = function(*(table[parts[0]] for table in tables))
+    result = np.empty((n, *head.shape[1:]), head.dtype)
     result[parts[0]] = head
 
     def fill(rows: slice) -> None:
-        result[rows] = function(values[rows])
+        result[rows] = function(*(table[rows] for table in tables))
 
     thread_map(fill, parts[1:])
     return result
 
 
-def _unmasked(function: Callable[[Array], Array], layout: Layout, dtype: Any, raw: Array) -> Array:
-    values = layout.to_ascending(as_floats(raw))
+def on_complete_rows(function: Callable[..., Array], *tables: Array) -> Array:
+    """`function`, with NaN for each row in which a table has a missing value."""
     with np.errstate(over="ignore", invalid="ignore"):
-        masked = ~np.isfinite(values @ np.ones(values.shape[1]))
+        masked = ~np.isfinite(sum(table @ np.ones(table.shape[1]) for table in tables))
     if not masked.any():
-        return function(values).astype(dtype, copy=False)
-    result = function(np.where(masked[:, None], 0.0, values)).astype(dtype)
+        return function(*tables)
+    result = function(*(np.where(masked[:, None], 0.0, table) for table in tables))
     result[masked] = np.nan
     return result
 
 
-def _map_chunk(
-    function: Callable[[Array], Array], width: tuple[int, ...], dtype: Any, chunk: Array
-) -> Array:
-    if not chunk.size:
-        return np.empty((*chunk.shape[:-1], *width), dtype)
-    flat = map_rows(function, chunk.reshape(-1, chunk.shape[-1]))
-    return flat.reshape(*chunk.shape[:-1], *width)
+def _map_chunk(function: Callable[..., Array], outputs: int, width: int, *chunks: Array) -> Array:
+    shape = np.broadcast_shapes(*(chunk.shape[:-1] for chunk in chunks))
+    if 0 in shape:
+        return np.empty((*shape, outputs))
+    tables = (np.broadcast_to(c, (*shape, c.shape[-1])).reshape(-1, c.shape[-1]) for c in chunks)
+    return map_rows(function, *tables, width=width).reshape(*shape, outputs)
 
 
-def map_cube(
-    X: Any,
-    layout: Layout,
-    function: Callable[[Array], Array],
-    output: tuple[str, Array] | None = None,
-    dtype: Any = np.float64,
-) -> Any:
-    """`function` on every curve of a DataArray, lazily if it is chunked.
+def map_pixels(
+    function: Callable[..., Array],
+    images: Sequence[tuple["xr.DataArray", Hashable]],
+    outputs: int,
+    width: int = 1,
+) -> "xr.DataArray":
+    """`function` of a table per image, with a row per pixel; lazily if an image is chunked.
 
-    A pixel with any missing value is masked and gives NaN. `output` names and labels the
-    dimension of a result that has several values per curve.
+    Each image comes with the dimension that makes its table's columns. The result has the
+    dimension `OUTPUT`, of that many `outputs`, in their place.
     """
     import xarray as xr
 
-    along = axis_dimension(X, layout.axis_name)
-    if X.chunks is not None and len(X.chunksizes[along]) > 1:
-        X = X.chunk({dimension: -1 if dimension == along else "auto" for dimension in X.dims})
-    added = dict([output]) if output else {}
-    width = tuple(len(labels) for labels in added.values())
-    result = xr.apply_ufunc(
-        partial(_map_chunk, partial(_unmasked, function, layout, dtype), width, dtype),
-        X,
-        input_core_dims=[[along]],
-        output_core_dims=[["__output__"] * len(added)],
+    whole = []
+    for k, (image, along) in enumerate(images):
+        if image.chunks is not None and len(image.chunksizes[along]) > 1:
+            image = image.chunk({name: -1 if name == along else "auto" for name in image.dims})
+        across = [name for name, values in image.coords.items() if along in values.dims]
+        whole.append(image.drop_vars(across).rename({along: f"__input{k}__"}))
+    return xr.apply_ufunc(
+        partial(_map_chunk, function, outputs, width),
+        *whole,
+        input_core_dims=[[f"__input{k}__"] for k in range(len(whole))],
+        output_core_dims=[[OUTPUT]],
         dask="parallelized",
-        output_dtypes=[dtype],
-        dask_gufunc_kwargs={"output_sizes": dict(zip(["__output__"], width, strict=False))},
+        output_dtypes=[np.float64],
+        dask_gufunc_kwargs={"output_sizes": {OUTPUT: outputs}, "allow_rechunk": len(whole) > 1},
         keep_attrs=False,
     )
-    return result.rename(__output__=output[0]).assign_coords(added) if output else result

@@ -1,15 +1,19 @@
 """How curves were laid out when they arrived, and whether later ones match."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fdsel.curves.labels import format_position, list_some
 from fdsel.numerics.arrays import Array
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 # Files round their labels, so positions this close, as a share of the step, are the same.
-_SAME_POSITION = 0.01
+SAME_POSITION = 0.01
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Layout:
     axis_name: str = "argvals"
     labelled: bool = True  # False when the axis is just 0..p-1
     names: list[str] | None = None  # the input's column labels, where they were text
+    axis_unit: str | None = None  # where the input states them
+    signal_unit: str | None = None
 
     @property
     def input_axis(self) -> Array:
@@ -73,15 +79,36 @@ def sorted_layout(positions: Array, **details: object) -> Layout:
     return Layout(axis, order, **details)  # type: ignore[arg-type]
 
 
+def local_steps(axis: Array) -> Array:
+    """The distance from each point of an ascending axis to its nearest neighbour."""
+    steps = np.diff(axis) if len(axis) > 1 else 1e-4 * np.abs(axis)
+    return np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])[: len(axis)]
+
+
 def differing_positions(axis: Array, other: Array) -> Array:
     """Where two ascending axes of one length disagree."""
-    steps = np.diff(axis) if len(axis) > 1 else 1e-4 * np.abs(axis)
-    nearest = np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])[: len(axis)]
-    return np.flatnonzero(np.abs(axis - other) > _SAME_POSITION * nearest)
+    if np.array_equal(axis, other):
+        return np.empty(0, np.intp)
+    return np.flatnonzero(np.abs(axis - other) > SAME_POSITION * local_steps(axis))
+
+
+def check_units(new: Layout, fitted: Layout, owner: str) -> None:
+    """Refuse curves that state other units than the fitted ones did."""
+    pairs = {
+        "axis": (new.axis_unit, fitted.axis_unit),
+        "signal": (new.signal_unit, fitted.signal_unit),
+    }
+    for what, (found, expected) in pairs.items():
+        if found and expected and found != expected:
+            raise ValueError(
+                f"The {what} of X is in {found}, but {owner} was fitted on {expected}. Convert "
+                f"the curves to {expected}; if you have, correct X.attrs['{what}_unit']."
+            )
 
 
 def align(new: Layout, fitted: Layout, owner: str) -> Layout:
     """The layout that puts new columns on the fitted axis, or an error on how they differ."""
+    check_units(new, fitted, owner)
     remedy = "Pass curves on the axis used in fit, or interpolate them onto it."
     if len(new.axis) != len(fitted.axis):
         raise ValueError(
@@ -104,4 +131,11 @@ def align(new: Layout, fitted: Layout, owner: str) -> Layout:
                 f"X lacks the columns {list_some(missing)}, which {owner} was fitted on."
             )
         order = np.array([column[fitted.names[k]] for k in fitted.order])
-    return Layout(fitted.axis, order, new.kind, new.axis_name, fitted.labelled, new.names)
+    return replace(new, axis=fitted.axis, order=order, labelled=fitted.labelled)
+
+
+def labelled_curve(values: Array, layout: Layout, name: str = "dcor") -> "xr.DataArray":
+    """One value per point, as a DataArray over the ascending axis."""
+    import xarray as xr
+
+    return xr.DataArray(values, {layout.axis_name: layout.axis}, [layout.axis_name], name)

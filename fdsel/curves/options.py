@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fdsel.curves.types import Seed
+
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     """Refuse a value that is not one of `choices`."""
@@ -31,7 +33,7 @@ def check_level(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be above 0 and at most 1, such as 0.05; got {value!r}.")
 
 
-def generator(random_state: Any) -> np.random.Generator:
+def generator(random_state: Seed) -> np.random.Generator:
     """A generator from a seed, None, a Generator or scikit-learn's RandomState."""
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from fdsel.curves.labels import label_positions, list_some
 from fdsel.curves.layout import Layout, align, differing_positions, sorted_layout
+from fdsel.curves.types import Argvals, CurvesLike
 from fdsel.numerics.arrays import Array
 
 _AXIS_NAMES = ("argvals", "wavelength", "wavelengths", "wavenumber", "wavenumbers", "band", "nm")
@@ -46,6 +46,11 @@ def kind_of(X: Any) -> str:
     return "array"
 
 
+def is_sparse(X: object) -> bool:
+    """Whether X is one of SciPy's sparse arrays, found without importing SciPy."""
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+
+
 def unwrap(X: Any) -> Any:
     """The curves inside a functional column, and anything else as it is."""
     column = X.iloc[:, 0] if isinstance(X, pd.DataFrame) and X.shape[1] == 1 else X
@@ -72,7 +77,7 @@ def as_floats(data: Any, what: str = "X") -> Array:
     """Real numbers as float64, with NaN for what is missing or masked."""
     if type(data) is np.ndarray and data.dtype == np.float64:
         return data
-    if sparse.issparse(data):
+    if is_sparse(data):
         raise TypeError(f"{what} is sparse, but dense data is required. Use .toarray().")
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(np.float64), np.nan)
@@ -148,10 +153,13 @@ def read_layout(
             positions = given
         elif len(differing_positions(np.sort(positions), np.sort(given))):
             raise ValueError("X carries its own axis, which differs from argvals. Omit argvals.")
+    stated = X.attrs if kind in ("frame", "xarray") else {}
+    units = {key: str(stated[key]) for key in ("axis_unit", "signal_unit") if stated.get(key)}
     name = str(name or "argvals")
     if positions is None:
-        return Layout(np.arange(size, dtype=np.float64), np.arange(size), kind, name, False, names)
-    return sorted_layout(positions, kind=kind, axis_name=name, names=names)
+        order = np.arange(size)
+        return Layout(order.astype(np.float64), order, kind, name, False, names, **units)
+    return sorted_layout(positions, kind=kind, axis_name=name, names=names, **units)
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -163,7 +171,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
         )
     for size, unit in zip(shape, ("sample", "feature"), strict=True):
         if not size:
-            hint = " No point was selected, if X comes from a selector." * (unit == "feature")
+            hint = "" if shape[1] else " No point was selected, if X comes from a selector."
             raise ValueError(
                 f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.{hint}"
             )
@@ -183,17 +191,12 @@ def check_finite(values: Array, axis: Array, samples: pd.Index | None = None) ->
     )
 
 
-def read_curves(
-    X: Any,
-    argvals: Any = None,
-    *,
-    fitted: Layout | None = None,
-    owner: str = "the model",
-    strict: bool = True,
-) -> Curves:
-    """Validate X and sort its axis. With `fitted`, X must lie on that axis."""
+def read_columns(
+    X: Any, argvals: Argvals = None, *, fitted: Layout | None = None, strict: bool = True
+) -> tuple[Array, Layout, pd.Index | None]:
+    """The unchecked values of X in its own column order, its layout, and its samples' names."""
     if isinstance(X, Curves):
-        return X if fitted is None else Curves(X.values, align(X.layout, fitted, owner), X.samples)
+        return X.layout.to_input_order(X.values), X.layout, X.samples
     X = unwrap(X)
     kind, samples = kind_of(X), None
     if kind == "array":
@@ -212,8 +215,23 @@ def read_curves(
     elif kind != "array":
         samples = pd.Index(X.sample_names) if None not in X.sample_names else None
         X = (X.data_matrix if kind == "grid" else X(layout.input_axis))[..., 0]
+    return as_floats(X), layout, samples
+
+
+def read_curves(
+    X: CurvesLike,
+    argvals: Argvals = None,
+    *,
+    fitted: Layout | None = None,
+    owner: str = "the model",
+    strict: bool = True,
+) -> Curves:
+    """Validate X and sort its axis. With `fitted`, X must lie on that axis."""
+    if isinstance(X, Curves) and fitted is None:
+        return X
+    values, layout, samples = read_columns(X, argvals, fitted=fitted, strict=strict)
     if fitted is not None:
         layout = align(layout, fitted, owner)
-    values = layout.to_ascending(as_floats(X))
+    values = layout.to_ascending(values)
     check_finite(values, layout.axis, samples)
     return Curves(values, layout, samples)

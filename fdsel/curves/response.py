@@ -3,16 +3,18 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.labels import list_some
 from fdsel.curves.read import as_floats
 from fdsel.numerics.arrays import Array, one_hot, varies
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 @dataclass(frozen=True)
@@ -143,12 +145,14 @@ def group_codes(groups: Any, n: int) -> Array | None:
     return codes if len(labels) < n else None
 
 
-def _averaged(mean: sparse.csr_array, values: Array) -> Array:
+def _averaged(mean: "sparse.csr_array", values: Array) -> Array:
     return mean @ (values - values[0]) + values[0]  # keeps a constant column exactly constant
 
 
 def group_means(values: Any, groups: Array, counted: Array | None = None) -> Any:
     """The mean of each group's rows, or of those that are `counted`. Chunked curves stay lazy."""
+    from scipy import sparse
+
     rows = np.arange(len(groups)) if counted is None else np.flatnonzero(counted)
     owner, shape = groups[rows], (groups.max() + 1, len(groups))
     mean = sparse.csr_array((1 / np.bincount(owner)[owner], (owner, rows)), shape)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fdsel.curves.convert import as_curves
 from fdsel.curves.options import check_choice, check_count, generator
+from fdsel.curves.types import CurvesLike, Seed
 from fdsel.numerics.arrays import Array, standardize
 
 SDR_MODELS = {
@@ -24,7 +25,7 @@ SDR_MODELS = {
 class Simulation(NamedTuple):
     """Predictors, a response, and what a perfect method would find."""
 
-    X: Any
+    X: CurvesLike
     y: Array
     truth: Any
 
@@ -45,7 +46,7 @@ def make_impact_points(
     points: Sequence[float] = (0.2, 0.5, 0.8),
     link: str = "linear",
     noise: float = 0.3,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> Simulation:
     """Random curves on [0, 1], and a response that depends on a few of their points.
 
@@ -78,7 +79,7 @@ def make_mixed_covariates(
     n_scalars: int = 20,
     n_factors: int = 3,
     effect: float = 1.0,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> Simulation:
     """Curves, scalars, factors and an hour of the day, five of which drive the response.
 
@@ -119,7 +120,7 @@ def make_mixed_covariates(
 
 
 def make_sdr_model(
-    model: str = "M2-1", n_samples: int = 100, n_features: int = 6, *, random_state: Any = 0
+    model: str = "M2-1", n_samples: int = 100, n_features: int = 6, *, random_state: Seed = 0
 ) -> Simulation:
     """The models of Kim and Yoo (2021), "More on directional regression".
 

@@ -1,24 +1,18 @@
 """Distance correlation at every point of the curves."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fdsel.curves.chunked import ChunkedCurves, open_chunked
-from fdsel.curves.layout import Layout
+from fdsel.curves.layout import labelled_curve
 from fdsel.curves.read import read_curves
 from fdsel.curves.response import check_lengths, check_samples, group_codes, group_means
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
 from fdsel.dependence.variables import covariate_variable, read_variable
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES, Variable, dcor_columns
 
 if TYPE_CHECKING:
     import xarray as xr
-
-
-def labelled_curve(values: Array, layout: Layout, name: str = "dcor") -> "xr.DataArray":
-    """One value per point, as a DataArray over the ascending axis."""
-    import xarray as xr
-
-    return xr.DataArray(values, {layout.axis_name: layout.axis}, [layout.axis_name], name)
 
 
 def correlate(values: Array | ChunkedCurves, variable: Variable, n_jobs: int | None) -> Array:
@@ -29,7 +23,12 @@ def correlate(values: Array | ChunkedCurves, variable: Variable, n_jobs: int | N
 
 
 def dcor_curve(
-    X: Any, y: Any, *, argvals: Any = None, groups: Any = None, n_jobs: int | None = None
+    X: CurvesLike,
+    y: Target,
+    *,
+    argvals: Argvals = None,
+    groups: Groups = None,
+    n_jobs: int | None = None,
 ) -> "xr.DataArray":
     """The bias-corrected squared distance correlation between y and X at each point of its axis.
 

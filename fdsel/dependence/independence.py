@@ -5,6 +5,7 @@ from typing import Any
 
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.response import check_lengths, check_samples, group_codes
+from fdsel.curves.types import Groups, Seed, Target
 from fdsel.dependence.variables import covariate_variable, read_variable
 from fdsel.numerics.dcov.correlation import EXACT_ROWS, MIN_SAMPLES, dcor, pointwise_pvalue
 from fdsel.numerics.dcov.permutation import permutation_pvalue
@@ -26,7 +27,7 @@ class DcorResult:
 
 
 def dcor_test(
-    x: Any, y: Any, *, groups: Any = None, n_permutations: int = 0, random_state: Any = 0
+    x: Any, y: Target, *, groups: Groups = None, n_permutations: int = 0, random_state: Seed = 0
 ) -> DcorResult:
     """Test whether x and y are independent, whatever the shape of their relation.
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fdsel.curves.covariates import Column, Covariate, read_covariate
+from fdsel.curves.covariates import Covariate, read_covariate
 from fdsel.curves.read import kind_of, read_layout
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
@@ -42,6 +42,6 @@ def read_variable(name: str, data: Any) -> Covariate:
     if kind_of(data) == "frame":
         if data.shape[1] == 1:
             data = data.iloc[:, 0]
-        elif (layout := read_layout(data, strict=False)).labelled:
-            return read_covariate(name, data, Column(name, "curve", layout))
+        elif read_layout(data, strict=False).labelled:
+            return read_covariate(name, data, "curve")
     return read_covariate(name, data)

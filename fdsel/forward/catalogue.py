@@ -8,13 +8,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from fdsel.additive.growth import Built, Growth
+from fdsel.additive.growth import Growth
 from fdsel.additive.terms import (
-    ScoresTerm,
-    SmoothTerm,
+    Built,
     cyclic_term,
     factor_term,
     linear_term,
+    scores_term,
     smooth_term,
 )
 from fdsel.curves.covariates import Covariate
@@ -68,8 +68,7 @@ class _Scores:
     def form(self, shape: str, size: int) -> Form:
         lines = map(linear_term, self.values.T[:size])
         parts = self.smooths(size) if shape == "smooth" else list(lines)
-        term = ScoresTerm(self.center, self.analysis[:, :size], [part for part, _ in parts])  # type: ignore[misc]
-        built = (term, np.hstack([columns for _, columns in parts]))
+        built = scores_term(parts, self.center, self.analysis[:, :size])
         extra = self.costs[size - 1] - size
         return Form(shape, built, self.basis, size, extra, max(0, self.searched - size))
 
@@ -114,7 +113,7 @@ class Catalogue:
             )
             return [Form("cyclic", cyclic_term(x, self.period, harmonics))]
         smooth = smooth_term(x, min(_SCALAR_BASIS, len(x) // 5))
-        curved = [Form("smooth", smooth)] if isinstance(smooth[0], SmoothTerm) else []
+        curved = [Form("smooth", smooth)] if smooth.columns.shape[1] > 1 else []
         return [Form("linear", linear_term(x)), *curved]
 
     @cached_property
@@ -130,7 +129,8 @@ class Catalogue:
                 found += [(name, _fixed_analysis(name, layout.axis.tobytes(), q)) for q in usable]
         else:
             found = [("pca", pca_basis(x / scale, np.ones(p), most).analysis / scale[:, None])]
-            found += [("columns", np.eye(p))] * (p <= most)
+            if p <= most:
+                found.append(("columns", np.eye(p)))
         centered = x - center
         return [_Scores(name, centered, center, analysis) for name, analysis in found]
 
@@ -161,7 +161,7 @@ class Catalogue:
             tried += len(sizes)
             sizes = sizes[sizes <= min(_MOST_SMOOTHS, growth.room // (2 * _SCORE_BASIS))]
             if len(sizes) and scores.basis not in _FIXED_SIZES:
-                parts = [columns for _, columns in scores.smooths(sizes[-1])]
+                parts = [part.columns for part in scores.smooths(sizes[-1])]
                 ends = np.cumsum([part.shape[1] for part in parts])[sizes - 1]
                 # Smoothing will spend about half of the curved columns.
                 bic = screen.bic(

@@ -7,7 +7,11 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 
 from fdsel.curves.covariates import is_mixed, named_columns
-from fdsel.curves.estimator import CurveEstimator, require_fitted
+from fdsel.curves.types import Argvals, Data, Groups, Target
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.curves import CurveEstimator, transformer_recipe
+from fdsel.prediction.layout import Features, Input, Inputs
+from fdsel.prediction.steps import apply_steps
 from fdsel.preprocessing.derivative import Derivative
 
 
@@ -28,18 +32,20 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
         ['spectrum', 'spectrum_d1', 'spectrum_d2']
     """
 
+    _supervised = False
+
     def __init__(
         self,
         *,
         column: Hashable = "spectrum",
         orders: Sequence[int] = (0, 1, 2),
-        argvals: Any = None,
+        argvals: Argvals = None,
     ) -> None:
         self.column = column
         self.orders = orders
         self.argvals = argvals
 
-    def _split(self, X: Any) -> tuple[Any, dict[Any, Any]]:
+    def _split(self, X: Data) -> tuple[Any, dict[Any, Any]]:
         others = dict(named_columns(X).items()) if is_mixed(X) else {}
         numbers_only = isinstance(X, pd.DataFrame) and self.column not in others
         if not others or numbers_only:
@@ -50,21 +56,30 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
             )
         return others.pop(self.column), others
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: "Target | None" = None, groups: Groups = None) -> Self:
         """Remember the axis. `y` and `groups` are ignored."""
-        curves = self._fit_curves(self._split(X)[0])
-        self.derivatives_ = [Derivative(order=k).fit(curves) if k else None for k in self.orders]
+        curves = self._training_curves(self._split(X)[0])
+        made = [
+            Features(0, Derivative(order=k).fit(curves).recipe_.features[0].steps, True, name)
+            if k
+            else Features(0, (), True, self.column)
+            for k, name in ((k, f"{self.column}_d{k}") for k in self.orders)
+        ]
+        layout = Inputs((Input(self.column, "curve", curves.layout),), table=True)
+        adopt(self, transformer_recipe(layout, curves.values, *made))
         return self
 
-    def transform(self, X: Any) -> dict[Any, Any]:
+    def transform(self, X: Data) -> dict[Any, Any]:
         """The candidates, by name."""
-        require_fitted(self, "derivatives_")
+        require_fitted(self)
         given, others = self._split(X)
         curves = self._new_curves(given)
-        frame, found = pd.DataFrame(curves.values, curves.samples, curves.axis), {}
-        for order, step in zip(self.orders, self.derivatives_, strict=True):
-            name = f"{self.column}_d{order}" if order else self.column
-            found[name] = step.transform(frame) if step else frame
+        found = {
+            part.name: pd.DataFrame(
+                apply_steps(part.steps, curves.values), curves.samples, curves.axis
+            )
+            for part in self.recipe_.features
+        }
         if clash := [name for name in found if name in others]:
             raise ValueError(f"X already has a column {clash[0]!r}. Rename it.")
         return found | others

@@ -2,26 +2,32 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
 from fdsel.additive.growth import Growth
-from fdsel.additive.predictor import AdditiveClassification, AdditivePredictor, AdditiveRegression
-from fdsel.additive.terms import LinearTerm, ScoresTerm
-from fdsel.curves.estimator import require_fitted
+from fdsel.additive.predictor import TableModel, TableRegressor, read_training_table, table_recipe
+from fdsel.curves.layout import labelled_curve
 from fdsel.curves.options import check_choice, check_count, check_level
 from fdsel.curves.response import Response, class_response, numeric_response
-from fdsel.dependence.curve import labelled_curve
+from fdsel.curves.types import Data, Groups, Target
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.predictors import Classifier
 from fdsel.forward.search import Search
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.effects import straight_slopes
+from fdsel.prediction.steps import LinearMap
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 MIN_SAMPLES = 8
 
 
-class _Forward(AdditivePredictor):
+class _Forward(TableModel):
     def __init__(
         self,
         *,
@@ -40,14 +46,21 @@ class _Forward(AdditivePredictor):
         self.n_jobs = n_jobs
 
     def _fit(
-        self, X: Any, y: Any, groups: Any, read: Callable[[Any, int], Response], family: str
-    ) -> Response:
+        self,
+        X: Data,
+        y: Target,
+        groups: Groups,
+        read: Callable[[Target, int], Response],
+        family: str,
+    ) -> Self:
         check_level("alpha", self.alpha)
         check_count("max_covariates", self.max_covariates, max(1, len(self.force)), optional=True)
-        covariates, response = self._fit_table(X, y, groups, read, MIN_SAMPLES, list(self.exclude))
-        self._check_names("force", self.force)
-        self._check_names("exclude", self.exclude)
-        self._check_periods(self.periods or {}, covariates)
+        owner = type(self).__name__
+        table = read_training_table(X, y, groups, read, MIN_SAMPLES, owner, list(self.exclude))
+        table.check_names("force", self.force)
+        table.check_names("exclude", self.exclude)
+        table.check_periods(self.periods or {})
+        covariates, response = table.covariates, table.response
         if both := [name for name in self.force if name in self.exclude]:
             raise ValueError(f"{both[0]!r} is in both force and exclude. Choose one.")
         names = [covariate.column.name for covariate in covariates]
@@ -56,44 +69,42 @@ class _Forward(AdditivePredictor):
             null = Growth.null(response, family, reml=True)
             search = Search(covariates, null, self.periods or {}, self.alpha)
             search.run(forced, self.max_covariates, self.n_jobs)
-        self.model_, self.steps_ = search.growth.model, search.steps()
-        self.columns_ = [covariates[k].column for k in search.chosen]
+            adopt(self, table_recipe(table, list(search.chosen), search.growth))
+        self.steps_ = search.steps()
         self.selected_ = [names[k] for k in search.chosen]
         self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
         if not self.selected_:
             warnings.warn(
-                f"No covariate is significantly related to y, so {type(self).__name__} predicts "
+                f"No covariate is significantly related to y, so {owner} predicts "
                 f"the {'class shares' if family == 'classes' else 'mean'} of the training set.",
                 stacklevel=3,
             )
-        return response
+        return self
 
-    def beta(self, name: Hashable) -> Any:
+    def beta(self, name: Hashable) -> "xr.DataArray":
         """The coefficient function of a curve that entered linearly, as a DataArray.
 
         The curve contributes the integral of (X(t) - mean(t)) beta(t) to the link.
         """
-        require_fitted(self, "model_")
+        require_fitted(self)
         if name not in self.selected_:
             raise ValueError(f"{name!r} was not selected. The model has {self.selected_}.")
-        k, model = self.selected_.index(name), self.model_
-        term, layout = model.terms[k], self.columns_[k].layout
-        if self.columns_[k].kind != "curve" or layout is None or not isinstance(term, ScoresTerm):
+        k, recipe = self.selected_.index(name), self.recipe_
+        item = recipe.layout.items[k]
+        if item.kind != "curve" or item.layout is None:
             raise ValueError(f"{name!r} is not a curve. See contributions() for its effect.")
-        scales = [part.scale for part in term.parts if isinstance(part, LinearTerm)]
-        if len(scales) < len(term.parts) or len(model.fit.coefficients) > 1:
+        slopes = straight_slopes(recipe.heads[0], slice(recipe.edges[k], recipe.edges[k + 1]))
+        if slopes is None or not isinstance(scores := recipe.features[k].steps[0], LinearMap):
             raise ValueError(
                 f"{name!r} has no single beta(t): that needs a linear form and at most two "
                 "classes. See contributions() for its effect."
             )
-        slopes = model.unit * model.fit.coefficients[0, model.spans[k]] / scales
-        return labelled_curve(
-            term.analysis @ slopes / quadrature_weights(layout.axis), layout, "beta"
-        )
+        beta = scores.matrix(item.size) @ slopes / quadrature_weights(item.layout.axis)
+        return labelled_curve(beta, item.layout, "beta")
 
     def summary(self) -> str:
         """What was selected, and every candidate that was tried."""
-        require_fitted(self, "model_")
+        require_fitted(self)
         tried = self.steps_.dropna(subset="step").drop(columns=["step", "kept"])
         names = ", ".join(map(str, self.selected_)) or "none"
         head = f"Selected {len(self.selected_)} of {len(self.steps_)} candidates: {names}"
@@ -101,7 +112,7 @@ class _Forward(AdditivePredictor):
         return f"{head}\n\n{table}" if len(tried) else head
 
 
-class ForwardRegressor(AdditiveRegression, _Forward):
+class ForwardRegressor(TableRegressor, _Forward):
     """Forward selection of an additive model over curves, scalars, blocks, factors and angles.
 
     At each step the candidate most dependent on the residuals is tried in its best form, and it
@@ -149,20 +160,18 @@ class ForwardRegressor(AdditiveRegression, _Forward):
         )
         self.family = family
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Select and fit. With `groups`, replicates are averaged first."""
         check_choice("family", self.family, ("gaussian", "poisson"))
-        self._fit(X, y, groups, numeric_response, self.family)
-        return self
+        return self._fit(X, y, groups, numeric_response, self.family)
 
 
-class ForwardClassifier(AdditiveClassification, _Forward):
+class ForwardClassifier(Classifier, _Forward):
     """Forward selection for two or more classes.
 
     The options and attributes are those of `ForwardRegressor`, without `family`.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Select and fit. With `groups`, replicates are averaged first."""
-        self.classes_ = np.asarray(self._fit(X, y, groups, class_response, "classes").classes)
-        return self
+        return self._fit(X, y, groups, class_response, "classes")

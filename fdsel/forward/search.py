@@ -30,7 +30,7 @@ class _Proposal:
 def _propose(growth: Growth, catalogue: Catalogue) -> _Proposal | None:
     """The form of least BIC, and the evidence that any form helps; None if none has room."""
     forms, tried = catalogue.forms(growth)
-    fits = [(f, growth.plus([f.built])) for f in forms if f.built[1].shape[1] <= growth.room]
+    fits = [(f, growth.plus([f.built])) for f in forms if f.built.columns.shape[1] <= growth.room]
     if not fits:
         return None
     price = np.log(len(growth.y)) * len(growth.model.fit.coefficients)

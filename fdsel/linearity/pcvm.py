@@ -8,6 +8,7 @@ import numpy as np
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.numerics.arrays import Array, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
@@ -98,17 +99,17 @@ def _coefficient_values(beta: Any, curves: Curves) -> Array:
 
 
 def linearity_test(
-    X: Any,
-    y: Any,
+    X: CurvesLike,
+    y: Target,
     *,
     n_bootstrap: int = 5000,
     basis: str = "pls",
     n_components: int | None = None,
     beta: Any = None,
     exact: bool | None = None,
-    argvals: Any = None,
-    groups: Any = None,
-    random_state: Any = 0,
+    argvals: Argvals = None,
+    groups: Groups = None,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> LinearityResult:
     """Test the functional linear model y = a + integral of X(t) beta(t) dt + error.

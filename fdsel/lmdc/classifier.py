@@ -1,21 +1,24 @@
 """LMDC classification: points of impact, and a stepwise logistic or additive model."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.utils import Tags
 
+from fdsel.additive.heads import additive_head
+from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import average_groups, check_samples, class_response, group_codes
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
+from fdsel.estimator.predictors import Classifier
 from fdsel.lmdc import foreign
-from fdsel.lmdc.predictor import PointClassifier
-from fdsel.lmdc.selection import Ranges
+from fdsel.lmdc.selection import find_peaks
 from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.numerics.threads import single_blas
 
 
-class LMDCClassifier(PointClassifier, StepwiseModel):
+class LMDCClassifier(Classifier, StepwiseModel):
     """Classification on the significant local maxima of distance correlation.
 
     A weak ridge keeps the fit finite when the classes separate. With no significant peak the model
@@ -47,7 +50,7 @@ class LMDCClassifier(PointClassifier, StepwiseModel):
         *,
         min_dcor: float = 0.06,
         alpha: float = 0.05,
-        model: Any = "auto",
+        model: Model | str = "auto",
         stepwise: bool = True,
         n_basis: int = 4,
         max_points: int | None = None,
@@ -55,8 +58,8 @@ class LMDCClassifier(PointClassifier, StepwiseModel):
         exclude: Ranges | None = None,
         smoothing: float = 0.0,
         n_permutations: int = 999,
-        argvals: Any = None,
-        random_state: Any = 0,
+        argvals: Argvals = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.min_dcor = min_dcor
@@ -78,32 +81,36 @@ class LMDCClassifier(PointClassifier, StepwiseModel):
         tags.classifier_tags.poor_score = True  # of two unrelated columns only one can be a peak
         return tags
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""
         self._check_model(("auto", "lm", "gam"))
-        rows = self._fit_curves(X, MIN_SAMPLES).values
+        curves = self._training_curves(X, MIN_SAMPLES)
+        rows = curves.values
         observed, codes = class_response(y, len(rows)), group_codes(groups, len(rows))
         values, response = average_groups(rows, observed, codes)
         check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
-        self.classes_ = np.asarray(observed.classes)
-        found = self._find_peaks(values, response)
-        kind, points = self.model if len(found) else "lm", values[:, found]
+        peaks, classes = (
+            find_peaks(values, curves.axis, response, self),
+            np.asarray(observed.classes),
+        )
+        kind, points = self.model if len(peaks.positions) else "lm", values[:, peaks.positions]
         with single_blas():
-            if isinstance(kind, str):
-                walks = {
-                    name: self._walk(points, response, name == "gam", reml=True)
-                    for name in (("lm", "gam") if kind == "auto" else (kind,))
-                }
-                self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
-                growth, steps = walks[self.model_type_]
-                self._keep(found, steps, points, response)
-                self.model_ = growth.model
-                if codes is not None:
-                    build = term_builder(self.model_type_ == "gam", self.n_basis)
-                    self.model_ = refit(growth, self._at_points(rows), observed, build)
-            else:
-                self.model_type_ = type(kind).__name__
-                self._keep(found, all_kept(len(found)), points, response)
-                self.model_ = foreign.fit_classifier(kind, self._at_points(rows), observed.values)
-            self._fit_limits(rows)
+            if not isinstance(kind, str):
+                self.model_type_, self.edf_ = type(kind).__name__, None
+                self._keep(peaks, all_kept(points.shape[1]), points, response)
+                head = foreign.class_head(kind, rows[:, self.positions_], observed.values, classes)
+                self._finish(curves, head, None, observed.values)
+                return self
+            walks = {
+                name: self._walk(points, response, name == "gam", reml=True)
+                for name in (("lm", "gam") if kind == "auto" else (kind,))
+            }
+            self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
+            growth, steps = walks[self.model_type_]
+            self._keep(peaks, steps, points, response)
+            if codes is not None:
+                build = term_builder(self.model_type_ == "gam", self.n_basis)
+                growth = refit(growth, rows[:, self.positions_], observed, build)
+            self.edf_ = growth.model.edf
+            self._finish(curves, *additive_head(growth, classes), observed.values)
         return self

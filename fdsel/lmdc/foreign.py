@@ -1,49 +1,53 @@
 """Other libraries' models on the selected points."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 from sklearn.base import clone
 
 from fdsel.curves.extras import import_extra
-from fdsel.numerics.arrays import Array, center_and_scale
+from fdsel.curves.types import Model
+from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.numerics.folds import assign_folds
-from fdsel.prediction.intervals import ErrorBand
+from fdsel.prediction.heads import ClassHead, NumberHead
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.transform import Transform
 
 
 @dataclass(frozen=True)
-class ForeignModel:
-    """An estimator fitted on standardised points, since a derivative's units are often tiny."""
+class ForeignFunction:
+    """An estimator fitted on standardised points, since a derivative's units are often tiny.
 
-    estimator: Any
+    It is code and not data, so a recipe that holds one cannot be saved.
+    """
+
+    estimator: Model
     center: Array
     scale: Array
-    errors: ErrorBand | None = None  # None for a classifier
+    classes: int = 0
 
-    def predict(self, points: Array) -> Array:
+    def predict(self, X: Array) -> Array:
         """The expected response, or the class probabilities."""
-        scaled = (points - self.center) / self.scale
-        if self.errors is not None:
-            return np.ravel(self.estimator.predict(scaled))
+        scaled = (X - self.center) / self.scale
+        if not self.classes:
+            return np.reshape(self.estimator.predict(scaled), (-1, 1))
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(scaled))
-        return (self.estimator.predict(scaled)[:, None] == self.estimator.classes_).astype(float)
-
-    def half_width(self, points: Array, level: float) -> Array:
-        """One width for all, from the cross-validated errors."""
-        return np.full(len(points), self.errors.half_width(level) if self.errors else np.nan)
+        return one_hot(self.estimator.predict(scaled), self.classes)
 
 
-def fit_classifier(estimator: Any, points: Array, codes: Array) -> ForeignModel:
+def class_head(estimator: Model, points: Array, codes: Array, classes: Array) -> ClassHead:
     """Fit a copy of a scikit-learn classifier."""
     center, scale = center_and_scale(points)
-    return ForeignModel(clone(estimator).fit((points - center) / scale, codes), center, scale)
+    fitted = clone(estimator).fit((points - center) / scale, codes)
+    function = ForeignFunction(fitted, center, scale, len(classes))
+    return ClassHead(function, points.shape[1], classes, None)
 
 
-def fit_regressor(
-    estimator: Any, points: Array, y: Array, groups: Array | None, constraints: Any
-) -> ForeignModel:
+def number_head(
+    estimator: Model | str, points: Array, y: Array, groups: Array | None, constraints: str | None
+) -> tuple[NumberHead, Interval]:
     """Fit a copy of a scikit-learn regressor, or a tuned pygam model for "pygam"."""
     center, scale = center_and_scale(points)
     scaled = (points - center) / scale
@@ -51,19 +55,15 @@ def fit_regressor(
         pygam = import_extra("pygam", "pygam")
         shape = {"n_splines": 8, "constraints": [constraints] * points.shape[1]}
         final = pygam.LinearGAM(**shape).gridsearch(scaled, y, progress=False)
-
-        def fresh() -> Any:
-            return pygam.LinearGAM(lam=final.lam, **shape)
+        fresh = partial(pygam.LinearGAM, lam=final.lam, **shape)
     else:
-        final = clone(estimator).fit(scaled, y)
-
-        def fresh() -> Any:
-            return clone(estimator)
-
+        fresh = partial(clone, estimator)
+        final = fresh().fit(scaled, y)
     folds = assign_folds(
         np.arange(len(y)) if groups is None else groups, y, 5, np.random.default_rng(0)
     )
     errors = np.empty(len(y))
     for out in (folds == fold for fold in np.unique(folds)):
         errors[out] = y[out] - np.ravel(fresh().fit(scaled[~out], y[~out]).predict(scaled[out]))
-    return ForeignModel(final, center, scale, ErrorBand.fit(errors))
+    head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], Transform())
+    return head, Interval.of_errors(head.transform, errors)

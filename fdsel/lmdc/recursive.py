@@ -1,16 +1,18 @@
 """LMDC on what the points already chosen leave unexplained."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from fdsel.curves.options import check_count, check_level, generator
+from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
-from fdsel.lmdc.selection import Ranges, allowed_points, search_stretches
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import standardize
+from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES, dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN, familywise_pvalues
@@ -51,8 +53,8 @@ class RecursiveLMDCSelector(PointSelector):
         alpha: float = 0.05,
         exclude: Ranges | None = None,
         n_permutations: int = 999,
-        argvals: Any = None,
-        random_state: Any = 0,
+        argvals: Argvals = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_points = max_points
@@ -63,17 +65,18 @@ class RecursiveLMDCSelector(PointSelector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the points. y is one or several numbers, or labels."""
         check_count("max_points", self.max_points)
         check_count("n_permutations", self.n_permutations, 0)
         check_level("alpha", self.alpha)
-        values = self._fit_curves(X, MIN_SAMPLES).values
-        codes, axis = group_codes(groups, len(values)), self.layout_.axis
+        curves = self._training_curves(X, MIN_SAMPLES)
+        values = curves.values
+        codes, axis = group_codes(groups, len(values)), curves.axis
         values, response = average_groups(values, any_response(y, len(values)), codes)
         check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
         allowed, rng = allowed_points(axis, self.exclude), generator(self.random_state)
-        stretches, Y = search_stretches(axis, allowed), response.columns()
+        stretches, Y = allowed_stretches(axis, allowed), response.columns()
         two_classes = response.classes is not None and Y.shape[1] == 2
         state = Deflation(
             values, standardize(Y) if response.classes is None else Y[:, two_classes:]
@@ -102,6 +105,6 @@ class RecursiveLMDCSelector(PointSelector):
                 break
             state.take(best := best_of(gains, peaks[pvalues <= self.alpha]))
             rows.append((axis[best], curve[best], pvalues[peaks == best][0], 1 - state.unexplained))
-        self.positions_ = np.array(state.chosen, np.intp)
+        self._select(curves.layout, curves.values, np.array(state.chosen, np.intp))
         self.steps_ = pd.DataFrame(rows, columns=["point", "dcor", "pvalue", "explained"])
         return self

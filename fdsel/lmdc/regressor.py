@@ -1,18 +1,21 @@
 """LMDC regression: points of impact, a test of linearity, and a stepwise lm or GAM."""
 
-from typing import Any, Self
+from typing import Self
 
+from fdsel.additive.heads import additive_head
+from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
+from fdsel.estimator.predictors import Regressor
 from fdsel.linearity.pcvm import MIN_SAMPLES, LinearityResult, linearity_test
 from fdsel.lmdc import foreign
-from fdsel.lmdc.predictor import PointRegressor
-from fdsel.lmdc.selection import Ranges, allowed_points
+from fdsel.lmdc.selection import find_peaks
 from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.threads import single_blas
 
 
-class LMDCRegressor(PointRegressor, StepwiseModel):
+class LMDCRegressor(Regressor, StepwiseModel):
     """Regression on the significant local maxima of distance correlation.
 
     The peaks enter in order of strength, and each stays if its term is significant. With no
@@ -49,7 +52,7 @@ class LMDCRegressor(PointRegressor, StepwiseModel):
         *,
         min_dcor: float = 0.06,
         alpha: float = 0.05,
-        model: Any = "auto",
+        model: Model | str = "auto",
         stepwise: bool = True,
         n_basis: int = 4,
         max_points: int | None = None,
@@ -59,8 +62,8 @@ class LMDCRegressor(PointRegressor, StepwiseModel):
         n_permutations: int = 999,
         constraints: str | None = None,
         n_bootstrap: int = 5000,
-        argvals: Any = None,
-        random_state: Any = 0,
+        argvals: Argvals = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.min_dcor = min_dcor
@@ -79,24 +82,26 @@ class LMDCRegressor(PointRegressor, StepwiseModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""
         self._check_model(("auto", "lm", "gam", "pygam"))
         if self.constraints is not None and self.model != "pygam":
             raise ValueError("constraints need model='pygam'.")
-        rows = self._fit_curves(X, MIN_SAMPLES).values
+        curves = self._training_curves(X, MIN_SAMPLES)
+        rows = curves.values
         observed, codes = numeric_response(y, len(rows)), group_codes(groups, len(rows))
         values, response = average_groups(rows, observed, codes)
         check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
-        found = self._find_peaks(values, response)
+        peaks = find_peaks(values, curves.axis, response, self)
+        found = peaks.positions
         kind = self.model if len(found) else "lm"
         self.linearity_: LinearityResult | None = None
         if kind == "auto":
-            allowed = allowed_points(self.layout_.axis, self.exclude)
+            allowed = allowed_points(curves.axis, self.exclude)
             self.linearity_ = linearity_test(
                 values if allowed.all() else values[:, allowed],
                 response.values,
-                argvals=self.layout_.axis[allowed],
+                argvals=curves.axis[allowed],
                 n_bootstrap=self.n_bootstrap,
                 random_state=self.random_state,
                 n_jobs=self.n_jobs,
@@ -107,16 +112,16 @@ class LMDCRegressor(PointRegressor, StepwiseModel):
         with single_blas():
             if isinstance(kind, str):
                 growth, steps = self._walk(points, response, kind != "lm", reml=False)
-                self.model_ = growth.model
-            self._keep(found, steps, points, response)
+            self._keep(peaks, steps, points, response)
+            points, self.edf_ = rows[:, self.positions_], None
             if kind not in ("lm", "gam") and len(self.positions_):
-                self.model_ = foreign.fit_regressor(
-                    kind, self._at_points(rows), observed.values, codes, self.constraints
-                )
-            elif codes is not None:
-                build = term_builder(kind == "gam", self.n_basis)
-                self.model_ = refit(growth, self._at_points(rows), observed, build)
-            self._fit_limits(rows, observed.values)
+                fitted = foreign.number_head(kind, points, observed.values, codes, self.constraints)
+                self._finish(curves, *fitted, observed.values)
+                return self
+            if codes is not None:
+                growth = refit(growth, points, observed, term_builder(kind == "gam", self.n_basis))
+            self.edf_ = growth.model.edf
+            self._finish(curves, *additive_head(growth, None), observed.values)
         return self
 
     def _verdict(self) -> list[str]:

@@ -6,45 +6,60 @@ from typing import Any, Self
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
 
-from fdsel.curves.chunked import open_chunked
+from fdsel.curves.chunked import ChunkedCurves, open_chunked
 from fdsel.curves.convert import as_kind
-from fdsel.curves.estimator import require_fitted
+from fdsel.curves.layout import Layout
+from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
-from fdsel.lmdc.selection import PeakEstimator, PointEstimator, Ranges
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.curves import transformer_recipe
+from fdsel.estimator.points import PointEstimator
+from fdsel.lmdc.selection import find_peaks
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
+from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.steps import Take
 
 
 class PointSelector(SelectorMixin, PointEstimator):
     """Gives a set of chosen points the whole selector protocol."""
 
+    exclude: Ranges | None
+
     def _get_support_mask(self) -> Array:
-        require_fitted(self, "positions_")
+        require_fitted(self)
         mask = np.zeros(self.n_features_in_, bool)
         mask[self.layout_.order[self.positions_]] = True
         return mask
 
-    def _columns(self) -> Array:
+    def _columns(self, layout: Layout) -> Array:
         """The chosen positions on the ascending axis, in the column order seen in fit."""
-        require_fitted(self, "positions_")
-        return self.positions_[np.argsort(self.layout_.order[self.positions_])]
+        return self.positions_[np.argsort(layout.order[self.positions_])]
 
-    def transform(self, X: Any) -> Any:
+    def _select(self, layout: Layout, values: Array | None, positions: Array) -> None:
+        self.positions_ = positions
+        inputs = Inputs.of_curves(layout, allowed_points(layout.axis, self.exclude))
+        adopt(self, transformer_recipe(inputs, values, Features(0, (Take(self._columns(layout)),))))
+
+    def transform(self, X: CurvesLike) -> Any:
         """The values at the chosen points, in the column order seen in `fit`.
 
         An array gives an array and a DataArray a DataArray. Other types give a DataFrame labelled
         by the points, since a few points are no longer a curve.
         """
-        columns, layout = self._columns(), self.layout_
+        require_fitted(self)
+        columns, layout = self._columns(self.layout_), self.layout_
         if not len(columns):
             warnings.warn("No features were selected: no point is significant.", stacklevel=2)
         labels = layout.axis[columns] if layout.names is None else self.get_feature_names_out()
-        return self._features(X, lambda values: values[:, columns], layout.axis_name, labels)
+        return self._features(X, layout.axis_name, labels)
 
-    def inverse_transform(self, X: Any) -> Any:
+    def inverse_transform(self, X: CurvesLike) -> Any:
         """Curves that hold X at the chosen points and 0 elsewhere."""
-        columns, points = self._columns(), as_floats(X)
+        require_fitted(self)
+        columns, points = self._columns(self.layout_), as_floats(X)
         if points.shape[1:] != columns.shape:
             raise ValueError(f"Expected {len(columns)} points a row; got shape {points.shape}.")
         values = np.zeros((len(points), self.n_features_in_))
@@ -56,7 +71,7 @@ class PointSelector(SelectorMixin, PointEstimator):
         return self._input_names(input_features)[self._get_support_mask()]
 
 
-class LMDCSelector(PointSelector, PeakEstimator):
+class LMDCSelector(PointSelector):
     """Selects the significant local maxima of distance correlation along the curves.
 
     The response may be a number, several numbers (each is standardised), or labels. Integers
@@ -99,8 +114,8 @@ class LMDCSelector(PointSelector, PeakEstimator):
         exclude: Ranges | None = None,
         smoothing: float = 0.0,
         n_permutations: int = 999,
-        argvals: Any = None,
-        random_state: Any = 0,
+        argvals: Argvals = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.min_dcor = min_dcor
@@ -114,13 +129,15 @@ class LMDCSelector(PointSelector, PeakEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store."""
-        if chunked := open_chunked(X, self.argvals):
-            self._remember(chunked.layout)
-        values = chunked or self._fit_curves(X, MIN_SAMPLES).values
-        response, codes = any_response(y, len(values)), group_codes(groups, len(values))
-        values, response = average_groups(values, response, codes)
+        curves = open_chunked(X, self.argvals) or self._training_curves(X, MIN_SAMPLES)
+        rows = curves if isinstance(curves, ChunkedCurves) else curves.values
+        response, codes = any_response(y, len(rows)), group_codes(groups, len(rows))
+        values, response = average_groups(rows, response, codes)
         check_samples(len(response.values), MIN_SAMPLES, type(self).__name__, codes)
-        self.positions_ = self._find_peaks(values, response)
+        found, self.peaks_, self.dcor_, self.threshold_ = find_peaks(
+            values, curves.layout.axis, response, self
+        )
+        self._select(curves.layout, None if isinstance(rows, ChunkedCurves) else rows, found)
         return self

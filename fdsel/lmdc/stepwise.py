@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.growth import Built, Growth, entry_pvalue
-from fdsel.additive.model import AdditiveModel
-from fdsel.additive.terms import linear_term, smooth_term
+from fdsel.additive.growth import Growth, entry_pvalue
+from fdsel.additive.terms import Built, linear_term, smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
 
@@ -27,7 +26,7 @@ def walk_points(
     growth, rows = null, []
     for x in np.ascontiguousarray(points.T):
         built = build(x)
-        width, size = built[1].shape[1], growth.model.fit.coefficients.size
+        width, size = built.columns.shape[1], growth.model.fit.coefficients.size
         if width > growth.room or size >= MOST_COEFFICIENTS:
             rows.append((np.nan, np.nan, np.nan, False, "no room for more coefficients"))
             continue
@@ -46,10 +45,10 @@ def walk_points(
 
 def refit(
     like: Growth, points: Array, response: Response, build: Callable[[Array], Built]
-) -> AdditiveModel:
+) -> Growth:
     """The same kind of model on other rows."""
     null = Growth.null(response, like.model.family, reml=like.reml)
-    return null.plus(map(build, np.ascontiguousarray(points.T)), final=True).model
+    return null.plus(map(build, np.ascontiguousarray(points.T)), final=True)
 
 
 def all_kept(count: int) -> pd.DataFrame:

@@ -5,24 +5,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.effects import effect_table
 from fdsel.additive.growth import Growth
-from fdsel.curves.estimator import require_fitted
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
-from fdsel.lmdc.predictor import PointPredictor
-from fdsel.lmdc.selection import PeakEstimator
+from fdsel.curves.types import CurvesLike, Model
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.points import PointEstimator, point_recipe
+from fdsel.lmdc.selection import Peaks
 from fdsel.lmdc.stepwise import term_builder, walk_points
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.effects import effect_table
+from fdsel.prediction.heads import Head
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.layout import Inputs
+from fdsel.prediction.reading import read_inputs
+from fdsel.prediction.steps import Take
 
 _INFERENCE_ROWS = 20_000
 
 
-class StepwiseModel(PointPredictor, PeakEstimator):
+class StepwiseModel(PointEstimator):
     """Peaks, then a stepwise linear or additive model on them."""
 
-    model: Any
+    model: Model | str
+    alpha: float
+    exclude: Ranges | None
+    edf_: float | None
     stepwise: bool
     n_basis: int
     model_type_: str
@@ -41,41 +52,44 @@ class StepwiseModel(PointPredictor, PeakEstimator):
         build = term_builder(smooth, self.n_basis)
         return walk_points(null, points, build, self.alpha if self.stepwise else None)
 
-    def _keep(self, found: Array, steps: pd.DataFrame, points: Array, response: Response) -> None:
+    def _keep(self, peaks: Peaks, steps: pd.DataFrame, points: Array, response: Response) -> None:
+        found, self.peaks_, self.dcor_, self.threshold_ = peaks
         self.steps_ = pd.concat([self.peaks_, steps], axis=1)
         kept = steps["kept"].to_numpy()
         self.positions_ = found[kept]
         small = self.model_type_ == "lm" and len(points) <= _INFERENCE_ROWS
         self._training = np.column_stack([points[:, kept], response.values]) if small else None
 
-    def partial_effect(self, X: Any, term: float, *, level: float = 0.95) -> pd.DataFrame:
+    def _finish(self, curves: Curves, head: Head, interval: Interval | None, y: Array) -> None:
+        layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
+        steps, owner = (Take(self.positions_),), type(self).__name__
+        adopt(self, point_recipe(layout, curves.values, steps, head, interval, y, owner))
+
+    def partial_effect(self, X: CurvesLike, term: float, *, level: float = 0.95) -> pd.DataFrame:
         """The `effect` of the kept point nearest to `term` over its range in X, with its band.
 
         It is on the scale of the link. Past two classes there is a column per class and no band.
         """
-        points = self._at_points(self._new_curves(X).values)
+        recipe = self._recipe
+        points = recipe.matrix(read_inputs(recipe, X, type(self).__name__).tables())
         if self.model_type_ not in ("lm", "gam") or not points.shape[1]:
             raise ValueError("Partial effects need model='lm' or 'gam', and at least one point.")
         k = int(np.abs(self.points_ - term).argmin())
-        return effect_table(self.model_, k, points[:, k], level, getattr(self, "classes_", None))
+        return effect_table(recipe.heads[0], points[:, k : k + 1], slice(k, k + 1), level)
 
     def _verdict(self) -> list[str]:
         return []
 
     def summary(self) -> str:
         """The peaks, what became of each, and the model, in words."""
-        require_fitted(self, "model_")
+        require_fitted(self)
         points = ", ".join(map(format_point, self.points_)) or "none"
         lines = [
             f"Significant peaks: {len(self.steps_)} "
             f"(distance correlation >= {self.threshold_:.3g})",
             *self._verdict(),
             f"Model: {self.model_type_}"
-            + (
-                f", {self.model_.edf:.1f} effective degrees of freedom"
-                if hasattr(self.model_, "edf")
-                else ""
-            ),
+            + ("" if self.edf_ is None else f", {self.edf_:.1f} effective degrees of freedom"),
             f"Points kept ({len(self.points_)}): {points}",
         ]
         if len(self.steps_):
@@ -95,7 +109,7 @@ class StepwiseModel(PointPredictor, PeakEstimator):
         """
         import statsmodels.api as sm
 
-        require_fitted(self, "model_")
+        require_fitted(self)
         if (training := getattr(self, "_training", None)) is None:
             raise ValueError(
                 f"inference() needs a linear model fitted in this process on at most "
@@ -107,7 +121,7 @@ class StepwiseModel(PointPredictor, PeakEstimator):
         design.insert(0, "const", 1.0)
         if not hasattr(self, "classes_"):
             return sm.OLS(y, design).fit(method="qr")
-        if (self.model_.predict(points).argmax(axis=1) == y).all():
+        if (self.recipe_.mean(points).argmax(axis=1) == y).all():
             raise ValueError(
                 "The classes separate perfectly, so unpenalised estimates and their standard "
                 "errors do not exist. Read the likelihood ratio tests in steps_."

@@ -55,3 +55,15 @@ def one_hot(codes: Array, n_classes: int | None = None) -> Array:
 def spread_rows(n: int, limit: int) -> Array:
     """At most `limit` evenly spaced row numbers out of `n`."""
     return np.linspace(0, n - 1, min(n, limit)).round().astype(np.intp)
+
+
+def blocks(n: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover range(n)."""
+    size = max(1, size)
+    return [slice(start, min(n, start + size)) for start in range(0, n, size)]
+
+
+def rounded(values: Array, digits: int) -> Array:
+    """To `digits` significant digits of the largest value, which keeps a model file short."""
+    largest = float(np.abs(values).max(initial=0))
+    return np.round(values, digits - 1 - int(np.floor(np.log10(largest or 1.0))))

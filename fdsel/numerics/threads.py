@@ -43,12 +43,6 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
 
 
-def blocks(n: int, size: int) -> list[slice]:
-    """Consecutive slices of at most `size` that cover range(n)."""
-    size = max(1, size)
-    return [slice(start, min(n, start + size)) for start in range(0, n, size)]
-
-
 class _BlasLimit:
     """Holds BLAS at one thread while any caller, on any thread, asks for it."""
 

@@ -48,7 +48,7 @@ def plot_beta(model: Any, name: Any, *, ax: Axes | None = None) -> Axes:
     """The coefficient function of a curve that entered forward selection linearly."""
     step = step_with(model, "selected_")[0]
     beta = step.beta(name).to_numpy()
-    layout = step.columns_[step.selected_.index(name)].layout
+    layout = step.recipe_.layout.items[step.selected_.index(name)].layout
     ax = prepare(ax, axis_label(layout), f"beta(t) of {name}")
     ax.axhline(0, color=MUTED, linewidth=0.8)
     ax.plot(*with_gaps(layout.axis, beta), color=INK)

@@ -48,7 +48,7 @@ def plot_confusion(result: Evaluation, *, ax: Axes | None = None) -> Axes:
     counts, ax = result.confusion.to_numpy(), prepare(ax, "predicted", "reference")
     labels, ticks = [plain(label) for label in result.confusion.index], np.arange(len(counts))
     ax.imshow(counts, cmap="Blues", vmin=0, aspect="auto")
-    ax.set_xticks(ticks, labels, rotation=45 * (len(labels) > 4))
+    ax.set_xticks(ticks, labels, rotation=45 if len(labels) > 4 else 0)
     ax.set_yticks(ticks, labels)
     for row, column in np.argwhere(counts) if len(counts) <= 20 else ():
         color = "white" if counts[row, column] > counts.max() / 2 else "black"

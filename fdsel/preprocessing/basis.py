@@ -6,13 +6,17 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from fdsel.curves.convert import as_kind
-from fdsel.curves.estimator import CurveEstimator, require_fitted
 from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.bases import fixed_basis, pca_basis, pls_basis
 from fdsel.numerics.axis.grid import quadrature_weights
+from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.steps import LinearMap
 
 _DEFAULT_SIZE = 10
 
@@ -34,48 +38,53 @@ class BasisExpansion(TransformerMixin, CurveEstimator):
         (215, 3)
     """
 
+    _supervised = False
+
     def __init__(
-        self, *, basis: str = "bspline", n_basis: int | None = None, argvals: Any = None
+        self, *, basis: str = "bspline", n_basis: int | None = None, argvals: Argvals = None
     ) -> None:
         self.basis = basis
         self.n_basis = n_basis
         self.argvals = argvals
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: "Target | None" = None, groups: Groups = None) -> Self:
         """Build the basis. `groups` is ignored."""
         check_choice("basis", self.basis, ("bspline", "fourier", "pca", "pls"))
         check_count("n_basis", self.n_basis, optional=True)
-        curves = self._fit_curves(X, 2 if self.basis in ("pca", "pls") else 1)
+        curves = self._training_curves(X, 2 if self.basis in ("pca", "pls") else 1)
         n, p = curves.values.shape
         count, weights = min(self.n_basis or _DEFAULT_SIZE, p), quadrature_weights(curves.axis)
         if self.basis == "pca":
-            self.basis_ = pca_basis(curves.values, weights, count)
+            basis = pca_basis(curves.values, weights, count)
         elif self.basis == "pls":
-            self.basis_ = pls_basis(curves.values, weights, any_response(y, n).columns(), count)
+            basis = pls_basis(curves.values, weights, any_response(y, n).columns(), count)
         else:
-            self.basis_ = fixed_basis(self.basis, curves.axis, count)
-        if (most := len(self.basis_.functions)) < (self.n_basis or 1):
+            basis = fixed_basis(self.basis, curves.axis, count)
+        if (most := len(basis.functions)) < (self.n_basis or 1):
             raise ValueError(
                 f"n_basis={self.n_basis}, but {n} curves of {p} points support at most {most} "
                 f"{self.basis} functions. Lower n_basis."
             )
-        self.components_ = self.layout_.to_input_order(self.basis_.functions)
+        self.mean_, self.components_ = basis.center, curves.layout.to_input_order(basis.functions)
+        made = Features(0, (LinearMap.of(basis.analysis, -basis.center @ basis.analysis),))
+        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), curves.values, made))
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: CurvesLike) -> Any:
         """The coefficients: an array for an array, otherwise with labelled columns."""
         names = self.get_feature_names_out()
-        return self._features(X, self.basis_.coefficients, "component", names)
+        return self._features(X, "component", names)
 
-    def inverse_transform(self, X: Any) -> Any:
+    def inverse_transform(self, X: CurvesLike) -> Any:
         """The curves that these coefficients describe, in the type seen in `fit`."""
-        require_fitted(self, "basis_")
+        require_fitted(self)
         coefficients, count = as_floats(X), len(self.components_)
         if coefficients.shape[1:] != (count,):
             raise ValueError(
                 f"Expected {count} coefficients a row; got shape {coefficients.shape}."
             )
-        return as_kind(self.basis_.center + coefficients @ self.basis_.functions, self.layout_)
+        functions = self.layout_.to_ascending(self.components_)
+        return as_kind(self.mean_ + coefficients @ functions, self.layout_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """pca0, pca1, ..."""

@@ -1,11 +1,13 @@
 """Scatter correction."""
 
-from typing import Any, Self
+from numpy.typing import ArrayLike
 
-from fdsel.curves.estimator import CurveTransformer
+from fdsel.curves.layout import Layout
 from fdsel.curves.read import read_curves
+from fdsel.curves.types import Argvals
+from fdsel.estimator.curves import CurveTransformer
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.axis.scatter import msc, snv
+from fdsel.prediction.steps import CorrectScatter
 
 
 class SNV(CurveTransformer):
@@ -22,11 +24,11 @@ class SNV(CurveTransformer):
                [-1.,  1.]])
     """
 
-    def __init__(self, *, argvals: Any = None) -> None:
+    def __init__(self, *, argvals: Argvals = None) -> None:
         self.argvals = argvals
 
-    def _apply(self, values: Array) -> Array:
-        return snv(values)
+    def _step(self, layout: Layout, values: Array | None) -> CorrectScatter:
+        return CorrectScatter()
 
 
 class MSC(CurveTransformer):
@@ -40,17 +42,14 @@ class MSC(CurveTransformer):
         reference_ (ndarray): The reference on the ascending axis.
     """
 
-    def __init__(self, *, reference: Any = None, argvals: Any = None) -> None:
+    _needs_values = True
+
+    def __init__(self, *, reference: ArrayLike | None = None, argvals: Argvals = None) -> None:
         self.reference = reference
         self.argvals = argvals
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Learn the reference. `y` and `groups` are ignored."""
-        values = self._fit_curves(X).values
-        if self.reference is not None:
-            values = read_curves([self.reference], fitted=self.layout_, owner="MSC").values
+    def _step(self, layout: Layout, values: Array | None) -> CorrectScatter:
+        if self.reference is not None or values is None:
+            values = read_curves([self.reference], fitted=layout, owner="MSC").values
         self.reference_ = values.mean(axis=0)
-        return self
-
-    def _apply(self, values: Array) -> Array:
-        return msc(values, self.reference_)
+        return CorrectScatter(self.reference_)

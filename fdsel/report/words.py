@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import format_point, list_some
-from fdsel.lmdc.novelty import FLAGS
+from fdsel.prediction.screen import FLAGS
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 

@@ -8,15 +8,19 @@ import pandas as pd
 from scipy.linalg import lapack
 from sklearn.base import TransformerMixin
 
-from fdsel.curves.estimator import CurveEstimator, Supervised, require_fitted
 from fdsel.curves.options import check_choice, check_count, check_level, generator
 from fdsel.curves.response import Response, any_response, average_groups, check_samples, group_codes
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
+from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.numerics.arrays import Array, fix_signs
 from fdsel.numerics.sdr.dimension import dimension_pvalues
 from fdsel.numerics.sdr.kernels import Kernel, dr_kernel, save_kernel, sir_kernel
 from fdsel.numerics.sdr.refine import refine_directions
 from fdsel.numerics.sdr.slicing import Slicing
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.steps import LinearMap
 from fdsel.sdr.slices import make_slicings
 from fdsel.sdr.whitening import whiten
 
@@ -26,7 +30,7 @@ MOST_REFINED = 100
 _DIMENSION_ROWS = 5000
 
 
-class InverseRegression(TransformerMixin, Supervised, CurveEstimator):
+class InverseRegression(TransformerMixin, CurveEstimator):
     """Whiten, slice, and take the leading eigenvectors of a kernel."""
 
     _kernel: ClassVar[Kernel]
@@ -44,8 +48,8 @@ class InverseRegression(TransformerMixin, Supervised, CurveEstimator):
         scale_response: bool = True,
         alpha: float = 0.02,
         n_permutations: int = 299,
-        argvals: Any = None,
-        random_state: Any = 0,
+        argvals: Argvals = None,
+        random_state: Seed = 0,
     ) -> None:
         self.n_components = n_components
         self.method = method
@@ -93,18 +97,19 @@ class InverseRegression(TransformerMixin, Supervised, CurveEstimator):
             warnings.warn("No direction of X is significantly related to y.", stacklevel=3)
         return int(real.sum())
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the directions. y is one or several numbers, or labels. Replicates are averaged."""
         check_choice("method", self.method, ("pooled", "slice", "cluster"))
         check_choice("clustering", self.clustering, ("ward", "kmeans"))
         check_count("n_pca", self.n_pca, optional=True)
         asked: Any = None if (auto := self.n_components == "auto") else self.n_components
         check_count("n_components", asked, optional=True)
-        values = self._fit_curves(X, MIN_SAMPLES).values
+        curves = self._training_curves(X, MIN_SAMPLES)
+        values = curves.values
         codes = group_codes(groups, len(values))
         values, response = average_groups(values, any_response(y, len(values)), codes)
         check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
-        self.mean_, centered, whitening = whiten(values, self.n_pca, asked or 2)
+        mean, centered, whitening = whiten(values, self.n_pca, asked or 2)
         self.n_pca_ = rank = whitening.shape[1]
         if asked is not None and asked > rank:
             raise ValueError(
@@ -132,12 +137,14 @@ class InverseRegression(TransformerMixin, Supervised, CurveEstimator):
                 generator(self.random_state),
             )
         self.directions_ = fix_signs(whitening @ vectors)
+        made = Features(0, (LinearMap.of(self.directions_, -mean @ self.directions_),))
+        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), curves.values, made))
         return self
 
     @property
     def components_(self) -> Array:
         """The directions, (n_components, n_features), on the scale and in the column order of X."""
-        require_fitted(self, "directions_")
+        require_fitted(self)
         return self.layout_.to_input_order(self.directions_.T)
 
     @property
@@ -147,10 +154,10 @@ class InverseRegression(TransformerMixin, Supervised, CurveEstimator):
         labels = layout.input_axis if layout.labelled else layout.feature_names()
         return pd.DataFrame(components.T, labels, self.get_feature_names_out())
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: CurvesLike) -> Any:
         """The scores along each direction, with unit variance on the training rows."""
         names = self.get_feature_names_out()
-        return self._features(X, lambda v: (v - self.mean_) @ self.directions_, "component", names)
+        return self._features(X, "component", names)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """direction1, direction2, ..."""

@@ -150,7 +150,7 @@ def test_earlier_results_survive(monkeypatch):
     run(line)
     before = {path: path.read_bytes() for path in Path("fdsel-fat").iterdir()}
     assert "fdsel-fat-2" in run(line, "--derivative", "1").stdout
-    monkeypatch.setattr("fdsel.cli.fit.render_report", lambda run: int("a late failure"))
+    monkeypatch.setattr("fdsel.workflow.fit.render_report", lambda run: int("a late failure"))
     run(line, "--derivative", "1", "--out", "fdsel-fat", code=1)
     assert {path: path.read_bytes() for path in Path("fdsel-fat").iterdir()} == before
 

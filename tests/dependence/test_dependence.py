@@ -30,10 +30,8 @@ def test_curve_equals_the_definition(n, seed, decimals):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n, 3)).round(decimals)
     for y in responses(rng, X[:, 0]):
-        if (found := fdsel.dcor_curve(X, y).to_numpy()).all():
-            assert_allclose(
-                found, [dcor_by_definition(distances(x), distances(y)) for x in X.T], atol=1e-10
-            )
+        expected = [dcor_by_definition(distances(x), distances(y)) for x in X.T]
+        assert_allclose(fdsel.dcor_curve(X, y), expected, atol=1e-10)
 
 
 def test_curve_equals_the_dcor_package():

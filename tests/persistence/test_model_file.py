@@ -1,26 +1,31 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from samples import fitted_models, mixtures, new_rows, output
+from samples import fitted_models, mixtures, new_rows, odd_rows, output
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 import fdsel
-from fdsel.persistence import model_file
+from fdsel.persistence import document, model_file
+from fdsel.persistence.methods import METHODS
 
 HERE = Path(__file__).parent.parent
 RELEASED = sorted((HERE / "model_files").glob("v*/*.json"))
 TEXT = (HERE / "model_files" / "v1" / "LMDCRegressor.json").read_text()
+NEWEST = (HERE / "model_files" / "v2" / "ForwardRegressor.json").read_text()
+SCHEMA = json.loads(Path(document.__file__).with_name("model.schema.json").read_text())
 X, Y = mixtures()
 
 
@@ -45,13 +50,25 @@ def test_every_kind_predicts_the_same_in_a_new_process(tmp_path):
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_released_files_still_open(path):
-    expected = json.loads((path.parent.parent / f"{path.parent.name}_outputs.json").read_text())
-    model, new = fdsel.load(path), new_rows(path.stem)
-    assert_allclose(output(model, new), expected[path.stem], atol=1e-9)
-    if hasattr(model, "predict_table"):
-        assert "flagged" in model.predict_table(new)
-        assert model.summary()
+def test_released_files_give_what_they_gave(path, tmp_path):
+    outputs, tables = (
+        json.loads((path.parent.parent / f"{path.parent.name}_{kind}.json").read_text())
+        for kind in ("outputs", "tables")
+    )
+    fdsel.save(fdsel.load(path), again := tmp_path / "again.json")
+    for file in (path, again):
+        model = fdsel.load(file)
+        assert_allclose(output(model, new_rows(path.stem)), outputs[path.stem], atol=1e-9)
+        assert hasattr(model, "predict_table") == (path.stem in tables)
+        if pinned := tables.get(path.stem):
+            found = model.predict_table(odd_rows(path.stem))[list(pinned)]
+            pd.testing.assert_frame_equal(
+                found, pd.DataFrame(pinned), check_dtype=False, rtol=1e-9, atol=1e-9
+            )
+        assert not hasattr(model, "summary") or model.summary()
+    upgraded = model_file.read_document(path)
+    jsonschema.Draft202012Validator(SCHEMA).validate(upgraded)
+    assert json.loads(again.read_text())["recipe"] == upgraded["recipe"]
 
 
 def test_every_estimator_has_a_released_file():
@@ -61,20 +78,121 @@ def test_every_estimator_has_a_released_file():
         for kind in public
         if isinstance(kind, type) and issubclass(kind, BaseEstimator)
     ]
+    methods = {method.estimator: name for name, method in METHODS.items()} | {
+        "Pipeline": "pipeline"
+    }
     stored = "".join(path.read_text() for path in RELEASED)
-    assert [name for name in names if f'"type": "{name}"' not in stored] == []
+    assert [name for name in names if f'"method":"{methods[name]}"' not in stored] == []
+
+
+def test_the_published_schema_is_that_of_the_code():
+    assert document.schema() == SCHEMA
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    broken = json.loads(NEWEST)
+    del broken["recipe"]["heads"][0]["function"]["line"]["slopes"]
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(broken, SCHEMA)
+
+
+def test_the_upgrade_imports_no_estimator():
+    script = (
+        "import sys, pathlib\nfrom fdsel.persistence.model_file import read_document\n"
+        "for path in sys.argv[1:]: read_document(pathlib.Path(path))\n"
+        "print([name for name in sys.modules if name.startswith(('sklearn', 'fdsel.estimator'))])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, *RELEASED], text=True) == "[]\n"
+
+
+def test_loaded_models_keep_their_attributes():
+    def load(name):
+        return fdsel.load(HERE / "model_files" / "v1" / f"{name}.json")
+
+    tuned, chain, forward = map(load, ["LMDCRegressorCV", "chain", "ForwardRegressor"])
+    about = json.loads((HERE / "model_files" / "v1" / "LMDCRegressorCV.json").read_text())["about"]
+    assert (tuned.points_.tolist(), tuned.pretreatment_) == (about["points"], about["pretreatment"])
+    assert set(tuned.points_) <= set(tuned.channels_)
+    assert chain[2].loadings_.index.tolist() == sorted(chain[1].points_)
+    assert "direction1" in chain[-1].estimators_[1].summary()
+    parts = forward[-1].contributions(forward[0].transform(new := new_rows("Forward")))
+    assert np.ptp(parts.sum(axis=1) - forward.predict(new)) < 1e-9
+    basis = load("BasisExpansion")
+    assert_allclose(
+        basis.transform(basis.inverse_transform(basis.transform(X))), basis.transform(X)
+    )
+    assert load("LMDCRegressor_gam").partial_effect(X, 1048).shape == (100, 3)
+
+
+def numbers_in(node):
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from numbers_in(child)
+    elif isinstance(node, float):
+        yield node
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        fdsel.LMDCRegressor(model="gam"),
+        fdsel.LMDCRegressorCV(model="gam", max_points=3),
+        fdsel.LMDCRegressorCV(model="gp", max_points=5),
+        fdsel.ForwardRegressor(),
+    ],
+    ids=str,
+)
+def test_a_file_does_not_give_back_the_samples(model):
+    y = Y**2
+    text, recipe = model_file.model_text(model.fit(X, y)), model.recipe_
+    tables = [X.to_numpy()] if hasattr(model, "points_") else [X[[c]] for c in model.selected_]
+    features, function = recipe.matrix([np.asarray(x) for x in tables]), recipe.heads[0].function
+    secrets = [X, y, features, (features - features.mean(axis=0)) / features.std(axis=0)]
+    secrets.append(np.abs(model.predict(X) - y))
+    if hasattr(function, "anchors"):
+        secrets.append(at := (features - function.line.center) @ function.projection)
+        apart = np.linalg.norm(at[:, None] - at, axis=2) + 1e9 * np.eye(len(at))
+        nearest = np.linalg.norm(at[:, None] - function.anchors, axis=2).min(axis=1)
+        assert np.median(nearest) > 0.3 * np.median(apart.min(axis=1))
+    stored = np.unique(list(numbers_in(json.loads(text))))
+    for secret in map(np.ravel, secrets):
+        assert not np.isclose(secret[:, None], stored, rtol=1e-10, atol=0).any()
+
+
+def test_a_tuned_additive_model_of_wide_spectra_is_small():
+    wide, y = mixtures(100, 1500)
+    assert len(model_file.model_text(fdsel.LMDCRegressorCV(model="gam").fit(wide, y**2))) < 400_000
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        fdsel.LMDCRegressor(model="lm"),
+        fdsel.LMDCRegressorCV(model="lm", max_points=3),
+        fdsel.make_pipeline(fdsel.SNV(), fdsel.Derivative(), fdsel.LMDCRegressor(model="lm")),
+    ],
+    ids=["lmdc", "tuned", "pipeline"],
+)
+@pytest.mark.parametrize("y", [Y, np.exp(Y / 2)], ids=["plain", "skewed"])
+def test_the_manual_s_script_matches_predict(model, y, tmp_path):
+    page = (HERE.parent / "docs" / "model-file.md").read_text(encoding="utf-8")
+    (script,) = [x for x in re.findall(r"```python\n(.*?)```", page, re.S) if "def predict" in x]
+    assert len(script.splitlines()) <= 20
+    assert "fdsel" not in script
+    exec(script, names := {})
+    fdsel.save(model.fit(X.iloc[:, ::-1], y), tmp_path / "a")
+    assert_allclose(names["predict"](tmp_path / "a", X.to_numpy()), model.predict(X), rtol=1e-10)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (TEXT[:-200], "truncated"),
-        (TEXT.replace('"format_version": 1', '"format_version": 2'), "newer .* Upgrade"),
+        (TEXT.replace('"format_version": 1', '"format_version": 3'), "newer .* Upgrade"),
         (TEXT.replace('"alpha": 0.05', '"alpha": 0.06'), "checksum"),
+        (NEWEST.replace('"alpha":0.05', '"alpha":0.06'), "checksum"),
         ("[1, 2]", "not an fdsel model"),
         ("[" * 100_000, "not valid JSON"),
     ],
-    ids=["truncated", "newer", "edited", "other JSON", "deep"],
+    ids=["truncated", "newer", "edited", "edited 2", "other JSON", "deep"],
 )
 def test_bad_files(tmp_path, text, message):
     (tmp_path / "model.json").write_text(text)
@@ -117,24 +235,47 @@ def places(node):
 
 
 JUNK = st.sampled_from(
-    [None, -1, 10**30, 1.5, "os.system", "Pipeline", [], [[]], {}, {"type": "eval"}]
+    [None, -1, 10**9, 10**30, 1.5, "os.system", "Pipeline", [], [[]], {}, {"type": "eval"}]
 )
 
 
-@settings(max_examples=300)
-@given(where=st.integers(0, 10_000), junk=JUNK)
-def test_any_content_gives_an_estimator_or_a_clear_error(tmp_path_factory, where, junk):
-    document = json.loads(TEXT)
-    found = list(places(document))
-    node, key = found[where % len(found)]
+@pytest.mark.parametrize(
+    "name", ["v1/LMDCRegressor", "v1/Forward_command", "v2/ForwardRegressor", "v2/chain"]
+)
+@settings(max_examples=120)
+@given(where=st.randoms(use_true_random=True), junk=JUNK)
+def test_any_content_gives_an_estimator_or_a_clear_error(tmp_path_factory, name, where, junk):
+    content = json.loads((HERE / "model_files" / f"{name}.json").read_text())
+    node, key = where.choice(list(places(content)))
     node[key] = junk
-    document["sha256"] = model_file._checksum(document)
+    signed = ("model", "context") if name.startswith("v1") else ("recipe", "summary")
+    content["sha256"] = document.checksum(*(content[key] for key in signed))
     path = tmp_path_factory.getbasetemp() / "fuzz.json"
-    path.write_text(json.dumps(document))
+    path.write_text(json.dumps(content))
     try:
-        assert isinstance(fdsel.load(path), fdsel.LMDCRegressor)
+        assert isinstance(fdsel.load(path), BaseEstimator)
     except ValueError as error:
         assert str(error).startswith(str(path))
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ({"kind": "take", "columns": [24]}, "a column that does not exist"),
+        ({"kind": "take", "columns": [0.5]}, "features/0/steps/0/columns should be of integers"),
+        ({"kind": "exec"}, "steps/0/kind should be one of"),
+        ({"kind": "average", "count": 0}, "misshapen"),
+        ({"kind": "sums", "sums": [{"start": 10**9, "weights": [1], "offset": 0}]}, "not exist"),
+        ({"kind": "take", "columns": []}, "features that do not exist"),
+    ],
+)
+def test_a_forged_recipe_is_refused_with_the_cause(step, message, tmp_path):
+    content = json.loads((HERE / "model_files" / "v2" / "LMDCRegressor.json").read_text())
+    content["recipe"]["features"][0]["steps"] = [step]
+    content["sha256"] = document.checksum(content["recipe"], content["summary"])
+    (tmp_path / "a").write_text(json.dumps(content))
+    with pytest.raises(ValueError, match=f"damaged or was edited: .*{message}"):
+        fdsel.load(tmp_path / "a")
 
 
 def test_labels_and_output_setting_survive(tmp_path):

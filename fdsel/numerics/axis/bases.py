@@ -20,10 +20,6 @@ class Basis:
     analysis: Array
     functions: Array
 
-    def coefficients(self, values: Array) -> Array:
-        """Expand curves."""
-        return (values - self.center) @ self.analysis
-
 
 def _bsplines(axis: Array, count: int) -> Array:
     """Separate splines on each side of a gap, shared out by length."""

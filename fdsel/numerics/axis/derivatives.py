@@ -10,7 +10,7 @@ from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.special import factorial
 
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.axis.grid import segments, spread_along
+from fdsel.numerics.axis.grid import allowed_stretches, segments, spread_along
 
 Operator = Callable[[Array], Array]  # on curves in columns, (p, n)
 _DENSE_POINTS = 400  # below this, one matrix product beats the banded steps
@@ -28,7 +28,7 @@ def _normal_solver(design: sparse.sparray, degree: int) -> Operator:
     return partial(cho_solve_banded, (cholesky_banded(np.array(bands)), False), check_finite=False)
 
 
-def _bspline_operator(axis: Array, order: int, n_basis: int) -> Operator:
+def _bspline_operator(axis: Array, order: int, n_basis: int, adjoint: bool) -> Operator:
     """Fit a spline, differentiate, and project the derivative back on the same basis."""
     degree = min(max(3, order + 1), len(axis) - 1)
     n_basis = int(np.clip(n_basis, degree + 1, len(axis)))
@@ -43,6 +43,8 @@ def _bspline_operator(axis: Array, order: int, n_basis: int) -> Operator:
     lowered = BSpline.design_matrix(fine, knots[order : len(knots) - order], degree - order)
     overlap = on_fine.T @ lowered @ slope
     fit, project = _normal_solver(on_grid, degree), _normal_solver(on_fine, degree)
+    if adjoint:
+        return lambda curves: on_grid @ fit(overlap.T @ project(on_grid.T @ curves))
     return lambda curves: on_grid @ project(overlap @ fit(on_grid.T @ curves))
 
 
@@ -81,26 +83,56 @@ def savgol_matrix(axis: Array, order: int, window: int, degree: int) -> sparse.c
 
 
 @lru_cache(maxsize=8)
-def _operator(axis_bytes: bytes, method: str, order: int, size: int, degree: int) -> Operator:
-    axis = np.frombuffer(axis_bytes)
-    if method == "bspline":
-        parts = [
-            (s, _bspline_operator(axis[s], order, size * (s.stop - s.start) // len(axis)))
-            for s in _check_segments(axis, order)
-        ]
-
-        def on_columns(curves: Array) -> Array:
-            return np.vstack([part(curves[stretch]) for stretch, part in parts])
+def _operator(
+    axis_bytes: bytes,
+    allowed_bytes: bytes,
+    method: str,
+    order: int,
+    size: int,
+    degree: int,
+    adjoint: bool,
+) -> Operator:
+    axis, allowed = np.frombuffer(axis_bytes), np.frombuffer(allowed_bytes, bool)
+    if allowed.all():
+        stretches = _check_segments(axis, order)
     else:
-        on_columns = savgol_matrix(axis, order, size, degree).__matmul__
-    if len(axis) > _DENSE_POINTS:
+        stretches = [s for s in allowed_stretches(axis, allowed) if s.stop - s.start > order]
+
+    def within(x: Array) -> Operator:
+        if method == "bspline":
+            return _bspline_operator(x, order, size * len(x) // len(axis), adjoint)
+        weights = _polynomial_weights(x, order, size, degree)
+        return (weights.T if adjoint else weights).__matmul__
+
+    parts = [(stretch, within(axis[stretch])) for stretch in stretches]
+
+    def on_columns(curves: Array) -> Array:
+        if stretches == [slice(0, len(axis))]:
+            return parts[0][1](curves)
+        result = np.zeros(curves.shape)
+        for stretch, part in parts:
+            result[stretch] = part(curves[stretch])
+        return result
+
+    if len(axis) > _DENSE_POINTS or adjoint:
         return lambda rows: on_columns(np.ascontiguousarray(rows.T)).T
     matrix = np.ascontiguousarray(on_columns(np.eye(len(axis))).T)
     return lambda rows: rows @ matrix
 
 
-def differentiate(
-    values: Array, axis: Array, *, method: str, order: int, size: int, degree: int
-) -> Array:
-    """The derivative of each row. `size` is the number of B-splines, or else the window."""
-    return _operator(axis.tobytes(), method, order, size, degree)(values)
+def derivative_operator(
+    axis: Array,
+    allowed: Array,
+    *,
+    method: str,
+    order: int,
+    size: int,
+    degree: int,
+    adjoint: bool = False,
+) -> Operator:
+    """Differentiates rows, and gives 0 where they are not `allowed`.
+
+    `size` is the number of B-splines, or else the window. The `adjoint` turns weights on the
+    derivative into weights on the curve.
+    """
+    return _operator(axis.tobytes(), allowed.tobytes(), method, order, size, degree, adjoint)

@@ -39,3 +39,12 @@ def quadrature_weights(axis: Array) -> Array:
 def spread_along(axis: Array, count: int) -> Array:
     """`count` positions with equally many grid points between them: even if the grid is."""
     return np.interp(np.linspace(0, len(axis) - 1, count), np.arange(len(axis)), axis)
+
+
+def allowed_stretches(axis: Array, allowed: Array) -> list[slice]:
+    """The stretches of `allowed` points: an excluded range ends one just as a gap does."""
+    starts = {segment.start for segment in segments(axis)} | set(
+        np.flatnonzero(np.diff(allowed)) + 1
+    )
+    edges = [*sorted(starts), len(axis)]
+    return [slice(*edges[k : k + 2]) for k in range(len(starts)) if allowed[edges[k]]]

@@ -5,19 +5,13 @@ import numpy as np
 from fdsel.numerics.arrays import ROUNDING, Array
 
 
-def snv_terms(values: Array) -> tuple[Array, Array]:
-    """The centred rows, and the factor that gives each unit deviation (0 for a flat one)."""
+def snv(values: Array) -> Array:
+    """Each row less its mean, over its standard deviation. A flat row becomes 0."""
     level = values.mean(axis=1, keepdims=True)
     centered = values - level
     deviation = np.sqrt(np.einsum("ij,ij->i", centered, centered) / values.shape[1])[:, None]
     live = deviation > ROUNDING * np.abs(level)
-    return centered, live / np.where(live, deviation, 1.0)
-
-
-def snv(values: Array) -> Array:
-    """Each row less its mean, over its standard deviation."""
-    centered, factor = snv_terms(values)
-    centered *= factor
+    centered *= live / np.where(live, deviation, 1.0)
     return centered
 
 

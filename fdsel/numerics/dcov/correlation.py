@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from fdsel.numerics.arrays import Array, spread_rows, unit_spread, varies
+from fdsel.numerics.arrays import Array, blocks, spread_rows, unit_spread, varies
 from fdsel.numerics.dcov import kernels
 from fdsel.numerics.pca import principal_axes
-from fdsel.numerics.threads import blocks, thread_map
+from fdsel.numerics.threads import thread_map
 
 MIN_SAMPLES = 4
 EXACT_ROWS = 4000  # the most rows for which a vector variable keeps its n x n distances

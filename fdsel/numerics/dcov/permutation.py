@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtri
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, blocks
 from fdsel.numerics.dcov import kernels
 from fdsel.numerics.dcov.correlation import SortedColumns, Variable, pointwise_pvalue
-from fdsel.numerics.threads import blocks, thread_map
+from fdsel.numerics.threads import thread_map
 
 # The chi-square tail is an approximation, so Bonferroni alone decides only with this margin.
 BONFERRONI_MARGIN = 20

@@ -70,19 +70,3 @@ def curved_functions(knots: Array, rank: int) -> Array:
     roughness, turn, _ = lapack.dsyev((free * values[top]) @ free.T)
     keep = roughness > 1e-14 * np.abs(values).max()
     return axes.T @ (free.T @ (turn[:, keep] / np.sqrt(roughness[keep])))
-
-
-def piecewise_cubics(knots: Array, delta: Array) -> Array:
-    """Coefficients of 1, x, x^2, x^3 in each interval: (4, knots + 1, functions)."""
-    table = np.zeros((4, len(knots) + 1, delta.shape[1]))
-    powers = np.array([-knots * knots * knots, 3 * knots * knots, -3 * knots, np.ones_like(knots)])
-    np.cumsum(powers[:, :, None] * delta, axis=1, out=table[:, 1:])
-    table[2:, -1] = 0  # exactly a line past the last knot, as before the first
-    return table
-
-
-def evaluate_cubics(knots: Array, table: Array, x: Array) -> Array:
-    """The functions at x: (n, functions)."""
-    a, b, c, d = table.take(np.searchsorted(knots, x), axis=1)
-    x = x[:, None]
-    return ((d * x + c) * x + b) * x + a

@@ -1,15 +1,13 @@
 """Gaussian process regression with a linear plus a Matern 5/2 kernel."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import cho_solve, lapack, solve_triangular
 from scipy.optimize import minimize
 
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, blocks, spread_rows
 from fdsel.numerics.pca import principal_axes
-from fdsel.numerics.regression.ridge import Evidenced, LinearModel
-from fdsel.numerics.threads import blocks
+from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, distances, matern
+from fdsel.numerics.regression.ridge import Evidenced
 
 EXACT_ROWS = 1500
 ANCHORS = 1000
@@ -17,44 +15,16 @@ ANCHORS = 1000
 _START, _BOUNDS = (0.0, -1.0, -4.0), ((-2, 4), (-14, 10), (-20, 6))
 
 
-def _distances(a: Array, b: Array) -> Array:
-    squared = a @ (-2 * b.T)
-    squared += np.einsum("ij,ij->i", a, a)[:, None]
-    squared += np.einsum("ij,ij->i", b, b)
-    return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
-
-
-def _matern(d: Array) -> Array:
-    return (1 + d * (1 + d / 3)) * np.exp(-d)
-
-
-@dataclass(frozen=True)
-class GaussianProcess:
-    """A linear model, plus bumps at `anchors` in the space (X - center) @ projection."""
-
-    line: LinearModel
-    projection: Array
-    anchors: Array
-    weights: Array
-
-    def predict(self, X: Array) -> Array:
-        """(n, outputs)."""
-        result, features = self.line.predict(X), (X - self.line.center) @ self.projection
-        for rows in blocks(len(X), 256):
-            result[rows] += _matern(_distances(features[rows], self.anchors)) @ self.weights
-        return result
-
-
 class _Likelihood:
     """The marginal likelihood of Y, with a flat prior on its mean."""
 
     def __init__(self, linear: Array, features: Array, Y: Array) -> None:
-        self.gram, self.distances, self.Y = linear @ linear.T, _distances(features, features), Y
+        self.gram, self.distances, self.Y = linear @ linear.T, distances(features, features), Y
         np.fill_diagonal(self.distances, 0)
 
     def solve(self, logs: Array) -> tuple[float, Array, Array, Array, Array]:
         """The score, the weights, the precision matrix, the mean, and the Matern kernel."""
-        (n, m), bumps = self.Y.shape, _matern(self.distances * np.exp(-logs[0])) * np.exp(logs[1])
+        (n, m), bumps = self.Y.shape, matern(self.distances * np.exp(-logs[0])) * np.exp(logs[1])
         kernel = self.gram + bumps
         kernel.flat[:: n + 1] += np.exp(logs[2]) + 1e-11 * np.exp(logs[1])
         factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
@@ -86,13 +56,13 @@ def _through_anchors(
     linear: Array, features: Array, Y: Array, logs: Array, anchors: Array
 ) -> tuple[Array, Array, Array]:
     """Slopes, weights and mean of the Nystroem approximation, in O(n anchors^2)."""
-    among = _matern(_distances(anchors, anchors)) + 1e-7 * np.eye(len(anchors))
+    among = matern(distances(anchors, anchors)) + 1e-7 * np.eye(len(anchors))
     root = solve_triangular(np.linalg.cholesky(among), np.eye(len(anchors)), lower=True).T
     root *= np.exp(logs[1] / 2)
     k, size = linear.shape[1], linear.shape[1] + len(anchors) + 1
     gram, pull = np.zeros((size, size)), np.zeros((size, Y.shape[1]))
     for rows in blocks(len(Y), 2048):
-        bumps = _matern(_distances(features[rows], anchors)) @ root
+        bumps = matern(distances(features[rows], anchors)) @ root
         design = np.column_stack([linear[rows], bumps, np.ones(len(bumps))])
         gram += design.T @ design
         pull += design.T @ Y[rows]

@@ -10,9 +10,9 @@ from scipy.linalg.blas import strmm
 from scipy.spatial.distance import cdist
 from scipy.special import gamma
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, blocks
 from fdsel.numerics.jit import kernel
-from fdsel.numerics.threads import blocks, thread_map
+from fdsel.numerics.threads import thread_map
 
 EXACT_ROWS = 1500
 HALF_SPACES = 1024

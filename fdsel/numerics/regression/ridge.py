@@ -1,33 +1,13 @@
 """Linear models, and ridge regression averaged over its penalty."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.regression.functions import LinearModel, Predictor
 
 _PENALTIES = 10.0 ** np.arange(-11, 1.1, 0.25)  # as shares of the total variance
-
-
-class Predictor(Protocol):
-    """Anything that maps rows to (n, outputs)."""
-
-    def predict(self, X: Array) -> Array:
-        """The fitted function at the rows of X."""
-
-
-@dataclass(frozen=True)
-class LinearModel:
-    """(X - center) @ slopes + level."""
-
-    center: Array
-    slopes: Array
-    level: Array
-
-    def predict(self, X: Array) -> Array:
-        """(n, outputs)."""
-        return (X - self.center) @ self.slopes + self.level
 
 
 class Evidenced(NamedTuple):

@@ -7,8 +7,7 @@ above what noise alone would give, and the others stay those of the inverse-regr
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fdsel.numerics.arrays import Array, standardize
-from fdsel.numerics.threads import blocks
+from fdsel.numerics.arrays import Array, blocks, standardize
 
 ANCHORS = 400
 _MOST_ROWS = 20_000

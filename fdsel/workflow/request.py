@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import click
+from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.pipeline import make_pipeline
 
 import fdsel
 
 _PEAKS = ("lmdc", "sdr", "select")
+_FLAGS = {"covariates": "covariate", "periods": "period"}
 # The methods that each option applies to.
 _APPLIES = {
     "derivative": (*_PEAKS, "forward"),
@@ -24,6 +24,10 @@ _APPLIES = {
     "periods": ("forward",),
     "components": ("sdr",),
 }
+
+
+class OptionError(ValueError):
+    """Options that do not go together."""
 
 
 @dataclass(frozen=True)
@@ -57,14 +61,14 @@ class Request:
     def __post_init__(self) -> None:
         for name, methods in _APPLIES.items():
             if getattr(self, name) not in (None, ()) and self.method not in methods:
-                flag = name.replace("_", "-").removesuffix("s" * (methods == ("forward",)))
+                flag = _FLAGS.get(name, name.replace("_", "-"))
                 usable = " or ".join(method for method in methods if method != "select")
-                raise click.UsageError(f"--{flag} needs --method {usable}.")
+                raise OptionError(f"--{flag} needs --method {usable}.")
         if len(self.targets) > 1 and self.method not in ("sdr", "select"):
-            raise click.UsageError("Several targets need --method sdr. Or fit them one at a time.")
+            raise OptionError("Several targets need --method sdr. Or fit them one at a time.")
         named = [*self.targets, *self.predictors]
         if twice := [name for name in named if named.count(name) > 1]:
-            raise click.UsageError(f"{twice[0]!r} is named twice among the targets and covariates.")
+            raise OptionError(f"{twice[0]!r} is named twice among the targets and covariates.")
 
     @property
     def predictors(self) -> list[str]:
@@ -76,7 +80,7 @@ class Request:
             name: getattr(self, name) for name in names if getattr(self, name) not in (None, ())
         }
 
-    def build(self, classify: bool) -> Any:
+    def build(self, classify: bool) -> BaseEstimator:
         """The unfitted model."""
         if self.method == "forward":
             orders = (0, 1, 2) if self.derivative is None else (self.derivative,)
@@ -87,7 +91,7 @@ class Request:
                 n_jobs=self.jobs,
                 **self._given("alpha"),
             )
-            return make_pipeline(fdsel.DerivativeColumns(orders=orders), search)
+            return fdsel.make_pipeline(fdsel.DerivativeColumns(orders=orders), search)
         options = self._given(
             "max_points", "exclude", "min_dcor", "alpha", "model", "filter_instrument"
         )
@@ -95,7 +99,9 @@ class Request:
         if self.method == "cv":  # the folds run side by side, so `jobs` is theirs
             tuned = fdsel.LMDCClassifierCV if classify else fdsel.LMDCRegressorCV
             return tuned(n_jobs=self.jobs if self.test or self.jobs == 1 else None, **options)
-        steps: list[Any] = [fdsel.Derivative(order=self.derivative)] if self.derivative else []
+        steps: list[BaseEstimator] = []
+        if self.derivative:
+            steps.append(fdsel.Derivative(order=self.derivative, **self._given("exclude")))
         if self.method == "lmdc":
             plain = fdsel.LMDCClassifier if classify else fdsel.LMDCRegressor
             steps.append(plain(n_jobs=self.jobs, **options))
@@ -110,4 +116,4 @@ class Request:
                 )
             )
             steps.append(MultiOutputRegressor(final) if several else final)
-        return make_pipeline(*steps) if len(steps) > 1 else steps[0]
+        return fdsel.make_pipeline(*steps) if len(steps) > 1 else steps[0]

@@ -1,6 +1,6 @@
 """From a file to the spectra, responses and covariates that a command works on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fdsel.cli.console import remark
 from fdsel.curves.labels import list_some, near_matches
 from fdsel.curves.read import check_finite
+from fdsel.curves.types import Data
 from fdsel.io.cells import MISSING, is_number
 from fdsel.io.read import read_spectra
 from fdsel.io.spectra import Spectra
 
+Tell = Callable[[str], None]  # passes a remark on to the user
 _MOST_CODES = 10
 _NO_CLASS = MISSING - {"-", "--", "None", "null", "NULL"}  # those can name a class
 
@@ -27,23 +28,26 @@ class Dataset:
     spectra: pd.DataFrame
     table: pd.DataFrame
     notes: list[str]
+    tell: Tell
 
     @classmethod
-    def of(cls, path: Path, read: Spectra) -> "Dataset":
+    def of(cls, path: Path, read: Spectra, tell: Tell) -> "Dataset":
         """Label the rows."""
-        return cls(path, read.frame.set_axis(read.names), read.table.set_axis(read.names), [])
+        names = read.names
+        return cls(path, read.frame.set_axis(names), read.table.set_axis(names), [], tell)
 
     def note(self, text: str) -> None:
         """Tell the user now, and keep it for the report."""
         self.notes.append(text)
-        remark(text)
+        self.tell(text)
 
     def column(self, name: str) -> pd.Series:
         """One of the other columns."""
         if name not in self.table:
             hint = near_matches(name, list(self.table), "other columns")
-            more = " Join a table of reference values with --reference." * (self.table.shape[1] < 2)
-            raise ValueError(f"{self.path} has no column {name!r}. {hint}{more}")
+            if self.table.shape[1] < 2:
+                hint += " Join a table of reference values with --reference."
+            raise ValueError(f"{self.path} has no column {name!r}. {hint}")
         return self.table[name]
 
     def values(self, name: str, numeric: bool | None) -> pd.Series:
@@ -62,18 +66,22 @@ class Dataset:
             )
         return column.str.replace(",", ".").astype(float) if numeric else column
 
-    def predictors(self, covariates: Sequence[str]) -> Any:
-        """What the model takes."""
+    def check_complete(self) -> None:
+        """Refuse spectra with holes."""
         try:
             check_finite(
                 self.spectra.to_numpy(), self.spectra.columns.to_numpy(), self.spectra.index
             )
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from error
-        others = {name: self.values(name, None) for name in covariates}
+
+    def predictors(self, covariates: Sequence[str]) -> Data:
+        """What the model takes."""
+        others: dict[Hashable, object] = {name: self.values(name, None) for name in covariates}
         if "spectrum" in others:
             raise ValueError("A covariate cannot be called 'spectrum'. Rename that column.")
-        return {"spectrum": self.spectra} | others if others else self.spectra
+        mixed: dict[Hashable, object] = {"spectrum": self.spectra, **others}
+        return mixed if others else self.spectra
 
     def responses(self, targets: Sequence[str], task: str | None) -> pd.DataFrame:
         """The targets. Rows that lack one are dropped from this data set, and counted."""
@@ -97,9 +105,9 @@ class Dataset:
         return None if name is None else self.column(name)
 
 
-def load(path: Path, reading: dict[str, Any]) -> Dataset:
+def load(path: Path, reading: dict[str, Any], tell: Tell) -> Dataset:
     """Read a file or folder, and pass on the reader's notes."""
-    data = Dataset.of(path, read := read_spectra(path, **reading))
+    data = Dataset.of(path, read := read_spectra(path, **reading), tell)
     for text in read.notes:
         data.note(f"{path.name}: {text}")
     return data
@@ -110,7 +118,7 @@ def as_classes(y: pd.DataFrame) -> pd.DataFrame:
     return y.map(lambda x: f"{x:.15g}" if isinstance(x, float) else str(x))
 
 
-def decide_task(data: Dataset, y: pd.DataFrame, task: str | None) -> bool:
+def _is_classification(data: Dataset, y: pd.DataFrame, task: str | None) -> bool:
     """Whether to classify: text, two values, or a few repeated codes from 0 or 1 are classes."""
     name, column = y.columns[0], y.iloc[:, 0]
     levels, text = np.sort(column.unique()), [k for k in y if y[k].dtype.kind not in "iuf"]
@@ -133,6 +141,16 @@ def decide_task(data: Dataset, y: pd.DataFrame, task: str | None) -> bool:
             f"{name!r} has {len(levels)} different values in {len(y)} rows, so it looks like "
             "names and not like classes. Choose another --target."
         )
-    other = " For numbers, pass --task regression." * (not text and not task)
+    other = "" if text or task else " For numbers, pass --task regression."
     data.note(f"Classification: {name} has {len(levels)} classes ({list_some(levels)}).{other}")
     return True
+
+
+def read_targets(
+    data: Dataset, targets: Sequence[str], task: str | None
+) -> tuple[pd.DataFrame, bool]:
+    """The responses of a calibration set, and whether they are classes."""
+    y = data.responses(targets, task)
+    classify = _is_classification(data, y, task)
+    data.check_complete()
+    return as_classes(y) if classify else y, classify

@@ -1,0 +1,48 @@
+"""What `fdsel fit` prints."""
+
+from pathlib import Path
+
+from fdsel.cli.console import json_text
+from fdsel.report import words
+from fdsel.report.run import Run
+
+
+def as_json(run: Run, paths: list[Path]) -> str:
+    """For other programs."""
+    return json_text(
+        {
+            "method": run.method,
+            "task": "regression" if run.first.confusion is None else "classification",
+            "samples": len(run.y),
+            "model": words.method_lines(run),
+            "points": run.points.to_dict("records"),
+            "validation": {
+                target: {
+                    name: getattr(result, name)
+                    for name in ("scheme", "metrics", "pls", "difference", "verdict")
+                }
+                for target, result in run.results.items()
+            },
+            "cautions": words.cautions(run),
+            "notes": run.notes,
+            "files": paths,
+        }
+    )
+
+
+def as_text(run: Run, paths: list[Path]) -> str:
+    """For people."""
+    several = len(run.results) > 1
+    model = words.method_lines(run)
+    if run.method == "sdr":
+        model.append(words.choice(run))
+    parts = [
+        "\n".join(model),
+        *(
+            f"{target}\n{result}" if several else result.summary()
+            for target, result in run.results.items()
+        ),
+        "\n".join(f"Caution: {line}" for line in words.cautions(run)),
+        f"Wrote {', '.join(map(str, paths))}",
+    ]
+    return "\n" + "\n\n".join(filter(None, parts))

@@ -1,0 +1,121 @@
+"""New curves on a fitted axis, from part of it, or from a wider or finer one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdsel.curves.labels import format_point, list_some
+from fdsel.curves.layout import (
+    SAME_POSITION,
+    Layout,
+    align,
+    check_units,
+    differing_positions,
+    local_steps,
+)
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.axis.grid import segments
+
+_FINER = 0.9  # of the fitted step
+_NODES = 6  # of each interpolating polynomial; a line would flatten the bands
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Where the channels of a fitted axis come from. `have` marks those that there are.
+
+    The k-th of them is input[`sources[k]`] @ `weights[k]`. Without `sources`, the input is on
+    the fitted axis, and `layout` sorts it.
+    """
+
+    layout: Layout
+    have: Array
+    sources: Array | None = None
+    weights: Array | None = None
+
+    def gather(self, values: Array) -> Array:
+        """(n, p) on the fitted axis, with 0 for an absent channel."""
+        if self.sources is None:
+            values = self.layout.to_ascending(values)
+            return values if self.have.all() else np.where(self.have, values, 0.0)
+        result = np.zeros((len(values), len(self.have)))
+        if self.weights is None:
+            result[:, self.have] = values[:, self.sources[:, 0]]
+        else:
+            result[:, self.have] = np.einsum("nkj,kj->nk", values[:, self.sources], self.weights)
+        return result
+
+    def columns(self) -> Array | slice:
+        """The input's columns that are read."""
+        if self.sources is not None:
+            return np.unique(self.sources)
+        return slice(None) if self.have.all() else np.sort(self.layout.order[self.have])
+
+
+def describe_ranges(axis: Array, marked: Array) -> str:
+    """The runs of marked points, as in "1100 to 1140, 1300"."""
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+    runs = [
+        " to ".join(dict.fromkeys(map(format_point, axis[[start, stop - 1]])))
+        for start, stop in edges[:6]
+    ]
+    return ", ".join(runs) + (f" and {len(edges) - 6} more ranges" if len(edges) > 6 else "")
+
+
+def _polynomial_weights(axis: Array, targets: Array) -> tuple[Array, Array]:
+    """Lagrange's weights on the nearest points of `axis` that no gap parts from each target."""
+    bounds = np.array([(part.start, part.stop) for part in segments(axis)])
+    after = np.searchsorted(axis, targets)
+    start, stop = bounds[np.searchsorted(bounds[:, 1], after, side="right")].T[:, :, None]
+    first = np.maximum(start, np.minimum(after[:, None] - _NODES // 2, stop - _NODES))
+    nodes = first + np.arange(_NODES)
+    used, nodes = nodes < stop, np.minimum(nodes, stop - 1)
+    x = axis[nodes]
+    pairs = used[:, :, None] & used[:, None] & ~np.eye(_NODES, dtype=bool)
+    apart = np.where(pairs, x[:, :, None] - x[:, None], 1.0)
+    return nodes, used * np.where(pairs, (targets[:, None] - x)[:, None] / apart, 1.0).prod(axis=2)
+
+
+def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
+    axis, given, steps = fitted.axis, new.axis, local_steps(fitted.axis)
+    after = np.searchsorted(given, axis).clip(max=len(given) - 1)
+    before = (after - 1).clip(0)
+    nearest = np.where(axis - given[before] < given[after] - axis, before, after)
+    exact = np.abs(given[nearest] - axis) <= SAME_POSITION * steps
+    # An axis that is merely shifted is more likely a fault than a request to interpolate.
+    wider = given[0] <= axis[0] and axis[-1] <= given[-1]
+    fine = given[after] - given[before] <= (1 + SAME_POSITION if wider else _FINER) * steps
+    between = wanted & ~exact & fine & (given[before] < axis) & (axis < given[after])
+    have = (wanted & exact) | between
+    if not between.any():
+        return Cover(new, have, new.order[nearest[have], None])
+    nodes, weights = np.repeat(nearest[:, None], _NODES, 1), np.zeros((len(axis), _NODES))
+    weights[:, 0] = 1
+    nodes[between], weights[between] = _polynomial_weights(given, axis[between])
+    return Cover(new, have, new.order[nodes[have]], weights[have])
+
+
+def cover(new: Layout, fitted: Layout, needed: Array, wanted: Array, owner: str) -> Cover:
+    """The `needed` channels, and as many of the `wanted` as there are; or an error."""
+    check_units(new, fitted, owner)
+    whole, wanted = len(new.axis) == len(fitted.axis), wanted | needed
+    if new.labelled and not (whole and not len(differing_positions(fitted.axis, new.axis))):
+        found = _by_position(new, fitted, wanted)
+        if (missing := needed & ~found.have).any():
+            raise ValueError(
+                f"X lacks {describe_ranges(fitted.axis, missing)}, which {owner} needs: it is on "
+                f"another axis ({new.describe()}, against {fitted.describe()}). Pass curves that "
+                "hold the model's channels_, or a wider or finer axis that covers them."
+            )
+        return found
+    if not whole and new.names is not None and fitted.names is not None:
+        column = {name: k for k, name in enumerate(new.names)}
+        names = np.array(fitted.names, object)[fitted.order]
+        sources = np.array([column.get(name, -1) for name in names])
+        if len(lost := names[needed & (sources < 0)]):
+            raise ValueError(f"X lacks the columns {list_some(lost)}, which {owner} needs.")
+        return Cover(new, wanted & (sources >= 0), sources[wanted & (sources >= 0), None])
+    # Bare columns could be in either order where the fitted axis was not ascending.
+    if not whole and fitted.labelled and fitted.ascending and len(new.axis) == needed.sum():
+        return Cover(new, needed, new.order[:, None])
+    return Cover(align(new, fitted, owner), wanted)

@@ -1,0 +1,1 @@
+"""What scikit-learn sees: the bases of the estimators, and the pipeline."""

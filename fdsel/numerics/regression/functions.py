@@ -1,0 +1,58 @@
+"""Fitted functions of a matrix."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array, blocks
+
+
+class Predictor(Protocol):
+    """Anything that maps rows to (n, outputs)."""
+
+    def predict(self, X: Array) -> Array:
+        """The fitted function at the rows of X."""
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """(X - center) @ slopes + level."""
+
+    center: Array
+    slopes: Array
+    level: Array
+
+    def predict(self, X: Array) -> Array:
+        """(n, outputs)."""
+        return (X - self.center) @ self.slopes + self.level
+
+
+def distances(a: Array, b: Array) -> Array:
+    """Between each row of a and each of b."""
+    squared = a @ (-2 * b.T)
+    squared += np.einsum("ij,ij->i", a, a)[:, None]
+    squared += np.einsum("ij,ij->i", b, b)
+    return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+
+
+def matern(d: Array) -> Array:
+    """The Matern 5/2 kernel, at distances scaled by sqrt(5) over the length scale."""
+    return (1 + d * (1 + d / 3)) * np.exp(-d)
+
+
+@dataclass(frozen=True)
+class GaussianProcess:
+    """A linear model, plus bumps at `anchors` in the space (X - center) @ projection."""
+
+    line: LinearModel
+    projection: Array
+    anchors: Array
+    weights: Array
+
+    def predict(self, X: Array) -> Array:
+        """(n, outputs)."""
+        result, features = self.line.predict(X), (X - self.line.center) @ self.projection
+        for rows in blocks(len(X), 256):
+            result[rows] += matern(distances(features[rows], self.anchors)) @ self.weights
+        return result

@@ -1,0 +1,114 @@
+"""The frame of a model file: its keys, its checksum and its schema."""
+
+import hashlib
+import json
+
+import fdsel
+from fdsel.persistence.fields import INTEGER, TEXT, object_schema, optional
+from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED
+from fdsel.persistence.recipe_format import DEFINITIONS, RECIPE
+from fdsel.persistence.values import Json
+
+FORMAT, FORMAT_VERSION = "fdsel model", 2
+
+
+def checksum(*contents: Json) -> str:
+    """It detects damage, not forgery."""
+    return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
+
+
+def node(method: str, options: Json = None) -> Json:
+    """One estimator in the summary, not yet fitted."""
+    return {
+        "method": method,
+        "name": None,
+        "options": options or {},
+        "output": None,
+        "findings": None,
+        "recipe": None,
+        "before": 0,
+        "template": None,
+        "parts": [],
+    }
+
+
+def _about(top: Json) -> Json:
+    """For people. Loading ignores it."""
+    steps = [top]
+    about: Json = {}
+    while any(step["method"] == PIPELINE for step in steps):
+        steps = [
+            x for step in steps for x in (step["parts"] if step["method"] == PIPELINE else [step])
+        ]
+    for step in (step for step in steps if step["findings"]):
+        about |= {k: x for k, x in step["findings"].items() if k in ("pretreatment", "model")}
+        if "positions" in step["findings"]:
+            axis = step["recipe"]["layout"]["inputs"][0]["axis"]["positions"]
+            about["points"] = [axis[k] for k in step["findings"]["positions"]]
+    return {"steps": [step["method"] for step in steps]} | about
+
+
+def assemble(top: Json) -> Json:
+    """The file of a model's node. A recipe that starts from X itself stands at the top."""
+    recipe = None if top["before"] else top["recipe"]
+    summary = top if recipe is None else top | {"recipe": None}
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": f"fdsel {fdsel.__version__}",
+        "about": _about(top),
+        "recipe": recipe,
+        "summary": summary,
+        "sha256": checksum(recipe, summary),
+    }
+
+
+def top_node(document: Json) -> Json:
+    """The inverse of `assemble`."""
+    return document["summary"] | ({"recipe": document["recipe"]} if document["recipe"] else {})
+
+
+def schema() -> Json:
+    """The JSON Schema of the current format, which `model.schema.json` publishes."""
+    value, part = {"$ref": "#/$defs/value"}, {"$ref": "#/$defs/node"}
+    tagged = {"properties": {"type": {"enum": ["array", "table", "tuple", "dict", "float"]}}}
+    any_node = object_schema(
+        {
+            "method": {"enum": [*METHODS, PIPELINE, PER_RESPONSE, SKIPPED]},
+            "name": optional(TEXT).schema,
+            "options": {"type": "object", "additionalProperties": value},
+            "output": optional(TEXT).schema,
+            "findings": {"type": ["object", "null"]},
+            "recipe": optional(RECIPE).schema,
+            "before": INTEGER.schema,
+            "template": {"anyOf": [{"type": "null"}, part]},
+            "parts": {"type": "array", "items": part},
+        },
+        "One estimator. `before` counts the steps of a pipeline that its recipe leaves out.",
+    )
+    any_node["allOf"] = [
+        {
+            "if": {"properties": {"method": {"const": name}}},
+            "then": {"properties": {"findings": optional(method.findings).schema}},
+        }
+        for name, method in METHODS.items()
+    ]
+    top = {
+        "format": {"const": FORMAT},
+        "format_version": {"const": FORMAT_VERSION},
+        "written_by": TEXT.schema,
+        "about": {"type": "object"},
+        "recipe": optional(RECIPE).schema,
+        "summary": part,
+        "sha256": TEXT.schema,
+    }
+    any_value = {
+        "description": "Any JSON value. An object says by its type what it stands for.",
+        "if": {"type": "object"},
+        "then": tagged | {"required": ["type"]},
+    }
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **object_schema(top, f"An fdsel model file, format {FORMAT_VERSION}."),
+        "$defs": DEFINITIONS | {"node": any_node, "value": any_value},
+    }

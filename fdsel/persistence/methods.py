@@ -1,0 +1,100 @@
+"""Each estimator's name in a model file, and the findings that it keeps beside its recipe."""
+
+from typing import Any, NamedTuple
+
+import fdsel
+from fdsel.persistence.fields import (
+    FLAG,
+    INDICES,
+    INTEGER,
+    NAME,
+    NUMBER,
+    NUMBERS,
+    ROWS,
+    TABLE,
+    TEXT,
+    Field,
+    list_of,
+    members,
+    optional,
+    record,
+)
+
+
+class Method(NamedTuple):
+    """The estimator's public name, and its findings."""
+
+    estimator: str
+    findings: Field
+
+
+def _method(estimator: str, **findings: tuple[str, Field]) -> Method:
+    return Method(estimator, members(f"What {estimator} found.", **findings))
+
+
+def _linearity(**figures: Any) -> object:
+    return fdsel.LinearityResult(**figures)
+
+
+_POINTS = {"positions": ("positions_", INDICES), "dcor": ("dcor_", optional(NUMBERS))}
+_PEAKS = _POINTS | {"threshold": ("threshold_", NUMBER), "peaks": ("peaks_", TABLE)}
+_STEPS = {"steps": ("steps_", TABLE)}
+_STEPWISE = _PEAKS | _STEPS | {"model": ("model_type_", TEXT), "edf": ("edf_", NUMBER)}
+_LINEARITY = record(
+    _linearity,
+    "The test of linearity.",
+    statistic=NUMBER,
+    pvalue=NUMBER,
+    basis=TEXT,
+    components=("n_components", INTEGER),
+    draws=("n_bootstrap", INTEGER),
+    exact=FLAG,
+)
+_TUNED = {
+    **_POINTS,
+    **_STEPS,
+    "pretreatment": ("pretreatment_", TEXT),
+    "pretreatments": ("pretreatments_", TABLE),
+    "model": ("model_type_", TEXT),
+    "set_aside": ("outliers_", INDICES),
+}
+_ADDITIVE = {
+    "samples": ("n_samples_", INTEGER),
+    "terms": ("terms_", TABLE),
+    "edf": ("edf_", NUMBER),
+    "deviance": ("deviance_", NUMBER),
+    "gcv": ("gcv_", NUMBER),
+}
+_FORWARD = _STEPS | {"selected": ("selected_", list_of(NAME, list)), "path": ("dcor_path_", TABLE)}
+_DIRECTIONS = {
+    "directions": ("directions_", ROWS),
+    "kernel": ("kernel_", ROWS),
+    "eigenvalues": ("eigenvalues_", NUMBERS),
+    "components": ("n_components_", INTEGER),
+    "predictors": ("n_pca_", INTEGER),
+    "refined": ("n_refined_", INTEGER),
+    "dimension_tests": ("dimension_tests_", optional(TABLE)),
+}
+METHODS = {
+    "derivative": _method("Derivative"),
+    "derivative columns": _method("DerivativeColumns"),
+    "snv": _method("SNV"),
+    "msc": _method("MSC", reference=("reference_", NUMBERS)),
+    "basis": _method("BasisExpansion", mean=("mean_", NUMBERS), functions=("components_", ROWS)),
+    "lmdc selection": _method("LMDCSelector", **_PEAKS),
+    "recursive lmdc selection": _method("RecursiveLMDCSelector", **_POINTS, **_STEPS),
+    "lmdc regression": _method(
+        "LMDCRegressor", **_STEPWISE, linearity=("linearity_", optional(_LINEARITY))
+    ),
+    "lmdc classification": _method("LMDCClassifier", **_STEPWISE),
+    "tuned regression": _method("LMDCRegressorCV", **_TUNED),
+    "tuned classification": _method("LMDCClassifierCV", **_TUNED),
+    "additive regression": _method("AdditiveRegressor", **_ADDITIVE),
+    "additive classification": _method("AdditiveClassifier", **_ADDITIVE),
+    "forward regression": _method("ForwardRegressor", **_FORWARD),
+    "forward classification": _method("ForwardClassifier", **_FORWARD),
+    "directional regression": _method("DirectionalRegression", **_DIRECTIONS),
+    "sir": _method("SlicedInverseRegression", **_DIRECTIONS),
+    "save": _method("SlicedAverageVariance", **_DIRECTIONS),
+}
+PIPELINE, PER_RESPONSE, SKIPPED = "pipeline", "one model per response", "passthrough"

@@ -1,0 +1,126 @@
+"""Estimators to and from the summary in a model file.
+
+Every node has a `method`, its `options` and `findings`, a `recipe`, and any `parts`. Only the
+estimators in `METHODS` can be built, and only from data, so loading runs no code from the file.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import sklearn.pipeline
+from sklearn.base import BaseEstimator
+from sklearn.multioutput import MultiOutputRegressor
+
+import fdsel
+from fdsel.estimator.base import Estimator, adopt
+from fdsel.estimator.pipeline import Flattened, Pipeline, flattened, leaves
+from fdsel.persistence.document import node
+from fdsel.persistence.fields import INTEGER, TEXT, expect, one_of, optional, read_at
+from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED
+from fdsel.persistence.recipe_format import read_recipe, write_recipe
+from fdsel.persistence.values import Json, decode, encode, not_ours
+from fdsel.prediction.heads import Head, NumberHead
+from fdsel.prediction.steps import require, within
+
+_NAMES = {method.estimator: name for name, method in METHODS.items()}
+_METHOD = one_of(*METHODS, PIPELINE, PER_RESPONSE, SKIPPED)
+
+
+def _describe_own(model: BaseEstimator, fitted: bool, heads: bool) -> Json:
+    name = type(model).__name__
+    if name not in _NAMES or getattr(fdsel, name) is not type(model):
+        raise not_ours(model)
+    options = model.get_params(deep=False)
+    if not isinstance(options.get("random_state", 0), int | np.integer):
+        options["random_state"] = None  # a generator's state plays no part in prediction
+    found = node(_NAMES[name], {key: encode(item) for key, item in options.items()})
+    found["output"] = getattr(model, "_sklearn_output_config", {}).get("transform")
+    if not fitted:
+        return found
+    if not hasattr(model, "recipe_"):
+        raise ValueError(f"This {name} is not fitted yet. Call fit first.")
+    found["recipe"] = write_recipe(model.recipe_, heads=heads)
+    return found | {"findings": METHODS[_NAMES[name]].findings.write(model)}
+
+
+def describe(model: BaseEstimator | str | None, fitted: bool = True, heads: bool = True) -> Json:
+    """The node of an estimator. Only the outermost recipe that has them holds the `heads`."""
+    if model is None or isinstance(model, str):
+        return node(SKIPPED)
+    if isinstance(model, sklearn.pipeline.Pipeline):
+        found, named = node(PIPELINE), model.steps
+    elif type(model) is MultiOutputRegressor:
+        if fitted and not hasattr(model, "estimators_"):
+            raise ValueError("This MultiOutputRegressor is not fitted yet. Call fit first.")
+        found = node(PER_RESPONSE, {"n_jobs": model.n_jobs})
+        found["template"] = describe(model.estimator, fitted=False)
+        named = [(str(k + 1), part) for k, part in enumerate(model.estimators_ if fitted else ())]
+    else:
+        return _describe_own(model, fitted, heads)
+    ready = fitted and all(hasattr(step, "n_features_in_") for step in leaves(model))
+    if whole := flattened(model) if ready else None:
+        found |= {"recipe": write_recipe(whole.recipe, heads=heads), "before": len(whole.before)}
+    inner = heads and whole is None
+    found["parts"] = [describe(part, fitted, inner) | {"name": name} for name, part in named]
+    if fitted and not [*leaves(model)]:
+        raise ValueError("This pipeline has no steps to save.")
+    return found
+
+
+def _build_own(value: Json, fitted: bool, heads: tuple[Head, ...]) -> Estimator:
+    method = METHODS[value["method"]]
+    options = {key: decode(item) for key, item in value["options"].items()}
+    model = getattr(fdsel, method.estimator)(**options)
+    if value["output"] is not None:
+        model.set_output(transform=read_at("output", TEXT, value["output"]))
+    if not fitted:
+        return model
+    recipe = read_recipe(value["recipe"], heads)
+    require(bool(recipe.heads) == hasattr(model, "predict"), "a recipe does not suit its method")
+    require(recipe.heads or recipe.features, "a transformer has no features")
+    adopt(model, recipe)
+    findings = read_at("findings", method.findings, value["findings"])
+    vars(model).update(findings)
+    if "positions_" in findings:
+        require(within(model.positions_, len(model.layout_.axis)), "a point is off the axis")
+    return model
+
+
+def _build_per_response(value: Json, fitted: bool, heads: tuple[Head, ...]) -> BaseEstimator:
+    n_jobs = read_at("n_jobs", optional(INTEGER), value["options"]["n_jobs"])
+    model = MultiOutputRegressor(build(value["template"], False), n_jobs=n_jobs)
+    if fitted:
+        own: list[tuple[Head, ...]] = [
+            (replace(h, first=0, name=None),) for h in heads if isinstance(h, NumberHead)
+        ]
+        pairs = zip(value["parts"], own or [()] * len(value["parts"]), strict=True)
+        model.estimators_ = [build(part, True, head) for part, head in pairs]
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(model.estimators_[0], name):
+                setattr(model, name, getattr(model.estimators_[0], name))
+    return model
+
+
+def build(value: Json, fitted: bool = True, heads: tuple[Head, ...] = ()) -> BaseEstimator | str:
+    """The inverse of `describe`. `heads` are those of the enclosing recipe."""
+    method = read_at("method", _METHOD, value["method"])
+    if method == SKIPPED:
+        return SKIPPED
+    if method in METHODS:
+        return _build_own(value, fitted, heads)
+    recipe = None if value["recipe"] is None else read_recipe(value["recipe"], heads)
+    heads = heads if recipe is None else recipe.heads
+    if method == PER_RESPONSE:
+        return _build_per_response(value, fitted, heads)
+    last = max(k for k, part in enumerate(value["parts"]) if part["method"] != SKIPPED)
+    model = Pipeline(
+        [
+            (read_at("name", TEXT, part["name"]), build(part, fitted, heads if k == last else ()))
+            for k, part in enumerate(value["parts"])
+        ]
+    )
+    if recipe is not None:
+        steps, before = [*leaves(model)], read_at("before", INTEGER, value["before"])
+        expect(recipe.heads and 0 <= before < len(steps), "a pipeline that predicts")
+        model.remember(Flattened(steps[:before], recipe))
+    return model

@@ -1,0 +1,134 @@
+"""Format 1 to format 2, from JSON to JSON. It imports no estimator."""
+
+from dataclasses import replace
+
+from fdsel.persistence.document import assemble, checksum, node
+from fdsel.persistence.format1_recipes import model_edf, recipe_of, with_limits
+from fdsel.persistence.methods import PER_RESPONSE, PIPELINE, SKIPPED
+from fdsel.persistence.recipe_format import read_recipe, write_recipe
+from fdsel.persistence.values import Json, decode
+from fdsel.prediction.compose import flatten, side_by_side
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import require
+
+# Format 1's types, with the method and the findings that they become.
+_POINTS, _SDR = "positions dcor", "directions kernel eigenvalues components predictors refined"
+_STEPWISE = f"{_POINTS} threshold peaks steps model edf"
+_TUNED = f"{_POINTS} steps pretreatment pretreatments model set_aside"
+_ADDITIVE, _FORWARD = "samples terms edf deviance gcv", "steps selected path"
+_TYPES = {
+    "Derivative": ("derivative", ""),
+    "DerivativeColumns": ("derivative columns", ""),
+    "SNV": ("snv", ""),
+    "MSC": ("msc", "reference"),
+    "BasisExpansion": ("basis", "mean functions"),
+    "LMDCSelector": ("lmdc selection", f"{_POINTS} threshold peaks"),
+    "RecursiveLMDCSelector": ("recursive lmdc selection", f"{_POINTS} steps"),
+    "LMDCRegressor": ("lmdc regression", f"{_STEPWISE} linearity"),
+    "LMDCClassifier": ("lmdc classification", _STEPWISE),
+    "LMDCRegressorCV": ("tuned regression", _TUNED),
+    "LMDCClassifierCV": ("tuned classification", _TUNED),
+    "AdditiveRegressor": ("additive regression", _ADDITIVE),
+    "AdditiveClassifier": ("additive classification", _ADDITIVE),
+    "ForwardRegressor": ("forward regression", _FORWARD),
+    "ForwardClassifier": ("forward classification", _FORWARD),
+    "DirectionalRegression": ("directional regression", f"{_SDR} dimension_tests"),
+    "SlicedInverseRegression": ("sir", f"{_SDR} dimension_tests"),
+    "SlicedAverageVariance": ("save", f"{_SDR} dimension_tests"),
+}
+_RENAMED = {
+    "model": "model_type_",
+    "set_aside": "outliers_",
+    "path": "dcor_path_",
+    "functions": "components_",
+    "components": "n_components_",
+    "predictors": "n_pca_",
+    "refined": "n_refined_",
+}
+
+
+def _pretreatment(record: Json) -> str:
+    name = ("smoothing", "first derivative", "second derivative")[record["order"]]
+    steps = ["SNV"] if record["snv"] else []
+    if record["window"] > 1:
+        steps.append(f"{name if record['degree'] else 'band mean'} ({record['window']} points)")
+    return " + ".join(steps) or "none"
+
+
+def _finding(name: str, fitted: Json) -> Json:
+    match name:
+        case "edf":
+            return model_edf(fitted["model_"])
+        case "samples":
+            return fitted["model_"]["n_samples"]
+        case "pretreatment":
+            return _pretreatment(fitted["readout_"]["pretreatment"])
+        case "mean":
+            return fitted["basis_"]["center"]["items"]
+        case "linearity" if test := fitted["linearity_"]:
+            same = {key: test[key] for key in ("statistic", "pvalue", "basis", "exact")}
+            return same | {"components": test["n_components"], "draws": test["n_bootstrap"]}
+    value = fitted.get(_RENAMED.get(name, f"{name}_"))
+    return decode(value).tolist() if isinstance(value, dict) and value["type"] == "array" else value
+
+
+def _without_heads(part: Json) -> Json:
+    recipe = part["recipe"] and part["recipe"] | {"heads": []}
+    return part | {"recipe": recipe, "parts": [_without_heads(inner) for inner in part["parts"]]}
+
+
+def _joined(found: Json, before: int, recipe: Recipe) -> Json:
+    parts = [_without_heads(part) for part in found["parts"]]
+    return found | {"recipe": write_recipe(recipe), "before": before, "parts": parts}
+
+
+def _convert(value: Json) -> tuple[Json, list[Recipe]]:
+    """A node, and the recipes that X passes through."""
+    if value in (None, "passthrough"):
+        return node(SKIPPED), []
+    if value["type"] == "Pipeline":
+        found, recipes = node(PIPELINE), []
+        for pair in value["options"]["steps"]:
+            name, step = pair["items"] if isinstance(pair, dict) else pair
+            part, own = _convert(step)
+            found["parts"].append(part | {"name": name})
+            recipes += own
+        if recipes and recipes[-1].heads:
+            found = _joined(found, *flatten(recipes))
+        return found, recipes
+    if value["type"] == "MultiOutputRegressor":
+        found = node(PER_RESPONSE, {"n_jobs": value["options"]["n_jobs"]})
+        found["template"] = _convert(value["options"]["estimator"])[0]
+        models = [_convert(model) for model in value["fitted"].get("estimators_", ())]
+        if not models:
+            return found, []
+        names = [str(k + 1) for k in range(len(models))]
+        found["parts"] = [part | {"name": k} for k, (part, _) in zip(names, models, strict=True)]
+        joined = [flatten(recipes) for _, recipes in models]
+        if any(before for before, _ in joined):
+            return found, []
+        whole = side_by_side([recipe for _, recipe in joined], names)
+        return _joined(found, 0, whole), [whole]
+    require(value["type"] in _TYPES, f"unknown type {value['type']!r:.40}")
+    method, findings = _TYPES[value["type"]]
+    found = node(method, value["options"]) | {"output": value.get("output")}
+    if not value["fitted"]:
+        return found, []
+    found["findings"] = {name: _finding(name, value["fitted"]) for name in findings.split()}
+    found["recipe"] = write_recipe(recipe_of(value))
+    return found, [read_recipe(found["recipe"])]
+
+
+def from_format_1(document: Json) -> Json:
+    """The same model in format 2. What the command kept in its `context` joins the recipe."""
+    sound = document["sha256"] == checksum(document["model"], document["context"])
+    require(sound, "its content does not match its checksum")
+    top, context = _convert(document["model"])[0], dict(document["context"]["items"])
+    if context:
+        recipe = read_recipe(top["recipe"])
+        named = zip(recipe.heads, context["targets"], strict=True)
+        recipe = replace(recipe, heads=tuple(replace(head, name=name) for head, name in named))
+        if "limits" in context:
+            recipe = replace(recipe, screen=with_limits(recipe.screen, context["limits"]))
+        top["recipe"] = write_recipe(recipe)
+    return assemble(top) | {"written_by": document["written_by"]}

@@ -1,0 +1,93 @@
+"""Measures of how unlike the calibration set a sample is. Each is a multiple of its limit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.steps import Step, apply_steps
+
+_FARTHEST = 1e6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The size of raw curves against the usual, which exposes zeros and wrong units.
+
+    It needs only each channel's mean and deviation, so it works on any part of the axis.
+    """
+
+    input: int
+    center: Array
+    spread: Array
+    low: float
+    high: float
+
+    def sizes(self, values: Array, seen: Array) -> Array:
+        """The root mean square over the channels `seen`, with 1 for the usual."""
+        usual = np.hypot(self.center, self.spread)[seen]
+        peak = usual.max() or 1.0
+        scaled = (values if seen.all() else values[:, seen]) / peak
+        with np.errstate(over="ignore"):
+            squares = np.einsum("ij,ij->i", scaled, scaled)
+        return np.sqrt(squares / (np.sum((usual / peak) ** 2) or 1.0))
+
+    def measure(self, values: Array, seen: Array, whole: bool) -> Array:
+        """Unless the curve is `whole`, a small size counts only where no sample nears zero."""
+        sizes = self.sizes(values, seen)
+        clear_of_zero = (np.abs(self.center[seen]) > 4 * self.spread[seen]).mean() > 0.5
+        low = self.low if whole or clear_of_zero else 0.0
+        too_small = low / np.maximum(sizes, low / _FARTHEST or 1.0)
+        return np.maximum(too_small, np.minimum(sizes / self.high, _FARTHEST))
+
+
+@dataclass(frozen=True)
+class Residual:
+    """What the calibration's principal components cannot rebuild of a curve, after `steps`.
+
+    A model on a few points is blind to an interferent elsewhere; this is not.
+    """
+
+    input: int
+    steps: tuple[Step, ...]
+    center: Array
+    axes: Array
+    limit: Array  # per channel, so that a noisy range does not hide a band in a quiet one
+
+    def measure(self, values: Array) -> Array:
+        """The root mean square residual."""
+        rest = (apply_steps(self.steps, values) - self.center) / self.limit
+        rest -= rest @ self.axes @ self.axes.T
+        return np.sqrt(np.einsum("ij,ij->i", rest, rest) / rest.shape[1])
+
+
+@dataclass(frozen=True)
+class Leverage:
+    """The squared distance from the centre of the calibration samples, in some features."""
+
+    columns: Array
+    center: Array
+    whitening: Array
+    limit: float
+
+    def hat(self, features: Array) -> Array:
+        """The hat value, less the intercept's 1/n."""
+        scores = (features[:, self.columns] - self.center) @ self.whitening
+        return np.einsum("ij,ij->i", scores, scores)
+
+    def measure(self, features: Array) -> Array:
+        """The same, over its limit."""
+        return self.hat(features) / self.limit
+
+
+@dataclass(frozen=True)
+class Range:
+    """What one `column` of the features, or of the predictions, should stay within."""
+
+    column: int
+    low: float
+    high: float
+
+    def exceeded(self, table: Array) -> Array:
+        """Which rows lie outside."""
+        return (table[:, self.column] < self.low) | (table[:, self.column] > self.high)

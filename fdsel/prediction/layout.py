@@ -1,0 +1,75 @@
+"""What a recipe takes in, and the features that it makes of that."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fdsel.curves.layout import Layout
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.steps import Step, mask_of
+
+CURVES = "curves"  # the name of an input that is all of X
+
+
+@dataclass(frozen=True)
+class Input:
+    """A "curve" or "multivariate" block with its `layout`, a "factor", or a "scalar".
+
+    A factor becomes the position of its label in `levels`, or -1. No check looks at the `ignored`
+    positions of a curve.
+    """
+
+    name: Hashable
+    kind: str
+    layout: Layout | None = None
+    levels: Array | None = None
+    ignored: Array = field(default_factory=lambda: np.empty(0, np.intp))
+
+    @property
+    def size(self) -> int:
+        """Its number of columns."""
+        return 1 if self.layout is None else len(self.layout.axis)
+
+    @property
+    def allowed(self) -> Array:
+        """Which of them the checks may look at."""
+        return ~mask_of(self.ignored, self.size)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All the inputs. `names` are the columns of the table seen in fit, used or not.
+
+    Where X is no table, or lacks the first of the curves by name, X itself is those curves.
+    """
+
+    items: tuple[Input, ...]
+    table: bool = False
+    names: tuple[Hashable, ...] | None = None
+    named: bool = True  # False where the table was a bare array, whose names are made up
+
+    @classmethod
+    def of_curves(cls, layout: Layout, allowed: Array | None = None) -> "Inputs":
+        """For a model that takes curves and nothing else."""
+        ignored = np.empty(0, np.intp) if allowed is None else np.flatnonzero(~allowed)
+        return cls((Input(CURVES, "curve", layout, None, ignored),))
+
+    @property
+    def main(self) -> int | None:
+        """The position of the only curves, if there is one such input."""
+        curves = [k for k, item in enumerate(self.items) if item.kind == "curve"]
+        return curves[0] if len(curves) == 1 else None
+
+
+@dataclass(frozen=True)
+class Features:
+    """Columns of the feature matrix: `steps` applied to one of the inputs.
+
+    A transformer's features may be `curves` again, on the same axis, and go by a `name`.
+    """
+
+    input: int
+    steps: tuple[Step, ...] = ()
+    curves: bool = False
+    name: Hashable = None

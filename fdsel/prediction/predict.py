@@ -1,0 +1,143 @@
+"""Predictions, intervals and flags of any recipe, for rows and for image cubes."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.cover import describe_ranges
+from fdsel.curves.cubes import OUTPUT
+from fdsel.curves.options import check_range
+from fdsel.curves.types import Data, Table, Values
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.reading import Reading, read_inputs
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.screen import FLAGS
+
+if TYPE_CHECKING:
+    pass
+
+
+def _mean(recipe: Recipe, *inputs: Array) -> Array:
+    return recipe.mean(recipe.matrix(inputs))
+
+
+def _best_class(recipe: Recipe, *inputs: Array) -> Array:
+    return _mean(recipe, *inputs).argmax(axis=1)[:, None].astype(np.float64)
+
+
+def _standard_errors(recipe: Recipe, *inputs: Array) -> Array:
+    features, (head,) = recipe.matrix(inputs), recipe.numbers
+    slope = head.mean(features)[:, 0] if head.transform.power == 0 else 1.0
+    return (head.transform.unit * slope * head.link_error(features))[:, None]
+
+
+def _column(values: Values, k: int) -> Values:
+    return values[:, k] if isinstance(values, np.ndarray) else values.isel({OUTPUT: k})
+
+
+def _labelled(values: Values, name: str, labels: Array | list[str | None]) -> Values:
+    if isinstance(values, np.ndarray):
+        return values
+    return values.rename({OUTPUT: name}).assign_coords({name: labels})
+
+
+def _pixel_labels(labels: Array, codes: Array) -> Array:
+    return labels[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
+
+
+def _class_labels(classes: Array, codes: Values) -> Values:
+    if isinstance(codes, np.ndarray):
+        return classes[codes.astype(np.intp)]
+    import xarray as xr
+
+    labels = np.array([*classes.tolist(), np.nan], float if classes.dtype.kind in "iuf" else object)
+    lookup = partial(_pixel_labels, labels)
+    return xr.apply_ufunc(lookup, codes, dask="parallelized", output_dtypes=[labels.dtype])
+
+
+def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """The response, a column for each of several, or the most probable class."""
+    reading = read_inputs(recipe, X, owner)
+    if recipe.classes is not None:
+        codes = reading.map(partial(_best_class, recipe), 1)
+        return _class_labels(recipe.classes, _column(codes, 0))
+    found, names = reading.map(partial(_mean, recipe), len(recipe.heads)), recipe.numbers
+    if not recipe.several:
+        return _column(found, 0)
+    return _labelled(found, "response", [head.name for head in names])
+
+
+def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """The probability of each class."""
+    if recipe.classes is None:
+        raise ValueError(f"{owner} predicts a number, so it has no probabilities.")
+    found = read_inputs(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
+    return _labelled(found, "class", recipe.classes)
+
+
+def standard_error(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """Of the expected response."""
+    return _column(read_inputs(recipe, X, owner).map(partial(_standard_errors, recipe), 1), 0)
+
+
+def _columns(
+    recipe: Recipe, have: list[Array], level: float, inputs: Sequence[Array], features: Array
+) -> dict[str, Array]:
+    found = {}
+    if recipe.classes is not None:
+        predicted = recipe.mean(features)
+        found = {"prediction": predicted.argmax(axis=1), "probability": predicted.max(axis=1)}
+    else:
+        predicted = np.empty((len(features), len(recipe.heads)))
+    for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
+        link, suffix = head.link(features), f"_{head.name}" if len(recipe.heads) > 1 else ""
+        predicted[:, k] = found[f"prediction{suffix}"] = head.transform.inverse(link)
+        ends = interval.bounds(head, features, link, level)
+        found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
+    checked = inputs[: len(recipe.layout.items)]
+    return found | recipe.screen.check(recipe.layout, checked, have, features, predicted)
+
+
+def _stacked(recipe: Recipe, have: list[Array], level: float, *inputs: Array) -> Array:
+    found = _columns(recipe, have, level, inputs, recipe.matrix(inputs))
+    return np.array(list(found.values()), np.float64).T
+
+
+def column_names(recipe: Recipe) -> list[str]:
+    """The columns of `predict_table`, found by trying the recipe on a blank row."""
+    blank = [np.zeros((1, item.size)) for item in recipe.layout.items]
+    have = [np.zeros(item.size, bool) for item in recipe.layout.items]
+    return list(_columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1]))))
+
+
+def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
+    for k in dict.fromkeys(check.input for check in recipe.screen.impossible(reading.have)):
+        if (layout := recipe.layout.items[k].layout) is not None:
+            absent = describe_ranges(layout.axis, recipe.watched[k] & ~reading.have[k])
+            warnings.warn(
+                f"Not checked: spectral_residual, which needs the whole spectrum; X lacks {absent}."
+                " A foreign band or a fault of the instrument can pass unflagged.",
+                stacklevel=4,
+            )
+
+
+def predict_table(recipe: Recipe, X: Data, level: float = 0.95, owner: str = "the model") -> Table:
+    """Predictions with their intervals and flags: a DataFrame, or a Dataset for a cube."""
+    check_range("level", level, 0.01, 0.9999)
+    reading, names = read_inputs(recipe, X, owner), column_names(recipe)
+    _warn_of_skipped_checks(recipe, reading)
+    found = reading.map(partial(_stacked, recipe, reading.have, level), len(names))
+    columns = {name: _column(found, k) for k, name in enumerate(names)}
+    if recipe.classes is not None:
+        columns["prediction"] = _class_labels(recipe.classes, columns["prediction"])
+    columns |= {name: columns[name] == 1 for name in FLAGS if name in columns}
+    columns["flagged"] = columns["flagged"] != 0  # and so is a pixel without a prediction
+    if isinstance(found, np.ndarray):
+        return pd.DataFrame(columns, reading.samples)
+    import xarray as xr
+
+    return xr.Dataset(columns)

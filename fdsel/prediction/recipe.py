@@ -1,0 +1,82 @@
+"""All that prediction needs, as one frozen value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.heads import ClassHead, Head, NumberHead
+from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.screen import Screen
+from fdsel.prediction.steps import apply_steps, needed_columns, widths
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recipe:
+    """What every fit ends in, as `recipe_`. Predictions, flags and the model file rest on it alone.
+
+    Attributes:
+        layout: The inputs: their axes, names, kinds and levels.
+        features: The steps from each input to columns of the feature matrix.
+        heads: From that matrix to each response. A transformer has none.
+        screen: The checks of a new sample, and the intervals.
+        several: Whether predictions have a column per response.
+    """
+
+    layout: Inputs
+    features: tuple[Features, ...]
+    heads: tuple[Head, ...] = ()
+    screen: Screen = field(default_factory=Screen)
+    several: bool = False
+
+    @cached_property
+    def edges(self) -> list[int]:
+        """Where each of `features` starts in the feature matrix, and where the last ends."""
+        sizes = [widths(f.steps, self.layout.items[f.input].size)[-1] for f in self.features]
+        return np.cumsum([0, *sizes]).tolist()
+
+    @cached_property
+    def needed(self) -> list[Array]:
+        """For each input, the columns that a prediction depends on."""
+        masks = [np.zeros(item.size, bool) for item in self.layout.items]
+        for part in self.features:
+            masks[part.input] |= needed_columns(part.steps, len(masks[part.input]))
+        return masks
+
+    @cached_property
+    def watched(self) -> list[Array]:
+        """For each input, the columns that the checks look at."""
+        return self.screen.watched(self.layout)
+
+    @property
+    def channels(self) -> Array | None:
+        """The raw argvals that a prediction needs, where there is one input of curves."""
+        if (main := self.layout.main) is None or (layout := self.layout.items[main].layout) is None:
+            return None
+        return layout.axis[self.needed[main]]
+
+    @property
+    def classes(self) -> Array | None:
+        """The labels, if it classifies."""
+        return next((head.classes for head in self.heads if isinstance(head, ClassHead)), None)
+
+    @property
+    def numbers(self) -> list[NumberHead]:
+        """The heads that predict a number."""
+        return [head for head in self.heads if isinstance(head, NumberHead)]
+
+    def matrix(self, inputs: Sequence[Array]) -> Array:
+        """The feature matrix. `inputs` has a table per input, and at least one."""
+        parts = [apply_steps(part.steps, inputs[part.input]) for part in self.features]
+        return parts[0] if len(parts) == 1 else np.hstack([np.empty((len(inputs[0]), 0)), *parts])
+
+    def mean(self, features: Array) -> Array:
+        """A column per response, or the probability of each class."""
+        return np.hstack([head.mean(features) for head in self.heads])
+
+    def __repr__(self) -> str:
+        inputs = ", ".join(str(item.name) for item in self.layout.items)
+        heads = ", ".join(type(head.function).__name__ for head in self.heads) or "no head"
+        return f"Recipe({inputs} -> {self.edges[-1]} features -> {heads})"

@@ -1,0 +1,92 @@
+"""Every check of one model, and its intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.checks import Leverage, Range, Residual, Scale
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.layout import Inputs
+from fdsel.prediction.steps import needed_columns
+
+FLAGS = (
+    "outside_range",
+    "high_leverage",
+    "unusual_spectrum",
+    "covariate_outside_range",
+    "unseen_level",
+)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`intervals` go with the heads, and `responses` are the ranges of their predictions."""
+
+    scales: tuple[Scale, ...] = ()
+    residuals: tuple[Residual, ...] = ()
+    leverages: tuple[Leverage, ...] = ()
+    covariates: tuple[Range, ...] = ()
+    responses: tuple[Range, ...] = ()
+    intervals: tuple[Interval, ...] = ()
+
+    def watched(self, layout: Inputs) -> list[Array]:
+        """For each input, the columns that the checks would look at."""
+        masks = [np.zeros(item.size, bool) for item in layout.items]
+        for scale in self.scales:
+            masks[scale.input] |= layout.items[scale.input].allowed
+        for check in self.residuals:
+            masks[check.input] |= needed_columns(check.steps, layout.items[check.input].size)
+        return masks
+
+    def impossible(self, have: Sequence[Array]) -> list[Residual]:
+        """The checks that need a channel which is absent."""
+        return [
+            check
+            for check in self.residuals
+            if not (own := have[check.input]).all()
+            and (needed_columns(check.steps, len(own)) & ~own).any()
+        ]
+
+    def check(
+        self,
+        layout: Inputs,
+        inputs: Sequence[Array],
+        have: Sequence[Array],
+        features: Array,
+        predicted: Array,
+    ) -> dict[str, Array]:
+        """The measures, as multiples of their limits; then the flags; then `flagged`, for any.
+
+        A measure is NaN where the channels that it needs are absent.
+        """
+        unknown, skipped = np.full(len(features), np.nan), self.impossible(have)
+
+        def scale(check: Scale) -> Array:
+            allowed = layout.items[check.input].allowed
+            if not (seen := have[check.input] & allowed).any():
+                return unknown
+            return check.measure(inputs[check.input], seen, bool(seen.sum() == allowed.sum()))
+
+        measures = {
+            "leverage": [check.measure(features) for check in self.leverages],
+            "spectral_residual": [
+                unknown if any(check is s for s in skipped) else check.measure(inputs[check.input])
+                for check in self.residuals
+            ],
+            "spectral_scale": [scale(check) for check in self.scales],
+        }
+        factors = (x for x, item in zip(inputs, layout.items, strict=True) if item.kind == "factor")
+        raised = (
+            [check.exceeded(predicted) for check in self.responses],
+            [ratio > 1 for ratio in measures["leverage"]],
+            [ratio > 1 for ratio in measures["spectral_residual"] + measures["spectral_scale"]],
+            [check.exceeded(features) for check in self.covariates],
+            [codes[:, 0] < 0 for codes in factors],
+        )
+        flags = {name: np.any(x, axis=0) for name, x in zip(FLAGS, raised, strict=True) if x}
+        flagged = reduce(np.logical_or, flags.values(), np.zeros(len(features), bool))
+        worst = {name: reduce(np.fmax, ratios) for name, ratios in measures.items() if ratios}
+        return worst | flags | {"flagged": flagged}

@@ -1,0 +1,1 @@
+"""Each job as a function: files in, files out."""

@@ -1,0 +1,338 @@
+"""What every predictor promises: tables, cubes, partial axes, and a file that loses nothing."""
+
+import pickle
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.pipeline
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import mixtures
+from sklearn.base import clone, is_classifier
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+
+import fdsel
+from fdsel import make_pipeline
+
+(X, Y), (NEW, NEW_Y) = mixtures(90, 40, noise=0.2), mixtures(120, 40, seed=1, noise=0.2)
+SLOPE = fdsel.Derivative(method="savgol", window=5)
+REDUCE = [SLOPE, fdsel.LMDCSelector(), fdsel.DirectionalRegression(n_components=1)]
+PREDICTORS = {
+    "lm": fdsel.LMDCRegressor(model="lm"),
+    "gam": fdsel.LMDCRegressor(model="gam"),
+    "foreign": fdsel.LMDCRegressor(model=SVR(C=10)),
+    "classes": fdsel.LMDCClassifier(),
+    "tuned lm": fdsel.LMDCRegressorCV(max_points=3, model="lm"),
+    "tuned gam": fdsel.LMDCRegressorCV(max_points=3, model="gam"),
+    "tuned gp": fdsel.LMDCRegressorCV(max_points=3, model="gp"),
+    "tuned classes": fdsel.LMDCClassifierCV(max_points=3),
+    "pipeline": make_pipeline(SLOPE, fdsel.LMDCRegressor(model="lm")),
+    "scatter": make_pipeline(fdsel.Derivative(), fdsel.SNV(), fdsel.LMDCRegressor(model="lm")),
+    "msc classes": make_pipeline(fdsel.MSC(), fdsel.Derivative(), fdsel.LMDCClassifier()),
+    "basis": make_pipeline(fdsel.BasisExpansion(basis="pca", n_basis=5), fdsel.AdditiveRegressor()),
+    "sdr": make_pipeline(*REDUCE, fdsel.AdditiveRegressor()),
+    "sdr classes": make_pipeline(*REDUCE, fdsel.AdditiveClassifier()),
+    "sdr, two": make_pipeline(*REDUCE, MultiOutputRegressor(fdsel.AdditiveRegressor())),
+    "forward": make_pipeline(fdsel.DerivativeColumns(), fdsel.ForwardRegressor()),
+    "forward classes": make_pipeline(fdsel.DerivativeColumns(), fdsel.ForwardClassifier()),
+}
+ON_TABLES = {
+    "additive": fdsel.AdditiveRegressor(),
+    "additive classes": fdsel.AdditiveClassifier(n_basis=4),
+    "counts": fdsel.AdditiveRegressor(family="poisson"),
+    "mixed": fdsel.ForwardRegressor(force=["spectrum", "dose", "site"]),
+    "mixed classes": fdsel.ForwardClassifier(force=["spectrum", "dose", "site"]),
+    "mixed pipeline": make_pipeline(
+        fdsel.DerivativeColumns(), fdsel.ForwardRegressor(force=["spectrum_d1", "dose", "site"])
+    ),
+}
+PIPELINES = [name for name, model in PREDICTORS.items() if hasattr(model, "steps")]
+on_curves = pytest.mark.parametrize("name", PREDICTORS)
+on_tables = pytest.mark.parametrize("name", ON_TABLES)
+every = pytest.mark.parametrize("name", [*PREDICTORS, *ON_TABLES])
+
+
+def data(name, spectra=NEW, y=NEW_Y):
+    """X and the response, as the model of that name takes them."""
+    rng, given = np.random.default_rng(len(y)), spectra
+    if name in ON_TABLES:
+        given = {
+            "dose": rng.uniform(size=len(y)),
+            "site": np.array(list("ab"))[np.arange(len(y)) % 2],
+        }
+        given |= (
+            {"spectrum": spectra} if "mixed" in name else {"level": y + rng.normal(size=len(y))}
+        )
+        y = y + 2 * given["dose"] + (given["site"] == "a")
+    if name == "counts":
+        y = rng.poisson(np.exp(y / 4))
+    if name == "sdr, two":
+        y = pd.DataFrame({"a": y, "b": -2 * y})
+    return given, np.where(y > 5, "high", "low") if "classes" in name else y
+
+
+@cache
+def fitted(name):
+    return clone((PREDICTORS | ON_TABLES)[name]).fit(*data(name, X, Y))
+
+
+def cube_of(table):
+    values = np.asarray(table)
+    if values.ndim == 1:
+        return xr.DataArray(values.reshape(10, 12), dims=("x", "y"))
+    coords = {"x": np.arange(10) / 2, "wavelength": table.columns}
+    return xr.DataArray(values.reshape(10, 12, -1), coords, ("x", "y", "wavelength"))
+
+
+def assert_same_table(found, expected, **tolerance):
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, **tolerance)
+
+
+@every
+def test_the_table_holds_the_prediction_and_an_honest_interval(name):
+    model, (new, truth) = fitted(name), data(name)
+    table = model.predict_table(new)
+    assert_array_equal(np.squeeze(table.filter(like="prediction")), model.predict(new))
+    assert table["flagged"].mean() < 0.1
+    if is_classifier(model):
+        assert_allclose(table["probability"], model.predict_proba(new).max(axis=1))
+        assert (table["prediction"] == truth).mean() > 0.8
+        return
+    truth, inner = np.reshape(truth, (120, -1)), model.predict_table(new, level=0.5)
+    for found, low, high in ((table, 0.88, 1), (inner, 0.3, 0.7)):
+        lower, upper = (found.filter(like=end).to_numpy() for end in ("lower", "upper"))
+        assert low <= ((lower <= truth) & (truth <= upper)).mean() <= high
+
+
+@every
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_cube_gives_the_same_as_its_rows(name, lazy):
+    model, new = fitted(name), data(name)[0]
+    cubes = {key: cube_of(x) for key, x in (new if name in ON_TABLES else {"": new}).items()}
+    holed = list(cubes)[-1]
+    cubes[holed] = cubes[holed].copy()
+    cubes[holed][(1, 1, -1)[: cubes[holed].ndim]] = np.nan
+    if lazy:
+        cubes = {key: cube.T.chunk({"x": 4}) for key, cube in cubes.items()}
+    images = model.predict_table(cubes.get("", cubes))
+    assert (images["flagged"].chunks is not None) == lazy
+    found = images.transpose("x", "y").to_dataframe(["x", "y"]).reset_index(drop=True)
+    assert_same_table(found.drop(13), model.predict_table(new).drop(13), atol=1e-9)
+    assert found.filter(like="prediction").iloc[13].isna().all()
+    assert found["flagged"][13]
+    image = model.predict(cubes.get("", cubes)).transpose("x", "y", ...).to_numpy()
+    assert_same_table(
+        pd.DataFrame(image.reshape(120, -1)), pd.DataFrame(found.filter(like="prediction").values)
+    )
+
+
+@on_curves
+def test_the_channels_alone_will_do(name):
+    model = fitted(name)
+    part = NEW[model.channels_]
+    for given in (part, part.iloc[:, ::-1], part.to_numpy(), part.add_suffix(" nm")):
+        assert_array_equal(model.predict(given), model.predict(NEW))
+    assert_array_equal(np.ravel(model.predict(cube_of(part))), np.ravel(model.predict(NEW)))
+    if part.shape[1] < NEW.shape[1]:
+        with pytest.warns(UserWarning, match="Not checked: spectral_residual.* X lacks 1"):
+            table, zeros = model.predict_table(part), model.predict_table(0 * part)
+        assert table["spectral_residual"].isna().all()
+        same = [key for key in table if not key.startswith(("spectral", "unusual", "flagged"))]
+        assert_same_table(table[same], model.predict_table(NEW)[same])
+        assert zeros["unusual_spectrum"].all()
+
+
+@on_curves
+@pytest.mark.filterwarnings("error")
+def test_a_wider_or_finer_axis_will_do(name):
+    def smooth(axis):
+        t = (axis - 1000) / 156
+        bands = np.exp(-(((t - np.array([[0.2], [0.5], [0.75]])) / 0.1) ** 2))
+        return pd.DataFrame(1 + np.array([[0.3, 0.2, 0.5], [0.6, 0.8, 0.4]]) @ bands, columns=axis)
+
+    model = fitted(name)
+    expected = model.predict_table(smooth(X.columns.to_numpy()))
+    for start, step in ((980, 4), (1000, 2), (1200, -1.7), (981, 4)):
+        given = smooth(np.arange(start, 1200 if step > 0 else 990, step, float))
+        given[2500.0] = np.nan
+        assert_same_table(model.predict_table(given), expected, atol=0.02, rtol=0.002)
+
+
+@on_curves
+def test_an_axis_that_falls_short_is_refused_with_the_range(name):
+    model = fitted(name)
+    last = model.channels_[-1]
+    with pytest.raises(ValueError, match=rf"X lacks (\d+ to )?{last:g}, which \w+ needs"):
+        model.predict(NEW.loc[:, NEW.columns < last - 1])
+    with pytest.raises(ValueError, match="X lacks 1"):
+        model.predict(NEW.set_axis(np.linspace(900, 1300, 40), axis=1))
+
+
+@on_curves
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda x: 0 * x,
+        lambda x: 100 * x,
+        lambda x: 10.0**-x,
+        lambda x: x + 0.2 * np.exp(-(((x.columns.to_numpy() - 1150) / 5) ** 2)),
+    ],
+    ids=["zeros", "per cent", "reflectance", "foreign band"],
+)
+def test_the_raw_spectrum_is_checked(name, fault):
+    assert fitted(name).predict_table(fault(NEW))["unusual_spectrum"].all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        fdsel.LMDCRegressor(exclude=[(1130, 1200)]),
+        fdsel.LMDCRegressorCV(exclude=[(1130, 1200)], max_points=3),
+        make_pipeline(SLOPE, fdsel.LMDCRegressor(exclude=[(1120, 1200)])),
+        make_pipeline(fdsel.Derivative(exclude=[(1130, 1200)]), fdsel.LMDCRegressor()),
+        make_pipeline(fdsel.LMDCSelector(exclude=[(1130, 1200)]), fdsel.AdditiveRegressor()),
+    ],
+    ids=["lmdc", "tuned", "pipeline", "derivative", "selector"],
+)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_excluded_range_plays_no_part(model):
+    model, inside = clone(model).fit(X, Y), NEW.columns >= 1130
+    for junk in (1e6, np.nan):
+        spoilt = NEW.copy()
+        spoilt.loc[:, inside] = junk
+        assert_same_table(model.predict_table(spoilt), model.predict_table(NEW))
+    assert_same_table(model.predict_table(NEW.loc[:, ~inside]), model.predict_table(NEW))
+
+
+@on_tables
+def test_odd_covariates_are_flagged(name):
+    new = data(name)[0]
+    new["dose"][:2], new["site"][2] = (1.3, -0.3), "z"
+    with pytest.warns(UserWarning, match="'site' has the level.*'z'"):
+        table = fitted(name).predict_table(new)
+    assert table["covariate_outside_range"][:4].tolist() == [True, True, False, False]
+    assert np.flatnonzero(table["unseen_level"]).tolist() == [2]
+    assert table["flagged"][:3].all()
+
+
+def test_beside_a_cube_a_covariate_may_be_one_value():
+    model = fitted("mixed pipeline")
+    image = model.predict({"spectrum": cube_of(NEW), "dose": 0.5, "site": "b"})
+    rows = model.predict({"spectrum": NEW, "dose": np.full(120, 0.5), "site": ["b"] * 120})
+    assert_allclose(image.to_numpy().ravel(), rows)
+    with pytest.raises(ValueError, match="lacks the columns 'dose', 'site'"):
+        model.predict(cube_of(NEW))
+
+
+@pytest.mark.parametrize(
+    "estimator", [fdsel.AdditiveRegressor(), fdsel.ForwardRegressor()], ids=str
+)
+@pytest.mark.parametrize("bare", [False, True])
+def test_the_bands_of_a_cube_serve_as_columns(estimator, bare):
+    old, new = X.iloc[:, [2, 12, 20]], NEW.iloc[:, [2, 12, 20]]
+    old, rows = (old.to_numpy(), new.to_numpy()) if bare else (old, new)
+    model = clone(estimator).fit(old, Y)
+    assert_allclose(
+        model.predict_table(cube_of(new))["upper"].values.ravel(),
+        model.predict_table(rows)["upper"],
+    )
+
+
+@every
+def test_a_file_loses_nothing(name, tmp_path):
+    model, new = fitted(name), data(name)[0]
+    assert_same_table(
+        pickle.loads(pickle.dumps(model)).predict_table(new), model.predict_table(new)
+    )
+    if name == "foreign":
+        with pytest.raises(TypeError, match="SVR is not part of fdsel"):
+            fdsel.save(model, tmp_path / "a")
+        return
+    fdsel.save(model, tmp_path / "a")
+    fdsel.save(loaded := fdsel.load(tmp_path / "a"), tmp_path / "b")
+    assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
+    assert_same_table(loaded.predict_table(new), model.predict_table(new), rtol=1e-11, atol=1e-11)
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda x: x,
+        lambda x: x.iloc[:, np.random.default_rng(0).permutation(40)],
+        lambda x: x.iloc[:, ::-1].to_numpy(),
+        lambda x: fdsel.to_xarray(x)[:, ::-1],
+        lambda x: fdsel.as_curves(x).copy(grid_points=x.columns[::-1].to_numpy()),
+    ],
+    ids=["frame", "shuffled", "bare", "xarray", "grid"],
+)
+def test_a_flattened_pipeline_equals_its_steps(name, arrange):
+    model = clone(PREDICTORS[name])
+    if isinstance(arrange(X), np.ndarray):
+        model[0].set_params(argvals=X.columns[::-1].to_numpy())
+    model.fit(arrange(X), data(name, X, Y)[1])
+    steps = sklearn.pipeline.Pipeline(model.steps)
+    method = "predict_proba" if is_classifier(model) else "predict"
+    assert_allclose(*(getattr(m, method)(arrange(NEW)) for m in (model, steps)), atol=1e-9)
+
+
+def test_a_saved_pipeline_of_scikit_learn_s_checks_the_raw_size(tmp_path):
+    model = sklearn.pipeline.make_pipeline(fdsel.SNV(), SLOPE, fdsel.LMDCRegressor()).fit(X, Y)
+    fdsel.save(model, tmp_path / "a")
+    loaded = fdsel.load(tmp_path / "a")
+    assert_allclose(loaded.predict(NEW), model.predict(NEW))
+    assert loaded.predict_table(NEW)["spectral_scale"].max() < 1
+    assert loaded.predict_table(100 * NEW)["unusual_spectrum"].all()
+
+
+def test_steps_that_cannot_be_flattened_run_first(tmp_path):
+    from skfda.representation.basis import BSplineBasis
+
+    old, new = (fdsel.as_curves(x).to_basis(BSplineBasis(n_basis=15)) for x in (X, NEW))
+    exact = make_pipeline(fdsel.Derivative(), fdsel.LMDCRegressor(model="lm")).fit(old, Y)
+    fdsel.save(exact, tmp_path / "a")
+    scaled = make_pipeline(StandardScaler(), SLOPE, fdsel.LMDCRegressor()).fit(X.to_numpy(), Y)
+    for model, given in ((exact, new), (fdsel.load(tmp_path / "a"), new), (scaled, NEW.to_numpy())):
+        expected = model[-1].predict(model[:-1].transform(given))
+        assert_allclose(model.predict_table(given)["prediction"], expected)
+        assert not hasattr(model, "channels_")
+    assert not hasattr(make_pipeline(SLOPE, SVR()), "predict_table")
+
+
+def test_a_pipeline_follows_a_refitted_step():
+    model = clone(PREDICTORS["pipeline"]).fit(X, Y)
+    before = model.predict(NEW)
+    model[-1].fit(model[0].transform(X), -Y)
+    assert_allclose(model.predict(NEW), -before)
+
+
+def test_stated_units_must_agree():
+    def stating(table, **units):
+        table = table.copy()
+        table.attrs = units
+        return table
+
+    model = clone(PREDICTORS["pipeline"]).fit(stating(X, signal_unit="absorbance"), Y)
+    assert_array_equal(model.predict(stating(NEW, axis_unit="nm")), model.predict(NEW))
+    with pytest.raises(ValueError, match="in reflectance, but Pipeline was fitted on absorbance"):
+        model.predict(stating(NEW, signal_unit="reflectance"))
+
+
+def test_applying_a_recipe_needs_no_other_numerical_library(tmp_path):
+    for k, name in enumerate(["gam", "tuned gp", "pipeline", "forward classes"]):
+        fdsel.save(fitted(name), tmp_path / str(k))
+    script = (
+        "import sys, pathlib, numpy as np\n"
+        "from fdsel.persistence.model_file import load_recipe\n"
+        "from fdsel.prediction.predict import predict_table\n"
+        "for path in pathlib.Path(sys.argv[1]).iterdir():\n"
+        "    predict_table(load_recipe(path), np.ones((1, 40)))\n"
+        "print({'scipy', 'sklearn', 'numba', 'xarray'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"
