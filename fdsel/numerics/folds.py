@@ -1,4 +1,4 @@
-"""Cross-validation folds that keep replicates and duplicates together."""
+"""Cross-validation folds that keep samples, batches and runs together."""
 
 import numpy as np
 from scipy import sparse
@@ -17,13 +17,18 @@ def duplicate_codes(values: Array) -> Array:
     return np.unique(np.concatenate(hashes), return_inverse=True)[1]
 
 
+def linked_codes(n: int, first: Array, second: Array) -> Array:
+    """A code for each of n items, shared by those that a chain of pairs (first, second) joins."""
+    links = sparse.coo_array((np.ones(len(first)), (first, second)), (n, n))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
 def merge_codes(first: Array, second: Array | None) -> Array:
     """Codes under which rows go together if they do under either coding."""
     if second is None:
         return first
     size = first.max() + second.max() + 2
-    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
-    return connected_components(links, directed=False)[1][first]
+    return linked_codes(size, first, first.max() + 1 + second)[first]
 
 
 def assign_folds(units: Array, y: Array, n_folds: int, rng: np.random.Generator) -> Array:
@@ -42,3 +47,28 @@ def assign_folds(units: Array, y: Array, n_folds: int, rng: np.random.Generator)
     folds = np.empty(count, np.intp)
     folds[np.lexsort([rng.random(count), level])] = dealt
     return folds[units]
+
+
+def balance_folds(units: Array, strata: Array, n_folds: int, rng: np.random.Generator) -> Array:
+    """A fold for each row, where `units` differ in size and may mix `strata`, such as classes.
+
+    The weightiest unit goes first, each to the fold that holds least of its strata (the greedy
+    rule of Graham 1969). Every stratum weighs the same, so a rare one is spread too.
+    """
+    count, kinds = units.max() + 1, strata.max() + 1
+    cells = np.bincount(units * kinds + strata, minlength=count * kinds).reshape(count, kinds)
+    shares = cells / np.maximum(cells.sum(axis=0), 1)
+    loads, folds = np.zeros((min(n_folds, count), kinds)), np.empty(count, np.intp)
+    for unit in np.argsort(-shares.max(axis=1) * rng.uniform(0.5, 1, count)):
+        folds[unit] = np.argmin(loads @ (shares[unit] + 1e-6))  # an empty fold wins any tie
+        loads[folds[unit]] += shares[unit]
+    return folds[units]
+
+
+def run_folds(steps: Array, n_folds: int) -> Array:
+    """A fold for each row: consecutive runs of about equal size. Equal `steps` stay together."""
+    _, codes, sizes = np.unique(steps, return_inverse=True, return_counts=True)
+    if len(sizes) <= n_folds:
+        return codes
+    runs = ((np.cumsum(sizes) - sizes / 2) * n_folds / len(steps)).astype(np.intp)
+    return np.unique(runs, return_inverse=True)[1][codes]

@@ -1,96 +1,113 @@
 """How well a model predicts, beside tuned full-spectrum PLS."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
 
-from fdsel.curves.options import check_count, generator
-from fdsel.curves.read import as_floats
-from fdsel.curves.response import (
-    Response,
-    check_lengths,
-    check_samples,
-    class_response,
-    numeric_response,
-)
+from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.folds import assign_folds, duplicate_codes
-from fdsel.validation.baseline import TunedPLS
-from fdsel.validation.outcome import HeldOut, judge
-from fdsel.validation.refitting import Sample, run_jobs, take_rows
+from fdsel.study.design import Split
+from fdsel.study.find import Labels
+from fdsel.study.rows import Predictors
+from fdsel.validation import holdout
+from fdsel.validation.baseline import TunedPLS, nearest_in_time, plain_guess
+from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
+from fdsel.validation.judging import judge
+from fdsel.validation.refitting import Sample, Seed, run_jobs, take_rows
+from fdsel.validation.resampling import find_step
+
+_CHECKS = ("lower", "upper", "flagged")
 
 
-def _labels(response: Response) -> Array:
-    return response.values if response.classes is None else response.classes[response.values]
+@dataclass(frozen=True)
+class _Fold:
+    """A fitted model, and what it and PLS give for the held-out rows: (rows, responses) each."""
+
+    model: BaseEstimator
+    columns: dict[str, Array] = field(default_factory=dict)
 
 
-def _as_columns(values: Any) -> Array:
-    return np.asarray(values).reshape(len(values), -1)
+def _as_columns(values: ArrayLike) -> Array:
+    array = np.asarray(values)
+    return array.reshape(len(array), -1)
+
+
+def _checks(model: BaseEstimator, new: Predictors) -> dict[str, Array]:
+    """The intervals and flags of a model that has them."""
+    if find_step(model, "predict_table")[0] is None:
+        return {}
+    step, seen = find_step(model, "predict_table", new)
+    table = step.predict_table(seen)
+    return {name: _as_columns(table[name]) for name in _CHECKS if name in table}
 
 
 def _fold(
-    model: Any, sample: Sample, response: Response, train: Array, new: Any, rival: TunedPLS | None
-) -> tuple[Any, Array, Array | None]:
-    """The model fitted on `train`, its predictions for `new`, and those of PLS."""
-    fitted = sample.fit_copy(model, _labels(response), train)
-    ours = _as_columns(fitted.predict(new))
-    if rival is None or sample.curves is None:
-        return fitted, ours, None
-    spectra = sample.spectra_of(new)
-    values, units = sample.curves.values[train], sample.units[train]
-    theirs = [
-        rival.fit_predict(values, Response(y, response.classes), units, spectra)
-        for y in _as_columns(response.values[train]).T
-    ]
-    return fitted, ours, _labels(Response(np.column_stack(theirs), response.classes))
+    model: BaseEstimator, sample: Sample, train: Array, new: Predictors, rival: TunedPLS | None
+) -> _Fold:
+    response, y = sample.response, label_columns(sample.response)
+    fitted = sample.fit_copy(model, y[:, 0] if y.shape[1] == 1 else y, train)
+    if new is None:
+        return _Fold(fitted)
+    columns = {"prediction": _as_columns(fitted.predict(new))}
+    if y.shape[1] == 1:
+        columns |= _checks(fitted, new)
+    if rival and sample.curves and (curves := sample.curves_of(new)):
+        values, design = sample.curves.values[train], sample.design.take(train)
+        theirs = [
+            rival.fit_predict(values, Response(column, response.classes), design, curves.values)
+            for column in _as_columns(response.values[train]).T
+        ]
+        columns["pls"] = label_columns(Response(np.column_stack(theirs), response.classes))
+    return _Fold(fitted, columns)
 
 
-def _test_set(sample: Sample, test: tuple[Any, Any], classify: bool) -> tuple[Array, HeldOut]:
-    """The test set's response, and a description that owns up to any overlap."""
-    units, y = (
-        Sample.read(test[0], None).units,
-        _as_columns(test[1] if classify else as_floats(test[1])),
-    )
-    check_lengths(len(units), len(y), "the test set's y")
-    if (missing := pd.isna(y).any(axis=1)).any():
-        raise ValueError(f"The test set's y is missing in row {missing.argmax()}. Drop that row.")
-    scheme = f"a test set of {len(y)} samples"
-    if sample.curves is not None:
-        new = sample.spectra_of(test[0])
-        codes = duplicate_codes(np.vstack([new, sample.curves.values]))
-        if shared := np.isin(codes[: len(y)], codes[len(y) :]).sum():
-            scheme += f", of which {shared} also occur in training and so flatter the error"
-    return y, HeldOut(scheme, "rmsep", np.zeros((1, len(y)), int), units)
+def _guesses(sample: Sample, plan: HeldOut) -> dict[str, Array]:
+    """What can be said of the held-out rows without their spectra, plainest first."""
+    response, order = sample.response, sample.design.order
+    plain = [np.tile(plain_guess(response.take(a)), (len(b), 1)) for a, b in plan.splits]
+    name = "predicting the mean" if response.classes is None else "naming the majority class"
+    guesses = {name: label_columns(Response(np.vstack(plain), response.classes))}
+    if order is not None and not plan.is_test:
+        # Any two trends predict each other, so in a series the mean is too easy to beat.
+        rows = np.concatenate([nearest_in_time(order, *split) for split in plan.splits])
+        guesses["repeating the reference nearest in time"] = label_columns(response)[rows]
+    return guesses
 
 
-def _cross_validation(sample: Sample, y: Array, n_folds: int, n_repeats: int, seed: Any) -> HeldOut:
-    check_count("n_folds", n_folds, 2)
-    check_count("n_repeats", n_repeats)
-    units, rng = sample.units, generator(seed)
-    check_samples(
-        units.max() + 1,
-        n_folds,
-        f"{n_folds}-fold cross-validation",
-        units if units.max() + 1 < len(units) else None,
-    )
-    folds = np.array([assign_folds(units, y, n_folds, rng) for _ in range(n_repeats)])
-    return HeldOut(f"{n_repeats} x {n_folds}-fold cross-validation", "rmsecv", folds, units)
+def _table(plan: HeldOut, folds: list[_Fold], column: int) -> pd.DataFrame:
+    """The held-out predictions of one response. `repeat` counts a row's earlier turns."""
+    held = [rows for _, rows in plan.splits]
+    table = pd.DataFrame({"row": np.concatenate(held)})
+    table["repeat"] = table.groupby("row").cumcount()
+    table["fold"] = np.repeat(plan.folds, [len(rows) for rows in held])
+    table["reference"] = plan.reference[table["row"], column]
+    for name in folds[0].columns:
+        if all(name in fold.columns for fold in folds):
+            table[name] = np.concatenate([fold.columns[name][:, column] for fold in folds])
+    return table.infer_objects()
 
 
 def evaluate(
-    model: Any,
-    X: Any,
-    y: Any,
-    groups: Any = None,
+    model: BaseEstimator,
+    X: Predictors,
+    y: ArrayLike,
+    groups: Labels = None,
     *,
-    test: tuple[Any, Any] | None = None,
+    test: TestSet | None = None,
+    cv: Splitter | Iterable[Split] | int | None = None,
+    names: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     n_folds: int = 5,
     n_repeats: int = 2,
     baseline: bool = True,
     progress: bool | None = None,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Any:
     """Estimate the error on new samples, with every selection and tuning step inside the folds.
@@ -99,8 +116,13 @@ def evaluate(
         model: Any scikit-learn regressor, classifier or pipeline. It is cloned, not changed.
         X: Curves, or mixed covariates.
         y: The response; for a multi-output regressor, a column per response.
-        groups: Replicate labels. Replicates and exact duplicates always stay in one fold.
-        test: (X, y) to use instead of cross-validation.
+        groups: Labels of samples or batches, or a `StudyDesign`. Replicates and a series are
+            found without them; see `study_design`.
+        test: (X, y) or (X, y, names), to use instead of cross-validation. Its repeats of
+            calibration samples are not counted.
+        cv: A scikit-learn splitter, or (train, test) rows, to use instead of the design's folds.
+        names: The rows' names, as in `study_design`.
+        time: Numbers or dates that put the rows in order.
         n_folds: Folds, each spanning the range or the classes of y.
         n_repeats: How often the folds are redrawn.
         baseline: Also tune and run full-spectrum PLS on the curves, or on the first such column.
@@ -118,44 +140,31 @@ def evaluate(
         >>> evaluate(LMDCRegressor(model="gam"), X, y).verdict[:39]
         'The model beats tuned full-spectrum PLS'
     """
-    sample, classify = Sample.read(X, groups, model), is_classifier(model)
-    rows = np.arange(len(sample.units))
-    response = (
-        class_response(y, len(rows)) if classify else numeric_response(y, len(rows), multiple=True)
-    )
-    rival = TunedPLS.on(sample.curves.axis) if baseline and sample.curves is not None else None
-    reference = trained_on = _as_columns(_labels(response))
-    if test is None:
-        plan = _cross_validation(
-            sample, _as_columns(response.values)[:, 0], n_folds, n_repeats, random_state
-        )
-        held = [(r, rows[folds == k]) for r, folds in enumerate(plan.folds) for k in range(n_folds)]
-        jobs = [(np.delete(rows, out), take_rows(X, out), rival) for _, out in held]
-        jobs.append((rows, take_rows(X, rows[:1]), None))
+    classify = is_classifier(model)
+    read_response = class_response if classify else partial(numeric_response, multiple=True)
+    sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
+    if test is not None and cv is not None:
+        raise ValueError("test and cv both say what to hold out. Give only one.")
+    if test is not None:
+        plan = holdout.by_test_set(sample, test)
+    elif cv is None or isinstance(cv, int):
+        plan = holdout.by_design(sample, n_folds if cv is None else cv, n_repeats, random_state)
     else:
-        reference, plan = _test_set(sample, test, classify)
-        held, jobs = [(0, np.arange(len(reference)))], [(rows, test[0], rival)]
-    results = run_jobs(
-        _fold, [(model, sample, response, *job) for job in jobs], n_jobs, progress, "Validating"
-    )
+        plan = holdout.by_splitter(sample, cv)
+    rival = TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
+    jobs = [(model, sample, a, take_rows(plan.source, b), rival) for a, b in plan.splits]
+    if not plan.is_test:
+        jobs.append((model, sample, np.arange(len(sample.design)), None, None))
+    folds = run_jobs(_fold, jobs, n_jobs, progress, "Validating")
 
-    ours, theirs = np.empty((2, len(plan.folds), *reference.shape), object if classify else float)
-    for (repeat, out), (_, own, other) in zip(held, results, strict=False):
-        ours[repeat, out], theirs[repeat, out] = own, np.nan if other is None else other
-    models = [result[0] for result in results]
-    fitted = _as_columns(models[-1].predict(X))
-    found = [
-        judge(
-            plan,
-            truth,
-            ours[..., k],
-            theirs[..., k] if rival else None,
-            (trained_on[:, k], fitted[:, k]),
-            models,
-            classify,
-        )
-        for k, truth in enumerate(reference.T)
-    ]
+    models, guesses = [fold.model for fold in folds], _guesses(sample, plan)
+    trained_on, fitted = label_columns(sample.response), _as_columns(models[-1].predict(X))
+    found = []
+    for k in range(trained_on.shape[1]):
+        table = _table(plan, folds[: len(plan.splits)], k).sort_values(["repeat", "row"])
+        own = {name: guess[table.index, k] for name, guess in guesses.items()}
+        table, calibration = table.reset_index(drop=True), (trained_on[:, k], fitted[:, k])
+        found.append(judge(plan, sample.design, table, own, calibration, models, classify))
     if len(found) == 1:
         return found[0]
     return dict(zip(getattr(y, "columns", range(len(found))), found, strict=True))

@@ -1,44 +1,85 @@
-"""Figures of merit."""
+"""Figures of merit. A row that was held out several times occurs as often."""
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from fdsel.numerics.arrays import Array
 
+_DRAWS = 2000
 
-def regression_figures(y: Array, predicted: Array) -> dict[str, float]:
-    """RMSE, bias, SEP, slope, R2 and RPD of `predicted` (repeats, n), averaged over the repeats.
+
+def _peak(values: Array) -> float:
+    """A divisor that keeps squares from overflowing or vanishing."""
+    return float(np.abs(values).max()) or 1.0
+
+
+def root_mean_square(values: Array) -> float:
+    """Safe at any magnitude."""
+    return _peak(values) * float(np.sqrt(np.mean((values / _peak(values)) ** 2)))
+
+
+def regression_figures(y: Array, predicted: Array, n: int) -> dict[str, float]:
+    """RMSE, bias, SEP, slope, R2 and RPD over `n` distinct rows.
 
     Errors are predicted minus reference. The slope is of predicted on reference.
     """
     errors, centered = predicted - y, y - y.mean()
-    mse, spread = np.mean(errors**2), centered @ centered
-    with np.errstate(divide="ignore", invalid="ignore"):  # a test set may be one sample
-        sep = np.sqrt(errors.var(axis=1).mean() * len(y) / np.float64(len(y) - 1))
+    rmse, spread, scatter = (
+        np.float64(root_mean_square(x)) for x in (errors, centered, errors - errors.mean())
+    )
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # one sample has no spread
         figures = {
-            "rmse": np.sqrt(mse),
+            "rmse": rmse,
             "bias": errors.mean(),
-            "sep": sep,
-            "slope": (predicted @ centered).mean() / spread,
-            "r2": 1 - mse * len(y) / spread,
-            "rpd": np.sqrt(spread / (len(y) - 1)) / sep,
+            "sep": scatter * np.sqrt(n / np.float64(n - 1)),
+            "slope": 1 + np.mean(errors / spread * (centered / spread)),
+            "r2": 1 - (rmse / spread) ** 2,
+            "rpd": spread / scatter,
         }
     return {name: float(value) for name, value in figures.items()}
 
 
-def paired_interval(losses: Array, rival: Array, units: Array, root: bool) -> tuple[float, float]:
-    """A 95% bootstrap interval for the difference of two mean losses, or of their roots.
+def class_recall(y: Array, predicted: Array) -> pd.Series:
+    """The share of each class that is recognised."""
+    return pd.Series(predicted == y, name="recall").groupby(y).mean()
+
+
+def class_figures(y: Array, predicted: Array) -> dict[str, float]:
+    """The mean of the classes' recalls, and the share of all rows that are right."""
+    return {
+        "balanced_accuracy": float(class_recall(y, predicted).mean()),
+        "accuracy": float(np.mean(predicted == y)),
+    }
+
+
+def paired_interval(
+    y: Array, ours: Array, theirs: Array, units: Array, classify: bool
+) -> tuple[float, float]:
+    """A 95% bootstrap interval for our RMSE, or balanced error rate, minus theirs.
 
     Whole `units` are resampled. The fitted models are held fixed, so the interval shows the luck
-    of the samples predicted, not that of the samples trained on.
+    of the samples predicted, not that of the samples trained on. With few units it is expanded to
+    Student's t (Hesterberg 2015).
     """
-    totals = np.array([np.bincount(units, x) for x in (losses, rival, np.ones(len(units)))])
-    count, rng = totals.shape[1], np.random.default_rng(0)
-    draws = np.array(
-        [
-            totals @ np.bincount(rng.integers(count, size=count), minlength=count)
-            for _ in range(2000)
-        ]
-    )
-    ours, theirs = (draws[:, :2] / draws[:, 2:]).T ** (0.5 if root else 1)
-    low, high = np.quantile(ours - theirs, [0.025, 0.975])
-    return float(low), float(high)
+    units, scale = pd.factorize(units)[0], 1.0
+    if (count := units.max() + 1) < 2:
+        return -np.inf, np.inf
+    if classify:
+        strata, losses = pd.factorize(y)[0], np.array([ours != y, theirs != y], float)
+    else:
+        errors = np.array([ours - y, theirs - y])
+        strata, losses = np.zeros(len(y), int), (errors / (scale := _peak(errors))) ** 2
+    kinds = strata.max() + 1
+    cells = (np.bincount(units * kinds + strata, x, count * kinds) for x in (*losses, None))
+    totals = np.stack([cell.reshape(count, kinds) for cell in cells], axis=1)
+    flat, rng = totals.reshape(count, -1), np.random.default_rng(0)
+    weights = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_DRAWS))
+    sums = np.array([flat.sum(axis=0), *(w @ flat for w in weights)]).reshape(-1, *totals.shape[1:])
+    sizes = sums[:, 2:]
+    means = (sums[:, :2] / np.maximum(sizes, 1)).sum(axis=2) / (sizes > 0).sum(axis=2)
+    differences = (means if classify else np.sqrt(means)) @ [1, -1]
+    expansion = stdtrit(count - 1, 0.975) / ndtri(0.975) * np.sqrt(count / (count - 1))
+    seen, ends = differences[0], np.quantile(differences[1:], [0.025, 0.975])
+    low, high = scale * (seen + expansion * (ends - seen))
+    return (max(float(low), -1.0), min(float(high), 1.0)) if classify else (float(low), float(high))

@@ -1,13 +1,11 @@
-"""What a validation found."""
+"""What a validation found, and how it is put in words."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
-from fdsel.numerics.arrays import Array
-from fdsel.validation.metrics import paired_interval, regression_figures
+from fdsel.study.design import StudyDesign
 
 
 @dataclass(frozen=True)
@@ -17,13 +15,22 @@ class Evaluation:
     Attributes:
         scheme: How the samples were held out, in words.
         metrics: `rmsec`, `rmse` (also as `rmsecv` or `rmsep`), `bias`, `sep`, `slope`, `r2` and
-            `rpd`; or `accuracy` and `calibration_accuracy`.
+            `rpd`; or `balanced_accuracy`, `accuracy`, `majority_accuracy` and
+            `calibration_accuracy`. Where the model gives them, also the `coverage` of its 95%
+            intervals and the `flagged_share` of the held-out rows.
         pls: The held-out figures of tuned PLS on the same folds; empty if it was not run.
-        difference: A 95% interval for the model's RMSE or error rate, minus that of PLS.
-        predictions: Each held-out prediction, with its row, repeat, fold and reference value.
+        difference: A 95% interval for the model's RMSE or balanced error rate, minus that of PLS.
+        predictions: Each held-out prediction, with its row, repeat, fold and reference value;
+            where the model gives them, also `lower`, `upper` and `flagged`.
         confusion: For classes, reference (rows) against predicted, per repeat.
         model: The model fitted on all the training rows.
         fold_models: The model of each fold.
+        design: The study design of the training rows.
+        guess: The guess without spectra that the model was set against, in words.
+        baseline: The held-out figures of that guess.
+        useful: Whether the model is clearly better than such guesses.
+        pls_useful: The same for PLS.
+        recall: For classes, the share of each that is recognised.
     """
 
     scheme: str
@@ -32,8 +39,14 @@ class Evaluation:
     difference: tuple[float, float] | None
     predictions: pd.DataFrame
     confusion: pd.DataFrame | None
-    model: Any
-    fold_models: list[Any]
+    model: BaseEstimator
+    fold_models: list[BaseEstimator]
+    design: StudyDesign
+    guess: str
+    baseline: dict[str, float]
+    useful: bool
+    pls_useful: bool
+    recall: pd.Series | None
 
     def __getattr__(self, name: str) -> float:
         try:
@@ -41,19 +54,28 @@ class Evaluation:
         except KeyError:
             raise AttributeError(f"This Evaluation has no {name!r}.") from None
 
-    @property
-    def verdict(self) -> str:
-        """The comparison with PLS, in words."""
-        if self.difference is None:
-            return "It was not compared with PLS."
-        low, high = self.difference
+    def _against(self, other: dict[str, float]) -> str:
         if self.confusion is None:
-            both = f"RMSE {self.rmse:.3g} against {self.pls['rmse']:.3g} for PLS"
-            behind, gap = self.rmse > self.pls["rmse"], f"{low:.2g} to {high:.2g}"
+            return f"RMSE {self.rmse:.3g} against {other['rmse']:.3g}"
+        theirs = other["balanced_accuracy"]
+        return f"balanced accuracy {self.balanced_accuracy:.1%} against {theirs:.1%}"
+
+    def _beside_guess(self) -> str:
+        figures = self._against(self.baseline)
+        if self.useful:
+            return f"better than {self.guess} ({figures})"
+        if self.confusion is None:
+            figures += f"; R² {self.r2:.2f}"
+        return f"no better than {self.guess}, or too little to rely on ({figures})"
+
+    def _beside_pls(self, low: float, high: float) -> str:
+        if self.confusion is None:
+            behind = self.rmse > self.pls["rmse"] and high > 0
+            gap = f"difference: {low:.2g} to {high:.2g}"
         else:
-            both = f"{1 - self.accuracy:.1%} wrong against {1 - self.pls['accuracy']:.1%} for PLS"
-            behind, gap = self.accuracy < self.pls["accuracy"], f"{low:.1%} to {high:.1%}"
-        if high < 0:
+            behind = self.balanced_accuracy < self.pls["balanced_accuracy"]
+            gap = f"difference in error: {low:.1%} to {high:.1%}"
+        if high < 0 and self.useful:
             outcome = "The model beats tuned full-spectrum PLS"
         elif low > 0:
             outcome = "Tuned full-spectrum PLS wins"
@@ -61,77 +83,37 @@ class Evaluation:
             outcome = "Tuned full-spectrum PLS is ahead, though within chance"
         else:
             outcome = "The model and tuned full-spectrum PLS cannot be told apart"
-        return f"{outcome}: {both} (95% interval of the difference: {gap})."
+        return f"{outcome}: {self._against(self.pls)} for PLS (95% interval of the {gap})."
+
+    @property
+    def verdict(self) -> str:
+        """The comparison with a guess that needs no spectra, and with PLS, in words."""
+        own = f"The model is {self._beside_guess()}."
+        if self.difference is None:
+            return f"{own} It was not compared with PLS."
+        if self.useful:
+            return self._beside_pls(*self.difference)
+        if self.pls_useful:
+            return f"{self._beside_pls(*self.difference)} {own}"
+        return f"{own} The same holds for tuned full-spectrum PLS."
 
     def summary(self) -> str:
-        """The figures and the verdict."""
-        table = pd.DataFrame({"model": self.metrics} | ({"PLS": self.pls} if self.pls else {}))
-        table = table.reindex([name for name in self.metrics if name != "rmse"]).rename(
-            index=str.upper
-        )
+        """The design, the figures and the verdict."""
+        columns = {"model": self.metrics, "PLS": self.pls, "guess": self.baseline}
+        table = pd.DataFrame({name: figures for name, figures in columns.items() if figures})
+        shown = [name for name in self.metrics if name not in ("rmse", "majority_accuracy")]
         lines = [
             f"Validation: {self.scheme}",
-            table.to_string(float_format="{:.4g}".format, na_rep=""),
+            f"Design: {self.design.describe()}",
+            table.reindex(shown)
+            .rename(index=str.upper)
+            .to_string(float_format="{:.4g}".format, na_rep=""),
+            f"The guess is {self.guess}.",
         ]
         if self.confusion is not None:
-            lines.append(self.confusion.to_string(float_format="{:.4g}".format))
-        return "\n".join(lines + [self.verdict] * bool(self.pls))
+            counts = self.confusion.join(self.recall).rename_axis(columns="predicted")
+            lines.append(counts.to_string(float_format="{:.4g}".format, na_rep=""))
+        return "\n".join([*lines, self.verdict])
 
     def __repr__(self) -> str:
         return self.summary()
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """How samples were held out. `folds` is (repeats, samples)."""
-
-    scheme: str
-    error_name: str
-    folds: Array
-    units: Array
-
-
-def _figures(y: Array, predicted: Array, classify: bool, name: str) -> dict[str, float]:
-    if classify:
-        return {"accuracy": float(np.mean(predicted == y))}
-    figures = regression_figures(y, predicted)
-    return {name: figures["rmse"]} | figures
-
-
-def _confusion(table: pd.DataFrame, repeats: int) -> pd.DataFrame:
-    counts = pd.crosstab(table["reference"], table["prediction"]) / repeats
-    labels = counts.index.union(counts.columns)
-    return counts.reindex(
-        labels.rename("reference"), columns=labels.rename("predicted"), fill_value=0
-    )
-
-
-def judge(
-    plan: HeldOut,
-    reference: Array,
-    ours: Array,
-    theirs: Array | None,
-    calibration: tuple[Array, Array],
-    models: list[Any],
-    classify: bool,
-) -> Evaluation:
-    """The figures of one response. `calibration` is (y, fitted); the last model saw every row."""
-    y, fitted = calibration
-    if classify:
-        own_fit = {"calibration_accuracy": float(np.mean(fitted == y))}
-    else:
-        own_fit = {"rmsec": float(np.sqrt(np.mean((fitted - y) ** 2)))}
-    repeat, row = np.indices(plan.folds.shape).reshape(2, -1)
-    table = pd.DataFrame({"row": row, "repeat": repeat, "fold": plan.folds.ravel()})
-    table["reference"], table["prediction"] = reference[row], ours.ravel()
-    pls, difference = {}, None
-    if theirs is not None:
-        table["pls"], pls = theirs.ravel(), _figures(reference, theirs, classify, plan.error_name)
-        own, rival = (x != reference if classify else (x - reference) ** 2 for x in (ours, theirs))
-        difference = paired_interval(own.mean(axis=0), rival.mean(axis=0), plan.units, not classify)
-    table = table.infer_objects()
-    confusion = _confusion(table, len(plan.folds)) if classify else None
-    metrics = own_fit | _figures(reference, ours, classify, plan.error_name)
-    return Evaluation(
-        plan.scheme, metrics, pls, difference, table, confusion, models[-1], models[:-1] or models
-    )

@@ -2,17 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 
 from fdsel.curves.options import check_count, check_range, generator
-from fdsel.curves.response import check_lengths
+from fdsel.curves.response import any_response, class_response
 from fdsel.dependence.curve import labelled_curve
 from fdsel.numerics.arrays import Array
-from fdsel.validation.refitting import Sample, run_jobs
+from fdsel.study.design import StudyDesign
+from fdsel.study.find import Labels
+from fdsel.study.rows import Predictors
+from fdsel.validation.refitting import Sample, Seed, run_jobs
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_FEWEST_UNITS = 5
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class Stability:
     """
 
     points: pd.DataFrame
-    frequency: Any
+    frequency: "xr.DataArray"
     selections: list[Array]
     tolerance: float
 
@@ -37,7 +47,9 @@ class Stability:
         return f"{head}\n{self.points.to_string(index=False)}"
 
 
-def find_step(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
+def find_step(
+    model: BaseEstimator, attribute: str, X: Predictors = None
+) -> tuple[BaseEstimator, Predictors]:
     """The last step of a fitted model that has `attribute`, or None; and X as that step sees it."""
     model = getattr(model, "best_estimator_", model)
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
@@ -47,13 +59,13 @@ def find_step(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
     return None, X
 
 
-def point_step(model: Any) -> Any:
+def point_step(model: BaseEstimator) -> BaseEstimator:
     """The step of a fitted model that chose points, or None."""
     return find_step(model, "points_")[0]
 
 
 def count_selections(
-    step: Any, selections: Sequence[Array], tolerance: float | None = None
+    step: BaseEstimator, selections: Sequence[Array], tolerance: float | None = None
 ) -> Stability:
     """How often the points of `step` recur in `selections`."""
     axis = step.layout_.axis
@@ -67,24 +79,34 @@ def count_selections(
     )
 
 
-def _select(model: Any, sample: Sample, y: Any, rows: Array) -> Any:
+def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Array) -> BaseEstimator:
     step = point_step(sample.fit_copy(model, y, rows))
     if step is None:
         raise TypeError("stability needs an LMDC selector or model, or a pipeline that holds one.")
     return step
 
 
+def _subset(design: StudyDesign, fraction: float, rng: np.random.Generator) -> Array:
+    """The rows of some whole units; of whole samples, where too few batches allow no choice."""
+    units = design.units
+    units = units if units.max() + 1 >= _FEWEST_UNITS else design.samples
+    count = units.max() + 1
+    return np.flatnonzero((rng.permutation(count) < fraction * count)[units])
+
+
 def stability(
-    model: Any,
-    X: Any,
-    y: Any,
-    groups: Any = None,
+    model: BaseEstimator,
+    X: Predictors,
+    y: ArrayLike,
+    groups: Labels = None,
     *,
+    names: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     tolerance: float | None = None,
     n_resamples: int = 20,
     fraction: float = 0.7,
     progress: bool | None = None,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Stability:
     """Refit on random subsets of the samples, and count how often each band is chosen.
@@ -93,7 +115,10 @@ def stability(
         model: An LMDC selector or model, or a pipeline that holds one. It is cloned, not changed.
         X: Curves.
         y: The response.
-        groups: Replicate labels. Replicates and exact duplicates are drawn together.
+        groups: Labels of samples or batches, or a `StudyDesign`. Replicates, batches and runs
+            of a series are drawn whole.
+        names: The rows' names, as in `study_design`.
+        time: Numbers or dates that put the rows in order.
         tolerance: Points this close count as one band, in the units of the axis. By default 1% of
             the axis, or one step if that is more.
         n_resamples: The number of subsets.
@@ -114,11 +139,11 @@ def stability(
     check_count("n_resamples", n_resamples)
     check_range("fraction", fraction, 0.1, 1)
     check_range("tolerance", tolerance or 0, 0)
-    sample, rng = Sample.read(X, groups, model), generator(random_state)
-    check_lengths(len(sample.units), len(y), "y")
-    count = sample.units.max() + 1
-    drawn = [rng.permutation(count) < fraction * count for _ in range(n_resamples)]
-    subsets = [np.arange(len(y)), *(np.flatnonzero(mask[sample.units]) for mask in drawn)]
+    read_response = class_response if is_classifier(model) else any_response
+    sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
+    design, rng = sample.design, generator(random_state)
+    subsets = [np.arange(len(design))]
+    subsets += [_subset(design, fraction, rng) for _ in range(n_resamples)]
     jobs = [(model, sample, y, rows) for rows in subsets]
     whole, *parts = run_jobs(_select, jobs, n_jobs, progress, "Resampling")
     return count_selections(whole, [step.points_ for step in parts], tolerance)

@@ -1,0 +1,208 @@
+"""What the study design finds, and whether validation and tests stay honest under it.
+
+python benchmarks/study_design.py [study ...] [--runs N] [--data FOLDER]
+
+FOLDER holds `name.csv.gz` files, itself or in subfolders.
+"""
+
+import argparse
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from common import best_time, read_set, run_studies, show, simulate, spectra
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold
+from sklearn.neighbors import KNeighborsRegressor
+
+import fdsel
+from fdsel.curves.response import Response, any_response
+from fdsel.numerics.dcov.correlation import dcor_columns, pointwise_pvalue, vector_variable
+from fdsel.study.find import find_design
+from fdsel.study.labels import split_by
+
+MODELS = {
+    "ridge": RidgeCV(np.logspace(-6, 3, 10)),
+    "kNN": KNeighborsRegressor(2),
+    "LMDC": fdsel.LMDCRegressor(model="lm"),
+}
+REFERENCES = {
+    "exact": lambda z: z,
+    "rounded": lambda z: z.round(1),
+    "coarse": lambda z: (2 * z).round(),
+    "classes": lambda z: np.where(z > 0, "high", "low"),
+}
+SCANS = ("noise", "scatter", "repacking")
+AXIS = np.linspace(0, 1, 60)
+
+
+def mixtures(n: int, rank: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Noiseless spectra of `rank` bands, and the standardised amount of the first."""
+    bands = np.exp(-(((AXIS - np.linspace(0, 1, rank + 2)[1:-1, None]) / 0.06) ** 2))
+    amounts = rng.uniform(size=(n, rank))
+    return 1 + amounts @ bands, (amounts[:, 0] - 0.5) * 12**0.5
+
+
+def scans(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Three shuffled scans of 40 samples, and the sample of each."""
+    samples = rng.permutation(np.repeat(np.arange(40), 3))
+    X, draws = mixtures(40, 10, rng)[0][samples], rng.normal(size=(6, 120, 1))
+    if kind != "noise":
+        X = X * (1 + 0.15 * draws[0]) + 0.3 * draws[1] + 0.2 * draws[2] * AXIS
+    if kind == "repacking":
+        X = X + 0.1 * sum(draws[k + 1] * np.sin(k * np.pi * AXIS) for k in (2, 3, 4))
+    return X + 0.003 * rng.normal(size=X.shape), samples
+
+
+def _noise_run(seed: int, data: str, model: str) -> dict[str, float]:
+    rng = np.random.default_rng(seed)
+    if data == "random walks":
+        X, y = rng.normal(size=(200, 60)).cumsum(axis=0), rng.normal(size=200).cumsum()
+    else:
+        X, samples = scans(data, rng)
+        y = rng.normal(size=40).round(1)[samples]
+    result = fdsel.evaluate(MODELS[model], X, y, n_repeats=1)
+    shuffled = KFold(shuffle=True, random_state=0)
+    naive = fdsel.evaluate(MODELS[model], X, y, np.arange(len(y)), cv=shuffled, baseline=False)
+    return {"shuffled": naive.r2, "r2": result.r2, "wins": result.useful or result.pls_useful}
+
+
+def noise_responses(args: argparse.Namespace) -> None:
+    """Validated R2 where nothing can be predicted."""
+    rows, runs = {}, max(2, args.runs // 50)
+    for cell in product([*SCANS, "random walks"], MODELS):
+        found = simulate(_noise_run, runs, *cell)
+        rows[cell] = {
+            "R2, shuffled folds": found["shuffled"].mean(),
+            "R2": found["r2"].mean(),
+            "largest R2": found["r2"].max(),
+            "claims a win": found["wins"].mean(),
+        }
+    show(f"Noise responses, {runs} runs", pd.DataFrame(rows).T)
+
+
+def _pairs(codes: np.ndarray) -> int:
+    sizes = np.bincount(codes)
+    return int(sizes @ (sizes - 1))
+
+
+def _recovery_run(seed: int, kind: str, reference: str) -> dict[str, float]:
+    rng = np.random.default_rng(seed)
+    X, samples = scans(kind, rng)
+    found = find_design(X, any_response(REFERENCES[reference](rng.normal(size=40))[samples], 120))
+    right = _pairs(split_by(samples, found.samples))
+    joined = _pairs(found.samples)
+    return {"recall": right / _pairs(samples), "precision": right / joined if joined else np.nan}
+
+
+def replicate_recovery(args: argparse.Namespace) -> None:
+    """Which pairs of scans are joined, from the values alone."""
+    runs = max(2, args.runs // 20)
+    rows = {
+        cell: simulate(_recovery_run, runs, *cell).mean() for cell in product(SCANS, REFERENCES)
+    }
+    show(f"Pairs of replicates found, {runs} runs", pd.DataFrame(rows).T)
+
+
+def _independent_run(seed: int, n: int, rank: int) -> dict[str, bool]:
+    rng = np.random.default_rng(seed)
+    X, z = mixtures(n, rank, rng)
+    X, z = X + 0.003 * rng.normal(size=X.shape), z + seed % 2 * 0.3 * rng.normal(size=n)
+    rows = np.argsort(z) if seed % 4 < 2 else np.arange(n)
+    designs = [find_design(X[rows], any_response(f(z[rows]), n)) for f in REFERENCES.values()]
+    return {
+        "replicates": np.mean([design.n_samples < n for design in designs]),
+        "series or batches": np.mean([not design.independent for design in designs]),
+    }
+
+
+def false_designs(args: argparse.Namespace) -> None:
+    """How often independent rows, half of them sorted, are taken for something else."""
+    runs, cells = max(4, args.runs // 10), product((20, 60, 200, 2000), (1, 3, 10))
+    rows = {cell: simulate(_independent_run, runs, *cell).mean() for cell in cells}
+    show(f"False detections by rows and bands, {runs} runs x 4 references", pd.DataFrame(rows).T)
+
+
+def _dependent(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
+    """120 x 21 independent columns with one kind of dependence between rows."""
+    noise = rng.normal(size=(120, 21))
+    if kind == "random walks":
+        return noise.cumsum(axis=0), {"series": True}
+    if kind == "AR(1), 0.8":
+        for row in range(1, 120):
+            noise[row] = 0.8 * noise[row - 1] + 0.6 * noise[row]
+        return noise, {"series": True}
+    count = int(kind.split()[0])
+    batches = np.r_[np.arange(count), rng.integers(count, size=120 - count)]
+    effects = rng.normal(size=(count, 21))[batches]
+    if kind.endswith("one class each"):
+        return np.column_stack([batches % 2, (noise + effects)[:, 1:]]), {"groups": batches}
+    return (noise if kind.endswith("labels") else noise + effects), {"groups": batches}
+
+
+def _test_run(seed: int, kind: str, signal: float) -> dict[str, float]:
+    rng = np.random.default_rng(seed)
+    columns, options = _dependent(kind, rng)
+    y, x = columns[:, 0], columns[:, 1:]
+    x[:, 0] += signal * y * x[:, 0].std() / y.std()
+    design = find_design(x, Response(y), **options)
+    best, effective = dcor_columns(x, vector_variable(y)).max(), design.effective_samples(x, y)
+    shuffles = design.permutations(59, rng, y)
+    beaten = sum(dcor_columns(x, vector_variable(y[rows])).max() >= best for rows in shuffles)
+    permuted, pointwise = (1 + beaten) / 60, pointwise_pvalue(best, effective)
+    floored = permuted if design.order is None else max(permuted, pointwise)
+    return {
+        "effective n": effective,
+        "as if independent": 20 * pointwise_pvalue(best, 120) <= 0.05,
+        "Bonferroni": 20 * pointwise <= 0.05,
+        "permutations": permuted <= 0.05,
+        "both": floored <= 0.05 or 20 * pointwise <= 0.05 / 20,
+    }
+
+
+def dependent_rows(args: argparse.Namespace) -> None:
+    """The family-wise error at 5% over 20 columns, and the power for a correlation of 0.7."""
+    kinds = ["6 arbitrary labels", "3 batches", "10 batches", "30 batches"]
+    kinds += ["12 batches, one class each", "AR(1), 0.8", "random walks"]
+    for title, signal, runs in (("False alarms", 0, args.runs // 3), ("Power", 1, args.runs // 10)):
+        rows = {
+            kind: simulate(_test_run, runs, kind, signal).astype(float).mean() for kind in kinds
+        }
+        show(f"{title}, {runs} runs", pd.DataFrame(rows).T)
+
+
+def real_designs(args: argparse.Namespace) -> None:
+    """What the values alone show in each real set, for the response in its first column."""
+    rows = {}
+    for path in sorted(args.data.rglob("*.csv.gz")) if args.data else ():
+        name, target = path.name.removesuffix(".csv.gz"), pd.read_csv(path, nrows=0).columns[0]
+        X, y = read_set(path.parent, name, target)
+        if X.shape[1]:
+            X = X.interpolate(axis=1, limit_direction="both").fillna(0)
+            rows[name] = find_design(X.to_numpy(), any_response(y, len(y))).describe()
+    print("\nReal sets", *(f"{name:28} {line}" for name, line in rows.items()), sep="\n")
+
+
+def design_time(args: argparse.Namespace) -> None:
+    """Seconds to find the design of independent rows."""
+    rows = {}
+    for n, p in ((215, 100), (100, 20_000), (20_000, 1000), (100_000, 300)):
+        X, z = spectra(n, p)
+        for name in ("exact", "rounded", "classes"):
+            values, y = X.to_numpy(), any_response(REFERENCES[name](10 * (z - z.mean())), n)
+            seconds = best_time(lambda values=values, y=y: find_design(values, y), 0.2)
+            rows.setdefault(f"{n} x {p}", {})[name] = seconds
+    show("Seconds to find the design", pd.DataFrame(rows).T)
+
+
+STUDIES = [
+    noise_responses,
+    replicate_recovery,
+    false_designs,
+    dependent_rows,
+    real_designs,
+    design_time,
+]
+
+if __name__ == "__main__":
+    run_studies(__doc__, STUDIES)

@@ -1,0 +1,240 @@
+"""The study design, and the folds and tests that respect it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from types import EllipsisType
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
+
+from fdsel.curves.response import Response, group_means
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.folds import assign_folds, balance_folds, merge_codes, run_folds
+from fdsel.study import inference
+
+Split = tuple[Array, Array]
+_FEWEST_RUNS = 10
+
+
+def _renumbered(codes: Array | None, rows: Array | slice) -> Array | None:
+    return None if codes is None else pd.factorize(codes[rows])[0]
+
+
+def _columns(y: Response | Array) -> Array:
+    return y.columns() if isinstance(y, Response) else np.asarray(y)
+
+
+def _means(values: Array, codes: Array) -> Array:
+    return np.bincount(codes, values) / np.bincount(codes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyDesign:
+    """Which rows depend on one another. Pass it anywhere as `groups=`.
+
+    Codes count from 0 in order of first appearance. As an array, a design is its `units`.
+
+    Attributes:
+        samples: A code per row, shared by replicate scans and exact duplicates. They may be
+            averaged, and count as one sample.
+        batches: A code per row, or None. A batch stays in one fold and is never averaged.
+        order: Each row's step in a series, or None.
+        gap: The steps on each side of a held-out run that are not trained on.
+        copies: Where one spectrum or sample occurs in several groups, a code that they share.
+            The groups stay apart, and no split trains on a copy of a row that it holds out.
+        ranks: The rows ranked by their values, so that folds do not depend on the row order.
+        samples_from: What showed the samples, in words.
+        batches_from: What showed the batches.
+        order_from: What showed the order.
+    """
+
+    samples: Array
+    batches: Array | None = None
+    order: Array | None = None
+    gap: int = 0
+    copies: Array | None = None
+    ranks: Array | None = None
+    samples_from: str = "the labels given"
+    batches_from: str = "the labels given"
+    order_from: str = "the order given"
+
+    @property
+    def n_samples(self) -> int:
+        """The number of distinct samples."""
+        return int(self.samples.max()) + 1
+
+    @property
+    def replicates(self) -> Array | None:
+        """`samples`, or None if every row is its own."""
+        return self.samples if self.n_samples < len(self) else None
+
+    @property
+    def independent(self) -> bool:
+        """Whether the samples are independent, so that ordinary tests hold for their means."""
+        return self.batches is None and self.order is None
+
+    @property
+    def _wholes(self) -> Array:
+        """What a fold never divides."""
+        return self.samples if self.batches is None else self.batches
+
+    def _steps(self) -> Array:
+        """Each row's step in the series. A sample or batch is at its mean step."""
+        assert self.order is not None
+        return _means(self.order, self._wholes)[self._wholes]
+
+    @property
+    def units(self) -> Array:
+        """A code per row for what is independent: samples, batches, or runs of a series."""
+        if self.order is None:
+            return self._wholes
+        steps = self._steps()
+        runs = max(_FEWEST_RUNS, int(np.ptp(steps) + 1) // (2 * self.gap + 1))
+        return pd.factorize(run_folds(steps, runs))[0]
+
+    def take(self, rows: Array | slice) -> "StudyDesign":
+        """The design of some rows."""
+        return replace(
+            self,
+            samples=pd.factorize(self.samples[rows])[0],
+            batches=_renumbered(self.batches, rows),
+            order=None if self.order is None else self.order[rows],
+            copies=_renumbered(self.copies, rows),
+            ranks=None if self.ranks is None else self.ranks[rows],
+        )
+
+    def per_sample(self) -> "StudyDesign":
+        """The design of the samples' means, in the order of their codes."""
+        return self.take(np.unique(self.samples, return_index=True)[1])
+
+    def describe(self) -> str:
+        """What was found, and from what, in one line."""
+        n, count = len(self), self.n_samples
+        parts = [f"{n} independent samples" if self.independent else f"{n} samples"]
+        if count < n:
+            parts = [f"{n} rows of {count} samples (from {self.samples_from})"]
+        if self.batches is not None:
+            parts.append(f"in {self.batches.max() + 1} batches (from {self.batches_from})")
+        if self.order is not None:
+            parts.append(f"in a series (from {self.order_from}) with a gap of {self.gap}")
+        line = ", ".join(parts)
+        if self.copies is not None and (shared := self._shared_copies()):
+            line += f"; {shared} occur in several groups, and are not trained on while held out"
+        return line
+
+    def _shared_copies(self) -> int:
+        assert self.copies is not None
+        pairs = np.unique(np.column_stack([self.copies, self._wholes]), axis=0)
+        return int((np.bincount(pairs[:, 0]) > 1).sum())
+
+    def _dealt(self, n_folds: int) -> Array:
+        """The units to deal out, numbered by their values. Copies join theirs if folds allow."""
+        units = self._wholes
+        if self.copies is not None:
+            joined = merge_codes(units, self.copies)
+            room = max(np.bincount(units).max(), len(self) / n_folds)
+            if np.bincount(joined).max() <= room and joined.max() + 1 >= n_folds:
+                units = joined
+        if self.ranks is None:
+            return units
+        by_rank, codes = np.argsort(self.ranks, kind="stable"), np.empty_like(units)
+        codes[by_rank] = pd.factorize(units[by_rank])[0]
+        return codes
+
+    def folds(self, y: Response | Array, n_folds: int, rng: np.random.Generator) -> Array:
+        """A fold for each row, from 0; fewer than `n_folds` if there are fewer units.
+
+        Folds span the range or the classes of y, except in a series, where each is one run. A
+        single batch is divided by its samples, as nothing else can be.
+        """
+        if self.batches is not None and not self.batches.any():
+            return replace(self, batches=None).folds(y, n_folds, rng)
+        if self.order is not None:
+            return run_folds(self._steps(), n_folds)
+        response = y if isinstance(y, Response) else Response(np.asarray(y))
+        units, level = self._dealt(n_folds), response.values.reshape(len(self), -1)[:, 0]
+        if response.classes is None:
+            level = standardize(level.astype(np.float64)).round(9)
+        if self.batches is None:
+            return assign_folds(units, level, n_folds, rng)
+        if response.classes is None:
+            level = np.searchsorted(np.quantile(level, [1 / 3, 2 / 3]), level)
+        return balance_folds(units, level, n_folds, rng)
+
+    def splits(self, y: Response | Array, n_folds: int, rng: np.random.Generator) -> list[Split]:
+        """(train, test) row numbers for each of `folds`, less the gap and any copies."""
+        folds = self.folds(y, n_folds, rng)
+        held = (folds == fold for fold in range(folds.max() + 1))
+        return [(np.flatnonzero(self._may_train(out)), np.flatnonzero(out)) for out in held]
+
+    def _may_train(self, out: Array) -> Array:
+        allowed = ~out
+        if self.copies is not None:
+            apart = allowed & ~np.isin(self.copies, self.copies[out])
+            allowed = apart if apart.any() else allowed
+        if self.order is not None:
+            steps = self._steps()
+            apart = (steps < steps[out].min() - self.gap) | (steps > steps[out].max() + self.gap)
+            allowed = allowed & apart if (allowed & apart).any() else allowed
+        return allowed
+
+    def _sample_columns(self, data: Response | Array) -> Array:
+        columns = inference.probe_columns(_columns(data))
+        if len(columns) == self.n_samples:
+            return columns
+        return standardize(group_means(columns, self.samples))
+
+    def permutations(
+        self, count: int, rng: np.random.Generator, y: Response | Array | None = None
+    ) -> Array:
+        """(count, samples) reorderings of the samples that are as likely as theirs under the null.
+
+        Give `y`, per sample or per row, so that batches with one value each can trade places.
+        """
+        own = self.per_sample()
+        if own.order is not None:
+            return inference.series_permutations(own._steps(), count, rng)
+        if own.batches is None:
+            return rng.permuted(np.tile(np.arange(len(own)), (count, 1)), axis=1)
+        columns = None if y is None else self._sample_columns(y)
+        return inference.batch_permutations(own.batches, columns, count, rng)
+
+    def effective_samples(self, x: Array, y: Response | Array) -> float:
+        """How many independent samples would tell as much about a relation of x and y.
+
+        Both are given per sample or per row. Of several columns, the least favourable counts.
+        """
+        if self.independent or not np.size(x):
+            return float(self.n_samples)
+        own, a, b = self.per_sample(), self._sample_columns(x), self._sample_columns(y)
+        inflation = 1.0
+        if own.batches is not None:
+            inflation = inference.batch_inflation(a, b, own.batches)
+        if own.order is not None:
+            rows = np.argsort(own._steps(), kind="stable")
+            inflation = max(inflation, inference.series_inflation(a[rows], b[rows]))
+        return self.n_samples / inflation
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def shape(self) -> tuple[int]:
+        """That of an array of labels, so that scikit-learn takes rows with one index."""
+        return (len(self),)
+
+    def __getitem__(
+        self, key: int | Array | slice | tuple[Array, EllipsisType]
+    ) -> "StudyDesign | int":
+        rows = key[0] if isinstance(key, tuple) else key
+        return int(self.units[rows]) if isinstance(rows, int | np.integer) else self.take(rows)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.units, dtype)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.units.tolist())
+
+    def __repr__(self) -> str:
+        return f"StudyDesign({self.describe()})"

@@ -1,0 +1,136 @@
+"""The study design of plain arrays."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from fdsel.curves.response import Response, check_lengths, group_codes
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.folds import duplicate_codes, merge_codes
+from fdsel.study.design import StudyDesign
+from fdsel.study.evidence import Levels
+from fdsel.study.labels import agreement, read_groups, read_names, split_by
+from fdsel.study.replicates import FEWEST_COLUMNS, replicate_codes
+from fdsel.study.series import is_series, memory, plateaus, time_order
+
+Labels = ArrayLike | StudyDesign | None
+
+
+def _per_row(data: ArrayLike, n: int, what: str) -> Array:
+    values = np.asarray(data)
+    values = values[:, 0] if values.shape[1:] == (1,) else values
+    if values.ndim != 1:
+        raise ValueError(f"{what} must hold one value per row of X, but has shape {values.shape}.")
+    check_lengths(n, len(values), what)
+    return values
+
+
+def _levels(y: Response) -> Levels:
+    if y.values.ndim == 1:
+        levels = Levels.of(y.values, y.classes is not None)
+    else:
+        levels = Levels.of(np.unique(y.values, axis=0, return_inverse=True)[1].ravel(), False)
+    # Two values are classes in all but name.
+    return levels if len(levels.sizes) > 2 else Levels(levels.codes, levels.sizes, True)
+
+
+def _ranks(values: Array, levels: Levels) -> Array:
+    """The rows ranked by what they hold."""
+    keys = values[:, spread_rows(values.shape[1], 8)]
+    if keys.size and len(np.unique(keys[:, -1])) == len(keys):
+        return np.argsort(np.argsort(keys[:, -1]))
+    return np.argsort(np.lexsort([levels.codes, *keys.T]))
+
+
+def _duplicates(values: Array, levels: Levels) -> Array:
+    """A code per distinct row, unless a few factors or codes repeat rows by design."""
+    n, p = values.shape
+    if not p:
+        return np.arange(n)
+    codes = duplicate_codes(values[:, spread_rows(p, 8)])
+    if (suspects := np.bincount(codes)[codes] > 1).any():
+        codes[suspects] = n + duplicate_codes(values[suspects])
+    codes = pd.factorize(codes)[0]
+    count = codes.max() + 1
+    if count == n:
+        return codes
+    few, one_reference = count < min(n / 4, 20), agreement(codes, levels) >= 0.5
+    if p < FEWEST_COLUMNS:
+        by_design = few or not one_reference
+    else:
+        by_design = count < min(n / 2, 5) or (few and not one_reference)
+    return np.arange(n) if by_design else codes
+
+
+def _with_order(
+    design: StudyDesign, values: Array, y: Response, time: ArrayLike | None, series: bool | None
+) -> StudyDesign:
+    """`design`, with the order that `time` gives or the rows show."""
+    order, source = design.units, "the order of the rows"
+    if time is not None:
+        if series is False:
+            raise ValueError("time names an order, but series=False denies one. Give only one.")
+        order, source = time_order(_per_row(time, len(values), "time")), "the times given"
+    elif series is False or not (series or is_series(values, y, order)):
+        return design
+    elif not series and design.independent and (stretches := plateaus(values, order)) is not None:
+        design = replace(design, batches=stretches, batches_from="jumps between rows")
+        return _with_order(design, values, y, None, None)
+    return replace(design, order=order, gap=memory(y, order), order_from=source)
+
+
+def find_design(
+    values: Array,
+    y: Response,
+    groups: Labels = None,
+    *,
+    names: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    replicates: bool = True,
+    series: bool | None = None,
+) -> StudyDesign:
+    """The design of `values` (n, p; p may be 0). The options are those of `study_design`."""
+    n = len(y.values)
+    if isinstance(groups, StudyDesign):
+        check_lengths(n, len(groups), "groups")
+        if time is not None:
+            raise ValueError("A StudyDesign already fixes the order. Give time to study_design.")
+        return groups
+    levels = _levels(y)
+    ranks, samples = _ranks(values, levels), _duplicates(values, levels)
+    sources = ["duplicate spectra"] if samples.max() + 1 < n else []
+
+    def add(merged: Array, source: str) -> Array:
+        if merged.max() < samples.max():
+            sources.append(source)
+        return merged
+
+    given, labelled, batches = group_codes(groups, n), None, None
+    if given is not None:
+        labelled, batches = read_groups(values, given, levels)
+        samples = add(merge_codes(samples, labelled), "the groups given")
+    if replicates and labelled is None:
+        if names is not None:
+            named, lots = read_names(values, _per_row(names, n, "names"), levels)
+            samples = add(merge_codes(samples, named), "their names")
+            batches = lots if given is None else batches
+        samples = add(
+            replicate_codes(values, levels, samples, ranks), "close spectra with one reference"
+        )
+    copies, bounds = None, given if given is not None else batches
+    if bounds is not None and (inside := split_by(samples, bounds)).max() > samples.max():
+        copies, samples = pd.factorize(samples)[0], inside
+    samples = pd.factorize(samples)[0]
+    if batches is not None and not batches.any():
+        batches = None  # one batch sets no row apart from another
+    design = StudyDesign(
+        samples,
+        batches,
+        copies=copies,
+        ranks=ranks,
+        samples_from=" and ".join(sources),
+        batches_from="their names" if given is None else "the groups given",
+    )
+    return _with_order(design, values, y, time, series)

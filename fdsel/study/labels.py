@@ -1,0 +1,106 @@
+"""What names and group labels say: one sample, or a batch of different ones."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array
+from fdsel.study.evidence import Levels
+from fdsel.study.neighbours import band_means, views
+
+_FEWEST_NAMES = 5
+_MOST_SCANS = 12  # a larger group of one class is a batch, however alike its rows
+_AGREEMENT = 0.8
+_EXTENSION = re.compile(r"\.(csv|txt|spc|spa|sp|dx|jdx|asd|sed|sig|dpt|dat|asc|prn)$", re.I)
+_SCAN_MARK = re.compile(
+    r"""( [\s_.\#-]* (replicate|repeat|repack|rep|scan) [\s_.\#-]* (\d+|[a-z])
+        | [\s_.\#-]+ (r?\d{1,5}|[a-z])
+        | (?<=\d) (r\d{1,2}|[a-z])
+        | \s* \( (\d{1,2}|[a-z]) \) )$""",
+    re.I | re.X,
+)
+
+
+def split_by(first: Array, second: Array) -> Array:
+    """Codes under which rows go together only if they do under both codings."""
+    return pd.factorize(first * (second.max() + 1) + second)[0]
+
+
+def agreement(groups: Array, levels: Levels) -> float:
+    """The share of the groups with several rows whose rows all have one reference."""
+    firsts = np.unique(split_by(groups, levels.codes), return_index=True)[1]
+    several = np.bincount(groups) > 1
+    return float(np.mean(np.bincount(groups[firsts])[several] == 1)) if several.any() else 0.0
+
+
+def _scatter_within(points: Array, groups: Array) -> float:
+    residuals = points - group_means(points, groups)[groups]
+    return float(np.vdot(residuals, residuals)) / max(1, len(groups) - groups.max() - 1)
+
+
+def _closeness(values: Array, groups: Array, levels: Levels) -> float:
+    """The variance within groups over that within levels: near 1 for different samples."""
+    if not values.shape[1]:
+        return 1.0
+    return min(
+        (_scatter_within(points, groups) + 1e-12) / (_scatter_within(points, levels.codes) + 1e-12)
+        for points in views(band_means(values))
+    )
+
+
+def are_samples(values: Array, groups: Array, levels: Levels) -> bool:
+    """Whether groups, each with one reference, are single samples.
+
+    Different samples rarely share a number, but they do share a class. So there the groups must
+    also be small, many, and much more alike than the class at large.
+    """
+    count = groups.max() + 1
+    if not levels.classes:
+        return True
+    small = np.median(np.bincount(groups)) <= _MOST_SCANS
+    many = count >= max(8, 2 * len(levels.sizes))
+    return bool(small and many and _closeness(values, groups, levels) < 0.6)
+
+
+def read_groups(values: Array, groups: Array, levels: Levels) -> tuple[Array | None, Array | None]:
+    """The samples and the batches that given groups stand for."""
+    share, parts = agreement(groups, levels), split_by(groups, levels.codes)
+    if share < _AGREEMENT or not are_samples(values, parts, levels):
+        return None, groups
+    return parts, (None if share == 1 else groups)  # one odd reference spoils only its own group
+
+
+def _stems(names: list[str]) -> list[str]:
+    return [_SCAN_MARK.sub("", name) or name for name in names]
+
+
+def _codes(names: list[str]) -> Array:
+    """A row without a name is like no other."""
+    return pd.factorize(np.array([name or k for k, name in enumerate(names)], object))[0]
+
+
+def read_names(values: Array, names: Array, levels: Levels) -> tuple[Array | None, Array | None]:
+    """The samples and the batches that repeated names, or their stems, stand for."""
+    text = [
+        "" if missing else _EXTENSION.sub("", str(name).strip())
+        for name, missing in zip(names, pd.isna(names), strict=True)
+    ]
+    whole, stems = _codes(text), _stems(text)
+    samples = batches = None
+    if _FEWEST_NAMES <= whole.max() + 1 < len(whole):
+        samples, batches = read_groups(values, whole, levels)
+        if samples is None and whole.max() < len(levels.sizes) and agreement(whole, levels) == 1:
+            batches = None  # the names are only the classes
+    for codes in (_codes(stems), _codes(_stems(stems))):
+        if codes.max() + 1 < _FEWEST_NAMES or agreement(codes, levels) < _AGREEMENT:
+            break
+        parts = split_by(codes, levels.codes)
+        few_levels = levels.classes or len(levels.sizes) < 8
+        if few_levels and parts.max() + 1 < 2 * len(levels.sizes):
+            break  # such as "oak_1", "oak_2": the stem is the class or the dose
+        if not are_samples(values, parts, levels):
+            return samples, codes
+        samples = parts
+    return samples, batches

@@ -1,0 +1,124 @@
+"""Replicate scans, found from the values alone: they share a reference and lie close together."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.folds import linked_codes
+from fdsel.study.evidence import MOST_NEIGHBOURS, Clumps, Evidence, Levels, weigh
+from fdsel.study.neighbours import band_means, cells, discounted, nearest, views, without_scatter
+
+FEWEST_COLUMNS = 8  # with fewer, rows lie close together by chance
+_FEWEST_SAMPLES = 8
+_SCREENED_ROWS = 4000
+_ATTEMPTS = 3
+_ROUNDS = 3  # scans of a packing, then packings of a sample, then stragglers
+
+
+def _best_view(bands: Array, levels: Levels) -> tuple[int, Evidence]:
+    """Which of `views` shows replicates most clearly, and its evidence."""
+    if len(bands) > _SCREENED_ROWS:
+        everything, rng = np.arange(len(bands)), np.random.default_rng(0)
+        rows = next(cells(without_scatter(bands), everything, _SCREENED_ROWS, rng))
+        bands, levels = bands[rows], Levels.of(levels.codes[rows], levels.classes)
+    if not len(probes := levels.probes()) or len(levels.sizes) < 2:
+        return 0, Evidence()
+    found = [weigh(points, levels, probes) for points in views(bands)]
+    return max(enumerate(found), key=lambda item: (bool(item[1]), item[1].strength))
+
+
+def _likely_ties(tied: Array, squared: Array) -> Array:
+    """The tied neighbours that are nearer than the distance at which ties turn to chance."""
+    chance = max(tied[:, -tied.shape[1] // 4 :].mean(), 0.01)
+    closeness = squared / squared[:, -1:]  # dense and sparse regions on one scale
+    order = closeness.argsort(axis=None)
+    gain = np.cumsum(tied.ravel()[order] - chance**0.3)
+    return tied & (closeness <= closeness.ravel()[order[gain.argmax()]]) & (gain.max() > 0)
+
+
+def _links(found: Array, squared: Array, levels: Levels, evidence: Evidence) -> Array:
+    """Which of each row's neighbours `evidence` makes scans of the same sample."""
+    clumps = Clumps.of(np.arange(len(found)), found, squared, found[found[:, 0]], levels)
+    accepted = clumps.closed & (clumps.gaps >= evidence.gap)
+    if evidence.size:
+        accepted[:, : evidence.size - 1] |= clumps.closed[:, : evidence.size - 1]
+    # Up to the widest gap: a larger closed set may be several similar samples.
+    reach = np.where(accepted, clumps.gaps, 0).argmax(axis=1)
+    if evidence.size:
+        reach = np.where(accepted[:, evidence.size - 2], evidence.size - 2, reach)
+    settled = accepted.sum(axis=1) > 0
+    linked = (np.arange(found.shape[1]) <= reach[:, None]) & settled[:, None]
+    if evidence.ties and settled.mean() < 0.9:
+        likely = _likely_ties(levels.codes[found] == levels.codes[:, None], squared)
+        linked |= likely & ~(settled[:, None] & settled[found])
+    return linked
+
+
+def _close_codes(points: Array, levels: Levels, evidence: Evidence) -> Array:
+    """A code shared by close rows. Loose scans get a metric learnt from the first links."""
+    n = len(points)
+    for attempt in range(_ATTEMPTS):
+        found, squared = nearest(points, min(MOST_NEIGHBOURS, n - 1))
+        linked = _links(found, squared, levels, evidence)
+        first, second = np.nonzero(linked)[0], found[linked]
+        if (
+            evidence.gap < np.inf
+            or n > _SCREENED_ROWS
+            or len(first) < 10
+            or attempt == _ATTEMPTS - 1
+        ):
+            break
+        paired = linked[:, 0]
+        sharper = discounted(points, points[paired] - points[found[paired, 0]])
+        renewed = weigh(sharper, levels, levels.probes())
+        if not renewed or renewed.strength < evidence.strength:
+            break
+        points, evidence = sharper, replace(renewed, ties=evidence.ties)
+    return linked_codes(n, first, second)
+
+
+def _whole_levels(levels: Levels, evidence: Evidence) -> Array:
+    """The rows whose level is one sample: ties are rarely chance, and it has the usual size."""
+    usual = np.bincount(levels.sizes)[2:].argmax() + 2
+    trusted = evidence.coincidence < (0.02 if evidence.gap < np.inf else 0.4)
+    return trusted & (levels.sizes[levels.codes] < 2 * usual)
+
+
+def _one_round(bands: Array, levels: Levels) -> Array | None:
+    n = len(bands)
+    view, evidence = _best_view(bands, levels)
+    if not evidence:
+        return None
+    codes, whole = levels.codes, _whole_levels(levels, evidence)
+    if not whole.all():
+        codes = np.where(whole, codes, n + _close_codes(views(bands)[view], levels, evidence))
+    # Blanks, or zeros below a detection limit, are many samples with one reference.
+    sizes = np.bincount(codes)
+    crowded = sizes[codes] > max(12, 5 * np.median(sizes[sizes > 1]) if sizes.max() > 1 else 0)
+    codes = np.unique(np.where(crowded, 2 * n + np.arange(n), codes), return_inverse=True)[1]
+    return codes if _FEWEST_SAMPLES <= codes.max() + 1 < n else None
+
+
+def replicate_codes(values: Array, levels: Levels, samples: Array, ranks: Array) -> Array:
+    """`samples`, merged further where the values show them to be scans of one sample.
+
+    Samples are visited in the order of `ranks`, so the order of the rows plays no part.
+    """
+    if values.shape[1] < FEWEST_COLUMNS or levels.sizes.max() < 2:
+        return samples
+    bands, by_rank = None, np.argsort(ranks)
+    for _ in range(_ROUNDS):
+        firsts = by_rank[np.sort(np.unique(samples[by_rank], return_index=True)[1])]
+        own = Levels.of(levels.codes[firsts], levels.classes)
+        if len(firsts) <= _FEWEST_SAMPLES or own.sizes.max() < 2:
+            break
+        bands = band_means(values) if bands is None else bands
+        means = bands[firsts]
+        if not np.array_equal(bands, means[np.argsort(samples[firsts])][samples]):
+            means = group_means(bands, samples)[samples[firsts]]
+        if (codes := _one_round(means, own)) is None:
+            break
+        samples = codes[np.argsort(samples[firsts])][samples]
+    return samples

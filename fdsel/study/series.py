@@ -1,0 +1,150 @@
+"""Whether the rows are a series, and how far its memory reaches."""
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.response import Response, group_means
+from fdsel.numerics.arrays import Array, spread_rows, standardize, varies
+
+_FEWEST_UNITS = 15
+_COLUMNS = 24
+_FADED = 0.2
+
+
+def _likeness(columns: Array) -> Array:
+    """The lag-one correlation of each column, by von Neumann's (1941) successive differences."""
+    steps, centered = np.diff(columns, axis=0), columns - columns.mean(axis=0)
+    spread = np.einsum("ij,ij->j", centered, centered)
+    live = spread > 1e-12 * len(columns)
+    ratio = np.einsum("ij,ij->j", steps, steps) / np.where(live, 2 * spread, 1)
+    return np.where(live, 1 - ratio, 0.0)
+
+
+def _ranks(column: Array) -> Array:
+    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[codes]
+
+
+def response_scores(response: Response, units: Array) -> Array:
+    """One row per unit: the response's standardised ranks, or its class indicators."""
+    columns = response.columns()
+    if response.classes is None:
+        columns = np.column_stack([_ranks(column) for column in columns.T])
+    if units.max() + 1 < len(units):
+        columns = group_means(columns, units)
+    return standardize(columns)
+
+
+def _one_way(column: Array) -> float:
+    """The share of the steps that go in the commoner direction: 1 in a sorted file."""
+    steps = np.diff(column)
+    up, down = (steps > 1e-9).sum(), (steps < -1e-9).sum()
+    return float(max(up, down) / max(up + down, 1))
+
+
+def _unit_columns(values: Array, units: Array) -> Array:
+    columns = values[:, spread_rows(values.shape[1], _COLUMNS)]
+    return standardize(group_means(columns, units) if units.max() + 1 < len(units) else columns)
+
+
+def is_series(values: Array, response: Response, units: Array) -> bool:
+    """Whether neighbouring units are alike in y, and in the part of X that y does not explain.
+
+    Most files drift a little or hold similar samples side by side, which shuffled folds survive.
+    So one of the two must be strongly alike, and the other clearly.
+    """
+    count = units.max() + 1
+    if count < _FEWEST_UNITS or not values.shape[1]:
+        return False
+    scores = response_scores(response, units)
+    alike = _likeness(scores)
+    if response.classes is None:
+        in_y, one_way = alike.max(), max(map(_one_way, scores.T))
+        lead = scores[:, [alike.argmax()]]
+        explained = np.hstack([lead**0, lead, lead**2, lead**3])
+    else:
+        runs = 1 + np.diff(scores, axis=0).any(axis=1).sum()
+        in_y, one_way = alike.mean(), 1.0 if runs <= len(response.classes) else 0.9
+        explained = np.column_stack([np.ones(count), scores])
+    if in_y < max(0.3, 2.5 / np.sqrt(count)) or one_way >= 0.97:
+        return False
+    columns = _unit_columns(values, units)
+    if not (live := varies(columns)).any():
+        return False
+    columns = columns[:, live]
+    rest = columns - explained @ np.linalg.lstsq(explained, columns, rcond=1e-9)[0]
+    in_x, in_rest = _likeness(columns).mean(), _likeness(rest).mean()
+    if one_way >= 0.85:  # classes come in blocks and numbers in sorted stretches, in any file
+        return bool(in_rest >= 0.8)
+    clearly = max(0.2, 2 / np.sqrt(count))
+    return bool((in_y >= 0.65 and in_rest >= clearly) or (in_x >= 0.8 and in_rest >= 2 * clearly))
+
+
+def plateaus(values: Array, units: Array) -> Array | None:
+    """A code per row for each stretch between jumps, if the spectra move in little else.
+
+    Then neighbours are alike because they come in batches. A drift spreads its movement: the
+    largest tenth of Gaussian steps holds 44% of it at most.
+    """
+    steps = (np.diff(_unit_columns(values, units), axis=0) ** 2).sum(axis=1)
+    if steps[steps > np.quantile(steps, 0.9)].sum() < 0.7 * steps.sum():
+        return None
+    stretches = np.r_[0, np.cumsum(steps > 20 * np.median(steps))]
+    return stretches[units] if stretches[-1] >= 4 else None
+
+
+def autocorrelations(columns: Array) -> Array:
+    """(lags, columns) of standardised columns, from lag 0."""
+    n = len(columns)
+    power = np.abs(np.fft.rfft(columns, 2 * n, axis=0)) ** 2
+    return np.fft.irfft(power, axis=0)[:n] / n
+
+
+def memory(response: Response, order: Array) -> int:
+    """The steps of `order` until the response has forgotten its value; at most a tenth of all."""
+    correlation = autocorrelations(response_scores(response, order)).max(axis=1)
+    return min(int(np.argmax(np.r_[correlation[1:], 0] < _FADED)), len(correlation) // 10)
+
+
+def time_order(time: Array) -> Array:
+    """The rank of each number or date among the distinct ones."""
+    stamps = pd.Series(time).infer_objects()
+    if stamps.dtype.kind not in "iufMm":
+        stamps = _parsed(stamps)
+    if (missing := stamps.isna()).any():
+        raise ValueError(f"time is missing in row {missing.argmax()}. Fill it in or drop that row.")
+    order, distinct = pd.factorize(stamps, sort=True)
+    if len(distinct) < 2:
+        raise ValueError("time is the same in every row, so it gives no order. Leave it out.")
+    return order
+
+
+def _parsed(stamps: pd.Series) -> pd.Series:
+    """Text as numbers or dates. Day and month are never guessed."""
+    text, missing = stamps.astype(str).str.strip(), stamps.isna()
+    spaced = text.str.replace(r"[./-]", "/", regex=True).str.split(n=1)
+    clock = pd.to_timedelta(
+        spaced.str[1].fillna("0:0").astype(str).str.replace(r"^(\d+:\d+)$", r"\1:0", regex=True),
+        errors="coerce",
+    )
+    readings = [
+        pd.to_numeric(text, errors="coerce"),
+        pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True),
+        *(
+            pd.to_datetime(spaced.str[0], format=form, errors="coerce") + clock
+            for form in ("%d/%m/%Y", "%m/%d/%Y")
+        ),
+    ]
+    complete = [reading for reading in readings if (reading.notna() | missing).all()]
+    if not complete:
+        row = (max(readings, key=pd.Series.count).isna() & ~missing).argmax()
+        raise ValueError(
+            f"time holds {stamps.iloc[row]!r} in row {row}, which is no number or date. "
+            "Write dates as 2024-03-31."
+        )
+    if not complete[0].rank().equals(complete[-1].rank()):
+        raise ValueError(
+            f"The dates in time, such as {stamps.iloc[0]!r}, could be day or month first. "
+            "Write them as 2024-03-31."
+        )
+    return complete[0]

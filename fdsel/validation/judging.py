@@ -1,0 +1,120 @@
+"""From held-out predictions to an `Evaluation`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from fdsel.numerics.arrays import ROUNDING, Array
+from fdsel.study.design import StudyDesign
+from fdsel.validation.holdout import HeldOut
+from fdsel.validation.metrics import (
+    class_figures,
+    class_recall,
+    paired_interval,
+    regression_figures,
+    root_mean_square,
+)
+from fdsel.validation.outcome import Evaluation
+from fdsel.validation.resampling import point_step
+
+_LEAST_SKILL = 0.1  # R2, or the share of the way from chance to a perfect balanced accuracy
+_EXACT = 1e-6  # of the response's spread: an error this small is the arithmetic's
+
+
+@dataclass(frozen=True)
+class _Judge:
+    """Scores predictions of the held-out `reference` values."""
+
+    reference: Array
+    rows: Array
+    plan: HeldOut
+    classify: bool
+
+    def figures(self, predicted: Array) -> dict[str, float]:
+        if self.classify:
+            return class_figures(self.reference, predicted)
+        figures = regression_figures(self.reference, predicted, len(np.unique(self.rows)))
+        return {"rmsep" if self.plan.is_test else "rmsecv": figures["rmse"]} | figures
+
+    def difference(self, ours: Array, theirs: Array) -> tuple[float, float]:
+        y, units = self.reference, self.plan.units[self.rows]
+        low, high = paired_interval(y, ours, theirs, units, self.classify)
+        floor = 1e-12
+        if not self.classify:
+            floor = _EXACT * root_mean_square(y - y.mean()) + ROUNDING * np.abs(y).max()
+        return (low if abs(low) > floor else 0.0), (high if abs(high) > floor else 0.0)
+
+    def has_skill(self, predicted: Array) -> bool:
+        figures = self.figures(predicted)
+        if not self.classify:
+            return figures["r2"] >= _LEAST_SKILL
+        chance = 1 / max(2, len(pd.unique(self.reference)))
+        return figures["balanced_accuracy"] >= chance + _LEAST_SKILL * (1 - chance)
+
+    def unbeaten(self, predicted: Array, guesses: dict[str, Array]) -> str | None:
+        """The first guess that `predicted` is not clearly better than."""
+        if not self.has_skill(predicted):
+            return next(iter(guesses))
+        close = (name for name, x in guesses.items() if not self.difference(predicted, x)[1] < 0)
+        return next(close, None)
+
+
+def _confusion(table: pd.DataFrame) -> pd.DataFrame:
+    once = 1 / table.groupby("row")["row"].transform("size")
+    counts = pd.crosstab(table["reference"], table["prediction"], once, aggfunc="sum").fillna(0)
+    labels = counts.index.union(counts.columns)
+    return counts.reindex(
+        labels.rename("reference"), columns=labels.rename("predicted"), fill_value=0
+    )
+
+
+def _check_figures(table: pd.DataFrame) -> dict[str, float]:
+    figures = {}
+    if "lower" in table and "upper" in table:
+        covered = table["reference"].between(table["lower"], table["upper"])
+        figures["coverage"] = float(covered.mean())
+    if "flagged" in table:
+        figures["flagged_share"] = float(table["flagged"].mean())
+    return figures
+
+
+def judge(
+    plan: HeldOut,
+    design: StudyDesign,
+    table: pd.DataFrame,
+    guesses: dict[str, Array],
+    calibration: tuple[Array, Array],
+    models: list[BaseEstimator],
+    classify: bool,
+) -> Evaluation:
+    """The figures of one response. `calibration` is (y, fitted); the last model saw every row."""
+    reference, ours = table["reference"].to_numpy(), table["prediction"].to_numpy()
+    scorer, (y, fitted) = _Judge(reference, table["row"].to_numpy(), plan, classify), calibration
+    plainest, metrics = next(iter(guesses)), scorer.figures(ours)
+    if classify:
+        metrics["majority_accuracy"] = scorer.figures(guesses[plainest])["accuracy"]
+        metrics["calibration_accuracy"] = float(np.mean(fitted == y))
+    else:
+        metrics = {"rmsec": root_mean_square(fitted - y)} | metrics
+    chooser = point_step(models[-1])
+    empty = chooser is not None and not len(chooser.points_)
+    unbeaten = plainest if empty else scorer.unbeaten(ours, guesses)
+    theirs = table["pls"].to_numpy() if "pls" in table else None
+    return Evaluation(
+        scheme=plan.scheme,
+        metrics=metrics | _check_figures(table),
+        pls={} if theirs is None else scorer.figures(theirs),
+        difference=None if theirs is None else scorer.difference(ours, theirs),
+        predictions=table,
+        confusion=_confusion(table) if classify else None,
+        model=models[-1],
+        fold_models=models[:-1] or models,
+        design=design,
+        guess=unbeaten or plainest,
+        baseline=scorer.figures(guesses[unbeaten or plainest]),
+        useful=unbeaten is None,
+        pls_useful=theirs is not None and scorer.unbeaten(theirs, guesses) is None,
+        recall=class_recall(reference, ours) if classify else None,
+    )

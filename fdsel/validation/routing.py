@@ -1,0 +1,99 @@
+"""Handing the study design to estimators, however deeply they are wrapped."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import config_context
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from fdsel.curves.response import any_response, class_response
+from fdsel.study.design import Split, StudyDesign
+from fdsel.study.find import Labels, find_design
+from fdsel.study.rows import Predictors
+
+
+def nested_estimators(item: object) -> Iterator[BaseEstimator]:
+    """Every estimator in `item`, outermost first; also those that a search may swap in."""
+    if isinstance(item, Mapping):
+        item = list(item.values())
+    if isinstance(item, list | tuple):
+        for part in item:
+            yield from nested_estimators(part)
+    elif isinstance(item, BaseEstimator):
+        yield item
+        yield from nested_estimators(item.get_params(deep=False))
+
+
+def curve_option(model: BaseEstimator, name: str, *, first_only: bool = False) -> Any:
+    """An option of the steps that take curves, or None; with `first_only`, of the one given X."""
+    for step in nested_estimators(model):
+        if hasattr(step, "argvals") and getattr(step, name, None) is not None:
+            return getattr(step, name)
+        if first_only and len(list(nested_estimators(step))) == 1:
+            break
+    return None
+
+
+class DesignFolds(BaseCrossValidator):
+    """A scikit-learn splitter that follows the design given to it as `groups`."""
+
+    __metadata_request__split: ClassVar = {"groups": True}
+
+    def __init__(self, n_splits: int, classify: bool) -> None:
+        self.n_splits, self.classify = n_splits, classify
+
+    def split(self, X: Predictors, y: Predictors = None, groups: Labels = None) -> Iterator[Split]:
+        """(train, test) row numbers."""
+        response = (class_response if self.classify else any_response)(y, len(y))
+        design = find_design(np.empty((len(y), 0)), response, groups)
+        return iter(design.splits(response, self.n_splits, np.random.default_rng(0)))
+
+    def get_n_splits(
+        self, X: Predictors = None, y: Predictors = None, groups: Labels = None
+    ) -> int:
+        """Fewer than `n_splits` if there are fewer batches."""
+        return self.n_splits if y is None else len(list(self.split(X, y, groups)))
+
+
+def _takes_groups(step: BaseEstimator) -> bool:
+    return hasattr(step, "fit") and has_fit_parameter(step, "groups")
+
+
+def _is_search(step: BaseEstimator) -> bool:
+    return all(hasattr(step, name) for name in ("cv", "refit", "estimator"))
+
+
+def fit_with_groups(
+    model: BaseEstimator, X: Predictors, y: ArrayLike, groups: Labels
+) -> BaseEstimator:
+    """Fit, with `groups` reaching every step that takes them. Searches get folds to match.
+
+    Metadata routing is switched on for the fit, since without it a search keeps `groups` from its
+    estimator.
+    """
+    if groups is None:
+        return model.fit(X, y)
+    if _takes_groups(model):
+        return model.fit(X, y, groups=groups)
+    plain = isinstance(groups, StudyDesign) and groups.independent and groups.replicates is None
+    with config_context(enable_metadata_routing=True):
+        for step in nested_estimators(model):
+            if _is_search(step) and isinstance(step.cv, int | None) and not plain:
+                step.set_params(cv=DesignFolds(step.cv or 5, is_classifier(step)))
+            if _takes_groups(step):
+                step.set_fit_request(groups=True)
+        if _wants_groups(model):
+            return model.fit(X, y, groups=groups)
+    return model.fit(X, y)
+
+
+def _wants_groups(model: BaseEstimator) -> bool:
+    try:
+        return bool(get_routing_for_object(model).consumes("fit", ["groups"]))
+    except NotImplementedError:  # such as AdaBoost, whose members then find their own design
+        return False
