@@ -16,7 +16,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 import fdsel
-from fdsel.curves.response import Response, any_response
+from fdsel.curves.response import Response, any_response, group_means
 from fdsel.numerics.dcov.correlation import dcor_columns, pointwise_pvalue, vector_variable
 from fdsel.study.find import find_design
 from fdsel.study.labels import split_by
@@ -76,6 +76,7 @@ def noise_responses(args: argparse.Namespace) -> None:
             "R2, shuffled folds": found["shuffled"].mean(),
             "R2": found["r2"].mean(),
             "largest R2": found["r2"].max(),
+            "share above 0.3": (found["r2"] > 0.3).mean(),
             "claims a win": found["wins"].mean(),
         }
     show(f"Noise responses, {runs} runs", pd.DataFrame(rows).T)
@@ -146,17 +147,21 @@ def _test_run(seed: int, kind: str, signal: float) -> dict[str, float]:
     y, x = columns[:, 0], columns[:, 1:]
     x[:, 0] += signal * y * x[:, 0].std() / y.std()
     design = find_design(x, Response(y), **options)
+    x, y = (group_means(data, design.samples) for data in (x, y))
     best, effective = dcor_columns(x, vector_variable(y)).max(), design.effective_samples(x, y)
-    shuffles = design.permutations(59, rng, y)
+    shuffles = design.permutations(59, rng)
     beaten = sum(dcor_columns(x, vector_variable(y[rows])).max() >= best for rows in shuffles)
     permuted, pointwise = (1 + beaten) / 60, pointwise_pvalue(best, effective)
-    floored = permuted if design.order is None else max(permuted, pointwise)
+    changes = np.nan
+    if design.order is not None:
+        dx, dy, count = design.differenced(x, y)
+        changes = 20 * pointwise_pvalue(dcor_columns(dx, vector_variable(dy)).max(), count) <= 0.05
     return {
         "effective n": effective,
         "as if independent": 20 * pointwise_pvalue(best, 120) <= 0.05,
         "Bonferroni": 20 * pointwise <= 0.05,
         "permutations": permuted <= 0.05,
-        "both": floored <= 0.05 or 20 * pointwise <= 0.05 / 20,
+        "differenced": changes,
     }
 
 

@@ -17,7 +17,7 @@ Split = tuple[Array, Array]
 _FEWEST_RUNS = 10
 
 
-def _renumbered(codes: Array | None, rows: Array | slice) -> Array | None:
+def _renumbered(codes: Array | None, rows: Array) -> Array | None:
     return None if codes is None else pd.factorize(codes[rows])[0]
 
 
@@ -44,6 +44,7 @@ class StudyDesign:
         copies: Where one spectrum or sample occurs in several groups, a code that they share.
             The groups stay apart, and no split trains on a copy of a row that it holds out.
         ranks: The rows ranked by their values, so that folds do not depend on the row order.
+        response: The response that the design was found with.
         samples_from: What showed the samples, in words.
         batches_from: What showed the batches.
         order_from: What showed the order.
@@ -55,6 +56,7 @@ class StudyDesign:
     gap: int = 0
     copies: Array | None = None
     ranks: Array | None = None
+    response: Response | None = None
     samples_from: str = "the labels given"
     batches_from: str = "the labels given"
     order_from: str = "the order given"
@@ -81,7 +83,8 @@ class StudyDesign:
 
     def _steps(self) -> Array:
         """Each row's step in the series. A sample or batch is at its mean step."""
-        assert self.order is not None
+        if self.order is None:
+            raise ValueError("This design is no series. Give study_design time= or series=True.")
         return _means(self.order, self._wholes)[self._wholes]
 
     @property
@@ -95,6 +98,7 @@ class StudyDesign:
 
     def take(self, rows: Array | slice) -> "StudyDesign":
         """The design of some rows."""
+        rows = np.arange(len(self))[rows]
         return replace(
             self,
             samples=pd.factorize(self.samples[rows])[0],
@@ -102,6 +106,7 @@ class StudyDesign:
             order=None if self.order is None else self.order[rows],
             copies=_renumbered(self.copies, rows),
             ranks=None if self.ranks is None else self.ranks[rows],
+            response=None if self.response is None else self.response.take(rows),
         )
 
     def per_sample(self) -> "StudyDesign":
@@ -119,12 +124,13 @@ class StudyDesign:
         if self.order is not None:
             parts.append(f"in a series (from {self.order_from}) with a gap of {self.gap}")
         line = ", ".join(parts)
-        if self.copies is not None and (shared := self._shared_copies()):
-            line += f"; {shared} occur in several groups, and are not trained on while held out"
+        if shared := self._shared_copies():
+            line += f"; {shared} sample(s) recur in another group: no fold trains on a copy"
         return line
 
     def _shared_copies(self) -> int:
-        assert self.copies is not None
+        if self.copies is None:
+            return 0
         pairs = np.unique(np.column_stack([self.copies, self._wholes]), axis=0)
         return int((np.bincount(pairs[:, 0]) > 1).sum())
 
@@ -190,15 +196,16 @@ class StudyDesign:
     ) -> Array:
         """(count, samples) reorderings of the samples that are as likely as theirs under the null.
 
-        Give `y`, per sample or per row, so that batches with one value each can trade places.
+        They rearrange the design's own response, or `y` if given, per sample or per row.
         """
-        own = self.per_sample()
-        if own.order is not None:
-            return inference.series_permutations(own._steps(), count, rng)
-        if own.batches is None:
+        own, y = self.per_sample(), self.response if y is None else y
+        if self.independent:
             return rng.permuted(np.tile(np.arange(len(own)), (count, 1)), axis=1)
-        columns = None if y is None else self._sample_columns(y)
-        return inference.batch_permutations(own.batches, columns, count, rng)
+        if y is None:
+            raise ValueError("This design holds no response. Pass the y that is to be permuted.")
+        if own.batches is not None and own.order is None:
+            return inference.batch_permutations(own.batches, self._sample_columns(y), count, rng)
+        return inference.series_permutations(own._steps(), self._sample_columns(y), count, rng)
 
     def effective_samples(self, x: Array, y: Response | Array) -> float:
         """How many independent samples would tell as much about a relation of x and y.
@@ -215,6 +222,17 @@ class StudyDesign:
             rows = np.argsort(own._steps(), kind="stable")
             inflation = max(inflation, inference.series_inflation(a[rows], b[rows]))
         return self.n_samples / inflation
+
+    def differenced(self, x: Array, y: Array) -> tuple[Array, Array, float]:
+        """The changes of x and y from each sample of a series to the next, and how many count.
+
+        Trends leave few effective samples, but their changes are nearly independent (Granger and
+        Newbold 1974), so tests on those keep both their level and their power.
+        """
+        rows = np.argsort(self.per_sample()._steps(), kind="stable")
+        dx, dy = (np.diff(np.asarray(data, np.float64)[rows], axis=0) for data in (x, y))
+        inflation = inference.series_inflation(*map(inference.probe_columns, (dx, dy)))
+        return dx, dy, len(dx) / inflation
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -90,6 +90,11 @@ class Evidence:
     coincidence: float = 1.0
     strength: float = 0.0
 
+    @property
+    def clarity(self) -> tuple[bool, float, float]:
+        """Sorts the clearest evidence last: that of the widest gaps, or else the strongest."""
+        return bool(self), self.gap if self.gap < np.inf else 0.0, self.strength
+
     def __bool__(self) -> bool:
         return self.ties or self.gap < np.inf or self.size > 0
 
@@ -139,7 +144,8 @@ def _telling_size(clumps: Clumps) -> int:
     # Nor do random sets favour one size over the next.
     chance = np.maximum(4 / 3 / np.arange(2, len(shares) + 2), 1.3 * np.r_[shares[1:], 1])
     excess = shares - chance - 2 / np.sqrt(len(clumps.closed))
-    return int(excess.argmax()) + 2 if excess.max() > 0 else 0
+    # The smallest: its multiples are closed too, as sets of whole samples.
+    return int(np.argmax(excess > 0)) + 2 if excess.max() > 0 else 0
 
 
 def weigh(points: Array, levels: Levels, rows: Array) -> Evidence:

@@ -44,11 +44,11 @@ def _ranks(values: Array, levels: Levels) -> Array:
     return np.argsort(np.lexsort([levels.codes, *keys.T]))
 
 
-def _duplicates(values: Array, levels: Levels) -> Array:
-    """A code per distinct row, unless a few factors or codes repeat rows by design."""
+def _duplicates(values: Array, levels: Levels) -> Array | None:
+    """A code per distinct row; None if a few factors or codes repeat rows by design."""
     n, p = values.shape
     if not p:
-        return np.arange(n)
+        return None
     codes = duplicate_codes(values[:, spread_rows(p, 8)])
     if (suspects := np.bincount(codes)[codes] > 1).any():
         codes[suspects] = n + duplicate_codes(values[suspects])
@@ -60,8 +60,8 @@ def _duplicates(values: Array, levels: Levels) -> Array:
     if p < FEWEST_COLUMNS:
         by_design = few or not one_reference
     else:
-        by_design = count < min(n / 2, 5) or (few and not one_reference)
-    return np.arange(n) if by_design else codes
+        by_design = count < max(2, min(n / 2, 5)) or (few and not one_reference)
+    return None if by_design else codes
 
 
 def _with_order(
@@ -99,7 +99,8 @@ def find_design(
             raise ValueError("A StudyDesign already fixes the order. Give time to study_design.")
         return groups
     levels = _levels(y)
-    ranks, samples = _ranks(values, levels), _duplicates(values, levels)
+    ranks, distinct = _ranks(values, levels), _duplicates(values, levels)
+    samples = np.arange(n) if distinct is None else distinct
     sources = ["duplicate spectra"] if samples.max() + 1 < n else []
 
     def add(merged: Array, source: str) -> Array:
@@ -116,9 +117,9 @@ def find_design(
             named, lots = read_names(values, _per_row(names, n, "names"), levels)
             samples = add(merge_codes(samples, named), "their names")
             batches = lots if given is None else batches
-        samples = add(
-            replicate_codes(values, levels, samples, ranks), "close spectra with one reference"
-        )
+        if distinct is not None:
+            close = replicate_codes(values, levels, samples, ranks)
+            samples = add(close, "close spectra with one reference")
     copies, bounds = None, given if given is not None else batches
     if bounds is not None and (inside := split_by(samples, bounds)).max() > samples.max():
         copies, samples = pd.factorize(samples)[0], inside
@@ -130,6 +131,7 @@ def find_design(
         batches,
         copies=copies,
         ranks=ranks,
+        response=y,
         samples_from=" and ".join(sources),
         batches_from="their names" if given is None else "the groups given",
     )

@@ -4,6 +4,7 @@ Every array here has one entry per sample.
 """
 
 import numpy as np
+from scipy.fft import dct, idct
 
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows, standardize
@@ -53,41 +54,51 @@ def shuffles_within(batches: Array, count: int, rng: np.random.Generator) -> Arr
     return shuffles
 
 
-def _swaps(batches: Array, rng: np.random.Generator) -> Array:
-    """Batches of like size trade places in pairs. What the larger has over stays where it is."""
-    sizes = np.bincount(batches)
-    rows, starts = np.argsort(batches, kind="stable"), np.cumsum(sizes) - sizes
+def _equal_partners(sizes: Array, rng: np.random.Generator) -> Array:
+    """Batches of one size change places freely."""
+    return shuffles_within(sizes, 1, rng)[0]
+
+
+def _similar_partners(sizes: Array, rng: np.random.Generator) -> Array:
+    """Batches of like size trade places in pairs. An odd one out keeps its place."""
     queue = np.argsort(np.log(sizes) + rng.normal(0, 0.2, len(sizes)))
-    # An odd batch out, drawn at random, keeps its place.
     queue = np.delete(queue, rng.integers(len(queue))) if len(queue) % 2 else queue
     partner = np.arange(len(sizes))
     partner[queue] = queue.reshape(-1, 2)[:, ::-1].ravel()
-    turn, other = np.arange(len(rows)) - starts[batches[rows]], partner[batches[rows]]
-    swapped = np.empty_like(rows)
-    swapped[rows] = rows[np.where(turn < sizes[other], starts[other] + turn, np.arange(len(rows)))]
-    return swapped
+    return partner
 
 
-def batch_permutations(
-    batches: Array, y: Array | None, count: int, rng: np.random.Generator
-) -> Array:
+def batch_permutations(batches: Array, y: Array, count: int, rng: np.random.Generator) -> Array:
     """Shuffles within batches, which are exact whatever the batch effects.
 
-    They are blind to a relation between batches. So batches also trade places where there are
-    many, or where y varies only between them.
+    They are blind to a relation between batches. So batches also change places where there are
+    many, or where y varies only between them (Winkler et al. 2015). Only in the last case, and
+    only if it must, does a batch trade with one of another size, which is not exact.
     """
-    shuffles = shuffles_within(batches, count, rng)
-    between = y is not None and batch_share(y, batches).min() > 0.98
-    if between or batches.max() + 1 >= _MANY_BATCHES:
-        for shuffle in shuffles:
-            shuffle[:] = shuffle[_swaps(batches, rng)]
+    shuffles, sizes = shuffles_within(batches, count, rng), np.bincount(batches)
+    between = batch_share(y, batches).min() > 0.98
+    if not between and len(sizes) < _MANY_BATCHES:
+        return shuffles
+    exact = not between or np.mean(np.bincount(sizes)[sizes] >= 4) >= 0.8
+    rows, starts = np.argsort(batches, kind="stable"), np.cumsum(sizes) - sizes
+    places = np.arange(len(rows))
+    turn = places - starts[batches[rows]]
+    for shuffle in shuffles:
+        other = (_equal_partners if exact else _similar_partners)(sizes, rng)[batches[rows]]
+        shuffle[rows] = shuffle[rows[np.where(turn < sizes[other], starts[other] + turn, places)]]
     return shuffles
 
 
-def series_permutations(order: Array, count: int, rng: np.random.Generator) -> Array:
-    """Cyclic shifts, forwards and in reverse, which keep the autocorrelation."""
+def series_permutations(order: Array, y: Array, count: int, rng: np.random.Generator) -> Array:
+    """The values of y, rearranged to follow the ranks of series as smooth as y is.
+
+    Those are y with random signs on its cosine coefficients, which are independent for a random
+    walk and nearly so for a stationary series (surrogates as in Theiler et al. 1992). Cyclic
+    shifts would break a trend at the seam. Of several columns, the smoothest leads.
+    """
     n, rows = len(order), np.argsort(order, kind="stable")
-    steps = rng.choice([-1, 1], (count, 1)) * np.arange(n) + rng.integers(n, size=(count, 1))
+    lead = y[rows, (np.diff(y[rows], axis=0) ** 2).sum(axis=0).argmin()]
+    surrogates = idct(dct(lead) * rng.choice([-1.0, 1.0], (count, n)), axis=1)
     shuffles = np.empty((count, n), np.intp)
-    shuffles[:, rows] = rows[steps % n]
+    np.put_along_axis(shuffles, rows[surrogates.argsort(axis=1)], rows[lead.argsort()][None], 1)
     return shuffles

@@ -59,9 +59,11 @@ def are_samples(values: Array, groups: Array, levels: Levels) -> bool:
     count = groups.max() + 1
     if not levels.classes:
         return True
-    small = np.median(np.bincount(groups)) <= _MOST_SCANS
-    many = count >= max(8, 2 * len(levels.sizes))
-    return bool(small and many and _closeness(values, groups, levels) < 0.6)
+    size = np.median(np.bincount(groups))
+    if size > _MOST_SCANS or count < max(8, 2 * len(levels.sizes)):
+        return False
+    # Two or three rows are seldom a batch, so they need not be as alike.
+    return _closeness(values, groups, levels) < (0.6 if size <= 3 else 0.2)
 
 
 def read_groups(values: Array, groups: Array, levels: Levels) -> tuple[Array | None, Array | None]:

@@ -7,8 +7,17 @@ import numpy as np
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import linked_codes
-from fdsel.study.evidence import MOST_NEIGHBOURS, Clumps, Evidence, Levels, weigh
-from fdsel.study.neighbours import band_means, cells, discounted, nearest, views, without_scatter
+from fdsel.study.evidence import MOST_NEIGHBOURS, WIDE_GAP, Clumps, Evidence, Levels, weigh
+from fdsel.study.neighbours import (
+    band_means,
+    cells,
+    discounted,
+    nearest,
+    smallest,
+    squared_distances,
+    views,
+    without_scatter,
+)
 
 FEWEST_COLUMNS = 8  # with fewer, rows lie close together by chance
 _FEWEST_SAMPLES = 8
@@ -26,7 +35,7 @@ def _best_view(bands: Array, levels: Levels) -> tuple[int, Evidence]:
     if not len(probes := levels.probes()) or len(levels.sizes) < 2:
         return 0, Evidence()
     found = [weigh(points, levels, probes) for points in views(bands)]
-    return max(enumerate(found), key=lambda item: (bool(item[1]), item[1].strength))
+    return max(enumerate(found), key=lambda item: item[1].clarity)
 
 
 def _likely_ties(tied: Array, squared: Array) -> Array:
@@ -63,12 +72,8 @@ def _close_codes(points: Array, levels: Levels, evidence: Evidence) -> Array:
         found, squared = nearest(points, min(MOST_NEIGHBOURS, n - 1))
         linked = _links(found, squared, levels, evidence)
         first, second = np.nonzero(linked)[0], found[linked]
-        if (
-            evidence.gap < np.inf
-            or n > _SCREENED_ROWS
-            or len(first) < 10
-            or attempt == _ATTEMPTS - 1
-        ):
+        loose = evidence.gap == np.inf and len(first) >= _FEWEST_SAMPLES
+        if not loose or n > _SCREENED_ROWS or attempt == _ATTEMPTS - 1:
             break
         paired = linked[:, 0]
         sharper = discounted(points, points[paired] - points[found[paired, 0]])
@@ -122,3 +127,26 @@ def replicate_codes(values: Array, levels: Levels, samples: Array, ranks: Array)
             break
         samples = codes[np.argsort(samples[firsts])][samples]
     return samples
+
+
+def lone_rescans(values: Array, y: Array, samples: Array, n_new: int) -> Array:
+    """Which of the first `n_new` rows are further scans of a later one, judged one by one.
+
+    One or two are too few to be a pattern. So the row must have the other's numbers in `y`
+    (n, m), and be far closer to it than to any other sample, as new rows seldom are.
+    """
+    rescans = np.zeros(n_new, bool)
+    old = n_new + np.unique(samples[n_new:], return_index=True)[1]
+    if values.shape[1] < FEWEST_COLUMNS or len(np.unique(y[old], axis=0)) < _FEWEST_SAMPLES:
+        return rescans
+    if not np.isin(y[:n_new, 0], y[old, 0]).any():
+        return rescans
+    chunks = np.array_split(np.arange(n_new), min(n_new, 1 + n_new * len(values) // 10**7))
+    for points in views(band_means(values)):
+        parts = [smallest(squared_distances(points, rows)[:, old], 2) for rows in chunks]
+        found, squared = map(np.vstack, zip(*parts, strict=True))
+        gaps = np.sqrt(squared[:, 1] / squared[:, 0])
+        tied = (y[old[found[:, 0]]] == y[:n_new]).all(axis=1)
+        if not tied.all():
+            rescans |= tied & (gaps >= WIDE_GAP * np.median(gaps[~tied]) ** 3)
+    return rescans

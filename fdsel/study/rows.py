@@ -10,7 +10,7 @@ from fdsel.curves.covariates import covariate_kind, is_mixed, named_columns
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import Curves, as_floats, read_curves, unwrap
 from fdsel.curves.response import any_response, is_labels
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, standardize
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
 
@@ -49,11 +49,11 @@ def _as_numbers(column: Predictors) -> Array:
 
 
 def row_values(X: Predictors, curves: Curves | None) -> Array:
-    """What tells rows apart: their `main_curves`, or else every column as a number."""
+    """What tells rows apart: their `main_curves`, or else every column, standardised."""
     if curves is not None:
         return curves.values
     table = np.column_stack([_as_numbers(column) for _, column in named_columns(X).items()])
-    return np.nan_to_num(table, posinf=0, neginf=0)
+    return standardize(np.nan_to_num(table, posinf=0, neginf=0))
 
 
 def row_names(X: Predictors, curves: Curves | None) -> Array | None:

@@ -25,14 +25,17 @@ def _ranks(column: Array) -> Array:
     return (np.cumsum(counts) - counts / 2)[codes]
 
 
-def response_scores(response: Response, units: Array) -> Array:
+def _per_unit(columns: Array, units: Array) -> Array:
+    single = units.max() + 1 == len(units)
+    return columns[np.argsort(units)] if single else group_means(columns, units)
+
+
+def _response_scores(response: Response, units: Array) -> Array:
     """One row per unit: the response's standardised ranks, or its class indicators."""
     columns = response.columns()
     if response.classes is None:
         columns = np.column_stack([_ranks(column) for column in columns.T])
-    if units.max() + 1 < len(units):
-        columns = group_means(columns, units)
-    return standardize(columns)
+    return standardize(_per_unit(columns, units))
 
 
 def _one_way(column: Array) -> float:
@@ -44,7 +47,7 @@ def _one_way(column: Array) -> float:
 
 def _unit_columns(values: Array, units: Array) -> Array:
     columns = values[:, spread_rows(values.shape[1], _COLUMNS)]
-    return standardize(group_means(columns, units) if units.max() + 1 < len(units) else columns)
+    return standardize(_per_unit(columns, units))
 
 
 def is_series(values: Array, response: Response, units: Array) -> bool:
@@ -56,7 +59,7 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
     count = units.max() + 1
     if count < _FEWEST_UNITS or not values.shape[1]:
         return False
-    scores = response_scores(response, units)
+    scores = _response_scores(response, units)
     alike = _likeness(scores)
     if response.classes is None:
         in_y, one_way = alike.max(), max(map(_one_way, scores.T))
@@ -102,7 +105,7 @@ def autocorrelations(columns: Array) -> Array:
 
 def memory(response: Response, order: Array) -> int:
     """The steps of `order` until the response has forgotten its value; at most a tenth of all."""
-    correlation = autocorrelations(response_scores(response, order)).max(axis=1)
+    correlation = autocorrelations(_response_scores(response, order)).max(axis=1)
     return min(int(np.argmax(np.r_[correlation[1:], 0] < _FADED)), len(correlation) // 10)
 
 
@@ -124,7 +127,11 @@ def _parsed(stamps: pd.Series) -> pd.Series:
     text, missing = stamps.astype(str).str.strip(), stamps.isna()
     spaced = text.str.replace(r"[./-]", "/", regex=True).str.split(n=1)
     clock = pd.to_timedelta(
-        spaced.str[1].fillna("0:0").astype(str).str.replace(r"^(\d+:\d+)$", r"\1:0", regex=True),
+        spaced.str[1]
+        .astype(object)
+        .fillna("0:0")
+        .astype(str)
+        .str.replace(r"^(\d+:\d+)$", r"\1:0", regex=True),
         errors="coerce",
     )
     readings = [

@@ -13,8 +13,9 @@ from fdsel.curves.options import check_count, generator
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_lengths, check_samples
 from fdsel.numerics.arrays import Array
-from fdsel.study.design import Split, StudyDesign
+from fdsel.study.design import Split
 from fdsel.study.find import find_design
+from fdsel.study.replicates import lone_rescans
 from fdsel.study.rows import Predictors, row_names, row_values
 from fdsel.validation.refitting import Sample, Seed
 
@@ -170,14 +171,16 @@ def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike |
     references = np.vstack([reference, label_columns(sample.response)])
     if names is not None and sample.names is not None:
         names = np.r_[np.asarray(names, object).ravel(), np.asarray(sample.names, object).ravel()]
+    stacked, count = np.vstack([values, sample.curves.values]), len(values)
     pooled = find_design(
-        np.vstack([values, sample.curves.values]),
+        stacked,
         _as_response(references, classify),
         names=None if sample.names is None else names,
         series=False,
     )
     codes = pooled.samples if pooled.copies is None else pooled.copies
-    return np.isin(codes[: len(values)], codes[len(values) :])
+    repeats = np.isin(codes[:count], codes[count:])
+    return repeats if classify else repeats | lone_rescans(stacked, references, codes, count)
 
 
 def by_test_set(sample: Sample, test: TestSet) -> HeldOut:
@@ -188,7 +191,7 @@ def by_test_set(sample: Sample, test: TestSet) -> HeldOut:
     values = row_values(new, curves)
     reference = _test_reference(test[1], len(values), sample.response)
     names = test[2] if len(test) == 3 else row_names(new, curves)
-    own: StudyDesign = find_design(
+    own = find_design(
         values, _as_response(reference, sample.response.classes is not None), names=names
     )
     repeats = _repeats(sample, values, reference, names)

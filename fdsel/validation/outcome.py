@@ -71,7 +71,7 @@ class Evaluation:
     def _beside_pls(self, low: float, high: float) -> str:
         if self.confusion is None:
             behind = self.rmse > self.pls["rmse"] and high > 0
-            gap = f"difference: {low:.2g} to {high:.2g}"
+            gap = f"difference: {low:.3g} to {high:.3g}"
         else:
             behind = self.balanced_accuracy < self.pls["balanced_accuracy"]
             gap = f"difference in error: {low:.1%} to {high:.1%}"

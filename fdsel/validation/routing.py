@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.model_selection import BaseCrossValidator
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
@@ -68,6 +69,30 @@ def _is_search(step: BaseEstimator) -> bool:
     return all(hasattr(step, name) for name in ("cv", "refit", "estimator"))
 
 
+def _request_groups(item: object, wanted: bool) -> None:
+    for step in filter(_takes_groups, nested_estimators(item)):
+        step.set_fit_request(groups=wanted)
+
+
+def _spare_swapped_steps(search: BaseEstimator) -> None:
+    """A search routes by its template, and a candidate that takes no groups would refuse them."""
+    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", {})
+    template = search.estimator.get_params()
+    for grid in [grids] if isinstance(grids, Mapping) else grids:
+        for name, options in grid.items():
+            if isinstance(options, list | tuple) and not all(
+                any(map(_takes_groups, nested_estimators(option))) for option in options
+            ):
+                _request_groups(template.get(name), False)
+
+
+def _prefixed_names(step: BaseEstimator) -> list[str]:
+    """The names under which `step.fit` takes groups without metadata routing."""
+    if isinstance(step, Pipeline):
+        return [f"{name}__{key}" for name, inner in step.steps for key in _prefixed_names(inner)]
+    return ["groups"] if _is_search(step) or _takes_groups(step) else []
+
+
 def fit_with_groups(
     model: BaseEstimator, X: Predictors, y: ArrayLike, groups: Labels
 ) -> BaseEstimator:
@@ -82,18 +107,18 @@ def fit_with_groups(
         return model.fit(X, y, groups=groups)
     plain = isinstance(groups, StudyDesign) and groups.independent and groups.replicates is None
     with config_context(enable_metadata_routing=True):
-        for step in nested_estimators(model):
-            if _is_search(step) and isinstance(step.cv, int | None) and not plain:
-                step.set_params(cv=DesignFolds(step.cv or 5, is_classifier(step)))
-            if _takes_groups(step):
-                step.set_fit_request(groups=True)
-        if _wants_groups(model):
+        _request_groups(model, True)
+        for search in filter(_is_search, nested_estimators(model)):
+            _spare_swapped_steps(search)
+            if isinstance(search.cv, int | None) and not plain:
+                search.set_params(cv=DesignFolds(search.cv or 5, is_classifier(search)))
+        try:
+            routed = bool(get_routing_for_object(model).consumes("fit", ["groups"]))
+        except NotImplementedError:  # a step, such as AdaBoost, refuses routing altogether
+            routed = None
+        if routed:
             return model.fit(X, y, groups=groups)
+    if routed is None:
+        with config_context(enable_metadata_routing=False):
+            return model.fit(X, y, **dict.fromkeys(_prefixed_names(model), groups))
     return model.fit(X, y)
-
-
-def _wants_groups(model: BaseEstimator) -> bool:
-    try:
-        return bool(get_routing_for_object(model).consumes("fit", ["groups"]))
-    except NotImplementedError:  # such as AdaBoost, whose members then find their own design
-        return False

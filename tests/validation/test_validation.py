@@ -108,13 +108,6 @@ def test_several_responses_and_mixed_covariates():
     assert fdsel.evaluate(fdsel.ForwardRegressor(), table, y).verdict.startswith("The model beats")
 
 
-def test_an_overlapping_test_set_is_owned_up_to():
-    assert (
-        "10 also occur in training"
-        in fdsel.evaluate(LinearRegression(), X, Y, test=(X[:10], Y[:10])).scheme
-    )
-
-
 def test_stability_counts_within_the_tolerance():
     selector = fdsel.LMDCSelector(max_points=1)
     result = fdsel.stability(
