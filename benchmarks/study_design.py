@@ -69,17 +69,19 @@ def _noise_run(seed: int, data: str, model: str) -> dict[str, float]:
 
 def noise_responses(args: argparse.Namespace) -> None:
     """Validated R2 where nothing can be predicted."""
-    rows, runs = {}, max(2, args.runs // 50)
+    rows = {}
     for cell in product([*SCANS, "random walks"], MODELS):
+        runs = max(2, args.runs // (100 if cell[0] in SCANS else 12))  # walks vary far more
         found = simulate(_noise_run, runs, *cell)
         rows[cell] = {
+            "runs": runs,
             "R2, shuffled folds": found["shuffled"].mean(),
             "R2": found["r2"].mean(),
             "largest R2": found["r2"].max(),
             "share above 0.3": (found["r2"] > 0.3).mean(),
             "claims a win": found["wins"].mean(),
         }
-    show(f"Noise responses, {runs} runs", pd.DataFrame(rows).T)
+    show("Noise responses", pd.DataFrame(rows).T)
 
 
 def _pairs(codes: np.ndarray) -> int:

@@ -181,8 +181,10 @@ class StudyDesign:
             allowed = apart if apart.any() else allowed
         if self.order is not None:
             steps = self._steps()
-            apart = (steps < steps[out].min() - self.gap) | (steps > steps[out].max() + self.gap)
-            allowed = allowed & apart if (allowed & apart).any() else allowed
+            distance = np.maximum(steps[out].min() - steps, steps - steps[out].max())
+            # Inner folds have fewer rows, so the gap shrinks to leave them a third.
+            beyond = distance >= np.quantile(distance[allowed], 2 / 3) if allowed.any() else False
+            allowed = allowed & ((distance > self.gap) | beyond)
         return allowed
 
     def _sample_columns(self, data: Response | Array) -> Array:

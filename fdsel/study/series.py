@@ -104,9 +104,9 @@ def autocorrelations(columns: Array) -> Array:
 
 
 def memory(response: Response, order: Array) -> int:
-    """The steps of `order` until the response has forgotten its value; at most a tenth of all."""
+    """The steps of `order` until the response has forgotten its value; at most a fifth of all."""
     correlation = autocorrelations(_response_scores(response, order)).max(axis=1)
-    return min(int(np.argmax(np.r_[correlation[1:], 0] < _FADED)), len(correlation) // 10)
+    return min(int(np.argmax(np.r_[correlation[1:], 0] < _FADED)), len(correlation) // 5)
 
 
 def time_order(time: Array) -> Array:

@@ -42,6 +42,8 @@ def test_a_series_is_held_out_in_runs_with_a_gap():
     assert sorted(order[train]) == [*range(36), *range(64, 100)]
     inner = design.take(train).splits(order[train], 2, np.random.default_rng(0))
     assert [len(rows) for rows, _ in inner] == [36, 36]  # the hole is gap enough
+    wide = StudyDesign(np.arange(100), order=order, gap=90)
+    assert min(len(rows) for rows, _ in wide.splits(order, 5, np.random.default_rng(0))) >= 26
 
 
 def test_a_design_serves_as_group_labels():

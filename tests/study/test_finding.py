@@ -130,6 +130,11 @@ def test_a_series_is_recognised_and_can_be_denied():
     assert study_design(X[rows], y[rows], series=True).order is not None
 
 
+def test_a_sorted_file_is_no_series_however_smoothly_the_spectra_follow_y():
+    y = np.sort(np.random.default_rng(0).uniform(size=200))
+    assert study_design(np.sin(np.outer(y, np.arange(10, 30))), y).independent
+
+
 def test_plateaus_are_batches():
     rng, lots = np.random.default_rng(0), np.arange(120) // 12
     columns = rng.normal(size=(10, 21))[lots] + 0.05 * rng.normal(size=(120, 21))

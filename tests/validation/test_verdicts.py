@@ -48,7 +48,7 @@ def test_random_walks_validate_as_noise():
         walks = np.random.default_rng(seed).normal(size=(150, 31)).cumsum(axis=0)
         model = KNeighborsRegressor(2)
         found.append(fdsel.evaluate(model, walks[:, 1:], walks[:, 0], baseline=False))
-    assert np.median([result.r2 for result in found]) <= 0.3
+    assert max(result.r2 for result in found) <= 0.3
     assert not any(result.useful for result in found)
 
 
@@ -63,7 +63,7 @@ def test_a_shared_trend_is_no_skill_but_a_true_relation_is():
         n_folds=10,
         baseline=False,
     )
-    assert trend.r2 > 0.5
+    assert trend.r2 > 0.2
     assert "no better than repeating the reference nearest in time" in trend.verdict
     assert once(Ridge(), walks, walks[:, 0] + 0.1 * rng.normal(size=200), baseline=False).useful
 
