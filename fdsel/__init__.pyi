@@ -33,6 +33,8 @@ from .sdr.distance import trace_correlation_distance as trace_correlation_distan
 from .sdr.estimators import DirectionalRegression as DirectionalRegression
 from .sdr.estimators import SlicedAverageVariance as SlicedAverageVariance
 from .sdr.estimators import SlicedInverseRegression as SlicedInverseRegression
+from .study.design import StudyDesign as StudyDesign
+from .study.rows import study_design as study_design
 from .validation.evaluation import evaluate as evaluate
 from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability

@@ -76,7 +76,13 @@ class _Additive(TableModel):
                 "Drop ID-like columns, or select covariates first."
             )
         with single_blas():
-            null = Growth.null(response, family, reml=self.criterion == "reml", ridge=ridge)
+            null = Growth.null(
+                response,
+                family,
+                reml=self.criterion == "reml",
+                ridge=ridge,
+                study=table.samples.design,
+            )
             terms = [self._term(covariate, n_basis) for covariate in used]
             starts = (-3,) if null.reml else (-3, 0, -10)  # GCV often has several minima
             fits = (null.plus(terms, final=True, start=start) for start in starts)

@@ -14,6 +14,7 @@ from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
 from fdsel.numerics.gam.penalized_glm import fit_glm, information
 from fdsel.numerics.gam.smoothness import Penalty
 from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
+from fdsel.study.design import StudyDesign
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02
@@ -39,10 +40,17 @@ class Growth:
     factor: LeastSquares | None
     reml: bool
     ridge: float
+    study: StudyDesign | None = None  # None where the rows are independent
 
     @classmethod
     def null(
-        cls, response: Response, family: str, *, reml: bool, ridge: float | None = None
+        cls,
+        response: Response,
+        family: str,
+        *,
+        reml: bool,
+        ridge: float | None = None,
+        study: StudyDesign | None = None,
     ) -> "Growth":
         """The intercept alone."""
         y, center, unit, factor = response.values, 0.0, 1.0, None
@@ -68,7 +76,13 @@ class Growth:
                 tolerance=_FINAL,
             )
         return cls(
-            y, AdditiveModel(family, [], fit, len(y), center, unit), [ones], factor, reml, ridge
+            y,
+            AdditiveModel(family, [], fit, len(y), center, unit),
+            [ones],
+            factor,
+            reml,
+            ridge,
+            study,
         )
 
     @cached_property

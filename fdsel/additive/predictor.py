@@ -17,11 +17,12 @@ from fdsel.curves.covariates import (
 )
 from fdsel.curves.labels import near_matches
 from fdsel.curves.options import check_range
-from fdsel.curves.response import Response, average_groups, check_samples, group_codes
+from fdsel.curves.response import Response, check_samples
 from fdsel.curves.types import Data, Groups, Target, Values
 from fdsel.estimator.base import Estimator
 from fdsel.estimator.predictors import Regressor
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.folds import duplicate_codes
 from fdsel.prediction.effects import effect, effect_table
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.limits import fit_leverage, fit_range, watch_curves
@@ -30,16 +31,25 @@ from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.terms import CyclicTerm
+from fdsel.study.find import find_design
+from fdsel.study.labels import split_by
+from fdsel.study.rows import row_names
+from fdsel.study.samples import Samples, as_clusters, take_samples
 
 
 class TrainingTable(NamedTuple):
-    """`covariates` and `response` have one row per sample; `scans` has every row of X."""
+    """`covariates` and `samples` have one row per sample; `scans` has every row of X."""
 
     covariates: list[Covariate]
-    response: Response
+    samples: Samples[Array]
     scans: list[Covariate]
     names: tuple[Hashable, ...]
     named: bool
+
+    @property
+    def response(self) -> Response:
+        """Per sample."""
+        return self.samples.response
 
     def check_names(self, option: str, names: Collection[Hashable]) -> None:
         """Refuse an option that names a column which is not there."""
@@ -59,6 +69,33 @@ class TrainingTable(NamedTuple):
                 raise ValueError(f"periods names {column.name!r}, which is not a numeric column.")
 
 
+def _as_numbers(covariate: Covariate) -> Array:
+    if covariate.column.kind == "factor":
+        return np.unique(covariate.values, return_inverse=True)[1][:, None].astype(np.float64)
+    return covariate.values.reshape(len(covariate.values), -1)
+
+
+def _table_samples(
+    X: Data, scans: list[Covariate], response: Response, groups: Groups, least: int, owner: str
+) -> Samples[Array]:
+    """Scans of one sample are averaged only where their other covariates agree."""
+    curves = [c.values for c in scans if c.column.kind == "curve"]
+    others = [_as_numbers(c) for c in scans if c.column.kind != "curve"]
+    values = curves[0] if curves else standardize(np.hstack(others))
+    design = find_design(values, response, groups, names=row_names(X, None))
+    if design.replicates is not None:
+        fixed = [_as_numbers(c) for c in scans if c.column.kind == "factor"]
+        if (
+            len(np.unique(split_by(design.samples, duplicate_codes(response.columns()))))
+            > design.n_samples
+        ):
+            fixed = others  # the references differ, and so the covariates may be the cause
+        finer = split_by(design.samples, duplicate_codes(np.hstack(fixed))) if fixed else None
+        if finer is not None and finer.max() + 1 > design.n_samples:
+            design = as_clusters(design, finer)
+    return take_samples(values, response, design, least, owner)
+
+
 def read_training_table(
     X: Data,
     y: Target,
@@ -75,11 +112,9 @@ def read_training_table(
         raise ValueError("Every column of X is excluded. Leave at least one.")
     n = len(scans[0].values)
     check_samples(n, min_samples, owner)
-    codes = group_codes(groups, n)
-    _, response = average_groups(np.empty((n, 0)), read_response(y, n), codes)
-    check_samples(len(response.values), min_samples, owner, codes)
-    covariates = [covariate.per_group(codes) for covariate in scans]
-    return TrainingTable(covariates, response, scans, tuple(table), has_names(X))
+    samples = _table_samples(X, scans, read_response(y, n), groups, min_samples, owner)
+    covariates = [covariate.per_group(samples.averaged) for covariate in scans]
+    return TrainingTable(covariates, samples, scans, tuple(table), has_names(X))
 
 
 def table_recipe(table: TrainingTable, used: list[int], growth: Growth) -> Recipe:

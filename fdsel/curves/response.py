@@ -175,7 +175,7 @@ def average_groups(values: Any, response: Response, groups: Array | None) -> tup
         typical = response.values == y[groups]
     if not np.all(varies(y)):
         raise ValueError(
-            "y is constant once each group is averaged. `groups` must label repeated "
-            "measurements of one sample, not batches of different samples."
+            "y is constant once the scans of each sample are averaged. Check that rows with the "
+            "same spectrum are meant to have different references."
         )
     return group_means(values, groups, typical), Response(y, response.classes)

@@ -1,6 +1,7 @@
 """An estimator is its options, and after `fit` a recipe."""
 
 from collections.abc import Hashable
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -22,6 +23,7 @@ class Estimator(BaseEstimator):
     recipe_: Recipe
     n_features_in_: int
     _supervised = True
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,5 @@
 """What the estimators share that settle on a few points of the axis."""
 
-import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +16,7 @@ from fdsel.prediction.limits import fit_leverage, fit_range, watch_curves
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.steps import Step, apply_steps
+from fdsel.study.quiet import warn_nothing_found
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -53,7 +53,7 @@ def point_recipe(
     """`steps` give the values at the points, and the screen is learnt from `values` and y."""
     if not head.width:
         fallback = "class shares" if isinstance(head, ClassHead) else "mean"
-        warnings.warn(
+        warn_nothing_found(
             f"No point of the curves is significantly related to y, so {owner} predicts the "
             f"{fallback} of the training set.",
             stacklevel=3,

@@ -1,6 +1,5 @@
 """Forward selection as estimators."""
 
-import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -20,6 +19,7 @@ from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.effects import straight_slopes
 from fdsel.prediction.steps import LinearMap
+from fdsel.study.quiet import warn_nothing_found
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -66,7 +66,7 @@ class _Forward(TableModel):
         names = [covariate.column.name for covariate in covariates]
         forced = [names.index(name) for name in dict.fromkeys(self.force)]
         with single_blas():
-            null = Growth.null(response, family, reml=True)
+            null = Growth.null(response, family, reml=True, study=table.samples.design)
             search = Search(covariates, null, self.periods or {}, self.alpha)
             search.run(forced, self.max_covariates, self.n_jobs)
             adopt(self, table_recipe(table, list(search.chosen), search.growth))
@@ -74,7 +74,7 @@ class _Forward(TableModel):
         self.selected_ = [names[k] for k in search.chosen]
         self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
         if not self.selected_:
-            warnings.warn(
+            warn_nothing_found(
                 f"No covariate is significantly related to y, so {owner} predicts "
                 f"the {'class shares' if family == 'classes' else 'mean'} of the training set.",
                 stacklevel=3,

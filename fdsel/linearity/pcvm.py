@@ -7,7 +7,7 @@ import numpy as np
 
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
-from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
+from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.numerics.arrays import Array, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
@@ -16,6 +16,7 @@ from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression import pcvm
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
+from fdsel.study.samples import curve_samples
 
 MIN_SAMPLES = 8
 _MOST_COMPONENTS = 10
@@ -140,11 +141,10 @@ def linearity_test(
     check_count("n_components", n_components, optional=True)
     check_choice("basis", basis, ("pls", "pca", "bspline"))
     curves = read_curves(X, argvals)
-    n = len(curves.values)
-    codes = group_codes(groups, n)
-    values, response = average_groups(curves.values, numeric_response(y, n), codes)
+    observed = numeric_response(y, len(curves.values))
+    samples = curve_samples(curves, observed, groups, MIN_SAMPLES, "linearity_test")
+    values, response = samples.values, samples.response
     n, weights = len(values), quadrature_weights(curves.axis)
-    check_samples(n, MIN_SAMPLES, "linearity_test", codes)
     exact = n <= pcvm.EXACT_ROWS if exact is None else exact
     if exact and n > 5000:
         raise ValueError(

@@ -7,7 +7,7 @@ from sklearn.utils import Tags
 
 from fdsel.additive.heads import additive_head
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import average_groups, check_samples, class_response, group_codes
+from fdsel.curves.response import class_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
 from fdsel.estimator.predictors import Classifier
 from fdsel.lmdc import foreign
@@ -16,6 +16,7 @@ from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.numerics.threads import single_blas
+from fdsel.study.samples import curve_samples
 
 
 class LMDCClassifier(Classifier, StepwiseModel):
@@ -86,11 +87,11 @@ class LMDCClassifier(Classifier, StepwiseModel):
         self._check_model(("auto", "lm", "gam"))
         curves = self._training_curves(X, MIN_SAMPLES)
         rows = curves.values
-        observed, codes = class_response(y, len(rows)), group_codes(groups, len(rows))
-        values, response = average_groups(rows, observed, codes)
-        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        observed = class_response(y, len(rows))
+        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
+        values, response, codes = samples.values, samples.response, samples.averaged
         peaks, classes = (
-            find_peaks(values, curves.axis, response, self),
+            find_peaks(samples, curves.axis, self),
             np.asarray(observed.classes),
         )
         kind, points = self.model if len(peaks.positions) else "lm", values[:, peaks.positions]
@@ -102,7 +103,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
                 self._finish(curves, head, None, observed.values)
                 return self
             walks = {
-                name: self._walk(points, response, name == "gam", reml=True)
+                name: self._walk(points, samples, name == "gam", reml=True)
                 for name in (("lm", "gam") if kind == "auto" else (kind,))
             }
             self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)

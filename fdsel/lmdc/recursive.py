@@ -8,7 +8,7 @@ import pandas as pd
 
 from fdsel.curves.options import check_count, check_level, generator
 from fdsel.curves.ranges import Ranges, allowed_points
-from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
+from fdsel.curves.response import any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import standardize
@@ -17,6 +17,7 @@ from fdsel.numerics.dcov.correlation import MIN_SAMPLES, dcor_columns, vector_va
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN, familywise_pvalues
 from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
+from fdsel.study.samples import curve_samples
 
 
 class RecursiveLMDCSelector(PointSelector):
@@ -71,10 +72,9 @@ class RecursiveLMDCSelector(PointSelector):
         check_count("n_permutations", self.n_permutations, 0)
         check_level("alpha", self.alpha)
         curves = self._training_curves(X, MIN_SAMPLES)
-        values = curves.values
-        codes, axis = group_codes(groups, len(values)), curves.axis
-        values, response = average_groups(values, any_response(y, len(values)), codes)
-        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        observed, axis = any_response(y, len(curves.values)), curves.axis
+        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
+        values, response = samples.values, samples.response
         allowed, rng = allowed_points(axis, self.exclude), generator(self.random_state)
         stretches, Y = allowed_stretches(axis, allowed), response.columns()
         two_classes = response.classes is not None and Y.shape[1] == 2

@@ -4,7 +4,7 @@ from typing import Self
 
 from fdsel.additive.heads import additive_head
 from fdsel.curves.ranges import Ranges, allowed_points
-from fdsel.curves.response import average_groups, check_samples, group_codes, numeric_response
+from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
 from fdsel.estimator.predictors import Regressor
 from fdsel.linearity.pcvm import MIN_SAMPLES, LinearityResult, linearity_test
@@ -13,6 +13,7 @@ from fdsel.lmdc.selection import find_peaks
 from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.threads import single_blas
+from fdsel.study.samples import curve_samples
 
 
 class LMDCRegressor(Regressor, StepwiseModel):
@@ -89,10 +90,10 @@ class LMDCRegressor(Regressor, StepwiseModel):
             raise ValueError("constraints need model='pygam'.")
         curves = self._training_curves(X, MIN_SAMPLES)
         rows = curves.values
-        observed, codes = numeric_response(y, len(rows)), group_codes(groups, len(rows))
-        values, response = average_groups(rows, observed, codes)
-        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
-        peaks = find_peaks(values, curves.axis, response, self)
+        observed = numeric_response(y, len(rows))
+        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
+        values, response, codes = samples.values, samples.response, samples.averaged
+        peaks = find_peaks(samples, curves.axis, self)
         found = peaks.positions
         kind = self.model if len(found) else "lm"
         self.linearity_: LinearityResult | None = None
@@ -102,6 +103,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
                 values if allowed.all() else values[:, allowed],
                 response.values,
                 argvals=curves.axis[allowed],
+                groups=samples.design,
                 n_bootstrap=self.n_bootstrap,
                 random_state=self.random_state,
                 n_jobs=self.n_jobs,
@@ -111,7 +113,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
         points, steps = values[:, found], all_kept(len(found))
         with single_blas():
             if isinstance(kind, str):
-                growth, steps = self._walk(points, response, kind != "lm", reml=False)
+                growth, steps = self._walk(points, samples, kind != "lm", reml=False)
             self._keep(peaks, steps, points, response)
             points, self.edf_ = rows[:, self.positions_], None
             if kind not in ("lm", "gam") and len(self.positions_):

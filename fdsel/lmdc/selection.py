@@ -17,6 +17,7 @@ from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.dcov import peaks
 from fdsel.numerics.dcov.correlation import Variable
 from fdsel.numerics.dcov.permutation import familywise_pvalues
+from fdsel.study.samples import Samples
 
 
 def unit_free_variable(response: Response) -> Variable:
@@ -49,7 +50,7 @@ class Peaks(NamedTuple):
 
 
 def find_peaks(
-    values: Array | ChunkedCurves, axis: Array, response: Response, options: PeakOptions
+    samples: Samples[Array] | Samples[ChunkedCurves], axis: Array, options: PeakOptions
 ) -> Peaks:
     """Correlate each point with the response, and keep the local maxima that are significant."""
     check_range("min_dcor", options.min_dcor, -1, 1)
@@ -58,7 +59,7 @@ def find_peaks(
     check_count("n_permutations", options.n_permutations, 0)
     check_range("min_spacing", options.min_spacing, 0)
     check_range("smoothing", options.smoothing, 0)
-    variable = unit_free_variable(response)
+    values, variable = samples.values, unit_free_variable(samples.response)
     allowed = allowed_points(axis, options.exclude)
     stretches = allowed_stretches(axis, allowed)
     dcor = shape = correlate(values, variable, options.n_jobs)

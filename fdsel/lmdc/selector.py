@@ -1,6 +1,5 @@
 """LMDC as a scikit-learn feature selector."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from fdsel.curves.convert import as_kind
 from fdsel.curves.layout import Layout
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import as_floats
-from fdsel.curves.response import any_response, average_groups, check_samples, group_codes
+from fdsel.curves.response import any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import transformer_recipe
@@ -21,6 +20,8 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import Take
+from fdsel.study.quiet import warn_nothing_found
+from fdsel.study.samples import curve_samples, design_of, take_samples
 
 
 class PointSelector(SelectorMixin, PointEstimator):
@@ -52,7 +53,7 @@ class PointSelector(SelectorMixin, PointEstimator):
         require_fitted(self)
         columns, layout = self._columns(self.layout_), self.layout_
         if not len(columns):
-            warnings.warn("No features were selected: no point is significant.", stacklevel=2)
+            warn_nothing_found("No features were selected: no point is significant.")
         labels = layout.axis[columns] if layout.names is None else self.get_feature_names_out()
         return self._features(X, layout.axis_name, labels)
 
@@ -132,12 +133,17 @@ class LMDCSelector(PointSelector):
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store."""
         curves = open_chunked(X, self.argvals) or self._training_curves(X, MIN_SAMPLES)
-        rows = curves if isinstance(curves, ChunkedCurves) else curves.values
-        response, codes = any_response(y, len(rows)), group_codes(groups, len(rows))
-        values, response = average_groups(rows, response, codes)
-        check_samples(len(response.values), MIN_SAMPLES, type(self).__name__, codes)
-        found, self.peaks_, self.dcor_, self.threshold_ = find_peaks(
-            values, curves.layout.axis, response, self
-        )
-        self._select(curves.layout, None if isinstance(rows, ChunkedCurves) else rows, found)
+        owner = type(self).__name__
+        if isinstance(curves, ChunkedCurves):
+            response, rows = any_response(y, len(curves)), None
+            design = design_of(curves, response, groups)
+            peaks = find_peaks(
+                take_samples(curves, response, design, MIN_SAMPLES, owner), curves.layout.axis, self
+            )
+        else:
+            rows = curves.values
+            samples = curve_samples(curves, any_response(y, len(rows)), groups, MIN_SAMPLES, owner)
+            peaks = find_peaks(samples, curves.axis, self)
+        found, self.peaks_, self.dcor_, self.threshold_ = peaks
+        self._select(curves.layout, rows, found)
         return self

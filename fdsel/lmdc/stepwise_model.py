@@ -23,6 +23,7 @@ from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Inputs
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.steps import Take
+from fdsel.study.samples import Samples
 
 _INFERENCE_ROWS = 20_000
 
@@ -44,11 +45,10 @@ class StepwiseModel(PointEstimator):
             check_choice("model", self.model, names)
 
     def _walk(
-        self, points: Array, response: Response, smooth: bool, *, reml: bool
+        self, points: Array, samples: Samples[Array], smooth: bool, *, reml: bool
     ) -> tuple[Growth, pd.DataFrame]:
-        null = Growth.null(
-            response, "gaussian" if response.classes is None else "classes", reml=reml
-        )
+        family = "gaussian" if samples.response.classes is None else "classes"
+        null = Growth.null(samples.response, family, reml=reml, study=samples.design)
         build = term_builder(smooth, self.n_basis)
         return walk_points(null, points, build, self.alpha if self.stepwise else None)
 

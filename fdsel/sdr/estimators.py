@@ -1,6 +1,5 @@
 """Directional regression, SIR and SAVE, which differ in their kernel alone."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.linalg import lapack
 from sklearn.base import TransformerMixin
 
 from fdsel.curves.options import check_choice, check_count, check_level, generator
-from fdsel.curves.response import Response, any_response, average_groups, check_samples, group_codes
+from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
@@ -23,6 +22,8 @@ from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import LinearMap
 from fdsel.sdr.slices import make_slicings
 from fdsel.sdr.whitening import whiten
+from fdsel.study.quiet import warn_nothing_found
+from fdsel.study.samples import curve_samples
 
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
@@ -94,7 +95,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             index=pd.RangeIndex(1, len(real) + 1, name="direction"),
         )
         if not real.any():
-            warnings.warn("No direction of X is significantly related to y.", stacklevel=3)
+            warn_nothing_found("No direction of X is significantly related to y.", stacklevel=3)
         return int(real.sum())
 
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
@@ -105,10 +106,9 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         asked: Any = None if (auto := self.n_components == "auto") else self.n_components
         check_count("n_components", asked, optional=True)
         curves = self._training_curves(X, MIN_SAMPLES)
-        values = curves.values
-        codes = group_codes(groups, len(values))
-        values, response = average_groups(values, any_response(y, len(values)), codes)
-        check_samples(len(values), MIN_SAMPLES, type(self).__name__, codes)
+        observed = any_response(y, len(curves.values))
+        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
+        values, response = samples.values, samples.response
         mean, centered, whitening = whiten(values, self.n_pca, asked or 2)
         self.n_pca_ = rank = whitening.shape[1]
         if asked is not None and asked > rank:

@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator
 
 from fdsel.calibration.final_models import fit_discriminant
 from fdsel.calibration.pretreatment import View, candidate_views
+from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
-from fdsel.lmdc.selection import allowed_points
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, unit_spread
 from fdsel.numerics.regression.pls import pls_path
 from fdsel.study.design import StudyDesign

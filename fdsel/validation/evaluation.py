@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
 from fdsel.curves.response import Response, class_response, numeric_response
+from fdsel.curves.types import Seed
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
@@ -19,7 +20,7 @@ from fdsel.validation import holdout
 from fdsel.validation.baseline import TunedPLS, nearest_in_time, plain_guess
 from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
 from fdsel.validation.judging import judge
-from fdsel.validation.refitting import Sample, Seed, run_jobs, take_rows
+from fdsel.validation.refitting import Sample, run_jobs, take_rows
 from fdsel.validation.resampling import find_step
 
 _CHECKS = ("lower", "upper", "flagged")

@@ -12,12 +12,13 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_lengths, check_samples
+from fdsel.curves.types import Seed
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import find_design
 from fdsel.study.replicates import lone_rescans
 from fdsel.study.rows import Predictors, row_names, row_values
-from fdsel.validation.refitting import Sample, Seed
+from fdsel.validation.refitting import Sample
 
 TestSet = tuple[Predictors, ArrayLike] | tuple[Predictors, ArrayLike, ArrayLike | None]
 

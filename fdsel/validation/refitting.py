@@ -24,7 +24,6 @@ from fdsel.validation.routing import curve_option
 from fdsel.validation.routing import fit_with_groups as fit_with_groups
 
 Result = TypeVar("Result")
-Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def take_rows(X: Predictors, rows: Array) -> Predictors:

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 
+from fdsel.curves.layout import labelled_curve
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
-from fdsel.dependence.curve import labelled_curve
+from fdsel.curves.types import Seed
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
-from fdsel.validation.refitting import Sample, Seed, run_jobs
+from fdsel.validation.refitting import Sample, run_jobs
 
 if TYPE_CHECKING:
     import xarray as xr

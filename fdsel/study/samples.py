@@ -1,0 +1,73 @@
+"""What an estimator learns from: one row per sample, with the design among them."""
+
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from fdsel.curves.chunked import ChunkedCurves
+from fdsel.curves.read import Curves
+from fdsel.curves.response import Response, average_groups, check_samples
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.folds import duplicate_codes
+from fdsel.study.design import StudyDesign
+from fdsel.study.find import Labels, find_design
+from fdsel.study.rows import row_names
+
+Rows = TypeVar("Rows", Array, ChunkedCurves)
+_FEW_COPIES = 0.2  # of the rows
+
+
+@dataclass(frozen=True)
+class Samples(Generic[Rows]):
+    """`values` and `response` per sample, and their `design`. `scans` is that of the rows of X.
+
+    `averaged` gives each row's sample, or is None if the rows are taken as they are.
+    """
+
+    values: Rows
+    response: Response
+    design: StudyDesign
+    scans: StudyDesign
+    averaged: Array | None
+
+
+def design_of(curves: Curves | ChunkedCurves, response: Response, groups: Labels) -> StudyDesign:
+    """Curves beyond memory are not searched for replicates or order."""
+    if isinstance(curves, ChunkedCurves):
+        return find_design(np.empty((len(curves), 0)), response, groups)
+    names = None if isinstance(groups, StudyDesign) else row_names(None, curves)
+    return find_design(curves.values, response, groups, names=names)
+
+
+def as_clusters(design: StudyDesign, samples: Array) -> StudyDesign:
+    """With these finer `samples`. Rows that were one sample stay together, as a small batch."""
+    batches = design.samples if design.batches is None else design.batches
+    return replace(design, samples=samples, batches=batches)
+
+
+def take_samples(
+    values: Rows, response: Response, scans: StudyDesign, least: int, owner: str
+) -> Samples[Rows]:
+    """Average the replicates, and refuse fewer than the `least` samples.
+
+    A few exact duplicates stay as rows, so that the estimates are those of the published methods
+    on such data. The tests still know that they belong together.
+    """
+    n, count, codes = len(scans), scans.n_samples, scans.replicates
+    check_samples(count, least, owner, codes)
+    if codes is None:
+        return Samples(values, response, scans, scans, None)
+    if count >= (1 - _FEW_COPIES) * n and isinstance(values, np.ndarray) and values.size:
+        repeated = np.bincount(codes)[codes] > 1
+        if duplicate_codes(values[repeated]).max() + 1 == len(np.unique(codes[repeated])):
+            return Samples(values, response, as_clusters(scans, np.arange(n)), scans, None)
+    means, response = average_groups(values, response, codes)
+    return Samples(means, response, replace(scans.per_sample(), response=response), scans, codes)
+
+
+def curve_samples(
+    curves: Curves, response: Response, groups: Labels, least: int, owner: str
+) -> Samples[Array]:
+    """Both steps, for curves in memory."""
+    return take_samples(curves.values, response, design_of(curves, response, groups), least, owner)
