@@ -4,6 +4,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.to_string(float_format='{:.4g}'.format)}", flush=True)
 
 
+@lru_cache(maxsize=2)
 def read_set(folder: Path, name: str, target: str) -> tuple[pd.DataFrame, pd.Series]:
     """The spectra and one response of `name.csv.gz`, without the rows that lack it."""
     table = pd.read_csv(folder / f"{name}.csv.gz").dropna(subset=target)

@@ -99,7 +99,8 @@ class _Additive(TableModel):
                 "pvalue": [growth.term_pvalue(k) for k in range(len(used))],
             }
         )
-        adopt(self, table_recipe(table, live, growth))
+        with single_blas():
+            adopt(self, table_recipe(table, live, growth, getattr(self, "class_weight", None)))
         return self
 
     def summary(self) -> str:
@@ -168,6 +169,7 @@ class AdditiveClassifier(Classifier, _Additive):
         periods: The period of each cyclic column, such as {"hour": 24}.
         ridge: A weak penalty on standardised coefficients, which keeps them finite when the
             classes separate.
+        class_weight: As for `LMDCClassifier`, but by default the classes keep their shares.
 
     Attributes:
         terms_ (DataFrame): The form, effective degrees of freedom and p-value of each term.
@@ -181,12 +183,14 @@ class AdditiveClassifier(Classifier, _Additive):
         linear: Collection[Hashable] = (),
         periods: Mapping[Hashable, float] | None = None,
         ridge: float = CLASS_RIDGE,
+        class_weight: str | None = None,
     ) -> None:
         self.n_basis = n_basis
         self.criterion = criterion
         self.linear = linear
         self.periods = periods
         self.ridge = ridge
+        self.class_weight = class_weight
 
     def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Fit. With `groups`, replicates are averaged first."""

@@ -1,20 +1,29 @@
 """A fitted additive model as the head of a recipe."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fdsel.additive.growth import Growth
+from fdsel.additive.model import AdditiveModel
 from fdsel.additive.terms import Built
+from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.cubics import interpolate
-from fdsel.prediction.heads import Head
+from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.conformal import HeldOut
+from fdsel.prediction.finish import is_balanced, with_equal_priors
+from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.intervals import Interval
-from fdsel.prediction.linked import Estimates, linked_head
+from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.terms import SmoothTerm, Term
+from fdsel.prediction.transform import is_skewed
+from fdsel.study.design import StudyDesign
 
 _TOLERANCE = 1e-4  # of the link; a Gaussian response has the deviation 1 there
 _FIRST_PIECES, _MOST_HALVINGS = 16, 6
+_FOLDS = 10
 
 
 def _on_own_knots(term: SmoothTerm, importance: Array) -> SmoothTerm:
@@ -31,7 +40,7 @@ def _on_own_knots(term: SmoothTerm, importance: Array) -> SmoothTerm:
     return moved
 
 
-def shareable_terms(parts: Sequence[Built], importance: Array) -> list[Term]:
+def _shareable_terms(parts: Sequence[Built], importance: Array) -> list[Term]:
     """The terms, rid of the samples. `importance` is the size of each column's coefficient."""
     terms, end = [], 1
     for term in (term for part in parts for term in part.terms):
@@ -41,11 +50,56 @@ def shareable_terms(parts: Sequence[Built], importance: Array) -> list[Term]:
     return terms
 
 
-def additive_head(growth: Growth, classes: Array | None) -> tuple[Head, Interval | None]:
-    """The head, and for a number the model's own interval."""
+def gaussian_function(models: Sequence[AdditiveModel], *, final: bool) -> Predictor:
+    """Models that share their terms, in the responses' units. A `final` one holds no sample."""
+    coefficients = np.vstack([model.unit * model.fit.coefficients for model in models])
+    coefficients[:, 0] += [model.center for model in models]
+    parts = models[0].parts
+    if final:
+        return link_function(
+            _shareable_terms(parts, np.abs(coefficients).max(axis=0)), coefficients
+        )
+    return link_function([term for part in parts for term in part.terms], coefficients)
+
+
+def _held_out(growth: Growth, design: StudyDesign) -> tuple[Array, Array]:
+    """How each row's link moves when its fold is left out, and the variance of the link then.
+
+    The smoothness stays as it is, so Woodbury's identity gives both without a refit.
+    """
+    model, X = growth.model, growth.design
+    inverse = model.fit.covariance / model.fit.scale
+    residuals = (growth.y - model.center) / model.unit - X @ model.fit.coefficients[0]
+    if design.independent and design.replicates is None:
+        hat = np.einsum("ij,ij->i", X @ inverse, X).clip(0, 1 - 1e-6)
+        return -residuals * hat / (1 - hat), model.fit.scale * hat / (1 - hat)
+    moves, variances = np.zeros((2, len(X)))
+    for train, held in design.splits(growth.y, _FOLDS, np.random.default_rng(0)):
+        gone = np.delete(np.arange(len(X)), train)
+        shrunk = (1 + 1e-6) * np.eye(len(inverse)) - inverse @ (X[gone].T @ X[gone])
+        without = X[held] @ np.linalg.solve(shrunk, inverse)
+        moves[held] = -without @ (residuals[gone] @ X[gone])
+        variances[held] = model.fit.scale * np.einsum("ij,ij->i", without, X[held]).clip(0)
+    return moves, variances
+
+
+def additive_head(
+    growth: Growth, response: Response, design: StudyDesign, class_weight: str | None = None
+) -> tuple[Head, HeldOut | Interval | None]:
+    """The head, and for a number what its interval rests on. `design` is of the model's rows."""
     model, fit = growth.model, growth.model.fit
     errors = np.sqrt(np.abs(fit.covariance.diagonal())).reshape(fit.coefficients.shape)
-    terms = shareable_terms(model.parts, (np.abs(fit.coefficients) + errors).max(axis=0))
+    terms = _shareable_terms(model.parts, (np.abs(fit.coefficients) + errors).max(axis=0))
     scale = growth.dispersion if model.family == "poisson" else fit.scale
     figures = (fit.coefficients, fit.covariance, scale, model.residual_df, model.center, model.unit)
-    return linked_head(terms, Estimates(model.family, *figures), classes)
+    head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
+    if isinstance(head, ClassHead):
+        balanced = is_balanced(class_weight, growth.y)
+        return with_equal_priors(head, growth.y) if balanced else head, None
+    if model.family == "poisson":
+        return head, own
+    if growth.y.min() >= 0 and is_skewed(growth.y):
+        head = replace(head, transform=replace(head.transform, floor=0.0))
+    moves, variances = _held_out(growth, design)
+    predicted = head.transform.inverse(growth.design @ fit.coefficients[0] + moves)
+    return head, HeldOut(np.arange(len(moves)), predicted, variances)

@@ -49,7 +49,7 @@ class AdditiveModel:
     @property
     def deviance(self) -> float:
         """The residual sum of squares, or its analogue."""
-        return self.fit.deviance * self.unit**2
+        return float(self.fit.deviance) * self.unit * self.unit  # inf, where a power would raise
 
     @property
     def gcv(self) -> float:

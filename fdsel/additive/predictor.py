@@ -23,13 +23,13 @@ from fdsel.estimator.base import Estimator
 from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.folds import duplicate_codes
+from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.effects import effect, effect_table
+from fdsel.prediction.finish import Training, finish
 from fdsel.prediction.layout import Features, Input, Inputs
-from fdsel.prediction.limits import fit_leverage, fit_range, watch_curves
 from fdsel.prediction.predict import standard_error
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.screen import Screen
 from fdsel.prediction.terms import CyclicTerm
 from fdsel.study.find import find_design
 from fdsel.study.labels import split_by
@@ -38,11 +38,12 @@ from fdsel.study.samples import Samples, as_clusters, take_samples
 
 
 class TrainingTable(NamedTuple):
-    """`covariates` and `samples` have one row per sample; `scans` has every row of X."""
+    """`covariates` and `samples` are per sample; `scans` and `observed` have every row of X."""
 
     covariates: list[Covariate]
     samples: Samples[Array]
     scans: list[Covariate]
+    observed: Response
     names: tuple[Hashable, ...]
     named: bool
 
@@ -112,40 +113,44 @@ def read_training_table(
         raise ValueError("Every column of X is excluded. Leave at least one.")
     n = len(scans[0].values)
     check_samples(n, min_samples, owner)
-    samples = _table_samples(X, scans, read_response(y, n), groups, min_samples, owner)
+    observed = read_response(y, n)
+    samples = _table_samples(X, scans, observed, groups, min_samples, owner)
     covariates = [covariate.per_group(samples.averaged) for covariate in scans]
-    return TrainingTable(covariates, samples, scans, tuple(table), has_names(X))
+    return TrainingTable(covariates, samples, scans, observed, tuple(table), has_names(X))
 
 
-def table_recipe(table: TrainingTable, used: list[int], growth: Growth) -> Recipe:
+def table_recipe(
+    table: TrainingTable, used: list[int], growth: Growth, class_weight: str | None
+) -> Recipe:
     """`used` are the positions of the covariates behind the model's parts, in order."""
     items, inputs, parts = [], [], growth.model.parts
     for k in used:
         column, values = table.scans[k].column, table.scans[k].values
         levels = np.unique(table.covariates[k].values) if column.kind == "factor" else None
         items.append(Input(column.name, column.kind, column.layout, levels))
-        inputs.append(
-            values.reshape(len(values), -1) if levels is None else np.zeros((len(values), 1))
-        )
+        if levels is not None:
+            values = np.searchsorted(levels, values).astype(np.float64)
+        inputs.append(values.reshape(len(values), -1))
     features = tuple(
         Features(k, () if part.scores is None else (part.scores,)) for k, part in enumerate(parts)
     )
-    head, interval = additive_head(growth, table.response.classes)
-    layout = Inputs(tuple(items), True, table.names, table.named)
-    bare = Recipe(layout, features)
-    edges = bare.edges
+    head, errors = additive_head(growth, table.response, table.samples.design, class_weight)
+    bare = Recipe(Inputs(tuple(items), True, table.names, table.named), features, (head,))
+    inputs, edges = inputs or [np.zeros((len(table.samples.scans), 1))], bare.edges
+    if isinstance(errors, HeldOut) and (codes := table.samples.averaged) is not None:
+        # The model was fitted on means, but a new sample may be a single scan.
+        moves = (errors.predicted - growth.model.mean(growth.design))[codes]
+        predicted = head.mean(bare.matrix(inputs))[:, 0] + moves
+        variance = None if errors.variance is None else errors.variance[codes]
+        errors = HeldOut(np.arange(len(codes)), predicted, variance)
     scores = [j for k, p in enumerate(parts) if p.scores for j in range(edges[k], edges[k + 1])]
-    screen = Screen(
-        leverages=(fit_leverage(bare.matrix(inputs), np.array(scores)),) if scores else (),
-        covariates=tuple(
-            fit_range(edges[k], inputs[k])
-            for k, item in enumerate(items)
-            if item.kind == "scalar" and not isinstance(parts[k].terms[0], CyclicTerm)
-        ),
-        responses=() if interval is None else (fit_range(0, table.response.values),),
-        intervals=() if interval is None else (interval,),
-    )
-    return watch_curves(Recipe(layout, features, (head,), screen), inputs)
+    scalars = [
+        edges[k]
+        for k, item in enumerate(items)
+        if item.kind == "scalar" and not isinstance(parts[k].terms[0], CyclicTerm)
+    ]
+    training = Training(inputs, table.observed.values, table.samples.scans)
+    return finish(bare, training, errors, scores, scalars)
 
 
 class TableModel(Estimator):

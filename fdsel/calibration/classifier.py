@@ -6,12 +6,14 @@ import numpy as np
 
 from fdsel.calibration.final_models import discriminant_on_points, fit_discriminant
 from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
+from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import class_response
-from fdsel.curves.types import CurvesLike, Groups, Target
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.finish import Training, is_balanced, with_equal_priors
 from fdsel.prediction.heads import ClassHead
 from fdsel.prediction.steps import apply_steps
 
@@ -21,23 +23,49 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
     It calibrates on contrasts between the classes as `LMDCRegressorCV` does on a number, and a
     linear discriminant makes them probabilities. The options and attributes are the same, but no
-    label is ever set aside.
+    label is ever set aside, and `class_weight` is as for `LMDCClassifier`.
     """
 
+    def __init__(
+        self,
+        *,
+        max_points: int = 30,
+        model: str = "auto",
+        filter_instrument: bool = False,
+        exclude: Ranges | None = None,
+        class_weight: str | None = "auto",
+        argvals: Argvals = None,
+        progress: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_points = max_points
+        self.model = model
+        self.filter_instrument = filter_instrument
+        self.exclude = exclude
+        self.class_weight = class_weight
+        self.argvals = argvals
+        self.progress = progress
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
-        """Fit. Replicates (`groups`) and exact duplicates count as one sample."""
+        """Fit. Replicates count as one sample, and batches or runs are held out whole."""
         curves = self._training_curves(X, MIN_SAMPLES)
         response = class_response(y, len(curves.values))
         classes, codes = np.asarray(response.classes), response.values
-        Y = Multinomial(len(classes)).contrasts.T[codes]
+        units, views = self._prepare(curves, response, groups)
+        count, balanced = len(classes), is_balanced(self.class_weight, codes)
+        weights = len(codes) / count / np.bincount(codes) if balanced else np.ones(count)
+        # The root gives each class's indicator the same variance, so points are chosen for all.
+        Y = (np.sqrt(weights)[:, None] * Multinomial(count).contrasts.T)[codes]
         Y = Y - Y.mean(axis=0)
-        count = len(classes)
 
-        def mistakes(rows: Array, scores: Array) -> int:
-            guesses = fit_discriminant(scores, codes[rows], count).predict(scores).argmax(axis=1)
-            return int(np.sum(guesses != codes[rows]))
+        def mistakes(rows: Array, scores: Array) -> float:
+            logits = fit_discriminant(scores, codes[rows], count).predict(scores) + np.log(weights)
+            return float(weights[codes[rows]] @ (logits.argmax(axis=1) != codes[rows]))
 
-        found = self._calibrate(curves, Y / Y.std(), groups, mistakes=mistakes)
+        found = self._calibrate(curves, Y / Y.std(), units, views, mistakes=mistakes)
         rows = found.lessons.rows
         function: Predictor = found.predictor
         if self.model_type_ == "lm" and len(self.positions_):
@@ -48,5 +76,8 @@ class LMDCClassifierCV(Classifier, TunedModel):
         else:
             logits = fit_discriminant(found.held_out, codes[rows], count)
         head = ClassHead(function, len(self.positions_), classes, logits)
-        self._finish(curves, found, head, None, codes)
+        head = with_equal_priors(head, codes[rows]) if balanced else head
+        self._finish(
+            curves, found.steps, head, None, Training([curves.values], codes, units.design)
+        )
         return self

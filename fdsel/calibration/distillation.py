@@ -94,7 +94,7 @@ def cross_validate(
 
 
 def linear_unless_beaten(
-    trials: list[Trial], lessons: Lessons, mistakes: Callable[[Array, Array], int]
+    trials: list[Trial], lessons: Lessons, mistakes: Callable[[Array, Array], float]
 ) -> list[Trial]:
     """Only the lines, unless a curved model makes clearly fewer `mistakes(rows, held_out)`.
 

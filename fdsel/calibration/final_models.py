@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from fdsel.additive.growth import Growth
-from fdsel.additive.heads import shareable_terms
+from fdsel.additive.heads import gaussian_function
 from fdsel.additive.terms import smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
@@ -13,7 +13,6 @@ from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
 from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
 from fdsel.numerics.regression.ridge import fit_linear
-from fdsel.prediction.linked import link_function
 
 FAMILIES = ("lm", "gam", "gp")  # simplest first
 
@@ -28,13 +27,7 @@ def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> 
     if family == "gam":
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
-        coefficients = np.vstack([model.unit * model.fit.coefficients for model in models])
-        coefficients[:, 0] += [model.center for model in models]
-        if final:
-            return link_function(
-                shareable_terms(terms, np.abs(coefficients).max(axis=0)), coefficients
-            )
-        return link_function([part.terms[0] for part in terms], coefficients)
+        return gaussian_function(models, final=final)
     process = fit_gaussian_process(
         points,
         Y,
@@ -47,6 +40,10 @@ def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> 
     return (
         move_anchors(process, points) if final and isinstance(process, GaussianProcess) else process
     )
+
+
+def _log_sizes(codes: Array, n_classes: int) -> Array:
+    return np.log(np.maximum(np.bincount(codes, minlength=n_classes), 1e-3))
 
 
 def fit_discriminant(scores: Array, codes: Array, n_classes: int) -> LinearModel:
@@ -71,8 +68,15 @@ def discriminant_on_points(
     )
     scores, logits = whiten.predict(points), np.empty((len(points), n_classes))
     for out in (folds == fold for fold in np.unique(folds)):
-        logits[out] = fit_discriminant(scores[~out], codes[~out], n_classes).predict(scores[out])
-    factors, rows = np.geomspace(1, 0.02, 30), np.arange(len(codes))
-    factor = max(factors, key=lambda f: log_softmax(f * logits, axis=1)[rows, codes].sum())
+        rule = fit_discriminant(scores[~out], codes[~out], n_classes)
+        logits[out] = rule.predict(scores[out]) - _log_sizes(codes[~out], n_classes)
+    factors, rows, prior = (
+        np.geomspace(1, 0.02, 30),
+        np.arange(len(codes)),
+        _log_sizes(codes, n_classes),
+    )
+    factor = max(factors, key=lambda f: log_softmax(f * logits + prior, axis=1)[rows, codes].sum())
     rule = fit_discriminant(scores, codes, n_classes)
-    return whiten, LinearModel(rule.center, factor * rule.slopes, factor * rule.level)
+    return whiten, LinearModel(
+        rule.center, factor * rule.slopes, factor * (rule.level - prior) + prior
+    )

@@ -9,7 +9,8 @@ from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.axis.augment import synthetic_spectra
-from fdsel.numerics.folds import assign_folds, duplicate_codes, merge_codes
+from fdsel.numerics.folds import assign_folds
+from fdsel.study.design import StudyDesign
 
 COMMITTEE_ROWS = 1000  # with more samples than this, the response needs no denoising
 _N_FOLDS = 3
@@ -47,26 +48,48 @@ class Lessons:
         return [self.folds == fold for fold in np.unique(self.folds)]
 
 
-def independent_units(values: Array, Y: Array, groups: Array | None) -> Array:
-    """A code per row, shared by replicates and duplicates, and ranked by the data themselves.
+@dataclass(frozen=True)
+class Units:
+    """A code per row for its sample, ranked by the data, so that the rows' order is immaterial.
 
-    So nothing that follows depends on the order of the rows.
+    The committee sees up to `COMMITTEE_ROWS` of the samples: the rows `seen`.
     """
-    units = merge_codes(duplicate_codes(values), groups)
-    keys = group_means(np.column_stack([values[:, spread_rows(values.shape[1], 3)], Y]), units)
-    keys = ((keys - keys.min(axis=0)) / (np.ptp(keys, axis=0) + 1e-300)).round(9)
-    return np.argsort(np.lexsort(keys.T))[units]
+
+    codes: Array
+    seen: Array
+    design: StudyDesign
+
+    @classmethod
+    def of(cls, values: Array, Y: Array, design: StudyDesign) -> "Units":
+        """Rank the samples of `design`."""
+        probes = np.column_stack([values[:, spread_rows(values.shape[1], 3)], Y])
+        keys = group_means(probes, design.samples)
+        keys = ((keys - keys.min(axis=0)) / (np.ptp(keys, axis=0) + 1e-300)).round(9)
+        codes = np.argsort(np.lexsort(keys.T))[design.samples]
+        return cls(codes, np.isin(codes, spread_rows(design.n_samples, COMMITTEE_ROWS)), design)
+
+    def means(self, table: Array) -> Array:
+        """One row per sample that the committee sees."""
+        return group_means(
+            table[self.seen], np.unique(self.codes[self.seen], return_inverse=True)[1]
+        )
+
+    def among_means(self) -> StudyDesign:
+        """The design of those rows."""
+        first = np.unique(self.codes[self.seen], return_index=True)[1]
+        return self.design.take(np.flatnonzero(self.seen)[first])
 
 
 def prepare_lessons(
     committee: Committee,
     values: Array,
     Y: Array,
-    units: Array,
+    samples: Units,
     robust: bool,
     rng: np.random.Generator,
 ) -> Lessons:
     """From a committee that was fitted on the means of up to `COMMITTEE_ROWS` units."""
+    units, design = samples.codes, samples.design
     count, fitted = units.max() + 1, group_means(map_rows(committee.predict, values), units)
     own_error, sound = np.zeros(fitted.shape), committee.rows
     if denoise := count <= COMMITTEE_ROWS:
@@ -79,6 +102,8 @@ def prepare_lessons(
     rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
     codes = np.unique(units[rows], return_inverse=True)[1]
     spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
+    if not design.independent and (own := design.take(rows).folds(targets, _N_FOLDS, rng)).any():
+        folds = own
     if denoise:
         parents = np.arange(_SYNTHETIC_ROWS) * len(rows) // _SYNTHETIC_ROWS
         partners = np.array([rng.choice(np.flatnonzero(folds == folds[k])) for k in parents])

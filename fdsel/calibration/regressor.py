@@ -1,24 +1,29 @@
 """Calibration from raw spectra, with nothing to tune."""
 
+from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
+from fdsel.calibration.response_scale import choose_scale
 from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
+from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import numeric_response
-from fdsel.curves.types import CurvesLike, Groups, Target
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Regressor
-from fdsel.numerics.arrays import center_and_scale
+from fdsel.numerics.threads import single_blas
+from fdsel.prediction.conformal import HeldOut
+from fdsel.prediction.finish import Training
 from fdsel.prediction.heads import NumberHead
-from fdsel.prediction.intervals import Interval
-from fdsel.prediction.transform import Transform
 
 
 class LMDCRegressorCV(Regressor, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
-    A committee of full-spectrum models first denoises the reference values and sets gross errors
-    aside. Recursive LMDC and cross-validation then find the fewest points and the simplest model
-    that reproduce it. The scores in `steps_` guide that choice; for an error estimate, use
-    `evaluate`.
+    A committee of full-spectrum models first denoises the reference values, on a root or log scale
+    if they are skewed, and sets gross errors aside. Recursive LMDC and cross-validation then find
+    the fewest points and the simplest model that reproduce it. The scores in `steps_` guide that
+    choice; for an error estimate, use `evaluate`.
 
     Args:
         max_points: Use at most this many.
@@ -26,6 +31,7 @@ class LMDCRegressorCV(Regressor, TunedModel):
         filter_instrument: Allow only what a filter instrument could measure: single channels or
             means over a band, and neither SNV nor derivatives.
         exclude: Ranges that no step may read, such as [(1400, 1450)].
+        robust: False fits every reference value, however far off it is.
         argvals: The axis, where X is a bare array.
         progress: Show a progress bar.
         random_state: The seed of the folds.
@@ -49,12 +55,42 @@ class LMDCRegressorCV(Regressor, TunedModel):
         True
     """
 
+    def __init__(
+        self,
+        *,
+        max_points: int = 30,
+        model: str = "auto",
+        filter_instrument: bool = False,
+        exclude: Ranges | None = None,
+        robust: bool = True,
+        argvals: Argvals = None,
+        progress: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_points = max_points
+        self.model = model
+        self.filter_instrument = filter_instrument
+        self.exclude = exclude
+        self.robust = robust
+        self.argvals = argvals
+        self.progress = progress
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
-        """Fit. Replicates (`groups`) and exact duplicates count as one sample."""
+        """Fit. Replicates count as one sample, and batches or runs are held out whole."""
         curves = self._training_curves(X, MIN_SAMPLES)
-        observed = numeric_response(y, len(curves.values)).values
-        scale = Transform(*map(float, center_and_scale(observed)))
-        found = self._calibrate(curves, scale.forward(observed)[:, None], groups, unit=scale.unit)
-        head = NumberHead(found.predictor, len(self.positions_), scale)
-        self._finish(curves, found, head, Interval.of_errors(scale, found.errors[:, 0]), observed)
+        response = numeric_response(y, len(curves.values))
+        (units, views), observed = self._prepare(curves, response, groups), response.values
+        with single_blas():
+            scale = choose_scale(views, units.means(curves.values), units.means(observed))
+        scale = replace(scale, floor=0.0 if observed.min() >= 0 else None)
+        Y = scale.forward(observed)[:, None]
+        unit = np.ptp(scale.inverse(np.array([-0.5, 0.5])))
+        found = self._calibrate(curves, Y, units, views, unit=unit, robust=self.robust)
+        rows, head = found.lessons.rows, NumberHead(found.predictor, len(self.positions_), scale)
+        held = HeldOut(rows, scale.inverse((Y[rows] - found.errors)[:, 0]))
+        training = Training([curves.values], observed, units.design, found.lessons.trusted)
+        self._finish(curves, found.steps, head, held, training)
         return self

@@ -9,26 +9,24 @@ import pandas as pd
 from fdsel.calibration import distillation
 from fdsel.calibration.committee import fit_committee
 from fdsel.calibration.final_models import FAMILIES, fit_family
-from fdsel.calibration.lessons import COMMITTEE_ROWS, Lessons, independent_units, prepare_lessons
+from fdsel.calibration.lessons import Lessons, Units, prepare_lessons
 from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.progress import progress_bar
-from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.ranges import allowed_points
 from fdsel.curves.read import Curves
-from fdsel.curves.response import check_samples, group_codes, group_means
-from fdsel.curves.types import Argvals, Groups, Seed
-from fdsel.estimator.base import adopt, require_fitted
-from fdsel.estimator.points import PointEstimator, point_recipe
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.curves.response import Response, check_samples
+from fdsel.curves.types import Groups, Seed
+from fdsel.estimator.base import require_fitted
+from fdsel.estimator.points import PointEstimator
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.heads import Head
-from fdsel.prediction.intervals import Interval
-from fdsel.prediction.layout import Inputs
 from fdsel.prediction.steps import Step, apply_steps
+from fdsel.study.samples import design_of
 
 MIN_SAMPLES = 8
 _FINALIST_VIEWS = 4
@@ -48,26 +46,12 @@ class Calibration(NamedTuple):
 class TunedModel(PointEstimator):
     """Raw spectra in; the pretreatment, the points and the model on them are chosen."""
 
-    def __init__(
-        self,
-        *,
-        max_points: int = 30,
-        model: str = "auto",
-        filter_instrument: bool = False,
-        exclude: Ranges | None = None,
-        argvals: Argvals = None,
-        progress: bool = False,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_points = max_points
-        self.model = model
-        self.filter_instrument = filter_instrument
-        self.exclude = exclude
-        self.argvals = argvals
-        self.progress = progress
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    max_points: int
+    model: str
+    filter_instrument: bool
+    progress: bool
+    random_state: Seed
+    n_jobs: int | None
 
     def _describe(
         self,
@@ -86,30 +70,37 @@ class TunedModel(PointEstimator):
         curve = dcor_columns(seen, vector_variable(Y[lessons.rows]), self.n_jobs)
         self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
 
+    def _prepare(
+        self, curves: Curves, response: Response, groups: Groups
+    ) -> tuple[Units, list[View]]:
+        """The samples, and the pretreatments to try."""
+        check_count("max_points", self.max_points)
+        check_choice("model", self.model, ("auto", *FAMILIES))
+        design = design_of(curves, response, groups)
+        check_samples(design.n_samples, MIN_SAMPLES, type(self).__name__, design.replicates)
+        allowed = allowed_points(curves.axis, self.exclude)
+        units = Units.of(curves.values, response.values, design)
+        return units, candidate_views(curves.axis, allowed, self.filter_instrument)
+
     def _calibrate(
         self,
         curves: Curves,
         Y: Array,
-        groups: Groups,
+        units: Units,
+        views: list[View],
         *,
         unit: float = 1.0,
-        mistakes: Callable[[Array, Array], int] | None = None,
+        robust: bool = False,
+        mistakes: Callable[[Array, Array], float] | None = None,
     ) -> Calibration:
         """Y is centred, with about unit variance; `unit` scales the scores that are shown.
 
-        For classes, `mistakes` counts the errors of held-out predictions, and no row is set aside.
+        With `robust`, gross errors in Y are set aside. For classes, `mistakes` counts the errors
+        of held-out predictions.
         """
-        robust, values = mistakes is None, curves.values
-        check_count("max_points", self.max_points)
-        check_choice("model", self.model, ("auto", *FAMILIES))
-        units = independent_units(values, Y, group_codes(groups, len(Y)))
-        count, axis, most = units.max() + 1, curves.axis, self.max_points
-        check_samples(count, MIN_SAMPLES, type(self).__name__, units if count < len(Y) else None)
-        views = candidate_views(axis, allowed_points(axis, self.exclude), self.filter_instrument)
+        values, axis, most = curves.values, curves.axis, self.max_points
         families = FAMILIES if self.model == "auto" else (self.model,)
-        seen = np.isin(units, spread_rows(count, COMMITTEE_ROWS))
-        codes = np.unique(units[seen], return_inverse=True)[1]
-        means = [group_means(table[seen], codes) for table in (values, Y)]
+        means = (units.means(values), units.means(Y), units.among_means())
         with single_blas(), progress_bar(self.progress, 3, "Calibrating") as bar:
             committee = fit_committee(views, *means, most=most, robust=robust, n_jobs=self.n_jobs)
             bar.update()
@@ -140,17 +131,6 @@ class TunedModel(PointEstimator):
         errors = lessons.own_error + best.misses[: len(lessons.rows)]
         return Calibration(steps, predictor, lessons, best.held_out(lessons), errors)
 
-    def _finish(
-        self, curves: Curves, found: Calibration, head: Head, interval: Interval | None, y: Array
-    ) -> None:
-        layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
-        trusted, owner = y[found.lessons.trusted], type(self).__name__
-        with single_blas():
-            recipe = point_recipe(
-                layout, curves.values, found.steps, head, interval, trusted, owner
-            )
-        adopt(self, recipe)
-
     def summary(self) -> str:
         """What was chosen, and why."""
         require_fitted(self)
@@ -167,6 +147,10 @@ class TunedModel(PointEstimator):
             f"Points ({len(self.points_)}): {', '.join(map(format_point, self.points_)) or 'none'}",
             f"Raw channels needed: {self.recipe_.needed[0].sum()} of {self.n_features_in_}",
         ]
+        if (heads := self.recipe_.numbers) and (power := heads[0].transform.power) != 1:
+            lines.append(
+                f"The response is skewed, and is modelled as its {'root' if power else 'logarithm'}"
+            )
         if len(self.outliers_):
             lines.append(f"Reference values set aside as gross errors: {len(self.outliers_)}")
         return "\n".join(lines)

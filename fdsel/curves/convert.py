@@ -1,7 +1,9 @@
 """From `Curves` back to the types that users hold."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from fdsel.curves.layout import Layout
@@ -91,3 +93,15 @@ def features_like(X: Any, curves: Curves, values: Array, labels: Array, name: st
         template = X.isel({along: 0}, drop=True).expand_dims({name: labels}, axis=-1)
         return template.copy(deep=False, data=values)
     return pd.DataFrame(values, index=curves.samples, columns=labels, copy=False)
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """Some rows of X, in its own type."""
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return X.iloc[rows]
+    if isinstance(X, Mapping):
+        return {name: take_rows(column, rows) for name, column in X.items()}
+    if kind_of(X) == "xarray":
+        along = axis_dimension(X) if X.ndim > 1 else None
+        return X.isel({next(name for name in X.dims if name != along): rows})
+    return (np.asarray(X) if isinstance(X, list | tuple) else X)[rows]

@@ -1,22 +1,36 @@
 """A scikit-learn pipeline that ends its fit in one recipe."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
 import sklearn.pipeline
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
 
+from fdsel.curves.convert import take_rows
+from fdsel.curves.read import as_floats
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
+from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.threads import single_blas
 from fdsel.prediction import predict
 from fdsel.prediction.compose import flatten, side_by_side
-from fdsel.prediction.limits import watch_curves
+from fdsel.prediction.conformal import fit_interval
+from fdsel.prediction.limits import fit_leverage, watch_curves
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
+from fdsel.study.design import StudyDesign
+from fdsel.study.find import Labels
+from fdsel.study.quiet import refitting
+from fdsel.study.rows import study_design
+
+_FOLDS = 5
 
 
 def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
@@ -80,6 +94,10 @@ def _fits_of(model: BaseEstimator) -> list[object]:
     ]
 
 
+def _learns_from_y(step: BaseEstimator) -> bool:
+    return getattr(step, "_supervised", False) or getattr(step, "basis", None) == "pls"
+
+
 def _final_has(method: str) -> Any:
     def check(pipeline: "Pipeline") -> bool:
         last = [*leaves(pipeline)][-1]
@@ -104,6 +122,8 @@ class Pipeline(sklearn.pipeline.Pipeline):
         [True]
     """
 
+    steps: list[tuple[str, BaseEstimator]]
+
     def remember(self, found: Flattened | None) -> None:
         """Use this flattened form for as long as the steps stay as they are."""
         self._flattened = (_fits_of(self), found)
@@ -114,14 +134,70 @@ class Pipeline(sklearn.pipeline.Pipeline):
         same = len(fits) == len(now) and all(a is b for a, b in zip(fits, now, strict=True))
         return found if same else None
 
+    def _design(self, X: Data, y: "Target | None", groups: Labels) -> Labels:
+        """Found once, as later steps see little of X; but not where another library's is first."""
+        if (
+            y is None
+            or isinstance(groups, StudyDesign)
+            or not isinstance(next(leaves(self), None), Estimator)
+        ):
+            return groups
+        return study_design(X, pd.Categorical(np.ravel(y)) if is_classifier(self) else y, groups)
+
+    def _fit_steps(self, X: Data, y: "Target | None", design: Labels) -> None:
+        plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
+        self.steps = fit_with_groups(plain, X, y, design).steps
+
+    def _held_out(self, X: Data, y: Array, design: StudyDesign) -> tuple[Array, Array]:
+        """Predictions of copies fitted without each fold, and the rows that got one."""
+        predicted = np.full(y.reshape(len(y), -1).shape, np.nan)
+        for train, held in design.splits(y, _FOLDS, np.random.default_rng(0)):
+            copy = clone(self)
+            with refitting(), suppress(ValueError):  # a fold may select no point to go on with
+                copy._fit_steps(take_rows(X, train), y[train], design.take(train))
+                predicted[held] = np.reshape(copy.predict(take_rows(X, held)), (len(held), -1))
+        return predicted, np.flatnonzero(np.isfinite(predicted).all(axis=1))
+
+    def _with_honest_intervals(
+        self, X: Data, y: Array, design: StudyDesign, recipe: Recipe, features: Array
+    ) -> Recipe:
+        """The last step's own are too narrow after a step that has fitted its features to y."""
+        predicted, rows = self._held_out(X, y, design)
+        if len(rows) < len(y) / 2:
+            return recipe
+        truths, intervals = y.reshape(len(y), -1)[rows].T, []
+        for head, truth, guess in zip(recipe.numbers, truths, predicted[rows].T, strict=True):
+            own = features[:, head.first :]
+            leverage, reach = fit_leverage(own, np.arange(head.width), design)
+            intervals.append(
+                fit_interval(truth, guess, leverage, reach[rows], design.take(rows), 0)
+            )
+        return replace(recipe, screen=replace(recipe.screen, intervals=tuple(intervals)))
+
     def fit(self, X: Data, y: "Target | None" = None, **params: Any) -> Self:
-        """Fit each step, then join them and learn the checks of the raw spectra."""
-        super().fit(X, y, **params)
+        """Fit each step, then join them and learn the checks of the raw spectra.
+
+        `groups` reaches every step that takes it, with metadata routing on or off.
+        """
+        design = None
+        if params.keys() <= {"groups"}:
+            self._fit_steps(X, y, design := self._design(X, y, params.get("groups")))
+        else:
+            super().fit(X, y, **params)
         self.remember(None)
         names = [str(name) for name in getattr(y, "columns", ())]
-        if (found := flattened(self, names)) is not None:
-            inputs = read_inputs(found.recipe, found.prepare(X), "Pipeline").tables()
-            self.remember(Flattened(found.before, watch_curves(found.recipe, inputs)))
+        if (found := flattened(self, names)) is None:
+            return self
+        inputs = read_inputs(found.recipe, prepared := found.prepare(X), "Pipeline").tables()
+        if not isinstance(design, StudyDesign):
+            given = next((x for key, x in params.items() if key.endswith("groups")), None)
+            design = study_design(prepared, np.asarray(y), given)
+        with single_blas():
+            recipe = watch_curves(found.recipe, inputs, design)
+        if recipe.numbers and any(map(_learns_from_y, [*leaves(self)][:-1])):
+            features = recipe.matrix(inputs)
+            recipe = self._with_honest_intervals(X, as_floats(y), design, recipe, features)
+        self.remember(Flattened(found.before, recipe))
         return self
 
     def _required(self) -> Flattened:
@@ -158,10 +234,12 @@ class Pipeline(sklearn.pipeline.Pipeline):
         return predict.predict_proba(found.recipe, found.prepare(X), "Pipeline")
 
     @_final_has("predict_table")
-    def predict_table(self, X: Data, *, level: float = 0.95) -> Table:
+    def predict_table(self, X: Data, *, level: float = 0.95, unknown: str | None = None) -> Table:
         """Predictions with their intervals and flags; for an image cube, a Dataset of images."""
         found = self._required()
-        return predict.predict_table(found.recipe, found.prepare(X), level, "Pipeline")
+        return predict.predict_table(
+            found.recipe, found.prepare(X), level, "Pipeline", unknown=unknown
+        )
 
 
 def make_pipeline(*steps: BaseEstimator) -> Pipeline:

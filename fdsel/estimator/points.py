@@ -2,20 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from fdsel.curves.cubes import map_rows
 from fdsel.curves.layout import labelled_curve
-from fdsel.estimator.base import require_fitted
+from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.read import Curves
+from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import CurveEstimator
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.threads import single_blas
+from fdsel.prediction.conformal import HeldOut
+from fdsel.prediction.finish import Training, finish
 from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Features, Inputs
-from fdsel.prediction.limits import fit_leverage, fit_range, watch_curves
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.screen import Screen
-from fdsel.prediction.steps import Step, apply_steps
+from fdsel.prediction.steps import Step
 from fdsel.study.quiet import warn_nothing_found
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class PointEstimator(CurveEstimator):
 
     positions_: Array
     dcor_: Array
+    exclude: Ranges | None
 
     @property
     def points_(self) -> Array:
@@ -40,28 +41,23 @@ class PointEstimator(CurveEstimator):
         require_fitted(self)
         return labelled_curve(self.dcor_, self.layout_)
 
-
-def point_recipe(
-    layout: Inputs,
-    values: Array,
-    steps: tuple[Step, ...],
-    head: Head,
-    interval: Interval | None,
-    y: Array,
-    owner: str,
-) -> Recipe:
-    """`steps` give the values at the points, and the screen is learnt from `values` and y."""
-    if not head.width:
-        fallback = "class shares" if isinstance(head, ClassHead) else "mean"
-        warn_nothing_found(
-            f"No point of the curves is significantly related to y, so {owner} predicts the "
-            f"{fallback} of the training set.",
-            stacklevel=3,
-        )
-    points = map_rows(lambda rows: apply_steps(steps, rows), values)
-    screen = Screen(
-        leverages=(fit_leverage(points, np.arange(head.width)),),
-        responses=() if interval is None else (fit_range(0, y),),
-        intervals=() if interval is None else (interval,),
-    )
-    return watch_curves(Recipe(layout, (Features(0, steps),), (head,), screen), [values])
+    def _finish(
+        self,
+        curves: Curves,
+        steps: tuple[Step, ...],
+        head: Head,
+        errors: HeldOut | Interval | None,
+        training: Training,
+    ) -> None:
+        """End a predictor's fit. `steps` give the values at the points."""
+        if not head.width:
+            fallback = "class shares" if isinstance(head, ClassHead) else "mean"
+            warn_nothing_found(
+                f"No point of the curves is significantly related to y, so {type(self).__name__} "
+                f"predicts the {fallback} of the training set.",
+                stacklevel=3,
+            )
+        layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
+        bare = Recipe(layout, (Features(0, steps),), (head,))
+        with single_blas():
+            adopt(self, finish(bare, training, errors, range(head.width)))

@@ -33,7 +33,7 @@ class Predicts:
         """Predictions with their intervals and flags; for an image cube, a Dataset of images.
 
         Returns:
-            `prediction`, with `lower` and `upper` for a number or `probability` for a class;
+            `prediction`, `lower` and `upper`;
             each check that suits the model, as a multiple of its limit; its flags; and
             `flagged`, for any of them.
         """
@@ -48,6 +48,14 @@ class Classifier(ClassifierMixin, Predicts):
     """Predicts a class."""
 
     classes_: Array
+
+    def predict_table(self, X: Data, *, level: float = 0.95, unknown: str | None = None) -> Table:
+        """The most probable class with its `probability`, the checks and their flags.
+
+        With `unknown`, such as "none of these", that label is predicted for a sample which is far
+        from every class, or whose spectrum is unusual.
+        """
+        return predict.predict_table(self._recipe, X, level, type(self).__name__, unknown=unknown)
 
     def predict_proba(self, X: Data) -> Values:
         """The probability of each of `classes_`."""

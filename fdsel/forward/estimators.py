@@ -69,7 +69,8 @@ class _Forward(TableModel):
             null = Growth.null(response, family, reml=True, study=table.samples.design)
             search = Search(covariates, null, self.periods or {}, self.alpha)
             search.run(forced, self.max_covariates, self.n_jobs)
-            adopt(self, table_recipe(table, list(search.chosen), search.growth))
+            weights = getattr(self, "class_weight", None)
+            adopt(self, table_recipe(table, list(search.chosen), search.growth, weights))
         self.steps_ = search.steps()
         self.selected_ = [names[k] for k in search.chosen]
         self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
@@ -170,7 +171,29 @@ class ForwardClassifier(Classifier, _Forward):
     """Forward selection for two or more classes.
 
     The options and attributes are those of `ForwardRegressor`, without `family`.
+    `class_weight` is as for `LMDCClassifier`.
     """
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.05,
+        periods: Mapping[Hashable, float] | None = None,
+        force: Sequence[Hashable] = (),
+        exclude: Sequence[Hashable] = (),
+        max_covariates: int | None = None,
+        class_weight: str | None = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            alpha=alpha,
+            periods=periods,
+            force=force,
+            exclude=exclude,
+            max_covariates=max_covariates,
+            n_jobs=n_jobs,
+        )
+        self.class_weight = class_weight
 
     def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Select and fit. With `groups`, replicates are averaged first."""

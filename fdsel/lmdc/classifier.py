@@ -16,6 +16,8 @@ from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.finish import Training
+from fdsel.prediction.steps import Take
 from fdsel.study.samples import curve_samples
 
 
@@ -33,6 +35,9 @@ class LMDCClassifier(Classifier, StepwiseModel):
             point, standardised.
         stepwise: False keeps every significant point.
         n_basis: Functions per smooth, constant included.
+        class_weight: "balanced" gives the probabilities for equally common classes, so that a rare
+            one is still found. None keeps their shares in y. "auto" balances if a class is less
+            than a third as common as another. Another library's `model` has its own such option.
 
     Attributes:
         points_ (ndarray): The argvals that the model uses.
@@ -59,6 +64,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
         exclude: Ranges | None = None,
         smoothing: float = 0.0,
         n_permutations: int = 999,
+        class_weight: str | None = "auto",
         argvals: Argvals = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -73,6 +79,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
         self.exclude = exclude
         self.smoothing = smoothing
         self.n_permutations = n_permutations
+        self.class_weight = class_weight
         self.argvals = argvals
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -95,12 +102,13 @@ class LMDCClassifier(Classifier, StepwiseModel):
             np.asarray(observed.classes),
         )
         kind, points = self.model if len(peaks.positions) else "lm", values[:, peaks.positions]
+        training = Training([rows], observed.values, samples.scans)
         with single_blas():
             if not isinstance(kind, str):
                 self.model_type_, self.edf_ = type(kind).__name__, None
                 self._keep(peaks, all_kept(points.shape[1]), points, response)
                 head = foreign.class_head(kind, rows[:, self.positions_], observed.values, classes)
-                self._finish(curves, head, None, observed.values)
+                self._finish(curves, (Take(self.positions_),), head, None, training)
                 return self
             walks = {
                 name: self._walk(points, samples, name == "gam", reml=True)
@@ -113,5 +121,6 @@ class LMDCClassifier(Classifier, StepwiseModel):
                 build = term_builder(self.model_type_ == "gam", self.n_basis)
                 growth = refit(growth, rows[:, self.positions_], observed, build)
             self.edf_ = growth.model.edf
-            self._finish(curves, *additive_head(growth, classes), observed.values)
+            fitted = additive_head(growth, observed, samples.scans, self.class_weight)
+        self._finish(curves, (Take(self.positions_),), *fitted, training)
         return self

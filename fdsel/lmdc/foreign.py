@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.base import clone
 
 from fdsel.curves.extras import import_extra
+from fdsel.curves.response import Response
 from fdsel.curves.types import Model
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
-from fdsel.numerics.folds import assign_folds
+from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, NumberHead
-from fdsel.prediction.intervals import Interval
-from fdsel.prediction.transform import Transform
+from fdsel.prediction.transform import Transform, is_skewed
+from fdsel.study.design import StudyDesign
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,15 @@ def class_head(estimator: Model, points: Array, codes: Array, classes: Array) ->
 
 
 def number_head(
-    estimator: Model | str, points: Array, y: Array, groups: Array | None, constraints: str | None
-) -> tuple[NumberHead, Interval]:
+    estimator: Model | str,
+    points: Array,
+    response: Response,
+    design: StudyDesign,
+    constraints: str | None,
+) -> tuple[NumberHead, HeldOut]:
     """Fit a copy of a scikit-learn regressor, or a tuned pygam model for "pygam"."""
     center, scale = center_and_scale(points)
-    scaled = (points - center) / scale
+    scaled, y = (points - center) / scale, response.values
     if isinstance(estimator, str):
         pygam = import_extra("pygam", "pygam")
         shape = {"n_splines": 8, "constraints": [constraints] * points.shape[1]}
@@ -59,11 +64,9 @@ def number_head(
     else:
         fresh = partial(clone, estimator)
         final = fresh().fit(scaled, y)
-    folds = assign_folds(
-        np.arange(len(y)) if groups is None else groups, y, 5, np.random.default_rng(0)
-    )
-    errors = np.empty(len(y))
-    for out in (folds == fold for fold in np.unique(folds)):
-        errors[out] = y[out] - np.ravel(fresh().fit(scaled[~out], y[~out]).predict(scaled[out]))
-    head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], Transform())
-    return head, Interval.of_errors(head.transform, errors)
+    predicted = np.empty(len(y))
+    for train, held in design.splits(y, 5, np.random.default_rng(0)):
+        predicted[held] = np.ravel(fresh().fit(scaled[train], y[train]).predict(scaled[held]))
+    back = Transform(floor=0.0 if y.min() >= 0 and is_skewed(y) else None)
+    head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], back)
+    return head, HeldOut(np.arange(len(y)), predicted)

@@ -1,9 +1,13 @@
 """LMDC regression: points of impact, a test of linearity, and a stepwise lm or GAM."""
 
+from copy import copy
 from typing import Self
 
-from fdsel.additive.heads import additive_head
+import numpy as np
+
+from fdsel.additive.heads import additive_head, gaussian_function
 from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.read import Curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
 from fdsel.estimator.predictors import Regressor
@@ -12,8 +16,17 @@ from fdsel.lmdc import foreign
 from fdsel.lmdc.selection import find_peaks
 from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
+from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
-from fdsel.study.samples import curve_samples
+from fdsel.prediction.conformal import HeldOut
+from fdsel.prediction.finish import Training
+from fdsel.prediction.heads import Head
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.steps import Take
+from fdsel.study.samples import Samples, curve_samples
+
+# Below so many samples, plus so many per column tried, a final model's own errors flatter it.
+_FEW_ROWS, _ROWS_PER_COLUMN = 50, 3
 
 
 class LMDCRegressor(Regressor, StepwiseModel):
@@ -115,16 +128,48 @@ class LMDCRegressor(Regressor, StepwiseModel):
             if isinstance(kind, str):
                 growth, steps = self._walk(points, samples, kind != "lm", reml=False)
             self._keep(peaks, steps, points, response)
-            points, self.edf_ = rows[:, self.positions_], None
+            points, self.edf_, scans = rows[:, self.positions_], None, samples.scans
+            head: Head
+            errors: HeldOut | Interval | None
             if kind not in ("lm", "gam") and len(self.positions_):
-                fitted = foreign.number_head(kind, points, observed.values, codes, self.constraints)
-                self._finish(curves, *fitted, observed.values)
-                return self
-            if codes is not None:
-                growth = refit(growth, points, observed, term_builder(kind == "gam", self.n_basis))
-            self.edf_ = growth.model.edf
-            self._finish(curves, *additive_head(growth, None), observed.values)
+                head, errors = foreign.number_head(kind, points, observed, scans, self.constraints)
+            else:
+                if codes is not None:
+                    build = term_builder(kind == "gam", self.n_basis)
+                    growth = refit(growth, points, observed, build)
+                (head, errors), self.edf_ = additive_head(growth, observed, scans), growth.model.edf
+                tried = len(found) * (self.n_basis - 1 if kind == "gam" else 1)
+                if (
+                    isinstance(errors, HeldOut)
+                    and tried
+                    and len(values) < _FEW_ROWS + _ROWS_PER_COLUMN * tried
+                ):
+                    errors = errors._replace(predicted=self._reselect(curves, samples, len(found)))
+        training = Training([rows], observed.values, scans)
+        self._finish(curves, (Take(self.positions_),), head, errors, training)
         return self
+
+    def _reselect(self, curves: Curves, samples: Samples[Array], n_peaks: int) -> Array:
+        """Each row's prediction when the peaks and the walk are redone without its fold."""
+        options = copy(self)
+        options.alpha, options.min_dcor, options.max_points = 1.0, -1.0, n_peaks
+        predicted = np.empty(len(curves.values))
+        owners = np.arange(len(predicted)) if samples.averaged is None else samples.averaged
+        for train, held in samples.design.splits(samples.response, 5, np.random.default_rng(0)):
+            rows, part = np.isin(owners, held), samples.response.take(train)
+            predicted[rows] = part.values.mean()
+            if len(train) >= MIN_SAMPLES // 2 and varies(part.values):
+                design = samples.design.take(train)
+                fold = Samples(samples.values[train], part, design, design, None)
+                found = find_peaks(fold, curves.axis, options).positions
+                growth, steps = self._walk(
+                    fold.values[:, found], fold, self.model_type_ == "gam", reml=False
+                )
+                points = curves.values[rows][:, found[steps["kept"].to_numpy()]]
+                predicted[rows] = gaussian_function([growth.model], final=False).predict(points)[
+                    :, 0
+                ]
+        return predicted
 
     def _verdict(self) -> list[str]:
         if (test := self.linearity_) is None:

@@ -8,21 +8,15 @@ import pandas as pd
 from fdsel.additive.growth import Growth
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count
-from fdsel.curves.ranges import Ranges, allowed_points
-from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
 from fdsel.curves.types import CurvesLike, Model
-from fdsel.estimator.base import adopt, require_fitted
-from fdsel.estimator.points import PointEstimator, point_recipe
+from fdsel.estimator.base import require_fitted
+from fdsel.estimator.points import PointEstimator
 from fdsel.lmdc.selection import Peaks
 from fdsel.lmdc.stepwise import term_builder, walk_points
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.effects import effect_table
-from fdsel.prediction.heads import Head
-from fdsel.prediction.intervals import Interval
-from fdsel.prediction.layout import Inputs
 from fdsel.prediction.reading import read_inputs
-from fdsel.prediction.steps import Take
 from fdsel.study.samples import Samples
 
 _INFERENCE_ROWS = 20_000
@@ -33,7 +27,6 @@ class StepwiseModel(PointEstimator):
 
     model: Model | str
     alpha: float
-    exclude: Ranges | None
     edf_: float | None
     stepwise: bool
     n_basis: int
@@ -59,11 +52,6 @@ class StepwiseModel(PointEstimator):
         self.positions_ = found[kept]
         small = self.model_type_ == "lm" and len(points) <= _INFERENCE_ROWS
         self._training = np.column_stack([points[:, kept], response.values]) if small else None
-
-    def _finish(self, curves: Curves, head: Head, interval: Interval | None, y: Array) -> None:
-        layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
-        steps, owner = (Take(self.positions_),), type(self).__name__
-        adopt(self, point_recipe(layout, curves.values, steps, head, interval, y, owner))
 
     def partial_effect(self, X: CurvesLike, term: float, *, level: float = 0.95) -> pd.DataFrame:
         """The `effect` of the kept point nearest to `term` over its range in X, with its band.

@@ -12,7 +12,7 @@ from fdsel.persistence.values import Json, decode
 from fdsel.prediction import steps, terms
 from fdsel.prediction.checks import Leverage, Range, Residual
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
-from fdsel.prediction.intervals import Interval
+from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.recipe import Recipe
@@ -83,7 +83,7 @@ def _head(fitted: Json, width: int) -> tuple[Head, Interval | None]:
             _values(model["errors"], "sizes count"),
         )
         head = NumberHead(_function(model["predictor"]), width, scale)
-        return head, Interval.of_errors(scale, sizes / scale.unit, count)
+        return head, Interval(scale, LEVELS, conformal_factors(sizes / scale.unit, count))
     coefficients, covariance, noise = _values(model["fit"], "coefficients covariance scale")
     df, units = max(model["n_samples"] - model_edf(model), 1e-3), _values(model, "center unit")
     estimates = Estimates(model["family"], coefficients, covariance, noise, df, *units)

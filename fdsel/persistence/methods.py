@@ -13,6 +13,7 @@ from fdsel.persistence.fields import (
     ROWS,
     TABLE,
     TEXT,
+    VALUE,
     Field,
     list_of,
     members,
@@ -43,7 +44,7 @@ _STEPWISE = _PEAKS | _STEPS | {"model": ("model_type_", TEXT), "edf": ("edf_", N
 _LINEARITY = record(
     _linearity,
     "The test of linearity.",
-    statistic=NUMBER,
+    statistic=VALUE,
     pvalue=NUMBER,
     basis=TEXT,
     components=("n_components", INTEGER),
@@ -62,8 +63,8 @@ _ADDITIVE = {
     "samples": ("n_samples_", INTEGER),
     "terms": ("terms_", TABLE),
     "edf": ("edf_", NUMBER),
-    "deviance": ("deviance_", NUMBER),
-    "gcv": ("gcv_", NUMBER),
+    "deviance": ("deviance_", VALUE),
+    "gcv": ("gcv_", VALUE),
 }
 _FORWARD = _STEPS | {"selected": ("selected_", list_of(NAME, list)), "path": ("dcor_path_", TABLE)}
 _DIRECTIONS = {

@@ -232,11 +232,21 @@ _RANGES = list_of(
 )
 _INTERVAL = record(
     Interval,
-    "On the transform's scale: the prediction +- factor * hypot(noise, the head's own error).",
+    "On the transform's scale: the prediction +- factor * sqrt(1 + weight * reach). The reach is "
+    "the leverage without its limit, on the head's features, or else the head's own variance.",
     transform=_TRANSFORM,
-    noise=NUMBER,
+    weight=NUMBER,
+    leverage=optional(_LEVERAGE),
     levels=NUMBERS,
     factors=NUMBERS,
+)
+_MEMBERSHIP = record(
+    checks.Membership,
+    "For one of the centers, |(features[columns] - center) @ whitening|^2 is at most the limit.",
+    columns=INDICES,
+    centers=ROWS,
+    whitening=ROWS,
+    limit=NUMBER,
 )
 _SCREEN = record(
     Screen,
@@ -244,6 +254,7 @@ _SCREEN = record(
     scales=list_of(_SCALE),
     residuals=list_of(_RESIDUAL),
     leverages=list_of(_LEVERAGE),
+    memberships=list_of(_MEMBERSHIP),
     covariates=_RANGES,
     responses=_RANGES,
     intervals=list_of(_INTERVAL),

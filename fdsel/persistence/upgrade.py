@@ -36,6 +36,9 @@ _TYPES = {
     "SlicedInverseRegression": ("sir", f"{_SDR} dimension_tests"),
     "SlicedAverageVariance": ("save", f"{_SDR} dimension_tests"),
 }
+_AS_IN_FORMAT_1 = {
+    f"{kind} classification": {"class_weight": None} for kind in ("lmdc", "tuned", "forward")
+}
 _RENAMED = {
     "model": "model_type_",
     "set_aside": "outliers_",
@@ -111,7 +114,9 @@ def _convert(value: Json) -> tuple[Json, list[Recipe]]:
         return _joined(found, 0, whole), [whole]
     require(value["type"] in _TYPES, f"unknown type {value['type']!r:.40}")
     method, findings = _TYPES[value["type"]]
-    found = node(method, value["options"]) | {"output": value.get("output")}
+    found = node(method, value["options"] | _AS_IN_FORMAT_1.get(method, {})) | {
+        "output": value.get("output")
+    }
     if not value["fitted"]:
         return found, []
     found["findings"] = {name: _finding(name, value["fitted"]) for name in findings.split()}

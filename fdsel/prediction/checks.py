@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.regression.functions import distances
 from fdsel.prediction.steps import Step, apply_steps
 
 _FARTHEST = 1e6
@@ -71,13 +72,29 @@ class Leverage:
     limit: float
 
     def hat(self, features: Array) -> Array:
-        """The hat value, less the intercept's 1/n."""
+        """The mean squared score: about 1 for an ordinary sample."""
         scores = (features[:, self.columns] - self.center) @ self.whitening
         return np.einsum("ij,ij->i", scores, scores)
 
     def measure(self, features: Array) -> Array:
         """The same, over its limit."""
         return self.hat(features) / self.limit
+
+
+@dataclass(frozen=True)
+class Membership:
+    """The squared distance from the nearest class, against the spread within the classes."""
+
+    columns: Array
+    centers: Array
+    whitening: Array
+    limit: float
+
+    def measure(self, features: Array) -> Array:
+        """Over its limit."""
+        scores = (features[:, self.columns] - self.centers[0]) @ self.whitening
+        apart = distances(scores, (self.centers - self.centers[0]) @ self.whitening)
+        return apart.min(axis=1) ** 2 / self.limit
 
 
 @dataclass(frozen=True)

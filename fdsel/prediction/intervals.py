@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.checks import Leverage
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.transform import Transform
 
@@ -27,45 +28,48 @@ def student(level: Array | float, df: float | None) -> Array:
     return ndtri(tail) if df is None else stdtrit(df, tail)
 
 
+def conformal_factors(scores: Array, count: float) -> Array:
+    """For each of `LEVELS`, the wider of the held-out `scores`' own quantile and Student's.
+
+    They stand for `count` independent samples. The quantile is that of split conformal
+    prediction; Student's reaches beyond the largest score, which few samples need.
+    """
+    own = np.quantile(np.abs(scores), np.minimum(1.0, LEVELS * (1 + 1 / count)))
+    return np.maximum(own, student(LEVELS, count - 1) * np.sqrt(np.mean(scores**2)))
+
+
 @dataclass(frozen=True)
 class Interval:
-    """The prediction, plus and minus a factor times a spread, on the scale of `transform`.
+    """The prediction +- factor * sqrt(1 + weight * reach), on the scale of `transform`.
 
-    There is a factor for each of `levels`. The spread joins `noise` and the head's own error.
+    There is a factor for each of `levels`. A sample's reach is its `leverage`, or without one
+    the variance of the head's own estimate.
     """
 
     transform: Transform
-    noise: float
     levels: Array
     factors: Array
+    weight: float = 0.0
+    leverage: Leverage | None = None
 
     @classmethod
-    def of_model(cls, transform: Transform, noise: float, df: float | None) -> "Interval":
-        """From a fitted model's own account of its errors."""
-        return cls(transform, noise, LEVELS, student(LEVELS, df))
+    def of_model(cls, transform: Transform, variance: float, df: float | None) -> "Interval":
+        """From a fitted model's own account of its noise."""
+        return cls(transform, LEVELS, np.sqrt(variance) * student(LEVELS, df), 1 / variance)
 
     @classmethod
-    def of_counts(cls, dispersion: float) -> "Interval":
-        """For counts whose variance is `dispersion` times their mean."""
+    def of_counts(cls, dispersion: float, mean: float) -> "Interval":
+        """For counts of about that `mean`, whose variance is `dispersion` times it."""
         root = Transform(power=0.5, shift=_ANSCOMBE, floor=0.0)
-        return cls.of_model(root, np.sqrt(dispersion) / 2, None)
+        return cls(root, LEVELS, np.sqrt(dispersion) / 2 * student(LEVELS, None), mean / dispersion)
 
-    @classmethod
-    def of_errors(cls, transform: Transform, errors: Array, count: int | None = None) -> "Interval":
-        """The wider of the held-out errors' own quantile and Student's. They stand for `count`."""
-        sizes, count = np.abs(errors), count or len(errors)
-        own = np.quantile(sizes, np.minimum(1.0, LEVELS * (1 + 1 / count)))
-        normal = student(LEVELS, count - 1) * np.sqrt(np.mean(sizes**2))
-        return cls(transform, 1.0, LEVELS, np.maximum(own, normal))
-
-    def bounds(self, head: NumberHead, features: Array, link: Array, level: float) -> list[Array]:
+    def bounds(self, head: NumberHead, features: Array, mean: Array, level: float) -> list[Array]:
         """The lower and the upper ends."""
         factor = np.interp(_normal(level), [_normal(x) for x in self.levels], self.factors)
-        error = head.link_error(features)
-        if head.transform != self.transform:
-            low, link, high = (
-                self.transform.forward(head.transform.inverse(link + k * error)) for k in (-1, 0, 1)
-            )
-            error = (high - low) / 2
-        half = factor * np.hypot(self.noise, error)
-        return [self.transform.inverse(link - half), self.transform.inverse(link + half)]
+        if self.leverage is None:
+            reach = head.link_error(features) ** 2
+        else:
+            reach = self.leverage.hat(features[:, head.first :])
+        middle, half = self.transform.forward(mean), factor * np.sqrt(1 + self.weight * reach)
+        lower, upper = (self.transform.inverse(middle + side * half) for side in (-1, 1))
+        return [np.minimum(lower, mean), np.maximum(upper, mean)]

@@ -4,27 +4,49 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import fdtri, stdtrit
+from scipy.special import stdtrit
 
+from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, center_and_scale, rounded, spread_rows, unit_spread
 from fdsel.numerics.pca import principal_axes
-from fdsel.prediction.checks import Leverage, Range, Residual, Scale
+from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Average, apply_steps, taking
+from fdsel.study.design import Split, StudyDesign
 
 _RANGE_MARGIN = 0.1  # of the calibration range: a value just outside it is no cause for alarm
 _SCALE_MARGIN = 3.0  # times the largest curve, or into the smallest
-_FALSE_ALARMS = 0.005  # for each flag, were the figures behind it normal
+FALSE_ALARMS = 0.005  # of each check
+_MARGIN = 1.3
+_FOLDS = 5
+_FEWEST_MEMBERS = 3
 _MOST_ROWS = 2000
 _SCALE_VALUES = 50_000
 _MOST_COMPONENTS = 20
 _MOST_CHANNELS = 600  # more are averaged, which bounds the size of the model file
 
 
-def _upper_limit(held_out: Array, parametric: float) -> float:
-    """Real spectra have heavier tails than theory, so the limit is never below their own."""
-    return float(max(parametric, np.quantile(held_out, 0.99)))
+def _splits(design: StudyDesign, most: float = np.inf) -> list[Split]:
+    """None past the `most` independent rows, whose own distances are as good as held out."""
+    if len(design) > most and design.independent:
+        return []
+    found = design.splits(np.zeros(len(design)), _FOLDS, np.random.default_rng(0))
+    return [(train, held) for train, held in found if len(train) > 1]
+
+
+def _upper_limit(held_out: Array, count: int) -> float:
+    """What a new distance exceeds with a chance of at most `FALSE_ALARMS`, from held-out ones.
+
+    Their logarithms are taken to be normal, unless their own tail is heavier. A set of `count`
+    samples never shows all that is ordinary, such as next month's drift, hence the margin.
+    """
+    logs = np.log(np.maximum(held_out, 1e-7))
+    middle = np.median(logs)
+    spread = np.sqrt(np.mean(np.maximum(logs - middle, 0) ** 2) * 2)
+    spread = min(spread, 2 * (np.quantile(logs, 0.84) - middle))  # despite a few wild samples
+    normal = middle + stdtrit(max(count - 1, 2), 1 - FALSE_ALARMS) * spread
+    return float(_MARGIN * np.exp(max(normal, np.quantile(logs, 0.98))))
 
 
 def fit_range(column: int, values: Array) -> Range:
@@ -36,19 +58,47 @@ def fit_range(column: int, values: Array) -> Range:
     return Range(column, *(float(f"{end:.15g}") for end in ends))
 
 
-def fit_leverage(features: Array, columns: Array) -> Leverage:
-    """Hotelling's limit on the spread of the calibration samples in those columns."""
+def _leverage(features: Array, columns: Array) -> Leverage:
+    """With the limit 1, so that it measures the mean squared score."""
     points = features[:, columns]
-    n, k = points.shape
-    if not k:
+    if not len(columns):
         return Leverage(columns, np.empty(0), np.empty((0, 0)), 1.0)
     center, scale = center_and_scale(points)
-    axes, singular = principal_axes((points - center) / scale, min(k, n - 2))
-    check, k = Leverage(columns, center, axes / singular / scale[:, None], 1.0), len(singular) or 1
-    own = check.hat(features)
-    hotelling = k * (n + 1) / (n * (n - k)) * fdtri(k, n - k, 1 - _FALSE_ALARMS)
-    limit = _upper_limit(own / np.maximum(1 - own - 1 / n, 0.05), hotelling)
-    return replace(check, limit=limit)
+    axes, singular = principal_axes((points - center) / scale, max(1, len(points) // 2))
+    whitening = axes / singular / scale[:, None] * np.sqrt(len(points) / max(1, len(singular)))
+    return Leverage(columns, center, whitening, 1.0)
+
+
+def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> tuple[Leverage, Array]:
+    """The check of those columns, and each row's squared distance when it is held out."""
+    check = _leverage(features, columns)
+    held_out = check.hat(features)
+    for train, held in _splits(design, _MOST_ROWS):
+        held_out[held] = _leverage(features[train], columns).hat(features[held])
+    limit = _upper_limit(np.sqrt(held_out), design.n_samples) ** 2
+    return replace(check, limit=limit), held_out
+
+
+def _membership(features: Array, columns: Array, codes: Array) -> Membership:
+    points, sizes = features[:, columns], np.bincount(codes)
+    # The centre of a tiny class would give its samples away.
+    codes = np.unique(
+        np.where(sizes[codes] < _FEWEST_MEMBERS, sizes.argmax(), codes), return_inverse=True
+    )[1]
+    centers = group_means(points, codes)
+    within = _leverage(points - centers[codes], np.arange(len(columns)))
+    return Membership(columns, centers, within.whitening, 1.0)
+
+
+def fit_membership(
+    features: Array, columns: Array, codes: Array, design: StudyDesign
+) -> Membership:
+    """The check that a sample belongs to any of the classes."""
+    check = _membership(features, columns, codes)
+    held_out = check.measure(features)
+    for train, held in _splits(design, _MOST_ROWS):
+        held_out[held] = _membership(features[train], columns, codes[train]).measure(features[held])
+    return replace(check, limit=_upper_limit(np.sqrt(held_out), design.n_samples) ** 2)
 
 
 def fit_scale(index: int, item: Input, values: Array) -> Scale:
@@ -63,37 +113,49 @@ def fit_scale(index: int, item: Input, values: Array) -> Scale:
     return replace(check, low=float(f"{low:.2g}"), high=float(f"{high:.2g}"))
 
 
-def fit_residual(index: int, item: Input, values: Array) -> Residual:
-    """The components, and a limit from leave-one-out residuals."""
+def _held_out_residuals(centered: Array, axes: Array, count: int, design: StudyDesign) -> Array:
+    """Each row's root mean square residual from `count` components fitted without its fold.
+
+    Those lie within the many `axes` of all rows, which makes each fold's problem a small one.
+    """
+    scores = centered @ axes
+    beyond = np.maximum(np.sum(centered**2, axis=1) - np.sum(scores**2, axis=1), 0)
+    within = np.sum(scores[:, count:] ** 2, axis=1)
+    for train, held in _splits(design) if axes.size else ():
+        center = scores[train].mean(axis=0)
+        own, rest = principal_axes(scores[train] - center, count)[0], scores[held] - center
+        within[held] = np.sum((rest - rest @ own @ own.T) ** 2, axis=1)
+    return np.sqrt((beyond + within) / centered.shape[1])
+
+
+def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) -> Residual:
+    """The components, and a limit from the residuals of held-out rows."""
     allowed = np.flatnonzero(item.allowed)
     steps = taking(allowed, item.size)
     if len(allowed) > _MOST_CHANNELS:
         steps += (Average(-(-len(allowed) // _MOST_CHANNELS)),)
     if len(values) > _MOST_ROWS:  # by rank, so that the order of the rows does not matter
         order = np.argsort(values[:, allowed[len(allowed) // 2]], kind="stable")
-        values = values[order[spread_rows(len(values), _MOST_ROWS)]]
+        rows = order[spread_rows(len(values), _MOST_ROWS)]
+        values, design = values[rows], design.take(rows)
     values = apply_steps(steps, values)
-    (n, p), (centered, scale) = values.shape, unit_spread(values)
-    count = max(1, min(_MOST_COMPONENTS, n // 5, p // 4))
+    centered, scale = unit_spread(values)
+    count = max(1, min(_MOST_COMPONENTS, design.n_samples // 5, values.shape[1] // 4))
     axes, _ = principal_axes(centered, count)
     noise = (centered - centered @ axes @ axes.T).std(axis=0)
     noise = np.maximum(noise, max(0.5 * np.median(noise), 0.01 * noise.max(), 1e-7))
     noise /= noise.max()
     centered /= noise
-    axes, singular = principal_axes(centered, count)
-    scores = centered @ axes
-    leverage = 1 / n + ((scores / singular) ** 2).sum(axis=1)
-    own = np.sqrt(np.mean((centered - scores @ axes.T) ** 2, axis=1))
-    logs = np.log(np.maximum(own / np.maximum(1 - leverage, 0.05), 1e-7))
-    lognormal = np.exp(logs.mean() + stdtrit(n - 1, 1 - _FALSE_ALARMS) * logs.std(ddof=1))
-    limit = scale * noise * _upper_limit(np.exp(logs), lognormal)
-    return Residual(index, steps, values.mean(axis=0), axes.round(10), limit)
+    axes, _ = principal_axes(centered, 2 * count + 10)
+    limit = _upper_limit(_held_out_residuals(centered, axes, count, design), design.n_samples)
+    axes = np.ascontiguousarray(axes[:, :count].round(10))
+    return Residual(index, steps, values.mean(axis=0), axes, scale * noise * limit)
 
 
-def watch_curves(recipe: Recipe, inputs: Sequence[Array]) -> Recipe:
+def watch_curves(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -> Recipe:
     """The recipe with its checks of whole curves learnt anew, from the raw `inputs`."""
     items = recipe.layout.items
     curves = [(k, item, inputs[k]) for k, item in enumerate(items) if item.kind == "curve"]
     scales = tuple(fit_scale(*found) for found in curves)
-    residuals = tuple(fit_residual(*found) for found in curves)
+    residuals = tuple(fit_residual(*found, design) for found in curves)
     return replace(recipe, screen=replace(recipe.screen, scales=scales, residuals=residuals))

@@ -53,6 +53,6 @@ def linked_head(
         return ClassHead(function, len(terms), classes, logits, uncertainty), None
     if fit.family == "poisson":
         head = NumberHead(function, len(terms), Transform(power=0.0), uncertainty)
-        return head, Interval.of_counts(fit.scale)
+        return head, Interval.of_counts(fit.scale, float(np.exp(fit.coefficients[0, 0])))
     head = NumberHead(function, len(terms), Transform(fit.center, fit.unit), uncertainty)
-    return head, Interval.of_model(head.transform, float(np.sqrt(fit.scale)), df)
+    return head, Interval.of_model(head.transform, fit.scale, df)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,7 @@ from fdsel.prediction.reading import Reading, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
 
-if TYPE_CHECKING:
-    pass
+_FOREIGN = ("none_of_these", "unusual_spectrum")
 
 
 def _mean(recipe: Recipe, *inputs: Array) -> Array:
@@ -94,16 +92,17 @@ def _columns(
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
-        link, suffix = head.link(features), f"_{head.name}" if len(recipe.heads) > 1 else ""
-        predicted[:, k] = found[f"prediction{suffix}"] = head.transform.inverse(link)
-        ends = interval.bounds(head, features, link, level)
+        mean, suffix = head.mean(features)[:, 0], f"_{head.name}" if len(recipe.heads) > 1 else ""
+        predicted[:, k] = found[f"prediction{suffix}"] = mean
+        ends = interval.bounds(head, features, mean, level)
         found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]
     return found | recipe.screen.check(recipe.layout, checked, have, features, predicted)
 
 
 def _stacked(recipe: Recipe, have: list[Array], level: float, *inputs: Array) -> Array:
-    found = _columns(recipe, have, level, inputs, recipe.matrix(inputs))
+    with np.errstate(over="ignore", invalid="ignore"):  # absurd values are flagged by their scale
+        found = _columns(recipe, have, level, inputs, recipe.matrix(inputs))
     return np.array(list(found.values()), np.float64).T
 
 
@@ -125,15 +124,29 @@ def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
             )
 
 
-def predict_table(recipe: Recipe, X: Data, level: float = 0.95, owner: str = "the model") -> Table:
+def predict_table(
+    recipe: Recipe,
+    X: Data,
+    level: float = 0.95,
+    owner: str = "the model",
+    *,
+    unknown: str | None = None,
+) -> Table:
     """Predictions with their intervals and flags: a DataFrame, or a Dataset for a cube."""
     check_range("level", level, 0.01, 0.9999)
+    if unknown is not None and recipe.classes is None:
+        raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
     reading, names = read_inputs(recipe, X, owner), column_names(recipe)
     _warn_of_skipped_checks(recipe, reading)
     found = reading.map(partial(_stacked, recipe, reading.have, level), len(names))
     columns = {name: _column(found, k) for k, name in enumerate(names)}
-    if recipe.classes is not None:
-        columns["prediction"] = _class_labels(recipe.classes, columns["prediction"])
+    if (classes := recipe.classes) is not None:
+        if unknown is not None:
+            foreign = sum(columns[name] == 1 for name in _FOREIGN if name in columns) > 0
+            codes = columns["prediction"]
+            columns["prediction"] = codes + foreign * (len(classes) - codes)
+            classes = np.array([*classes.tolist(), unknown], object)
+        columns["prediction"] = _class_labels(classes, columns["prediction"])
     columns |= {name: columns[name] == 1 for name in FLAGS if name in columns}
     columns["flagged"] = columns["flagged"] != 0  # and so is a pixel without a prediction
     if isinstance(found, np.ndarray):

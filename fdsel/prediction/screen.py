@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.checks import Leverage, Range, Residual, Scale
+from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Inputs
 from fdsel.prediction.steps import needed_columns
@@ -18,6 +18,7 @@ FLAGS = (
     "unusual_spectrum",
     "covariate_outside_range",
     "unseen_level",
+    "none_of_these",
 )
 
 
@@ -31,6 +32,7 @@ class Screen:
     covariates: tuple[Range, ...] = ()
     responses: tuple[Range, ...] = ()
     intervals: tuple[Interval, ...] = ()
+    memberships: tuple[Membership, ...] = ()
 
     def watched(self, layout: Inputs) -> list[Array]:
         """For each input, the columns that the checks would look at."""
@@ -77,6 +79,7 @@ class Screen:
                 for check in self.residuals
             ],
             "spectral_scale": [scale(check) for check in self.scales],
+            "class_distance": [check.measure(features) for check in self.memberships],
         }
         factors = (x for x, item in zip(inputs, layout.items, strict=True) if item.kind == "factor")
         raised = (
@@ -85,6 +88,7 @@ class Screen:
             [ratio > 1 for ratio in measures["spectral_residual"] + measures["spectral_scale"]],
             [check.exceeded(features) for check in self.covariates],
             [codes[:, 0] < 0 for codes in factors],
+            [ratio > 1 for ratio in measures["class_distance"]],
         )
         flags = {name: np.any(x, axis=0) for name, x in zip(FLAGS, raised, strict=True) if x}
         flagged = reduce(np.logical_or, flags.values(), np.zeros(len(features), bool))

@@ -48,6 +48,7 @@ def check_recipe(recipe: Recipe) -> None:
         *screen.scales,
     ]
     others = (items, recipe.heads, screen.leverages, screen.covariates, screen.responses)
+    require(len(screen.memberships) <= 1, "the recipe has too many checks of the classes")
     require(len(readers) + sum(map(len, others)) <= _MOST_PARTS, "the recipe has too many parts")
     for item in items:
         _check_input(item)

@@ -9,10 +9,10 @@ from fdsel.calibration.final_models import fit_discriminant
 from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
+from fdsel.estimator.routing import curve_option
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, unit_spread
 from fdsel.numerics.regression.pls import pls_path
 from fdsel.study.design import StudyDesign
-from fdsel.validation.routing import curve_option
 
 _MOST_COMPONENTS = 25
 _TUNING_ROWS = 2000

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
+from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Seed
 from fdsel.numerics.arrays import Array
@@ -20,7 +21,7 @@ from fdsel.validation import holdout
 from fdsel.validation.baseline import TunedPLS, nearest_in_time, plain_guess
 from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
 from fdsel.validation.judging import judge
-from fdsel.validation.refitting import Sample, run_jobs, take_rows
+from fdsel.validation.refitting import Sample, run_jobs
 from fdsel.validation.resampling import find_step
 
 _CHECKS = ("lower", "upper", "flagged")
@@ -39,13 +40,16 @@ def _as_columns(values: ArrayLike) -> Array:
     return array.reshape(len(array), -1)
 
 
-def _checks(model: BaseEstimator, new: Predictors) -> dict[str, Array]:
+def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Array]:
     """The intervals and flags of a model that has them."""
-    if find_step(model, "predict_table")[0] is None:
-        return {}
-    step, seen = find_step(model, "predict_table", new)
+    step, seen = model, new
+    if not hasattr(model, "predict_table"):
+        if find_step(model, "predict_table")[0] is None:
+            return {}
+        step, seen = find_step(model, "predict_table", new)
     table = step.predict_table(seen)
-    return {name: _as_columns(table[name]) for name in _CHECKS if name in table}
+    found = {name: table.filter(regex=f"^{name}(_|$)").to_numpy() for name in _CHECKS}
+    return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
 
 
 def _fold(
@@ -56,8 +60,7 @@ def _fold(
     if new is None:
         return _Fold(fitted)
     columns = {"prediction": _as_columns(fitted.predict(new))}
-    if y.shape[1] == 1:
-        columns |= _checks(fitted, new)
+    columns |= _checks(fitted, new, y.shape[1])
     if rival and sample.curves and (curves := sample.curves_of(new)):
         values, design = sample.curves.values[train], sample.design.take(train)
         theirs = [

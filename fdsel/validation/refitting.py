@@ -1,41 +1,28 @@
 """Fitting copies of any estimator on subsets of the rows, on threads or through joblib."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, clone
 
+from fdsel.curves.convert import take_rows
 from fdsel.curves.progress import progress_bar
-from fdsel.curves.read import Curves, axis_dimension, kind_of
+from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
+from fdsel.estimator.routing import curve_option
+from fdsel.estimator.routing import fit_with_groups as fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
 from fdsel.study.quiet import refitting
 from fdsel.study.rows import Predictors, main_curves, row_names, row_values
-from fdsel.validation.routing import curve_option
-from fdsel.validation.routing import fit_with_groups as fit_with_groups
 
 Result = TypeVar("Result")
-
-
-def take_rows(X: Predictors, rows: Array) -> Predictors:
-    """Some rows of X, in its own type."""
-    if isinstance(X, pd.DataFrame | pd.Series):
-        return X.iloc[rows]
-    if isinstance(X, Mapping):
-        return {name: take_rows(column, rows) for name, column in X.items()}
-    if kind_of(X) == "xarray":
-        along = axis_dimension(X) if X.ndim > 1 else None
-        return X.isel({next(name for name in X.dims if name != along): rows})
-    return (np.asarray(X) if isinstance(X, list | tuple) else X)[rows]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from fdsel.numerics.arrays import Array, blocks, spread_rows
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, distances, matern
-from fdsel.numerics.regression.ridge import Evidenced
+from fdsel.numerics.regression.ridge import Evidenced, Splits, residuals_apart
 
 EXACT_ROWS = 1500
 ANCHORS = 1000
@@ -81,6 +81,7 @@ def fit_gaussian_process(
     tuning_rows: int,
     whiten_linear: bool = False,
     exact_rows: int = EXACT_ROWS,
+    splits: Splits = (),
 ) -> Evidenced:
     """Fit by marginal likelihood on at most `tuning_rows`, then condition on every row.
 
@@ -120,7 +121,8 @@ def fit_gaussian_process(
     line = LinearModel(center, slopes / scale[:, None], level + mean)
     model = GaussianProcess(line, projection * np.exp(-logs[0]) / scale[:, None], anchors, weights)
     if n > exact_rows:
-        return Evidenced(model, np.nan, Y - model.predict(X), np.ones(n))
-    return Evidenced(
-        model, score, duals / precision.diagonal()[:, None], precision.diagonal() ** -0.5
-    )
+        residuals = Y - model.predict(X)
+        return Evidenced(model, np.nan, residuals, np.ones(n), residuals)
+    held_out = duals / precision.diagonal()[:, None]
+    apart = residuals_apart(precision, duals, splits) if splits else held_out
+    return Evidenced(model, score, held_out, precision.diagonal() ** -0.5, apart)

@@ -1,5 +1,6 @@
 """Linear models, and ridge regression averaged over its penalty."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,24 @@ class Evidenced(NamedTuple):
     score: float
     held_out: Array
     spread: Array  # of each such residual, up to a factor: wider for a row far from the others
+    apart: Array  # the residuals when whole folds are left out, if `splits` were given
+
+
+Splits = Sequence[tuple[Array, Array]]
+
+
+def residuals_apart(precision: Array, duals: Array, splits: Splits) -> Array:
+    """Each held-out row's residual from a fit on its training rows, without refitting.
+
+    It is the block form of the leave-one-out formula (Rasmussen and Williams 2006, eq. 5.12).
+    """
+    residuals = np.zeros(duals.shape)
+    for train, held in splits:
+        gone = np.delete(np.arange(len(duals)), train)
+        block = precision[np.ix_(gone, gone)]
+        block.flat[:: len(gone) + 1] += 1e-12 * precision.diagonal().max()
+        residuals[held] = np.linalg.solve(block, duals[gone])[np.searchsorted(gone, held)]
+    return residuals
 
 
 def fit_linear(X: Array, Y: Array) -> LinearModel:
@@ -31,23 +50,39 @@ def fit_linear(X: Array, Y: Array) -> LinearModel:
     return LinearModel(center, slopes / scale[:, None], level)
 
 
-def fit_ridge(X: Array, Y: Array, scale: Array) -> Evidenced:
-    """Ridge regression on X / scale, with penalties weighted by their marginal likelihood."""
-    (n, p), center, level = X.shape, X.mean(axis=0), Y.mean(axis=0)
-    A, Y = (X - center) / scale, Y - level
+def ridge_fits(
+    X: Array, responses: Sequence[Array], scale: Array, splits: Splits = ()
+) -> list[Evidenced]:
+    """Ridge regression of each response on X / scale, with penalties weighted by their evidence."""
+    (n, p), center = X.shape, X.mean(axis=0)
+    A = (X - center) / scale
     squares, vectors = np.linalg.eigh(A @ A.T if n <= p else A.T @ A)
     keep = squares > 1e-13 * squares.max(initial=0)
     squares, vectors = squares[keep], vectors[:, keep]
     left = vectors if n <= p else A @ (vectors / np.sqrt(squares))
-    along, penalties = left.T @ Y, _PENALTIES * squares.sum()
-    slack = penalties / (squares[:, None] + penalties)
-    outside = np.sum((Y - left @ along) ** 2)
-    misfit = outside + (along**2).sum(axis=1) @ slack
-    scores = Y.shape[1] * ((n - 1) * np.log(misfit + 1e-300) - np.log(slack).sum(axis=0))
-    weights = np.exp((scores.min() - scores) / 2)
-    kept = 1 - slack @ weights / weights.sum()
-    residuals = Y - left @ (kept[:, None] * along)
-    free = np.maximum(1 - 1 / n - left**2 @ kept, 1e-12)
-    slopes = A.T @ (left @ ((kept / squares)[:, None] * along))
-    model = LinearModel(center, slopes / scale[:, None], level)
-    return Evidenced(model, scores.min(), residuals / free[:, None], free**-0.5)
+
+    def fit(Y: Array) -> Evidenced:
+        level = Y.mean(axis=0)
+        Y = Y - level
+        along, penalties = left.T @ Y, _PENALTIES * squares.sum()
+        slack = penalties / (squares[:, None] + penalties)
+        outside = np.sum((Y - left @ along) ** 2)
+        misfit = outside + (along**2).sum(axis=1) @ slack
+        scores = Y.shape[1] * ((n - 1) * np.log(misfit + 1e-300) - np.log(slack).sum(axis=0))
+        weights = np.exp((scores.min() - scores) / 2)
+        kept = 1 - slack @ weights / weights.sum()
+        residuals = Y - left @ (kept[:, None] * along)
+        free = np.maximum(1 - 1 / n - left**2 @ kept, 1e-12)
+        slopes = A.T @ (left @ ((kept / squares)[:, None] * along))
+        model = LinearModel(center, slopes / scale[:, None], level)
+        apart = held_out = residuals / free[:, None]
+        if splits:
+            apart = residuals_apart(np.eye(n) - 1 / n - (left * kept) @ left.T, residuals, splits)
+        return Evidenced(model, scores.min(), held_out, free**-0.5, apart)
+
+    return [fit(Y) for Y in responses]
+
+
+def fit_ridge(X: Array, Y: Array, scale: Array, splits: Splits = ()) -> Evidenced:
+    """The same, of one response."""
+    return ridge_fits(X, [Y], scale, splits)[0]

@@ -94,7 +94,7 @@ def _prefixed_names(step: BaseEstimator) -> list[str]:
 
 
 def fit_with_groups(
-    model: BaseEstimator, X: Predictors, y: ArrayLike, groups: Labels
+    model: BaseEstimator, X: Predictors, y: ArrayLike | None, groups: Labels
 ) -> BaseEstimator:
     """Fit, with `groups` reaching every step that takes them. Searches get folds to match.
 

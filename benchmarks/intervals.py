@@ -1,0 +1,128 @@
+"""Whether intervals cover, and how often ordinary samples are flagged, on real spectra.
+
+python benchmarks/error_rates.py --data FOLDER [coverage] [skewed] [replicated]
+
+FOLDER holds NAME.csv.gz for each set, and tasks.csv with the columns `data` and `target`.
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import read_set, run_studies, show, spectra
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, clone
+
+import fdsel
+
+SLOPE = fdsel.Derivative(method="savgol", window=15)
+MODELS = {
+    "tuned": fdsel.LMDCRegressorCV(),
+    "lm": fdsel.make_pipeline(SLOPE, fdsel.LMDCRegressor(model="lm")),
+    "gam": fdsel.make_pipeline(SLOPE, fdsel.LMDCRegressor(model="gam")),
+    "forward": fdsel.make_pipeline(fdsel.DerivativeColumns(), fdsel.ForwardRegressor()),
+    "sdr": fdsel.make_pipeline(
+        SLOPE, fdsel.LMDCSelector(), fdsel.DirectionalRegression(), fdsel.AdditiveRegressor()
+    ),
+}
+SKEWED = {
+    "nirsoil": "Nt Ciso CEC",
+    "soil_mir": "carbon clay",
+    "milk_mir": "kappa_casein beta_casein heat_stability",
+}
+
+
+def _figures(model: BaseEstimator, X: pd.DataFrame, y: pd.Series, seed: int) -> dict[str, float]:
+    """70% of the samples train, each with all its scans."""
+    design = fdsel.study_design(X, y, series=False)
+    train = np.random.default_rng(seed).permutation(design.n_samples) < 0.7 * design.n_samples
+    train = train[design.samples]
+    new, truth = X[~train], y[~train].to_numpy()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        try:
+            model = clone(model).fit(X[train], y[train])
+        except ValueError:  # no significant point to reduce
+            return {}
+    table = model.predict_table(new)
+    inside, width = (
+        (table["lower"] <= truth) & (truth <= table["upper"]),
+        table["upper"] - table["lower"],
+    )
+    low, top = truth <= np.quantile(truth, 0.2), truth >= np.quantile(truth, 0.8)
+    band = X.std().mean() * np.exp(-(((np.linspace(0, 1, X.shape[1]) - 0.37) / 0.02) ** 2))
+    faults = {
+        "zeros": 0 * new,
+        "x 100": 100 * new,
+        "10^-A": 10.0 ** -new.clip(-9, 9),
+        "band": new + band,
+    }
+    return {
+        "covered": 100 * inside.mean(),
+        "top fifth": 100 * inside[top].mean(),
+        "width, low / top": width[low].mean() / width[top].mean(),
+        "negative": 100 * (table["prediction"] < 0).mean() * (y.min() >= 0),
+        "R2": model.score(new, truth),
+        "set aside": len(getattr(model, "outliers_", ())),
+        **{name: 100 * table[name].mean() for name in table.select_dtypes(bool)},
+        **{name: 100 * model.predict_table(x)["flagged"].mean() for name, x in faults.items()},
+    }
+
+
+def _real(folder: Path, name: str, target: str, model: str, seed: int) -> dict[str, object]:
+    found = _figures(MODELS[model], *read_set(folder, name, target), seed)
+    return {"model": model, "task": f"{name} {target}"} | found
+
+
+def _on_tasks(args: argparse.Namespace, tasks: list[tuple[str, str]], seeds: int) -> pd.DataFrame:
+    jobs = [
+        (*task, model, 201 + seed) for task in tasks for model in MODELS for seed in range(seeds)
+    ]
+    return pd.DataFrame(Parallel(n_jobs=-1)(delayed(_real)(args.data, *job) for job in jobs))
+
+
+def coverage(args: argparse.Namespace) -> None:
+    if args.data:
+        tasks = pd.read_csv(args.data / "tasks.csv")[["data", "target"]].to_numpy().tolist()
+        table = _on_tasks(args, tasks, 2)
+        show(
+            "% of test rows, mean over the tasks", table.groupby("model").mean(numeric_only=True).T
+        )
+        show("Covered", table.pivot_table("covered", "task", "model"))
+
+
+def skewed(args: argparse.Namespace) -> None:
+    if args.data:
+        tasks = [(name, y) for name, targets in SKEWED.items() for y in targets.split()]
+        table = _on_tasks(args, tasks, 2).groupby(["model", "task"]).mean()
+        show("Skewed responses", table.loc[:, :"set aside"])
+
+
+def _replicated(model: str, kind: str, seed: int) -> dict[str, object]:
+    rng, (X, y) = np.random.default_rng(seed), spectra(100, 80, seed)
+    y = {"signal": y, "noise": rng.permutation(y), "skewed": np.exp(y + rng.normal(0, 0.1, 100))}[
+        kind
+    ]
+    rows = rng.permutation(np.repeat(np.arange(100), 3))
+    scans = (X.iloc[rows] + 0.003 * rng.standard_normal((300, 80))).reset_index(drop=True)
+    return {"model": model, "y": kind} | _figures(MODELS[model], scans, pd.Series(y[rows]), seed)
+
+
+def replicated(_: argparse.Namespace) -> None:
+    jobs = [
+        (m, kind, seed)
+        for m in MODELS
+        for kind in ("signal", "noise", "skewed")
+        for seed in range(10)
+    ]
+    table = pd.DataFrame(Parallel(n_jobs=-1)(delayed(_replicated)(*job) for job in jobs))
+    shown = ["covered", "top fifth", "width, low / top", "negative", "R2", "flagged"]
+    show("Unnamed, shuffled triplicates, 10 runs", table.groupby(["model", "y"])[shown].mean())
+
+
+STUDIES = [coverage, skewed, replicated]
+
+if __name__ == "__main__":
+    run_studies(__doc__, STUDIES)

@@ -1,0 +1,76 @@
+"""An interval from held-out predictions, whose width follows the level and the leverage."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.prediction.checks import Leverage
+from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
+from fdsel.prediction.transform import Transform
+from fdsel.study.design import StudyDesign
+
+_POWERS, _OFFSETS = (0.75, 0.5, 0.25, 0.0), (0.05, 0.3, 1.0)
+_WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median reach
+_PRICE = 1.5  # of each parameter, in log likelihood
+_TAIL = 6.0  # degrees of freedom
+_MOST_ROWS = 3000
+
+
+class HeldOut(NamedTuple):
+    """What a model predicts for some `rows` when it is fitted without their fold.
+
+    `variance` is that of the head's estimate there, for a head that knows it.
+    """
+
+    rows: Array
+    predicted: Array
+    variance: Array | None = None
+
+
+def robust_likelihood(errors: Array) -> Array:
+    """The log likelihood of each row of errors under Student's law, at its best scale."""
+    squares = errors**2 + 1e-24
+    scale = np.median(squares, axis=-1, keepdims=True)
+    for _ in range(4):
+        scale = np.mean((_TAIL + 1) * squares / (_TAIL + squares / scale), axis=-1, keepdims=True)
+    return -np.sum(np.log(scale) + (_TAIL + 1) * np.log1p(squares / scale / _TAIL), axis=-1) / 2
+
+
+def _shape(y: Array, predicted: Array, reach: Array, scales: list[Transform]) -> tuple[int, float]:
+    """The scale, and the weight of the reach, under which the errors are likeliest."""
+    weights = _WEIGHTS / (np.median(reach) or 1.0)
+    spread = np.sqrt(1 + weights[:, None] * reach)
+    errors = np.array([scale.forward(y) - scale.forward(predicted) for scale in scales])
+    fit = robust_likelihood(errors[:, None] / spread) - np.log(spread).sum(axis=1)
+    fit += np.array([scale.log_slope(y).sum() for scale in scales])[:, None]
+    fit[1:] -= 2 * _PRICE
+    fit[:, 0] -= _PRICE / 2  # some growth with the reach is the rule, and the safer guess
+    best, k = np.unravel_index(fit.round(6).argmax(), fit.shape)
+    return int(best), float(weights[k])
+
+
+def fit_interval(
+    y: Array,
+    predicted: Array,
+    leverage: Leverage | None,
+    reach: Array,
+    design: StudyDesign,
+    aside: int,
+) -> Interval:
+    """From normalised conformal scores (Lei et al. 2018). `predicted` and `reach` are held out.
+
+    `aside` is the number of further rows that were too far off to be fitted. They count as
+    misses, but not with their size, or a slip of the pen would widen every interval.
+    """
+    powers = [power for power in _POWERS if power or y.min() >= 0]
+    scales = [Transform.standardising(y)]
+    scales += [Transform.standardising(y, power, offset) for power in powers for offset in _OFFSETS]
+    predicted = np.maximum(predicted, 0) if y.min() >= 0 else predicted
+    rows = np.lexsort([predicted, y])[spread_rows(len(y), min(_MOST_ROWS, design.n_samples))]
+    best, weight = _shape(y[rows], predicted[rows], reach[rows], scales)
+    scale = scales[best]
+    scores = (scale.forward(y) - scale.forward(predicted)) / np.sqrt(1 + weight * reach)
+    count = max(4.0, design.effective_samples(scores, scores))
+    scores = np.r_[scores, np.full(aside, np.quantile(np.abs(scores), 0.98))]
+    return Interval(scale, LEVELS, conformal_factors(scores, count), weight, leverage)

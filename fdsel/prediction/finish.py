@@ -1,0 +1,88 @@
+"""The end of every predictor's fit: the head joins its features, and the screen is learnt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fdsel.curves.cubes import map_rows
+from fdsel.curves.options import check_choice
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.conformal import HeldOut, fit_interval
+from fdsel.prediction.heads import ClassHead
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.limits import fit_leverage, fit_membership, fit_range, watch_curves
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.screen import Screen
+from fdsel.study.design import StudyDesign
+
+_RARE = 1 / 3  # of the commonest class
+
+
+class Training(NamedTuple):
+    """The rows of X as the recipe's `inputs`, y as numbers or class codes, and their design.
+
+    Only the `trusted` references were fitted.
+    """
+
+    inputs: Sequence[Array]
+    y: Array
+    design: StudyDesign
+    trusted: Array | None = None
+
+
+def is_balanced(class_weight: str | None, codes: Array) -> bool:
+    """Whether every class is to count the same. With "auto", that is so if one of them is rare."""
+    if class_weight is None:
+        return False
+    check_choice("class_weight", class_weight, ("auto", "balanced"))
+    sizes = np.bincount(codes)
+    return class_weight == "balanced" or bool(sizes.min() < _RARE * sizes.max())
+
+
+def with_equal_priors(head: ClassHead, codes: Array) -> ClassHead:
+    """By Bayes's rule, a class's share in the calibration set is an offset to its logit."""
+    if head.logits is None or not head.width:
+        return head
+    level = head.logits.level - np.log(np.bincount(codes, minlength=len(head.classes)).clip(1))
+    return replace(head, logits=replace(head.logits, level=level))
+
+
+def _screen(
+    bare: Recipe, training: Training, errors: HeldOut | Interval | None, joint: Array, single: Array
+) -> Screen:
+    y, design = training.y, training.design
+    features = map_rows(lambda *inputs: bare.matrix(inputs), *training.inputs)
+    leverage, reach = fit_leverage(features, joint, design)
+    screen = Screen(
+        leverages=(leverage,) if len(joint) or not bare.layout.table else (),
+        covariates=tuple(fit_range(k, features[:, k]) for k in single.tolist()),
+    )
+    if errors is None:
+        columns = np.union1d(joint, single)
+        found = (fit_membership(features, columns, y, design),) if len(columns) else ()
+        return replace(screen, memberships=found)
+    trusted = y if training.trusted is None else y[training.trusted]
+    if isinstance(errors, HeldOut):
+        rows, own = errors.rows, errors.variance
+        aside = round(len(rows) * (len(y) / len(trusted) - 1))
+        source, reach = (leverage, reach[rows]) if own is None else (None, own)
+        errors = fit_interval(y[rows], errors.predicted, source, reach, design.take(rows), aside)
+    return replace(screen, responses=(fit_range(0, trusted),), intervals=(errors,))
+
+
+def finish(
+    bare: Recipe,
+    training: Training,
+    errors: HeldOut | Interval | None,
+    joint: Sequence[int],
+    single: Sequence[int] = (),
+) -> Recipe:
+    """The `bare` recipe with its screen. Classes have no `errors`.
+
+    The features in `joint` are checked by their leverage, and each of `single` by its range.
+    """
+    columns = (np.array(joint, np.intp), np.array(single, np.intp))
+    recipe = replace(bare, screen=_screen(bare, training, errors, *columns))
+    return watch_curves(recipe, training.inputs, training.design)
