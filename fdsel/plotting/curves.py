@@ -1,13 +1,13 @@
 """Plots along the axis."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from sklearn.base import BaseEstimator
 
 from fdsel.curves.labels import format_point
 from fdsel.curves.read import read_curves
+from fdsel.curves.types import CurvesLike, Target
 from fdsel.numerics.arrays import spread_rows
 from fdsel.plotting.style import (
     ACCENT,
@@ -15,6 +15,7 @@ from fdsel.plotting.style import (
     MUTED,
     axis_label,
     color_by,
+    named_axis,
     prepare,
     step_with,
     with_gaps,
@@ -24,11 +25,18 @@ from fdsel.validation.resampling import Stability
 _MOST_CURVES = 150
 
 
-def plot_spectra(X: Any, model: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def plot_spectra(
+    X: CurvesLike,
+    model: BaseEstimator | None = None,
+    y: "Target | None" = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
     """Up to 150 of the curves, coloured by `y`, with a line at each point that `model` chose."""
     step = None if model is None else step_with(model, "points_")[0]
     curves = read_curves(X, fitted=step and step.layout_)
-    ax, n = prepare(ax, axis_label(curves.layout), "value"), len(curves.values)
+    ax = prepare(ax, axis_label(curves.layout), curves.layout.signal_unit or "value")
+    n = len(curves.values)
     rows = spread_rows(n, _MOST_CURVES)
     axis, values = with_gaps(curves.axis, curves.values[rows])
     lines = [np.column_stack([axis, row]) for row in values]
@@ -41,7 +49,7 @@ def plot_spectra(X: Any, model: Any = None, y: Any = None, *, ax: Axes | None = 
     return ax
 
 
-def plot_dcor(model: Any, *, ax: Axes | None = None) -> Axes:
+def plot_dcor(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     """The distance correlation along the axis, the threshold if any, and the chosen points."""
     step = step_with(model, "dcor_")[0]
     ax = prepare(ax, axis_label(step.layout_), "distance correlation")
@@ -59,10 +67,13 @@ def plot_dcor(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_stability(result: Stability, *, ax: Axes | None = None) -> Axes:
-    """How often each band was chosen, with the points of the model fitted on all rows."""
+def plot_stability(result: Stability, *, unit: str | None = None, ax: Axes | None = None) -> Axes:
+    """How often each band was chosen, with the points of the model fitted on all rows.
+
+    `unit` is that of the axis, for its label.
+    """
     name = result.frequency.dims[0]
-    ax = prepare(ax, "position on the axis" if name == "argvals" else name, "share of refits")
+    ax = prepare(ax, named_axis(str(name), unit), "share of refits")
     axis, share = with_gaps(result.frequency[name].to_numpy(), result.frequency.to_numpy())
     ax.fill_between(axis, share, step="mid", color=INK, alpha=0.35, linewidth=0)
     ax.plot(result.points["point"], result.points["frequency"], "o", color=ACCENT, markersize=5)

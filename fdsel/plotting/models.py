@@ -1,12 +1,14 @@
 """Plots of what a model learnt."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from sklearn.base import BaseEstimator
 
 from fdsel.curves.labels import format_point
+from fdsel.curves.types import Data, Target
 from fdsel.plotting.style import (
     ACCENT,
     INK,
@@ -22,11 +24,11 @@ from fdsel.plotting.style import (
 _MOST_CANDIDATES = 200
 
 
-def plot_effect(model: Any, X: Any, term: Any, *, ax: Axes | None = None) -> Axes:
+def plot_effect(model: BaseEstimator, X: Data, term: Hashable, *, ax: Axes | None = None) -> Axes:
     """The partial effect of a covariate (by name) or a point (by position), with its 95% band."""
     step, X = step_with(model, "partial_effect", X)
     table = step.partial_effect(X, term)
-    name = format_point(term) if hasattr(step, "points_") else term
+    name = format_point(term) if hasattr(step, "points_") and isinstance(term, float) else term
     kind, x = table.index.name, table.index.to_numpy()
     ax = prepare(ax, f"{name}, {kind}" if kind == "leading score" else name, "effect")
     if kind == "level":
@@ -44,7 +46,7 @@ def plot_effect(model: Any, X: Any, term: Any, *, ax: Axes | None = None) -> Axe
     return ax
 
 
-def plot_beta(model: Any, name: Any, *, ax: Axes | None = None) -> Axes:
+def plot_beta(model: BaseEstimator, name: Hashable, *, ax: Axes | None = None) -> Axes:
     """The coefficient function of a curve that entered forward selection linearly."""
     step = step_with(model, "selected_")[0]
     beta = step.beta(name).to_numpy()
@@ -55,7 +57,7 @@ def plot_beta(model: Any, name: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_forward_path(model: Any, *, ax: Axes | None = None) -> Axes:
+def plot_forward_path(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     """Each candidate's distance correlation with the residuals as covariates enter."""
     step = step_with(model, "dcor_path_")[0]
     path = step.dcor_path_
@@ -69,7 +71,9 @@ def plot_forward_path(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_scores(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
+def plot_scores(
+    model: BaseEstimator, X: Data, y: "Target | None" = None, *, ax: Axes | None = None
+) -> Axes:
     """Samples along the first two directions, coloured by y; or y against the only direction."""
     step, X = step_with(model, "directions_", X)
     scores = np.asarray(step.transform(X))
@@ -85,7 +89,7 @@ def plot_scores(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) ->
     return ax
 
 
-def plot_loadings(model: Any, *, ax: Axes | None = None) -> Axes:
+def plot_loadings(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     """The weight of each point in each direction, scaled so that the largest is 1."""
     step = step_with(model, "directions_")[0]
     loadings = step.loadings_ / step.loadings_.abs().max()

@@ -1,28 +1,29 @@
 """What all plots share."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from sklearn.base import BaseEstimator
 
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import is_labels
+from fdsel.curves.types import Data, Target
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
 from fdsel.validation.resampling import find_step
 
 INK, ACCENT, MUTED = "#1f5f8b", "#d1495b", "#8a939b"
+_QUANTITIES = {"nm": "wavelength", "um": "wavelength", "cm-1": "wavenumber"}
 
 
-def plain(text: Any) -> str:
+def plain(text: object) -> str:
     """Users' text, which Matplotlib must not take for mathematics."""
     return str(text).replace("$", r"\$")
 
 
-def prepare(ax: Axes | None, xlabel: Any, ylabel: Any) -> Axes:
+def prepare(ax: Axes | None, xlabel: object, ylabel: object) -> Axes:
     """Labelled axes; new ones if none are given."""
     if ax is None:
         import matplotlib.pyplot as plt
@@ -33,9 +34,16 @@ def prepare(ax: Axes | None, xlabel: Any, ylabel: Any) -> Axes:
     return ax
 
 
+def named_axis(name: str, unit: str | None) -> str:
+    """The name of an axis with its unit, for people."""
+    if name == "argvals":
+        name = _QUANTITIES.get(unit or "", "position on the axis")
+    return name if not unit or unit.lower() in name.lower() else f"{name} ({unit})"
+
+
 def axis_label(layout: Layout) -> str:
-    """The name of the axis, for people."""
-    return "position on the axis" if layout.axis_name == "argvals" else layout.axis_name
+    """The label for the axis of some curves."""
+    return named_axis(layout.axis_name, layout.axis_unit)
 
 
 def with_gaps(axis: Array, values: Array) -> tuple[Array, Array]:
@@ -44,7 +52,9 @@ def with_gaps(axis: Array, values: Array) -> tuple[Array, Array]:
     return np.insert(axis, cuts, np.nan), np.insert(values, cuts, np.nan, axis=-1)
 
 
-def step_with(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
+def step_with(
+    model: BaseEstimator, attribute: str, X: "Data | None" = None
+) -> tuple[BaseEstimator, Data]:
     """As `find_step`, but a model without such a step is refused."""
     step, seen = find_step(model, attribute, X)
     if step is None:
@@ -53,7 +63,7 @@ def step_with(model: Any, attribute: str, X: Any = None) -> tuple[Any, Any]:
     return step, seen
 
 
-def color_by(ax: Axes, y: Any, n: int) -> Array:
+def color_by(ax: Axes, y: "Target | None", n: int) -> Array:
     """A colour per sample, with a legend for classes or a colour bar for numbers."""
     if y is None:
         return np.full(n, INK)

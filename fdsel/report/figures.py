@@ -6,8 +6,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -15,7 +16,7 @@ from fdsel import plotting
 from fdsel.report.run import Run
 
 _MOST_EFFECTS = 12
-Draw = Callable[..., Any]
+Draw = Callable[..., Axes]
 
 
 class Picture(NamedTuple):
@@ -66,7 +67,8 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
             yield f"{target}: held-out samples by class.", partial(plotting.plot_confusion, result)
     if run.stability is not None:
         caption = f"How often the folds chose each position (± {run.stability.tolerance:.3g})."
-        yield caption, partial(plotting.plot_stability, run.stability)
+        unit = run.spectra.attrs.get("axis_unit")
+        yield caption, partial(plotting.plot_stability, run.stability, unit=unit)
     if run.method == "sdr":
         yield (
             "The samples along the directions.",

@@ -27,6 +27,13 @@ def test_spectra_and_bands_with_a_gap(ax):
     assert np.isnan(ax.collections[0].get_paths()[0].vertices[3]).all()
 
 
+def test_axes_carry_the_units(ax):
+    stated = X.copy()
+    stated.attrs = {"axis_unit": "nm", "signal_unit": "absorbance"}
+    plotting.plot_spectra(stated, ax=ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("wavelength (nm)", "absorbance")
+
+
 def test_the_curve_and_its_threshold(ax):
     selector = fdsel.LMDCSelector().fit(X, Y)
     curve, _, threshold = plotting.plot_dcor(selector).lines
