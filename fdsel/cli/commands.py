@@ -1,5 +1,7 @@
 """The commands and their options. The work is imported late, so that `--help` is quick."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +23,27 @@ if TYPE_CHECKING:
     from fdsel.workflow.request import Request
 
 
-def _request(options: dict[str, Any]) -> "Request":
+_DROP = click.option(
+    "--drop",
+    multiple=True,
+    metavar="COL",
+    help="A column or channel to leave out of what is read. Can be repeated.",
+)
+_FORCE = click.option(
+    "--force",
+    is_flag=True,
+    help="Let --out replace files other than fdsel's own output for the same target.",
+)
+
+
+@contextmanager
+def _request(options: dict[str, Any]) -> Iterator["Request"]:
+    """Some options turn out not to fit only once the target has been read."""
     from fdsel.workflow.request import OptionError, Request
 
     announce_compilation()
     try:
-        return Request(take_reading(options), **options)
+        yield Request(take_reading(options), **options)
     except OptionError as error:
         raise click.UsageError(str(error)) from error
 
@@ -47,8 +64,24 @@ def _selects(command: Command) -> Command:
             type=click.Choice(["regression", "classification"]),
             help="By default this follows from the target.",
         ),
+        _DROP,
         click.option(
-            "--groups", metavar="COL", help="The column that labels replicates of one sample."
+            "--groups",
+            metavar="COL",
+            help="The column that labels samples or batches. Each stays in one fold.",
+        ),
+        click.option(
+            "--time", metavar="COL", help="The numbers or dates that put the rows in order."
+        ),
+        click.option(
+            "--replicates/--no-replicates",
+            default=True,
+            help="Whether names or close spectra may show that rows are scans of one sample [yes].",
+        ),
+        click.option(
+            "--series/--no-series",
+            default=None,
+            help="Whether the rows, as they stand, are a series. By default the data tell.",
         ),
         click.option(
             "--derivative",
@@ -123,6 +156,7 @@ def main() -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for the results. By default a new one, fdsel-TARGET.",
 )
+@_FORCE
 @click.option(
     "--model",
     type=click.Choice(["auto", "lm", "gam", "gp"]),
@@ -133,6 +167,17 @@ def main() -> None:
     is_flag=True,
     default=None,
     help="Only single channels or band means (cv).",
+)
+@click.option(
+    "--keep-all",
+    is_flag=True,
+    default=None,
+    help="Set no reference value aside as a gross error (cv).",
+)
+@click.option(
+    "--class-weight",
+    type=click.Choice(["auto", "balanced", "none"]),
+    help="Whether rare classes count as much as common ones.",
 )
 @click.option(
     "--covariate",
@@ -159,13 +204,14 @@ def main() -> None:
 def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.
 
-    Writes model.json, points.csv and report.html. Rows without a reference value are left out.
-    Other columns are never predictors unless named by --covariate.
+    Writes model.json, points.csv, validation.csv and report.html. Rows without a reference value
+    are left out. Other columns are never predictors unless named by --covariate.
     """
     from fdsel.cli import outcome
     from fdsel.workflow.fit import fit_file
 
-    run, paths = fit_file(_request(options), remark)
+    with _request(options) as request:
+        run, paths = fit_file(request, remark)
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
 
 
@@ -173,6 +219,9 @@ def fit(as_json: bool, **options: Any) -> None:
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
 @click.argument("data", type=EXISTING)
 @click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@_FORCE
+@_DROP
+@click.option("--unknown", metavar="LABEL", help="Predict this for spectra of none of the classes.")
 @reads_spectra
 def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Predict new spectra, with flags, as CSV.
@@ -183,17 +232,19 @@ def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options:
     from fdsel.workflow.predict import predict_file
 
     model = model / "model.json" if model.is_dir() else model
-    print_table(predict_file(model, data, take_reading(options), out, remark), out, as_json)
+    reading = take_reading(options)
+    print_table(predict_file(model, data, reading, out, remark, **options), out, as_json)
 
 
 @main.command()
 @_selects
 @click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@_FORCE
 @reads_spectra
 def select(as_json: bool, **options: Any) -> None:
     """List the significant peaks of distance correlation, as CSV."""
     from fdsel.cli.tables import print_table
     from fdsel.workflow.select import select_file
 
-    request = _request(options | {"method": "select"})
-    print_table(select_file(request, remark), request.out, as_json)
+    with _request(options | {"method": "select"}) as request:
+        print_table(select_file(request, remark), request.out, as_json)

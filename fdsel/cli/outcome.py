@@ -5,6 +5,15 @@ from pathlib import Path
 from fdsel.cli.console import json_text
 from fdsel.report import words
 from fdsel.report.run import Run
+from fdsel.validation.outcome import Evaluation
+
+_FIELDS = ("scheme", "metrics", "pls", "difference", "verdict")
+_AGAINST_GUESS = ("useful", "pls_useful", "guess", "baseline")
+
+
+def _validation(result: Evaluation) -> dict[str, object]:
+    fields = {name: getattr(result, name) for name in (*_FIELDS, *_AGAINST_GUESS)}
+    return fields | {"recall": None if result.recall is None else result.recall.to_dict()}
 
 
 def as_json(run: Run, paths: list[Path]) -> str:
@@ -14,15 +23,10 @@ def as_json(run: Run, paths: list[Path]) -> str:
             "method": run.method,
             "task": "regression" if run.first.confusion is None else "classification",
             "samples": len(run.y),
+            "design": run.first.design.describe(),
             "model": words.method_lines(run),
             "points": run.points.to_dict("records"),
-            "validation": {
-                target: {
-                    name: getattr(result, name)
-                    for name in ("scheme", "metrics", "pls", "difference", "verdict")
-                }
-                for target, result in run.results.items()
-            },
+            "validation": {target: _validation(result) for target, result in run.results.items()},
             "cautions": words.cautions(run),
             "notes": run.notes,
             "files": paths,
@@ -37,6 +41,7 @@ def as_text(run: Run, paths: list[Path]) -> str:
     if run.method == "sdr":
         model.append(words.choice(run))
     parts = [
+        "\n".join(words.headline(*item) for item in run.results.items()),
         "\n".join(model),
         *(
             f"{target}\n{result}" if several else result.summary()

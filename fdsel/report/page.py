@@ -3,7 +3,6 @@
 import platform
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Any
 
 import jinja2
 import pandas as pd
@@ -18,7 +17,7 @@ _MOST_ROWS = 200
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
-def _cell(column: str, value: Any) -> str:
+def _cell(column: str, value: object) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, bool):
@@ -28,7 +27,7 @@ def _cell(column: str, value: Any) -> str:
     return str(value)
 
 
-def _table(table: pd.DataFrame) -> dict[str, Any]:
+def _table(table: pd.DataFrame) -> dict[str, object]:
     shown = table.head(_MOST_ROWS).dropna(axis=1, how="all").astype(object)
     return {
         "head": [str(name).replace("_", " ") for name in shown.columns],
@@ -42,7 +41,11 @@ def _figures_of_merit(run: Run) -> pd.DataFrame:
         {"response": target, "model": name}
         | {key.upper(): x for key, x in figures.items() if key != "rmse"}
         for target, result in run.results.items()
-        for name, figures in (("this model", result.metrics), ("tuned PLS", result.pls))
+        for name, figures in (
+            ("this model", result.metrics),
+            ("tuned PLS", result.pls),
+            (result.guess, result.baseline),
+        )
         if figures
     ]
     return pd.DataFrame(rows)
@@ -57,7 +60,11 @@ def render_report(run: Run) -> str:
     return template.render(
         run=run,
         choice=words.choice(run),
-        outcomes=[(words.accuracy(*item), item[1].verdict) for item in run.results.items()],
+        outcomes=[
+            (words.headline(target, result), words.details(result), result.verdict)
+            for target, result in run.results.items()
+        ],
+        useful=all(result.useful for result in run.results.values()),
         cautions=words.cautions(run),
         method=words.method_lines(run),
         merit=_table(_figures_of_merit(run)),

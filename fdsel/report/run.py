@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
+from fdsel.curves.types import Data
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.resampling import Stability, count_selections, point_step
 
@@ -14,15 +15,17 @@ from fdsel.validation.resampling import Stability, count_selections, point_step
 class Run:
     """One calibration. `X` is what the model takes; rows everywhere are labelled by sample.
 
-    `checks` holds the flags of the held-out samples: the test set, or else the calibration set.
+    `held_out` has a row for each scan that was validated. `checks` holds the final model's flags
+    for every row of the test set, or else of the calibration set.
     """
 
     method: str
     source: str
     spectra: pd.DataFrame
-    X: Any
+    X: Data
     y: pd.DataFrame
     results: dict[str, Evaluation]
+    held_out: pd.DataFrame
     checks: pd.DataFrame
     notes: list[str]
     settings: dict[str, str]
@@ -33,12 +36,12 @@ class Run:
         return next(iter(self.results.values()))
 
     @property
-    def model(self) -> Any:
+    def model(self) -> BaseEstimator:
         """The model fitted on every calibration sample."""
         return self.first.model
 
     @property
-    def chooser(self) -> Any:
+    def chooser(self) -> BaseEstimator:
         """The step that chose the points or the covariates."""
         return point_step(self.model) or self.model[-1]
 

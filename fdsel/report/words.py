@@ -10,6 +10,8 @@ from fdsel.validation.outcome import Evaluation
 
 _FEW_SAMPLES = 50
 _LARGE_ERROR = 3  # times the RMSE
+_LOW_COVERAGE = 0.9  # of intervals that state 95%
+_LOW_RECALL = 0.5
 
 
 def choice(run: Run) -> str:
@@ -25,16 +27,35 @@ def choice(run: Run) -> str:
     return f"{targets} {'are' if len(run.results) > 1 else 'is'} predicted from {count}: {points}."
 
 
-def accuracy(target: str, result: Evaluation) -> str:
-    """How well, on held-out samples."""
+def headline(target: str, result: Evaluation) -> str:
+    """Whether the model is of use, and how well it does on held-out samples."""
+    opening = "" if result.useful else f"This model is useless for predicting {target}. "
     if result.confusion is not None:
         return (
-            f"{result.accuracy:.1%} of held-out samples get the right {target}, by {result.scheme}."
+            f"{opening}The balanced accuracy for {target} is {result.balanced_accuracy:.1%}, where "
+            f"{result.guess} gives {result.baseline['balanced_accuracy']:.1%}, by {result.scheme}."
         )
     return (
-        f"On held-out samples the error in {target} is {result.rmse:.3g} (RMSE; R² "
-        f"{result.r2:.3f}), by {result.scheme}."
+        f"{opening}On held-out samples the error in {target} is {result.rmse:.3g} (RMSE; R² "
+        f"{result.r2:.3f}), where {result.guess} gives {result.baseline['rmse']:.3g}, by "
+        f"{result.scheme}."
     )
+
+
+def details(result: Evaluation) -> str:
+    """What the headline leaves out: the classes one by one, the intervals and the flags."""
+    parts = []
+    if result.recall is not None:
+        shares = ", ".join(f"{label} {share:.0%}" for label, share in result.recall.items())
+        parts.append(
+            f"Recall by class: {shares}. Plain accuracy is {result.accuracy:.1%}; always naming "
+            f"the majority class gives {result.majority_accuracy:.1%}."
+        )
+    if "coverage" in result.metrics:
+        parts.append(f"The 95% intervals hold {result.coverage:.0%} of the held-out references.")
+    if "flagged_share" in result.metrics:
+        parts.append(f"{result.flagged_share:.1%} of the held-out spectra are flagged.")
+    return " ".join(parts)
 
 
 def method_lines(run: Run) -> list[str]:
@@ -50,6 +71,9 @@ def flagged_samples(run: Run) -> pd.DataFrame:
     checks, reasons = run.checks, []
     for flag in (flag for flag in FLAGS if flag in checks):
         reasons += [(checks.index[k], flag.replace("_", " ")) for k in np.flatnonzero(checks[flag])]
+    if "flagged" in run.held_out and "rmsep" not in run.first.metrics:
+        unusual = run.held_out.loc[run.held_out["flagged"], "sample"]
+        reasons += [(name, "flagged when held out") for name in unusual]
     for k in getattr(run.chooser, "outliers_", ()):
         reasons.append((run.y.index[k], "reference value set aside as a gross error"))
     for target, result in run.results.items():
@@ -62,20 +86,43 @@ def flagged_samples(run: Run) -> pd.DataFrame:
                 reasons.append(
                     (name, f"{target} is {row.reference:.4g}, predicted {row.prediction:.4g}")
                 )
-    table = pd.DataFrame(reasons, columns=["sample", "reason"])
+    table = pd.DataFrame(reasons, columns=["sample", "reason"]).drop_duplicates()
     return table.groupby("sample", sort=False)["reason"].agg("; ".join).reset_index()
+
+
+def _cautions_on(target: str, result: Evaluation) -> list[str]:
+    found = []
+    if not result.useful:
+        found.append(
+            f"Do not use this model: for {target} it does not clearly beat {result.guess}."
+        )
+    if result.confusion is None and not result.r2 > 0.5:
+        found.append(f"The model explains less than half of the variance of {target}.")
+    if result.recall is not None and len(missed := result.recall[result.recall < _LOW_RECALL]):
+        found.append(f"Most samples of class {list_some(missed.index.tolist())} are missed.")
+    pls_wins = result.difference is not None and result.difference[0] > 0
+    if result.pls_useful and (pls_wins or not result.useful):
+        found.append(f"If you can measure the whole spectrum, PLS predicts {target} better.")
+    if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
+        found.append(f"The 95% intervals hold only {result.coverage:.0%} of held-out {target}.")
+    return found
+
+
+def _flag_caution(run: Run) -> list[str]:
+    """By held-out flags where there are any: a model seldom flags its own calibration set."""
+    if "flagged" in run.held_out:
+        flags, which = run.held_out["flagged"], "held-out spectra"
+    else:
+        flags, which = run.checks["flagged"], "spectra"
+    line = f"{flags.sum()} of {len(flags)} {which} are flagged as unlike the rest."
+    return [line] if flags.any() else []
 
 
 def cautions(run: Run) -> list[str]:
     """What to be careful of."""
-    found = []
-    for target, result in run.results.items():
-        if result.confusion is None and not result.r2 > 0.5:
-            found.append(f"The model explains less than half of the variance of {target}.")
-        if result.difference is not None and result.difference[0] > 0:
-            found.append(f"If you can measure the whole spectrum, PLS predicts {target} better.")
-    if len(run.y) < _FEW_SAMPLES:
-        found.append(f"With only {len(run.y)} samples, the error itself is uncertain.")
+    found = [line for item in run.results.items() for line in _cautions_on(*item)]
+    if (count := run.first.design.n_samples) < _FEW_SAMPLES:
+        found.append(f"With only {count} samples, the error itself is uncertain.")
     if len(aside := getattr(run.chooser, "outliers_", ())):
         found.append(
             f"Check the reference values of {list_some(run.y.index[aside].tolist())}. They were "
@@ -88,11 +135,13 @@ def cautions(run: Run) -> list[str]:
         )
     if len(channels := getattr(run.chooser, "channels_", ())) > len(run.points):
         found.append(f"The pretreatment needs {len(channels)} raw channels to give those points.")
-    if flagged := int(run.checks["flagged"].sum()):
-        found.append(f"{flagged} of {len(run.checks)} spectra are flagged as unlike the rest.")
+    found += _flag_caution(run)
     if "rmsep" not in run.first.metrics and len(run.first.fold_models) > 1:
+        unseen = "instrument, season or batch"
+        if run.first.design.batches is not None:
+            unseen = "instrument or season"
         found.append(
-            "Cross-validation does not cover a new instrument, season or batch. "
+            f"Cross-validation does not cover a new {unseen}. "
             "Confirm the error on a separate test set."
         )
     return found

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,29 +11,40 @@ from fdsel.curves.labels import list_some, near_matches
 from fdsel.curves.read import check_finite
 from fdsel.curves.types import Data
 from fdsel.io.cells import MISSING, is_number
-from fdsel.io.read import read_spectra
 from fdsel.io.spectra import Spectra
+from fdsel.numerics.arrays import Array
+from fdsel.workflow.dropping import Reading, read_without
 
 Tell = Callable[[str], None]  # passes a remark on to the user
-_MOST_CODES = 10
 _NO_CLASS = MISSING - {"-", "--", "None", "null", "NULL"}  # those can name a class
 
 
 @dataclass
 class Dataset:
-    """Spectra and their other columns, both labelled by sample."""
+    """Spectra and their other columns, both labelled by sample.
+
+    `scans` counts the spectra of the file from 1. Unless they are `named`, those are their labels.
+    """
 
     path: Path
     spectra: pd.DataFrame
     table: pd.DataFrame
     notes: list[str]
     tell: Tell
+    scans: Array
+    named: bool
 
     @classmethod
     def of(cls, path: Path, read: Spectra, tell: Tell) -> "Dataset":
         """Label the rows."""
-        names = read.names
-        return cls(path, read.frame.set_axis(names), read.table.set_axis(names), [], tell)
+        frame, table = read.frame.set_axis(read.names), read.table.set_axis(read.names)
+        scans = np.arange(len(frame)) + 1
+        return cls(path, frame, table, [], tell, scans, read.name_column is not None)
+
+    @property
+    def names(self) -> Array | None:
+        """The samples' names, if the file gives any."""
+        return self.spectra.index.to_numpy() if self.named else None
 
     def note(self, text: str) -> None:
         """Tell the user now, and keep it for the report."""
@@ -98,59 +108,21 @@ class Dataset:
                 "without a reference value."
             )
             self.spectra, self.table = self.spectra[known], self.table[known]
+            self.scans = self.scans[known]
         return y[known]
 
-    def groups(self, name: str | None) -> pd.Series | None:
-        """The replicate labels."""
-        return None if name is None else self.column(name)
 
-
-def load(path: Path, reading: dict[str, Any], tell: Tell) -> Dataset:
-    """Read a file or folder, and pass on the reader's notes."""
-    data = Dataset.of(path, read := read_spectra(path, **reading), tell)
+def load(
+    path: Path,
+    reading: Reading,
+    tell: Tell,
+    drop: Sequence[str] = (),
+    *,
+    must_drop: bool = True,
+    known: Sequence[float] = (),
+) -> Dataset:
+    """Read a file or folder without the columns in `drop`, and pass on the reader's notes."""
+    data = Dataset.of(path, read := read_without(path, reading, drop, must_drop, known), tell)
     for text in read.notes:
         data.note(f"{path.name}: {text}")
     return data
-
-
-def as_classes(y: pd.DataFrame) -> pd.DataFrame:
-    """Labels as text; whole numbers without a decimal point."""
-    return y.map(lambda x: f"{x:.15g}" if isinstance(x, float) else str(x))
-
-
-def _is_classification(data: Dataset, y: pd.DataFrame, task: str | None) -> bool:
-    """Whether to classify: text, two values, or a few repeated codes from 0 or 1 are classes."""
-    name, column = y.columns[0], y.iloc[:, 0]
-    levels, text = np.sort(column.unique()), [k for k in y if y[k].dtype.kind not in "iuf"]
-    if y.shape[1] > 1:
-        if text or task == "classification":
-            raise ValueError("Several targets must all be numbers. Fit classes on their own.")
-        data.note(f"Regression on {y.shape[1]} responses.")
-        return False
-    few = len(levels) <= min(_MOST_CODES, len(y) / 4)
-    codes = (
-        not text
-        and few
-        and (len(levels) == 2 or (levels[0] in (0, 1) and (np.diff(levels) == 1).all()))
-    )
-    if not (task == "classification" if task else text or codes):
-        data.note(f"Regression: {name} is a number, from {levels[0]:g} to {levels[-1]:g}.")
-        return False
-    if len(levels) > len(y) / 2:
-        raise ValueError(
-            f"{name!r} has {len(levels)} different values in {len(y)} rows, so it looks like "
-            "names and not like classes. Choose another --target."
-        )
-    other = "" if text or task else " For numbers, pass --task regression."
-    data.note(f"Classification: {name} has {len(levels)} classes ({list_some(levels)}).{other}")
-    return True
-
-
-def read_targets(
-    data: Dataset, targets: Sequence[str], task: str | None
-) -> tuple[pd.DataFrame, bool]:
-    """The responses of a calibration set, and whether they are classes."""
-    y = data.responses(targets, task)
-    classify = _is_classification(data, y, task)
-    data.check_complete()
-    return as_classes(y) if classify else y, classify

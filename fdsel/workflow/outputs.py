@@ -1,20 +1,141 @@
-"""Where results go."""
+"""Where results go, and what they may replace. Call `check` before the work, and `write` after."""
 
 import itertools
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from fdsel.io.write import (
+    Content,
+    check_folder,
+    check_replaceable,
+    draft_in,
+    is_read_only,
+    locked,
+    real_path,
+    write_draft,
+)
+from fdsel.workflow import ownership
+from fdsel.workflow.switch import fill, settle, switch
 
-def protect(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over anything that is being read."""
-    for out, source in itertools.product(filter(None, outputs), filter(None, inputs)):
-        if out.exists() and (out.samefile(source) or out.resolve().parent.samefile(source)):
+FIT_FILES = (ownership.MODEL, ownership.POINTS, ownership.VALIDATION, ownership.REPORT)
+
+
+def _protect(out: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse what not even --force may replace."""
+    for source in (path for path in inputs if path and path.exists() and out.exists()):
+        scans = source.iterdir() if source.is_dir() else [source]
+        if any(scan.exists() and out.samefile(scan) for scan in scans):
             raise ValueError(f"Writing {out} would replace an input. Choose another --out.")
+    check_replaceable(out)
 
 
-def new_folder(targets: Iterable[str]) -> Path:
-    """A name that no earlier result has."""
-    stem = re.sub(r"\W+", "-", "-".join(["fdsel", *targets]))[:60].strip("-")
-    names = (Path(stem if k == 1 else f"{stem}-{k}") for k in itertools.count(1))
-    return next(path for path in names if not path.exists())
+def _refuse(objection: str | None) -> None:
+    if objection:
+        raise ValueError(f"{objection}. Choose another --out, or pass --force to replace it.")
+
+
+def _check_writable(folder: Path) -> None:
+    """By trying: permissions do not tell of a read-only disk or share."""
+    cause = "it is read-only"
+    if not is_read_only(folder):
+        try:
+            with draft_in(folder) as probe:
+                return probe.touch()
+        except OSError as error:
+            cause = str(error.strerror)
+    raise ValueError(f"The folder {folder} cannot be written to ({cause}). Choose another --out.")
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    """One file. Without `force` it replaces only what the same `job` wrote for the same targets."""
+
+    path: Path
+    job: str
+    targets: Sequence[str] = ()
+    inputs: Sequence[Path | None] = ()
+    force: bool = False
+
+    def _place(self) -> Path:
+        check_folder((place := real_path(self.path)).parent)
+        return place
+
+    def _check(self, place: Path) -> None:
+        _protect(self.path, self.inputs)
+        _check_writable(place.parent)
+        if place.exists() and not self.force:
+            _refuse(ownership.objection_to_file(place, self.job, self.targets))
+
+    def check(self) -> None:
+        """Refuse now what `write` would refuse."""
+        with locked((place := self._place()).parent):
+            self._check(place)
+
+    def write(self, content: Content) -> None:
+        """Whole or not at all."""
+        with locked((place := self._place()).parent), draft_in(place.parent) as draft:
+            self._check(place)
+            write_draft(draft, content, place)
+            ownership.stamp(draft, place, self.job, self.targets)
+            draft.replace(place)
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    """The files of a fit, in `path` or else in a new folder named after the targets."""
+
+    path: Path | None
+    targets: Sequence[str]
+    inputs: Sequence[Path | None] = ()
+    force: bool = False
+
+    def _free_name(self) -> Path:
+        stem = re.sub(r"\W+", "-", "-".join(["fdsel", *self.targets]))[:60].strip("-")
+        names = (Path(stem if k == 1 else f"{stem}-{k}") for k in itertools.count(1))
+        return next(path for path in names if not os.path.lexists(path))
+
+    def _check_existing(self, folder: Path) -> None:
+        _check_writable(folder)
+        settle(folder)
+        for name in FIT_FILES:
+            _protect(folder / name, self.inputs)
+        if not self.force:
+            _refuse(ownership.objection_to_fit(folder, FIT_FILES, self.targets))
+
+    def check(self) -> None:
+        """Refuse now what `write` would refuse."""
+        place = real_path(folder := self.path or self._free_name())
+        nearest = next(path for path in (place, *place.parents) if path.exists())
+        if not nearest.is_dir():
+            raise ValueError(
+                f"{nearest} is a file, so it cannot hold the results. Choose another --out."
+            )
+        with locked(nearest):
+            if nearest == place and self.path:
+                self._check_existing(folder)
+            else:
+                _check_writable(nearest)
+
+    def _create(self, contents: Mapping[str, str]) -> Path | None:
+        """A folder that appears complete; None if `path` is there already."""
+        parent = real_path(self.path).parent if self.path else Path()
+        parent.mkdir(parents=True, exist_ok=True)
+        with locked(parent), draft_in(parent) as draft:
+            if (folder := self.path or self._free_name()).exists():
+                return None
+            fill(draft, contents, folder)
+            draft.rename(real_path(folder))
+        return folder
+
+    def write(self, contents: Mapping[str, str]) -> list[Path]:
+        """All of `FIT_FILES` or none."""
+        contents = ownership.sealed(contents, self.targets)
+        folder = None if self.path and self.path.exists() else self._create(contents)
+        if folder is None:
+            with locked(folder := self.path or self._free_name()):
+                self._check_existing(folder)
+                switch(folder, contents)
+        return [folder / name for name in contents]

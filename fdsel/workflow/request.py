@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
+from fdsel.workflow.dropping import Reading
 
 _PEAKS = ("lmdc", "sdr", "select")
 _FLAGS = {"covariates": "covariate", "periods": "period"}
@@ -20,6 +21,7 @@ _APPLIES = {
     "alpha": (*_PEAKS, "forward"),
     "model": ("cv", "lmdc"),
     "filter_instrument": ("cv",),
+    "keep_all": ("cv",),
     "covariates": ("forward",),
     "periods": ("forward",),
     "components": ("sdr",),
@@ -34,23 +36,30 @@ class OptionError(ValueError):
 class Request:
     """The options of `fit` and `select`."""
 
-    reading: dict[str, Any]
+    reading: Reading
     data: Path
     targets: Sequence[str]
     method: str
-    task: str | None
-    groups: str | None
-    derivative: int | None
-    max_points: int | None
-    exclude: Sequence[tuple[float, float]]
-    min_dcor: float | None
-    alpha: float | None
-    seed: int
-    jobs: int | None
-    out: Path | None
+    task: str | None = None
+    drop: Sequence[str] = ()
+    groups: str | None = None
+    time: str | None = None
+    replicates: bool = True
+    series: bool | None = None
+    derivative: int | None = None
+    max_points: int | None = None
+    exclude: Sequence[tuple[float, float]] = ()
+    min_dcor: float | None = None
+    alpha: float | None = None
+    seed: int = 0
+    jobs: int | None = None
+    out: Path | None = None
+    force: bool = False
     test: Path | None = None
     model: str | None = None
     filter_instrument: bool | None = None
+    keep_all: bool | None = None
+    class_weight: str | None = None
     covariates: Sequence[str] = ()
     periods: Sequence[tuple[str, float]] = ()
     components: int | None = None
@@ -69,6 +78,16 @@ class Request:
         named = [*self.targets, *self.predictors]
         if twice := [name for name in named if named.count(name) > 1]:
             raise OptionError(f"{twice[0]!r} is named twice among the targets and covariates.")
+        used = [*named, self.groups, self.time, self.reading.get("names")]
+        if both := [name for name in self.drop if name in used]:
+            raise OptionError(f"--drop leaves out {both[0]!r}, which another option needs.")
+        if self.time is not None and self.series is False:
+            raise OptionError("--time names an order, but --no-series denies one. Give only one.")
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that are read."""
+        return [self.data, self.reading.get("reference"), self.test]
 
     @property
     def predictors(self) -> list[str]:
@@ -80,8 +99,19 @@ class Request:
             name: getattr(self, name) for name in names if getattr(self, name) not in (None, ())
         }
 
+    def _task_options(self, classify: bool) -> dict[str, Any]:
+        """The keywords that only a classifier, or only a regressor, takes."""
+        if self.class_weight is not None and not classify:
+            raise OptionError("--class-weight needs classes, but the target is taken as a number.")
+        if self.keep_all and classify:
+            raise OptionError("--keep-all needs numbers, but the target is taken as classes.")
+        if self.class_weight is not None:
+            return {"class_weight": None if self.class_weight == "none" else self.class_weight}
+        return {"robust": False} if self.keep_all else {}
+
     def build(self, classify: bool) -> BaseEstimator:
         """The unfitted model."""
+        for_task = self._task_options(classify)
         if self.method == "forward":
             orders = (0, 1, 2) if self.derivative is None else (self.derivative,)
             forward = fdsel.ForwardClassifier if classify else fdsel.ForwardRegressor
@@ -90,6 +120,7 @@ class Request:
                 max_covariates=self.max_points,
                 n_jobs=self.jobs,
                 **self._given("alpha"),
+                **for_task,
             )
             return fdsel.make_pipeline(fdsel.DerivativeColumns(orders=orders), search)
         options = self._given(
@@ -98,17 +129,18 @@ class Request:
         options["random_state"] = self.seed
         if self.method == "cv":  # the folds run side by side, so `jobs` is theirs
             tuned = fdsel.LMDCClassifierCV if classify else fdsel.LMDCRegressorCV
-            return tuned(n_jobs=self.jobs if self.test or self.jobs == 1 else None, **options)
+            n_jobs = self.jobs if self.test or self.jobs == 1 else None
+            return tuned(n_jobs=n_jobs, **options, **for_task)
         steps: list[BaseEstimator] = []
         if self.derivative:
             steps.append(fdsel.Derivative(order=self.derivative, **self._given("exclude")))
         if self.method == "lmdc":
             plain = fdsel.LMDCClassifier if classify else fdsel.LMDCRegressor
-            steps.append(plain(n_jobs=self.jobs, **options))
+            steps.append(plain(n_jobs=self.jobs, **options, **for_task))
         else:
             steps.append(fdsel.LMDCSelector(n_jobs=self.jobs, **options))
         if self.method == "sdr":
-            final = fdsel.AdditiveClassifier() if classify else fdsel.AdditiveRegressor()
+            final = fdsel.AdditiveClassifier(**for_task) if classify else fdsel.AdditiveRegressor()
             several = len(self.targets) > 1
             steps.append(
                 fdsel.DirectionalRegression(

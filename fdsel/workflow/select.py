@@ -2,24 +2,28 @@
 
 import pandas as pd
 
-from fdsel.io.write import csv_text, write_files
+from fdsel.io.write import csv_text
 from fdsel.validation.refitting import fit_with_groups
 from fdsel.validation.resampling import point_step
-from fdsel.workflow.inputs import Tell, load, read_targets
-from fdsel.workflow.outputs import protect
+from fdsel.workflow.design import find_study_design
+from fdsel.workflow.inputs import Tell, load
+from fdsel.workflow.outputs import OutputFile
 from fdsel.workflow.request import Request
+from fdsel.workflow.targets import read_targets
 
 
 def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     """The peaks, which are also written to `request.out`."""
-    protect([request.out], [request.data, request.reading["reference"]])
-    data = load(request.data, request.reading, tell)
+    output = None
+    if request.out is not None:
+        output = OutputFile(request.out, "select", request.targets, request.inputs, request.force)
+        output.check()
+    data = load(request.data, request.reading, tell, request.drop)
     y, classify = read_targets(data, request.targets, request.task)
-    model = fit_with_groups(
-        request.build(classify), data.spectra, y.squeeze(axis=1), data.groups(request.groups)
-    )
+    design = find_study_design(request, data, data.spectra, y)
+    model = fit_with_groups(request.build(classify), data.spectra, y.squeeze(axis=1), design)
     if not len(peaks := point_step(model).peaks_):
         tell("No point is significantly related to the target.")
-    if request.out is not None:
-        write_files({request.out: csv_text(peaks)})
+    if output is not None:
+        output.write(csv_text(peaks))
     return peaks

@@ -59,6 +59,7 @@ def test_fit_then_predict(method, target, task):
         "model.json",
         "points.csv",
         "report.html",
+        "validation.csv",
     ]
     TABLE[X.columns[::-1]].to_csv("new.csv", index=False)
     table, expected = (
@@ -79,6 +80,11 @@ def test_several_targets_groups_and_json():
     )
     found = json.loads(run(line, *QUICK).stdout)
     assert found["validation"]["twin"]["metrics"]["r2"] > 0.8
+    assert found["validation"]["twin"]["useful"] is True
+    assert "25 batches" in found["design"]
+    held_out = pd.read_csv("fdsel-fat-twin/validation.csv")
+    assert_allclose(held_out["reference_twin"], TABLE["twin"])
+    assert held_out.groupby(TABLE["pair"])["fold"].nunique().max() == 1
     rows = json.loads(run("predict fdsel-fat-twin data.csv --json").stdout)
     assert rows[1]["sample"] == "=1+1"
     assert rows[1]["prediction_twin"] == pytest.approx(Y[1], abs=1)
@@ -132,6 +138,13 @@ def test_select_and_inspect():
         ("fit absent.csv --target fat", 2, "does not exist"),
         ("fit censored.csv --target fat", 1, "has '<0.5' for sample 's1'"),
         ("fit holed.csv --target fat", 1, "sample 's1' at 1004"),
+        ("fit data.csv --target fat --drop fat", 2, "another option needs"),
+        ("fit data.csv --target fat --drop twn", 1, "Did you mean 'twin'"),
+        ("fit data.csv --target fat --time pair --no-series", 2, "Give only one"),
+        ("fit data.csv --target fat --time name", 1, "not a date"),
+        ("fit data.csv --target fat --method lmdc --keep-all", 2, "needs --method cv"),
+        ("fit data.csv --target grade --keep-all", 2, "--keep-all needs numbers"),
+        ("fit data.csv --target fat --class-weight none", 2, "--class-weight needs classes"),
         ("predict data.csv data.csv", 1, "not a model file"),
         ("select data.csv --target fat --out data.csv", 1, "would replace an input"),
         ("select data.csv --target fat --out absent/points.csv", 1, "No such folder"),
@@ -153,6 +166,26 @@ def test_earlier_results_survive(monkeypatch):
     monkeypatch.setattr("fdsel.workflow.fit.render_report", lambda run: int("a late failure"))
     run(line, "--derivative", "1", "--out", "fdsel-fat", code=1)
     assert {path: path.read_bytes() for path in Path("fdsel-fat").iterdir()} == before
+
+
+def test_force_replaces_another_file():
+    Path("peaks.csv").write_text("mine")
+    assert "--force" in run("select data.csv --target fat --out peaks.csv", code=1).stderr
+    run("select data.csv --target fat --out peaks.csv --force")
+    assert Path("peaks.csv").read_text().startswith("point,")
+
+
+@pytest.mark.parametrize(
+    ("options", "found"),
+    [
+        ("", "50 independent samples"),
+        ("--groups pair", "25 batches"),
+        ("--time pair", "from the times given"),
+        ("--series", "from the order of the rows"),
+    ],
+)
+def test_the_design_is_stated(options, found):
+    assert found in run(f"select data.csv --target fat {options}").stderr
 
 
 def test_formulas_stay_text_in_every_csv():
