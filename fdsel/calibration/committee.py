@@ -171,18 +171,20 @@ def fit_committee(
     design: StudyDesign,
     *,
     most: int,
-    robust: bool,
+    leniency: Array | None,
     n_jobs: int | None,
 ) -> Committee:
-    """With `robust`, it rests on all rows but the gross errors in Y."""
+    """With a `leniency`, the usual size of each row's error, it leaves out the gross errors in Y."""
     every = np.arange(len(Y))
     committee = _fit_once(views, values, Y, every, design, most, n_jobs)
-    for _ in range(_GROSS_ROUNDS if robust else 0):
-        rows, surprises = committee.rows, committee.surprises
+    if leniency is None:
+        return committee
+    for _ in range(_GROSS_ROUNDS):
+        rows, surprises = committee.rows, committee.surprises / leniency[committee.rows]
         aside = np.delete(every, rows)
         wrong = gross_errors(surprises, len(Y) // 10 - len(aside))
         # A gross error makes its neighbours look wrong too. They return once it is gone.
-        misses = np.abs(Y[aside] - committee.predict(values[aside]))[:, 0]
+        misses = np.abs(Y[aside] - committee.predict(values[aside]))[:, 0] / leniency[aside]
         kept = np.union1d(np.delete(rows, wrong), aside[misses <= _gross_limit(surprises)])
         if np.array_equal(kept, rows) or not varies(Y[kept]):
             break

@@ -43,6 +43,18 @@ class Lessons:
         """The error variance that remains if the targets are matched exactly."""
         return float(np.mean(self.own_error**2))
 
+    def honest_errors(self, Y: Array, held_out: Array) -> Array:
+        """The errors of predictions for `rows` that were cross-validated on these lessons.
+
+        The committee saw every reference, and so leans towards each. The share of that lean which
+        the predictions inherit is estimated by least squares, and taken out.
+        """
+        y = Y[self.rows]
+        blind = y - self.own_error
+        lean = self.targets[: len(y)] - blind
+        share = np.clip(np.vdot(held_out - blind, lean) / (np.vdot(lean, lean) or 1.0), 0, 1)
+        return y - held_out + share * lean
+
     def splits(self) -> list[Array]:
         """For each fold, which rows it holds out."""
         return [self.folds == fold for fold in np.unique(self.folds)]
@@ -85,7 +97,7 @@ def prepare_lessons(
     values: Array,
     Y: Array,
     samples: Units,
-    robust: bool,
+    leniency: Array | None,
     rng: np.random.Generator,
 ) -> Lessons:
     """From a committee that was fitted on the means of up to `COMMITTEE_ROWS` units."""
@@ -95,8 +107,10 @@ def prepare_lessons(
     if denoise := count <= COMMITTEE_ROWS:
         own_error[sound] = committee.held_out
     else:
-        wrong = gross_errors((group_means(Y, units) - fitted)[:, 0], robust * count // 10)
-        sound = np.delete(np.arange(count), wrong)
+        sound = np.arange(count)
+        if leniency is not None:
+            misses = (group_means(Y, units) - fitted)[:, 0] / group_means(leniency, units)
+            sound = np.delete(sound, gross_errors(misses, count // 10))
     trusted = np.isin(units, sound)
     rows = np.flatnonzero(trusted)[np.argsort(units[trusted], kind="stable")]
     rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from fdsel.calibration.response_scale import choose_scale
+from fdsel.calibration.response_scale import choose_scales
 from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import numeric_response
@@ -84,11 +84,12 @@ class LMDCRegressorCV(Regressor, TunedModel):
         response = numeric_response(y, len(curves.values))
         (units, views), observed = self._prepare(curves, response, groups), response.values
         with single_blas():
-            scale = choose_scale(views, units.means(curves.values), units.means(observed))
-        scale = replace(scale, floor=0.0 if observed.min() >= 0 else None)
+            scales = choose_scales(views, units.means(curves.values), units.means(observed))
+        scale = replace(scales.model, floor=0.0 if observed.min() >= 0 else None)
         Y = scale.forward(observed)[:, None]
         unit = np.ptp(scale.inverse(np.array([-0.5, 0.5])))
-        found = self._calibrate(curves, Y, units, views, unit=unit, robust=self.robust)
+        leniency = scales.leniency(observed) if self.robust else None
+        found = self._calibrate(curves, Y, units, views, unit=unit, leniency=leniency)
         rows, head = found.lessons.rows, NumberHead(found.predictor, len(self.positions_), scale)
         held = HeldOut(rows, scale.inverse((Y[rows] - found.errors)[:, 0]))
         training = Training([curves.values], observed, units.design, found.lessons.trusted)

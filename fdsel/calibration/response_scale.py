@@ -1,30 +1,62 @@
-"""The scale on which a tuned model learns a skewed response."""
+"""The scale on which a tuned model learns a skewed response, and judges its errors."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from fdsel.calibration.pretreatment import View
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
+from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
 from fdsel.numerics.regression.ridge import ridge_fits
 from fdsel.prediction.conformal import robust_likelihood
 from fdsel.prediction.transform import Transform, is_skewed
 
-POWERS = [(0.5, 0.05), (0.0, 0.3)]
+_POWERS = [(0.5, 0.05), (0.0, 0.3)]  # with their offsets
 _PRICE = 3.0  # in log likelihood
-_MOST_ROWS = 400
+_CLEAR_GAIN = 0.9  # of the plain scale's RMSE
+_MOST_ROWS = 300
 
 
-def choose_scale(views: list[View], values: Array, y: Array) -> Transform:
-    """The plain scale, the root or the logarithm, by the likelihood of held-out ridge errors."""
+class Scales(NamedTuple):
+    """The scale to fit on, and the one on which errors are most alike in size."""
+
+    model: Transform
+    errors: Transform
+
+    def leniency(self, y: Array) -> Array:
+        """How many times the usual error each value is entitled to, on the model's scale."""
+        growth = self.model.log_slope(y) - self.errors.log_slope(y)
+        return np.exp(np.maximum(growth - np.median(growth), 0))
+
+
+def choose_scales(views: list[View], values: Array, y: Array) -> Scales:
+    """Among the plain scale, the root and the logarithm, by leave-one-out errors.
+
+    Their likelihood picks the scale of the errors. The model follows only if it then predicts y
+    itself clearly better, since a transform trades the fit of large values for that of small ones.
+    """
     plain = Transform.standardising(y)
     if not is_skewed(y):
-        return plain
-    scales = [plain, *(Transform.standardising(y, *power) for power in POWERS)]
+        return Scales(plain, plain)
+    scales = [plain, *(Transform.standardising(y, *power) for power in _POWERS)]
     rows = spread_rows(len(y), _MOST_ROWS)
-    values, y, fit = values[rows], y[rows], np.full(len(scales), -np.inf)
-    for X in (view.apply(values) for view in views[1::3] or views):
+    values, y = values[rows], y[rows]
+    targets, tried = [scale.forward(y)[:, None] for scale in scales], []
+    for X in (view.apply(values) for view in views[2::3] or views):
         if (live := varies(X)).any():
             spread = np.where(live, center_and_scale(X)[1], np.inf)
-            fits = ridge_fits(X, [scale.forward(y)[:, None] for scale in scales], spread)
-            fit = np.maximum(fit, robust_likelihood(np.array([f.held_out[:, 0] for f in fits])))
-    fit += [scale.log_slope(y).sum() - _PRICE * (scale is not plain) for scale in scales]
-    return scales[int(fit.argmax())]
+            tried.append((X, spread, ridge_fits(X, targets, spread)))
+    if not tried:
+        return Scales(plain, plain)
+    fit, rmse = np.empty((2, len(scales)))
+    for k, (scale, target) in enumerate(zip(scales, targets, strict=True)):
+        X, spread, lines = min(tried, key=lambda entry: entry[2][k].score)
+        curved = fit_gaussian_process(
+            X, target, spread, whitening=0.5, components=20, tuning_rows=200
+        )
+        errors = min(lines[k], curved, key=lambda member: member.score).held_out[:, 0]
+        fit[k] = robust_likelihood(errors) + scale.log_slope(y).sum() - (_PRICE if k else 0)
+        rmse[k] = np.linalg.norm((scale.inverse(target[:, 0] - errors) - y) / plain.unit)
+    likelier = np.flatnonzero((fit > fit[0]) & (rmse < _CLEAR_GAIN * rmse[0]))
+    best = likelier[rmse[likelier].argmin()] if len(likelier) else 0
+    return Scales(scales[best], scales[int(fit.argmax())])

@@ -40,7 +40,7 @@ class Calibration(NamedTuple):
     predictor: Predictor
     lessons: Lessons
     held_out: Array
-    errors: Array  # the committee's own, plus what the points miss of it
+    errors: Array  # of those predictions, less what they owe to the rows' own references
 
 
 class TunedModel(PointEstimator):
@@ -90,22 +90,23 @@ class TunedModel(PointEstimator):
         views: list[View],
         *,
         unit: float = 1.0,
-        robust: bool = False,
+        leniency: Array | None = None,
         mistakes: Callable[[Array, Array], float] | None = None,
     ) -> Calibration:
         """Y is centred, with about unit variance; `unit` scales the scores that are shown.
 
-        With `robust`, gross errors in Y are set aside. For classes, `mistakes` counts the errors
-        of held-out predictions.
+        Gross errors in Y are set aside if there is a `leniency`, the usual size of each row's
+        error. For classes, `mistakes` counts the errors of held-out predictions.
         """
         values, axis, most = curves.values, curves.axis, self.max_points
         families = FAMILIES if self.model == "auto" else (self.model,)
+        usual = None if leniency is None else units.means(leniency)
         means = (units.means(values), units.means(Y), units.among_means())
         with single_blas(), progress_bar(self.progress, 3, "Calibrating") as bar:
-            committee = fit_committee(views, *means, most=most, robust=robust, n_jobs=self.n_jobs)
+            committee = fit_committee(views, *means, most=most, leniency=usual, n_jobs=self.n_jobs)
             bar.update()
             lessons = prepare_lessons(
-                committee, values, Y, units, robust, generator(self.random_state)
+                committee, values, Y, units, leniency, generator(self.random_state)
             )
             weights = committee.view_weights()
             trials = distillation.cross_validate(
@@ -128,8 +129,8 @@ class TunedModel(PointEstimator):
             self.steps_ = distillation.trial_table(trials, best, lessons.noise, unit)
             self._describe(axis, views, weights, best.view, lessons, Y)
             bar.update()
-        errors = lessons.own_error + best.misses[: len(lessons.rows)]
-        return Calibration(steps, predictor, lessons, best.held_out(lessons), errors)
+        held_out = best.held_out(lessons)
+        return Calibration(steps, predictor, lessons, held_out, lessons.honest_errors(Y, held_out))
 
     def summary(self) -> str:
         """What was chosen, and why."""
