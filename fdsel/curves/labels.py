@@ -2,37 +2,158 @@
 
 import difflib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array
 
+Pattern = tuple[str, str]  # the text before and after a label's number
+
+# Thousands that no reader could take for decimals: 1 000, 1'000, 1,000.5, 1.000,5 or 1,000,000.
+GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?:(?:[ \xa0\u202f\u2009'\u2019]\d{3})+(?:[.,]\d+)?"
+    r"|(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:,\d{3}){2,}|(?:\.\d{3}){2,})"
+)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _LABEL = re.compile(
     r"(?P<prefix>(?:\D*?[^\d\s+-][\s-]*?)??)"
-    r"(?P<number>(?:^[+-])?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)"
+    rf"(?P<number>(?:^[+-])?(?=\d)(?:{GROUPED.pattern}|\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?))"
     r"\s*(?P<suffix>\D*(?:-1|\^-1)?[)\]]?|[(\[]?1/cm[)\]]?)"
 )
+_BARE = re.compile(r"[\s\d.,'\u2019\u2212+-]+(?:[eE][+-]?\d+)?\s*")
+_LONGEST_LABEL = 200
 
 
-def split_label(label: Any) -> tuple[tuple[str, str], float] | None:
-    """The text around a label's number, and the number; None if it has no single number."""
-    if match := _LABEL.fullmatch(str(label).strip()):
-        around = (match["prefix"].strip(), match["suffix"].strip())
-        return around, float(match["number"].replace(",", "."))
+def written_number(text: str) -> float:
+    """A number with either decimal mark, and perhaps with `GROUPED` thousands."""
+    if GROUPED.fullmatch(text):
+        mark = text[max(text.rfind("."), text.rfind(","))]
+        decimals = mark if mark in ".," and text.count(mark) == 1 else ""
+        text = re.sub(rf"[^\d+{decimals}-]", "", text)
+    return float(text.replace(",", "."))
+
+
+def _parts(label: object) -> tuple[Pattern, str] | None:
+    text = str(label).strip().replace("\u2212", "-")
+    if len(text) <= _LONGEST_LABEL and (match := _LABEL.fullmatch(text)):
+        return (match["prefix"].strip(), match["suffix"].strip()), match["number"]
     return None
+
+
+def split_label(label: object) -> tuple[Pattern, float] | None:
+    """The text around a label's number, and the number; None if it has no single number."""
+    parts = _parts(label)
+    return (parts[0], written_number(parts[1])) if parts else None
+
+
+def is_sorted(numbers: Array) -> bool:
+    """Whether they rise throughout, or fall throughout."""
+    return bool((numbers[1:] > numbers[:-1]).all() or (numbers[1:] < numbers[:-1]).all())
+
+
+def _widest_gap(numbers: Array) -> float:
+    steps = np.diff(np.unique(numbers))
+    return float(steps.max() / np.median(steps)) if len(steps) else 1.0
+
+
+def _series(texts: list[str], decimal: str | None) -> Array:
+    """The numbers of one pattern. Whether 1,000 is one or a thousand is judged by the others."""
+    numbers = np.array([written_number(text) for text in texts])
+    marks = np.array([match[1] if (match := _EITHER.fullmatch(x)) else "" for x in texts])
+    for mark in ".,":
+        either = marks == mark
+        rest = [text for text, doubtful in zip(texts, either, strict=True) if not doubtful]
+        if not either.any() or any(mark in x and not GROUPED.fullmatch(x) for x in rest):
+            continue
+        scaled = np.where(either, np.round(1000 * numbers), numbers)
+        if not np.isfinite(scaled).all():
+            continue
+        if not rest:
+            thousands = decimal not in (None, mark) and (mark == "," or numbers.max() < 100)
+        elif is_sorted(scaled) != is_sorted(numbers):
+            thousands = is_sorted(scaled)
+        else:
+            thousands = 3 * _widest_gap(scaled) < _widest_gap(numbers)
+        numbers = scaled if thousands else numbers
+    return numbers
+
+
+@lru_cache(maxsize=4)  # the files of a folder mostly share their labels
+def _plain_numbers(lines: str, decimal: str | None) -> Array | None:
+    """The quick way, for bare numbers in order."""
+    foreign = "." if decimal == "," else ","
+    if foreign not in lines and "_" not in lines:  # Python reads 1_2 as twelve
+        with suppress(ValueError):
+            numbers = np.array(lines.replace(",", ".").split("\n"), np.float64)
+            if np.isfinite(numbers).all() and is_sorted(numbers):
+                return numbers
+    return None
+
+
+def split_labels(
+    labels: Sequence[object] | Array, decimal: str | None = None
+) -> tuple[list[Pattern | None], Array]:
+    """Each label's pattern and number; None and NaN where it has no single number.
+
+    `decimal` is the mark of the values beside the labels, where it is known.
+    """
+    start, end = 0, len(labels)  # words often come before and after a run of bare numbers
+    while start < end and _is_word(labels[start]):
+        start += 1
+    while start < end and _is_word(labels[end - 1]):
+        end -= 1
+    plain = _plain_numbers("\n".join(map(str, labels[start:end])), decimal)
+    if plain is None or len(plain) != end - start:
+        return _split_each(labels, decimal)
+    bare: list[Pattern | None] = [("", "")] * len(plain)
+    if len(plain) == len(labels):
+        return bare, plain.copy()
+    patterns, numbers = _split_each([*labels[:start], *labels[end:]], decimal)
+    return patterns[:start] + bare + patterns[start:], np.insert(numbers, start, plain)
+
+
+def _is_word(label: object) -> bool:
+    return not _BARE.fullmatch(str(label))
+
+
+def _split_each(
+    labels: Sequence[object] | Array, decimal: str | None
+) -> tuple[list[Pattern | None], Array]:
+    numbers = np.full(len(labels), np.nan)
+    members: dict[Pattern, dict[int, str]] = defaultdict(dict)
+    parts = list(map(_parts, labels))
+    for k, part in enumerate(parts):
+        if part:
+            members[part[0]][k] = part[1]
+    for texts in members.values():
+        numbers[list(texts)] = _series(list(texts.values()), decimal)
+    numbers[np.isinf(numbers)] = np.nan
+    return [part[0] if part else None for part in parts], numbers
+
+
+def commonest_series(
+    labels: Sequence[object] | Array, decimal: str | None = None
+) -> tuple[Pattern, Array]:
+    """The commonest pattern, and the numbers of the labels that follow it, with NaN for others."""
+    patterns, numbers = split_labels(labels, decimal)
+    if patterns.count(("", "")) == len(patterns):
+        return ("", ""), numbers
+    common = next(iter(Counter(filter(None, patterns)).most_common(1)), (("", ""), 0))[0]
+    return common, np.where([pattern == common for pattern in patterns], numbers, np.nan)
 
 
 def label_positions(labels: Sequence[Any] | Array) -> Array:
     """The number in each label that follows the commonest pattern, and NaN for the others."""
-    try:
-        return np.array([float(label) for label in labels])
-    except (TypeError, ValueError):
-        parts = [split_label(label) for label in labels]
-    patterns = Counter(part[0] for part in parts if part).most_common(1)
-    return np.array([part[1] if part and part[0] == patterns[0][0] else np.nan for part in parts])
+    with suppress(TypeError, ValueError):
+        numbers = np.array([float(label) for label in labels])
+        if is_sorted(numbers) or not any(_EITHER.fullmatch(str(label)) for label in labels):
+            return numbers
+    return commonest_series(labels)[1]
 
 
 def format_position(position: float) -> str:
