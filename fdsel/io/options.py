@@ -1,7 +1,9 @@
 """The options that settle an ambiguous file, and the size limits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fdsel.curves.labels import near_matches
 from fdsel.curves.options import check_choice, check_count
 
 MOST_BYTES = 2**30  # of a file, or of what it unpacks to
@@ -28,14 +30,27 @@ class ReadOptions:
         check_choice("decimal", self.decimal or ".", (".", ","))
         check_choice("sep", self.sep or ",", (",", ";", "\t", "|", " "))
         check_count("header", self.header, optional=True)
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(
+                f"There is no encoding {self.encoding!r}. Pass one such as 'utf-8' or 'cp1252'."
+            ) from None
 
 
 def option(name: str, value: object) -> str:
     """An option as it is written in Python and on the command line."""
     typed = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    return (
-        f"{name}={value!r} (--{name} {typed if typed.isalnum() or name == 'span' else repr(typed)})"
-    )
+    typed = typed if typed.isalnum() or name == "span" else repr(typed)
+    return f"{name}={value!r} (--{name.replace('_', '-')} {typed})"
+
+
+def chosen_signal(options: ReadOptions, names: Sequence[str], default: str) -> str:
+    """The one of `names` that `signal` asks for, or else the default."""
+    if options.signal is not None and options.signal not in names:
+        hint = near_matches(options.signal, names, "signals")
+        raise ValueError(f"It holds no signal {options.signal!r}. {hint}")
+    return options.signal or default
 
 
 def check_bytes(size: int, what: str = "It holds") -> None:

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.convert import as_curves
-from fdsel.curves.layout import sorted_layout
 from fdsel.curves.read import Curves, read_layout
+from fdsel.io.cells import Row, typed_column
+from fdsel.io.reading import Columns, Reading
 from fdsel.numerics.arrays import Array
 
 if TYPE_CHECKING:
     from skfda import FDataGrid
 
 NAME_WORD = re.compile(r"sample|name|code|^file$|(?<![a-z])id(?![a-z])", re.IGNORECASE)
+_NAME_TITLE = re.compile(r"(?:sample[ _.]?)?(?:id|name|code)|sample|file", re.IGNORECASE)
 
 
 class Spectra:
@@ -27,6 +29,8 @@ class Spectra:
         table: Every column that is not part of the spectrum.
         notes: What the reader skipped or decided, in words.
         name_column: The column of `table` that names the samples, if any does.
+        format: The format of the file, in words.
+        orientation: Of a table, "rows", "columns" or "long": how its spectra lay.
     """
 
     def __init__(
@@ -35,11 +39,25 @@ class Spectra:
         table: pd.DataFrame,
         notes: tuple[str, ...] = (),
         name_column: str | None = None,
+        format: str | None = None,
+        orientation: str | None = None,
     ) -> None:
         self.frame = frame
         self.table = table
         self.notes = notes
         self.name_column = name_column
+        self.format = format
+        self.orientation = orientation
+
+    @property
+    def axis_unit(self) -> str | None:
+        """Such as "nm", "um" or "cm-1"; None if the file does not say."""
+        return self.frame.attrs.get("axis_unit")
+
+    @property
+    def signal_unit(self) -> str | None:
+        """Such as "absorbance", "% transmittance" or "counts"; None if the file does not say."""
+        return self.frame.attrs.get("signal_unit")
 
     @property
     def names(self) -> pd.Index:
@@ -58,7 +76,7 @@ class Spectra:
         return f"Spectra({len(self.frame)} samples, {axis}, table: {list(self.table.columns)})"
 
 
-def table_of(columns: list[tuple[str, pd.Series]], n: int) -> pd.DataFrame:
+def table_of(columns: Columns, n: int) -> pd.DataFrame:
     """Unnamed columns get a name. A repeated name is refused."""
     names = [name for name, _ in columns]
     for k in (k for k, name in enumerate(names) if not name):
@@ -69,35 +87,48 @@ def table_of(columns: list[tuple[str, pd.Series]], n: int) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(names, values, strict=True)), index=pd.RangeIndex(n))
 
 
+def named_column(title: str, cells: Array | Row, decimal: str) -> tuple[str, pd.Series]:
+    """Typed by its cells; but names such as 1.1 and 1.10 stay as they are written."""
+    column = typed_column(cells, decimal)
+    if column.dtype.kind == "f" and _NAME_TITLE.fullmatch(title):
+        column = pd.Series([cell or None for cell in cells])
+    return title, column
+
+
+def is_running(column: pd.Series) -> bool:
+    """Whether a column merely numbers its rows, from 0 or 1."""
+    if column.empty or str(column.iloc[0]) not in ("0", "1"):
+        return False
+    return bool((pd.to_numeric(column, errors="coerce").diff().iloc[1:] == 1).all())
+
+
 def _name_column(table: pd.DataFrame) -> str | None:
     """Of the columns called like names or holding unique text, the one that tells most apart."""
-    distinct = {
-        name: column.nunique()
+    found = [
+        name
         for name, column in table.items()
         if column.dtype.kind != "f"
         and (
             NAME_WORD.search(name)
-            or (column.is_unique and (column.dtype.kind == "O" or name.endswith("id")))
+            or ((column.dtype.kind == "O" or name.endswith("id")) and column.is_unique)
         )
-    }
-    return max(
-        distinct, key=lambda name: (distinct[name], table[name].dtype.kind == "O"), default=None
-    )
+    ]
+    if len(found) < 2:
+        return found[0] if found else None
+    return max(found, key=lambda name: (table[name].nunique(), table[name].dtype.kind == "O"))
 
 
-def assemble(
-    values: Array,
-    positions: Array,
-    columns: list[tuple[str, pd.Series]],
-    notes: list[str],
-    axis_name: str | None = None,
-) -> Spectra:
-    """Spectra on an ascending axis, from values in the file's order."""
-    if not values.size:
-        raise ValueError("It holds labels but no spectra.")
-    layout, table = sorted_layout(np.asarray(positions, np.float64)), table_of(columns, len(values))
-    values = layout.to_ascending(values.astype(np.float64, copy=False))
-    if missing := int(np.count_nonzero(~np.isfinite(values))):
+def assemble(reading: Reading) -> Spectra:
+    """Spectra from a tidied reading."""
+    values, notes = reading.values, reading.notes
+    table = table_of(reading.columns, len(values))
+    with np.errstate(all="ignore"):
+        whole = np.isfinite(values.sum())
+    if missing := 0 if whole else int(np.count_nonzero(~np.isfinite(values))):
         notes = [*notes, f"The spectra lack {missing} value(s)."]
-    frame = pd.DataFrame(values, columns=pd.Index(layout.axis, name=axis_name), copy=False)
-    return Spectra(frame, table, tuple(notes), _name_column(table))
+    frame = pd.DataFrame(values, columns=pd.Index(reading.axis, name=reading.axis_name), copy=False)
+    units = {"axis_unit": reading.axis_unit, "signal_unit": reading.signal_unit}
+    frame.attrs = {key: unit for key, unit in units.items() if unit}
+    return Spectra(
+        frame, table, tuple(notes), _name_column(table), reading.format, reading.orientation
+    )

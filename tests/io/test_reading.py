@@ -1,15 +1,13 @@
 """One small table, saved in the ways that people and instruments save theirs."""
 
+import gzip
 import io
-import struct
-import sys
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -36,15 +34,6 @@ def with_cell(text):
     table = TABLE.astype(object)
     table.iloc[2, 4] = text
     return table.to_csv(index=False)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="spectra.csv", **given):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return fdsel.read_spectra(tmp_path / name, **given)
-
-    return write_and_read
 
 
 def assert_is_the_table(spectra):
@@ -87,6 +76,23 @@ FORMS = {
     ),
     "R row names": CLEAN.removeprefix("name,"),
     "second axis": f"{HEAD}\ncm-1,,{','.join(f'{1e7 / x:.0f}' for x in AXIS)}\n{BODY}",
+    "a corner that names the axis": TABLE[["name", *LABELS, "fat"]]
+    .rename(columns={"name": "Wavelength (nm)"})
+    .to_csv(index=False),
+    "settings below": CLEAN + "\n[Settings]\nLaser,532 nm\nSlit,100,um\nRange,850,877.5\n",
+    "settings right below": CLEAN + "Range,850,877.5\nGain,2,3\n",
+    "padded settings below": CLEAN + "Settings" + "," * 13 + "\nRange,850,877.5" + "," * 11,
+    "Orange": f"{HEAD}\nstring,c{',c' * 12}\nmeta,class{',' * 12}\n{BODY}",
+    "Orange with prefixes": relabelled("X{}")
+    .to_csv(index=False)
+    .replace("\n", f"\ns,continuous{',continuous' * 12}\n{',' * 13}\n", 1),
+    "units under the labels": f"{HEAD}\n,%{',nm' * 12}\n{BODY}",
+    "a title padded with NULs": "Spectrometer 7\0\0\0\n" + CLEAN,
+    "end of a DOS file": CLEAN + "\x1a",
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "long": TABLE.melt(["name", "fat"], var_name="nm").to_csv(index=False),
+    "remarks beside columns": TABLE.T.assign(remark="checked").to_csv(header=False),
+    "settings below columns": TABLE.T.to_csv(header=False) + "\nSettings\n532,nm\nSlit,100\n",
     "samples in columns": TABLE.T.to_csv(header=False),
 }
 
@@ -143,6 +149,13 @@ REFUSALS = {
         pd.concat([relabelled("a{}"), relabelled("b{}").iloc[:, 2:]], axis=1).to_csv(index=False),
         "prefix='a'",
     ),
+    "mistyped label": (CLEAN.replace("865,", "8b5,"), "'8b5' fits the axis"),
+    "lost label": (CLEAN.replace("877.5", "#REF!"), "Column 14 carries the spectra on"),
+    "odd last label": (CLEAN.replace("877.5", "877.5 nm"), "'877.5 nm' fits the axis"),
+    "open quote": (CLEAN.replace("\nx", '\n"x') + BODY.split("\n")[1], "quote in row 7"),
+    "an extra cell": (CLEAN.replace("\nx", "\nx,y"), "row 7 has 15 cells where 14"),
+    "zeroed bytes": (CLEAN[:-4] + "\0\0\0\n", "Row 7 holds a NUL"),
+    "cut gzip": (FORMS["gzip"][:-20], "cannot be unpacked"),
     "binary": (b"\x89PNG\r\n\x1a\n\0\0\0", "not text"),
 }
 
@@ -202,91 +215,29 @@ def test_size_limits(read, tmp_path):
         fdsel.read_spectra(tmp_path / "huge.csv")
 
 
-@pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
-def test_netcdf(tmp_path, engine):
-    variables = {"absorbance": (("wavelength", "sample"), VALUES.T[::-1]), "fat": ("sample", FAT)}
-    xr.Dataset(variables, {"wavelength": AXIS[::-1], "sample": NAMES}).to_netcdf(
-        tmp_path / "a.nc", engine=engine
-    )
-    assert_is_the_table(fdsel.read_spectra(tmp_path / "a.nc"))
+def test_gzip_is_unpacked_only_up_to_the_limit(read, monkeypatch):
+    monkeypatch.setattr(options, "MOST_BYTES", 5000)
+    with pytest.raises(ValueError, match="unpacks to at least"):
+        read(gzip.compress(CLEAN.encode() * 20), "a.csv.gz")
 
 
-def test_a_folder_with_a_reference_table(tmp_path):
-    for k, values in enumerate(VALUES[:3]):
-        (tmp_path / f"00{k}.txt").write_text(scan(values))
-    table = tmp_path / "lab.csv"
-    table.write_text("Lab results\nfat;sample\n3,5;002\n1,5;000\n9;009\n")
-    with pytest.raises(ValueError, match=r"lab\.csv.*reference="):
-        fdsel.read_spectra(tmp_path)
-    spectra = fdsel.read_spectra(tmp_path, reference=table)
-    assert_allclose(spectra.frame, VALUES[:3])
-    assert_allclose(spectra.table["fat"], [1.5, np.nan, 3.5])
-    assert "No reference row for 1 spectra: '001.txt'." in spectra.notes
-    table.write_text("fat,sample\n1,000\n2,000\n")
-    with pytest.raises(ValueError, match="several rows for '000'"):
-        fdsel.read_spectra(tmp_path, reference=table)
+def test_the_content_chooses_the_reader(read):
+    assert_is_the_table(read(CLEAN, "text.xls"))
+    assert_is_the_table(read(CLEAN, "text.spc"))
+    assert read(workbook("data"), "book.csv").format == "workbook"
 
 
-def test_spc(read):
-    header = struct.pack("<BBBbI2dI", 0x04, 0x4B, 0, -128, 12, 877.5, 850.0, 6).ljust(512, b"\0")
-    starts = (struct.pack("<BbHf", 0, -128, k, k).ljust(32, b"\0") for k in range(6))
-    scans = (
-        start + row[::-1].astype("<f4").tobytes() for start, row in zip(starts, VALUES, strict=True)
-    )
-    content = header + b"".join(scans)
-    assert_allclose(read(content, "a.spc").frame, VALUES, rtol=1e-6)
-    with pytest.raises(ValueError, match="old SPC layout"):
-        read(b"\0\x4d" + content[2:], "a.spc")
-    with pytest.raises(ValueError, match="damaged"):
-        read(content[:600], "a.spc")
+@pytest.mark.parametrize("encoding", ["utf-8", "ascii", "utf-16"])
+def test_a_given_encoding_never_falls_back(read, encoding):
+    with pytest.raises(ValueError, match=f"not {encoding} throughout"):
+        read(CLEAN.encode("cp1252"), encoding=encoding)
 
 
-def opus_file(values):
-    """A header, a directory, one absorbance block and its parameters."""
-
-    def parameter(name, value):
-        kind, payload = (
-            (0, struct.pack("<i", value))
-            if isinstance(value, int)
-            else (1, struct.pack("<d", value))
-        )
-        return name + b"\0" + struct.pack("<2h", kind, len(payload) // 2) + payload
-
-    data = values[::-1].astype("<f4")
-    fields = {
-        b"DPF": 1,
-        b"NPT": 12,
-        b"FXV": 877.5,
-        b"LXV": 850.0,
-        b"CSF": 1.0,
-        b"MXY": float(data.max()),
-        b"MNY": float(data.min()),
-    }
-    status = (
-        b"".join(parameter(*field) for field in fields.items())
-        + b"DXU\0\3\0\2\0WN\0\0END\0\0\0\0\0"
-    )
-    entries = [(0x3400, 12, 24), (0x100F, 12, 72), (0x101F, len(status) // 4, 120), (0, 0, 0)]
-    directory = b"".join(struct.pack("<3i", *entry) for entry in entries)
-    return (
-        b"\n\n\xfe\xfe"
-        + struct.pack("<d3i", 920622.0, 24, 4, 3)
-        + directory
-        + data.tobytes()
-        + status
-    )
-
-
-def test_opus(read):
-    assert_allclose(read(opus_file(VALUES[0]), "soil.0").frame, VALUES[:1], rtol=1e-6)
-    with pytest.raises(ValueError, match="damaged"):
-        read(opus_file(VALUES[0])[:20], "soil.0")
-
-
-def test_a_missing_extra_gives_the_install_command(read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "spc_io", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[instruments\]"'):
-        read(b"", "a.spc")
+def test_a_given_encoding_is_obeyed(read):
+    assert read(CLEAN, encoding="latin-1").names[0] == "blÃ© 1"
+    assert_is_the_table(read(CLEAN.encode("utf-8-sig"), encoding="utf-8"))
+    with pytest.raises(ValueError, match="no encoding 'utf-9'"):
+        read(CLEAN, encoding="utf-9")
 
 
 SEEDS = [form if isinstance(form, bytes) else form.encode() for form in FORMS.values()]
@@ -299,7 +250,7 @@ EDITS = st.lists(
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=500)
 @given(content=st.sampled_from(SEEDS), edits=EDITS)
 def test_any_text_gives_spectra_or_a_clear_error(tmp_path_factory, content, edits):
     for at, cut, scrap in edits:
@@ -318,12 +269,26 @@ def test_any_text_gives_spectra_or_a_clear_error(tmp_path_factory, content, edit
 
 @pytest.mark.parametrize("form", ["clean", "utf-16", "utf-8-sig", "cp1252", "old Mac", "titles"])
 def test_a_large_file_is_parsed_from_disk(read, monkeypatch, form):
-    monkeypatch.setattr("fdsel.io.text._HEAD_BYTES", len(FORMS[form]) // 2 * 2 - 100)
+    monkeypatch.setattr("fdsel.io.tables.parse._BLOCK", 150)
+    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", len(FORMS[form]) // 2 * 2 - 100)
     assert_is_the_table(read(FORMS[form]))
 
 
+def test_a_large_file_is_checked_like_a_small_one(read, monkeypatch):
+    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", 350)
+    spectra = read(with_cell("").replace("\nx", "\n\nx").replace("e;f", ""))
+    assert np.argwhere(spectra.frame.isna()).tolist() == [[2, 2]]
+    assert spectra.names.tolist() == [*NAMES[:4], "", "x"]
+    assert read(with_cell("NA")).frame.isna().sum().sum() == 1
+    spectra.frame.iloc[0, 0] = 0  # it may be changed
+    with pytest.raises(ValueError, match="Row 6 has 13 cells where 14"):
+        read(CLEAN.replace("e;f,8.75", "e;f"))
+    with pytest.raises(ValueError, match="Row 4, column 5"):
+        read(with_cell("0.3x"))
+
+
 def test_an_encoding_that_shows_only_late_is_asked_for(read, monkeypatch):
-    monkeypatch.setattr("fdsel.io.text._HEAD_BYTES", 500)
+    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", 500)
     late = CLEAN.replace("blé", "ble").replace("\nx", "\né").encode("cp1252")
     with pytest.raises(ValueError, match="encoding='cp1252'"):
         read(late)

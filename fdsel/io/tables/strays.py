@@ -1,20 +1,20 @@
-"""Rows under the header that are not samples."""
+"""Rows and columns that lie among the spectra, but are not samples."""
 
 import re
 
 import numpy as np
 
 from fdsel.io.options import option
-from fdsel.io.structure import likeness
+from fdsel.io.tables.evidence import UNIT_STEPS, spacing
 from fdsel.numerics.arrays import Array
 
-_SUMMARY = re.compile(
+SUMMARY = re.compile(
     r"(grand )?(totals?|sum|mean|average|avg|median|min|max|sd|std|stdev|std\.? ?dev\.?):?",
     re.IGNORECASE,
 )
 
 
-def _stands_apart(first: Array, others: Array) -> bool:
+def stands_apart(first: Array, others: Array) -> bool:
     """Whether a row lies mostly far outside the range of the others."""
     others = others[np.isfinite(others)]
     if not len(others):
@@ -25,7 +25,7 @@ def _stands_apart(first: Array, others: Array) -> bool:
 
 def check_header(axis: Array, values: Array, row: int) -> None:
     """Refuse a header that is really the first spectrum."""
-    if len(axis) > 3 and likeness(axis) < 2 and not _stands_apart(axis, values[:200]):
+    if len(axis) > 3 and spacing(axis) < UNIT_STEPS and not stands_apart(axis, values[:200]):
         steps = np.diff(np.sort(axis))
         if not (steps == 1).all():
             raise ValueError(
@@ -36,10 +36,16 @@ def check_header(axis: Array, values: Array, row: int) -> None:
 
 def same_axis(axis: Array, other: Array) -> bool:
     """Whether `other` is the axis again, in the same or other units."""
+    if not np.isfinite(other).all():
+        return False
     step, nonzero = np.abs(np.diff(axis)).min(initial=np.inf), axis != 0
-    if np.nanmax(np.abs(other - axis), initial=0) < 0.2 * np.ptp(axis):
+    if np.abs(other - axis).max() < 0.2 * np.ptp(axis):
         return bool((np.abs(other - axis) < 0.01 * step).all())
     ratios = (other * axis, other[nonzero] / axis[nonzero])
+    if axis.min() > 0 and other[np.argmax(axis)] > other[np.argmin(axis)] > -1e4:
+        laser = other + 1e7 / axis  # constant if `other` is the Raman shift of these wavelengths
+        if np.ptp(laser) < 1e-3 * np.ptp(other):
+            return True
     return any(np.ptp(ratio) < 0.02 * np.abs(ratio).max() for ratio in ratios)
 
 
@@ -47,7 +53,7 @@ def is_second_axis(axis: Array, values: Array, row: int) -> bool:
     """Whether the first row is the axis in other units. An unrelated axis is refused."""
     first, steps = values[0], np.diff(values[0][np.argsort(axis)])
     monotone = (steps >= 0).all() or (steps <= 0).all()
-    if len(axis) < 5 or not (monotone and steps.any() and _stands_apart(first, values[1:200])):
+    if len(axis) < 5 or not (monotone and steps.any() and stands_apart(first, values[1:200])):
         return False
     if same_axis(axis, first):
         return True
@@ -57,16 +63,14 @@ def is_second_axis(axis: Array, values: Array, row: int) -> bool:
     )
 
 
-def summary_rows(values: Array, first_cells: list[str]) -> int:
+def summary_rows(values: Array, first_cells: Array) -> int:
     """How many rows at the end are totals or means of the others."""
     count = 0
     while (last := len(values) - count - 1) > 1:
         head = values[: last + 1, :20]
-        total = head[:last].sum(axis=0)
-        unnamed_total = (
-            not first_cells[last] and total.any() and np.allclose(head[last], total, 1e-4, 0)
-        )
-        if not (unnamed_total or _SUMMARY.fullmatch(first_cells[last])):
+        total = np.zeros(1) if first_cells[last] else head[:last].sum(axis=0)
+        unnamed_total = total.any() and np.allclose(head[last], total, 1e-4, 0)
+        if not (unnamed_total or SUMMARY.fullmatch(first_cells[last])):
             break
         count += 1
     return count

@@ -1,0 +1,30 @@
+"""Bytes as text."""
+
+import codecs
+
+from fdsel.io.options import option
+
+
+def undecodable(encoding: str) -> ValueError:
+    """The error for text that does not follow its encoding."""
+    other = "cp1252" if codecs.lookup(encoding).name.startswith("utf") else "utf-8"
+    return ValueError(
+        f"It is not {encoding} throughout. Name its encoding, as in {option('encoding', other)}."
+    )
+
+
+def decode(data: bytes, encoding: str | None, whole: bool = True) -> tuple[str, str]:
+    """The text, with plain line feeds, and its encoding. A given encoding is obeyed or fails."""
+    if encoding is None:
+        from bs4.dammit import UnicodeDammit
+
+        found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
+    else:
+        try:
+            text = codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
+        except UnicodeError as error:
+            raise undecodable(encoding) from error
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").removesuffix("\x1a"), encoding  # DOS ends files with ^Z

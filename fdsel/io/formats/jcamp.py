@@ -1,0 +1,214 @@
+"""JCAMP-DX: single spectra, linked blocks, and the pages of NTUPLES."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.labels import list_some
+from fdsel.io import units
+from fdsel.io.cells import is_number
+from fdsel.io.decoding import decode
+from fdsel.io.formats.asdf import Lines, Ordinates, plain_numbers, read_ordinates
+from fdsel.io.formats.binary import damaged, even_axis
+from fdsel.io.grids import stacked, tidied
+from fdsel.io.options import ReadOptions, check_cells, chosen_signal, option
+from fdsel.io.reading import Reading
+from fdsel.numerics.arrays import Array
+
+MAGIC = rb"(?is)(?:\xef\xbb\xbf)?(?:\s|\$\$[^\r\n]*+)*+##\s*(?:TITLE|JCAMP.?DX)\s*=.*##"
+_FORMAT = "JCAMP-DX"
+_MOST_POINTS = 2**24  # a count of repeats can make many from a few bytes
+_COMMENT = re.compile(r"\$\$.*")
+_RECORD = re.compile(r"\n[ \t]*##")
+_IGNORED_IN_LABELS = str.maketrans("", "", " -/_\t")
+_VARIABLES = re.compile(r"\((\w+)\+\+\((\w+)\.\.\w+\)\)|\((\w)(\w)\.\.\w+\)")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_SUPPORT = re.compile(r"\b(?:dark|reference|background) spectrum\W*$", re.IGNORECASE)
+_TABLES = ("XYDATA", "XYPOINTS", "DATATABLE")
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The labels that apply to a table, its list of variables, and its numbered lines."""
+
+    labels: dict[str, str]
+    form: str
+    lines: Lines
+
+    def number(self, label: str, default: float | None = None) -> float:
+        text = self.labels.get(label, "")
+        if not text and default is not None:
+            return default
+        if not is_number(text) or not abs(number := float(text.replace(",", "."))) < 1e100:
+            raise damaged(_FORMAT, f"##{label}= should give a number, but has {text[:30]!r}")
+        return number
+
+
+def _page_labels(labels: dict[str, str], form: str) -> dict[str, str]:
+    """NTUPLES lists each attribute for all variables; this names a page's as XYDATA does."""
+
+    def listed(label: str) -> list[str]:
+        return [item.strip() for item in labels.get(label, "").upper().split(",")]
+
+    match = _VARIABLES.match(form)
+    symbols = [symbol for symbol in match.groups() if symbol] if match else []
+    if not symbols or not set(symbols) <= set(listed("SYMBOL")):
+        raise damaged(_FORMAT, f"the variables {form!r} are not among its ##SYMBOL=")
+    own = {"TITLE": labels.get("PAGE", ""), "VARIABLE": symbols[1]}
+    for letter, symbol in zip("XY", symbols, strict=True):
+        for label, name in (
+            ("FIRST", f"FIRST{letter}"),
+            ("LAST", f"LAST{letter}"),
+            ("FACTOR", f"{letter}FACTOR"),
+            ("UNITS", f"{letter}UNITS"),
+            ("VARDIM", "NPOINTS"),
+        ):
+            entry = dict(zip(listed("SYMBOL"), listed(label), strict=False)).get(symbol, "")
+            own[name] = own.get(name) or entry
+    return own | {"NPOINTS": labels.get("NPOINTS") or own["NPOINTS"]}
+
+
+def _tables(text: str, skipped: list[str]) -> Iterator[_Table]:
+    """Each ##TITLE= opens a block and each ##END= closes one, so blocks can nest."""
+    blocks: list[dict[str, str]] = []
+    before, *records = _RECORD.split("\n" + (_COMMENT.sub("", text) if "$$" in text else text))
+    line, found, declared = before.count("\n") + 1, 0, 0
+    for record in records:
+        label, _, value = record.partition("=")
+        label = label.translate(_IGNORED_IN_LABELS).upper()
+        # Some writers put the version before the first title.
+        if not found or (label == "TITLE" and (not blocks or "TITLE" in blocks[-1])):
+            blocks.append({})
+            found += 1
+        if label == "END":
+            del blocks[-1:]
+        elif label in _TABLES and blocks:
+            form, *rows = value.split("\n")
+            form, labels = form.replace(" ", "").upper(), dict(blocks[-1])
+            lines = [(line + k, row) for k, row in enumerate(rows, 1) if row.strip()]
+            if form.endswith("PEAKS"):
+                skipped.append(labels.get("TITLE", ""))
+            else:
+                yield _Table(
+                    _page_labels(labels, form) if label == "DATATABLE" else labels, form, lines
+                )
+        elif label in ("PEAKTABLE", "PEAKASSIGNMENTS") and blocks:
+            skipped.append(blocks[-1].get("TITLE", ""))
+        elif label in _TABLES:
+            raise damaged(_FORMAT, f"the table in line {line} belongs to no ##TITLE=")
+        elif blocks:
+            blocks[-1][label] = " ".join(value.split())
+            if label == "BLOCKS" and blocks[-1][label].isdecimal():
+                declared = int(blocks[-1][label][:9])
+        line += record.count("\n") + 1
+    # Some writers leave out the ##END= of the outer block, whose count then shows a loss.
+    if blocks and not (len(blocks) == 1 and "BLOCKS" in blocks[0] and found > declared):
+        raise damaged(_FORMAT, "it stops before its ##END=")
+
+
+def _checked_axis(table: _Table, found: Ordinates) -> Array:
+    """The even axis of the header, which the X that starts each line must bear out."""
+    count, factor = len(found.values), table.number("XFACTOR", 1.0)
+    lines, written, index = found.lines, found.x, found.starts
+    if not np.abs(written).max() < 1e100:
+        raise damaged(_FORMAT, "a line starts with an X that is not a number")
+    first = table.number("FIRSTX", written[0] * factor)
+    if "LASTX" not in table.labels and "DELTAX" in table.labels:
+        last = first + (count - 1) * table.number("DELTAX")
+    else:
+        last = table.number("LASTX", written[-1] * factor if index[-1] == count - 1 else None)
+    axis = even_axis(_FORMAT, first, last, count)
+    step = np.ptp(axis) / max(count - 1, 1)
+    rounding = abs(factor) if (written == written.round()).all() else 0
+    off = np.abs(written * factor - axis[index])
+    ends_agree = off[[0, -1]].max() <= step / 2
+    if np.array_equal(index, np.arange(count)) and ends_agree and off.max() > step / 10 + rounding:
+        return written * factor  # every point has its X, and they are uneven
+    if (wrong := off > 1.5 * step + rounding).any():
+        k = wrong.argmax()
+        raise damaged(
+            _FORMAT,
+            f"line {lines[k]:.0f} starts at X = {written[k] * factor:g}, "
+            f"where {axis[index[k]]:g} is due",
+        )
+    return axis
+
+
+def _check_count(table: _Table, count: int) -> None:
+    declared = table.number("NPOINTS", count)
+    if not count or declared != count:
+        raise damaged(_FORMAT, f"it declares {declared:.0f} points, but holds {count}")
+
+
+def _pairs(table: _Table) -> tuple[Array, Array]:
+    lines = table.lines
+    # Some writers follow the locale, and then part X from Y by a comma and a blank.
+    if any("," in table.labels.get(label, "") for label in ("FIRSTX", "LASTX", "FIRSTY")):
+        lines = [(number, _DECIMAL_COMMA.sub(".", line)) for number, line in lines]
+    numbers, _ = plain_numbers(lines)
+    if len(numbers) % 2:
+        raise damaged(_FORMAT, "an X in its table has no Y")
+    _check_count(table, len(numbers) // 2)
+    return numbers[::2] * table.number("XFACTOR", 1.0), numbers[1::2]
+
+
+def _spectrum(table: _Table, tables: int) -> Reading:
+    most = int(table.number("NPOINTS", _MOST_POINTS // tables))
+    check_cells(tables, most, _MOST_POINTS)
+    if not (variables := _VARIABLES.match(table.form)):
+        raise damaged(_FORMAT, f"its table lists {table.form[:30]!r}, not (X++(Y..Y)) or (XY..XY)")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if variables[1]:
+            found = read_ordinates(table.lines, most)
+            _check_count(table, len(found.values))
+            axis, values = _checked_axis(table, found), found.values
+        else:
+            axis, values = _pairs(table)
+        values = values * (factor := table.number("YFACTOR", 1.0))
+    notes, labels = [], table.labels
+    if is_number(labels.get("FIRSTY", "")) and "VARIABLE" not in labels:
+        stated, largest = table.number("FIRSTY"), np.abs(np.nan_to_num(values)).max()
+        if abs(stated - values[0]) > 0.02 * largest + ("YFACTOR" in labels) * abs(factor):
+            notes.append(
+                f"In {labels.get('TITLE', '')!r} the first value is {values[0]:g}, "
+                f"though ##FIRSTY= says {stated:g}."
+            )
+    axis_unit = units.axis_unit(labels.get("XUNITS", ""))
+    signal_unit = units.stated_signal_unit(labels.get("YUNITS", ""))
+    return tidied(Reading(values[None], axis, [], notes, axis_unit, signal_unit))
+
+
+def read_jcamp(path: Path, options: ReadOptions) -> Reading:
+    """Every spectrum, or those whose title is `signal`. Of complex data, the real part."""
+    skipped: list[str] = []
+    tables = list(_tables(decode(path.read_bytes(), options.encoding)[0], skipped))
+    if not tables:
+        holds = "only a table of peaks" if skipped else "no ##XYDATA= or ##XYPOINTS="
+        raise ValueError(f"It is JCAMP-DX, but holds {holds}. Export the whole spectrum.")
+    titles = [table.labels.get("TITLE") or f"block {k + 1}" for k, table in enumerate(tables)]
+    notes = [f"Left out the peak tables of {list_some(skipped)}."] if skipped else []
+    variables = [table.labels.get("VARIABLE") for table in tables]
+    if wanted := chosen_signal(options, titles, ""):
+        kept = [k for k, title in enumerate(titles) if title == wanted]
+    else:
+        first = next(filter(None, variables), None)
+        kept = [k for k, variable in enumerate(variables) if variable in (None, first)]
+        if len(kept) < len(tables):
+            notes.append(f"Read the pages of the variable {first}, and left out the others.")
+        support = [k for k in kept if _SUPPORT.search(titles[k])]
+        if support and len(support) == len(kept) - 1:
+            kept = [k for k in kept if k not in support]
+            notes.append(f"Left out the signals {list_some([titles[k] for k in support])}.")
+    parts, titles = [_spectrum(tables[k], len(kept)) for k in kept], [titles[k] for k in kept]
+    try:
+        reading = stacked(parts, titles)
+    except ValueError as error:
+        raise ValueError(f"{error} Or choose one, as in {option('signal', titles[0])}.") from error
+    reading.notes += notes
+    if len(parts) > 1:
+        reading.columns.append(("name", pd.Series(titles)))
+    return reading

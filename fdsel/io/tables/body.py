@@ -1,0 +1,84 @@
+"""The rows under a table's header, as numbers and text."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fdsel.curves.labels import list_some
+from fdsel.io import cells
+from fdsel.io.cells import Row
+from fdsel.io.options import option
+from fdsel.numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class Format:
+    """How the rows are written. With `thousands`, the other mark may set thousands apart."""
+
+    header: Row
+    skip: int
+    decimal: str
+    thousands: bool = False
+
+    def not_a_number(self, row: int, column: int, cell: str) -> ValueError:
+        """The error for a cell among the values."""
+        grouped = not cells.to_numbers([cell], self.decimal, True)[1]
+        mark = self.decimal if grouped else {".": ",", ",": "."}[self.decimal]
+        hint = f", or pass {option('decimal', mark)}" if cells.is_number(cell) else ""
+        return ValueError(
+            f"Row {row}, column {column + 1} ({self.header[column]!r}) holds {cell[:40]!r}, which "
+            f"is not a number with the decimal mark {self.decimal!r}. "
+            f"Correct or empty that cell{hint}."
+        )
+
+
+@dataclass
+class Body:
+    """The rows that are not blank. `odd` keeps those with stray text or extra cells."""
+
+    format: Format
+    number_columns: list[int]
+    text_columns: list[int]
+    rows: Array  # each one's number in the file
+    sizes: Array  # its count of cells
+    values: Array
+    texts: Array
+    odd: dict[int, Row] = field(default_factory=dict)
+
+    def text(self, column: int) -> Array:
+        """The cells of one of the `text_columns`."""
+        return self.texts[:, self.text_columns.index(column)]
+
+    def stray(self, at: int) -> list[int]:
+        """The columns in which a row has text for a number."""
+        if not (row := self.odd.get(at)):
+            return []
+        own = [row[k] for k in self.number_columns if k < len(row)]
+        wrong = cells.to_numbers(own, self.format.decimal, self.format.thousands)[1]
+        return [self.number_columns[k] for k in wrong]
+
+    def check(self, used: Array, columns: Collection[int] | None = None) -> None:
+        """Refuse used rows with text for a number, or with cells lost or added."""
+        header = self.format.header
+        for at, row in self.odd.items():
+            if not used[at]:
+                continue
+            if any(row[len(header) :]):
+                raise ValueError(
+                    f"The rows do not form a table (row {self.rows[at]} has {len(row)} cells where "
+                    f"{len(header)} are expected). Look there for a stray quote or separator."
+                )
+            if stray := [k for k in self.stray(at) if columns is None or k in columns]:
+                raise self.format.not_a_number(self.rows[at], stray[0], row[stray[0]])
+        last = max([k for k, label in enumerate(header) if label] + self.number_columns, default=0)
+        if len(short := np.flatnonzero(used & (self.sizes <= last))):
+            raise ValueError(
+                f"Row {self.rows[short[0]]} has {self.sizes[short[0]]} cells where {last + 1} are "
+                "expected. The file may be cut short; complete or delete that row."
+            )
+
+    def leave_out(self, which: Array | list[int], why: str, notes: list[str]) -> None:
+        """Say which rows are not used."""
+        if len(rows := self.rows[which]):
+            notes.append(f"Left out row {list_some(rows.tolist())}: {why}.")

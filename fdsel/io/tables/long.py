@@ -1,0 +1,222 @@
+"""A long (tidy) table, with a row for each sample and point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.labels import commonest_series, list_some
+from fdsel.io import cells, units
+from fdsel.io.grids import stacked
+from fdsel.io.options import ReadOptions, check_cells, option
+from fdsel.io.reading import Reading
+from fdsel.io.spectra import NAME_WORD, named_column
+from fdsel.io.tables.axis import no_axis
+from fdsel.io.tables.body import Body
+from fdsel.io.tables.evidence import is_counter, spacing
+from fdsel.io.tables.parse import read_body
+from fdsel.io.tables.signals import signal_columns
+from fdsel.io.tables.strays import SUMMARY
+from fdsel.io.tables.structure import Structure
+from fdsel.io.tables.text import Text
+from fdsel.numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class _Column:
+    """Its distinct cells in the order in which they appear, and each row's among them."""
+
+    place: int
+    title: str
+    codes: Array
+    distinct: Array
+
+    @property
+    def is_numeric(self) -> bool:
+        some = [cell for cell in self.distinct[: cells.PEEK] if cell not in cells.MISSING]
+        return sum(map(cells.is_numeric, some)) > len(some) / 2
+
+    def first_rows(self) -> Array:
+        return np.unique(self.codes, return_index=True)[1]
+
+
+def _columns(body: Body, used: Array) -> list[_Column]:
+    found = (
+        _Column(k, x, *pd.factorize(body.text(k)[used])) for k, x in enumerate(body.format.header)
+    )
+    return [column for column in found if any(column.distinct)]
+
+
+def _numbers_rows(column: _Column) -> bool:
+    """Such as the index that pandas and R write first."""
+    first = column.place == 0 and len(column.distinct) == len(column.codes)
+    return first and all(cell.isdecimal() for cell in column.distinct[: cells.PEEK])
+
+
+def _untitled_axis(columns: list[_Column], decimal: str) -> int:
+    """The column that is most like an axis: evenly spaced, changing fastest, and longest."""
+    positions = {
+        column.place: commonest_series(column.distinct, decimal)[1]
+        for column in columns[:-1]
+        if len(column.distinct) > 1 and not NAME_WORD.search(column.title)
+    }
+    found = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
+    found = [x for x in found if len(x.distinct) <= 0.6 * len(x.codes)] or found[:1]
+    if not found:
+        raise no_axis([column.title for column in columns])
+    fastest = max(found, key=lambda column: np.count_nonzero(np.diff(column.codes)))
+    longest = max([fastest, *found], key=lambda column: len(column.distinct))
+
+    def points(column: _Column) -> int:
+        own = positions[column.place]
+        names_rows = 2 * (own[0] == 0 or is_counter(own))
+        return spacing(own) - names_rows + (column is fastest) + 2 * (column is longest)
+
+    best, *rivals = sorted(found, key=points, reverse=True)
+    if rivals and points(best) - points(rivals[0]) < 2:
+        raise ValueError(
+            f"It has a row for each sample and point, but column {best.place + 1} or "
+            f"{rivals[0].place + 1} could be the axis. Title that column 'wavelength' or 'argvals'."
+        )
+    return best.place
+
+
+def _samples(others: list[_Column], points: Array, asked: str | None) -> tuple[Array, list[int]]:
+    """Each row's sample, and the columns that tell them apart: as few as leave no point twice."""
+    count, size = len(points), points.max() + 1
+    samples, keys = np.zeros(count, np.int64), list[int]()
+    numeric = [column.place for column in others if column.is_numeric]
+
+    def rank(column: _Column) -> tuple[bool, bool, bool]:
+        return column.title != asked, not NAME_WORD.search(column.title), column.place in numeric
+
+    for column in sorted(others, key=rank):
+        names = rank(column)[:2] != (True, True) or (column.place == 0 and 0 not in numeric)
+        if (keys or not names) and pd.Index(samples * size + points).is_unique:
+            break
+        finer, found = pd.factorize(samples * len(column.distinct) + column.codes)
+        sparse = len(found) * size > 2 * count
+        is_signal = set(numeric) - set(keys) == {column.place} or (sparse and (keys or not names))
+        if is_signal or len(found) == count or len(found) == samples.max() + 1:
+            continue
+        samples = finer
+        keys.append(column.place)
+    return samples, keys
+
+
+def _refuse_repeats(cells_used: Array, rows: Array, labels: Array) -> None:
+    if (again := pd.Index(cells_used).duplicated()).any():
+        second = again.argmax()
+        first = np.argmax(cells_used == cells_used[second])
+        raise ValueError(
+            f"Rows {rows[first]} and {rows[second]} both give one sample's value at "
+            f"{labels[second]}. Delete one, or add a column that tells the scans apart."
+        )
+
+
+def _signal(
+    varying: list[_Column], structure: Structure, options: ReadOptions, notes: list[str]
+) -> _Column:
+    """Of the columns that change within a sample."""
+    numeric, titles = [column for column in varying if column.is_numeric], structure.titles()
+    if not numeric:
+        raise ValueError("It has a row for each sample and point, but no column of values.")
+    labels = [column.title or str(column.place + 1) for column in numeric]
+    own = [titles[column.place] or label for column, label in zip(numeric, labels, strict=True)]
+    chosen = signal_columns(labels, own, np.empty((0, len(own))), options, notes)
+    if len(chosen) > 1:
+        raise ValueError(
+            f"It has a row for each sample and point, and the columns {list_some(labels)} could "
+            f"each hold the values. Choose one, as in {option('signal', labels[-1])}."
+        )
+    if words := [column.title or column.place + 1 for column in varying if not column.is_numeric]:
+        notes.append(f"Left out column {list_some(words)}: text that changes within a sample.")
+    return numeric[chosen[0]]
+
+
+def _point_rows(body: Body, place: int | None, notes: list[str]) -> Array:
+    """All but a repeated header, and remarks or settings below the data."""
+    header, sizes = body.format.header, (body.texts != "").sum(axis=1)
+    used = (sizes > 1) & ~(body.texts == np.array(header, object)).all(axis=1)
+    codes, distinct = pd.factorize(body.text(1 if place is None else place))
+    numbered = np.isfinite(commonest_series(distinct, body.format.decimal)[1])[codes]
+    if numbered.mean() > 0.5:
+        counts = np.bincount(codes)[codes]  # a setting's number seldom recurs as a point's does
+        points = numbered & (sizes >= np.median(sizes) - 1) & (counts >= min(np.median(counts), 2))
+        full = numbered & (sizes >= np.median(sizes))
+        end = np.flatnonzero(points).max(initial=-1) + 1
+        while end < len(used) and full[end] and body.rows[end] == body.rows[end - 1] + 1:
+            end += 1
+        used[end:] = False
+    for at in np.flatnonzero(used)[::-1][:10]:
+        if not SUMMARY.fullmatch(first := body.texts[at, 0]) or np.sum(body.text(0) == first) > 1:
+            break
+        used[at] = False
+    body.leave_out(~used & (sizes > 0), "no point of a spectrum", notes)
+    body.check(used)
+    if not used.any():
+        raise no_axis(header)
+    return used
+
+
+def _regridded(values: Array, axis: Array, notes: list[str]) -> tuple[Array, Array]:
+    """On one grid if each sample has its own, slightly different one. Otherwise with the holes."""
+    known, steps = ~np.isnan(values), np.diff(axis)
+    if known.mean() > 0.75 or known.sum(axis=1).min() < 8 or steps.max() < 1.5 * steps.min():
+        return values, axis
+    parts = [Reading(row[own][None], axis[own]) for row, own in zip(values, known, strict=True)]
+    try:
+        whole = stacked(parts, [f"sample {k + 1}" for k in range(len(parts))])
+    except ValueError:
+        return values, axis
+    notes += whole.notes
+    return whole.values, whole.axis
+
+
+def read_long(text: Text, structure: Structure, options: ReadOptions, notes: list[str]) -> Reading:
+    """A point that a sample lacks is a missing value."""
+    written, place = structure.format, structure.axis_column
+    body = read_body(text, written, range(len(written.header)))
+    used = _point_rows(body, place, notes)
+    columns, rows = _columns(body, used), body.rows[used]
+    place = _untitled_axis(columns, written.decimal) if place is None else place
+    if not (along := next((column for column in columns if column.place == place), None)):
+        raise no_axis(written.header)
+    pattern, numbers = commonest_series(along.distinct, written.decimal)
+    if len(odd := np.flatnonzero(np.isnan(numbers))):
+        raise written.not_a_number(rows[along.first_rows()[odd[0]]], place, along.distinct[odd[0]])
+    columns = [x for x in columns if x is along or not _numbers_rows(x)]
+    merged, axis = pd.factorize(numbers)  # 900 and 900.0 are one point
+    points, others = merged[along.codes], [column for column in columns if column is not along]
+    samples, keys = _samples(others, points, options.names)
+    firsts = np.unique(samples, return_index=True)[1]
+    titled = structure.axis_column is not None or any(map(NAME_WORD.search, written.header))
+    if len(axis) < 2 or (not titled and len(rows) < len(firsts) * len(axis) / 2):
+        raise no_axis(written.header)  # nothing says that it is long, and it is hardly filled
+    _refuse_repeats(samples * len(axis) + points, rows, along.distinct[along.codes])
+    check_cells(len(firsts), len(axis))
+    varying = [x for x in others if (x.codes != x.codes[firsts][samples]).any()]
+    flat = [x for x in others if x.is_numeric and x.place not in keys][-1:]
+    signal = _signal(varying or flat, structure, options, notes)
+    found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
+    if wrong:
+        row = rows[signal.first_rows()[wrong[0]]]
+        raise written.not_a_number(row, signal.place, signal.distinct[wrong[0]])
+    values = np.full((len(firsts), len(axis)), np.nan)
+    values[samples, points] = found[signal.codes]
+    changing = {signal.place, *(column.place for column in varying)}
+    table = [
+        named_column(x.title, x.distinct[x.codes[firsts]], written.decimal)
+        for x in others
+        if x.place not in changing
+    ]
+    if len(rows) < values.size:  # the points appear in no common order
+        values, axis = _regridded(values[:, np.argsort(axis)], np.sort(axis), notes)
+    if options.span is not None:
+        inside = (axis >= min(options.span)) & (axis <= max(options.span))
+        values, axis = values[:, inside], axis[inside]
+    titles = structure.titles()
+    notes.append(f"Column {place + 1} is the axis, and column {signal.place + 1} holds the values.")
+    axis_unit = structure.axis_unit or units.axis_unit(" ".join([titles[place], *pattern]))
+    signal_unit = structure.signal_unit or units.signal_unit(titles[signal.place])
+    return Reading(values, axis, table, notes, axis_unit, signal_unit, orientation="long")

@@ -1,0 +1,213 @@
+"""Where the table starts in a file, and which rows make up its header."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fdsel.io import units
+from fdsel.io.cells import PEEK, Row, filled, find_decimal, is_numeric
+from fdsel.io.options import ReadOptions, option
+from fdsel.io.spectra import NAME_WORD
+from fdsel.io.tables.body import Format
+from fdsel.io.tables.evidence import Peek, is_axis_name, orient
+from fdsel.io.tables.text import Text
+
+_WIDE = 8  # a row with this many numbers is no title
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_NO_UNIT = ("%", "-", "a.u.", "au", "a.u")
+_ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "text", "t", "time", "basket"}
+_ORANGE_ROLES = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|[^\s=]+=\S*)(?: +|$))*")
+_UNIT_SETTING = re.compile(r"\W*([xy])[ _-]?units?\W*[:=\t](.+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """What the first rows tell. The header's cells are empty if there is none."""
+
+    format: Format
+    orientation: str
+    axis_column: int | None
+    rows: list[Row]  # the first of the file
+    above: Row = field(default_factory=list)  # the row over the header, which may name the samples
+    unit_row: Row = field(default_factory=list)
+    axis_unit: str | None = None  # as the title rows state them
+    signal_unit: str | None = None
+
+    def titles(self) -> Row:
+        """The header, with the units under it."""
+        pairs = zip(
+            self.format.header, self.unit_row + [""] * len(self.format.header), strict=False
+        )
+        return [f"{label} {unit}".strip() for label, unit in pairs]
+
+
+def _first_numeric_row(rows: list[Row]) -> int:
+    counts = np.array([sum(map(is_numeric, row[:PEEK])) for row in rows])
+    least = 2 if counts.max() > 1 or max(map(len, rows)) < 3 else 1  # sample, X850, 0.3 has one
+    if len(numeric := np.flatnonzero(counts >= least)) < 3 - least or counts.sum() < 2:
+        raise ValueError(
+            f"None of its first {len(rows)} rows holds a series of numbers. Check that it is a "
+            f"table of spectra, and pass {option('sep', ';')} if the separator is unusual."
+        )
+    later = numeric[len(numeric) // 2 :]
+    if np.sum(counts >= _WIDE) > 1 and counts.max() > 2 * np.median(counts[later]):
+        wide = np.flatnonzero(counts >= 0.75 * counts.max())  # settings outnumber a few spectra
+        later = wide if len(wide) > 1 and counts[wide].sum() > counts.sum() / 2 else later
+    typical = later[np.argsort(counts[later], kind="stable")[len(later) // 2]]
+    if counts[typical] >= _WIDE:
+        return int(np.argmax(counts >= 0.75 * counts[typical]))
+    # Titles can hold as many numbers as a narrow table, but not for several rows in one column.
+    lead = list(map(is_numeric, rows[typical])).index(True)
+    used = [k for k, row in enumerate(rows) if any(row)]
+    size = filled(rows[typical])
+    fits = [
+        len(row := rows[k]) > max(lead, 1)
+        and is_numeric(row[lead])
+        and (lead == 0 or filled(row) >= size or len(row) >= len(rows[typical]) > filled(row) > 2)
+        for k in used
+    ]
+    return next((k for at, k in enumerate(used) if all(fits[at : at + 5])), int(numeric[0]))
+
+
+def _is_unit_row(row: Row) -> bool:
+    written = [cell for cell in row[:PEEK] if cell]
+
+    def is_unit(cell: str) -> bool:
+        known = units.axis_unit(cell) or units.signal_unit(cell) or cell.lower() in _NO_UNIT
+        return bool(_BRACKETED.fullmatch(cell) or (known and " " not in cell))
+
+    numbered = any(char.isdigit() for cell in written for char in cell.replace("1", "", 1))
+    return bool(written) and not numbered and sum(map(is_unit, written)) > 0.7 * len(written)
+
+
+def _header_row(rows: list[Row], start: int) -> int:
+    """The top of the full rows above the numbers; or, if there are none, the first numeric row."""
+    size, top = filled(rows[start]), start
+    for k in reversed([k for k in range(start) if any(rows[k])]):
+        if filled(rows[k]) < max(
+            min(0.75 * size, size - 1), 1 + (len(rows[k]) < 2 or rows[k][0] != "")
+        ):
+            break
+        corner = rows[top][0]
+        is_header = not corner or is_axis_name(corner) or NAME_WORD.fullmatch(corner)
+        if is_header and filled(rows[k]) <= filled(rows[top]) - bool(corner) and rows[k][0]:
+            break
+        top = k
+        numbers = sum(map(is_numeric, rows[k]))
+        lacks_a_value = numbers and size > 2 and len(rows[k]) == len(rows[start])
+        if size < _WIDE and numbers < size - 1 and not lacks_a_value:  # it holds titles
+            break
+    above = next((k for k in reversed(range(top)) if any(rows[k])), None)
+    if above is None or top == start:
+        return top
+    names_samples = NAME_WORD.fullmatch(rows[above][0]) and not is_axis_name(rows[top][0])
+    if names_samples and filled(rows[above]) == filled(rows[top]) == size > 2:
+        return above  # and the row under it is a class
+    if _is_unit_row(rows[top]):
+        bracketed = all(map(_BRACKETED.fullmatch, filter(None, rows[top])))
+        titled = bracketed or any(map(is_axis_name, rows[above][:2]))
+        if titled and filled(rows[above]) >= filled(rows[top]):
+            return above
+    return top
+
+
+def _is_orange(rows: list[Row]) -> bool:
+    """Orange puts each column's type in the second row, and its role in the third."""
+    if len(rows) < 4 or not all(map(_ORANGE_ROLES.fullmatch, rows[2])):
+        return False
+    types = [cell for cell in rows[1] if cell]
+    typed = sum(cell in _ORANGE_TYPES for cell in types)
+    return typed > 0 and typed >= len(types) / 2 and not any(map(is_numeric, types))
+
+
+def aligned_header(header: Row, body: list[Row]) -> Row:
+    """As wide as the data. R leaves out the cell above its row names."""
+    sizes = sorted(map(len, body))
+    width = sizes[len(sizes) // 2] if sizes else 0
+    if len(header) > filled(header) == width and header[0] and any(header[width:]):
+        return list(filter(None, header))  # some programs double the tabs between titles
+    if len(header) == width - 1:
+        last = max(k for k, cell in enumerate(header) if cell)
+        if any(any(row[last + 1 :]) for row in body if len(row) == width):
+            return ["", *header]
+    return header + [""] * (width - len(header))
+
+
+def _rejoined(words: Row, width: int) -> Row:
+    """Where blanks separate the cells, they also split a title such as "Wavelength (nm)"."""
+    if len(words) <= width or any(map(is_numeric, words)):
+        return words
+    titles: Row = []
+    for word in words[words[0] in "#%" :]:
+        if titles and (word[:1] in "([%" or word.lower() == "shift"):
+            titles[-1] += f" {word}"
+        else:
+            titles.append(word)
+    return ["x", "y"] if len(titles) > width == 2 else titles
+
+
+def _given_header(rows: list[Row], number: int) -> int:
+    if number > len(rows) or not any(rows[number - 1]):
+        raise ValueError(f"header={number}, but that row is empty or past row {len(rows)}.")
+    return number - 1
+
+
+def _stated_units(titles: list[Row]) -> tuple[str | None, str | None]:
+    """From settings such as "YUNITS,ABSORBANCE"."""
+    matches = (_UNIT_SETTING.fullmatch("\t".join(row)[:200]) for row in titles)
+    stated = {match[1].lower(): match[2] for match in matches if match}
+    return units.axis_unit(stated.get("x", "")), units.stated_signal_unit(stated.get("y", ""))
+
+
+def _decimal(text: Text, data: list[Row], skip: int) -> str:
+    """The first rows may hold only whole numbers, or only commas that could be thousands."""
+    try:
+        if mark := find_decimal(data):
+            return mark
+    except ValueError:
+        pass
+    return find_decimal(text.first_rows(PEEK)[skip:]) or "."
+
+
+def _data_rows(rows: list[Row]) -> list[Row]:
+    """Without the settings below them, which are narrower or hold no numbers."""
+    body = [row for row in rows if filled(row) > 1]
+    counts = [sum(map(is_numeric, row[: _WIDE * 2])) for row in body]
+    usual = max(counts[:5], default=0)
+    end = max((k for k, count in enumerate(counts) if count >= min(usual, 2)), default=len(body))
+    return body[: end + 1]
+
+
+def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Structure:
+    """From the first rows of a file."""
+    rows = text.first_rows(20 + (options.header or 0))
+    if orange := options.header in (None, 1) and any(rows[0]) and _is_orange(rows):
+        top = 0
+        notes.append("Left out rows 2 and 3: Orange's types and roles.")
+    elif options.header is None:
+        top = _header_row(rows, _first_numeric_row(rows))
+    else:
+        top = _given_header(rows, options.header)
+    skip, unit_row = top + (3 if orange else 1), []
+    below = next((k for k in range(skip, len(rows)) if any(rows[k])), None)
+    if below is not None and _is_unit_row(rows[below]):
+        skip, unit_row = below + 1, rows[below]
+        notes.append(f"Took row {skip} as the units.")
+    if not (body := _data_rows(rows[skip:])):
+        raise ValueError(f"Nothing follows row {top + 1}. It needs a row of labels, then data.")
+    if titles := [row for row in rows[:top] if any(row)]:
+        notes.append(f"Skipped {len(titles)} title row(s).")
+    decimal = options.decimal or _decimal(text, body, skip)
+    if decimal == ",":
+        notes.append("Commas mark decimals.")
+    header = _rejoined(rows[top], len(body[0])) if text.sep == " " else rows[top]
+    header = aligned_header(header, body)
+    length = text.head.count("\n", 0, 2**20) * max(1, text.size() / 2**20)
+    found = orient(Peek(header, body, int(length), decimal), options.samples, top + 1)
+    if found.headless and options.header is None:
+        header, skip = [""] * len(header), top
+    written = Format(header, skip, decimal, thousands=options.decimal is not None)
+    above = titles[-1] if titles else []
+    stated = _stated_units(titles)
+    return Structure(written, found.kind, found.column, rows, above, unit_row, *stated)

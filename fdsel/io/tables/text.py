@@ -1,0 +1,123 @@
+"""A text file or a worksheet as rows of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import TextIO
+
+from fdsel.io.cells import PEEK, Row, is_numeric
+from fdsel.io.decoding import decode
+from fdsel.io.options import ReadOptions, option
+from fdsel.io.tables.workbook import is_workbook, sheet_text
+
+_HEAD_BYTES = 2**22
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_ONLY_NUMBERS = re.compile(r"\s*[+-]?\d[-+\d\s.,;|eE]*")
+_ENOUGH_NUMBERS = 24  # rows in a run; no title has so many
+_PADDING = re.compile(r"(?<=[ -~])\0+[,;\t]*(?:\n|$)")
+
+
+def records(lines: Iterable[str], sep: str) -> Iterator[Row]:
+    """The stripped cells of each row."""
+    if sep == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    for row in csv.reader(lines, delimiter=sep, skipinitialspace=True):
+        yield list(map(str.strip, row))
+
+
+def first_lines(text: str, least: int = 0) -> list[str]:
+    """Enough to see the structure: fewer if they are long, or are plainly the data."""
+    lines: list[str] = []
+    size = used = run = 0
+    for match in _LINE.finditer(text):
+        lines.append(line := match[0].replace("\0", ""))
+        size, used = size + len(line), used + bool(line.strip(" \t\n,;|"))
+        run = run + 1 if _ONLY_NUMBERS.fullmatch(line, 0, 200) else 0
+        plainly_data = run >= max(_ENOUGH_NUMBERS, len(lines) / 2) and len(lines) >= least
+        if len(lines) == PEEK or (size > 100_000 and used >= 20) or plainly_data:
+            break
+    return lines
+
+
+def _longest_run(row: Row) -> int:
+    runs = (len(list(run)) for numeric, run in groupby(row[:PEEK], is_numeric) if numeric)
+    return max(runs, default=0)
+
+
+def find_separator(lines: list[str]) -> str:
+    """The one that gives the longest runs of numbers, or else the most rows of one width."""
+
+    def merit(sep: str) -> tuple[int, int]:
+        try:
+            own = (x for x in lines if sep in x and (sep != " " or "\t" not in x.strip()))
+            rows = [row for row in records(own, sep) if len(row) > 1]
+        except csv.Error:  # a wrong separator makes a whole line one overlong cell
+            return 0, 0
+        runs = sum(run for run in map(_longest_run, rows) if run > 1)
+        return runs, max(Counter(map(len, rows)).values(), default=0)
+
+    merits = {sep: merit(sep) for sep in "\t;,|"}
+    best = max(merits, key=merits.__getitem__)
+    # Spaces also occur inside names and titles, so they must win clearly.
+    return " " if merit(" ")[0] > 2 * merits[best][0] + 4 else best
+
+
+@dataclass(frozen=True)
+class Text:
+    """Delimited text. Of a large file, `head` is only the start, and the rest stays at `path`."""
+
+    head: str
+    sep: str
+    path: Path | None = None
+    encoding: str = "utf-8"
+
+    def first_rows(self, least: int = 0) -> list[Row]:
+        """See `first_lines`."""
+        return list(records(first_lines(self.head, least), self.sep))
+
+    def open(self) -> TextIO:
+        """All of it."""
+        return self.path.open(encoding=self.encoding) if self.path else io.StringIO(self.head)
+
+    def size(self) -> int:
+        """No fewer than its characters."""
+        return self.path.stat().st_size if self.path else len(self.head)
+
+
+def holds_nul(row: int) -> ValueError:
+    """The error for a file that is not text from this row on."""
+    return ValueError(
+        f"Row {row} holds a NUL character, so it is damaged, or not text and of no format that "
+        f"fdsel reads. Export it as CSV, or pass its encoding, as in "
+        f"{option('encoding', 'utf-16-le')}."
+    )
+
+
+def read_text(path: Path, options: ReadOptions, notes: list[str], asked_by: str = "sheet") -> Text:
+    """The text, with plain line feeds, and its separator. `asked_by` is the option for a sheet."""
+    with path.open("rb") as file:
+        data, large = file.read(_HEAD_BYTES), bool(file.read(1))
+    if is_workbook(data, path):
+        text = Text(sheet_text(path, options.sheet, notes, asked_by), "\t")
+    else:
+        if (
+            large and not options.encoding
+        ):  # a character cut in two would look like another encoding
+            end = max(data.rfind(b"\n"), data.rfind(b"\r"))
+            data = data[: end - end % 2 if data.startswith(b"\xfe\xff") else end]
+        head, encoding = decode(data, options.encoding, whole=not large)
+        if encoding != "utf-8" and not options.encoding:
+            notes.append(f"Decoded as {encoding}; `encoding` overrides that.")
+        # Some instruments pad a field of the title with NULs.
+        if (at := head.find("\0")) >= 0 and not _PADDING.match(head, at):
+            raise holds_nul(head.count("\n", 0, at) + 1)
+        sep = options.sep or find_separator(first_lines(head))
+        text = Text(head, sep, path if large else None, encoding)
+    if not text.head or text.head.isspace():
+        raise ValueError("It is empty.")
+    return text

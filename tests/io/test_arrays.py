@@ -1,0 +1,151 @@
+"""MATLAB and NetCDF files."""
+
+import io
+
+import h5py
+import numpy as np
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import savemat
+from scipy.io.matlab import MatlabObject
+
+import fdsel
+
+AXIS = 850 + 2.5 * np.arange(12)
+VALUES = np.random.default_rng(0).uniform(0.1, 0.9, (6, 12))
+NAMES, FAT = ["blé", "b", "c", "d", "e", "f"], [1.5, 3.0, 6.5, 8.75, 14.5, 22.25]
+
+
+def assert_is_the_table(spectra):
+    assert_array_equal(spectra.frame, VALUES)
+    assert_array_equal(spectra.frame.columns, AXIS)
+    assert spectra.table["fat"].tolist() == FAT
+    assert spectra.names.tolist() == NAMES
+
+
+def mat(variables, **how):
+    out = io.BytesIO()
+    savemat(out, variables, **how)
+    return out.getvalue()
+
+
+def cells(*rows):
+    array = np.empty((len(rows), len(rows[0])), object)
+    for index in np.ndindex(array.shape):
+        array[index] = rows[index[0]][index[1]]
+    return array
+
+
+def dataset(data, label, axisscale):
+    fields = {"data": data, "label": label, "axisscale": axisscale}
+    record = np.empty((1, 1), [(name, object) for name in fields])
+    for name, value in fields.items():
+        record[name][0, 0] = value
+    return MatlabObject(record, "dataset")
+
+
+PLAIN = {"X": VALUES, "wl": AXIS, "fat": FAT, "names": np.array(NAMES)}
+NOTHING = ("", "")
+MATLAB = {
+    "plain": mat(PLAIN),
+    "compressed": mat(PLAIN, do_compression=True),
+    "version 4": mat(PLAIN, format="4"),
+    "transposed": mat(PLAIN | {"X": VALUES.T[::-1], "wl": AXIS[::-1]}),
+    "cell of names": mat(PLAIN | {"names": np.array(NAMES, object)}),
+    "unnamed axis": mat({"X": VALUES, "q": AXIS, "fat": FAT, "names": np.array(NAMES)}),
+    "structure": mat({"d": {"X": VALUES, "wl": AXIS}, "fat": FAT, "names": np.array(NAMES)}),
+    "axis on top": mat({"X": np.vstack([AXIS, VALUES]), "fat": FAT, "names": np.array(NAMES)}),
+    "DataSets": mat(
+        {
+            "nir": dataset(
+                VALUES, cells((np.array(NAMES), ""), NOTHING), cells(NOTHING, (AXIS, "nm"))
+            ),
+            "lab": dataset(
+                np.c_[FAT, FAT],
+                cells(NOTHING, (np.array(["fat", "oil"]), "")),
+                cells(NOTHING, NOTHING),
+            ),
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("content", MATLAB.values(), ids=MATLAB)
+def test_matlab(read, content):
+    assert_is_the_table(read(content, "a.mat"))
+
+
+def test_matlab_7_3(tmp_path):
+    with h5py.File(path := tmp_path / "a.mat", "w", userblock_size=512) as file:
+        file["X"], file["wl"], file["fat"] = VALUES.T, AXIS[:, None], [FAT]
+        file["names"] = np.array([list(map(ord, name.ljust(3))) for name in NAMES], "u2").T
+        file["names"].attrs["MATLAB_class"] = np.bytes_("char")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+    assert_is_the_table(fdsel.read_spectra(path))
+
+
+def test_matlab_in_doubt(read):
+    two = mat(PLAIN | {"Xtest": VALUES[:2]})
+    with pytest.raises(ValueError, match="'X', 'Xtest' could each hold"):
+        read(two, "a.mat")
+    assert_array_equal(read(two, "a.mat", signal="Xtest").frame, VALUES[:2])
+    for variables in ({"X": VALUES[:, :6], "wl": AXIS[:6]}, {"X": VALUES, "dose": AXIS[:6]}):
+        with pytest.raises(ValueError, match="samples='rows'"):
+            read(mat(variables), "a.mat")
+        assert read(mat(variables), "a.mat", samples="rows").frame.iloc[0, 1] == VALUES[0, 1]
+
+
+@pytest.mark.parametrize("form", ["plain", "compressed", "DataSets"])
+def test_damaged_matlab_files(fuzz, form):
+    fuzz(MATLAB[form], "a.mat", cuts=False)  # a cut between variables leaves a sound file
+
+
+SAMPLES = {"fat": ("sample", FAT), "sample": NAMES}
+NETCDF = {
+    "plain": {"x": (("sample", "wavelength"), VALUES), "wavelength": AXIS},
+    "transposed": {"x": (("wavelength", "sample"), VALUES.T[::-1]), "wavelength": AXIS[::-1]},
+    "transposed with any name": {"x": (("q", "sample"), VALUES.T), "q": AXIS},
+    "auxiliary axis": {
+        "x": (("band", "sample"), VALUES.T),
+        "band": np.arange(12),
+        "fwhm": ("band", np.arange(12.0) + 5, {"units": "nm"}),
+        "centre": ("band", AXIS, {"units": "nm"}),
+    },
+    "bytes": {
+        "x": (("sample", "nm"), VALUES),
+        "nm": AXIS,
+        "sample": np.array([name.encode() for name in NAMES]),
+    },
+}
+
+
+@pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
+@pytest.mark.parametrize("variables", NETCDF.values(), ids=NETCDF)
+def test_netcdf(tmp_path, engine, variables):
+    xr.Dataset(SAMPLES | variables).to_netcdf(tmp_path / "a.dat", engine=engine)
+    assert_is_the_table(fdsel.read_spectra(tmp_path / "a.dat"))
+
+
+@pytest.mark.parametrize(("kind", "fill"), [("f4", 9.969209968386869e36), ("i2", -32767)])
+def test_the_default_fill_value_is_missing(tmp_path, kind, fill):
+    stored, attrs = np.array([[2, fill, 6]], kind), {"scale_factor": 0.1, "long_name": "Absorbance"}
+    data = xr.Dataset({"x": (("n", "w"), stored, attrs), "w": ("w", [1, 2, 4], {"units": "µm"})})
+    data["fat"] = ("n", np.array([fill], kind))
+    no_fill = {name: {"_FillValue": None} for name in ("x", "fat")}
+    data.to_netcdf(tmp_path / "a.nc", engine="h5netcdf", encoding=no_fill)
+    spectra = fdsel.read_spectra(tmp_path / "a.nc")
+    assert_allclose(spectra.frame, [[0.2, np.nan, 0.6]], rtol=1e-6)
+    assert spectra.table["fat"].isna().all()
+    assert (spectra.axis_unit, spectra.signal_unit) == ("um", "absorbance")
+
+
+def test_netcdf_refusals(read):
+    data = xr.Dataset(NETCDF["plain"] | {"dark": (("sample", "wavelength"), 0 * VALUES)})
+    content = bytes(data.to_netcdf(engine="scipy"))
+    with pytest.raises(ValueError, match="signal='x'"):
+        read(content, "a.nc")
+    assert_array_equal(read(content, "a.nc", signal="x").frame, VALUES)
+    with pytest.raises(ValueError, match="cannot be read as NetCDF"):
+        read(content[:-200], "a.nc")
