@@ -1,0 +1,94 @@
+"""Per-pixel results as the content of a NetCDF or an ENVI file."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from fdsel.io.export import netcdf_bytes
+from fdsel.io.georeference import COORDINATE, Georeference
+
+_GRID_MAPPING = "spatial_ref"
+
+
+def _numeric(dataset: xr.Dataset) -> tuple[xr.Dataset, dict[str, list[str]]]:
+    """Computed, with codes for labels; and each such variable's labels, in order."""
+    dataset = dataset.drop_vars(COORDINATE, errors="ignore").compute()
+    labels = {}
+    for name, variable in dataset.data_vars.items():
+        if variable.dtype.kind in "OUS":
+            codes, found = pd.factorize(variable.to_numpy().ravel(), sort=True)
+            coded = np.where(codes < 0, np.nan, codes).reshape(variable.shape)
+            dataset = dataset.assign({name: variable.copy(data=coded)})
+            labels[str(name)] = [str(label) for label in found]
+    return dataset, labels
+
+
+def netcdf_map(dataset: xr.Dataset) -> bytes:
+    """Labels and the grid mapping follow the CF conventions."""
+    place, (dataset, labels) = Georeference.of(dataset), _numeric(dataset)
+    dataset = dataset.copy()
+    for name, found in labels.items():
+        dataset[name].attrs |= {
+            "flag_values": np.arange(len(found), dtype=float),
+            "flag_meanings": " ".join(re.sub(r"\s+", "_", label) or "_" for label in found),
+            "labels": json.dumps(found, ensure_ascii=False),  # flag_meanings allows no blanks
+        }
+    for name in place.attributes.keys() & dataset.coords.keys():
+        dataset[name].attrs |= place.attributes[name]
+    if place.envi:
+        dataset.attrs |= {f"envi_{key.replace(' ', '_')}": x for key, x in place.envi.items()}
+        for name in {"y", "x"} & dataset.coords.keys():
+            dataset[name].attrs["axis"] = name.upper()
+    if place.grid_mapping:
+        for variable in dataset.data_vars.values():
+            variable.attrs["grid_mapping"] = _GRID_MAPPING
+        dataset[_GRID_MAPPING] = ((), 0, place.grid_mapping)
+    names = {
+        new: old for new, old in place.dimensions.items() if new != old and new in dataset.dims
+    }
+    return netcdf_bytes(dataset.rename(names))
+
+
+def _listing(items: list[str]) -> str:
+    """ENVI has no way to escape its separators."""
+    return "{" + ", ".join(re.sub(r"[,{}\s]+", " ", item).strip() for item in items) + "}"
+
+
+def envi_map(dataset: xr.Dataset) -> tuple[str, bytes]:
+    """The header and the data, with a band for each variable."""
+    place, (dataset, labels) = Georeference.of(dataset), _numeric(dataset)
+    if not {"y", "x"} <= set(dataset.dims):
+        raise ValueError("An ENVI map needs the dimensions y and x. Write it as NetCDF instead.")
+    y, x = (dataset[name].to_numpy() if name in dataset.coords else None for name in "yx")
+    if not place.envi and y is not None and y.dtype.kind in "iuf" and y[0] < y[-1]:
+        if place.grid_mapping or place.attributes.get("y"):  # ENVI's maps have north on top
+            dataset, y = dataset.isel(y=slice(None, None, -1)), y[::-1]
+        else:
+            y = None
+    bands = {}
+    for name, variable in dataset.data_vars.items():
+        further = [dimension for dimension in variable.dims if dimension not in ("y", "x")]
+        variable = variable.assign_coords({d: variable[d] for d in further})
+        for index in np.ndindex(*(variable.sizes[dimension] for dimension in further)):
+            band = variable.isel(dict(zip(further, index, strict=True)))
+            title = " ".join(map(str, [name, *(band[d].item() for d in further)]))
+            bands[title] = band.transpose("y", "x").to_numpy().astype("<f8")
+    header = {
+        "samples": dataset.sizes["x"],
+        "lines": dataset.sizes["y"],
+        "bands": len(bands),
+        "header offset": 0,
+        "file type": "ENVI Standard",
+        "data type": 5,
+        "interleave": "bsq",
+        "byte order": 0,
+        "data ignore value": "NaN",
+        "band names": _listing(list(bands)),
+        **{f"{name.lower()} labels": _listing(found) for name, found in labels.items()},
+        **place.envi_fields(y, x),
+    }
+    text = "ENVI\n" + "".join(f"{key} = {value}\n" for key, value in header.items())
+    return text, b"".join(band.tobytes() for band in bands.values())
