@@ -21,7 +21,8 @@ _READING: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
     "encoding": {"help": "For text that is not UTF-8, UTF-16 or Windows-1252."},
     "sheet": {"help": "The worksheet to read."},
-    "signal": {"help": "The column, NetCDF variable or OPUS block to read."},
+    "reference_sheet": {"metavar": "SHEET", "help": "The worksheet of the reference table."},
+    "signal": {"help": "The column, variable or block to read."},
     "prefix": {"help": "The text before the number in the spectrum's labels."},
     "span": {
         "type": (float, float),
@@ -37,7 +38,7 @@ def reads_spectra(command: Command) -> Command:
         command
     )
     for name, details in reversed(_READING.items()):
-        command = click.option(f"--{name}", **details)(command)
+        command = click.option(f"--{name.replace('_', '-')}", **details)(command)
     return command
 
 
@@ -51,10 +52,22 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
 @click.argument("data", type=EXISTING)
 @reads_spectra
 def inspect(data: Path, as_json: bool, **options: Any) -> None:
-    """Show what was read: samples, axis and other columns."""
+    """Show what was read: format, samples, axis, units, other columns and all that was skipped."""
     from fdsel.cli.inspect import run_inspect
 
     run_inspect(data, take_reading(options), as_json)
 
 
-COMMANDS = [inspect]
+@click.command()
+@click.argument("data", type=EXISTING)
+@click.argument("out", type=NEW_FILE)
+@click.option("--force", is_flag=True, help="Replace OUT if it exists.")
+@reads_spectra
+def convert(data: Path, out: Path, force: bool, as_json: bool, **options: Any) -> None:
+    """Write any input as a clean CSV (OUT.csv) or NetCDF (OUT.nc) file."""
+    from fdsel.cli.convert import run_convert
+
+    run_convert(data, out, take_reading(options), force, as_json)
+
+
+COMMANDS = [inspect, convert]
