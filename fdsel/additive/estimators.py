@@ -28,6 +28,7 @@ from fdsel.curves.types import Data, Groups, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.terms import FactorTerm, LinearTerm
 
 MAX_COEFFICIENTS = 3000
@@ -183,7 +184,7 @@ class AdditiveClassifier(Classifier, _Additive):
         linear: Collection[Hashable] = (),
         periods: Mapping[Hashable, float] | None = None,
         ridge: float = CLASS_RIDGE,
-        class_weight: str | None = None,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.n_basis = n_basis
         self.criterion = criterion

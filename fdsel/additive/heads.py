@@ -12,8 +12,8 @@ from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.cubics import interpolate
 from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.class_weights import ClassWeight, weighted
 from fdsel.prediction.conformal import HeldOut
-from fdsel.prediction.finish import is_balanced, with_equal_priors
 from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.linked import Estimates, link_function, linked_head
@@ -84,7 +84,7 @@ def _held_out(growth: Growth, design: StudyDesign) -> tuple[Array, Array]:
 
 
 def additive_head(
-    growth: Growth, response: Response, design: StudyDesign, class_weight: str | None = None
+    growth: Growth, response: Response, design: StudyDesign, class_weight: ClassWeight = None
 ) -> tuple[Head, HeldOut | Interval | None]:
     """The head, and for a number what its interval rests on. `design` is of the model's rows."""
     model, fit = growth.model, growth.model.fit
@@ -94,8 +94,7 @@ def additive_head(
     figures = (fit.coefficients, fit.covariance, scale, model.residual_df, model.center, model.unit)
     head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
-        balanced = is_balanced(class_weight, growth.y)
-        return with_equal_priors(head, growth.y) if balanced else head, None
+        return weighted(head, class_weight, growth.y), None
     if model.family == "poisson":
         return head, own
     if growth.y.min() >= 0 and is_skewed(growth.y):

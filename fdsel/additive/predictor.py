@@ -23,6 +23,7 @@ from fdsel.estimator.base import Estimator
 from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.folds import duplicate_codes
+from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.effects import effect, effect_table
 from fdsel.prediction.finish import Training, finish
@@ -120,7 +121,7 @@ def read_training_table(
 
 
 def table_recipe(
-    table: TrainingTable, used: list[int], growth: Growth, class_weight: str | None
+    table: TrainingTable, used: list[int], growth: Growth, class_weight: ClassWeight
 ) -> Recipe:
     """`used` are the positions of the covariates behind the model's parts, in order."""
     items, inputs, parts = [], [], growth.model.parts

@@ -13,7 +13,8 @@ from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.numerics.regression.functions import Predictor
-from fdsel.prediction.finish import Training, is_balanced, with_equal_priors
+from fdsel.prediction.class_weights import ClassWeight, class_weights, weighted
+from fdsel.prediction.finish import Training
 from fdsel.prediction.heads import ClassHead
 from fdsel.prediction.steps import apply_steps
 
@@ -33,7 +34,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         model: str = "auto",
         filter_instrument: bool = False,
         exclude: Ranges | None = None,
-        class_weight: str | None = "auto",
+        class_weight: ClassWeight = "auto",
         argvals: Argvals = None,
         progress: bool = False,
         random_state: Seed = 0,
@@ -55,8 +56,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         response = class_response(y, len(curves.values))
         classes, codes = np.asarray(response.classes), response.values
         units, views = self._prepare(curves, response, groups)
-        count, balanced = len(classes), is_balanced(self.class_weight, codes)
-        weights = len(codes) / count / np.bincount(codes) if balanced else np.ones(count)
+        count, weights = len(classes), class_weights(self.class_weight, codes, classes)
         # The root gives each class's indicator the same variance, so points are chosen for all.
         Y = (np.sqrt(weights)[:, None] * Multinomial(count).contrasts.T)[codes]
         Y = Y - Y.mean(axis=0)
@@ -76,7 +76,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         else:
             logits = fit_discriminant(found.held_out, codes[rows], count)
         head = ClassHead(function, len(self.positions_), classes, logits)
-        head = with_equal_priors(head, codes[rows]) if balanced else head
+        head = weighted(head, self.class_weight, codes[rows])
         self._finish(
             curves, found.steps, head, None, Training([curves.values], codes, units.design)
         )

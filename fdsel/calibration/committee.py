@@ -174,7 +174,7 @@ def fit_committee(
     leniency: Array | None,
     n_jobs: int | None,
 ) -> Committee:
-    """With a `leniency`, the usual size of each row's error, it leaves out the gross errors in Y."""
+    """With a `leniency`, the usual size of each row's error, it leaves out gross errors in Y."""
     every = np.arange(len(Y))
     committee = _fit_once(views, values, Y, every, design, most, n_jobs)
     if leniency is None:

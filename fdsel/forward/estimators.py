@@ -17,6 +17,7 @@ from fdsel.estimator.predictors import Classifier
 from fdsel.forward.search import Search
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.effects import straight_slopes
 from fdsel.prediction.steps import LinearMap
 from fdsel.study.quiet import warn_nothing_found
@@ -182,7 +183,7 @@ class ForwardClassifier(Classifier, _Forward):
         force: Sequence[Hashable] = (),
         exclude: Sequence[Hashable] = (),
         max_covariates: int | None = None,
-        class_weight: str | None = "auto",
+        class_weight: ClassWeight = "auto",
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(

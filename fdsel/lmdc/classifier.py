@@ -16,6 +16,7 @@ from fdsel.lmdc.stepwise import all_kept, refit, term_builder
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.finish import Training
 from fdsel.prediction.steps import Take
 from fdsel.study.samples import curve_samples
@@ -37,7 +38,8 @@ class LMDCClassifier(Classifier, StepwiseModel):
         n_basis: Functions per smooth, constant included.
         class_weight: "balanced" gives the probabilities for equally common classes, so that a rare
             one is still found. None keeps their shares in y. "auto" balances if a class is less
-            than a third as common as another. Another library's `model` has its own such option.
+            than a third as common as another. A dict gives each class's weight. Another
+            library's `model` has its own such option.
 
     Attributes:
         points_ (ndarray): The argvals that the model uses.
@@ -64,7 +66,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
         exclude: Ranges | None = None,
         smoothing: float = 0.0,
         n_permutations: int = 999,
-        class_weight: str | None = "auto",
+        class_weight: ClassWeight = "auto",
         argvals: Argvals = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,

@@ -7,17 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fdsel.curves.cubes import map_rows
-from fdsel.curves.options import check_choice
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.conformal import HeldOut, fit_interval
-from fdsel.prediction.heads import ClassHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.limits import fit_leverage, fit_membership, fit_range, watch_curves
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.study.design import StudyDesign
-
-_RARE = 1 / 3  # of the commonest class
 
 
 class Training(NamedTuple):
@@ -30,23 +26,6 @@ class Training(NamedTuple):
     y: Array
     design: StudyDesign
     trusted: Array | None = None
-
-
-def is_balanced(class_weight: str | None, codes: Array) -> bool:
-    """Whether every class is to count the same. With "auto", that is so if one of them is rare."""
-    if class_weight is None:
-        return False
-    check_choice("class_weight", class_weight, ("auto", "balanced"))
-    sizes = np.bincount(codes)
-    return class_weight == "balanced" or bool(sizes.min() < _RARE * sizes.max())
-
-
-def with_equal_priors(head: ClassHead, codes: Array) -> ClassHead:
-    """By Bayes's rule, a class's share in the calibration set is an offset to its logit."""
-    if head.logits is None or not head.width:
-        return head
-    level = head.logits.level - np.log(np.bincount(codes, minlength=len(head.classes)).clip(1))
-    return replace(head, logits=replace(head.logits, level=level))
 
 
 def _screen(

@@ -140,7 +140,8 @@ class Request:
         else:
             steps.append(fdsel.LMDCSelector(n_jobs=self.jobs, **options))
         if self.method == "sdr":
-            final = fdsel.AdditiveClassifier(**for_task) if classify else fdsel.AdditiveRegressor()
+            weights = {"class_weight": "auto"} | for_task
+            final = fdsel.AdditiveClassifier(**weights) if classify else fdsel.AdditiveRegressor()
             several = len(self.targets) > 1
             steps.append(
                 fdsel.DirectionalRegression(

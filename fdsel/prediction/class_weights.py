@@ -1,0 +1,42 @@
+"""Making a rare class count."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from fdsel.curves.labels import near_matches
+from fdsel.curves.options import check_choice, check_range
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.heads import ClassHead
+
+ClassWeight = str | Mapping[Hashable, float] | None
+_RARE = 1 / 3  # of the commonest class
+
+
+def class_weights(option: ClassWeight, codes: Array, classes: Array) -> Array:
+    """The weight of a sample of each class. "auto" is "balanced" if a class is rare."""
+    labels, sizes = classes.tolist(), np.bincount(codes, minlength=len(classes)).clip(1)
+    if isinstance(option, Mapping):
+        for label, weight in option.items():
+            if label not in labels:
+                hint = near_matches(label, labels, "classes")
+                raise ValueError(f"class_weight names {label!r}, which is not in y. {hint}")
+            check_range(f"The weight of class {label!r}", weight, 1e-300, 1e300)
+        return np.array([option.get(label, 1.0) for label in labels], np.float64)
+    if option is not None:
+        check_choice("class_weight", option, ("auto", "balanced"))
+    if option == "balanced" or (option == "auto" and sizes.min() < _RARE * sizes.max()):
+        return sizes.mean() / sizes
+    return np.ones(len(labels))
+
+
+def weighted(head: ClassHead, option: ClassWeight, codes: Array) -> ClassHead:
+    """By Bayes's rule, a class's weight is an offset to its logit.
+
+    A model without features is not balanced, as it would then be guessing at random.
+    """
+    weights = class_weights(option, codes, head.classes)
+    if head.logits is None or (isinstance(option, str) and not head.width):
+        return head
+    return replace(head, logits=replace(head.logits, level=head.logits.level + np.log(weights)))
