@@ -140,8 +140,12 @@ class Request:
         else:
             steps.append(fdsel.LMDCSelector(n_jobs=self.jobs, **options))
         if self.method == "sdr":
-            weights = {"class_weight": "auto"} | for_task
-            final = fdsel.AdditiveClassifier(**weights) if classify else fdsel.AdditiveRegressor()
+            weights = for_task.get("class_weight", "auto")
+            final = (
+                fdsel.AdditiveClassifier(class_weight=weights)
+                if classify
+                else fdsel.AdditiveRegressor()
+            )
             several = len(self.targets) > 1
             steps.append(
                 fdsel.DirectionalRegression(
