@@ -7,13 +7,14 @@ import numpy as np
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.prediction.checks import Leverage
 from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
-from fdsel.prediction.transform import Transform
+from fdsel.prediction.transform import Transform, is_skewed
 from fdsel.study.design import StudyDesign
 
 _POWERS, _OFFSETS = (0.75, 0.5, 0.25, 0.0), (0.05, 0.3, 1.0)
 _WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median reach
 _PRICE = 1.5  # of each parameter, in log likelihood
 _TAIL = 6.0  # degrees of freedom
+_TOP_MISSES = 1.4  # times the usual share, at most, in the top fifth of a skewed response
 _MOST_ROWS = 3000
 
 
@@ -37,14 +38,18 @@ def robust_likelihood(errors: Array) -> Array:
     return -np.sum(np.log(scale) + (_TAIL + 1) * np.log1p(squares / scale / _TAIL), axis=-1) / 2
 
 
-def _shape(y: Array, predicted: Array, reach: Array, scales: list[Transform]) -> tuple[int, float]:
+def _shape(
+    y: Array, predicted: Array, reach: Array, scales: list[Transform], skewed: bool
+) -> tuple[int, float]:
     """The scale, and the weight of the reach, under which the errors are likeliest."""
     weights = _WEIGHTS / (np.median(reach) or 1.0)
     spread = np.sqrt(1 + weights[:, None] * reach)
     errors = np.array([scale.forward(y) - scale.forward(predicted) for scale in scales])
     fit = robust_likelihood(errors[:, None] / spread) - np.log(spread).sum(axis=1)
     fit += np.array([scale.log_slope(y).sum() for scale in scales])[:, None]
-    fit[1:] -= 2 * _PRICE
+    # Errors that grow with the level are the exception, but for a skewed response the rule.
+    powers = np.array([scale.power for scale in scales])[:, None]
+    fit += 2 * _PRICE * (1 - powers if skewed else -1.0 * (powers < 1))
     fit[:, 0] -= _PRICE / 2  # some growth with the reach is the rule, and the safer guess
     best, k = np.unravel_index(fit.round(6).argmax(), fit.shape)
     return int(best), float(weights[k])
@@ -68,9 +73,14 @@ def fit_interval(
     scales += [Transform.standardising(y, power, offset) for power in powers for offset in _OFFSETS]
     predicted = np.maximum(predicted, 0) if y.min() >= 0 else predicted
     rows = np.lexsort([predicted, y])[spread_rows(len(y), min(_MOST_ROWS, design.n_samples))]
-    best, weight = _shape(y[rows], predicted[rows], reach[rows], scales)
+    best, weight = _shape(y[rows], predicted[rows], reach[rows], scales, skewed := is_skewed(y))
     scale = scales[best]
     scores = (scale.forward(y) - scale.forward(predicted)) / np.sqrt(1 + weight * reach)
     count = max(4.0, design.effective_samples(scores, scores))
-    scores = np.r_[scores, np.full(aside, np.quantile(np.abs(scores), 0.98))]
-    return Interval(scale, LEVELS, conformal_factors(scores, count), weight, leverage)
+    factors = conformal_factors(
+        np.r_[scores, np.full(aside, np.quantile(np.abs(scores), 0.98))], count
+    )
+    if skewed:  # the misses gather among the largest values, which matter most
+        top = np.abs(scores[y >= np.quantile(y, 0.8)])
+        factors = np.maximum(factors, np.quantile(top, (1 - _TOP_MISSES * (1 - LEVELS)).clip(0)))
+    return Interval(scale, LEVELS, factors, weight, leverage)

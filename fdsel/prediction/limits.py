@@ -16,9 +16,10 @@ from fdsel.prediction.steps import Average, apply_steps, taking
 from fdsel.study.design import Split, StudyDesign
 
 _RANGE_MARGIN = 0.1  # of the calibration range: a value just outside it is no cause for alarm
+_ENOUGH = 60  # fewer samples show less of the ordinary range, and get a wider margin
 _SCALE_MARGIN = 3.0  # times the largest curve, or into the smallest
 FALSE_ALARMS = 0.005  # of each check
-_MARGIN = 1.3
+_MARGIN = 1.3  # on a distance
 _FOLDS = 5
 _FEWEST_MEMBERS = 3
 _MOST_ROWS = 2000
@@ -52,7 +53,7 @@ def _upper_limit(held_out: Array, count: int) -> float:
 def fit_range(column: int, values: Array) -> Range:
     """Rounded outwards, so that it does not give away the two extreme samples."""
     low, high = values.min(), values.max()
-    margin = _RANGE_MARGIN * (high - low)
+    margin = np.clip(_RANGE_MARGIN * _ENOUGH / len(values), _RANGE_MARGIN, 0.5) * (high - low)
     step = 10.0 ** np.floor(np.log10(margin / 2 or 1.0))
     ends = np.floor((low - margin) / step) * step, np.ceil((high + margin) / step) * step
     return Range(column, *(float(f"{end:.15g}") for end in ends))
