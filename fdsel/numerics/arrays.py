@@ -21,7 +21,7 @@ def center_and_scale(values: Array) -> tuple[Array, Array]:
     """Column means and standard deviations. A constant column gets the scale 1."""
     center = values.mean(axis=0)
     live = varies(values)
-    deviations = values - center
+    deviations = (values - center) * live  # the rounding of a huge constant would overflow
     peak = np.where(live, np.abs(deviations).max(axis=0), 1.0)
     deviations /= peak  # squares of raw deviations can underflow
     return center, np.where(live, peak * np.sqrt(np.mean(deviations**2, axis=0)), 1.0)

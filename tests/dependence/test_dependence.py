@@ -10,6 +10,7 @@ from samples import dcor_by_definition
 from scipy.spatial.distance import cdist
 
 import fdsel
+from fdsel.numerics.arrays import standardize
 from fdsel.numerics.dcov import correlation as dcov
 
 
@@ -91,3 +92,14 @@ def test_projections_approximate_the_exact_distance(width):
     )
     exact, projected = (dcov.dcor(dcov.vector_variable(vectors, rows), y) for rows in (800, 10))
     assert projected == pytest.approx(exact, rel=0.05)
+
+
+def test_variables_of_different_lengths_are_refused():
+    with pytest.raises(ValueError, match="50 samples and the other 49"):
+        dcov.dcor_columns(np.eye(50), dcov.vector_variable(np.arange(49.0)))
+
+
+def test_a_huge_constant_column_does_not_overflow():
+    values = np.column_stack([np.full(49, 1.1e200), np.arange(49.0)])
+    with np.errstate(over="raise"):
+        assert not standardize(values)[:, 0].any()

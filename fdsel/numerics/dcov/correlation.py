@@ -84,6 +84,11 @@ class SortedColumns:
 
     def dcov(self, other: Variable) -> Array:
         """The covariance of each column with `other`."""
+        if (n := self.values.shape[1]) != len(other.row_sums):  # the kernels check no bounds
+            raise ValueError(
+                f"One variable has {n} samples and the other {len(other.row_sums)}. "
+                "Give both for the same samples."
+            )
         cross = np.zeros(len(self.values))
         other.add_cross(self, cross)
         products = np.einsum("ci,i->c", self.row_sums, other.row_sums)
