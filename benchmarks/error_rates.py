@@ -1,14 +1,18 @@
-"""False alarms and power of the peak search, the linearity test and the term test.
+"""False alarms and power of every test, and what a study design finds and costs.
 
-python benchmarks/error_rates.py [--runs 1000] [peaks] [linearity] [large] [terms]
+python benchmarks/error_rates.py [study ...] [--runs 1000] [--data FOLDER]
+
+`--help` lists the studies, with those of `study_design.py` and `dependent_rows.py`.
 """
 
 import argparse
 from collections.abc import Callable
 from functools import wraps
 
+import dependent_rows
 import numpy as np
 import pandas as pd
+import study_design
 from common import run_studies, show, simulate
 
 import fdsel
@@ -98,6 +102,12 @@ def _study(
     return study
 
 
+STUDIES = [
+    *(_study(run, 40, 100, 500) for run in (peaks, linearity, terms)),
+    _study(large, 600),
+    *study_design.STUDIES,
+    *dependent_rows.STUDIES,
+]
+
 if __name__ == "__main__":
-    usual = [_study(run, 40, 100, 500) for run in (peaks, linearity, terms)]
-    run_studies(__doc__, [*usual, _study(large, 600)])
+    run_studies(__doc__, STUDIES)

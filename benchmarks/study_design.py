@@ -1,4 +1,4 @@
-"""What the study design finds, and whether validation and tests stay honest under it.
+"""What the study design finds, and whether validation stays honest under it.
 
 python benchmarks/study_design.py [study ...] [--runs N] [--data FOLDER]
 
@@ -16,8 +16,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 import fdsel
-from fdsel.curves.response import Response, any_response, group_means
-from fdsel.numerics.dcov.correlation import dcor_columns, pointwise_pvalue, vector_variable
+from fdsel.curves.response import any_response
 from fdsel.study.find import find_design
 from fdsel.study.labels import split_by
 
@@ -54,7 +53,7 @@ def scans(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     return X + 0.003 * rng.normal(size=X.shape), samples
 
 
-def _noise_run(seed: int, data: str, model: str) -> dict[str, float]:
+def noise_run(seed: int, data: str, model: str) -> dict[str, float]:
     rng = np.random.default_rng(seed)
     if data == "random walks":
         X, y = rng.normal(size=(200, 60)).cumsum(axis=0), rng.normal(size=200).cumsum()
@@ -72,7 +71,7 @@ def noise_responses(args: argparse.Namespace) -> None:
     rows = {}
     for cell in product([*SCANS, "random walks"], MODELS):
         runs = max(2, args.runs // (100 if cell[0] in SCANS else 12))  # walks vary far more
-        found = simulate(_noise_run, runs, *cell)
+        found = simulate(noise_run, runs, *cell)
         rows[cell] = {
             "runs": runs,
             "R2, shuffled folds": found["shuffled"].mean(),
@@ -107,7 +106,7 @@ def replicate_recovery(args: argparse.Namespace) -> None:
     show(f"Pairs of replicates found, {runs} runs", pd.DataFrame(rows).T)
 
 
-def _independent_run(seed: int, n: int, rank: int) -> dict[str, bool]:
+def independent_run(seed: int, n: int, rank: int) -> dict[str, bool]:
     rng = np.random.default_rng(seed)
     X, z = mixtures(n, rank, rng)
     X, z = X + 0.003 * rng.normal(size=X.shape), z + seed % 2 * 0.3 * rng.normal(size=n)
@@ -122,60 +121,8 @@ def _independent_run(seed: int, n: int, rank: int) -> dict[str, bool]:
 def false_designs(args: argparse.Namespace) -> None:
     """How often independent rows, half of them sorted, are taken for something else."""
     runs, cells = max(4, args.runs // 10), product((20, 60, 200, 2000), (1, 3, 10))
-    rows = {cell: simulate(_independent_run, runs, *cell).mean() for cell in cells}
+    rows = {cell: simulate(independent_run, runs, *cell).mean() for cell in cells}
     show(f"False detections by rows and bands, {runs} runs x 4 references", pd.DataFrame(rows).T)
-
-
-def _dependent(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, dict]:
-    """120 x 21 independent columns with one kind of dependence between rows."""
-    noise = rng.normal(size=(120, 21))
-    if kind == "random walks":
-        return noise.cumsum(axis=0), {"series": True}
-    if kind == "AR(1), 0.8":
-        for row in range(1, 120):
-            noise[row] = 0.8 * noise[row - 1] + 0.6 * noise[row]
-        return noise, {"series": True}
-    count = int(kind.split()[0])
-    batches = np.r_[np.arange(count), rng.integers(count, size=120 - count)]
-    effects = rng.normal(size=(count, 21))[batches]
-    if kind.endswith("one class each"):
-        return np.column_stack([batches % 2, (noise + effects)[:, 1:]]), {"groups": batches}
-    return (noise if kind.endswith("labels") else noise + effects), {"groups": batches}
-
-
-def _test_run(seed: int, kind: str, signal: float) -> dict[str, float]:
-    rng = np.random.default_rng(seed)
-    columns, options = _dependent(kind, rng)
-    y, x = columns[:, 0], columns[:, 1:]
-    x[:, 0] += signal * y * x[:, 0].std() / y.std()
-    design = find_design(x, Response(y), **options)
-    x, y = (group_means(data, design.samples) for data in (x, y))
-    best, effective = dcor_columns(x, vector_variable(y)).max(), design.effective_samples(x, y)
-    shuffles = design.permutations(59, rng)
-    beaten = sum(dcor_columns(x, vector_variable(y[rows])).max() >= best for rows in shuffles)
-    permuted, pointwise = (1 + beaten) / 60, pointwise_pvalue(best, effective)
-    changes = np.nan
-    if design.order is not None:
-        dx, dy, count = design.differenced(x, y)
-        changes = 20 * pointwise_pvalue(dcor_columns(dx, vector_variable(dy)).max(), count) <= 0.05
-    return {
-        "effective n": effective,
-        "as if independent": 20 * pointwise_pvalue(best, 120) <= 0.05,
-        "Bonferroni": 20 * pointwise <= 0.05,
-        "permutations": permuted <= 0.05,
-        "differenced": changes,
-    }
-
-
-def dependent_rows(args: argparse.Namespace) -> None:
-    """The family-wise error at 5% over 20 columns, and the power for a correlation of 0.7."""
-    kinds = ["6 arbitrary labels", "3 batches", "10 batches", "30 batches"]
-    kinds += ["12 batches, one class each", "AR(1), 0.8", "random walks"]
-    for title, signal, runs in (("False alarms", 0, args.runs // 3), ("Power", 1, args.runs // 10)):
-        rows = {
-            kind: simulate(_test_run, runs, kind, signal).astype(float).mean() for kind in kinds
-        }
-        show(f"{title}, {runs} runs", pd.DataFrame(rows).T)
 
 
 def real_designs(args: argparse.Namespace) -> None:
@@ -206,7 +153,6 @@ STUDIES = [
     noise_responses,
     replicate_recovery,
     false_designs,
-    dependent_rows,
     real_designs,
     design_time,
 ]

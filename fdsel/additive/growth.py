@@ -9,17 +9,21 @@ import numpy as np
 from fdsel.additive.model import AdditiveModel, likelihood
 from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array, center_and_scale
+from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
 from fdsel.numerics.gam.penalized_glm import fit_glm, information
 from fdsel.numerics.gam.smoothness import Penalty
 from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
 from fdsel.study.design import StudyDesign
+from fdsel.study.significance import Floor, needs_floor
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02
 _SCREENING, _FINAL = 3e-2, 1e-5  # tolerances, in log likelihood
 _SPARE_ROWS = 3
+_IN_USE = 0.3  # the degrees of freedom at which a penalised column counts as part of the model
+# Choosing the smoothness on the data raises false alarms as this many separate tests would.
+_SMOOTHNESS_TRIES = 1.4
 
 
 def _penalty(built: list[Built]) -> Penalty:
@@ -115,7 +119,31 @@ class Growth:
         return max(1.0, pearson / max(len(self.y) - self.model.edf, 1.0))
 
     def term_pvalue(self, index: int) -> float:
-        """Wood's test that one term is zero; for an unpenalised term, the t or F test."""
+        """The test that one term is zero, under the study design."""
+        return max(self._independent_pvalue(index), self.design_floor(index))
+
+    def design_floor(self, index: int, extra_df: float = 0.0) -> float:
+        """The least p-value that the study design allows one term."""
+        if not needs_floor(self.study):
+            return 0.0
+        model = self.model
+        used = model.fit.test_df.max(axis=0) > _IN_USE
+        own = np.zeros(len(used), bool)
+        own[model.spans[index]] = True
+        y = one_hot(self.y) if model.family == "classes" else self.y
+        floor = Floor(self.study, y, self.design[:, used & ~own])
+        return floor.of_term(self.design[:, own & used if used[own].any() else own], extra_df)
+
+    def _independent_pvalue(self, index: int) -> float:
+        """`wood_pvalue`, which for a Gaussian smooth pays for the choice of its smoothness."""
+        pvalue = self.wood_pvalue(index)
+        smooth = any(weights.any() for weights in self.model.parts[index].penalties)
+        if smooth and self.model.family == "gaussian" and pvalue < 1:
+            return float(-np.expm1(_SMOOTHNESS_TRIES * np.log1p(-pvalue)))
+        return pvalue
+
+    def wood_pvalue(self, index: int) -> float:
+        """Wood's test, for known smoothness and independent rows; unpenalised, the t or F test."""
         model, span = self.model, self.model.spans[index]
         fit, (outputs, width) = model.fit, model.fit.coefficients.shape
         flat = np.arange(outputs * width).reshape(outputs, width)[:, span].ravel()
@@ -164,18 +192,22 @@ class Growth:
         return replace(self, model=model, columns=columns, factor=factor)
 
 
-def entry_pvalue(before: Growth, after: Growth, *, extra_df: float = 0, tried: int = 1) -> float:
+def entry_pvalue(
+    before: Growth, after: Growth, *, extra_df: float = 0, tried: int = 1, rivals: int = 1
+) -> float:
     """The evidence for the one term that `after` adds. It enters if this is below alpha.
 
     A Gaussian term in a form fixed beforehand gets its t-test or Wood's test. Others are tested by
     the drop in deviance, as Wald tests fail under separation. A form chosen on the data pays for
-    the number `tried`, and one shaped by the response for its `extra_df`.
+    the number `tried`, and one shaped by the response for its `extra_df`. Where samples depend
+    on one another, a screen that picked the term from `rivals` proves nothing, so it pays for them.
     """
     small, large = before.model, after.model
     if before.exact:
         return 1.0
+    floor = min(1.0, tried * rivals * after.design_floor(-1, extra_df))
     if tried == 1 and large.family == "gaussian":
-        return after.term_pvalue(-1)
+        return max(floor, after._independent_pvalue(-1))
     df = float(np.sum(large.fit.test_df[:, large.spans[-1]].sum(axis=1) + extra_df))
     scale, residual_df = 1.0, np.inf
     if large.family == "gaussian":
@@ -184,4 +216,4 @@ def entry_pvalue(before: Growth, after: Growth, *, extra_df: float = 0, tried: i
     elif large.family == "poisson":  # overdispersed counts would otherwise let anything in
         scale = after.dispersion
     drop = (small.fit.deviance - large.fit.deviance) / scale
-    return min(1.0, tried * float(tail_probability(drop, df, residual_df)))
+    return max(floor, min(1.0, tried * float(tail_probability(drop, df, residual_df))))

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from fdsel.curves.chunked import ChunkedCurves, open_chunked
 from fdsel.curves.layout import labelled_curve
 from fdsel.curves.read import read_curves
-from fdsel.curves.response import check_lengths, check_samples, group_codes, group_means
+from fdsel.curves.response import check_lengths, check_samples, group_means
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
-from fdsel.dependence.variables import covariate_variable, read_variable
+from fdsel.dependence.variables import as_response, covariate_variable, read_variable
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES, Variable, dcor_columns
+from fdsel.study.samples import averaged_codes, design_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -36,7 +37,8 @@ def dcor_curve(
         X: Curves; also a Dask-backed DataArray or a Zarr array, which may exceed memory.
         y: Numbers, vectors (2-D), curves, or a factor (text, bool or categorical).
         argvals: The axis, where X is a bare array.
-        groups: Replicate labels. Each group counts as one sample.
+        groups: Labels of samples or of batches, or a `StudyDesign`. Only replicates are averaged.
+            Without it, the rows are taken as they are.
         n_jobs: Threads; by default every core.
 
     Returns:
@@ -54,7 +56,10 @@ def dcor_curve(
         read_variable("y", y),
     )
     check_lengths(len(values), len(response.values), "y")
-    if (codes := group_codes(groups, len(values))) is not None:
+    codes = None
+    if groups is not None:
+        codes = averaged_codes(values, design_of(curves, as_response(response), groups))
+    if codes is not None:
         values, response = group_means(values, codes), response.per_group(codes)
     check_samples(len(response.values), MIN_SAMPLES, "dcor_curve", codes)
     return labelled_curve(correlate(values, covariate_variable(response), n_jobs), curves.layout)

@@ -37,6 +37,14 @@ def response_variable(response: Response) -> Variable:
     return vector_variable(response.values)
 
 
+def as_response(covariate: Covariate) -> Response:
+    """The same values; a factor's as classes."""
+    if covariate.column.kind != "factor":
+        return Response(covariate.values)
+    classes, codes = np.unique(covariate.values, return_inverse=True)
+    return Response(codes, classes)
+
+
 def read_variable(name: str, data: Any) -> Covariate:
     """A variable given on its own. A DataFrame whose labels are an axis holds curves."""
     if kind_of(data) == "frame":

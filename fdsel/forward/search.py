@@ -12,6 +12,7 @@ from fdsel.curves.covariates import Covariate
 from fdsel.forward.candidates import Candidates, unusable
 from fdsel.forward.catalogue import Catalogue, Form
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
+from fdsel.study.significance import counted_samples
 
 _SMOOTH_MARGIN = 2.0  # of BIC: a smooth that has shrunk to a line ties with it, and must lose
 _STEP_COLUMNS = [
@@ -27,7 +28,7 @@ class _Proposal:
     pvalue: float
 
 
-def _propose(growth: Growth, catalogue: Catalogue) -> _Proposal | None:
+def _propose(growth: Growth, catalogue: Catalogue, rivals: int = 1) -> _Proposal | None:
     """The form of least BIC, and the evidence that any form helps; None if none has room."""
     forms, tried = catalogue.forms(growth)
     fits = [(f, growth.plus([f.built])) for f in forms if f.built.columns.shape[1] <= growth.room]
@@ -40,7 +41,10 @@ def _propose(growth: Growth, catalogue: Catalogue) -> _Proposal | None:
             fit[1].model.bic + price * fit[0].extra_df + _SMOOTH_MARGIN * (fit[0].shape == "smooth")
         )
 
-    pvalue = min(entry_pvalue(growth, g, extra_df=f.extra_test_df, tried=tried) for f, g in fits)
+    pvalue = min(
+        entry_pvalue(growth, g, extra_df=f.extra_test_df, tried=tried, rivals=rivals)
+        for f, g in fits
+    )
     return _Proposal(*min(fits, key=cost), pvalue)
 
 
@@ -72,10 +76,10 @@ class Search:
         form, edf = proposal.form, proposal.growth.model.term_edf(-1)
         self.rows[k] |= {"form": form.shape, "basis": form.basis, "size": form.size, "edf": edf}
 
-    def _try(self, k: int, forced: bool) -> bool:
+    def _try(self, k: int, forced: bool, rivals: int) -> bool:
         row = self.rows[k]
         row["step"] = 1 + sum("step" in other for other in self.rows)
-        if (proposal := _propose(self.growth, self.catalogues[k])) is None:
+        if (proposal := _propose(self.growth, self.catalogues[k], rivals)) is None:
             if forced:
                 raise ValueError(f"There are too few samples to force {row['covariate']!r} in.")
             row["reason"] = "no room for more coefficients"
@@ -85,7 +89,8 @@ class Search:
         reason = "improves the model" if kept else "adds nothing significant"
         row |= {
             "term_pvalue": proposal.pvalue,
-            "deviance_explained": 1 - proposal.growth.model.deviance / self.null.model.deviance,
+            "deviance_explained": 1
+            - proposal.growth.model.fit.deviance / self.null.model.fit.deviance,
             "kept": kept,
             "reason": "forced in" if forced else reason,
         }
@@ -109,7 +114,10 @@ class Search:
 
     def run(self, forced: Sequence[int], most: int | None, n_jobs: int | None) -> None:
         """Select."""
-        n, open_ = len(self.null.y), np.ones(len(self.covariates), bool)
+        n, open_ = (
+            counted_samples(self.null.study, len(self.null.y)),
+            np.ones(len(self.covariates), bool),
+        )
         for k, reason in unusable(self.covariates).items():
             if k in forced and not reason.startswith("duplicate"):
                 name = self.rows[k]["covariate"]
@@ -120,7 +128,8 @@ class Search:
         while open_.any():
             if changed:
                 dcor = candidates.dcor(self.growth.residuals(), open_)
-                pvalues = np.minimum(1.0, open_.sum() * pointwise_pvalue(dcor, n))
+                rivals = int(open_.sum())
+                pvalues = np.minimum(1.0, rivals * pointwise_pvalue(dcor, n))
                 self.path.append(dcor)
                 for k in np.flatnonzero(open_).tolist():
                     self.rows[k] |= {"dcor": dcor[k], "pvalue": pvalues[k]}
@@ -132,7 +141,7 @@ class Search:
                 break
             best = waiting.pop(0) if waiting else best
             open_[best] = False
-            changed = self._try(best, best in forced)
+            changed = self._try(best, best in forced, rivals)
         for k in np.flatnonzero(open_).tolist():
             self.rows[k]["reason"] = verdict
         self._revisit(forced)

@@ -9,18 +9,21 @@ from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.numerics.arrays import Array, unit_spread, varies
+from fdsel.numerics.arrays import Array, standardize, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression import pcvm
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
+from fdsel.study.design import StudyDesign
 from fdsel.study.samples import curve_samples
+from fdsel.study.significance import Floor
 
 MIN_SAMPLES = 8
 _MOST_COMPONENTS = 10
 _MOST_BSPLINES = 20
+_BENT_AXES = 3
 _SPECTRUM = 40  # principal axes used to count the degrees of freedom of PLS
 
 
@@ -30,7 +33,8 @@ class LinearityResult:
 
     Attributes:
         statistic: The projected Cramer-von Mises statistic, in squared units of y.
-        pvalue: (1 + exceedances) / (1 + draws). A small value speaks against linearity.
+        pvalue: (1 + exceedances) / (1 + draws), or more where the errors depend on one another.
+            A small value speaks against linearity.
         basis: The representation of the curves.
         n_components: Its size.
         n_bootstrap: The number of draws.
@@ -99,6 +103,20 @@ def _coefficient_values(beta: Any, curves: Curves) -> Array:
     return read_curves(row, fitted=curves.layout, owner="beta").values[0]
 
 
+def _design_floor(
+    study: StudyDesign, points: Array, y: Array, residuals: Array, fitted: bool
+) -> float:
+    """The bootstrap takes the errors as independent. If they are not, a plain bend must show."""
+    if not residuals.any() or not (floor := Floor(study, y, points if fitted else None)):
+        return 0.0
+    leading = standardize(points @ principal_axes(points, _BENT_AXES)[0])
+    if not fitted:
+        return floor.of_scores(leading)
+    line = standardize(y - residuals)
+    bends = (np.column_stack([line**2, line**3]), leading**2)
+    return min(1.0, len(bends) * min(map(floor.of_term, bends)))
+
+
 def linearity_test(
     X: CurvesLike,
     y: Target,
@@ -127,7 +145,7 @@ def linearity_test(
         exact: By default the O(n^3) statistic is used up to 1,500 samples, and a sample of
             directions beyond. True is refused past 5,000.
         argvals: The axis, where X is a bare array.
-        groups: Replicate labels. Each group counts as one sample.
+        groups: Labels of samples or of batches, or a `StudyDesign`.
         random_state: The seed of the bootstrap.
         n_jobs: Threads; by default every core.
 
@@ -174,5 +192,7 @@ def linearity_test(
         statistic, null = run(
             points, residuals, design, n_bootstrap, generator(random_state), n_jobs
         )
-    pvalue = float(1 + (null >= statistic).sum()) / (1 + n_bootstrap)
-    return LinearityResult(statistic * unit**2, pvalue, basis, points.shape[1], n_bootstrap, exact)
+        floor = _design_floor(samples.design, points, target, residuals, beta is None)
+    pvalue = max(floor, float(1 + (null >= statistic).sum()) / (1 + n_bootstrap))
+    statistic = statistic * unit * unit  # unlike a power, a product may overflow to inf
+    return LinearityResult(statistic, pvalue, basis, points.shape[1], n_bootstrap, exact)

@@ -8,14 +8,15 @@ import pandas as pd
 
 from fdsel.curves.options import check_count, check_level, generator
 from fdsel.curves.ranges import Ranges, allowed_points
-from fdsel.curves.response import any_response
+from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
+from fdsel.dependence.search import PointSearch
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import standardize
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES, dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
-from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN, familywise_pvalues
+from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN
 from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
 from fdsel.study.samples import curve_samples
 
@@ -88,15 +89,12 @@ class RecursiveLMDCSelector(PointSelector):
             if not rows:
                 self.dcor_ = curve
             peaks = local_maxima(curve, stretches, usable)[:LEADING_PEAKS]
+            given = values[:, state.chosen] if state.chosen else None
+            search = PointSearch(
+                state.columns, usable, Response(state.residuals), left, samples.design, given
+            )
             test = partial(
-                familywise_pvalues,
-                curve[peaks],
-                partial(np.compress, usable, state.columns, 1),
-                left,
-                n_tests=int(usable.sum()),
-                alpha=self.alpha,
-                rng=rng,
-                n_jobs=self.n_jobs,
+                search.pvalues, peaks, curve[peaks], alpha=self.alpha, rng=rng, n_jobs=self.n_jobs
             )
             pvalues, _ = test(n_permutations=0)
             if not (pvalues <= self.alpha / BONFERRONI_MARGIN).any():

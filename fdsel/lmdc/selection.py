@@ -11,19 +11,17 @@ from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import Response
 from fdsel.curves.types import Seed
 from fdsel.dependence.curve import correlate
+from fdsel.dependence.search import PointSearch
 from fdsel.dependence.variables import response_variable
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.dcov import peaks
-from fdsel.numerics.dcov.correlation import Variable
-from fdsel.numerics.dcov.permutation import familywise_pvalues
 from fdsel.study.samples import Samples
 
 
-def unit_free_variable(response: Response) -> Variable:
-    """The response's distances, with each of several columns on the same scale."""
-    several = response.values.ndim > 1
-    return response_variable(Response(standardize(response.values)) if several else response)
+def _unit_free(response: Response) -> Response:
+    """With each of several columns on the same scale."""
+    return Response(standardize(response.values)) if response.values.ndim > 1 else response
 
 
 class PeakOptions(Protocol):
@@ -59,7 +57,8 @@ def find_peaks(
     check_count("n_permutations", options.n_permutations, 0)
     check_range("min_spacing", options.min_spacing, 0)
     check_range("smoothing", options.smoothing, 0)
-    values, variable = samples.values, unit_free_variable(samples.response)
+    values, response = samples.values, _unit_free(samples.response)
+    variable = response_variable(response)
     allowed = allowed_points(axis, options.exclude)
     stretches = allowed_stretches(axis, allowed)
     dcor = shape = correlate(values, variable, options.n_jobs)
@@ -69,15 +68,9 @@ def find_peaks(
     found = peaks.local_maxima(shape, stretches, usable)
     found = found[dcor[found] >= options.min_dcor]
 
-    def searched() -> Array:
-        whole = values.load() if isinstance(values, ChunkedCurves) else values
-        return whole[:, usable]
-
-    pvalues, critical = familywise_pvalues(
+    pvalues, critical = PointSearch(values, usable, response, variable, samples.design).pvalues(
+        found,
         dcor[found],
-        searched,
-        variable,
-        n_tests=int(usable.sum()),
         alpha=options.alpha,
         n_permutations=options.n_permutations,
         rng=generator(options.random_state),

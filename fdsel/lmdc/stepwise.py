@@ -1,6 +1,7 @@
 """Walking the points in rank order, and keeping those that improve the model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from fdsel.additive.growth import Growth, entry_pvalue
 from fdsel.additive.terms import Built, linear_term, smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
+from fdsel.study.significance import needs_floor
 
 MOST_COEFFICIENTS = 600  # bounds the cubic cost of a fit
 
@@ -23,7 +25,7 @@ def walk_points(
     null: Growth, points: Array, build: Callable[[Array], Built], alpha: float | None
 ) -> tuple[Growth, pd.DataFrame]:
     """The model, and a row per column of `points`. Without `alpha`, all that fit are kept."""
-    growth, rows = null, []
+    growth, rows = replace(null, study=None), []
     for x in np.ascontiguousarray(points.T):
         built = build(x)
         width, size = built.columns.shape[1], growth.model.fit.coefficients.size
@@ -40,7 +42,29 @@ def walk_points(
         )
         growth = trial if kept else growth
     steps = pd.DataFrame(rows, columns=["term_pvalue", "edf", "gcv", "kept", "reason"])
-    return growth.plus([], final=True), steps.astype({"kept": bool})
+    steps, growth = steps.astype({"kept": bool}), replace(growth, study=null.study)
+    if alpha is not None and needs_floor(null.study):
+        growth = _prune(null, growth, steps, alpha)
+    return growth.plus([], final=True), steps
+
+
+def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> Growth:
+    """Drop the points that fail the study design's test, weakest first, and note it in `steps`.
+
+    They are judged together, after the walk. Until the model is complete, whatever it lacks looks
+    like an effect of batch or time, and would keep every point out.
+    """
+    while len(rows := steps.index[steps["kept"]]):
+        floors = np.array([growth.design_floor(k) for k in range(len(rows))])
+        passed = floors.max() < alpha
+        judged = np.arange(len(rows)) if passed else np.array([floors.argmax()])
+        pvalues = steps.loc[rows[judged], "term_pvalue"]
+        steps.loc[rows[judged], "term_pvalue"] = np.maximum(pvalues, floors[judged])
+        if passed:
+            break
+        steps.loc[rows[judged], ["kept", "reason"]] = False, "explained by batches or order"
+        growth = null.plus(part for k, part in enumerate(growth.model.parts) if k != judged[0])
+    return growth
 
 
 def refit(

@@ -22,8 +22,11 @@ from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import LinearMap
 from fdsel.sdr.slices import make_slicings
 from fdsel.sdr.whitening import whiten
+from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import warn_nothing_found
 from fdsel.study.samples import curve_samples
+from fdsel.study.shuffles import shuffler
+from fdsel.study.significance import distinct_rows
 
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
@@ -75,11 +78,13 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             seed=int(generator(self.random_state).integers(2**31)) if seeded else 0,
         )
 
-    def _test_dimension(self, scores: Array, response: Response) -> int:
+    def _test_dimension(self, scores: Array, response: Response, design: StudyDesign) -> int:
         check_level("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations, int(np.ceil(1 / self.alpha)) - 1)
         rng = generator(self.random_state)
-        rows = np.argsort(scores[:, 0])[:: 1 + (len(scores) - 1) // _DIMENSION_ROWS]
+        rows = np.arange(len(scores))[distinct_rows(design)]
+        rows = rows[np.argsort(scores[rows, 0])][:: 1 + (len(rows) - 1) // _DIMENSION_ROWS]
+        shuffle = shuffler(design.take(rows), response.columns()[rows], rng)
         slicings, identity = self._slicings(response.take(rows)), np.eye(scores.shape[1])
         with single_blas():
             pvalues = dimension_pvalues(
@@ -87,7 +92,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
                 lambda Z: type(self)._kernel(Z, identity, slicings),
                 self.alpha,
                 self.n_permutations,
-                rng,
+                shuffle,
             )
         real = np.array(pvalues) <= self.alpha
         self.dimension_tests_ = pd.DataFrame(
@@ -126,7 +131,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
         count = asked or min(2, rank)
         if auto:
-            count = self._test_dimension(centered @ fix_signs(whitening @ vectors), response)
+            scores = centered @ fix_signs(whitening @ vectors)
+            count = self._test_dimension(scores, response, samples.design)
         self.n_components_, self.n_refined_, vectors = count, 0, vectors[:, :count]
         if self.refine and 0 < count < rank:
             vectors, self.n_refined_ = refine_directions(

@@ -1,4 +1,4 @@
-"""The study design, and the folds and tests that respect it."""
+"""The study design, and the folds that respect it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -48,6 +48,7 @@ class StudyDesign:
         samples_from: What showed the samples, in words.
         batches_from: What showed the batches.
         order_from: What showed the order.
+        only_copies: The batches are nothing but a few exact duplicates that were kept as rows.
     """
 
     samples: Array
@@ -60,6 +61,7 @@ class StudyDesign:
     samples_from: str = "the labels given"
     batches_from: str = "the labels given"
     order_from: str = "the order given"
+    only_copies: bool = False
 
     @property
     def n_samples(self) -> int:
@@ -81,7 +83,7 @@ class StudyDesign:
         """What a fold never divides."""
         return self.samples if self.batches is None else self.batches
 
-    def _steps(self) -> Array:
+    def steps(self) -> Array:
         """Each row's step in the series. A sample or batch is at its mean step."""
         if self.order is None:
             raise ValueError("This design is no series. Give study_design time= or series=True.")
@@ -92,7 +94,7 @@ class StudyDesign:
         """A code per row for what is independent: samples, batches, or runs of a series."""
         if self.order is None:
             return self._wholes
-        steps = self._steps()
+        steps = self.steps()
         runs = max(_FEWEST_RUNS, int(np.ptp(steps) + 1) // (2 * self.gap + 1))
         return pd.factorize(run_folds(steps, runs))[0]
 
@@ -157,7 +159,7 @@ class StudyDesign:
         if self.batches is not None and not self.batches.any():
             return replace(self, batches=None).folds(y, n_folds, rng)
         if self.order is not None:
-            return run_folds(self._steps(), n_folds)
+            return run_folds(self.steps(), n_folds)
         response = y if isinstance(y, Response) else Response(np.asarray(y))
         units, level = self._dealt(n_folds), response.values.reshape(len(self), -1)[:, 0]
         if response.classes is None:
@@ -180,7 +182,7 @@ class StudyDesign:
             apart = allowed & ~np.isin(self.copies, self.copies[out])
             allowed = apart if apart.any() else allowed
         if self.order is not None:
-            steps = self._steps()
+            steps = self.steps()
             distance = np.maximum(steps[out].min() - steps, steps - steps[out].max())
             # Inner folds have fewer rows, so the gap shrinks to leave them a third.
             beyond = distance >= np.quantile(distance[allowed], 2 / 3) if allowed.any() else False
@@ -192,22 +194,6 @@ class StudyDesign:
         if len(columns) == self.n_samples:
             return columns
         return standardize(group_means(columns, self.samples))
-
-    def permutations(
-        self, count: int, rng: np.random.Generator, y: Response | Array | None = None
-    ) -> Array:
-        """(count, samples) reorderings of the samples that are as likely as theirs under the null.
-
-        They rearrange the design's own response, or `y` if given, per sample or per row.
-        """
-        own, y = self.per_sample(), self.response if y is None else y
-        if self.independent:
-            return rng.permuted(np.tile(np.arange(len(own)), (count, 1)), axis=1)
-        if y is None:
-            raise ValueError("This design holds no response. Pass the y that is to be permuted.")
-        if own.batches is not None and own.order is None:
-            return inference.batch_permutations(own.batches, self._sample_columns(y), count, rng)
-        return inference.series_permutations(own._steps(), self._sample_columns(y), count, rng)
 
     def effective_samples(self, x: Array, y: Response | Array) -> float:
         """How many independent samples would tell as much about a relation of x and y.
@@ -221,20 +207,9 @@ class StudyDesign:
         if own.batches is not None:
             inflation = inference.batch_inflation(a, b, own.batches)
         if own.order is not None:
-            rows = np.argsort(own._steps(), kind="stable")
+            rows = np.argsort(own.steps(), kind="stable")
             inflation = max(inflation, inference.series_inflation(a[rows], b[rows]))
         return self.n_samples / inflation
-
-    def differenced(self, x: Array, y: Array) -> tuple[Array, Array, float]:
-        """The changes of x and y from each sample of a series to the next, and how many count.
-
-        Trends leave few effective samples, but their changes are nearly independent (Granger and
-        Newbold 1974), so tests on those keep both their level and their power.
-        """
-        rows = np.argsort(self.per_sample()._steps(), kind="stable")
-        dx, dy = (np.diff(np.asarray(data, np.float64)[rows], axis=0) for data in (x, y))
-        inflation = inference.series_inflation(*map(inference.probe_columns, (dx, dy)))
-        return dx, dy, len(dx) / inflation
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -139,7 +139,7 @@ def _telling_gap(clumps: Clumps) -> float:
 
 
 def _telling_size(clumps: Clumps) -> int:
-    """On a line, 2/3 of random points are mutual nearest neighbours (Clark and Evans 1955)."""
+    """On a line, 2/3 of random points are mutual nearest neighbours."""
     shares = clumps.closed.mean(axis=0)
     # Nor do random sets favour one size over the next.
     chance = np.maximum(4 / 3 / np.arange(2, len(shares) + 2), 1.3 * np.r_[shares[1:], 1])
@@ -165,7 +165,7 @@ def weigh(points: Array, levels: Levels, rows: Array) -> Evidence:
     )
     coincidence = 1.0
     if ties and numbers:
-        # Half of all strangers lie beyond the median (as in Storey 2002). One is the row itself.
+        # Half of all strangers lie beyond the median. One is the row itself.
         remote = (tied & (squared > np.median(squared, axis=1, keepdims=True))).sum(axis=1) - 1
         coincidence = 2 * float(np.mean(remote / (tied.sum(axis=1) - 1)))
     return Evidence(ties, _telling_gap(clumps), _telling_size(clumps), coincidence, strength)

@@ -46,24 +46,40 @@ def as_clusters(design: StudyDesign, samples: Array) -> StudyDesign:
     return replace(design, samples=samples, batches=batches)
 
 
+def averaged_codes(values: Array | ChunkedCurves, scans: StudyDesign) -> Array | None:
+    """Each row's sample, or None if the rows are taken as they are.
+
+    A few exact duplicates stay as rows, so that the estimates are those of the published methods
+    on such data.
+    """
+    codes, few = scans.replicates, scans.n_samples >= (1 - _FEW_COPIES) * len(scans)
+    if codes is not None and few and isinstance(values, np.ndarray) and values.size:
+        repeated = np.bincount(codes)[codes] > 1
+        if duplicate_codes(values[repeated]).max() + 1 == len(np.unique(codes[repeated])):
+            return None
+    return codes
+
+
+def sample_design(scans: StudyDesign, averaged: Array | None) -> StudyDesign:
+    """The design of what is left after averaging. Duplicates that stay still belong together."""
+    if averaged is not None:
+        return scans.per_sample()
+    if scans.replicates is None:
+        return scans
+    return replace(as_clusters(scans, np.arange(len(scans))), only_copies=scans.independent)
+
+
 def take_samples(
     values: Rows, response: Response, scans: StudyDesign, least: int, owner: str
 ) -> Samples[Rows]:
-    """Average the replicates, and refuse fewer than the `least` samples.
-
-    A few exact duplicates stay as rows, so that the estimates are those of the published methods
-    on such data. The tests still know that they belong together.
-    """
-    n, count, codes = len(scans), scans.n_samples, scans.replicates
-    check_samples(count, least, owner, codes)
-    if codes is None:
-        return Samples(values, response, scans, scans, None)
-    if count >= (1 - _FEW_COPIES) * n and isinstance(values, np.ndarray) and values.size:
-        repeated = np.bincount(codes)[codes] > 1
-        if duplicate_codes(values[repeated]).max() + 1 == len(np.unique(codes[repeated])):
-            return Samples(values, response, as_clusters(scans, np.arange(n)), scans, None)
+    """Average the replicates, and refuse fewer than the `least` samples."""
+    check_samples(scans.n_samples, least, owner, scans.replicates)
+    if (codes := averaged_codes(values, scans)) is None:
+        return Samples(values, response, sample_design(scans, None), scans, None)
     means, response = average_groups(values, response, codes)
-    return Samples(means, response, replace(scans.per_sample(), response=response), scans, codes)
+    return Samples(
+        means, response, replace(sample_design(scans, codes), response=response), scans, codes
+    )
 
 
 def curve_samples(

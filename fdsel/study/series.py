@@ -12,7 +12,7 @@ _FADED = 0.2
 
 
 def _likeness(columns: Array) -> Array:
-    """The lag-one correlation of each column, by von Neumann's (1941) successive differences."""
+    """The lag-one correlation of each column, by successive differences."""
     steps, centered = np.diff(columns, axis=0), columns - columns.mean(axis=0)
     spread = np.einsum("ij,ij->j", centered, centered)
     live = spread > 1e-12 * len(columns)
@@ -20,7 +20,8 @@ def _likeness(columns: Array) -> Array:
     return np.where(live, 1 - ratio, 0.0)
 
 
-def _ranks(column: Array) -> Array:
+def midranks(column: Array) -> Array:
+    """Ranks, with ties at their mean."""
     _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - counts / 2)[codes]
 
@@ -34,7 +35,7 @@ def _response_scores(response: Response, units: Array) -> Array:
     """One row per unit: the response's standardised ranks, or its class indicators."""
     columns = response.columns()
     if response.classes is None:
-        columns = np.column_stack([_ranks(column) for column in columns.T])
+        columns = np.column_stack([midranks(column) for column in columns.T])
     return standardize(_per_unit(columns, units))
 
 
@@ -54,7 +55,7 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
     """Whether neighbouring units are alike in y, and in the part of X that y does not explain.
 
     Most files drift a little or hold similar samples side by side, which shuffled folds survive.
-    So one of the two must be strongly alike, and the other clearly.
+    So one of the two must be strongly alike and the other clearly, or both nearly strongly.
     """
     count = units.max() + 1
     if count < _FEWEST_UNITS or not values.shape[1]:
@@ -80,6 +81,8 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
     if one_way >= 0.85:  # classes come in blocks and numbers in sorted stretches, in any file
         return bool(in_rest >= 0.8)
     clearly = max(0.2, 2 / np.sqrt(count))
+    if min(in_y, in_rest) >= max(0.6, 2 * clearly):
+        return True
     return bool((in_y >= 0.65 and in_rest >= clearly) or (in_x >= 0.8 and in_rest >= 2 * clearly))
 
 

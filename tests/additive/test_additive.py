@@ -10,6 +10,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import fdsel
+from fdsel.additive.growth import Growth
 from fdsel.numerics.gam import thin_plate
 
 MGCV = json.loads((Path(__file__).parent.parent / "mgcv" / "fits.json").read_text())
@@ -21,7 +22,8 @@ CASES = [
 
 
 @pytest.mark.parametrize(("design", "expected"), CASES)
-def test_agreement_with_mgcv(design, expected):
+def test_agreement_with_mgcv(design, expected, monkeypatch):
+    monkeypatch.setattr(Growth, "term_pvalue", Growth.wood_pvalue)  # mgcv knows no correction
     X, new = pd.DataFrame(design["data"]), pd.DataFrame(MGCV["new"])
     y, options = X.pop("y"), {key: expected[key] for key in ("n_basis", "criterion")}
     if design["family"] == "binomial":
@@ -52,6 +54,15 @@ def test_lines_equal_least_squares():
         model.predict(x, return_std=True), [ols.fittedvalues, ols.get_prediction().se_mean]
     )
     assert model.terms_["pvalue"][0] == pytest.approx(ols.pvalues[1], rel=1e-6)
+
+
+def test_a_smooth_pays_for_the_choice_of_its_smoothness(monkeypatch):
+    x, y = wave()
+    X = np.column_stack([x, np.random.default_rng(1).uniform(size=200)])
+    corrected = fdsel.AdditiveRegressor().fit(X, y).terms_["pvalue"][1]
+    monkeypatch.setattr(Growth, "term_pvalue", Growth.wood_pvalue)
+    plain = fdsel.AdditiveRegressor().fit(X, y).terms_["pvalue"][1]
+    assert plain < corrected < 1.5 * plain
 
 
 def test_smooths_go_on_as_lines():

@@ -7,10 +7,11 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import GroupKFold
 
 from fdsel.curves.response import Response
-from fdsel.numerics.dcov.correlation import dcor_columns, pointwise_pvalue, vector_variable
+from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
 from fdsel.study.quiet import refitting, warn_nothing_found
+from fdsel.study.shuffles import batch_permutations, shuffler
 
 
 def batched(batches):
@@ -68,35 +69,22 @@ def dependent(kind, rng):
 
 
 @pytest.mark.parametrize("kind", ["few batches", "many batches", "series"])
-def test_permutations_hold_the_error_rate_where_plain_shuffles_fail(kind):
-    def alarm(x, y, shuffles):
-        assert (np.sort(shuffles) == np.arange(60)).all()
-        found = [dcor_columns(x, vector_variable(z)).max() for z in (y, *y[shuffles])]
+def test_shuffles_hold_the_error_rate_where_plain_ones_fail(kind):
+    def alarm(x, y, design):
+        shuffle, response = shuffler(design, y[:, None], rng), vector_variable(y)
+        found = [dcor_columns(z, response).max() for z in (x, *(shuffle(x) for _ in range(9)))]
         return np.argmax(found) == 0  # 10% under the null
 
-    rng, ours, plain = np.random.default_rng(0), [], []
-    for _ in range(60):
-        x, y, design = dependent(kind, rng)
-        ours.append(alarm(x, y, design.permutations(9, rng)))
-        plain.append(alarm(x, y, StudyDesign(np.arange(60)).permutations(9, rng)))
-    assert np.mean(ours) <= 0.22 < 0.35 <= np.mean(plain)
-
-
-def test_differences_tell_a_true_relation_from_two_trends():
-    def found(x, y, design):
-        dx, dy, count = design.differenced(x, y)
-        return 5 * pointwise_pvalue(dcor_columns(dx, vector_variable(dy)).max(), count) <= 0.05
-
     rng = np.random.default_rng(0)
-    cases = [dependent("series", rng) for _ in range(60)]
-    assert np.mean([found(*case) for case in cases]) <= 0.1
-    assert np.mean([found(x, y + x[:, 0], design) for x, y, design in cases]) >= 0.9
+    cases = [dependent(kind, rng) for _ in range(60)]
+    plain = [alarm(x, y, StudyDesign(np.arange(60))) for x, y, _ in cases]
+    assert np.mean([alarm(*case) for case in cases]) <= 0.22 < 0.35 <= np.mean(plain)
 
 
 def test_batches_of_one_class_trade_places():
     batches = np.repeat(np.arange(8), np.arange(5, 13))
     y = batches % 2.0
-    shuffles = batched(batches).permutations(50, np.random.default_rng(0), y)
+    shuffles = batch_permutations(batches, 2 * y[:, None] - 1, 50, np.random.default_rng(0))
     assert (np.sort(shuffles) == np.arange(len(y))).all()
     assert 0.3 < np.mean(y[shuffles] != y) < 0.7
 

@@ -14,7 +14,7 @@ def dimension_pvalues(
     kernel: Callable[[Array], Array],
     alpha: float,
     n_permutations: int,
-    rng: np.random.Generator,
+    shuffle: Callable[[Array], Array],
 ) -> list[float]:
     """For d = 0, 1, ...: the p-value of "d directions suffice", up to the first above alpha.
 
@@ -26,7 +26,7 @@ def dimension_pvalues(
     for d in range(min(scores.shape[1], MOST_DIMENSIONS)):
         shuffled, exceeded, done = scores.copy(), 0, 0
         while done < n_permutations and 1 + exceeded <= max(10, alpha * (1 + n_permutations)):
-            shuffled[:, d:] = scores[rng.permutation(len(scores)), d:]
+            shuffled[:, d:] = shuffle(scores[:, d:])
             exceeded += np.linalg.eigvalsh(kernel(shuffled))[-1 - d] >= observed[d] - 1e-12
             done += 1
         pvalues.append(float(1 + exceeded) / (1 + done))

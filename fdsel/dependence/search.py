@@ -1,0 +1,77 @@
+"""The test of a search over the points of a curve, under a study design."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fdsel.curves.chunked import ChunkedCurves
+from fdsel.curves.read import as_floats
+from fdsel.curves.response import Response
+from fdsel.dependence.variables import response_variable
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.dcov.correlation import Variable, dcor_columns
+from fdsel.numerics.dcov.permutation import familywise_pvalues
+from fdsel.study.design import StudyDesign
+from fdsel.study.significance import Floor, distinct_rows, needs_floor, tamed
+
+_MOST_VALUES = 10_000_000  # of the curves, for the design's test of them as a whole
+
+
+@dataclass(frozen=True)
+class PointSearch:
+    """The `usable` columns of `values` were searched for dependence on `response`.
+
+    `variable` holds its distances, and `given` any columns that were projected out of both.
+    """
+
+    values: Array | ChunkedCurves
+    usable: Array
+    response: Response
+    variable: Variable
+    design: StudyDesign
+    given: Array | None = None
+
+    def _columns(self, positions: Array) -> Array:
+        if isinstance(self.values, ChunkedCurves):
+            order = self.values.layout.order[positions]  # only these are read
+            return self.values.on_load(as_floats(self.values.values[:, order].compute()))
+        return self.values[:, positions]
+
+    @cached_property
+    def _floor(self) -> Floor:
+        return Floor(self.design, tamed(self.design, self.response.columns()), self.given)
+
+    def pvalues(
+        self,
+        found: Array,
+        dcor: Array,
+        *,
+        alpha: float,
+        n_permutations: int,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> tuple[Array, float]:
+        """Family-wise p-values of the columns `found`, and the critical correlation."""
+        rows, variable = distinct_rows(self.design), self.variable
+        searched = np.flatnonzero(self.usable)
+        if isinstance(rows, np.ndarray) and len(found):
+            variable = response_variable(self.response.take(rows))
+            dcor = dcor_columns(self._columns(found)[rows], variable, n_jobs)
+        pvalues, critical = familywise_pvalues(
+            dcor,
+            lambda: self._columns(searched)[rows],
+            variable,
+            n_tests=len(searched),
+            alpha=alpha,
+            n_permutations=n_permutations,
+            rng=rng,
+            n_jobs=n_jobs,
+        )
+        passed = pvalues <= alpha
+        if needs_floor(self.design) and passed.any() and self._floor:
+            sample = searched[spread_rows(len(searched), _MOST_VALUES // len(self.values))]
+            columns = self._columns(found[passed]), self._columns(sample)
+            floors = self._floor.of_search(*columns, len(searched))
+            pvalues[passed] = np.maximum(pvalues[passed], floors)
+        return pvalues, critical

@@ -1,0 +1,163 @@
+"""How a design changes a test: the one place that decides it.
+
+Every test first runs as if the samples were independent. If the response, beyond what is already
+in the model, is no more alike within batches or between neighbours than chance allows, that test
+stands. Otherwise the relation must also pass a generalised least squares F test, and the larger
+p-value counts. So each function here gives a floor for a p-value, which is 0 where none is needed.
+
+Every array has one row per sample.
+"""
+
+import numpy as np
+from scipy.special import fdtrc, softmax
+
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.pca import principal_axes
+from fdsel.study.design import StudyDesign
+from fdsel.study.series import midranks
+from fdsel.study.strata import Strata
+
+_NOTICEABLE = 1.0  # the gain in log likelihood at which the samples count as dependent
+_PLAUSIBLE = 3.0  # a profile this much less likely than the best still counts in full
+_ALIASED = 1e-9
+_COMPONENTS = (4, 10, 20)
+
+
+def needs_floor(design: StudyDesign | None) -> bool:
+    """Whether there are batches or an order. A few exact copies are no batches."""
+    return design is not None and not design.independent and not design.only_copies
+
+
+def distinct_rows(design: StudyDesign) -> Array | slice:
+    """The rows that a test may count: where a few exact copies were kept, one of each."""
+    return np.unique(design.units, return_index=True)[1] if design.only_copies else slice(None)
+
+
+def counted_samples(design: StudyDesign | None, n: int) -> int:
+    """What `n` rows are worth to a test that cannot leave out the copies among them."""
+    if design is None or not design.only_copies:
+        return n
+    sizes = np.bincount(design.units)
+    return int(n**2 // (sizes @ sizes))
+
+
+def tamed(design: StudyDesign, columns: Array) -> Array:
+    """Standardised, so that outliers do not reach the tails of a test.
+
+    Batches get ranks. A series is only clipped, as ranks would stretch its steps unevenly.
+    """
+    columns = standardize(columns.reshape(len(columns), -1).astype(np.float64))
+    if design.order is not None:
+        return standardize(columns.clip(-3, 3))
+    return standardize(np.column_stack([midranks(column) for column in columns.round(10).T]))
+
+
+def _beyond(columns: Array, given: Array) -> Array:
+    """An orthonormal basis of what `columns` add to the orthonormal `given`."""
+    left = columns - given @ (given.T @ columns)
+    axes, sizes, _ = np.linalg.svd(left, full_matrices=False)
+    return axes[:, sizes > _ALIASED * max(float(np.linalg.norm(columns)), 1.0)]
+
+
+def _fits(y: Array, design: Array, variances: Array, df: int) -> tuple[Array, Array]:
+    """For each profile: the restricted log likelihood, and the squared effects, residual last."""
+    table = np.column_stack([design, y])
+    if table.shape[1] <= 8:
+        products = (table[:, :, None] * table[:, None]).reshape(len(table), -1)
+        grams = (1 / variances @ products).reshape(len(variances), table.shape[1], -1)
+    else:
+        grams = np.array([(table.T / profile) @ table for profile in variances])
+    diagonal = np.arange(table.shape[1])
+    grams[:, diagonal, diagonal] = grams[:, diagonal, diagonal] * (1 + 1e-12) + 1e-200
+    roots = np.linalg.cholesky(grams)
+    logs = np.log(roots[:, diagonal, diagonal])
+    volume = logs[:, :-1].sum(axis=1) + np.log(variances).sum(axis=1) / 2
+    return -volume - (df - design.shape[1]) * logs[:, -1], roots[:, -1] ** 2
+
+
+class _Regression:
+    """One response column beside the columns that are `given`, in the strata's coordinates."""
+
+    def __init__(self, strata: Strata, y: Array, given: Array) -> None:
+        self.y, self.bands, self.ordered = y, [], strata.ordered
+        for size, df in strata.bands:
+            known = _beyond(given[:size], np.empty((size, 0)))
+            self.bands.append((known, strata.variances[:, :size], df))
+        likelihood, _ = _fits(y, *self.bands[0])
+        self.dependent = bool(likelihood.max() - likelihood[0] > _NOTICEABLE)
+        self.variances = strata.variances[likelihood.argmax()]
+
+    def pvalue(self, tested: Array, extra_df: float) -> float:
+        """The F test's p-value, averaged over the profiles by their likelihood.
+
+        Averaging pays for not knowing the profile: with equal batches it gives the test on their
+        means, with its few degrees of freedom. In a series a random walk would be outvoted by the
+        many profiles that resemble it, so there the worst plausible one counts too.
+        """
+        found = []
+        for known, variances, df in self.bands:
+            added = _beyond(tested[: len(known)], known)
+            count = added.shape[1] + extra_df
+            if not added.size or (spare := df - known.shape[1] - count) < 2:
+                continue
+            both = np.hstack([known, added])
+            likelihood, effects = _fits(self.y[: len(known)], both, variances, df)
+            ratio = effects[:, known.shape[1] : -1].sum(axis=1) / effects[:, -1]
+            pvalues = fdtrc(count, spare, ratio * spare / count)
+            plausible = np.minimum(1, _PLAUSIBLE * np.exp(likelihood - likelihood.max()))
+            worst = (plausible * pvalues).max() if self.ordered else 0.0
+            found.append(max(softmax(likelihood) @ pvalues, worst))
+        return float(len(found) * min(found)) if found else 1.0
+
+
+class Floor:
+    """The least p-value that the design allows for a relation with `y`, beyond `given` columns."""
+
+    def __init__(self, design: StudyDesign | None, y: Array, given: Array | None = None) -> None:
+        self._fits: list[_Regression] = []
+        if design is None or not needs_floor(design):
+            return
+        self._design = design
+        self._strata, ones = Strata.of(design), np.ones((len(y), 1))
+        known = ones if given is None else np.hstack([ones, standardize(given)])
+        columns = standardize(y.reshape(len(y), -1).astype(np.float64))
+        if columns.shape[1] == 2 and np.allclose(columns[:, 0], -columns[:, 1]):
+            columns = columns[:, :1]  # two classes
+        known, rotated = self._strata.rotate(known), self._strata.rotate(columns)
+        self._fits = [_Regression(self._strata, y, known) for y in rotated.T if y.any()]
+
+    def __bool__(self) -> bool:
+        """Whether the response shows the design's dependence, so that there is a floor at all."""
+        return any(fit.dependent for fit in self._fits)
+
+    def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
+        """For columns that are tested together, and were shaped by y at the cost of `extra_df`."""
+        if not self:
+            return 0.0
+        tested = self._strata.rotate(standardize(columns))
+        return min(1.0, len(self._fits) * min(fit.pvalue(tested, extra_df) for fit in self._fits))
+
+    def of_scores(self, scores: Array) -> float:
+        """For a straight or a curved relation with `scores`, (n, m) with mean 0."""
+        return min(1.0, 2 * min(map(self.of_term, (scores, np.hstack([scores, scores**2])))))
+
+    def of_search(self, found: Array, searched: Array, n_tests: int) -> Array:
+        """For each column of `found`, the pick of `n_tests`. `searched` may be a sample of those.
+
+        Either the column passes alone, or the curves do as a whole: in spectra, scatter often
+        hides at each single point a relation that is strong in several together.
+        """
+        searched = standardize(searched)
+        tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
+        alone = np.array([self.of_scores(x[:, None]) for x in tamed(self._design, found).T])
+        scores = searched @ principal_axes(searched, _COMPONENTS[-1])[0]
+        whole = len(_COMPONENTS) * min(self.of_term(scores[:, :size]) for size in _COMPONENTS)
+        return np.minimum(1.0, 2 * np.minimum(min(tries, n_tests) * alone, whole))
+
+    def _distinct_tries(self, columns: Array) -> float:
+        """Neighbouring columns are nearly one test: each adds only by its angle to the last."""
+        lead = next(fit for fit in self._fits if fit.dependent)
+        white = self._strata.rotate(columns) / np.sqrt(lead.variances)[:, None]
+        white /= np.linalg.norm(white, axis=0) + 1e-300
+        cosines = np.abs(np.einsum("ij,ij->j", white[:, 1:], white[:, :-1]))
+        return 1 + 2 * float(np.arccos(np.minimum(cosines, 1)).sum())

@@ -1,0 +1,80 @@
+"""Coordinates in which dependent samples are uncorrelated, and the variances that they may have.
+
+For batches they are the batch means and the deviations from them. For a series they are the cosine
+coefficients, which are independent for a random walk and nearly so for a stationary series.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.fft import dct
+
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array
+from fdsel.study.design import StudyDesign
+
+_FEWEST_WAVES = 12
+_PERSISTENCE = (0.0, 0.5, 0.75, 0.9, 0.97, 1.0)
+
+
+def _series_variances(count: int) -> Array:
+    """Noise plus an autoregression, a random walk or a smooth drift, of any strength."""
+    cosine = np.cos(np.pi * np.maximum(np.arange(count), 0.5) / count)
+    shapes = [1 / (1 + phi**2 - 2 * phi * cosine) for phi in _PERSISTENCE]
+    shapes += [shapes[2] ** 2, shapes[-1] ** 2]
+    rows = []
+    for shape in shapes:
+        weakest, strongest = np.log(0.5 / shape[1]), np.log(30 / shape[-1])
+        rows += [1 + size * shape for size in np.exp(np.arange(weakest, strongest, 1.2))]
+    return np.array(rows)
+
+
+@dataclass(frozen=True)
+class Strata:
+    """One coordinate per unit, followed by the deviations within units if they are `divided`.
+
+    Attributes:
+        units: Each sample's batch, or its step in the series.
+        ordered: Whether the units are a series.
+        divided: Whether the units hold enough samples to compare those.
+        variances: (profiles, coordinates), up to a scale. The first is that of independence.
+    """
+
+    units: Array
+    ordered: bool
+    divided: bool
+    variances: Array
+
+    @classmethod
+    def of(cls, design: StudyDesign) -> "Strata":
+        """For a design with one row per sample, and batches or an order."""
+        ordered = design.order is not None
+        units = np.unique(design.steps() if ordered else design.units, return_inverse=True)[1]
+        sizes = np.bincount(units)
+        divided = not ordered or sizes.mean() >= 1.5
+        if ordered and len(sizes) > 1:
+            between = _series_variances(len(sizes))
+        else:
+            between = 1 + np.exp(np.arange(-1.5, 12, 0.5))[:, None] * sizes / sizes.mean()
+        variances = np.pad(between, ((1, 0), (0, divided * len(units))), constant_values=1)
+        return cls(units, ordered, divided, variances)
+
+    def rotate(self, columns: Array) -> Array:
+        """(coordinates, columns) from (samples, columns)."""
+        sizes, means = np.bincount(self.units), group_means(columns, self.units)
+        if self.ordered:
+            between = dct(means, axis=0, norm="ortho") / np.sqrt(np.mean(1 / sizes))
+        else:
+            between = means * np.sqrt(sizes)[:, None]
+        return np.vstack([between, columns - means[self.units]]) if self.divided else between
+
+    @property
+    def bands(self) -> list[tuple[int, int]]:
+        """How many leading coordinates to look at, and their degrees of freedom; all come first.
+
+        A relation may hold between batches or levels only, with mere noise in the finer detail.
+        """
+        count = int(self.units.max()) + 1
+        bands = [(count + len(self.units), len(self.units))] if self.divided else []
+        slow = [count // 4, count // 16] if self.ordered else []
+        return bands + [(k, k) for k in [count, *(k for k in slow if k >= _FEWEST_WAVES)]]

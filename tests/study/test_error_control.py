@@ -1,0 +1,172 @@
+"""Every test under every design, through small seeded runs of the studies in benchmarks/."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import fdsel
+from fdsel.study.design import StudyDesign
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(scope="module")
+def studies():
+    folder = str(Path(__file__).parents[2] / "benchmarks")
+    sys.path.insert(0, folder)
+    yield importlib.import_module("error_rates")
+    sys.path.remove(folder)
+
+
+def table(run, runs, *settings):
+    return pd.DataFrame([run(seed, *settings) for seed in range(runs)])
+
+
+@pytest.mark.parametrize("kind", ["10 batches", "unnamed triplicates", "random walks"])
+def test_every_test_keeps_its_level_and_its_power(studies, kind):
+    alarms = table(studies.dependent_rows.rejections, 16, kind, 0).sum()
+    assert alarms.max() <= 3, alarms
+    power = table(studies.dependent_rows.rejections, 3, kind, 2).sum()
+    assert power.min() >= 2, power
+
+
+@pytest.mark.parametrize("model", ["lmdc", "forward"])
+def test_a_needless_design_costs_little(studies, model):
+    costs = table(studies.dependent_rows.costs, 2, model).mean()
+    assert costs.drop("sorted by y, called a series").max() <= 1.1, costs
+
+
+@pytest.mark.parametrize(("data", "most"), [("noise", 0.15), ("random walks", 0.3)])
+def test_noise_does_not_validate(studies, data, most):
+    found = table(studies.study_design.noise_run, 2, data, "kNN")
+    assert found["r2"].max() <= most
+    assert found["shuffled"].min() > found["r2"].max() + 0.3
+    assert not found["wins"].any()
+
+
+def test_independent_rows_get_no_design(studies):
+    assert not table(studies.study_design.independent_run, 4, 60, 3).any(axis=None)
+
+
+def test_the_studies_of_independent_rows_tell_signal_from_noise(studies):
+    for run in (studies.peaks, studies.linearity, studies.terms):
+        rates = table(run, 6, 100).mean()
+        assert rates["power"] >= 0.5 > rates.drop("power").max(), rates
+
+
+def walks(seed, n=100):
+    columns = np.random.default_rng(seed).normal(size=(n, 9)).cumsum(axis=0)
+    return columns[:, 1:], columns[:, 0]
+
+
+def test_a_series_is_found_without_being_named():
+    pvalues = [fdsel.dcor_test(X[:, 0], y).pvalue for X, y in map(walks, range(20))]
+    assert np.sum(np.array(pvalues) < 0.05) <= 3
+
+
+@pytest.mark.parametrize("labels", [False, True])
+def test_unrelated_walks_do_not_enter_beside_a_true_point(labels):
+    kept = []
+    for X, noise in map(walks, range(8)):
+        true = np.random.default_rng(99).normal(size=100)
+        y = true + noise / noise.std()
+        X = np.column_stack([true, np.insert(X, np.arange(8), 0.1 * true[::-1, None], axis=1)])
+        model = fdsel.LMDCClassifier if labels else fdsel.LMDCRegressor
+        design = fdsel.study_design(X, y, series=True)
+        points = model(model="lm", min_dcor=0).fit(X, y > np.median(y) if labels else y, design)
+        assert 0 in points.positions_
+        kept.append(len(points.positions_) - 1)
+    assert sum(kept) <= 7
+
+
+def batch_spectra(seed=0):
+    """The response differs between batches only, and scatter hides it at every single point."""
+    rng = np.random.default_rng(seed)
+    batches, axis = np.arange(240) // 10, np.linspace(-3, 3, 40)
+    y = rng.normal(size=24)[batches] + 0.05 * rng.normal(size=240)
+    offset = 2.5 * rng.normal(size=24)[batches, None]
+    X = offset + y[:, None] * np.sin(2 * axis) + 0.05 * rng.normal(size=(240, 40))
+    return X, y, batches
+
+
+def test_points_that_matter_only_together_survive_batches():
+    X, y, batches = batch_spectra()
+    assert fdsel.LMDCRegressor(model="lm").fit(X, y, batches).score(X, y) > 0.95
+
+
+def test_a_relation_between_batches_is_seen_through_the_noise_within():
+    rng = np.random.default_rng(0)
+    batches = np.arange(200) // 10
+    level = rng.normal(size=20)[batches]
+    x, y = level + rng.normal(size=200), level + 0.01 * rng.normal(size=200)
+    assert fdsel.dcor_test(x, y, groups=batches).pvalue < 1e-4
+
+
+def test_batches_are_never_averaged_but_replicates_are():
+    X, y, batches = batch_spectra()
+    assert_allclose(fdsel.dcor_curve(X, y, groups=batches), fdsel.dcor_curve(X, y))
+    assert fdsel.dcor_test(X, y, groups=batches).n_samples == 240
+    means, reference = X.reshape(24, 10, -1).mean(axis=1), y[::10]
+    averaged = fdsel.dcor_curve(X, reference[batches], groups=batches)
+    assert_allclose(averaged, fdsel.dcor_curve(means, reference), atol=1e-12)
+    assert fdsel.dcor_test(X, reference[batches], groups=batches).n_samples == 24
+
+
+def test_a_few_copies_add_no_evidence():
+    X, y, _ = fdsel.datasets.make_impact_points(60, 20, points=[0.5], noise=0.3)
+    X, rows = X.to_numpy(), np.r_[:60, :10]
+    assert fdsel.dcor_test(X[rows], y[rows]).pvalue == pytest.approx(
+        fdsel.dcor_test(X, y).pvalue, rel=1e-6, abs=0
+    )
+    plain, copied = (fdsel.LMDCSelector().fit(X[r], y[r]).peaks_ for r in (slice(None), rows))
+    assert_allclose(copied.iloc[0][["point", "pvalue"]], plain.iloc[0][["point", "pvalue"]])
+
+
+@pytest.mark.parametrize("option", ["groups", "time"])
+def test_row_order_and_units_play_no_part(option):
+    X, noise = walks(0)
+    y, labels = X[:, 3] + noise, np.arange(100) // (10 if option == "groups" else 1)
+
+    def pvalues(rows, unit):
+        x, z = X[rows] / unit**0.1, y[rows] * unit
+        design = fdsel.study_design(x, z, **{option: labels[rows]}, series=option == "time")
+        return [
+            *fdsel.LMDCSelector(n_permutations=0).fit(x, z, design).peaks_["pvalue"],
+            *fdsel.RecursiveLMDCSelector(n_permutations=0).fit(x, z, design).steps_["pvalue"],
+            fdsel.dcor_test(x[:, 3], z, groups=design).pvalue,
+        ]
+
+    expected = pvalues(np.arange(100), 1)
+    assert len(expected) >= 3
+    for unit in (1e200, 1e-200):
+        assert_allclose(pvalues(np.random.default_rng(0).permutation(100), unit), expected, 1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e200, 1e-200])
+def test_huge_and_tiny_responses_get_the_same_verdicts(unit):
+    X, y, batches = batch_spectra()
+    plain, scaled = (fdsel.linearity_test(X, y * u, n_bootstrap=99).pvalue for u in (1, unit))
+    assert scaled == pytest.approx(plain, abs=0.02)
+    assert fdsel.ForwardRegressor().fit({"x": X}, y * unit, batches).selected_ == ["x"]
+
+
+def test_chunked_curves_honour_batches():
+    dask = pytest.importorskip("dask.array")
+    X, y, batches = batch_spectra()
+    axis = np.arange(40.0)[::-1]
+    lazy, loaded, plain = (
+        fdsel.LMDCSelector(argvals=axis, n_permutations=0).fit(x, y, groups).peaks_
+        for x, groups in [
+            (dask.from_array(X, (80, 7)), batches),
+            (X, batches),
+            (X, StudyDesign(np.arange(240))),
+        ]
+    )
+    assert len(loaded)
+    assert_allclose(lazy, loaded, rtol=1e-6)
+    assert (loaded["pvalue"] >= plain["pvalue"]).all()
