@@ -11,7 +11,7 @@ from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
 from fdsel.study.quiet import refitting, warn_nothing_found
-from fdsel.study.shuffles import batch_permutations, shuffler
+from fdsel.study.shuffles import shuffler
 
 
 def batched(batches):
@@ -81,12 +81,14 @@ def test_shuffles_hold_the_error_rate_where_plain_ones_fail(kind):
     assert np.mean([alarm(*case) for case in cases]) <= 0.22 < 0.35 <= np.mean(plain)
 
 
-def test_batches_of_one_class_trade_places():
-    batches = np.repeat(np.arange(8), np.arange(5, 13))
-    y = batches % 2.0
-    shuffles = batch_permutations(batches, 2 * y[:, None] - 1, 50, np.random.default_rng(0))
-    assert (np.sort(shuffles) == np.arange(len(y))).all()
-    assert 0.3 < np.mean(y[shuffles] != y) < 0.7
+@pytest.mark.parametrize("kind", ["few batches", "series"])
+def test_shuffles_keep_means_and_covariances(kind):
+    rng = np.random.default_rng(0)
+    x, y, design = dependent(kind, rng)
+    drawn = shuffler(design, y[:, None], rng)(x)
+    assert not np.allclose(drawn, x)
+    assert np.allclose(drawn.mean(axis=0), x.mean(axis=0))
+    assert np.allclose(np.cov(drawn.T), np.cov(x.T))
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fdsel
+from fdsel.numerics.dcov.correlation import pointwise_pvalue
 from fdsel.study.design import StudyDesign
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -84,6 +85,14 @@ def test_unrelated_walks_do_not_enter_beside_a_true_point(labels):
     assert sum(kept) <= 7
 
 
+def test_forward_selection_pays_for_every_unrelated_walk():
+    columns = [np.random.default_rng(seed).normal(size=(80, 31)).cumsum(0) for seed in range(12)]
+    models = [
+        fdsel.ForwardRegressor().fit(dict(enumerate(z.T[1:])), z[:, 0]).selected_ for z in columns
+    ]
+    assert sum(map(bool, models)) <= 2
+
+
 def batch_spectra(seed=0):
     """The response differs between batches only, and scatter hides it at every single point."""
     rng = np.random.default_rng(seed)
@@ -124,6 +133,8 @@ def test_a_few_copies_add_no_evidence():
         fdsel.dcor_test(X, y).pvalue, rel=1e-6, abs=0
     )
     plain, copied = (fdsel.LMDCSelector().fit(X[r], y[r]).peaks_ for r in (slice(None), rows))
+    step = fdsel.ForwardRegressor().fit({"x": X[rows]}, y[rows]).steps_.iloc[0]
+    assert step["pvalue"] > pointwise_pvalue(step["dcor"], 60)
     assert_allclose(copied.iloc[0][["point", "pvalue"]], plain.iloc[0][["point", "pvalue"]])
 
 
@@ -157,16 +168,15 @@ def test_huge_and_tiny_responses_get_the_same_verdicts(unit):
 
 def test_chunked_curves_honour_batches():
     dask = pytest.importorskip("dask.array")
-    X, y, batches = batch_spectra()
-    axis = np.arange(40.0)[::-1]
+    rng, batches = np.random.default_rng(0), np.arange(120) // 12
+    columns = rng.normal(size=(120, 401)) + 2 * rng.normal(size=(10, 401))[batches]
+    X, y, axis = columns[:, 1:], columns[:, 0], np.arange(400.0)[::-1]
+    X[:, 3] += y
+    chunks = dask.from_array(X, (80, 70))
     lazy, loaded, plain = (
         fdsel.LMDCSelector(argvals=axis, n_permutations=0).fit(x, y, groups).peaks_
-        for x, groups in [
-            (dask.from_array(X, (80, 7)), batches),
-            (X, batches),
-            (X, StudyDesign(np.arange(240))),
-        ]
+        for x, groups in [(chunks, batches), (X, batches), (X, StudyDesign(np.arange(120)))]
     )
-    assert len(loaded)
+    assert loaded["point"].tolist() == [396]
+    assert len(plain) > 1
     assert_allclose(lazy, loaded, rtol=1e-6)
-    assert (loaded["pvalue"] >= plain["pvalue"]).all()
