@@ -96,7 +96,8 @@ class LMDCSelector(PointSelector):
         peaks_ (DataFrame): Each point's correlation, family-wise p-value, and the start and end
             of its peak.
         dcor_curve_ (DataArray): The whole curve.
-        threshold_ (float): The correlation that a peak had to reach.
+        threshold_ (float): The correlation that a peak had to reach, before any test for batches
+            or order.
 
     Examples:
         >>> from fdsel.datasets import make_impact_points

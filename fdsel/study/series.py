@@ -55,7 +55,7 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
     """Whether neighbouring units are alike in y, and in the part of X that y does not explain.
 
     Most files drift a little or hold similar samples side by side, which shuffled folds survive.
-    So one of the two must be strongly alike and the other clearly, or both nearly strongly.
+    So one of the two must be strongly alike and the other clearly, or both almost strongly.
     """
     count = units.max() + 1
     if count < _FEWEST_UNITS or not values.shape[1]:

@@ -3,7 +3,7 @@
 Every test first runs as if the samples were independent. If the response, beyond what is already
 in the model, is no more alike within batches or between neighbours than chance allows, that test
 stands. Otherwise the relation must also pass a generalised least squares F test, and the larger
-p-value counts. So each function here gives a floor for a p-value, which is 0 where none is needed.
+p-value counts. So `Floor` gives a least p-value, which is 0 where none is needed.
 
 Every array has one row per sample.
 """
