@@ -42,7 +42,8 @@ def _samples(x: Covariate, y: Covariate, groups: Groups) -> tuple[Array | None, 
     """Each row's sample if rows are to be averaged, and the design of what is then left."""
     values, response = as_response(x).columns(), as_response(y)
     scans = find_design(values, response, groups)
-    if groups is None and (values.shape[1] < FEWEST_COLUMNS or x.column.kind == "factor"):
+    labelled = isinstance(groups, StudyDesign) or (groups is not None and scans.batches is None)
+    if not labelled and (values.shape[1] < FEWEST_COLUMNS or x.column.kind == "factor"):
         scans = replace(scans, samples=np.arange(len(scans)))  # such values repeat by chance
     codes = averaged_codes(values, scans)
     return codes, sample_design(scans, codes)

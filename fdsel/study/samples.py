@@ -77,9 +77,7 @@ def take_samples(
     if (codes := averaged_codes(values, scans)) is None:
         return Samples(values, response, sample_design(scans, None), scans, None)
     means, response = average_groups(values, response, codes)
-    return Samples(
-        means, response, replace(sample_design(scans, codes), response=response), scans, codes
-    )
+    return Samples(means, response, replace(scans.per_sample(), response=response), scans, codes)
 
 
 def curve_samples(

@@ -120,6 +120,7 @@ def test_batches_are_never_averaged_but_replicates_are():
     X, y, batches = batch_spectra()
     assert_allclose(fdsel.dcor_curve(X, y, groups=batches), fdsel.dcor_curve(X, y))
     assert fdsel.dcor_test(X, y, groups=batches).n_samples == 240
+    assert fdsel.dcor_test(y.round(1), y.round(1) ** 2, groups=batches % 5).n_samples == 240
     means, reference = X.reshape(24, 10, -1).mean(axis=1), y[::10]
     averaged = fdsel.dcor_curve(X, reference[batches], groups=batches)
     assert_allclose(averaged, fdsel.dcor_curve(means, reference), atol=1e-12)
