@@ -2,7 +2,7 @@
 
 python benchmarks/error_rates.py [study ...] [--runs 1000] [--data FOLDER]
 
-`--help` lists the studies, with those of `study_design.py` and `dependent_rows.py`.
+`--help` lists the studies, with those of `study_design.py`, `dependent_rows.py` and `intervals.py`.
 """
 
 import argparse
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import wraps
 
 import dependent_rows
+import intervals
 import numpy as np
 import pandas as pd
 import study_design
@@ -107,6 +108,7 @@ STUDIES = [
     _study(large, 600),
     *study_design.STUDIES,
     *dependent_rows.STUDIES,
+    *intervals.STUDIES,
 ]
 
 if __name__ == "__main__":

@@ -57,10 +57,6 @@ class ChunkedCurves:
     def __len__(self) -> int:
         return len(self.values)
 
-    def load(self) -> Array:
-        """All the values, on the ascending axis."""
-        return self.map_columns(np.asarray)
-
     def map_columns(self, function: Callable[..., Array], *extra: Any) -> Array:
         """`function(panel, *extra)`, which works column by column, on panels that hold every row.
 

@@ -14,11 +14,13 @@ from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Data, Groups, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.predictors import Classifier
+from fdsel.estimator.refits import with_refitted_intervals
 from fdsel.forward.search import Search
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.effects import straight_slopes
+from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.steps import LinearMap
 from fdsel.study.quiet import warn_nothing_found
 
@@ -71,7 +73,15 @@ class _Forward(TableModel):
             search = Search(covariates, null, self.periods or {}, self.alpha)
             search.run(forced, self.max_covariates, self.n_jobs)
             weights = getattr(self, "class_weight", None)
-            adopt(self, table_recipe(table, list(search.chosen), search.growth, weights))
+            recipe, design = (
+                table_recipe(table, list(search.chosen), search.growth, weights),
+                table.samples.scans,
+            )
+            if family == "gaussian" and search.chosen and not design.independent:
+                # Forms are chosen as if the rows were independent, and so fit a batch too closely.
+                inputs, observed = read_inputs(recipe, X, owner).tables(), table.observed.values
+                recipe = with_refitted_intervals(recipe, inputs, self, X, observed, design)
+        adopt(self, recipe)
         self.steps_ = search.steps()
         self.selected_ = [names[k] for k in search.chosen]
         self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
