@@ -161,3 +161,12 @@ def test_the_unit_of_y_does_not_matter(model, unit, tmp_path):
         m.predict_table(X) for m in (fdsel.load(tmp_path / "a"), clone(model).fit(X, y))
     )
     assert_allclose(found[ends] / unit, expected[ends], rtol=1e-3, atol=1e-3)
+
+
+def test_past_the_committee_s_size_the_tuning_folds_hold_out_batches():
+    """The points can tell the twelve batches apart, which says nothing of a thirteenth."""
+    rng, labels = np.random.default_rng(0), np.arange(1100) % 12
+    X = rng.normal(size=(12, 24))[labels] + 0.05 * rng.normal(size=(1100, 24))
+    y = rng.normal(size=12)[labels] + 0.05 * rng.normal(size=1100)
+    table = fdsel.LMDCRegressorCV(model="lm").fit(X, y, labels).predict_table(X)
+    assert (table["upper"] - table["lower"]).median() > 2 * y.std()
