@@ -27,6 +27,12 @@ _LABEL = re.compile(
 )
 _BARE = re.compile(r"[\s\d.,'\u2019\u2212+-]+(?:[eE][+-]?\d+)?\s*")
 _LONGEST_LABEL = 200
+_TYPESET = {ord(char) + 0xFEE0: char for char in "0123456789+-.,"} | {0x2212: "-"}
+
+
+def plain_digits(text: str) -> str:
+    """With ASCII for full-width digits, signs and marks, and for the long minus."""
+    return text if text.isascii() else text.translate(_TYPESET)
 
 
 def written_number(text: str) -> float:
@@ -39,7 +45,7 @@ def written_number(text: str) -> float:
 
 
 def _parts(label: object) -> tuple[Pattern, str] | None:
-    text = str(label).strip().replace("\u2212", "-")
+    text = plain_digits(str(label).strip())
     if len(text) <= _LONGEST_LABEL and (match := _LABEL.fullmatch(text)):
         return (match["prefix"].strip(), match["suffix"].strip()), match["number"]
     return None

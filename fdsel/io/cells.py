@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.labels import GROUPED, written_number
+from fdsel.curves.labels import GROUPED, plain_digits, written_number
 from fdsel.io.options import option
 from fdsel.numerics.arrays import Array
 
@@ -20,7 +20,7 @@ NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+")
 PEEK = 300  # rows and columns that decide the structure
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_ANY_NUMBER = re.compile(rf"\u2212?(?:{NUMBER.pattern}|{GROUPED.pattern})")
+_ANY_NUMBER = re.compile(f"{NUMBER.pattern}|{GROUPED.pattern}")
 _NOT_FINITE = re.compile(r"[+-]?(?:inf|infinity|nan)", re.IGNORECASE)
 _CODE = re.compile(r"0\d|\d{16}")
 _MISSING_AS_NAN = dict.fromkeys(MISSING, "nan")
@@ -33,8 +33,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_numeric(cell: str) -> bool:
-    """Also as it is typeset: with its thousands apart, or with a long minus."""
-    return _ANY_NUMBER.fullmatch(cell) is not None
+    """Also as it is typeset: with its thousands apart, a long minus or full-width digits."""
+    return _ANY_NUMBER.fullmatch(plain_digits(cell)) is not None
 
 
 def filled(row: Row) -> int:
@@ -49,7 +49,8 @@ def _mark(number: str) -> str:
 
 def find_decimal(rows: Iterable[Row]) -> str | None:
     """The mark that most numbers have, if any has one. Commas that may be thousands are refused."""
-    marked = [cell for row in rows for cell in row[:PEEK] if "." in cell or "," in cell]
+    plain = (plain_digits(cell) for row in rows for cell in row[:PEEK])
+    marked = [cell for cell in plain if "." in cell or "," in cell]
     if not any("," in cell for cell in marked):
         return "." if any(map(is_numeric, marked)) else None
     numbers = list(filter(is_numeric, marked))
@@ -65,7 +66,7 @@ def find_decimal(rows: Iterable[Row]) -> str | None:
 
 
 def _number(cell: str, decimal: str, thousands: bool) -> float | None:
-    cell, foreign = cell.replace("\u2212", "-"), "," if decimal == "." else "."
+    cell, foreign = plain_digits(cell), "," if decimal == "." else "."
     if cell in MISSING:
         return np.nan
     if GROUPED.fullmatch(cell):
@@ -103,7 +104,7 @@ def typed_column(cells: Array | Row, decimal: str) -> pd.Series:
     if not all(cell in MISSING or is_numeric(cell) for cell in cells[:PEEK]):
         return pd.Series(_texts(cells))
     codes, distinct = pd.factorize(cells)
-    texts = distinct.tolist()
+    texts = list(map(plain_digits, distinct.tolist()))
     if all(text in MISSING or is_numeric(text) for text in texts) and not any(
         map(_CODE.match, texts)
     ):

@@ -35,18 +35,29 @@ def _files(folder: Path, reference: Path | None) -> tuple[list[Path], list[str]]
     return files, [path.name for path in visible if path.is_dir()]
 
 
-def _odd_scales(values: Array, names: list[str]) -> str | None:
-    """A warning if some files look like percentages, and the others like absorbances."""
+def _mirrored(first: Array, second: Array) -> bool:
+    """Whether one has dips where the other has peaks."""
+    first, second = first - first.mean(), second - second.mean()
+    return bool(first @ second < -0.5 * np.linalg.norm(first) * np.linalg.norm(second))
+
+
+def _check_scales(values: Array, names: list[str], stated: bool, notes: list[str]) -> None:
+    """Some files may look like percentages, and the others like absorbances or fractions."""
     some = np.nan_to_num(values[:, :: max(1, values.shape[1] // 100)], posinf=0, neginf=0)
     small, middle = np.abs(some).max(axis=1) < 5, np.median(some, axis=1)
     percent = (middle > 10) & (middle < 110)
     if not (small.any() and percent.any() and (small | percent).all()):
-        return None
+        return
     odd = [names[k] for k in np.flatnonzero(min(percent, small, key=np.count_nonzero))]
-    return (
-        f"The values of {list_some(odd)} are on another scale than the rest. "
-        "Check that absorbance and % transmittance are not mixed."
-    )
+    cause = f"The values of {list_some(odd, 10)} are on another scale than the rest"
+    low, high = np.median(some[small], axis=0), np.median(some[percent], axis=0)
+    # A few low spectra among percentages may just be very dark samples.
+    if stated or small.sum() >= percent.sum() or np.median(low) < 1 or _mirrored(low, high):
+        raise ValueError(
+            f"{cause}, as when percentages are mixed with absorbances or fractions. Export them "
+            "alike; or, if they are, state the unit in each file or put them in one table."
+        )
+    notes.append(f"{cause}. Check that absorbance and % transmittance are not mixed.")
 
 
 def _read_scan(path: Path, options: ReadOptions, hint: str) -> Reading:
@@ -86,10 +97,9 @@ def read_folder(
         notes = [*notes[: _MOST_NOTES - 1], more, notes[-1]]
     if folders:
         notes.append(f"Left out the folders {list_some(folders)}.")
-    if whole.signal_unit is None and (warning := _odd_scales(whole.values, names)):
-        if any(scan.signal_unit for scan in scans):
-            raise ValueError(f"{folder}: {warning}")
-        notes.append(warning)  # with no unit anywhere, it may just be a very dark sample
+    if whole.signal_unit is None:
+        with blaming(folder), np.errstate(over="ignore"):
+            _check_scales(whole.values, names, any(scan.signal_unit for scan in scans), notes)
     formats = ", ".join(dict.fromkeys(scan.format for scan in scans))
     columns = [("file", pd.Series(names))]
     return replace(whole, columns=columns, notes=notes, format=f"folder of {formats}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import differing_positions, sorted_layout
+from fdsel.io.channels import are_just
 from fdsel.io.options import check_cells
 from fdsel.io.reading import Reading
 from fdsel.io.units import scaled_unit
@@ -47,7 +48,9 @@ def _outside_overlaps(axis: Array, notes: list[str]) -> Array:
     return keep
 
 
-def ascending_points(axis: Array, notes: list[str]) -> Array | slice:
+def ascending_points(
+    axis: Array, notes: list[str], channels: Sequence[float] = ()
+) -> Array | slice:
     """The index that puts the points in ascending order, without those of an overlap."""
     if not np.isfinite(axis).all() or np.abs(axis).max() > 1e100:
         raise ValueError("Its axis holds a position that is not a number. Export it again.")
@@ -56,18 +59,20 @@ def ascending_points(axis: Array, notes: list[str]) -> Array | slice:
         return slice(None)
     if (steps < 0).all():
         return slice(None, None, -1)
+    if are_just(axis, channels):  # they may come in any order
+        return sorted_layout(axis).order
     kept = np.flatnonzero(_outside_overlaps(axis, notes))
     return kept[sorted_layout(axis[kept]).order]
 
 
-def tidied(reading: Reading) -> Reading:
+def tidied(reading: Reading, channels: Sequence[float] = ()) -> Reading:
     """As float64 on an ascending axis, with the unit that its values bear out."""
     if not reading.values.size:
         raise ValueError("It holds labels but no spectra.")
     notes = list(reading.notes)
     with np.errstate(invalid="ignore"):  # a signalling NaN warns when it is widened
         axis, values = np.asarray(reading.axis, np.float64), np.asarray(reading.values, np.float64)
-    points = ascending_points(axis, notes)
+    points = ascending_points(axis, notes, channels)
     unit = scaled_unit(reading.signal_unit, values)
     return replace(
         reading, values=values[:, points], axis=axis[points], notes=notes, signal_unit=unit

@@ -1,10 +1,11 @@
 """The options that settle an ambiguous file, and the size limits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fdsel.curves.labels import near_matches
 from fdsel.curves.options import check_choice, check_count
+from fdsel.io.dropping import Drop
 
 MOST_BYTES = 2**30  # of a file, or of what it unpacks to
 MOST_VALUES = 2**27  # cells of a table
@@ -24,6 +25,8 @@ class ReadOptions:
     prefix: str | None = None
     span: tuple[float, float] | None = None
     names: str | None = None
+    channels: tuple[float, ...] = ()
+    drop: Drop = field(default_factory=Drop)
 
     def __post_init__(self) -> None:
         check_choice("samples", self.samples or "rows", ("rows", "columns"))

@@ -103,4 +103,5 @@ def read_file(path: Path, options: ReadOptions) -> Reading:
     """The spectra in one file of any format, on an ascending axis."""
     with blaming(path), unpacked(path) as plain:
         reader = reader_for(plain)
-        return replace(tidied(reader.read(plain, options)), format=reader.name)
+        reading = options.drop.applied(reader.read(plain, options))
+        return replace(tidied(reading, options.channels), format=reader.name)

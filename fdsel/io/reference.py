@@ -1,6 +1,7 @@
 """A table of reference values, as text."""
 
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,8 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
     body.check(np.isin(np.arange(len(body.rows)), list(body.odd)))
     again = (body.texts == np.array(header, object)).all(axis=1)
     texts = body.texts[(body.texts != "").any(axis=1) & ~again]
-    columns = zip(header, texts.T, strict=True)
-    return table_of(
-        [(x, pd.Series(y, dtype=object)) for x, y in columns if x or any(y)], len(texts)
-    )
+    columns = compress(zip(header, texts.T, strict=True), ~options.drop.titles(header))
+    found = [(x, pd.Series(y, dtype=object)) for x, y in columns if x or any(y)]
+    if not found:
+        raise ValueError("None of its columns is left after drop (--drop). Drop fewer.")
+    return table_of(found, len(texts))

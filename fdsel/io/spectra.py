@@ -102,7 +102,7 @@ def is_running(column: pd.Series) -> bool:
     return bool((pd.to_numeric(column, errors="coerce").diff().iloc[1:] == 1).all())
 
 
-def _name_column(table: pd.DataFrame) -> str | None:
+def name_column(table: pd.DataFrame) -> str | None:
     """Of the columns called like names or holding unique text, the one that tells most apart."""
     found = [
         name
@@ -130,5 +130,5 @@ def assemble(reading: Reading) -> Spectra:
     units = {"axis_unit": reading.axis_unit, "signal_unit": reading.signal_unit}
     frame.attrs = {key: unit for key, unit in units.items() if unit}
     return Spectra(
-        frame, table, tuple(notes), _name_column(table), reading.format, reading.orientation
+        frame, table, tuple(notes), name_column(table), reading.format, reading.orientation
     )

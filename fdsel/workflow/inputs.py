@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,11 @@ from fdsel.curves.labels import list_some, near_matches
 from fdsel.curves.read import check_finite
 from fdsel.curves.types import Data
 from fdsel.io.cells import MISSING, is_number
+from fdsel.io.read import read_spectra
 from fdsel.io.spectra import Spectra
 from fdsel.numerics.arrays import Array
-from fdsel.workflow.dropping import Reading, read_without
 
+Reading = dict[str, Any]  # the keywords of `read_spectra`
 Tell = Callable[[str], None]  # passes a remark on to the user
 _NO_CLASS = MISSING - {"-", "--", "None", "null", "NULL"}  # those can name a class
 
@@ -122,7 +124,8 @@ def load(
     known: Sequence[float] = (),
 ) -> Dataset:
     """Read a file or folder without the columns in `drop`, and pass on the reader's notes."""
-    data = Dataset.of(path, read := read_without(path, reading, drop, must_drop, known), tell)
+    read = read_spectra(path, **reading, drop=drop, must_drop=must_drop, channels=known)
+    data = Dataset.of(path, read, tell)
     for text in read.notes:
         data.note(f"{path.name}: {text}")
     return data

@@ -10,8 +10,7 @@ from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
 from fdsel.prediction.predict import predict_table
-from fdsel.workflow.dropping import Reading
-from fdsel.workflow.inputs import Tell, load
+from fdsel.workflow.inputs import Reading, Tell, load
 from fdsel.workflow.outputs import OutputFile
 
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
-from fdsel.workflow.dropping import Reading
+from fdsel.workflow.inputs import Reading
 
 _PEAKS = ("lmdc", "sdr", "select")
 _FLAGS = {"covariates": "covariate", "periods": "period"}

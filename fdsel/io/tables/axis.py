@@ -1,11 +1,14 @@
 """Which labels of a table are the axis of its spectra."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from fdsel.curves.labels import Pattern, list_some, split_labels
 from fdsel.io.cells import Row, is_number
+from fdsel.io.channels import among, are_just, channel_series
 from fdsel.io.options import ReadOptions, option
 from fdsel.numerics.arrays import Array
 
@@ -35,7 +38,7 @@ def _pattern(labels: Row, patterns: list[Pattern | None], prefix: str | None) ->
     return counts[0][0]
 
 
-def _refuse_isolated(labels: Row, positions: Array) -> None:
+def _refuse_isolated(labels: Row, positions: Array, channels: Sequence[float]) -> None:
     axis = np.unique(positions[~np.isnan(positions)])
     if len(axis) < 8:
         return
@@ -44,7 +47,7 @@ def _refuse_isolated(labels: Row, positions: Array) -> None:
         (0, steps[0], steps[1:6], axis[1:]),
         (-1, steps[-1], steps[-6:-1], axis[:-1]),
     ):
-        if gap > _ISOLATED * near.max():
+        if gap > _ISOLATED * near.max() and not among([axis[end]], channels)[0]:
             raise ValueError(
                 f"{labels[np.argmax(positions == axis[end])]!r} is labelled like the spectrum but "
                 f"lies far from it. Pass {option('span', (float(rest[0]), float(rest[-1])))} "
@@ -80,27 +83,38 @@ def _refuse_lost_end(labels: Row, numbers: Array, positions: Array) -> None:
                 )
 
 
-def find_axis(
+def _positions(
     labels: Row, decimal: str, options: ReadOptions, notes: list[str]
 ) -> tuple[Array, Pattern]:
-    """The position of each label, with NaN outside the spectrum; and the labels' pattern."""
     patterns, numbers = split_labels(labels, decimal)
-    pattern = _pattern(labels, patterns, options.prefix)
+    known = None if options.prefix else channel_series(labels, decimal, options.channels)
+    pattern = known[0] if known else _pattern(labels, patterns, options.prefix)
     positions = numbers.copy()
     if patterns.count(pattern) < np.count_nonzero(~np.isnan(numbers)):
         positions[[own != pattern for own in patterns]] = np.nan
     if (huge := np.abs(positions) > 1e100).any() or np.isnan(positions).all():
         raise no_axis([labels[huge.argmax()]])
     if options.span is None:
-        _refuse_isolated(labels, positions)
+        _refuse_isolated(labels, positions, options.channels)
     else:
         positions[(positions < min(options.span)) | (positions > max(options.span))] = np.nan
     if np.isnan(positions).all():
         raise ValueError(f"No label lies in span={options.span}. Widen it.")
-    _refuse_mistyped(labels, numbers, positions)
-    if options.span is None and options.prefix is None:
-        _refuse_lost_end(labels, numbers, positions)
+    if not (known and are_just(known[1], options.channels)):
+        _refuse_mistyped(labels, numbers, positions)
+        if options.span is None and options.prefix is None:
+            _refuse_lost_end(labels, numbers, positions)
     last = labels[k := int(np.nanargmax(positions))]
     if is_number(last) and positions[k] > 500 * float(last.replace(",", ".")) > 0:
         notes.append(f"Read labels such as {last!r} as thousands: {positions[k]:g}.")
+    return positions, pattern
+
+
+def find_axis(
+    labels: Row, gone: Array, decimal: str, options: ReadOptions, notes: list[str]
+) -> tuple[Array, Pattern]:
+    """Each label's position, NaN outside the spectrum and where it is `gone`; and their pattern."""
+    positions = np.full(len(labels), np.nan)
+    kept = list(compress(labels, ~gone)) if gone.any() else labels
+    positions[~gone], pattern = _positions(kept, decimal, options, notes)
     return positions, pattern

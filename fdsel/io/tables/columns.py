@@ -56,13 +56,18 @@ def _row_cells(body: Body, structure: Structure, at: int) -> cells.Row:
 
 
 def _properties(
-    body: Body, structure: Structure, spectral: Array, chosen: list[int], notes: list[str]
+    body: Body,
+    structure: Structure,
+    spectral: Array,
+    gone: Array,
+    chosen: list[int],
+    notes: list[str],
 ) -> Columns:
     """The rows that give a value for each sample, such as "fat". Other rows are left out."""
     labels, last = body.text(structure.axis_column or 0), np.flatnonzero(spectral)[-1]
     header, width = body.format.header, len(body.number_columns)
     table, unused, in_footer = [], [], len(chosen) == 1
-    for at in np.flatnonzero(~spectral).tolist():
+    for at in np.flatnonzero(~spectral & ~gone).tolist():
         row = _row_cells(body, structure, at)
         own, below = [row[k] for k in chosen], at > last
         fits = body.sizes[at] > body.number_columns[-1] and not any(
@@ -158,14 +163,15 @@ def read_columns(
 ) -> Reading:
     """One column gives the axis."""
     written, column = structure.format, structure.axis_column or 0
-    unused = _columns_without_numbers(structure, column)
-    body = read_body(text, written, {column, *unused})
+    unused = [k for k in _columns_without_numbers(structure, column) if k not in structure.dropped]
+    body = read_body(text, written, {column, *unused, *structure.dropped})
     labels = body.text(column).tolist()
     numbers = commonest_series(labels, written.decimal)[1]
     if _repeats(numbers) and len(written.header) > 2:
         return read_long(text, structure, options, notes)
     end, positions = _footer_start(body, numbers), np.full(len(labels), np.nan)
-    positions[:end], pattern = find_axis(labels[:end], written.decimal, options, notes)
+    gone = options.drop.labels(labels, written.decimal)
+    positions[:end], pattern = find_axis(labels[:end], gone[:end], written.decimal, options, notes)
     spectral = ~np.isnan(positions)
     axis, values = positions[spectral], body.values[spectral]
     for k in (k for k in unused if any(body.text(k)[spectral])):
@@ -183,7 +189,10 @@ def read_columns(
     picked = signal_columns(*signals, values[:50, kept], options, notes)
     chosen, places = [kept[k] for k in picked], [places[k] for k in picked]
     body.check(spectral, set(places))
-    table, names = _properties(body, structure, spectral, chosen, notes), _names(structure, places)
+    table, names = (
+        _properties(body, structure, spectral, gone, chosen, notes),
+        _names(structure, places),
+    )
     if len(chosen) > 1:
         notes.append(f"Each column is a spectrum, and column {column + 1} is the axis.")
         table = [("", pd.Series(names)), *table] if any(names) else table

@@ -13,8 +13,10 @@ import numpy as np
 
 from fdsel.curves.labels import Pattern, commonest_series
 from fdsel.io.cells import MISSING, PEEK, Row, is_numeric, to_numbers
+from fdsel.io.channels import are_just, channel_series, holds, lists_channels
 from fdsel.io.options import option
 from fdsel.io.spectra import NAME_WORD
+from fdsel.io.tables.smoothness import is_noise, smooth_way
 from fdsel.numerics.arrays import Array
 
 AXIS_WORD = re.compile(
@@ -41,6 +43,7 @@ class Peek:
     body: list[Row]
     length: int
     decimal: str
+    channels: tuple[float, ...] = ()
 
     def column(self, k: int) -> Row:
         """The cells under the first row."""
@@ -121,6 +124,7 @@ class _Line:
         self.all[~(np.abs(self.all) < 1e100)] = np.nan
         self.positions = self.all[~np.isnan(self.all)]
         self.spacing = spacing(self.positions)
+        self.runs = self.spacing >= UNIT_STEPS or is_counter(self.positions)
 
 
 def _header_points(line: _Line) -> int | None:
@@ -170,35 +174,40 @@ def _axis_column(peek: Peek) -> int:
     return int(shifted and not labelled and not NAME_WORD.search(title))
 
 
-def _roughness(values: Array) -> tuple[float, float]:
-    """The size of the second differences along each row, and their ratio to the first."""
-    first, second = (np.abs(np.diff(values, order)) for order in (1, 2))
-    if not np.isfinite(second).any() or not np.nanmax(first):
-        return np.nan, np.nan
-    return float(np.nanmean(second)), float(np.nanmean(second) / np.nanmean(first))
-
-
-def _smooth_way(peek: Peek, across: _Line, down: _Line) -> str | None:
-    """The way in which the values are smooth, if they are as rough as noise in the other."""
+def _values(peek: Peek, across: _Line, down: _Line) -> Array:
+    """Those that both lines label, in the order of their positions."""
     columns, rows = (np.argsort(line.all)[: len(line.positions)][:PEEK] for line in (across, down))
     rows = rows[[len(peek.body[k]) > columns.max() for k in rows]]
     if min(len(rows), len(columns)) < 3:
-        return None
+        return np.empty((0, 0))
     values = np.array(
         [to_numbers([peek.body[i][k] for k in columns], peek.decimal)[0] for i in rows]
     )
-    values[~(np.abs(values) < 1e100)] = np.nan
-    for way, table in (("rows", values), ("columns", values.T)):
-        (size, ratio), (other_size, other_ratio) = _roughness(table), _roughness(table.T)
-        if table.shape[1] >= 8 and ratio < 0.8 and other_ratio > 1.1 and size < other_size:
-            return way
-    return None
+    return np.where(np.abs(values) < 1e100, values, np.nan)
+
+
+def _by_channels(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
+    """The side that holds the known channels. A long run of IDs may hold them by chance."""
+    title, channels = peek.first[column], peek.channels
+    on_top = holds(across.positions, channels)
+    beside = channel_series([title, *peek.column(column)], peek.decimal, channels)
+    if not beside or NAME_WORD.search(title):
+        return "rows" if on_top else None
+    if on_top:
+        return "rows" if is_counter(down.positions) else None
+    return (
+        "columns"
+        if are_just(beside[1], channels) or (is_axis_name(title) and across.spacing < UNIT_STEPS)
+        else None
+    )
 
 
 def _weigh(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
     """Either "rows" or "columns", or None in doubt."""
     title = peek.first[column]
     for_rows, for_columns = _header_points(across), _column_points(down, title)
+    if for_rows is None and holds(across.positions, peek.channels):
+        for_rows = 0
     if for_columns is None or for_rows is None:
         return "columns" if for_columns is not None and for_columns > -3 else "rows"
     if for_columns < 0 and down.spacing < UNIT_STEPS:
@@ -214,7 +223,11 @@ def _weigh(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
     by_labels = "rows" if margin > 0 else "columns"
     if not -_WIDE_MARGIN < margin <= _WIDE_MARGIN:
         return by_labels
-    by_values = _smooth_way(peek, across, down)
+    by_values = smooth_way(values := _values(peek, across, down))
+    favoured, rival = (across, down) if margin > 0 else (down, across)
+    both_run = favoured.runs and rival.spacing >= UNIT_STEPS and _with_pattern(2, rival.pattern)
+    if by_values is None and both_run and is_noise(values, by_labels):
+        return None
     if abs(margin) >= _MARGIN:
         return by_labels if by_values in (None, by_labels) else None
     return by_values
@@ -242,13 +255,17 @@ def _recurs(peek: Peek) -> bool:
 
 def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
     """`samples` is the user's choice, and `row` the number of the first row in the file."""
-    if samples == "rows":
+    if samples == "rows" or (
+        samples is None
+        and lists_channels(peek.first, peek.decimal, peek.channels)
+        and not is_axis_name(peek.first[0])
+    ):
         return Orientation("rows")
     column = _axis_column(peek)
     title, down = peek.first[column], _Line(peek.column(column), peek.decimal)
     others = ["" if k in (0, column) else label for k, label in enumerate(peek.first)]
     across = _Line(others, peek.decimal)
-    kind = samples or _weigh(peek, column, across, down)
+    kind = samples or _by_channels(peek, column, across, down) or _weigh(peek, column, across, down)
     if kind is None:
         raise ValueError(
             f"Both row {row} and column {column + 1} could be the axis. Pass "
@@ -259,7 +276,8 @@ def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
     if kind == "rows":
         if 2 < width <= _NARROW and is_numeric(peek.first[width - 1]) and _recurs(peek):
             return Orientation("long", headless=True)
-        is_long = width > 2 and _header_points(across) is None and _repeats(peek.column(0))
+        labelled = _header_points(across) is not None or holds(across.positions, peek.channels)
+        is_long = width > 2 and not labelled and _repeats(peek.column(0))
         return Orientation("long" if is_long else "rows")
     labels_a_point = commonest_series([title])[0] == down.pattern and any(map(str.isdigit, title))
     values_on_top = all(is_numeric(label) or label in MISSING for label in others)

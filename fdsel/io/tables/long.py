@@ -1,12 +1,15 @@
 """A long (tidy) table, with a row for each sample and point."""
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.labels import commonest_series, list_some
+from fdsel.curves.labels import commonest_series, list_some, plain_digits
 from fdsel.io import cells, units
+from fdsel.io.channels import holds
+from fdsel.io.dropping import check_left
 from fdsel.io.grids import stacked
 from fdsel.io.options import ReadOptions, check_cells, option
 from fdsel.io.reading import Reading
@@ -40,10 +43,19 @@ class _Column:
         return np.unique(self.codes, return_index=True)[1]
 
 
-def _columns(body: Body, used: Array) -> list[_Column]:
-    found = (
-        _Column(k, x, *pd.factorize(body.text(k)[used])) for k, x in enumerate(body.format.header)
-    )
+def _coded(texts: Array) -> tuple[Array, Array]:
+    """Cells that look alike are one, whatever kind of blank, digit or accent they have."""
+    codes, distinct = pd.factorize(texts)
+    if (whole := "".join(distinct.tolist())).isascii() and "  " not in whole:
+        return codes, distinct
+    plain = [" ".join(plain_digits(normalize("NFC", cell)).split()) for cell in distinct]
+    merged = pd.factorize(np.array(plain, object))[0]
+    return merged[codes], distinct[np.unique(merged, return_index=True)[1]]
+
+
+def _columns(body: Body, used: Array, dropped: frozenset[int]) -> list[_Column]:
+    titles = ((k, x) for k, x in enumerate(body.format.header) if k not in dropped)
+    found = (_Column(k, x, *_coded(body.text(k)[used])) for k, x in titles)
     return [column for column in found if any(column.distinct)]
 
 
@@ -178,7 +190,11 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     written, place = structure.format, structure.axis_column
     body = read_body(text, written, range(len(written.header)))
     used = _point_rows(body, place, notes)
-    columns, rows = _columns(body, used), body.rows[used]
+    if options.drop and place is not None:
+        codes, distinct = pd.factorize(body.text(place))
+        used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
+        check_left(~used)
+    columns, rows = _columns(body, used, structure.dropped), body.rows[used]
     place = _untitled_axis(columns, written.decimal) if place is None else place
     if not (along := next((column for column in columns if column.place == place), None)):
         raise no_axis(written.header)
@@ -191,7 +207,8 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     samples, keys = _samples(others, points, options.names)
     firsts = np.unique(samples, return_index=True)[1]
     titled = structure.axis_column is not None or any(map(NAME_WORD.search, written.header))
-    if len(axis) < 2 or (not titled and len(rows) < len(firsts) * len(axis) / 2):
+    too_few = len(axis) < 2 and not holds(axis, options.channels)
+    if too_few or (not titled and len(rows) < len(firsts) * len(axis) / 2):
         raise no_axis(written.header)  # nothing says that it is long, and it is hardly filled
     _refuse_repeats(samples * len(axis) + points, rows, along.distinct[along.codes])
     check_cells(len(firsts), len(axis))

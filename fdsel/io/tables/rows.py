@@ -4,6 +4,7 @@ import numpy as np
 
 from fdsel.curves.labels import Pattern
 from fdsel.io import cells, units
+from fdsel.io.channels import holds
 from fdsel.io.options import ReadOptions
 from fdsel.io.reading import Reading
 from fdsel.io.spectra import named_column
@@ -55,6 +56,9 @@ def _sample_rows(body: Body, axis: Array, notes: list[str]) -> Array:
     body.leave_out(settings, "text below the spectra", notes)
     again = values[:, 0] == axis[0]
     again[again] = (values[again] == axis).all(axis=1)
+    if len(axis) < 3:  # so few counts can equal their labels by chance
+        titles = [body.format.header[k] for k in body.text_columns]
+        again &= bool(titles) and (body.texts == np.array(titles, object)).all(axis=1)
     remark, wordy = np.zeros(len(values), bool), np.zeros(len(values), bool)
     for at, row in body.odd.items():
         again[at] |= all(row[k : k + 1] == [body.format.header[k]] for k in body.number_columns)
@@ -102,14 +106,16 @@ def _units(structure: Structure, pattern: Pattern, first: int) -> tuple[str | No
 def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: list[str]) -> Reading:
     """The header gives the axis."""
     header, decimal = structure.format.header, structure.format.decimal
-    positions, pattern = find_axis(header, decimal, options, notes)
+    gone = np.isin(np.arange(len(header)), list(structure.dropped))
+    positions, pattern = find_axis(header, gone, decimal, options, notes)
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = read_body(text, structure.format, np.flatnonzero(~spectral).tolist())
     rows, values = _sample_rows(body, axis, notes), body.values
     _refuse_unlabelled(body, rows)
     first_cells = zip(body.text_columns, body.texts[rows[0]], strict=True)
     named = any(header[k] and cells.is_number(cell) for k, cell in first_cells)
-    if options.header is None and pattern == ("", "") and not named:
+    vouched = named or options.header is not None or holds(axis, options.channels)
+    if pattern == ("", "") and not vouched:
         strays.check_header(axis, values[rows[:200]], structure.format.skip)
     if strays.is_second_axis(axis, values[rows[:200]], body.rows[rows[0]]):
         body.leave_out(rows[:1], "the axis in other units", notes)
@@ -120,9 +126,9 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     labels = texts[:, 0] if body.text_columns else np.full(len(rows), "")
     end = len(rows) - strays.summary_rows(values, labels)
     body.leave_out(rows[end:], "a summary of the other rows", notes)
-    found = zip((header[k] for k in body.text_columns), texts[:end].T, strict=True)
-    table = [named_column(name, x, decimal) for name, x in found if name or any(x)]
-    titles_labels = is_axis_name(header[0]) and body.number_columns[0] == 1
+    found = ((k, x) for k, x in zip(body.text_columns, texts[:end].T, strict=True) if not gone[k])
+    table = [named_column(header[k], x, decimal) for k, x in found if header[k] or any(x)]
+    titles_labels = is_axis_name(header[0]) and body.number_columns[0] == 1 and not gone[0]
     if titles_labels and "sample" not in header and table[0][1].dtype.kind == "O":
         table[0] = ("sample", table[0][1])
     stated = _units(structure, pattern, body.number_columns[0])

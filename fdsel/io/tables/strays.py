@@ -69,7 +69,7 @@ def summary_rows(values: Array, first_cells: Array) -> int:
     while (last := len(values) - count - 1) > 1:
         head = values[: last + 1, :20]
         total = np.zeros(1) if first_cells[last] else head[:last].sum(axis=0)
-        unnamed_total = total.any() and np.allclose(head[last], total, 1e-4, 0)
+        unnamed_total = len(total) > 2 and total.any() and np.allclose(head[last], total, 1e-4, 0)
         if not (unnamed_total or SUMMARY.fullmatch(first_cells[last])):
             break
         count += 1

@@ -1,12 +1,15 @@
 """Where the table starts in a file, and which rows make up its header."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from fdsel.io import units
-from fdsel.io.cells import PEEK, Row, filled, find_decimal, is_numeric
+from fdsel.io.cells import PEEK, Row, filled, find_decimal, is_number, is_numeric
+from fdsel.io.channels import lists_channels
+from fdsel.io.dropping import Drop, check_left
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.body import Format
@@ -33,6 +36,7 @@ class Structure:
     unit_row: Row = field(default_factory=list)
     axis_unit: str | None = None  # as the title rows state them
     signal_unit: str | None = None
+    dropped: frozenset[int] = frozenset()  # the columns that `drop` names
 
     def titles(self) -> Row:
         """The header, with the units under it."""
@@ -160,19 +164,39 @@ def _stated_units(titles: list[Row]) -> tuple[str | None, str | None]:
     return units.axis_unit(stated.get("x", "")), units.stated_signal_unit(stated.get("y", ""))
 
 
-def _decimal(text: Text, data: list[Row], skip: int) -> str:
+def _decimal(text: Text, data: list[Row], skip: int, gone: frozenset[int]) -> str:
     """The first rows may hold only whole numbers, or only commas that could be thousands."""
     try:
         if mark := find_decimal(data):
             return mark
     except ValueError:
         pass
-    return find_decimal(text.first_rows(PEEK)[skip:]) or "."
+    return find_decimal(_without(text.first_rows(PEEK)[skip:], gone)) or "."
 
 
-def _data_rows(rows: list[Row]) -> list[Row]:
+def _channel_row(rows: list[Row], sep: str, options: ReadOptions) -> int | None:
+    """The row that lists just the known channels, which may be too few to stand out."""
+    found = (
+        k for k, row in enumerate(rows) if lists_channels(row, options.decimal, options.channels)
+    )
+    if options.samples == "columns" or (top := next(found, None)) is None:
+        return None
+    below = [",".join(row) for row in rows[top + 1 :] if any(row)]
+    if len(rows[top]) == 1 and sep == "," != options.sep and all(map(is_number, below)):
+        raise ValueError(
+            f"The commas under row {top + 1} may mark decimals or separate cells. Pass "
+            f"{option('sep', ';')} for decimals, or {option('sep', ',')}."
+        )
+    return top
+
+
+def _without(rows: Sequence[Row], gone: frozenset[int]) -> list[Row]:
+    return [[x for k, x in enumerate(row) if k not in gone] if gone else row for row in rows]
+
+
+def _data_rows(rows: list[Row], least: int) -> list[Row]:
     """Without the settings below them, which are narrower or hold no numbers."""
-    body = [row for row in rows if filled(row) > 1]
+    body = [row for row in rows if filled(row) >= least]
     counts = [sum(map(is_numeric, row[: _WIDE * 2])) for row in body]
     usual = max(counts[:5], default=0)
     end = max((k for k, count in enumerate(counts) if count >= min(usual, 2)), default=len(body))
@@ -186,7 +210,8 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
         top = 0
         notes.append("Left out rows 2 and 3: Orange's types and roles.")
     elif options.header is None:
-        top = _header_row(rows, _first_numeric_row(rows))
+        listed = _channel_row(rows, text.sep, options)
+        top = _header_row(rows, _first_numeric_row(rows)) if listed is None else listed
     else:
         top = _given_header(rows, options.header)
     skip, unit_row = top + (3 if orange else 1), []
@@ -194,20 +219,33 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     if below is not None and _is_unit_row(rows[below]):
         skip, unit_row = below + 1, rows[below]
         notes.append(f"Took row {skip} as the units.")
-    if not (body := _data_rows(rows[skip:])):
+    lone = len(options.channels) == filled(rows[top]) == 1
+    if not (body := _data_rows(rows[skip:], 1 if lone else 2)):
         raise ValueError(f"Nothing follows row {top + 1}. It needs a row of labels, then data.")
     if titles := [row for row in rows[:top] if any(row)]:
         notes.append(f"Skipped {len(titles)} title row(s).")
-    decimal = options.decimal or _decimal(text, body, skip)
-    if decimal == ",":
-        notes.append("Commas mark decimals.")
     header = _rejoined(rows[top], len(body[0])) if text.sep == " " else rows[top]
     header = aligned_header(header, body)
+    # Until the layout is known, a number in the header may be a channel, a sample or a value.
+    unwanted = Drop(options.drop.positions).labels(header, options.decimal)
+    gone = frozenset(np.flatnonzero(unwanted).tolist())
+    first, *body = _without([header, *body], gone)
+    check_left(unwanted | (np.array(header) == ""))
+    decimal = options.decimal or _decimal(text, body, skip, gone)
+    if decimal == ",":
+        notes.append("Commas mark decimals.")
     length = text.head.count("\n", 0, 2**20) * max(1, text.size() / 2**20)
-    found = orient(Peek(header, body, int(length), decimal), options.samples, top + 1)
+    peek = Peek(first, body, int(length), decimal, options.channels)
+    found = orient(peek, options.samples, top + 1)
+    column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
     if found.headless and options.header is None:
         header, skip = [""] * len(header), top
     written = Format(header, skip, decimal, thousands=options.decimal is not None)
     above = titles[-1] if titles else []
     stated = _stated_units(titles)
-    return Structure(written, found.kind, found.column, rows, above, unit_row, *stated)
+    if found.kind == "rows":
+        unwanted = options.drop.labels(header, decimal)
+    else:
+        unwanted = options.drop.titles(header, numbers=False)
+    gone = frozenset(np.flatnonzero(unwanted).tolist())
+    return Structure(written, found.kind, column, rows, above, unit_row, *stated, gone)
