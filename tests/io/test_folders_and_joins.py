@@ -44,8 +44,19 @@ def test_mixed_units_name_the_odd_file(tmp_path):
 def test_percentages_without_a_title_are_noticed(tmp_path):
     write_scans(tmp_path, "ab")
     (tmp_path / "c").write_text("".join(f"{x},{x / 20}\n" for x in AXIS))
-    assert "'c' are on another scale" in fdsel.read_spectra(tmp_path).notes[-1]
-    write_scans(tmp_path, "ab", titles=["nm,Abs"] * 2)
+    with pytest.raises(ValueError, match="'c' are on another scale"):
+        fdsel.read_spectra(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("low", "evident"), [(4 - AXIS / 400, True), (AXIS / 2000, True), (AXIS / 300, False)]
+)
+def test_a_low_spectrum_among_percentages_may_be_a_dark_sample(tmp_path, low, evident):
+    for name, values in zip("abc", (AXIS / 20, AXIS / 15, low), strict=True):
+        np.savetxt(tmp_path / name, np.c_[AXIS, values], "%.4f", ",")
+    if not evident:
+        assert "'c' are on another scale" in fdsel.read_spectra(tmp_path).notes[-1]
+        (tmp_path / "a").write_text("nm,%R\n" + (tmp_path / "a").read_text())
     with pytest.raises(ValueError, match="'c' are on another scale"):
         fdsel.read_spectra(tmp_path)
 

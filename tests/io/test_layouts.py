@@ -36,6 +36,26 @@ def test_evenly_stepped_names(read, names, corner):
         assert spectra.names.tolist() == list(map(str, names))
 
 
+@pytest.mark.parametrize("corner", ["id", "Wavelength (nm)"])
+def test_noise_with_numbers_along_both_sides_is_refused(read, corner):
+    noise = np.random.default_rng(0).normal(size=(24, 24)).round(4)
+    with pytest.raises(ValueError, match="could be the axis"):
+        read(table(range(350, 374), corner, noise, 2001 + np.arange(24)).to_csv())
+    assert_array_equal(read(table(range(1, 25), "id", noise).to_csv()).frame, noise)
+
+
+def test_full_width_digits(read):
+    def wide(text):
+        return "".join(chr(ord(char) + 0xFEE0) for char in text)
+
+    frame = table(list("abc"), "name", smooth(3), AXIS + 0.5).assign(fat=[-7.25, 8, 9])
+    for layout in (frame, frame.T):
+        text = layout.to_csv().replace("960.5", wide("960.5")).replace("-7.25", wide("-7.25"))
+        spectra = read(text)
+        assert_array_equal(spectra.frame.columns, AXIS + 0.5)
+        assert spectra.table["fat"].tolist() == [-7.25, 8, 9]
+
+
 def test_a_corner_that_says_wavelength(read):
     for names in (STEPPED["S10"], range(1, 9), range(101, 109)):
         assert_array_equal(read(table(names, "Wavelength", smooth(8)).to_csv()).frame, smooth(8))
@@ -167,6 +187,8 @@ def test_long_tables(read):
     assert read(first_lost.to_csv(index=False, na_rep="NA")).frame.shape == (3, 24)
     drifting = long().assign(wavelength=lambda x: x["wavelength"] + np.repeat([0, 0.1, 0.3], 24))
     assert_allclose(read(drifting.to_csv(index=False)).frame, smooth(3), rtol=0.02)
+    spaced = long().to_csv(index=False).replace("s1", "s 1").replace("s 1,968", "s\xa01,968")
+    assert_array_equal(read(spaced).frame, smooth(3))
     replicates = pd.concat([long().assign(rep=1), long().assign(rep=2)])
     assert read(replicates.to_csv(index=False)).table["rep"].tolist() == [1, 1, 1, 2, 2, 2]
     with pytest.raises(ValueError, match="Rows 2 and 74 both give one sample's value at 960"):
@@ -236,7 +258,7 @@ def written_tables(draw):
     n, p, seed = any_of(2, 3, 7, 30), any_of(8, 25, 60), draw(st.integers(0, 99))
     names, axis = NAMES[any_of(*NAMES)](n), AXES[any_of(*AXES)](p).round(2)
     noise = np.random.default_rng(seed).normal(size=(n, p))
-    values = any_of(smooth(n, p, seed), smooth(n, p, seed) + noise / 1000)
+    values = any_of(noise.round(4), smooth(n, p, seed), smooth(n, p, seed) + noise / 1000)
     sep, decimal = any_of(",.", ";.", ";,", "\t.", "\t,", "|.")
     pattern, layout = (
         any_of("{}", "{}", "X{}", "{} nm"),

@@ -15,6 +15,8 @@ from fdsel.numerics.arrays import Array
 
 _TAIL, _CHUNK = 2**20, 2**18
 _COMMON_MISSING = ["", "NA", "NaN", "nan", "#N/A"]
+# Text among the numbers is dealt with below. Giving pandas the types would cost a third more time.
+warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)
 
 
 def _looks_regular(path: Path, sep: str, width: int) -> bool:
@@ -54,21 +56,20 @@ def read_bulk(text: Text, format: Format, as_text: Collection[int]) -> Body | No
     # A sample may be named NA, so such words are missing only among the numbers. That is slower.
     spelled = any(text.sep + word in text.head[:_TAIL] for word in _COMMON_MISSING[1:])
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                text.path,
-                encoding=text.encoding,
-                compression=None,
-                sep=text.sep,
-                decimal=format.decimal,
-                header=None,
-                skiprows=format.skip,
-                skip_blank_lines=False,
-                converters=dict.fromkeys(words, str.strip),
-                keep_default_na=False,
-                na_values=dict.fromkeys(numbers, _COMMON_MISSING) if spelled else [""],
-            )
-    except (ValueError, IndexError, OverflowError):
+        frame = pd.read_csv(
+            text.path,
+            encoding=text.encoding,
+            compression=None,
+            sep=text.sep,
+            decimal=format.decimal,
+            header=None,
+            skiprows=format.skip,
+            skip_blank_lines=False,
+            converters=dict.fromkeys(words, str.strip),
+            keep_default_na=False,
+            na_values=dict.fromkeys(numbers, _COMMON_MISSING) if spelled else [""],
+        )
+    except (ValueError, IndexError, OverflowError, pd.errors.DtypeWarning):
         return None
     if frame.shape[1] != width:
         return None

@@ -109,7 +109,8 @@ def _samples(others: list[_Column], points: Array, asked: str | None) -> tuple[A
         finer, found = pd.factorize(samples * len(column.distinct) + column.codes)
         sparse = len(found) * size > 2 * count
         is_signal = set(numeric) - set(keys) == {column.place} or (sparse and (keys or not names))
-        if is_signal or len(found) == count or len(found) == samples.max() + 1:
+        one_each = len(found) == count and not (size == 1 and names)
+        if is_signal or one_each or len(found) == samples.max() + 1:
             continue
         samples = finer
         keys.append(column.place)
