@@ -30,6 +30,12 @@ _READING: dict[str, dict[str, Any]] = {
         "help": "The labels that are the spectrum.",
     },
 }
+DROP = click.option(
+    "--drop",
+    multiple=True,
+    metavar="COL",
+    help="A column or channel to leave out of what is read. Can be repeated.",
+)
 Command = Callable[..., None]
 
 
@@ -50,24 +56,28 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
 
 @click.command()
 @click.argument("data", type=EXISTING)
+@DROP
 @reads_spectra
-def inspect(data: Path, as_json: bool, **options: Any) -> None:
+def inspect(data: Path, drop: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Show what was read: format, samples, axis, units, other columns and all that was skipped."""
     from fdsel.cli.inspect import run_inspect
 
-    run_inspect(data, take_reading(options), as_json)
+    run_inspect(data, take_reading(options) | {"drop": drop}, as_json)
 
 
 @click.command()
 @click.argument("data", type=EXISTING)
 @click.argument("out", type=NEW_FILE)
-@click.option("--force", is_flag=True, help="Replace OUT if it exists.")
+@click.option("--force", is_flag=True, help="Replace OUT, whatever wrote it.")
+@DROP
 @reads_spectra
-def convert(data: Path, out: Path, force: bool, as_json: bool, **options: Any) -> None:
+def convert(
+    data: Path, out: Path, drop: tuple[str, ...], force: bool, as_json: bool, **options: Any
+) -> None:
     """Write any input as a clean CSV (OUT.csv) or NetCDF (OUT.nc) file."""
     from fdsel.cli.convert import run_convert
 
-    run_convert(data, out, take_reading(options), force, as_json)
+    run_convert(data, out, take_reading(options), drop, force, as_json)
 
 
 COMMANDS = [inspect, convert]

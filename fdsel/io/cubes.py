@@ -1,12 +1,13 @@
 """Image cubes, opened lazily, and the maps that are made from them."""
 
 import os
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fdsel.io.dropping import Drop, check_left
 from fdsel.io.options import ReadOptions
 from fdsel.io.readers import ENVI, NETCDF, blaming, reader_for
+from fdsel.io.write import Content, write_files
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,9 +26,18 @@ def open_cube(path: str | os.PathLike[str], **reading_options: Any) -> "xr.DataA
         return None
     from fdsel.io.lazy import envi_cube, netcdf_cube
 
-    options = ReadOptions(**{f.name: reading_options.get(f.name) for f in fields(ReadOptions)})
+    drop = Drop(reading_options.get("drop", ()))
+    given: dict[str, Any] = {
+        key: reading_options.get(key) for key in ("samples", "encoding", "signal")
+    }
     with blaming(path):
-        return (envi_cube if reader is ENVI else netcdf_cube)(path, options)
+        cube = (envi_cube if reader is ENVI else netcdf_cube)(path, ReadOptions(**given))
+        if cube is None or not drop:
+            return cube
+        check_left(gone := drop.points(axis := cube["wavelength"].to_numpy()))
+        drop.check_found([], axis)
+    notes = [*cube.attrs.get("notes", "").splitlines(), *drop.notes()]
+    return cube.isel(wavelength=~gone).assign_attrs(notes="\n".join(notes))
 
 
 def map_paths(path: str | os.PathLike[str]) -> list[Path]:
@@ -40,15 +50,19 @@ def map_paths(path: str | os.PathLike[str]) -> list[Path]:
     ]
 
 
+def map_contents(dataset: "xr.Dataset", path: str | os.PathLike[str]) -> dict[Path, Content]:
+    """What goes into each of `map_paths`."""
+    from fdsel.io.maps import envi_map, netcdf_map
+
+    paths = map_paths(path)
+    contents = envi_map(dataset) if len(paths) == 2 else (netcdf_map(dataset),)
+    return dict(zip(paths, contents, strict=True))
+
+
 def write_map(dataset: "xr.Dataset", path: str | os.PathLike[str]) -> None:
     """Write variables of (y, x) whole or not at all: as ENVI for .hdr or .img, else as NetCDF.
 
     A variable of labels becomes their codes 0, 1, ..., with the labels in its attributes or in the
     header. Masked pixels are NaN.
     """
-    from fdsel.io.maps import envi_map, netcdf_map
-    from fdsel.io.write import write_files
-
-    paths = map_paths(path)
-    contents = envi_map(dataset) if len(paths) == 2 else (netcdf_map(dataset),)
-    write_files(dict(zip(paths, contents, strict=True)))
+    write_files(map_contents(dataset, path))

@@ -1,17 +1,13 @@
 """Spectra as the content of a clean CSV or NetCDF file."""
 
-import io
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some, split_label
 from fdsel.io.spectra import Spectra
-from fdsel.io.write import csv_text
-
-if TYPE_CHECKING:
-    import xarray as xr
+from fdsel.io.write import Content, csv_text
 
 
 def _names_first(spectra: Spectra) -> pd.DataFrame:
@@ -34,14 +30,7 @@ def spectra_csv(spectra: Spectra) -> str:
     return csv_text(pd.concat([table, spectra.frame.set_axis(labels, axis=1)], axis=1))
 
 
-def netcdf_bytes(dataset: "xr.Dataset") -> bytes:
-    """As NetCDF-4."""
-    buffer = io.BytesIO()
-    dataset.to_netcdf(buffer, engine="h5netcdf")
-    return buffer.getvalue()
-
-
-def spectra_netcdf(spectra: Spectra) -> bytes:
+def spectra_netcdf(spectra: Spectra) -> Content:
     """The variable `spectra` of (sample, axis) with its units, and a variable for each column."""
     import xarray as xr
 
@@ -61,4 +50,4 @@ def spectra_netcdf(spectra: Spectra) -> bytes:
         is_text = column.dtype.kind not in "biufM"
         values = column.astype(object).fillna("").map(str).to_numpy(object) if is_text else column
         dataset[name] = ("sample", np.asarray(values))
-    return netcdf_bytes(dataset)
+    return partial(dataset.to_netcdf, engine="h5netcdf")

@@ -38,6 +38,11 @@ class _Pixels(BackendArray):
         return self.image.read(lines, samples)[(*kept, key[2])]
 
 
+def strip_rows(cube: xr.DataArray) -> int:
+    """How many rows of pixels to hold in memory at once."""
+    return max(1, _CHUNK_VALUES // (cube.shape[1] * cube.shape[2]))
+
+
 def _finished(
     cube: xr.DataArray,
     place: Georeference,
@@ -48,8 +53,7 @@ def _finished(
     known = {"axis_unit": axis_unit, "signal_unit": signal_unit, "notes": "\n".join(notes)}
     cube.attrs = {key: value for key, value in known.items() if value}
     if find_spec("dask"):
-        rows = max(1, _CHUNK_VALUES // (cube.shape[1] * cube.shape[2]))
-        cube = cube.chunk({"y": rows, "x": -1, "wavelength": -1})
+        cube = cube.chunk({"y": strip_rows(cube), "x": -1, "wavelength": -1})
     return cube.assign_coords({COORDINATE: place.as_text()})
 
 

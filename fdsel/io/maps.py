@@ -2,31 +2,39 @@
 
 import json
 import re
+from collections.abc import Sequence
+from functools import partial
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdsel.io.export import netcdf_bytes
 from fdsel.io.georeference import COORDINATE, Georeference
+from fdsel.io.write import Content
 
 _GRID_MAPPING = "spatial_ref"
+
+
+def coded(variable: xr.DataArray, labels: Sequence[object]) -> xr.DataArray:
+    """Each pixel's position among the labels, or NaN. The attribute `labels` lists them."""
+    codes = pd.Index(labels, object).get_indexer(variable.to_numpy().astype(object).ravel())
+    found = variable.copy(data=np.where(codes < 0, np.nan, codes).reshape(variable.shape))
+    return found.assign_attrs(labels=json.dumps(list(map(str, labels)), ensure_ascii=False))
 
 
 def _numeric(dataset: xr.Dataset) -> tuple[xr.Dataset, dict[str, list[str]]]:
     """Computed, with codes for labels; and each such variable's labels, in order."""
     dataset = dataset.drop_vars(COORDINATE, errors="ignore").compute()
-    labels = {}
     for name, variable in dataset.data_vars.items():
         if variable.dtype.kind in "OUS":
-            codes, found = pd.factorize(variable.to_numpy().ravel(), sort=True)
-            coded = np.where(codes < 0, np.nan, codes).reshape(variable.shape)
-            dataset = dataset.assign({name: variable.copy(data=coded)})
-            labels[str(name)] = [str(label) for label in found]
-    return dataset, labels
+            found = pd.factorize(variable.to_numpy().ravel(), sort=True)[1]
+            dataset = dataset.assign({name: coded(variable, found.tolist())})
+    listed = ((str(name), variable.attrs.get("labels")) for name, variable in dataset.items())
+    return dataset, {name: json.loads(labels) for name, labels in listed if labels}
 
 
-def netcdf_map(dataset: xr.Dataset) -> bytes:
+def netcdf_map(dataset: xr.Dataset) -> Content:
     """Labels and the grid mapping follow the CF conventions."""
     place, (dataset, labels) = Georeference.of(dataset), _numeric(dataset)
     dataset = dataset.copy()
@@ -34,7 +42,6 @@ def netcdf_map(dataset: xr.Dataset) -> bytes:
         dataset[name].attrs |= {
             "flag_values": np.arange(len(found), dtype=float),
             "flag_meanings": " ".join(re.sub(r"\s+", "_", label) or "_" for label in found),
-            "labels": json.dumps(found, ensure_ascii=False),  # flag_meanings allows no blanks
         }
     for name in place.attributes.keys() & dataset.coords.keys():
         dataset[name].attrs |= place.attributes[name]
@@ -49,7 +56,7 @@ def netcdf_map(dataset: xr.Dataset) -> bytes:
     names = {
         new: old for new, old in place.dimensions.items() if new != old and new in dataset.dims
     }
-    return netcdf_bytes(dataset.rename(names))
+    return partial(dataset.rename(names).to_netcdf, engine="h5netcdf")
 
 
 def _listing(items: list[str]) -> str:
@@ -57,7 +64,12 @@ def _listing(items: list[str]) -> str:
     return "{" + ", ".join(re.sub(r"[,{}\s]+", " ", item).strip() for item in items) + "}"
 
 
-def envi_map(dataset: xr.Dataset) -> tuple[str, bytes]:
+def _write_bands(bands: Sequence[xr.DataArray], file: BinaryIO) -> None:
+    for band in bands:
+        file.writelines(row.astype("<f8").tobytes() for row in band.to_numpy())
+
+
+def envi_map(dataset: xr.Dataset) -> tuple[str, Content]:
     """The header and the data, with a band for each variable."""
     place, (dataset, labels) = Georeference.of(dataset), _numeric(dataset)
     if not {"y", "x"} <= set(dataset.dims):
@@ -75,7 +87,7 @@ def envi_map(dataset: xr.Dataset) -> tuple[str, bytes]:
         for index in np.ndindex(*(variable.sizes[dimension] for dimension in further)):
             band = variable.isel(dict(zip(further, index, strict=True)))
             title = " ".join(map(str, [name, *(band[d].item() for d in further)]))
-            bands[title] = band.transpose("y", "x").to_numpy().astype("<f8")
+            bands[title] = band.transpose("y", "x")
     header = {
         "samples": dataset.sizes["x"],
         "lines": dataset.sizes["y"],
@@ -91,4 +103,4 @@ def envi_map(dataset: xr.Dataset) -> tuple[str, bytes]:
         **place.envi_fields(y, x),
     }
     text = "ENVI\n" + "".join(f"{key} = {value}\n" for key, value in header.items())
-    return text, b"".join(band.tobytes() for band in bands.values())
+    return text, partial(_write_bands, list(bands.values()))

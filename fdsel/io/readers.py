@@ -69,6 +69,15 @@ def reader_for(path: Path) -> Reader:
     return next(reader for reader in READERS if reader.recognises(head, path))
 
 
+def files_of(path: Path) -> list[Path]:
+    """All that reading `path` opens: a folder's files, or ENVI's header and data."""
+    if path.is_dir():
+        return list(path.iterdir())
+    if path.is_file() and reader_for(path) is ENVI and (header := envi.header_path(path)):
+        return [path, header, envi.data_path(header) or path]
+    return [path]
+
+
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Puts the file's name in front of any complaint about it."""

@@ -9,13 +9,14 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
-Content = str | bytes
+Content = str | bytes | Callable[[BinaryIO], object]  # or what writes it, if it is large
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _DRAFT = ".fdsel-{}.part"
 _PATIENCE = 60  # seconds; a lock is held only while files are written
@@ -86,18 +87,26 @@ def draft_in(folder: Path) -> Iterator[Path]:
         _discard(draft)
 
 
-def as_bytes(content: Content) -> bytes:
+def as_bytes(content: str | bytes) -> bytes:
     """Text is UTF-8."""
     return content.encode() if isinstance(content, str) else content
 
 
+def write_content(content: Content, file: BinaryIO) -> None:
+    """All of it, flushed."""
+    if callable(content):
+        content(file)
+    else:
+        file.write(as_bytes(content))
+    file.flush()
+
+
 def write_draft(draft: Path, content: Content, replaces: Path) -> None:
     """A new file, flushed to the disk, with the permissions of the one that it will replace."""
-    with draft.open("xb") as file:
+    with draft.open("x+b") as file:
         with suppress(OSError):  # there is none, or the file system has no permissions
             shutil.copymode(replaces, draft)
-        file.write(as_bytes(content))
-        file.flush()
+        write_content(content, file)
         os.fsync(file.fileno())
 
 

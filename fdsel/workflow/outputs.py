@@ -5,8 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
+from fdsel.io.readers import files_of
 from fdsel.io.write import (
     Content,
     check_folder,
@@ -15,6 +18,7 @@ from fdsel.io.write import (
     is_read_only,
     locked,
     real_path,
+    write_content,
     write_draft,
 )
 from fdsel.workflow import ownership
@@ -23,21 +27,20 @@ from fdsel.workflow.switch import fill, settle, switch
 FIT_FILES = (ownership.MODEL, ownership.POINTS, ownership.VALIDATION, ownership.REPORT)
 
 
-def _protect(out: Path, inputs: Iterable[Path | None]) -> None:
+def _protect(out: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
     """Refuse what not even --force may replace."""
     for source in (path for path in inputs if path and path.exists() and out.exists()):
-        scans = source.iterdir() if source.is_dir() else [source]
-        if any(scan.exists() and out.samefile(scan) for scan in scans):
-            raise ValueError(f"Writing {out} would replace an input. Choose another --out.")
+        if any(scan.exists() and out.samefile(scan) for scan in files_of(source)):
+            raise ValueError(f"Writing {out} would replace an input. Choose another {option}.")
     check_replaceable(out)
 
 
-def _refuse(objection: str | None) -> None:
+def _refuse(objection: str | None, option: str = "--out") -> None:
     if objection:
-        raise ValueError(f"{objection}. Choose another --out, or pass --force to replace it.")
+        raise ValueError(f"{objection}. Choose another {option}, or pass --force to replace it.")
 
 
-def _check_writable(folder: Path) -> None:
+def _check_writable(folder: Path, option: str = "--out") -> None:
     """By trying: permissions do not tell of a read-only disk or share."""
     cause = "it is read-only"
     if not is_read_only(folder):
@@ -46,7 +49,9 @@ def _check_writable(folder: Path) -> None:
                 return probe.touch()
         except OSError as error:
             cause = str(error.strerror)
-    raise ValueError(f"The folder {folder} cannot be written to ({cause}). Choose another --out.")
+    raise ValueError(
+        f"The folder {folder} cannot be written to ({cause}). Choose another {option}."
+    )
 
 
 @dataclass(frozen=True)
@@ -58,16 +63,17 @@ class OutputFile:
     targets: Sequence[str] = ()
     inputs: Sequence[Path | None] = ()
     force: bool = False
+    option: str = "--out"  # what messages call the path
 
     def _place(self) -> Path:
         check_folder((place := real_path(self.path)).parent)
         return place
 
     def _check(self, place: Path) -> None:
-        _protect(self.path, self.inputs)
-        _check_writable(place.parent)
+        _protect(self.path if place == real_path(self.path) else place, self.inputs, self.option)
+        _check_writable(place.parent, self.option)
         if place.exists() and not self.force:
-            _refuse(ownership.objection_to_file(place, self.job, self.targets))
+            _refuse(ownership.objection_to_file(place, self.job, self.targets), self.option)
 
     def check(self) -> None:
         """Refuse now what `write` would refuse."""
@@ -81,6 +87,29 @@ class OutputFile:
             write_draft(draft, content, place)
             ownership.stamp(draft, place, self.job, self.targets)
             draft.replace(place)
+
+    def _check_all(self, places: Sequence[Path]) -> None:
+        _check_writable(places[0].parent, self.option)
+        settle(places[0].parent)
+        for place in places:
+            self._check(place)
+
+    def _stamped(self, content: Content, place: Path, draft: BinaryIO) -> None:
+        write_content(content, draft)
+        ownership.stamp(Path(draft.name), place, self.job, self.targets)
+
+    def check_together(self, places: Sequence[Path]) -> None:
+        """Refuse now what `write_together` would refuse."""
+        with locked(self._place().parent):
+            self._check_all(places)
+
+    def write_together(self, contents: Mapping[Path, Content]) -> None:
+        """The file and its companions beside it, all or none."""
+        if len(contents) == 1:
+            return self.write(*contents.values())
+        with locked(folder := self._place().parent):
+            self._check_all(list(contents))
+            switch(folder, {k.name: partial(self._stamped, x, k) for k, x in contents.items()})
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from fdsel.io.write import Content, as_bytes, draft_in, write_draft
+from fdsel.io.write import as_bytes, draft_in, write_draft
 from fdsel.persistence.model_file import load_recipe
 
 MODEL, POINTS, VALIDATION, REPORT = "model.json", "points.csv", "validation.csv", "report.html"
@@ -29,7 +29,7 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _digest(content: Content) -> str:
+def _digest(content: str | bytes) -> str:
     return hashlib.sha256(as_bytes(content)).hexdigest()
 
 

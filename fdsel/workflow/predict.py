@@ -1,17 +1,58 @@
 """Predicting a file of spectra."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from fdsel.curves.types import Data, Table
+from fdsel.io.cubes import open_cube
+from fdsel.io.readers import blaming
 from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
+from fdsel.prediction.layout import Input
 from fdsel.prediction.predict import predict_table
+from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.inputs import Reading, Tell, load
 from fdsel.workflow.outputs import OutputFile
+
+
+def _predictor(
+    model: Path, recipe: Recipe | None, unknown: str | None
+) -> tuple[Callable[[Data], Table], list[object]]:
+    """What gives the table; and every label that it can predict, if it classifies."""
+    if recipe is None:
+        loaded = load_model(model)
+        apply, classes = getattr(loaded, "predict_table", None), getattr(loaded, "classes_", None)
+    else:
+        apply, classes = partial(predict_table, recipe) if recipe.heads else None, recipe.classes
+    if apply is None:
+        raise ValueError(f"{model} holds a transformer, which does not predict. Save a model.")
+    labels = [] if classes is None else classes.tolist()
+    if unknown is None:
+        return apply, labels
+    if not labels:
+        raise ValueError(f"{model} predicts numbers, not classes. Leave out --unknown.")
+    return partial(apply, unknown=unknown), list(dict.fromkeys([*labels, unknown]))
+
+
+def _channels(recipe: Recipe | None) -> list[float]:
+    needed = zip(recipe.layout.items, recipe.needed, strict=True) if recipe else ()
+    return sorted({x for item, used in needed if item.layout for x in item.layout.axis[used]})
+
+
+def _predict(
+    apply: Callable[[Data], Table],
+    source: Path,
+    items: Sequence[Input],
+    covariates: dict[Hashable, object],
+    curves: Data,
+) -> Table:
+    """A model that was fitted on a table knows the curves by the names of its `items`."""
+    with blaming(source):
+        return apply({item.name: curves for item in items if item.layout} | covariates or curves)
 
 
 def predict_file(
@@ -27,34 +68,30 @@ def predict_file(
 ) -> pd.DataFrame:
     """One row per spectrum, which is also written to `out`.
 
-    `unknown` is the label for spectra that belong to none of the model's classes.
+    Of an image, the map goes to `out`, and the one row counts its pixels. `unknown` is the label
+    for spectra that belong to none of the model's classes.
     """
     recipe = load_recipe(model)
-    apply = getattr(load_model(model), "predict_table", None) if recipe is None else None
-    if recipe is not None and recipe.heads:
-        apply = partial(predict_table, recipe)
-    if apply is None:
-        raise ValueError(f"{model} holds a transformer, which does not predict. Save a model.")
-    if unknown is not None:
-        if recipe is not None and recipe.classes is None:
-            raise ValueError(f"{model} predicts numbers, not classes. Leave out --unknown.")
-        apply = partial(apply, unknown=unknown)
-    output = None
-    if out is not None:
-        targets = [str(head.name) for head in recipe.heads] if recipe else []
-        inputs = [model, source, reading.get("reference")]
-        output = OutputFile(out, "predict", targets, inputs, force)
-        output.check()
-    layouts = [item.layout for item in recipe.layout.items if item.layout] if recipe else []
-    known = [position for layout in layouts for position in layout.axis.tolist()]
-    data = load(source, reading, tell, drop, known=known)
+    apply, labels = _predictor(model, recipe, unknown)
     items = recipe.layout.items if recipe and recipe.layout.table else ()
+    targets = [str(head.name) for head in recipe.heads] if recipe else []
+    inputs = [model, source, reading.get("reference")]
+    output = None if out is None else OutputFile(out, "predict", targets, inputs, force)
+    if (cube := open_cube(source, **reading, drop=drop)) is not None:
+        from fdsel.workflow.maps import predict_map
+
+        if output is None:
+            raise ValueError(f"{source} is an image. Name its map, as in --out map.nc or map.hdr.")
+        if reading.get("reference"):
+            raise ValueError(f"{source} is an image, with no names to join. Leave out --reference.")
+        for note in cube.attrs.get("notes", "").splitlines():
+            tell(f"{source.name}: {note}")
+        return predict_map(partial(_predict, apply, source, items, {}), cube, labels, output, tell)
+    if output is not None:
+        output.check()
+    data = load(source, reading, tell, drop, known=_channels(recipe))
     others = {item.name: data.values(str(item.name), None) for item in items if not item.layout}
-    X = {item.name: data.spectra for item in items if item.layout} | others or data.spectra
-    try:
-        table = apply(X)
-    except ValueError as error:
-        raise ValueError(f"{source}: {error}") from error
+    table = _predict(apply, source, items, others, data.spectra)
     if count := table["flagged"].sum():
         tell(f"{count} of {len(table)} spectra are flagged as unlike the calibration set.")
     table = table.set_axis(data.spectra.index).rename_axis("sample").reset_index()

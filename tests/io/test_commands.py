@@ -75,10 +75,13 @@ def test_convert_loses_no_file():
         ". in.csv",
         "in.csv out.csv --reference out.csv",
     ):
-        assert "part of the input" in run(f"convert {line} --force").stderr
+        assert "would replace an input" in run(f"convert {line} --force").stderr
     assert Path("in.csv").read_bytes() == before
     assert run("convert in.csv out.xlsx").exit_code == 2
     assert run("convert in.csv out.csv --force").exit_code == 0
+    assert "of 11 points" in run(f"convert in.csv out.csv --drop {AXIS[5]}").stdout
+    Path("other.csv").write_bytes(before)
+    assert "pass --force" in run("convert other.csv out.csv").stderr
 
 
 def test_a_table_is_read_without_heavy_imports():

@@ -9,7 +9,7 @@ from fdsel.io.formats.columns import number_columns
 from fdsel.io.options import ReadOptions, chosen_signal
 from fdsel.io.reading import Reading
 
-MAGIC = rb"(?:\xef\xbb\xbf)?/\*\*\* Spectra Vista SIG Data"
+MAGIC = rb"(?:\xef\xbb\xbf)?/\*\*\* Spectra Vista (?:SIG Data|HR-\d)"
 _DATA = re.compile(r"^data\s*=.*\n", re.MULTILINE)
 _SIGNALS = ["reference", "target", "reflectance"]
 

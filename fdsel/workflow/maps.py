@@ -1,0 +1,56 @@
+"""Predicting an image cube, which gives a map."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from fdsel.io.cubes import map_contents, map_paths
+from fdsel.io.maps import coded
+from fdsel.io.strips import by_strips
+from fdsel.io.write import real_path
+from fdsel.workflow.inputs import Tell
+from fdsel.workflow.outputs import OutputFile
+
+
+def _files(output: OutputFile) -> list[Path]:
+    """A link is followed first, since ENVI's two files must lie side by side."""
+    place = real_path(output.path)
+    if place.suffix.lower() not in (".nc", ".hdr", ".img"):
+        raise ValueError(
+            f"An image gives a map, so {place.name} must end in .nc (NetCDF), or in .hdr or .img "
+            "(ENVI). Choose another --out."
+        )
+    paths = map_paths(place)
+    if len(paths) > 1 and (bare := place.with_suffix("")).is_file():
+        raise ValueError(f"{paths[0]} would pass for the header of {bare}. Choose another --out.")
+    return paths
+
+
+def predict_map(
+    apply: Callable[[xr.DataArray], xr.Dataset],
+    cube: xr.DataArray,
+    labels: Sequence[object],
+    output: OutputFile,
+    tell: Tell,
+) -> pd.DataFrame:
+    """Write the map, and count its pixels. `labels` are all that a classifier can predict."""
+    paths = _files(output)
+    output.check_together(paths)
+
+    def numbers(strip: xr.DataArray) -> xr.Dataset:
+        found = apply(strip)
+        return found.assign(prediction=coded(found["prediction"], labels)) if labels else found
+
+    with by_strips(numbers, cube, paths[0].parent) as found:
+        pixels, first = found["flagged"].size, found[next(iter(found))].to_numpy()
+        masked = int(np.count_nonzero(np.isnan(first)))
+        flagged = int(np.count_nonzero(found["flagged"])) - masked
+        output.write_together(map_contents(found, paths[0]))
+    if masked:
+        tell(f"{masked} of {pixels} pixels lack a value, so they have no prediction.")
+    if flagged:
+        tell(f"{flagged} of {pixels} pixels are flagged as unlike the calibration set.")
+    return pd.DataFrame([{"pixels": pixels, "masked": masked, "flagged": flagged}])
