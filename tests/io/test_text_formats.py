@@ -165,6 +165,20 @@ def test_sed(read):
         read(sed().replace("\t21\t", "\t"), "a.sed")
 
 
+def test_jcamp_as_careless_programs_write_it(read):
+    whole = read(jcamp()).frame
+    for text in (
+        "##DATA TYPE= INFRARED SPECTRUM\n" + jcamp(),
+        jcamp().replace("= (X++(Y..Y))", "=\t(X++(Y..Y)"),
+    ):
+        assert read(text).frame.equals(whole)
+    rows = "".join(f"{k / 250:.1f} {k} {k}\n" for k in range(0, 100, 2))
+    coarse = f"##TITLE=a\n##FIRSTX=0\n##LASTX=0.396\n##XYDATA=(X++(Y..Y))\n{rows}##END="
+    assert_allclose(read(coarse).frame.columns, np.arange(100) / 250)
+    twice = read("##TITLE=a\n##XYPOINTS=(XY..XY)\n3,1\n2,2\n2,3\n1,4\n##END=")
+    assert twice.frame.iloc[0].tolist() == [4, 2.5, 1]
+
+
 def sig(axis=AXIS):
     rows = "".join(f"{x}  200.00  {2 * k}.00  {k}.00\n" for k, x in enumerate(axis))
     return f"/*** Spectra Vista SIG Data ***/\nname= a.sig\nexternal data mask= 0\ndata= \n{rows}"
@@ -176,6 +190,9 @@ def test_sig(read):
     assert spectra.signal_unit == "% reflectance"
     overlapping = read(sig(np.r_[AXIS, 1017 + 4 * np.arange(8)]), "a.sig").frame
     assert overlapping.iloc[0].tolist() == [*range(10), *range(13, 20)]
+    assert read(sig().replace("SIG Data", "HR-1024"), "a.sig").frame.equals(spectra.frame)
+    with pytest.raises(ValueError, match="GER's older format"):
+        read("///GER SIGNATUR FILE///\ndata=\n400 1 2\n401 3 4\n", "a.sig")
     with pytest.raises(ValueError, match="cut short"):
         read(sig()[:-5], "a.sig")
 

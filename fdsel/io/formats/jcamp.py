@@ -19,13 +19,16 @@ from fdsel.io.options import ReadOptions, check_cells, chosen_signal, option
 from fdsel.io.reading import Reading
 from fdsel.numerics.arrays import Array
 
-MAGIC = rb"(?is)(?:\xef\xbb\xbf)?(?:\s|\$\$[^\r\n]*+)*+##\s*(?:TITLE|JCAMP.?DX)\s*=.*##"
+MAGIC = (
+    rb"(?is)(?:\xef\xbb\xbf)?(?:\s|\$\$[^\r\n]*+)*+"
+    rb"##(?:\s*(?:TITLE|JCAMP.?DX)\s*=.*##|.*##\s*(?:JCAMP.?DX|XYDATA|XYPOINTS)\s*=)"
+)
 _FORMAT = "JCAMP-DX"
 _MOST_POINTS = 2**24  # a count of repeats can make many from a few bytes
 _COMMENT = re.compile(r"\$\$.*")
 _RECORD = re.compile(r"\n[ \t]*##")
 _IGNORED_IN_LABELS = str.maketrans("", "", " -/_\t")
-_VARIABLES = re.compile(r"\((\w+)\+\+\((\w+)\.\.\w+\)\)|\((\w)(\w)\.\.\w+\)")
+_VARIABLES = re.compile(r"\((\w+)\+\+\((\w+)\.\.\w+\)\)?|\((\w)(\w)\.\.\w+\)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _SUPPORT = re.compile(r"\b(?:dark|reference|background) spectrum\W*$", re.IGNORECASE)
 _TABLES = ("XYDATA", "XYPOINTS", "DATATABLE")
@@ -88,7 +91,7 @@ def _tables(text: str, skipped: list[str]) -> Iterator[_Table]:
             del blocks[-1:]
         elif label in _TABLES and blocks:
             form, *rows = value.split("\n")
-            form, labels = form.replace(" ", "").upper(), dict(blocks[-1])
+            form, labels = "".join(form.split()).upper(), dict(blocks[-1])
             lines = [(line + k, row) for k, row in enumerate(rows, 1) if row.strip()]
             if form.endswith("PEAKS"):
                 skipped.append(labels.get("TITLE", ""))
@@ -128,7 +131,8 @@ def _checked_axis(table: _Table, found: Ordinates) -> Array:
     ends_agree = off[[0, -1]].max() <= step / 2
     if np.array_equal(index, np.arange(count)) and ends_agree and off.max() > step / 10 + rounding:
         return written * factor  # every point has its X, and they are uneven
-    if (wrong := off > 1.5 * step + rounding).any():
+    digits = next((k for k in range(6) if (written == written.round(k)).all()), np.inf)
+    if (wrong := off > 1.5 * step + abs(factor) * 10.0**-digits).any():
         k = wrong.argmax()
         raise damaged(
             _FORMAT,
@@ -156,9 +160,19 @@ def _pairs(table: _Table) -> tuple[Array, Array]:
     return numbers[::2] * table.number("XFACTOR", 1.0), numbers[1::2]
 
 
+def _averaged(axis: Array, values: Array, notes: list[str]) -> tuple[Array, Array]:
+    """Curves that were digitised from paper give some positions several times in a row."""
+    starts = np.flatnonzero(np.diff(axis, prepend=np.nan) != 0)
+    if len(starts) == len(axis):
+        return axis, values
+    notes.append(f"Averaged {len(axis) - len(starts)} point(s) that repeat the X before them.")
+    return axis[starts], np.add.reduceat(values, starts) / np.diff(starts, append=len(axis))
+
+
 def _spectrum(table: _Table, tables: int) -> Reading:
     most = int(table.number("NPOINTS", _MOST_POINTS // tables))
     check_cells(tables, most, _MOST_POINTS)
+    notes, labels = list[str](), table.labels
     if not (variables := _VARIABLES.match(table.form)):
         raise damaged(_FORMAT, f"its table lists {table.form[:30]!r}, not (X++(Y..Y)) or (XY..XY)")
     with np.errstate(over="ignore", invalid="ignore"):
@@ -167,9 +181,8 @@ def _spectrum(table: _Table, tables: int) -> Reading:
             _check_count(table, len(found.values))
             axis, values = _checked_axis(table, found), found.values
         else:
-            axis, values = _pairs(table)
+            axis, values = _averaged(*_pairs(table), notes)
         values = values * (factor := table.number("YFACTOR", 1.0))
-    notes, labels = [], table.labels
     if is_number(labels.get("FIRSTY", "")) and "VARIABLE" not in labels:
         stated, largest = table.number("FIRSTY"), np.abs(np.nan_to_num(values)).max()
         if abs(stated - values[0]) > 0.02 * largest + ("YFACTOR" in labels) * abs(factor):

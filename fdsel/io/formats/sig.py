@@ -9,7 +9,7 @@ from fdsel.io.formats.columns import number_columns
 from fdsel.io.options import ReadOptions, chosen_signal
 from fdsel.io.reading import Reading
 
-MAGIC = rb"(?:\xef\xbb\xbf)?/\*\*\* Spectra Vista (?:SIG Data|HR-\d)"
+MAGIC = rb"(?:\xef\xbb\xbf)?(?:/\*\*\* Spectra Vista (?:SIG Data|HR-\d)|///GER )"
 _DATA = re.compile(r"^data\s*=.*\n", re.MULTILINE)
 _SIGNALS = ["reference", "target", "reflectance"]
 
@@ -17,6 +17,11 @@ _SIGNALS = ["reference", "target", "reflectance"]
 def read_sig(path: Path, options: ReadOptions) -> Reading:
     """The reflectance, in percent."""
     text, _ = decode(path.read_bytes(), options.encoding)
+    if text.startswith("///GER"):
+        raise ValueError(
+            "It is in GER's older format, whose columns do not say which is the target. Export "
+            "the reflectance as CSV."
+        )
     if not (head := _DATA.search(text)):
         raise damaged("SIG", "it has no line 'data='")
     table = number_columns("SIG", text, head.end())
