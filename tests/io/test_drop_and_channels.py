@@ -54,6 +54,10 @@ def test_dropping_comes_before_the_layout(read):
         read(FRAME.to_csv(), drop=["sample", *AXIS])
 
 
+def test_dropping_the_first_point_of_a_bare_scan(read):
+    assert_array_equal(read(FRAME.T["oat"].to_csv(header=False), drop="1000").frame, VALUES[:1, 1:])
+
+
 def test_another_column_names_the_samples(read):
     text = FRAME.assign(code=list("xxy")).to_csv()
     assert read(text).name_column == "sample"
@@ -111,5 +115,8 @@ def test_channels_give_no_false_certainty(read):
     assert read("1940\n0,5\n0,7\n", channels=[1940], sep=";").frame[1940].tolist() == [0.5, 0.7]
     assert read("1940\n1\n2\n3\n1940\n", channels=[1940]).frame[1940].tolist() == [1, 2, 3, 1940]
     assert len(read("1940\n1\n2\n3\n", channels=[1940]).frame) == 3  # the last is no total
+    for header in ("", "Wavelength,Abs\n"):
+        text = f"Points,1024\n{header}" + FRAME.T["oat"].to_csv(header=False)
+        assert_array_equal(read(text, channels=[1024]).frame, VALUES[:1])
     by_id = FRAME.set_axis(pd.Index([1001, 1002, 1003], name="lot")).assign(day1002=7)
     assert_array_equal(read(by_id.to_csv(), channels=[1002]).frame, VALUES)

@@ -3,7 +3,7 @@
 The header and one column each get points for looking like an axis: for their spacing, for the text
 around their numbers, for the column's title and for their length. A wide margin decides. Otherwise
 the values are heard, since spectra are smooth along their axis and not from sample to sample. If
-that leaves doubt, the table is refused.
+that leaves doubt, the table is refused. Channels that the caller knows are heard before all this.
 """
 
 import re
@@ -187,19 +187,18 @@ def _values(peek: Peek, across: _Line, down: _Line) -> Array:
 
 
 def _by_channels(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
-    """The side that holds the known channels. A long run of IDs may hold them by chance."""
+    """The side that holds the known channels, unless it may do so by chance."""
     title, channels = peek.first[column], peek.channels
-    on_top = holds(across.positions, channels)
+    named = NAME_WORD.search(title) or is_counter(down.positions)
     beside = channel_series([title, *peek.column(column)], peek.decimal, channels)
-    if not beside or NAME_WORD.search(title):
-        return "rows" if on_top else None
-    if on_top:
-        return "rows" if is_counter(down.positions) else None
-    return (
-        "columns"
-        if are_just(beside[1], channels) or (is_axis_name(title) and across.spacing < UNIT_STEPS)
-        else None
-    )
+    listed = lists_channels(peek.first, peek.decimal, channels)
+    if listed or holds(across.positions, channels):
+        rival = (beside and not listed) or (down.spacing >= UNIT_STEPS and len(channels) < 3)
+        return "rows" if named or not rival else None
+    if named or not beside:
+        return None
+    titled = is_axis_name(title) and across.spacing < UNIT_STEPS
+    return "columns" if titled or are_just(beside[1], channels) else None
 
 
 def _weigh(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
@@ -255,11 +254,7 @@ def _recurs(peek: Peek) -> bool:
 
 def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
     """`samples` is the user's choice, and `row` the number of the first row in the file."""
-    if samples == "rows" or (
-        samples is None
-        and lists_channels(peek.first, peek.decimal, peek.channels)
-        and not is_axis_name(peek.first[0])
-    ):
+    if samples == "rows":
         return Orientation("rows")
     column = _axis_column(peek)
     title, down = peek.first[column], _Line(peek.column(column), peek.decimal)
@@ -276,7 +271,9 @@ def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
     if kind == "rows":
         if 2 < width <= _NARROW and is_numeric(peek.first[width - 1]) and _recurs(peek):
             return Orientation("long", headless=True)
-        labelled = _header_points(across) is not None or holds(across.positions, peek.channels)
+        labelled = _header_points(across) is not None or channel_series(
+            peek.first, peek.decimal, peek.channels
+        )
         is_long = width > 2 and not labelled and _repeats(peek.column(0))
         return Orientation("long" if is_long else "rows")
     labels_a_point = commonest_series([title])[0] == down.pattern and any(map(str.isdigit, title))

@@ -9,7 +9,7 @@ import numpy as np
 from fdsel.io import units
 from fdsel.io.cells import PEEK, Row, filled, find_decimal, is_number, is_numeric
 from fdsel.io.channels import lists_channels
-from fdsel.io.dropping import Drop, check_left
+from fdsel.io.dropping import check_left
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.body import Format
@@ -181,8 +181,11 @@ def _channel_row(rows: list[Row], sep: str, options: ReadOptions) -> int | None:
     )
     if options.samples == "columns" or (top := next(found, None)) is None:
         return None
-    below = [",".join(row) for row in rows[top + 1 :] if any(row)]
-    if len(rows[top]) == 1 and sep == "," != options.sep and all(map(is_number, below)):
+    below = [row for row in rows[top + 1 :] if any(row)]
+    if any(filled(row) > len(rows[top]) + 1 or is_axis_name(row[0]) for row in below):
+        return None  # a setting such as "Points,1024", with the table further down
+    whole = (is_number(",".join(row)) for row in below)
+    if len(rows[top]) == 1 and sep == "," != options.sep and all(whole):
         raise ValueError(
             f"The commas under row {top + 1} may mark decimals or separate cells. Pass "
             f"{option('sep', ';')} for decimals, or {option('sep', ',')}."
@@ -226,8 +229,8 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
         notes.append(f"Skipped {len(titles)} title row(s).")
     header = _rejoined(rows[top], len(body[0])) if text.sep == " " else rows[top]
     header = aligned_header(header, body)
-    # Until the layout is known, a number in the header may be a channel, a sample or a value.
-    unwanted = Drop(options.drop.positions).labels(header, options.decimal)
+    # A channel goes later, since a number in this row may yet be a sample's name or a value.
+    unwanted = options.drop.titles(header, numbers=False)
     gone = frozenset(np.flatnonzero(unwanted).tolist())
     first, *body = _without([header, *body], gone)
     check_left(unwanted | (np.array(header) == ""))
@@ -245,7 +248,6 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     stated = _stated_units(titles)
     if found.kind == "rows":
         unwanted = options.drop.labels(header, decimal)
-    else:
-        unwanted = options.drop.titles(header, numbers=False)
-    gone = frozenset(np.flatnonzero(unwanted).tolist())
+        check_left(unwanted | (np.array(header) == ""))
+        gone = frozenset(np.flatnonzero(unwanted).tolist())
     return Structure(written, found.kind, column, rows, above, unit_row, *stated, gone)
