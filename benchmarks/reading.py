@@ -29,17 +29,34 @@ def seconds(call: Callable[..., object], *arguments: object, **options: object) 
     return time.perf_counter() - start
 
 
-def large_csv(folder: Path, megabytes: int, points: int) -> dict[str, float]:
-    """The best of five turns each, taken alternately."""
+def beside_pandas(path: Path, turns: int = 5) -> dict[str, float]:
+    """The best of several turns each, taken alternately."""
+    times = [(seconds(read_spectra, path), seconds(pd.read_csv, path)) for _ in range(turns)]
+    ours, theirs = np.min(times, axis=0)
+    return {"fdsel s": ours, "pandas s": theirs, "ratio": ours / theirs}
+
+
+def large_csv(folder: Path, megabytes: int, points: int, footer: str = "") -> dict[str, float]:
+    """A spectrum in each row."""
     rng, path = np.random.default_rng(0), folder / "large.csv"
     rows = [",".join(f"{x:.6f}" for x in row) for row in rng.random((200, points))]
     with path.open("w") as file:
         file.write("name,fat," + ",".join(str(900 + 2 * k) for k in range(points)) + "\n")
         for k in range(megabytes * 10**6 // (len(rows[0]) + 12)):
             file.write(f"s{k},{k % 170 / 10},{rows[k % len(rows)]}\n")
-    turns = [(seconds(read_spectra, path), seconds(pd.read_csv, path)) for _ in range(5)]
-    ours, theirs = np.min(turns, axis=0)
-    return {"fdsel s": ours, "pandas s": theirs, "ratio": ours / theirs}
+        file.write(footer)
+    return beside_pandas(path)
+
+
+def long_csv(folder: Path, samples: int = 2000, points: int = 500) -> dict[str, float]:
+    """A row for each sample and point."""
+    columns = {
+        "sample": np.repeat([f"s{k}" for k in range(samples)], points),
+        "wavelength": np.tile(900 + 2 * np.arange(points), samples),
+        "absorbance": np.random.default_rng(0).random(samples * points).round(6),
+    }
+    pd.DataFrame(columns).to_csv(folder / "long.csv", index=False)
+    return beside_pandas(folder / "long.csv", 2)
 
 
 def scans() -> dict[str, bytes]:
@@ -86,6 +103,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         large = {f"{p} points": large_csv(folder, given.megabytes, p) for p in (100, 1000)}
+        large["100 points, footer"] = large_csv(folder, given.megabytes, 100, "\nGain,3\nEnd\n")
+        large["long, a million rows (18 MB)"] = long_csv(folder)
         show(f"A CSV of {given.megabytes} MB", pd.DataFrame(large).T)
         folders = {key: folder_of(folder, key, data, given.files) for key, data in contents.items()}
         show(f"A folder of {given.files} files", pd.DataFrame(folders).T)
