@@ -10,14 +10,13 @@ import xarray as xr
 from fdsel.io.cubes import map_contents, map_paths
 from fdsel.io.maps import coded
 from fdsel.io.strips import by_strips
-from fdsel.io.write import real_path
 from fdsel.workflow.inputs import Tell
 from fdsel.workflow.outputs import OutputFile
 
 
 def _files(output: OutputFile) -> list[Path]:
     """A link is followed first, since ENVI's two files must lie side by side."""
-    place = real_path(output.path)
+    place = output.settled()
     if place.suffix.lower() not in (".nc", ".hdr", ".img"):
         raise ValueError(
             f"An image gives a map, so {place.name} must end in .nc (NetCDF), or in .hdr or .img "

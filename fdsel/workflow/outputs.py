@@ -88,6 +88,13 @@ class OutputFile:
             ownership.stamp(draft, place, self.job, self.targets)
             draft.replace(place)
 
+    def settled(self) -> Path:
+        """Where the file goes. A run killed in `write_together` may have left it as a link."""
+        if self.path.is_symlink():
+            with locked(self.path.parent):
+                settle(self.path.parent)
+        return self._place()
+
     def _check_all(self, places: Sequence[Path]) -> None:
         _check_writable(places[0].parent, self.option)
         settle(places[0].parent)

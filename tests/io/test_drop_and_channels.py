@@ -118,5 +118,8 @@ def test_channels_give_no_false_certainty(read):
     for header in ("", "Wavelength,Abs\n"):
         text = f"Points,1024\n{header}" + FRAME.T["oat"].to_csv(header=False)
         assert_array_equal(read(text, channels=[1024]).frame, VALUES[:1])
+    scans = FRAME.set_axis([1001, 1002, 1003]).T.rename_axis("sample")
+    with pytest.raises(ValueError, match="could be the axis"):
+        read(scans.to_csv(), channels=[1002])
     by_id = FRAME.set_axis(pd.Index([1001, 1002, 1003], name="lot")).assign(day1002=7)
     assert_array_equal(read(by_id.to_csv(), channels=[1002]).frame, VALUES)

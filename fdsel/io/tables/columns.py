@@ -189,10 +189,8 @@ def read_columns(
     picked = signal_columns(*signals, values[:50, kept], options, notes)
     chosen, places = [kept[k] for k in picked], [places[k] for k in picked]
     body.check(spectral, set(places))
-    table, names = (
-        _properties(body, structure, spectral, gone, chosen, notes),
-        _names(structure, places),
-    )
+    table = _properties(body, structure, spectral, gone, chosen, notes)
+    names = _names(structure, places)
     if len(chosen) > 1:
         notes.append(f"Each column is a spectrum, and column {column + 1} is the axis.")
         table = [("", pd.Series(names)), *table] if any(names) else table

@@ -191,10 +191,10 @@ def _by_channels(peek: Peek, column: int, across: _Line, down: _Line) -> str | N
     title, channels = peek.first[column], peek.channels
     named = NAME_WORD.search(title) or is_counter(down.positions)
     beside = channel_series([title, *peek.column(column)], peek.decimal, channels)
-    listed = lists_channels(peek.first, peek.decimal, channels)
-    if listed or holds(across.positions, channels):
-        rival = (beside and not listed) or (down.spacing >= UNIT_STEPS and len(channels) < 3)
-        return "rows" if named or not rival else None
+    if lists_channels(peek.first, peek.decimal, channels):
+        return "rows" if named or down.spacing < UNIT_STEPS or len(channels) > 2 else None
+    if holds(across.positions, channels):
+        return None if beside or down.spacing >= UNIT_STEPS else "rows"
     if named or not beside:
         return None
     titled = is_axis_name(title) and across.spacing < UNIT_STEPS
@@ -224,7 +224,8 @@ def _weigh(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
         return by_labels
     by_values = smooth_way(values := _values(peek, across, down))
     favoured, rival = (across, down) if margin > 0 else (down, across)
-    both_run = favoured.runs and rival.spacing >= UNIT_STEPS and _with_pattern(2, rival.pattern)
+    like_points = _with_pattern(UNEVEN, rival.pattern) > 0  # and not like S10 or leaf10
+    both_run = favoured.runs and rival.spacing >= UNIT_STEPS and like_points
     if by_values is None and both_run and is_noise(values, by_labels):
         return None
     if abs(margin) >= _MARGIN:
@@ -271,10 +272,9 @@ def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
     if kind == "rows":
         if 2 < width <= _NARROW and is_numeric(peek.first[width - 1]) and _recurs(peek):
             return Orientation("long", headless=True)
-        labelled = _header_points(across) is not None or channel_series(
-            peek.first, peek.decimal, peek.channels
-        )
-        is_long = width > 2 and not labelled and _repeats(peek.column(0))
+        known = channel_series(peek.first, peek.decimal, peek.channels)
+        unlabelled = _header_points(across) is None and not known
+        is_long = width > 2 and unlabelled and _repeats(peek.column(0))
         return Orientation("long" if is_long else "rows")
     labels_a_point = commonest_series([title])[0] == down.pattern and any(map(str.isdigit, title))
     values_on_top = all(is_numeric(label) or label in MISSING for label in others)

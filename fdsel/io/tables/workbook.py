@@ -66,6 +66,7 @@ def _opened(path: Path) -> Iterator["CalamineWorkbook"]:
     except (
         CalamineError,
         zipfile.BadZipFile,
+        UnicodeError,
         zlib.error,
         RuntimeError,
         EOFError,
