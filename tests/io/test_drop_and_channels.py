@@ -80,7 +80,7 @@ CHANNELS = [
     [2100, 1680],
     [1681, 1680, 1682],
     [*range(1000, 1016, 2), 2400],
-    [*range(1000, 1500, 100), *range(1010, 1060, 10)],
+    [*range(1000, 1500, 100), *range(1005, 1500, 100)],
 ]
 FORMS = {
     **{name: lambda x, layout=layout: layout(x).to_csv() for name, layout in LAYOUTS.items()},
