@@ -102,7 +102,8 @@ def check_units(new: Layout, fitted: Layout, owner: str) -> None:
         if found and expected and found != expected:
             raise ValueError(
                 f"The {what} of X is in {found}, but {owner} was fitted on {expected}. Convert "
-                f"the curves to {expected}; if you have, correct X.attrs['{what}_unit']."
+                f"the curves to {expected}. If you have, correct the unit that they state: in the "
+                f"file's labels, or in Python in attrs['{what}_unit']."
             )
 
 
