@@ -25,6 +25,7 @@ from fdsel.workflow import ownership
 from fdsel.workflow.switch import fill, settle, switch
 
 FIT_FILES = (ownership.MODEL, ownership.POINTS, ownership.VALIDATION, ownership.REPORT)
+EQUATION_FILES = ("equation.txt", "equation.xlsx")
 
 
 def _protect(out: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
@@ -127,6 +128,7 @@ class OutputFolder:
     targets: Sequence[str]
     inputs: Sequence[Path | None] = ()
     force: bool = False
+    extras: Sequence[str] = ()  # files beyond `FIT_FILES`
 
     def _free_name(self) -> Path:
         stem = re.sub(r"\W+", "-", "-".join(["fdsel", *self.targets]))[:60].strip("-")
@@ -136,10 +138,10 @@ class OutputFolder:
     def _check_existing(self, folder: Path) -> None:
         _check_writable(folder)
         settle(folder)
-        for name in FIT_FILES:
+        for name in (names := [*FIT_FILES, *self.extras]):
             _protect(folder / name, self.inputs)
         if not self.force:
-            _refuse(ownership.objection_to_fit(folder, FIT_FILES, self.targets))
+            _refuse(ownership.objection_to_fit(folder, names, self.targets))
 
     def check(self) -> None:
         """Refuse now what `write` would refuse."""
@@ -155,7 +157,7 @@ class OutputFolder:
             else:
                 _check_writable(nearest)
 
-    def _create(self, contents: Mapping[str, str]) -> Path | None:
+    def _create(self, contents: Mapping[str, str | bytes]) -> Path | None:
         """A folder that appears complete; None if `path` is there already."""
         parent = real_path(self.path).parent if self.path else Path()
         parent.mkdir(parents=True, exist_ok=True)
@@ -166,12 +168,15 @@ class OutputFolder:
             draft.rename(real_path(folder))
         return folder
 
-    def write(self, contents: Mapping[str, str]) -> list[Path]:
-        """All of `FIT_FILES` or none."""
+    def write(self, contents: Mapping[str, str | bytes]) -> list[Path]:
+        """All or none. An earlier fit's equation goes, as it is not this model's."""
         contents = ownership.sealed(contents, self.targets)
         folder = None if self.path and self.path.exists() else self._create(contents)
         if folder is None:
             with locked(folder := self.path or self._free_name()):
                 self._check_existing(folder)
+                for name in set(EQUATION_FILES) - set(contents):
+                    if ownership.is_sealed(folder / name):
+                        (folder / name).unlink()
                 switch(folder, contents)
         return [folder / name for name in contents]

@@ -76,11 +76,14 @@ def objection_to_file(path: Path, job: str, targets: Sequence[str]) -> str | Non
     return None
 
 
-def sealed(contents: Mapping[str, str], targets: Sequence[str]) -> dict[str, str]:
+def sealed(contents: Mapping[str, str | bytes], targets: Sequence[str]) -> dict[str, str | bytes]:
     """A fit's files, with their checksums at the end of the report."""
     record = {name: _digest(text) for name, text in contents.items()}
     seal = json.dumps(record | {"for": _purpose("fit", targets)})
-    return {**contents, REPORT: f"{contents[REPORT]}<!-- fdsel wrote {seal} -->\n"}
+    return {
+        **contents,
+        REPORT: as_bytes(contents[REPORT]) + f"<!-- fdsel wrote {seal} -->\n".encode(),
+    }
 
 
 def _read_seal(report: Path) -> dict[str, str]:
@@ -91,6 +94,11 @@ def _read_seal(report: Path) -> dict[str, str]:
             same = _digest(page[: found.start()]) == record.get(REPORT) and found.end() == len(page)
             return {**record, REPORT: _digest(page) if same else ""}
     return {}
+
+
+def is_sealed(path: Path) -> bool:
+    """Whether a fit wrote this file, and it is unchanged."""
+    return path.is_file() and _read_seal(path.with_name(REPORT)).get(path.name) == file_digest(path)
 
 
 def _model_targets(model: Path) -> list[str]:
