@@ -99,6 +99,12 @@ def fitted_models():
         "LMDCRegressor_gam": fdsel.LMDCRegressor(model="gam", exclude=[(1000, 1004)]),
         "LMDCRegressorCV_gam": fdsel.LMDCRegressorCV(model="gam", max_points=2),
         "LMDCRegressorCV_gp": fdsel.LMDCRegressorCV(model="gp", max_points=2),
+        "LMDCRegressorCV_filters": fdsel.LMDCRegressorCV(
+            filter_instrument=True, bandwidth=8, max_points=3
+        ),
+        "LMDCClassifierCV_filters": fdsel.LMDCClassifierCV(
+            filter_instrument=True, catalogue=[(1021, 10), (1045, 10), (1070, 6)], noise=0.01
+        ),
         "AdditiveRegressor": fdsel.AdditiveRegressor(periods={"hour": 24}, n_basis=4),
         "AdditiveClassifier": fdsel.AdditiveClassifier(n_basis=4),
         "ForwardRegressor": fdsel.make_pipeline(

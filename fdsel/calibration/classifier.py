@@ -4,10 +4,14 @@ from typing import Self
 
 import numpy as np
 
+from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.final_models import discriminant_on_points, fit_discriminant
+from fdsel.calibration.lessons import Units
+from fdsel.calibration.pretreatment import View
+from fdsel.calibration.students import Task
 from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import class_response
+from fdsel.curves.response import Response, class_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.arrays import Array
@@ -33,6 +37,10 @@ class LMDCClassifierCV(Classifier, TunedModel):
         max_points: int = 30,
         model: str = "auto",
         filter_instrument: bool = False,
+        bandwidth: Widths = None,
+        include: Fixed = None,
+        noise: float | None = None,
+        catalogue: Catalogue = None,
         exclude: Ranges | None = None,
         class_weight: ClassWeight = "auto",
         argvals: Argvals = None,
@@ -43,6 +51,10 @@ class LMDCClassifierCV(Classifier, TunedModel):
         self.max_points = max_points
         self.model = model
         self.filter_instrument = filter_instrument
+        self.bandwidth = bandwidth
+        self.include = include
+        self.noise = noise
+        self.catalogue = catalogue
         self.exclude = exclude
         self.class_weight = class_weight
         self.argvals = argvals
@@ -50,26 +62,32 @@ class LMDCClassifierCV(Classifier, TunedModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
-        """Fit. Replicates count as one sample, and batches or runs are held out whole."""
-        curves = self._training_curves(X, MIN_SAMPLES)
-        response = class_response(y, len(curves.values))
+    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
         classes, codes = np.asarray(response.classes), response.values
-        units, views = self._prepare(curves, response, groups)
         count, weights = len(classes), class_weights(self.class_weight, codes, classes)
         # The root gives each class's indicator the same variance, so points are chosen for all.
         Y = (np.sqrt(weights)[:, None] * Multinomial(count).contrasts.T)[codes]
         Y = Y - Y.mean(axis=0)
 
-        def mistakes(rows: Array, scores: Array) -> float:
-            logits = fit_discriminant(scores, codes[rows], count).predict(scores) + np.log(weights)
-            return float(weights[codes[rows]] @ (logits.argmax(axis=1) != codes[rows]))
+        def decide(rows: Array, own: Array, new: Array) -> Array:
+            logits = fit_discriminant(own, codes[rows], count).predict(new) + np.log(weights)
+            return logits.argmax(axis=1)
 
-        found = self._calibrate(curves, Y / Y.std(), units, views, mistakes=mistakes)
-        rows = found.lessons.rows
+        def mistakes(rows: Array, scores: Array) -> float:
+            return float(weights[codes[rows]] @ (decide(rows, scores, scores) != codes[rows]))
+
+        return Task(Y / Y.std(), decide, mistakes=mistakes)
+
+    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+        """Fit. Replicates count as one sample, and batches or runs are held out whole."""
+        curves = self._training_curves(X, MIN_SAMPLES)
+        response = class_response(y, len(curves.values))
+        classes, codes = np.asarray(response.classes), response.values
+        found = self._calibrate(curves, response, groups)
+        rows, count = found.lessons.rows, len(classes)
         function: Predictor = found.predictor
         if self.model_type_ == "lm" and len(self.positions_):
-            points, folds = apply_steps(found.steps, curves.values[rows]), found.lessons.folds
+            points, folds = apply_steps(found.steps, found.inputs[rows]), found.lessons.folds
             function, logits = discriminant_on_points(
                 points, codes[rows], count, folds[: len(rows)]
             )
@@ -77,7 +95,6 @@ class LMDCClassifierCV(Classifier, TunedModel):
             logits = fit_discriminant(found.held_out, codes[rows], count)
         head = ClassHead(function, len(self.positions_), classes, logits)
         head = weighted(head, self.class_weight, codes[rows])
-        self._finish(
-            curves, found.steps, head, None, Training([curves.values], codes, units.design)
-        )
+        training = Training([found.inputs], codes, found.design)
+        self._finish(curves, found.steps, head, None, training, found.instrument)
         return self

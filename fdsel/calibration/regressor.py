@@ -3,14 +3,17 @@
 from dataclasses import replace
 from typing import Self
 
-import numpy as np
-
+from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
+from fdsel.calibration.lessons import Units
+from fdsel.calibration.pretreatment import View
 from fdsel.calibration.response_scale import choose_scales
+from fdsel.calibration.students import Task
 from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import numeric_response
+from fdsel.curves.response import Response, numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Regressor
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.finish import Training
@@ -28,8 +31,15 @@ class LMDCRegressorCV(Regressor, TunedModel):
     Args:
         max_points: Use at most this many.
         model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose.
-        filter_instrument: Allow only what a filter instrument could measure: single channels or
-            means over a band, and neither SNV nor derivatives.
+        filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
+            nothing else. The model also predicts from a table of their readings.
+        bandwidth: The filters' full width at half maximum, or a list of widths to choose from.
+            Without it, or with 0, a band is a single channel.
+        include: Bands that are already fixed: centres, (center, width) pairs, or names in the
+            catalogue. They count towards `max_points`.
+        noise: The standard deviation that the detector adds to each reading, in the units of X.
+        catalogue: The only filters to choose from: (center, width) pairs, or a DataFrame with
+            those columns and `name`. A measured curve has rows of `name`, `position`, `response`.
         exclude: Ranges that no step may read, such as [(1400, 1450)].
         robust: False fits every reference value, however far off it is.
         argvals: The axis, where X is a bare array.
@@ -38,9 +48,12 @@ class LMDCRegressorCV(Regressor, TunedModel):
         n_jobs: Threads; by default every core.
 
     Attributes:
-        points_ (ndarray): The chosen argvals.
+        points_ (ndarray): The chosen argvals; for a filter instrument, the ascending centres.
         channels_ (ndarray): The raw argvals that they need: a derivative uses its neighbours, and
             SNV the whole spectrum.
+        bands_ (DataFrame): For a filter instrument, each band's `center` and `width`; the `loss`,
+            which its removal would add to the error; and the `drift` of its centre that adds a
+            tenth to the error. Otherwise None.
         pretreatment_ (str): The chosen pretreatment.
         pretreatments_ (DataFrame): Each one tried, with its share of the evidence.
         model_type_ (str): "lm", "gam" or "gp".
@@ -61,6 +74,10 @@ class LMDCRegressorCV(Regressor, TunedModel):
         max_points: int = 30,
         model: str = "auto",
         filter_instrument: bool = False,
+        bandwidth: Widths = None,
+        include: Fixed = None,
+        noise: float | None = None,
+        catalogue: Catalogue = None,
         exclude: Ranges | None = None,
         robust: bool = True,
         argvals: Argvals = None,
@@ -71,6 +88,10 @@ class LMDCRegressorCV(Regressor, TunedModel):
         self.max_points = max_points
         self.model = model
         self.filter_instrument = filter_instrument
+        self.bandwidth = bandwidth
+        self.include = include
+        self.noise = noise
+        self.catalogue = catalogue
         self.exclude = exclude
         self.robust = robust
         self.argvals = argvals
@@ -78,20 +99,26 @@ class LMDCRegressorCV(Regressor, TunedModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
+        observed = response.values
+        with single_blas():
+            scales = choose_scales(views, units.means(values), units.means(observed))
+        scale = replace(scales.model, floor=0.0 if observed.min() >= 0 else None)
+        return Task(
+            scale.forward(observed)[:, None],
+            lambda rows, own, new: scale.inverse(new[:, 0]),
+            scale,
+            leniency=scales.leniency(observed) if self.robust else None,
+        )
+
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Fit. Replicates count as one sample, and batches or runs are held out whole."""
         curves = self._training_curves(X, MIN_SAMPLES)
         response = numeric_response(y, len(curves.values))
-        (units, views), observed = self._prepare(curves, response, groups), response.values
-        with single_blas():
-            scales = choose_scales(views, units.means(curves.values), units.means(observed))
-        scale = replace(scales.model, floor=0.0 if observed.min() >= 0 else None)
-        Y = scale.forward(observed)[:, None]
-        unit = np.ptp(scale.inverse(np.array([-0.5, 0.5])))
-        leniency = scales.leniency(observed) if self.robust else None
-        found = self._calibrate(curves, Y, units, views, unit=unit, leniency=leniency)
-        rows, head = found.lessons.rows, NumberHead(found.predictor, len(self.positions_), scale)
-        held = HeldOut(rows, scale.inverse((Y[rows] - found.errors)[:, 0]))
-        training = Training([curves.values], observed, units.design, found.lessons.trusted)
-        self._finish(curves, found.steps, head, held, training)
+        found = self._calibrate(curves, response, groups)
+        rows, scale = found.lessons.rows, found.task.scale
+        head = NumberHead(found.predictor, len(self.positions_), scale)
+        held = HeldOut(rows, scale.inverse((found.task.Y[rows] - found.errors)[:, 0]))
+        training = Training([found.inputs], response.values, found.design, found.lessons.trusted)
+        self._finish(curves, found.steps, head, held, training, found.instrument)
         return self

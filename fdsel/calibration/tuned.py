@@ -1,16 +1,20 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
-from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, clone
 
-from fdsel.calibration import distillation
 from fdsel.calibration.committee import fit_committee
-from fdsel.calibration.final_models import FAMILIES, fit_family
+from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Stock, Widths, take_stock
+from fdsel.calibration.filters.optics import Bench, describe_widths, with_noise
+from fdsel.calibration.final_models import FAMILIES
+from fdsel.calibration.frontier import trace_frontier
 from fdsel.calibration.lessons import Lessons, Units, prepare_lessons
 from fdsel.calibration.pretreatment import View, candidate_views
+from fdsel.calibration.students import Course, FilterStudent, PointStudent, Student, Task
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count, generator
@@ -18,119 +22,150 @@ from fdsel.curves.progress import progress_bar
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.read import Curves
 from fdsel.curves.response import Response, check_samples
-from fdsel.curves.types import Groups, Seed
+from fdsel.curves.types import Data, Groups, Seed
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
+from fdsel.estimator.predictors import Predicts
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.steps import Step, apply_steps
+from fdsel.prediction.layout import Input
+from fdsel.prediction.steps import Step
+from fdsel.study.design import StudyDesign
 from fdsel.study.samples import design_of
 
 MIN_SAMPLES = 8
-_FINALIST_VIEWS = 4
+_TEACHER_POINTS = 30  # the teacher of a filter instrument is not held to its few bands
+_FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 
 
 class Calibration(NamedTuple):
-    """The model on the points, and held-out predictions for the real spectra of the lessons."""
+    """The model on the points, and held-out predictions for the real spectra of the lessons.
 
+    `steps` lead to the points from the `inputs`: the spectra, or an `instrument`'s readings.
+    """
+
+    task: Task
+    design: StudyDesign
+    lessons: Lessons
+    instrument: Input | None
+    inputs: Array
     steps: tuple[Step, ...]
     predictor: Predictor
-    lessons: Lessons
     held_out: Array
     errors: Array  # of those predictions, less what they owe to the rows' own references
 
 
-class TunedModel(PointEstimator):
+class TunedModel(Predicts, PointEstimator):
     """Raw spectra in; the pretreatment, the points and the model on them are chosen."""
 
     max_points: int
     model: str
     filter_instrument: bool
+    bandwidth: Widths
+    include: Fixed
+    noise: float | None
+    catalogue: Catalogue
     progress: bool
     random_state: Seed
     n_jobs: int | None
 
-    def _describe(
+    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
+        raise NotImplementedError
+
+    def _stock(self, axis: Array, allowed: Array) -> Stock | None:
+        options = {name: getattr(self, name) for name in _FILTER_OPTIONS}
+        if self.filter_instrument:
+            return take_stock(Bench(axis, allowed), self.max_points, **options)
+        if given := [name for name, value in options.items() if value is not None]:
+            raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
+        return None
+
+    def _student(
         self,
-        axis: Array,
         views: list[View],
-        weights: dict[View, float],
-        best: View,
-        lessons: Lessons,
-        Y: Array,
-    ) -> None:
+        stock: Stock | None,
+        values: Array,
+        response: Response,
+        design: StudyDesign,
+    ) -> Student:
+        """All that is learnt before the number of points is settled."""
+        units = Units.of(values, response.values, design)
+        task = self._task(values, response, units, views)
+        usual = None if task.leniency is None else units.means(task.leniency)
+        means = (units.means(values), units.means(task.Y), units.among_means())
+        most = self.max_points if stock is None else _TEACHER_POINTS
+        committee = fit_committee(views, *means, most=most, leniency=usual, n_jobs=self.n_jobs)
+        rng = generator(self.random_state)
+        lessons = prepare_lessons(committee, values, task.Y, units, task.leniency, rng)
+        course = Course(task, values, units, lessons, committee.view_weights())
+        if stock is None:
+            return PointStudent(course, self.model, self.max_points, self.n_jobs)
+        return FilterStudent(course, self.model, self.max_points, stock)
+
+    def _describe(self, axis: Array, views: list[View], best: View, course: Course) -> None:
+        lessons = course.lessons
         self.outliers_ = np.flatnonzero(~lessons.trusted)
-        shares = [(str(view.pretreatment), weights.get(view, 0.0)) for view in views]
+        shares = [(str(view.pretreatment), course.weights.get(view, 0.0)) for view in views]
         shares.sort(key=lambda share: -share[1])
         self.pretreatments_ = pd.DataFrame(shares, columns=["pretreatment", "weight"])
         seen = best.apply(lessons.values[: len(lessons.rows)])
-        curve = dcor_columns(seen, vector_variable(Y[lessons.rows]), self.n_jobs)
+        curve = dcor_columns(seen, vector_variable(course.task.Y[lessons.rows]), self.n_jobs)
         self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
 
-    def _prepare(
-        self, curves: Curves, response: Response, groups: Groups
-    ) -> tuple[Units, list[View]]:
-        """The samples, and the pretreatments to try."""
+    def _calibrate(self, curves: Curves, response: Response, groups: Groups) -> Calibration:
         check_count("max_points", self.max_points)
         check_choice("model", self.model, ("auto", *FAMILIES))
-        design = design_of(curves, response, groups)
+        values, axis, design = curves.values, curves.axis, design_of(curves, response, groups)
         check_samples(design.n_samples, MIN_SAMPLES, type(self).__name__, design.replicates)
-        allowed = allowed_points(curves.axis, self.exclude)
-        units = Units.of(curves.values, response.values, design)
-        return units, candidate_views(curves.axis, allowed, self.filter_instrument)
+        allowed = allowed_points(axis, self.exclude)
+        views, stock = candidate_views(axis, allowed, False), self._stock(axis, allowed)
+        with single_blas(), progress_bar(self.progress, 2, "Calibrating") as bar:
+            student = self._student(views, stock, values, response, design)
+            bar.update()
+            course, found = student.course, student.final()
+            self._describe(axis, views, found.view or views[0], course)
+            bar.update()
+        self.positions_, self.pretreatment_ = found.positions, found.pretreatment
+        self.model_type_, self.steps_, self.bands_ = found.family, found.trials, found.bands
+        instrument, inputs = None, values
+        if found.bands is not None and found.optics is not None:
+            centers = found.bands["center"].to_numpy(copy=True)
+            instrument = Input.of_readings(centers, curves.layout, found.optics)
+            inputs = with_noise(map_rows(found.optics.apply, values), self.noise or 0.0)
+        # The frontier costs about ten fits, so it waits until it is asked for.
+        rows, twin = np.flatnonzero(course.units.seen), clone(self)
+        learn, seed = partial(twin._student, views, stock), twin.random_state
+        sample = values[rows], response.take(rows), design.take(rows)
+        self._trace = partial(trace_frontier, learn, views, *sample, seed)
+        self.__dict__.pop("frontier_", None)
+        return Calibration(
+            course.task,
+            design,
+            course.lessons,
+            instrument,
+            inputs,
+            found.steps,
+            found.predictor,
+            found.held_out,
+            found.errors,
+        )
 
-    def _calibrate(
-        self,
-        curves: Curves,
-        Y: Array,
-        units: Units,
-        views: list[View],
-        *,
-        unit: float = 1.0,
-        leniency: Array | None = None,
-        mistakes: Callable[[Array, Array], float] | None = None,
-    ) -> Calibration:
-        """Y is centred, with about unit variance; `unit` scales the scores that are shown.
+    @cached_property
+    def frontier_(self) -> pd.DataFrame:
+        """The held-out `error`, with its `standard_error`, against `points` and raw `channels`.
 
-        Gross errors in Y are set aside if there is a `leniency`, the usual size of each row's
-        error. For classes, `mistakes` counts the errors of held-out predictions.
+        `pls` is the error of tuned full-spectrum PLS on the same folds. The error is the RMSE, or
+        one minus the balanced accuracy. Each of five folds repeats the whole calibration, when
+        this is first read or the model is saved. None for a model from a file of format 1.
         """
-        values, axis, most = curves.values, curves.axis, self.max_points
-        families = FAMILIES if self.model == "auto" else (self.model,)
-        usual = None if leniency is None else units.means(leniency)
-        means = (units.means(values), units.means(Y), units.among_means())
-        with single_blas(), progress_bar(self.progress, 3, "Calibrating") as bar:
-            committee = fit_committee(views, *means, most=most, leniency=usual, n_jobs=self.n_jobs)
-            bar.update()
-            lessons = prepare_lessons(
-                committee, values, Y, units, leniency, generator(self.random_state)
-            )
-            weights = committee.view_weights()
-            trials = distillation.cross_validate(
-                list(weights)[:_FINALIST_VIEWS], lessons, most, families, self.n_jobs
-            )
-            bar.update()
-            shortlist = (
-                distillation.linear_unless_beaten(trials, lessons, mistakes) if mistakes else trials
-            )
-            best, columns = distillation.choose(shortlist, lessons)
-            steps, self.positions_ = best.view.readout(columns), best.view.positions[columns]
-            self.pretreatment_ = str(best.view.pretreatment)
-            if lessons.denoised:
-                points, targets = apply_steps(steps, lessons.values), lessons.targets
-            else:
-                points = map_rows(lambda rows: apply_steps(steps, rows), values)[lessons.trusted]
-                targets = Y[lessons.trusted]
-            predictor = fit_family(best.family, points, targets, final=True)
-            self.model_type_ = best.family
-            self.steps_ = distillation.trial_table(trials, best, lessons.noise, unit)
-            self._describe(axis, views, weights, best.view, lessons, Y)
-            bar.update()
-        held_out = best.held_out(lessons)
-        return Calibration(steps, predictor, lessons, held_out, lessons.honest_errors(Y, held_out))
+        require_fitted(self)
+        with single_blas():
+            table = self._trace()
+        self.__dict__.update(frontier_=table, _trace=None)  # which lets go of the spectra
+        return table
 
     def summary(self) -> str:
         """What was chosen, and why."""
@@ -140,13 +175,20 @@ class TunedModel(PointEstimator):
         compared = ", ".join(
             f"{_MODEL_NAMES[str(name)]} {score:.3g}" for name, score in rivals.items()
         )
+        if self.bands_ is None:
+            first = (
+                f"Pretreatment: {self.pretreatment_}, which has {share[self.pretreatment_]:.0%} of "
+                f"the evidence among {len(share)} tried"
+            )
+        else:
+            noise = f", with a noise of {self.noise:g} in each reading" if self.noise else ""
+            first = f"Filter instrument: {describe_widths(self.bands_['width'].to_numpy())}{noise}"
         lines = [
-            f"Pretreatment: {self.pretreatment_}, which has {share[self.pretreatment_]:.0%} of the "
-            f"evidence among {len(share)} tried",
+            first,
             f"Model: {_MODEL_NAMES[self.model_type_]}, the simplest within reach of the best "
             f"tuning score ({compared})",
             f"Points ({len(self.points_)}): {', '.join(map(format_point, self.points_)) or 'none'}",
-            f"Raw channels needed: {self.recipe_.needed[0].sum()} of {self.n_features_in_}",
+            f"Raw channels needed: {len(self.channels_)} of {self.n_features_in_}",
         ]
         if (heads := self.recipe_.numbers) and (power := heads[0].transform.power) != 1:
             lines.append(
@@ -155,3 +197,11 @@ class TunedModel(PointEstimator):
         if len(self.outliers_):
             lines.append(f"Reference values set aside as gross errors: {len(self.outliers_)}")
         return "\n".join(lines)
+
+
+def as_measured(model: BaseEstimator, X: Data) -> Data:
+    """X as the model's instrument would measure it: with its detector's noise, if it has any."""
+    if not (isinstance(model, TunedModel) and model.noise):
+        return X
+    readings = with_noise(np.asarray(model.transform(X)), model.noise)
+    return pd.DataFrame(readings, columns=model.points_)

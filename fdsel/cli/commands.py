@@ -166,7 +166,33 @@ def main() -> None:
     "--filter-instrument",
     is_flag=True,
     default=None,
-    help="Only single channels or band means (cv).",
+    help="Design an instrument that measures only --max-points bands (cv).",
+)
+@click.option(
+    "--bandwidth",
+    type=click.FloatRange(0),
+    multiple=True,
+    metavar="WIDTH",
+    help="The filters' full width at half maximum. Repeat it to offer several [single channels].",
+)
+@click.option(
+    "--include",
+    multiple=True,
+    metavar="BAND",
+    help="A band that is already fixed: CENTRE, CENTRE:WIDTH, or a name in the catalogue. Can be "
+    "repeated.",
+)
+@click.option(
+    "--noise",
+    type=click.FloatRange(0),
+    metavar="SD",
+    help="The noise that the instrument's detector adds to each reading, in the spectra's units.",
+)
+@click.option(
+    "--catalogue",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A table of the filters or LEDs to choose from, with the columns name, center and width; "
+    "or name, position and response for measured curves.",
 )
 @click.option(
     "--keep-all",
@@ -204,8 +230,9 @@ def main() -> None:
 def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.
 
-    Writes model.json, points.csv, validation.csv and report.html. Rows without a reference value
-    are left out. Other columns are never predictors unless named by --covariate.
+    Writes model.json, points.csv, validation.csv and report.html; with --model lm, also
+    equation.txt and equation.xlsx. Rows without a reference value are left out. Other columns are
+    never predictors unless named by --covariate.
     """
     from fdsel.cli import outcome
     from fdsel.workflow.fit import fit_file

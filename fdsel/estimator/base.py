@@ -45,7 +45,7 @@ def adopt(estimator: Estimator, recipe: Recipe) -> None:
     names = recipe.layout.names
     labels: tuple[Hashable, ...] | list[str] | None = names
     own |= {"recipe_": recipe, "n_features_in_": len(names or ())}
-    if names is None and (layout := recipe.layout.items[0].layout) is not None:
+    if names is None and (layout := recipe.layout.items[0].fitted) is not None:
         own |= {"layout_": layout, "n_features_in_": len(layout.axis)}
         labels = layout.names
     elif names is not None:

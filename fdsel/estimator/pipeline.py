@@ -16,6 +16,7 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.read import as_floats
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
+from fdsel.estimator.predictors import Equation
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
@@ -107,7 +108,7 @@ def _final_has(method: str) -> Any:
     return available_if(check)
 
 
-class Pipeline(sklearn.pipeline.Pipeline):
+class Pipeline(Equation, sklearn.pipeline.Pipeline):
     """scikit-learn's `Pipeline`, flattened after `fit` into one recipe.
 
     So it has `predict_table` and `channels_`, checks the raw spectra, and computes only the
@@ -210,6 +211,19 @@ class Pipeline(sklearn.pipeline.Pipeline):
     def recipe_(self) -> Recipe:
         """The steps as one recipe, from the last step of another library on."""
         return self._required().recipe
+
+    @property
+    def _recipe(self) -> Recipe:
+        return self.recipe_
+
+    def equation(self) -> str:
+        """A linear model from the raw values to the prediction, as lines of plain Python."""
+        if before := self._required().before:
+            raise ValueError(
+                f"The pipeline's {type(before[-1]).__name__} cannot be written as an equation. "
+                "The last step's equation() starts from what that step is given."
+            )
+        return super().equation()
 
     @property
     def channels_(self) -> Array:

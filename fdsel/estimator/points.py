@@ -13,7 +13,7 @@ from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.finish import Training, finish
 from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.intervals import Interval
-from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Step
 from fdsel.study.quiet import warn_nothing_found
@@ -33,6 +33,9 @@ class PointEstimator(CurveEstimator):
     def points_(self) -> Array:
         """The chosen points, in the units of the axis."""
         require_fitted(self)
+        item = self.recipe_.layout.items[0]
+        if item.optics is not None and item.layout is not None:
+            return item.layout.axis.copy()
         return self.layout_.axis[self.positions_]
 
     @property
@@ -48,8 +51,9 @@ class PointEstimator(CurveEstimator):
         head: Head,
         errors: HeldOut | Interval | None,
         training: Training,
+        instrument: Input | None = None,
     ) -> None:
-        """End a predictor's fit. `steps` give the values at the points."""
+        """End a predictor's fit. `steps` give the points, from curves or the `instrument`."""
         if not head.width:
             fallback = "class shares" if isinstance(head, ClassHead) else "mean"
             warn_nothing_found(
@@ -58,6 +62,8 @@ class PointEstimator(CurveEstimator):
                 stacklevel=3,
             )
         layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
-        bare = Recipe(layout, (Features(0, steps),), (head,))
+        bare = Recipe(
+            layout if instrument is None else Inputs((instrument,)), (Features(0, steps),), (head,)
+        )
         with single_blas():
             adopt(self, finish(bare, training, errors, range(head.width)))

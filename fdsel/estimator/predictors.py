@@ -1,19 +1,53 @@
 """The methods of every predictor. Each hands its recipe to `fdsel.prediction`."""
 
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, TransformerTags
 
-from fdsel.curves.types import Data, Table, Values
+from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.numerics.arrays import Array
 from fdsel.prediction import predict
+from fdsel.prediction.equation import NOT_LINEAR, as_text, coefficients
 from fdsel.prediction.recipe import Recipe
 
 
-class Predicts:
-    """For an estimator with a `_recipe`."""
+class Equation:
+    """The coefficients of a model with a `_recipe`. Only a linear head has them."""
 
     @property
     def _recipe(self) -> Recipe:
         return super()._recipe  # type: ignore[misc]
+
+    def _line(self) -> tuple[Array, Array | float]:
+        if (found := coefficients(self._recipe)) is None:
+            raise AttributeError(f"It has no coef_ or intercept_. {NOT_LINEAR}")
+        return found
+
+    @property
+    def coef_(self) -> Array:
+        """The slopes of a linear model on the features from `transform`.
+
+        `features @ coef_.T + intercept_` is the prediction, before any root, logarithm or floor
+        that `equation` shows. For classes it gives the logits; for two, that of the second.
+        """
+        return self._line()[0]
+
+    @property
+    def intercept_(self) -> Array | float:
+        """The constant that goes with `coef_`."""
+        return self._line()[1]
+
+    def equation(self) -> str:
+        """A linear model from the raw values to the prediction, as lines of plain Python."""
+        return as_text(self._recipe)
+
+
+class Predicts(Equation):
+    """For an estimator with a `_recipe`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.transformer_tags = TransformerTags()
+        return tags
 
     @property
     def channels_(self) -> Array:
@@ -28,6 +62,14 @@ class Predicts:
         Curves may hold just `channels_`, or lie on a wider or finer axis that covers them.
         """
         return predict.predict(self._recipe, X, type(self).__name__)
+
+    def transform(self, X: Data) -> Values:
+        """The features that the model reads, such as the pretreated values at `points_`."""
+        return predict.transform(self._recipe, X, type(self).__name__)
+
+    def fit_transform(self, X: Data, y: Target, **params: object) -> Values:
+        """Fit, and give the features of X."""
+        return self.fit(X, y, **params).transform(X)  # type: ignore[attr-defined]
 
     def predict_table(self, X: Data, *, level: float = 0.95) -> Table:
         """Predictions with their intervals and flags; for an image cube, a Dataset of images.

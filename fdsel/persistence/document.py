@@ -43,8 +43,9 @@ def _about(top: Json) -> Json:
     for step in (step for step in steps if step["findings"]):
         about |= {k: x for k, x in step["findings"].items() if k in ("pretreatment", "model")}
         if "positions" in step["findings"]:
-            axis = step["recipe"]["layout"]["inputs"][0]["axis"]["positions"]
-            about["points"] = [axis[k] for k in step["findings"]["positions"]]
+            item = step["recipe"]["layout"]["inputs"][0]
+            axis, chosen = item["axis"]["positions"], step["findings"]["positions"]
+            about["points"] = axis if item["optics"] else [axis[k] for k in chosen]
     return {"steps": [step["method"] for step in steps]} | about
 
 

@@ -58,6 +58,8 @@ _TUNED = {
     "pretreatments": ("pretreatments_", TABLE),
     "model": ("model_type_", TEXT),
     "set_aside": ("outliers_", INDICES),
+    "bands": ("bands_", optional(TABLE)),
+    "frontier": ("frontier_", optional(TABLE)),
 }
 _ADDITIVE = {
     "samples": ("n_samples_", INTEGER),

@@ -32,7 +32,7 @@ from fdsel.persistence.values import Json
 from fdsel.prediction import checks, steps, terms
 from fdsel.prediction.heads import ClassHead, Head, NumberHead, Uncertainty
 from fdsel.prediction.intervals import Interval
-from fdsel.prediction.layout import Features, Input, Inputs
+from fdsel.prediction.layout import Features, Input, Inputs, Optics
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.soundness import check_recipe
@@ -59,6 +59,20 @@ _AXIS = record(
     unit=("axis_unit", optional(TEXT)),
     signal_unit=optional(TEXT),
 )
+_SUM = record(
+    steps.Run,
+    "x[start : start + len(weights)] @ weights + offset",
+    start=INTEGER,
+    weights=NUMBERS,
+    offset=NUMBER,
+)
+_SUMS = kind(steps.LinearMap, "One output per sum.", sums=("runs", list_of(_SUM)))
+_OPTICS = record(
+    Optics,
+    "The input is the readings of filters. From a spectrum x on this axis, each is one sum.",
+    axis=("layout", _AXIS),
+    filters=("weights", _SUMS[1]),
+)
 _INPUT = record(
     Input,
     "One input. A factor becomes the position of its label among the levels, or -1.",
@@ -67,6 +81,7 @@ _INPUT = record(
     axis=("layout", optional(_AXIS)),
     levels=optional(list_of(TEXT, partial(np.array, dtype=object))),
     ignored=INDICES,
+    optics=optional(_OPTICS),
 )
 _LAYOUT = record(
     Inputs,
@@ -77,16 +92,9 @@ _LAYOUT = record(
     named=FLAG,
 )
 
-_SUM = record(
-    steps.Run,
-    "x[start : start + len(weights)] @ weights + offset",
-    start=INTEGER,
-    weights=NUMBERS,
-    offset=NUMBER,
-)
 _STEP = kinds(
     take=kind(steps.Take, "x[columns]", columns=INDICES),
-    sums=kind(steps.LinearMap, "One output per sum.", sums=("runs", list_of(_SUM))),
+    sums=_SUMS,
     scatter=kind(
         steps.CorrectScatter,
         "SNV: (x - mean(x)) / std(x). With a reference r, MSC: (x - a) / b, where x ~ a + b r.",

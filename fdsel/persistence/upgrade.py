@@ -14,7 +14,7 @@ from fdsel.prediction.steps import require
 # Format 1's types, with the method and the findings that they become.
 _POINTS, _SDR = "positions dcor", "directions kernel eigenvalues components predictors refined"
 _STEPWISE = f"{_POINTS} threshold peaks steps model edf"
-_TUNED = f"{_POINTS} steps pretreatment pretreatments model set_aside"
+_TUNED = f"{_POINTS} steps pretreatment pretreatments model set_aside bands frontier"
 _ADDITIVE, _FORWARD = "samples terms edf deviance gcv", "steps selected path"
 _TYPES = {
     "Derivative": ("derivative", ""),

@@ -1,6 +1,7 @@
 """Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
 
 from fdsel.plotting.curves import plot_dcor, plot_spectra, plot_stability
+from fdsel.plotting.frontier import plot_frontier
 from fdsel.plotting.models import (
     plot_beta,
     plot_effect,
@@ -16,6 +17,7 @@ __all__ = [
     "plot_dcor",
     "plot_effect",
     "plot_forward_path",
+    "plot_frontier",
     "plot_loadings",
     "plot_predicted",
     "plot_residuals",

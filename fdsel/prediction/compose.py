@@ -8,6 +8,7 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.checks import Residual, Scale
+from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
@@ -42,7 +43,7 @@ def _wire(first: Recipe, second: Inputs, item: Input) -> tuple[Features, Array] 
 
 def chain(first: Recipe, second: Recipe) -> Recipe:
     """`second` applied to what the transformer `first` gives."""
-    source, items = first.layout.items[0], []
+    source, items, second = first.layout.items[0], [], on_spectra(second)
     for step in (step for part in first.features for step in part.steps):
         if isinstance(step, Differentiate):
             source = replace(source, ignored=np.union1d(source.ignored, step.ignored))
@@ -92,6 +93,7 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
 
 def side_by_side(parts: Sequence[Recipe], names: Sequence[str]) -> Recipe:
     """One recipe for the responses of several, which were fitted on the same X."""
+    parts = [on_spectra(part) for part in parts]
     items = {item.name: item for part in parts for item in part.layout.items}
     place = {name: k for k, name in enumerate(items)}
     features, heads, screens, first = [], [], [], 0

@@ -1,15 +1,29 @@
 """What a recipe takes in, and the features that it makes of that."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.steps import Step, mask_of
+from fdsel.prediction.steps import LinearMap, Step, mask_of, needed_columns
 
 CURVES = "curves"  # the name of an input that is all of X
+
+
+@dataclass(frozen=True)
+class Optics:
+    """How the readings of a filter instrument follow from a spectrum on `layout`."""
+
+    layout: Layout
+    weights: LinearMap
+
+    @cached_property
+    def needed(self) -> Array:
+        """The channels that any filter lets through."""
+        return needed_columns((self.weights,), len(self.layout.axis))
 
 
 @dataclass(frozen=True)
@@ -17,7 +31,8 @@ class Input:
     """A "curve" or "multivariate" block with its `layout`, a "factor", or a "scalar".
 
     A factor becomes the position of its label in `levels`, or -1. No check looks at the `ignored`
-    positions of a curve.
+    positions of a curve. With `optics`, the curve is the readings of filters at their centres,
+    and a spectrum may stand in for it.
     """
 
     name: Hashable
@@ -25,6 +40,19 @@ class Input:
     layout: Layout | None = None
     levels: Array | None = None
     ignored: Array = field(default_factory=lambda: np.empty(0, np.intp))
+    optics: Optics | None = None
+
+    @classmethod
+    def of_readings(cls, centers: Array, spectra: Layout, weights: LinearMap) -> "Input":
+        """For filters at the ascending `centers`."""
+        order = np.arange(len(centers))
+        layout = replace(spectra, axis=centers, order=order, labelled=True, names=None)
+        return cls(CURVES, "curve", layout, optics=Optics(spectra, weights))
+
+    @property
+    def fitted(self) -> Layout | None:
+        """The layout of what was given in fit."""
+        return self.layout if self.optics is None else self.optics.layout
 
     @property
     def size(self) -> int:

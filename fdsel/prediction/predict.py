@@ -69,6 +69,16 @@ def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     return _labelled(found, "response", [head.name for head in names])
 
 
+def _features(recipe: Recipe, *inputs: Array) -> Array:
+    return np.array(recipe.matrix(inputs))  # a copy, since the matrix may be X itself
+
+
+def transform(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """What the heads read: a column for each point, band or covariate."""
+    found = read_inputs(recipe, X, owner).map(partial(_features, recipe), recipe.edges[-1])
+    return found if isinstance(found, np.ndarray) else found.rename({OUTPUT: "feature"})
+
+
 def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     """The probability of each class."""
     if recipe.classes is None:

@@ -27,8 +27,10 @@ from fdsel.curves.read import (
 )
 from fdsel.curves.types import Data, Values
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input, Inputs
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import LinearMap
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,13 +53,15 @@ class _Source:
     item: Input
     have: Array
     cover: Cover | None = None
+    filters: LinearMap | None = None  # where spectra stand in for readings
 
     def table(self, given: Array) -> Array:
         if not self.have.any():
             return np.zeros((len(given), self.item.size))
         if self.item.levels is not None:
             return _codes(given, self.item.levels)
-        return as_floats(given) if self.cover is None else self.cover.gather(as_floats(given))
+        values = as_floats(given) if self.cover is None else self.cover.gather(as_floats(given))
+        return values if self.filters is None else self.filters.apply(values)
 
 
 def _on_given(function: OfInputs, sources: list[_Source], masked: bool, *given: Array) -> Array:
@@ -82,7 +86,7 @@ class Reading:
     def map(self, function: OfInputs, outputs: int) -> Values:
         """(rows, outputs), or an image in which a pixel with any missing value is NaN."""
         work = partial(_on_given, function, self.sources, self.along is not None)
-        width = sum(source.item.size for source in self.sources) or 1
+        width = sum(len(s.cover.have if s.cover else s.have) for s in self.sources) or 1
         if self.along is None:
             return map_rows(work, *self.given, width=width)
         return map_pixels(work, list(zip(self.given, self.along, strict=True)), outputs, width)
@@ -139,8 +143,12 @@ def _in_column(recipe: Recipe, item: Input) -> Iterator[None]:
 
 
 def _covered(recipe: Recipe, k: int, new: Layout, fitted: Layout, owner: str) -> _Source:
+    item = recipe.layout.items[k]
+    if item.optics is not None:
+        found, filters = cover_readings(new, fitted, item.optics, owner)
+        return _Source(item, np.ones(item.size, bool), found, filters)
     found = cover(new, fitted, recipe.needed[k], recipe.watched[k], owner)
-    return _Source(recipe.layout.items[k], found.have, found)
+    return _Source(item, found.have, found)
 
 
 def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: str) -> Reading:
@@ -149,8 +157,9 @@ def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: s
         source, data = _Source(item, np.full(item.size, item.name in columns)), None
         if item.name in columns and item.layout is not None:
             with _in_column(recipe, item):
+                fitted = item.fitted or item.layout
                 data, new, labels = read_columns(
-                    columns[item.name], fitted=item.layout, strict=item.layout.labelled
+                    columns[item.name], fitted=fitted, strict=fitted.labelled
                 )
                 source = _covered(recipe, k, new, item.layout, owner)
                 read = source.cover.columns() if source.cover else slice(None)

@@ -55,6 +55,8 @@ class Recipe:
         """The raw argvals that a prediction needs, where there is one input of curves."""
         if (main := self.layout.main) is None or (layout := self.layout.items[main].layout) is None:
             return None
+        if (optics := self.layout.items[main].optics) is not None:
+            return optics.layout.axis[optics.needed]
         return layout.axis[self.needed[main]]
 
     @property

@@ -17,11 +17,16 @@ def _check_input(item: Input) -> None:
     on_axis, factor = item.kind in ("curve", "multivariate"), item.kind == "factor"
     complete = on_axis == (item.layout is not None) and factor == (item.levels is not None)
     require(complete and within(item.ignored, item.size), f"the input {item.name!r} is misshapen")
-    if (layout := item.layout) is not None:
-        require(item.size and (np.diff(layout.axis) > 0).all(), "an axis is not ascending")
-        sorts = np.array_equal(np.sort(layout.order), np.arange(item.size))
-        named = layout.names is None or len(layout.names) == item.size
+    for layout in filter(None, (item.layout, item.fitted)):
+        size = len(layout.axis)
+        require(size and (np.diff(layout.axis) > 0).all(), "an axis is not ascending")
+        sorts = np.array_equal(np.sort(layout.order), np.arange(size))
+        named = layout.names is None or len(layout.names) == size
         require(sorts and named, "the columns do not match their axis")
+    if item.optics is not None:
+        size, filters = len(item.optics.layout.axis), item.optics.weights
+        fits = item.kind == "curve" and filters.width(size) == item.size
+        require(fits and _work(filters, size) <= _MOST_WORK, "the filters are misshapen")
 
 
 def _work(step: Step, size: int) -> int:
@@ -52,6 +57,7 @@ def check_recipe(recipe: Recipe) -> None:
     require(len(readers) + sum(map(len, others)) <= _MOST_PARTS, "the recipe has too many parts")
     for item in items:
         _check_input(item)
+    require(len(items) == 1 or not any(item.optics for item in items), "filters are not alone")
     table = recipe.layout.table and (recipe.layout.names is not None or recipe.layout.main == 0)
     require(table or (len(items) == 1 and items[0].layout), "the recipe lacks its input")
     require(all(0 <= part.input < len(items) for part in readers), "an input does not exist")

@@ -65,6 +65,10 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
             )
         else:
             yield f"{target}: held-out samples by class.", partial(plotting.plot_confusion, result)
+    if run.frontier is not None:
+        for against, what in (("points", "points"), ("channels", "raw channels that they need")):
+            caption = f"The held-out error against the number of {what}, ± one standard error."
+            yield caption, partial(plotting.plot_frontier, model, against=against)
     if run.stability is not None:
         caption = f"How often the folds chose each position (± {run.stability.tolerance:.3g})."
         unit = run.spectra.attrs.get("axis_unit")

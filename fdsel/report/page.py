@@ -14,6 +14,7 @@ from fdsel.report.figures import effect_pictures, main_pictures
 from fdsel.report.run import Run
 
 _MOST_ROWS = 200
+_LONGEST_EQUATION = 2000  # characters
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
@@ -51,6 +52,11 @@ def _figures_of_merit(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _short_equation(run: Run) -> str:
+    text = run.model.equation() if hasattr(run.model, "coef_") else ""
+    return text if len(text) <= _LONGEST_EQUATION else ""
+
+
 def render_report(run: Run) -> str:
     """The page. It needs no other file and runs no script."""
     source = (files("fdsel.report") / "report.html").read_text(encoding="utf-8")
@@ -61,8 +67,8 @@ def render_report(run: Run) -> str:
         run=run,
         choice=words.choice(run),
         outcomes=[
-            (words.headline(target, result), words.details(result), result.verdict)
-            for target, result in run.results.items()
+            (headline, words.details(result), result.verdict)
+            for headline, result in zip(words.headlines(run), run.results.values(), strict=True)
         ],
         useful=all(result.useful for result in run.results.values()),
         cautions=words.cautions(run),
@@ -71,6 +77,9 @@ def render_report(run: Run) -> str:
         pictures=main_pictures(run),
         effects=effect_pictures(run),
         points=_table(run.points),
+        how_many=words.how_many(run),
+        frontier=None if run.frontier is None else _table(run.frontier),
+        equation=_short_equation(run),
         steps=_table(run.steps),
         flagged=_table(words.flagged_samples(run)),
         settings=run.settings | {"Versions": ", ".join(versions)},

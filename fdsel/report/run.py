@@ -60,6 +60,23 @@ class Run:
             getattr(self.chooser, "steps_", None) if self.method != "sdr" else self.chooser.peaks_
         )
 
+    @property
+    def frontier(self) -> pd.DataFrame | None:
+        """A tuned model's held-out error against its size."""
+        table = getattr(self.chooser, "frontier_", None)
+        return None if table is None or table.empty else table
+
+    @property
+    def bands(self) -> pd.DataFrame | None:
+        """Those of a filter instrument."""
+        return getattr(self.chooser, "bands_", None)
+
+    @property
+    def channels(self) -> int | None:
+        """How many raw channels a prediction needs, where the model reads a spectrum."""
+        channels = getattr(self.model, "channels_", None)
+        return None if channels is None else len(channels)
+
     @cached_property
     def points(self) -> pd.DataFrame:
         """What was chosen."""
@@ -67,6 +84,8 @@ class Run:
         if self.method == "forward":
             return step.steps_[step.steps_["kept"]].drop(columns=["step", "kept", "reason"])
         table = pd.DataFrame({"point": step.points_, "dcor": step.dcor_[step.positions_]})
+        if self.bands is not None:
+            table = table.join(self.bands.drop(columns="center"))
         if hasattr(step, "peaks_"):
             table = table.merge(step.peaks_.drop(columns="dcor"), on="point")
         if self.method == "sdr":

@@ -14,6 +14,36 @@ _LOW_COVERAGE = 0.9  # of intervals that state 95%
 _LOW_RECALL = 0.5
 
 
+def cost(run: Run) -> str:
+    """What must be measured: the points, and the raw channels that they need."""
+    count, total = len(run.points), run.spectra.shape[1]
+    if run.bands is not None:
+        return (
+            f"It needs the readings of {count} filter(s); or, to work those out from a spectrum, "
+            f"{run.channels} of the {total} raw channels."
+        )
+    what = "covariate(s)" if run.method == "forward" else "point(s)"
+    return f"It uses {count} {what}, which need {run.channels or 0} of the {total} raw channels."
+
+
+def how_many(run: Run) -> str:
+    """What the frontier says of the number of points; nothing if there is none."""
+    if (table := run.frontier) is None:
+        return ""
+    what = "point(s)" if run.bands is None else "band(s)"
+    best = table.loc[table["error"].idxmin()]
+    enough = table[table["error"] <= best["error"] + best["standard_error"]].iloc[0]
+    text = (
+        f"How many: {enough['points']:g} {what} come within one standard error of the least "
+        f"held-out error, {best['error']:.3g} with {best['points']:g}."
+    )
+    level = table.loc[table["error"] <= table["pls"], "points"]
+    pls = f"PLS on the whole spectrum ({best['pls']:.3g})"
+    if len(level):
+        return f"{text} It takes {level.iloc[0]} to match {pls}."
+    return f"{text} No number up to {table['points'].max()} matches {pls}."
+
+
 def choice(run: Run) -> str:
     """Which bands or covariates the model uses."""
     step, targets = run.chooser, ", ".join(run.results)
@@ -24,6 +54,8 @@ def choice(run: Run) -> str:
         return f"{targets} is predicted from {names}, out of {len(step.steps_)} candidates."
     points = ", ".join(map(format_point, np.sort(step.points_)))
     count = f"{len(step.points_)} of {step.n_features_in_} points"
+    if run.bands is not None:
+        count = f"{len(step.points_)} band(s), centred at"
     return f"{targets} {'are' if len(run.results) > 1 else 'is'} predicted from {count}: {points}."
 
 
@@ -40,6 +72,11 @@ def headline(target: str, result: Evaluation) -> str:
         f"{result.r2:.3f}), where {result.guess} gives {result.baseline['rmse']:.3g}, by "
         f"{result.scheme}."
     )
+
+
+def headlines(run: Run) -> list[str]:
+    """One for each response, with what the model needs to be measured."""
+    return [f"{headline(*item)} {cost(run)}" for item in run.results.items()]
 
 
 def details(result: Evaluation) -> str:
@@ -133,7 +170,13 @@ def cautions(run: Run) -> list[str]:
             f"{rare} of the {len(run.points)} points recur in fewer than half of the refits. Other "
             "bands serve as well, so do not read chemistry into those."
         )
-    if len(channels := getattr(run.chooser, "channels_", ())) > len(run.points):
+    if run.bands is not None:
+        if not run.chooser.noise:
+            found.append(
+                "The readings were worked out from these spectra, so a noisier detector will do "
+                "worse. Give its noise with --noise."
+            )
+    elif len(channels := getattr(run.chooser, "channels_", ())) > len(run.points):
         found.append(f"The pretreatment needs {len(channels)} raw channels to give those points.")
     found += _flag_caution(run)
     if "rmsep" not in run.first.metrics and len(run.first.fold_models) > 1:

@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
+from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration.tuned import as_measured
 from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Seed
@@ -18,7 +20,7 @@ from fdsel.study.design import Split
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
 from fdsel.validation import holdout
-from fdsel.validation.baseline import TunedPLS, nearest_in_time, plain_guess
+from fdsel.validation.baseline import nearest_in_time, plain_guess
 from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
 from fdsel.validation.judging import judge
 from fdsel.validation.refitting import Sample, run_jobs
@@ -59,8 +61,9 @@ def _fold(
     fitted = sample.fit_copy(model, y[:, 0] if y.shape[1] == 1 else y, train)
     if new is None:
         return _Fold(fitted)
-    columns = {"prediction": _as_columns(fitted.predict(new))}
-    columns |= _checks(fitted, new, y.shape[1])
+    seen = as_measured(fitted, new)
+    columns = {"prediction": _as_columns(fitted.predict(seen))}
+    columns |= _checks(fitted, seen, y.shape[1])
     if rival and sample.curves and (curves := sample.curves_of(new)):
         values, design = sample.curves.values[train], sample.design.take(train)
         theirs = [

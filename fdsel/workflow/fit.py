@@ -15,11 +15,12 @@ from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import model_text
 from fdsel.report.page import render_report
 from fdsel.report.run import Run
+from fdsel.report.spreadsheet import spreadsheet
 from fdsel.validation.evaluation import evaluate
 from fdsel.workflow.design import find_study_design
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.inputs import Tell, load
-from fdsel.workflow.outputs import FIT_FILES, OutputFolder
+from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
 from fdsel.workflow.ownership import file_digest
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import as_classes, read_targets
@@ -91,10 +92,23 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     )
 
 
+def _equation_files(run: Run, tell: Tell) -> dict[str, str | bytes]:
+    text, sheet = EQUATION_FILES
+    files: dict[str, str | bytes] = {text: run.model.equation() + "\n"}
+    if (workbook := spreadsheet(run.model.recipe_, run.spectra)) is None:
+        tell(f"The equation reads more channels than a spreadsheet holds, so there is no {sheet}.")
+        return files
+    return files | {sheet: workbook}
+
+
 def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     """The run, and its files. Nothing is written until everything has succeeded."""
-    output = OutputFolder(request.out, request.targets, request.inputs, request.force)
+    extras = EQUATION_FILES if request.model == "lm" else ()
+    output = OutputFolder(request.out, request.targets, request.inputs, request.force, extras)
     output.check()
     run = _calibrate(request, tell)
     texts = model_text(run.model), csv_text(run.points), csv_text(run.held_out), render_report(run)
-    return run, output.write(dict(zip(FIT_FILES, texts, strict=True)))
+    contents: dict[str, str | bytes] = dict(zip(FIT_FILES, texts, strict=True))
+    if extras:
+        contents |= _equation_files(run, tell)
+    return run, output.write(contents)

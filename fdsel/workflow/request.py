@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
+from fdsel.workflow.filters import filter_options
 from fdsel.workflow.inputs import Reading
 
 _PEAKS = ("lmdc", "sdr", "select")
@@ -58,6 +59,10 @@ class Request:
     test: Path | None = None
     model: str | None = None
     filter_instrument: bool | None = None
+    bandwidth: Sequence[float] = ()
+    include: Sequence[str] = ()
+    noise: float | None = None
+    catalogue: Path | None = None
     keep_all: bool | None = None
     class_weight: str | None = None
     covariates: Sequence[str] = ()
@@ -73,6 +78,11 @@ class Request:
                 flag = _FLAGS.get(name, name.replace("_", "-"))
                 usable = " or ".join(method for method in methods if method != "select")
                 raise OptionError(f"--{flag} needs --method {usable}.")
+        describing = list(self._given("bandwidth", "include", "noise", "catalogue"))
+        if describing and not self.filter_instrument:
+            raise OptionError(f"--{describing[0]} needs --filter-instrument.")
+        if self.bandwidth and self.catalogue:
+            raise OptionError("--bandwidth and --catalogue both name the filters. Give only one.")
         if len(self.targets) > 1 and self.method not in ("sdr", "select"):
             raise OptionError("Several targets need --method sdr. Or fit them one at a time.")
         named = [*self.targets, *self.predictors]
@@ -87,7 +97,7 @@ class Request:
     @property
     def inputs(self) -> list[Path | None]:
         """The files that are read."""
-        return [self.data, self.reading.get("reference"), self.test]
+        return [self.data, self.reading.get("reference"), self.test, self.catalogue]
 
     @property
     def predictors(self) -> list[str]:
@@ -130,6 +140,8 @@ class Request:
         if self.method == "cv":  # the folds run side by side, so `jobs` is theirs
             tuned = fdsel.LMDCClassifierCV if classify else fdsel.LMDCRegressorCV
             n_jobs = self.jobs if self.test or self.jobs == 1 else None
+            options |= filter_options(self.bandwidth, self.include, self.catalogue)
+            options |= self._given("noise")
             return tuned(n_jobs=n_jobs, **options, **for_task)
         steps: list[BaseEstimator] = []
         if self.derivative:

@@ -227,6 +227,6 @@ def test_the_report_in_a_browser():
             assert page.evaluate("document.documentElement.scrollWidth") == width
             assert (
                 page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
-                == 5
+                == 7
             )
             assert len([url for url in requests if not url.startswith("data:")]) == 1

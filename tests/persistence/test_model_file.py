@@ -136,6 +136,7 @@ def numbers_in(node):
         fdsel.LMDCRegressor(model="gam"),
         fdsel.LMDCRegressorCV(model="gam", max_points=3),
         fdsel.LMDCRegressorCV(model="gp", max_points=5),
+        fdsel.LMDCRegressorCV(model="gp", max_points=3, filter_instrument=True),
         fdsel.ForwardRegressor(),
     ],
     ids=str,
@@ -144,6 +145,8 @@ def test_a_file_does_not_give_back_the_samples(model):
     y = Y**2
     text, recipe = model_file.model_text(model.fit(X, y)), model.recipe_
     tables = [X.to_numpy()] if hasattr(model, "points_") else [X[[c]] for c in model.selected_]
+    if recipe.layout.items[0].optics is not None:
+        tables = [model.transform(X)]
     features, function = recipe.matrix([np.asarray(x) for x in tables]), recipe.heads[0].function
     secrets = [X, y, features, (features - features.mean(axis=0)) / features.std(axis=0)]
     secrets.append(np.abs(model.predict(X) - y))

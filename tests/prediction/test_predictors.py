@@ -32,6 +32,8 @@ PREDICTORS = {
     "tuned gam": fdsel.LMDCRegressorCV(max_points=3, model="gam"),
     "tuned gp": fdsel.LMDCRegressorCV(max_points=3, model="gp"),
     "tuned classes": fdsel.LMDCClassifierCV(max_points=3),
+    "filters": fdsel.LMDCRegressorCV(max_points=4, filter_instrument=True, bandwidth=8),
+    "filters classes": fdsel.LMDCClassifierCV(max_points=3, filter_instrument=True, bandwidth=8),
     "pipeline": make_pipeline(SLOPE, fdsel.LMDCRegressor(model="lm")),
     "scatter": make_pipeline(fdsel.Derivative(), fdsel.SNV(), fdsel.LMDCRegressor(model="lm")),
     "msc classes": make_pipeline(fdsel.MSC(), fdsel.Derivative(), fdsel.LMDCClassifier()),
@@ -139,7 +141,9 @@ def test_the_channels_alone_will_do(name):
     for given in (part, part.iloc[:, ::-1], part.to_numpy(), part.add_suffix(" nm")):
         assert_array_equal(model.predict(given), model.predict(NEW))
     assert_array_equal(np.ravel(model.predict(cube_of(part))), np.ravel(model.predict(NEW)))
-    if part.shape[1] < NEW.shape[1]:
+    if "filters" in name:
+        assert_same_table(model.predict_table(part), model.predict_table(NEW))
+    elif part.shape[1] < NEW.shape[1]:
         with pytest.warns(UserWarning, match="Not checked: spectral_residual.* X lacks 1"):
             table, zeros = model.predict_table(part), model.predict_table(0 * part)
         assert table["spectral_residual"].isna().all()
@@ -185,7 +189,9 @@ def test_an_axis_that_falls_short_is_refused_with_the_range(name):
     ],
     ids=["zeros", "per cent", "reflectance", "foreign band"],
 )
-def test_the_raw_spectrum_is_checked(name, fault):
+def test_the_raw_spectrum_is_checked(name, fault, request):
+    if "filters" in name and "foreign band" in request.node.name:
+        pytest.skip("Filters see nothing between their bands.")
     assert fitted(name).predict_table(fault(NEW))["unusual_spectrum"].all()
 
 
@@ -325,7 +331,7 @@ def test_stated_units_must_agree():
 
 
 def test_applying_a_recipe_needs_no_other_numerical_library(tmp_path):
-    for k, name in enumerate(["gam", "tuned gp", "pipeline", "forward classes"]):
+    for k, name in enumerate(["gam", "tuned gp", "filters", "pipeline", "forward classes"]):
         fdsel.save(fitted(name), tmp_path / str(k))
     script = (
         "import sys, pathlib, numpy as np\n"

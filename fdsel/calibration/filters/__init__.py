@@ -1,0 +1,1 @@
+"""Designing an instrument that measures a few bands."""

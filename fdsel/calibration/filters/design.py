@@ -1,0 +1,142 @@
+"""How many bands, which, and the model on them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.filters.heads import Heads
+from fdsel.calibration.filters.optics import Filter
+from fdsel.calibration.filters.search import Search, shortlisted
+from fdsel.calibration.lessons import Lessons
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.steps import LinearMap
+from fdsel.study.design import StudyDesign
+
+_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60)
+_SLACK = 0.01  # a smaller or simpler design wins unless it adds this share to the squared error
+_FOLD_EFFORT = 0.5
+_JUDGED = 5
+
+
+def ladder(least: int, most: int) -> list[int]:
+    """The numbers of points that are tried."""
+    return sorted({least, most, *(size for size in _SIZES if least < size < most)})
+
+
+@dataclass(frozen=True)
+class Design:
+    """The `bands`, as positions in the stock by ascending centre, and the model on them."""
+
+    search: Search
+    bands: Array
+    family: str
+    predictor: Predictor
+
+    @property
+    def filters(self) -> list[Filter]:
+        """The bands themselves."""
+        return [self.search.stock.filters[k] for k in self.bands]
+
+    @property
+    def weights(self) -> LinearMap:
+        """From a spectrum to their readings."""
+        return LinearMap(tuple(map(self.search.stock.bench.run, self.filters)))
+
+
+class Designer:
+    """Designs instruments from lessons. `Y` and `study` are those of the real spectra in them."""
+
+    def __init__(
+        self, stock: Stock, lessons: Lessons, Y: Array, study: StudyDesign, model: str, most: int
+    ) -> None:
+        self.stock, self.lessons, self.model = shortlisted(stock, lessons), lessons, model
+        readings = stock.bench.read(lessons.values, self.stock.filters)
+        held = [np.zeros(len(readings), bool), *lessons.splits()]
+        self.whole, *self.folds = (
+            Heads(Search(self.stock, lessons, readings, ~out, model != "lm"), Y, study)
+            for out in held
+        )
+        room = min(most, self.stock.places.max() + 1, study.n_samples // 2)
+        if any(band.width for band in self.stock.filters):  # readings must not pass for a spectrum
+            room = min(room, stock.bench.allowed.sum() - 1)
+        least = max(1, stock.fixed)
+        self.sizes = ladder(least, max(least, int(room)))
+
+    def scores(self) -> Array:
+        """The squared error to expect at each size, with a price for the search.
+
+        The price is that of the risk inflation criterion (Foster and George 1994). It is far
+        steadier than a few folds, in which one odd sample can cost a design several bands.
+        """
+        search, sizes = self.whole.search, np.array(self.sizes)
+        errors = np.array([search.best(search.optima(size)[:_JUDGED])[0] for size in self.sizes])
+        price = 2 * np.log(len(self.stock.filters)) / len(self.lessons.targets)
+        return self.lessons.noise + errors * (1 + price * sizes)
+
+    def fewest(self, scores: Array) -> int:
+        """The smallest size that does as well as any."""
+        return self.sizes[int(np.argmax(scores <= scores.min() * (1 + _SLACK) + 1e-14))]
+
+    def _held_out(self, size: int, families: Sequence[str]) -> dict[str, Array]:
+        found = {family: np.empty(self.whole.Y.shape) for family in families}
+        for fold in self.folds:
+            search = fold.search
+            out = np.flatnonzero(~search.train[: len(fold.Y)])
+            search.optima(size, _FOLD_EFFORT)
+            for family, predicted in found.items():
+                bands = search.optima(size)[0] if family == "lm" else search.finalists(size, 1)[0]
+                predicted[out] = fold.fit(family, bands).predict(search.points(bands)[out])
+        return found
+
+    def family(
+        self, size: int, mistakes: Callable[[Array, Array], float] | None
+    ) -> tuple[str, Array]:
+        """The kind of model, and its held-out predictions.
+
+        A number gets a line if the lessons are straight, or the folds clearly favour it. Classes
+        get one unless a curve makes clearly fewer `mistakes`.
+        """
+        families = [self.model]
+        if self.model == "auto":
+            search = self.whole.search
+            bands, noise = search.optima(size)[0], self.lessons.noise
+            line, curved = (search.judging(kind).error(bands) + noise for kind in (False, True))
+            families = ["lm", "gp"] if line > curved * (1 + _SLACK) + 1e-10 else ["lm"]
+        found = self._held_out(size, families)
+        if len(found) == 1:
+            return families[0], found[families[0]]
+        if mistakes is None:
+            straight, bent = (np.mean((self.whole.Y - x) ** 2, axis=1) for x in found.values())
+            gains = group_means((straight - bent)[:, None], self.whole.design.samples)
+            curves = gains.mean() > -2 * gains.std() / np.sqrt(len(gains))
+        else:
+            line, curved = (mistakes(self.lessons.rows, x) for x in found.values())
+            curves = curved < line - np.sqrt(line + curved)
+        return ("gp", found["gp"]) if curves else ("lm", found["lm"])
+
+    def design(self, size: int, family: str, *, final: bool = False) -> Design:
+        """From all the lessons."""
+        heads = replace(self.whole, search=(search := self.whole.search.judging(family != "lm")))
+        bands = np.array(sorted(heads.choose(size), key=lambda k: self.stock.filters[k].center))
+        return Design(search, bands, family, heads.fit(family, bands, final=final))
+
+    def table(self, scores: Array, design: Design, pretreatment: str, unit: float) -> pd.DataFrame:
+        """Each size with its expected error in the response's units, best first."""
+        kept = np.array(self.sizes) == len(design.bands)
+        loss = np.where(scores > scores[kept], "larger error", "no real gain for its complexity")
+        table = pd.DataFrame(
+            {
+                "pretreatment": pretreatment,
+                "n_points": self.sizes,
+                "model": design.family,
+                "score": unit * np.sqrt(scores),
+                "kept": kept,
+                "reason": np.where(kept, "simplest of the best", loss).tolist(),
+            }
+        )
+        return table.sort_values(["kept", "score"], ascending=[False, True], ignore_index=True)

@@ -1,0 +1,178 @@
+"""The two ways to learn from the committee: pretreated points, or the bands of an instrument."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fdsel.calibration import distillation
+from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.filters.design import Designer, ladder
+from fdsel.calibration.filters.optics import with_noise
+from fdsel.calibration.filters.tolerances import band_table
+from fdsel.calibration.final_models import FAMILIES, fit_family
+from fdsel.calibration.lessons import Lessons, Units
+from fdsel.calibration.pretreatment import View
+from fdsel.curves.cubes import map_rows
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.steps import LinearMap, Step, apply_steps, needed_columns
+from fdsel.prediction.transform import Transform
+
+_FINALIST_VIEWS = 4
+
+
+@dataclass(frozen=True)
+class Task:
+    """The response as Y, which is centred and has about unit variance.
+
+    `decide(rows, own, new)` turns `new` scores into numbers or class codes, given the model's
+    `own` scores for some rows. Gross errors in Y are set aside if there is a `leniency`, the usual
+    size of each row's error. For classes, `mistakes` counts the errors of held-out predictions.
+    """
+
+    Y: Array
+    decide: Callable[[Array, Array, Array], Array]
+    scale: Transform = field(default_factory=Transform)
+    leniency: Array | None = None
+    mistakes: Callable[[Array, Array], float] | None = None
+
+    @property
+    def unit(self) -> float:
+        """About how much of the response one unit of Y is."""
+        return float(np.ptp(self.scale.inverse(np.array([-0.5, 0.5]))))
+
+
+class Course(NamedTuple):
+    """The calibration spectra, the lessons from them, and the committee's weight on each view."""
+
+    task: Task
+    values: Array
+    units: Units
+    lessons: Lessons
+    weights: dict[View, float]
+
+
+class Outcome(NamedTuple):
+    """The chosen model. `steps` give its points from spectra, or from the readings of `optics`."""
+
+    positions: Array
+    pretreatment: str
+    steps: tuple[Step, ...]
+    family: str
+    predictor: Predictor
+    held_out: Array
+    errors: Array
+    trials: pd.DataFrame
+    view: View | None = None
+    optics: LinearMap | None = None
+    bands: pd.DataFrame | None = None
+
+
+class Rung(NamedTuple):
+    """A model on at most `size` points, which `measure` takes from spectra."""
+
+    size: int
+    channels: int
+    measure: Callable[[Array], Array]
+    predictor: Predictor
+
+
+class PointStudent:
+    """Chooses the pretreatment, the points and the family."""
+
+    def __init__(self, course: Course, model: str, most: int, n_jobs: int | None) -> None:
+        self.course, self.most, lessons = course, most, course.lessons
+        families = FAMILIES if model == "auto" else (model,)
+        views, mistakes = list(course.weights)[:_FINALIST_VIEWS], course.task.mistakes
+        self.trials = shortlist = distillation.cross_validate(
+            views, lessons, most, families, n_jobs
+        )
+        if mistakes:
+            shortlist = distillation.linear_unless_beaten(self.trials, lessons, mistakes)
+        self.best, self.columns = distillation.choose(shortlist, lessons)
+
+    def _fit(self, steps: tuple[Step, ...], *, final: bool) -> Predictor:
+        task, values, _, lessons, _ = self.course
+        if lessons.denoised:
+            points, targets = apply_steps(steps, lessons.values), lessons.targets
+        else:
+            points = map_rows(partial(apply_steps, steps), values)[lessons.trusted]
+            targets = task.Y[lessons.trusted]
+        return fit_family(self.best.family, points, targets, final=final)
+
+    def final(self) -> Outcome:
+        """The simplest of the best."""
+        task, lessons, best = self.course.task, self.course.lessons, self.best
+        steps, held_out = best.view.readout(self.columns), best.held_out(lessons)
+        return Outcome(
+            best.view.positions[self.columns],
+            str(best.view.pretreatment),
+            steps,
+            best.family,
+            self._fit(steps, final=True),
+            held_out,
+            lessons.honest_errors(task.Y, held_out),
+            distillation.trial_table(self.trials, best, lessons.noise, task.unit),
+            best.view,
+        )
+
+    def rungs(self) -> Iterator[Rung]:
+        """The chosen family at each size, on the pretreatment that does best within that size."""
+        size_of_axis = self.course.values.shape[1]
+        for size in ladder(1, min(self.most, size_of_axis)):
+            within = [trial for trial in self.trials if 0 < trial.count <= size] or [self.best]
+            best = min(within, key=lambda trial: trial.error)
+            trial = replace(best, count=size, family=self.best.family)
+            steps = trial.view.readout(distillation.choose([trial], self.course.lessons)[1])
+            channels = int(needed_columns(steps, size_of_axis).sum())
+            yield Rung(size, channels, partial(apply_steps, steps), self._fit(steps, final=False))
+
+
+class FilterStudent:
+    """Chooses the bands and the family."""
+
+    def __init__(self, course: Course, model: str, most: int, stock: Stock) -> None:
+        self.course, self.stock, rows = course, stock, course.lessons.rows
+        study = course.units.design.take(rows)
+        self.designer = Designer(stock, course.lessons, course.task.Y[rows], study, model, most)
+        self.scores = self.designer.scores()
+        self.size = self.designer.fewest(self.scores)
+        self.family, self.held_out = self.designer.family(self.size, course.task.mistakes)
+
+    def final(self) -> Outcome:
+        """The fewest bands that do as well as any."""
+        task, lessons = self.course.task, self.course.lessons
+        design = self.designer.design(self.size, self.family, final=True)
+        errors = lessons.honest_errors(task.Y, self.held_out)
+        bands = band_table(design, float(np.mean(errors**2)), task.unit)
+        pretreatment = "band means" if bands["width"].any() else "none"
+        return Outcome(
+            np.abs(self.stock.bench.axis[:, None] - bands["center"].to_numpy()).argmin(axis=0),
+            pretreatment,
+            (),
+            self.family,
+            design.predictor,
+            self.held_out,
+            errors,
+            self.designer.table(self.scores, design, pretreatment, task.unit),
+            optics=design.weights,
+            bands=bands,
+        )
+
+    def _measure(self, weights: LinearMap, values: Array) -> Array:
+        return with_noise(weights.apply(values), self.stock.noise)
+
+    def rungs(self) -> Iterator[Rung]:
+        """A design of each size."""
+        for size in self.designer.sizes:
+            design = self.designer.design(size, self.family)
+            weights = design.weights
+            channels = int(needed_columns((weights,), len(self.stock.bench.axis)).sum())
+            yield Rung(size, channels, partial(self._measure, weights), design.predictor)
+
+
+Student = PointStudent | FilterStudent

@@ -1,0 +1,46 @@
+"""The frontier is an honest error."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import mixtures
+
+import fdsel
+from fdsel import plotting
+from fdsel.study.quiet import refitting
+
+(X, Y), (NEW, NEW_Y) = mixtures(60, noise=0.2), mixtures(300, seed=1, noise=0.2)
+FILTERS = {"filter_instrument": True, "bandwidth": 8}
+both = pytest.mark.parametrize("options", [{}, FILTERS], ids=["points", "filters"])
+
+
+@both
+def test_it_foretells_the_error_on_new_samples(options):
+    model = fdsel.LMDCRegressorCV(max_points=3, model="lm", **options).fit(X, Y)
+    table = model.frontier_.set_index("points")
+    own, error = table.loc[len(model.points_)], np.std(model.predict(NEW) - NEW_Y)
+    assert table.index.tolist() == [1, 2, 3]
+    assert abs(own["error"] - error) < 3 * own["standard_error"] < error
+    assert 0.15 < own["pls"] < 0.3
+    assert (table["channels"] >= table.index).all()
+    drawn = plotting.plot_frontier(model, against="channels").containers[0][0]
+    assert drawn.get_xydata().tolist() == table[["channels", "error"]].to_numpy().tolist()
+    assert model.fit(X, 10 * Y).frontier_["pls"][0] == pytest.approx(10 * own["pls"])
+
+
+@both
+def test_it_finds_nothing_in_batches_of_noise(options):
+    """Within a batch the spectra and y are alike, so folds that split batches would look good."""
+    rng, batch = np.random.default_rng(0), np.repeat(np.arange(20), 3)
+    spectra = rng.normal(size=(20, 24))[batch] + 0.1 * rng.normal(size=(60, 24))
+    y = rng.normal(size=20)[batch] + 0.1 * rng.normal(size=60)
+    model = fdsel.LMDCRegressorCV(max_points=3, model="lm", **options)
+    with refitting():
+        table = model.fit(pd.DataFrame(spectra, columns=X.columns), y, groups=batch).frontier_
+    assert table[["error", "pls"]].min(axis=None) > 0.8 * y.std()
+
+
+def test_for_classes_it_counts_mistakes():
+    model = fdsel.LMDCClassifierCV(max_points=2, model="lm", **FILTERS)
+    errors = model.fit(X, np.digitize(Y, [3, 7])).frontier_["error"]
+    assert 0 < errors[1] < errors[0] < 0.3
