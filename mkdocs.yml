@@ -4,6 +4,7 @@ nav:
   - Getting started: index.md
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
+  - Filter instruments and equations: filters.md
   - Study design: study-design.md
   - Tutorials: tutorials.md
   - Pipelines, xarray and Dask: pipelines.md
