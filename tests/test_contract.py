@@ -41,6 +41,17 @@ def test_sklearn_checks(estimator, check):
     check(estimator)
 
 
+@parametrize_with_checks(
+    [fdsel.make_pipeline(fdsel.BasisExpansion(basis="pca"), fdsel.AdditiveRegressor())],
+    expected_failed_checks=lambda _: dict.fromkeys(
+        ["check_estimators_overwrite_params", "check_dont_overwrite_parameters"],
+        "scikit-learn's own Pipeline fits its steps in place, too",
+    ),
+)
+def test_sklearn_checks_of_the_pipeline(estimator, check):
+    check(estimator)
+
+
 @each(CURVE_ESTIMATORS)
 def test_every_input_type_gives_the_same(estimator):
     expected = output(fit(estimator), X)

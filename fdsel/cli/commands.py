@@ -12,6 +12,7 @@ from fdsel.cli.console import FriendlyGroup, announce_compilation, remark
 from fdsel.cli.reading import (
     COMMANDS,
     COUNT,
+    DROP,
     EXISTING,
     NEW_FILE,
     Command,
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
     from fdsel.workflow.request import Request
 
 
-_DROP = click.option(
-    "--drop",
-    multiple=True,
-    metavar="COL",
-    help="A column or channel to leave out of what is read. Can be repeated.",
-)
 _FORCE = click.option(
     "--force",
     is_flag=True,
@@ -64,7 +59,7 @@ def _selects(command: Command) -> Command:
             type=click.Choice(["regression", "classification"]),
             help="By default this follows from the target.",
         ),
-        _DROP,
+        DROP,
         click.option(
             "--groups",
             metavar="COL",
@@ -245,9 +240,13 @@ def fit(as_json: bool, **options: Any) -> None:
 @main.command()
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
 @click.argument("data", type=EXISTING)
-@click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@click.option(
+    "--out",
+    type=NEW_FILE,
+    help="Write the CSV here instead of printing it; for an image, the map (.nc, .hdr or .img).",
+)
 @_FORCE
-@_DROP
+@DROP
 @click.option("--unknown", metavar="LABEL", help="Predict this for spectra of none of the classes.")
 @reads_spectra
 def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options: Any) -> None:

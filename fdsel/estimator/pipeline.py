@@ -1,37 +1,32 @@
 """A scikit-learn pipeline that ends its fit in one recipe."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import sklearn.pipeline
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
 
-from fdsel.curves.convert import take_rows
 from fdsel.curves.read import as_floats
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.predictors import Equation
+from fdsel.estimator.refits import with_refitted_intervals
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction import predict
 from fdsel.prediction.compose import flatten, side_by_side
-from fdsel.prediction.conformal import fit_interval
-from fdsel.prediction.limits import fit_leverage, watch_curves
+from fdsel.prediction.limits import watch_curves
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
-from fdsel.study.quiet import refitting
 from fdsel.study.rows import study_design
-
-_FOLDS = 5
 
 
 def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
@@ -149,32 +144,6 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
         self.steps = fit_with_groups(plain, X, y, design).steps
 
-    def _held_out(self, X: Data, y: Array, design: StudyDesign) -> tuple[Array, Array]:
-        """Predictions of copies fitted without each fold, and the rows that got one."""
-        predicted = np.full(y.reshape(len(y), -1).shape, np.nan)
-        for train, held in design.splits(y, _FOLDS, np.random.default_rng(0)):
-            copy = clone(self)
-            with refitting(), suppress(ValueError):  # a fold may select no point to go on with
-                copy._fit_steps(take_rows(X, train), y[train], design.take(train))
-                predicted[held] = np.reshape(copy.predict(take_rows(X, held)), (len(held), -1))
-        return predicted, np.flatnonzero(np.isfinite(predicted).all(axis=1))
-
-    def _with_honest_intervals(
-        self, X: Data, y: Array, design: StudyDesign, recipe: Recipe, features: Array
-    ) -> Recipe:
-        """The last step's own are too narrow after a step that has fitted its features to y."""
-        predicted, rows = self._held_out(X, y, design)
-        if len(rows) < len(y) / 2:
-            return recipe
-        truths, intervals = y.reshape(len(y), -1)[rows].T, []
-        for head, truth, guess in zip(recipe.numbers, truths, predicted[rows].T, strict=True):
-            own = features[:, head.first :]
-            leverage, reach = fit_leverage(own, np.arange(head.width), design)
-            intervals.append(
-                fit_interval(truth, guess, leverage, reach[rows], design.take(rows), 0)
-            )
-        return replace(recipe, screen=replace(recipe.screen, intervals=tuple(intervals)))
-
     def fit(self, X: Data, y: "Target | None" = None, **params: Any) -> Self:
         """Fit each step, then join them and learn the checks of the raw spectra.
 
@@ -196,8 +165,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         with single_blas():
             recipe = watch_curves(found.recipe, inputs, design)
         if recipe.numbers and any(map(_learns_from_y, [*leaves(self)][:-1])):
-            features = recipe.matrix(inputs)
-            recipe = self._with_honest_intervals(X, as_floats(y), design, recipe, features)
+            recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
         self.remember(Flattened(found.before, recipe))
         return self
 
