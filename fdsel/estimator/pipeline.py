@@ -134,6 +134,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         """Found once, as later steps see little of X; but not where another library's is first."""
         if (
             y is None
+            or len(np.atleast_1d(np.asarray(y))) < 2  # the last step knows best how to refuse that
             or isinstance(groups, StudyDesign)
             or not isinstance(next(leaves(self), None), Estimator)
         ):

@@ -1,9 +1,10 @@
 """The methods of every predictor. Each hands its recipe to `fdsel.prediction`."""
 
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, TransformerTags
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin
 
-from fdsel.curves.types import Data, Table, Target, Values
+from fdsel.curves.labels import format_position
+from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array
 from fdsel.prediction import predict
 from fdsel.prediction.equation import NOT_LINEAR, as_text, coefficients
@@ -41,13 +42,8 @@ class Equation:
         return as_text(self._recipe)
 
 
-class Predicts(Equation):
+class Predicts(TransformerMixin, Equation):
     """For an estimator with a `_recipe`."""
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.transformer_tags = TransformerTags()
-        return tags
 
     @property
     def channels_(self) -> Array:
@@ -67,9 +63,17 @@ class Predicts(Equation):
         """The features that the model reads, such as the pretreated values at `points_`."""
         return predict.transform(self._recipe, X, type(self).__name__)
 
-    def fit_transform(self, X: Data, y: Target, **params: object) -> Values:
-        """Fit, and give the features of X."""
-        return self.fit(X, y, **params).transform(X)  # type: ignore[attr-defined]
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """The points, as text; or the covariates, with a number for each score of a curve."""
+        recipe, names = self._recipe, []
+        if hasattr(self, "points_"):
+            return np.array([format_position(point) for point in self.points_], object)
+        for part, width in zip(recipe.features, np.diff(recipe.edges), strict=True):
+            item = recipe.layout.items[part.input]
+            names += (
+                [f"{item.name}_{k + 1}" for k in range(width)] if item.layout else [f"{item.name}"]
+            )
+        return np.array(names, object)
 
     def predict_table(self, X: Data, *, level: float = 0.95) -> Table:
         """Predictions with their intervals and flags; for an image cube, a Dataset of images.

@@ -342,3 +342,15 @@ def test_applying_a_recipe_needs_no_other_numerical_library(tmp_path):
         "print({'scipy', 'sklearn', 'numba', 'xarray'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["lm", "tuned lm", "additive", "mixed classes"])
+def test_a_predictor_may_end_a_pipeline_with_labelled_output(name):
+    steps = sklearn.pipeline.make_pipeline(clone((PREDICTORS | ON_TABLES)[name]))
+    model, new = steps.set_output(transform="pandas").fit(*data(name, X, Y)), data(name)[0]
+    assert_array_equal(model.predict(new), fitted(name).predict(new))
+    labels = model.transform(new).columns.tolist()
+    if name in PREDICTORS:
+        assert list(map(float, labels)) == model[-1].points_.tolist()
+    else:
+        assert {"dose", "site"} < set(labels)
