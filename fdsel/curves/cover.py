@@ -100,6 +100,8 @@ def cover(new: Layout, fitted: Layout, needed: Array, wanted: Array, owner: str)
     check_units(new, fitted, owner)
     whole, wanted = len(new.axis) == len(fitted.axis), wanted | needed
     if new.labelled and not (whole and not len(differing_positions(fitted.axis, new.axis))):
+        if not (fitted.labelled or np.isin(new.axis, fitted.axis).all()):
+            return Cover(align(new, fitted, owner), wanted)  # column numbers are no wavelengths
         found = _by_position(new, fitted, wanted)
         if (missing := needed & ~found.have).any():
             raise ValueError(

@@ -73,6 +73,22 @@ def axis_dimension(X: Any, preferred: str | None = None) -> Any:
     return X.dims[-1]
 
 
+def axis_name_in(X: Any, fitted: Layout) -> str:
+    """Which dimension of X runs along a fitted axis: by its name, its labels or its length."""
+    known = (fitted.axis_name.lower(), *_AXIS_NAMES)
+    if kind_of(X) != "xarray" or any(str(name).lower() in known for name in X.dims):
+        return fitted.axis_name
+
+    def likeness(name: Any) -> tuple[int, bool]:
+        labels = X[name].to_numpy() if name in X.coords and fitted.labelled else np.empty(0)
+        shared = np.isin(fitted.axis, labels).sum() if labels.dtype.kind in "iuf" else 0
+        return int(shared) if 2 * shared > min(len(labels), len(fitted.axis)) else 0, X.sizes[
+            name
+        ] == len(fitted.axis)
+
+    return str(max(reversed(X.dims), key=likeness))
+
+
 def as_floats(data: Any, what: str = "X") -> Array:
     """Real numbers as float64, with NaN for what is missing or masked."""
     if type(data) is np.ndarray and data.dtype == np.float64:
@@ -206,7 +222,9 @@ def read_columns(
     if kind == "basis" and fitted is not None:
         low, high = X.domain_range[0]
         argvals = fitted.axis if low <= fitted.axis[0] and fitted.axis[-1] <= high else None
-    layout = read_layout(X, argvals, strict=strict, axis_name=fitted.axis_name if fitted else None)
+    layout = read_layout(
+        X, argvals, strict=strict, axis_name=axis_name_in(X, fitted) if fitted else None
+    )
     if kind == "frame":
         samples = X.index
     elif kind == "xarray":

@@ -15,6 +15,7 @@ from fdsel.curves.read import (
     Curves,
     as_floats,
     axis_dimension,
+    axis_name_in,
     is_mapped,
     read_curves,
     read_layout,
@@ -62,7 +63,9 @@ class CurveEstimator(Estimator):
     def _transform_cube(self, X: Any, reorder: bool) -> tuple[Any, Any]:
         """The features of each pixel along `OUTPUT`, and the dimension that they replace."""
         recipe, fitted = self._recipe, self.layout_
-        layout = align(read_layout(X, axis_name=fitted.axis_name), fitted, type(self).__name__)
+        layout = align(
+            read_layout(X, axis_name=axis_name_in(X, fitted)), fitted, type(self).__name__
+        )
         along = axis_dimension(X, layout.axis_name)
         work = partial(_on_pixels, recipe, layout, reorder)
         return map_pixels(work, [(X, along)], recipe.edges[-1]), along

@@ -95,6 +95,28 @@ def _candidates(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> lis
     return [key for key in keys if key.count]
 
 
+def _is_unique_text(column: pd.Series) -> bool:
+    texts = [text for text in _texts(column) if text]
+    distinct = 2 * len(set(texts)) > len(column) > 2
+    return distinct and 2 * sum(not cells.is_numeric(text) for text in texts) > len(texts)
+
+
+def _refuse_unmatched_names(
+    spectra: Spectra, table: pd.DataFrame, best: _Key, keys: list[_Key]
+) -> None:
+    """Two counters always match. Where both tables have real names too, those must agree."""
+    ours = [title for title, column in spectra.table.items() if _is_unique_text(column)]
+    theirs = [title for title in table if _is_unique_text(table[title])]
+    if ours and theirs and not any(k.title in theirs and 2 * k.count >= best.count for k in keys):
+        own, other = _texts(spectra.table[ours[0]]), _texts(table[theirs[0]])
+        raise ValueError(
+            f"Only its running number {best.title!r} matches. The names in {theirs[0]!r} "
+            f"({list_some(other, 2)}) are not the spectra's {ours[0]!r} ({list_some(own, 2)}). "
+            "Spell them alike; or, if both tables really number the samples the same way, pass "
+            f"{option('names', best.title)}."
+        )
+
+
 def _choose(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> _Key:
     if not (keys := _candidates(spectra, table, asked)):
         if spectra.name_column is None:
@@ -121,6 +143,8 @@ def _choose(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> _Key:
         rivals += [
             x for x in named if not any(k.title == x and not k.contradicts(best) for k in keys)
         ]
+    if asked is None and is_running(table[best.title]):
+        _refuse_unmatched_names(spectra, table, best, keys)
     if rivals:
         raise ValueError(
             f"Both {best.title!r} and {rivals[0]!r} could hold the sample names, such as "

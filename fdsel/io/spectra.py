@@ -87,10 +87,12 @@ def table_of(columns: Columns, n: int) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(names, values, strict=True)), index=pd.RangeIndex(n))
 
 
-def named_column(title: str, cells: Array | Row, decimal: str) -> tuple[str, pd.Series]:
+def named_column(
+    title: str, cells: Array | Row, decimal: str, names: str | None
+) -> tuple[str, pd.Series]:
     """Typed by its cells; but names such as 1.1 and 1.10 stay as they are written."""
     column = typed_column(cells, decimal)
-    if column.dtype.kind == "f" and _NAME_TITLE.fullmatch(title):
+    if column.dtype.kind == "f" and (title == names or _NAME_TITLE.fullmatch(title)):
         column = pd.Series([cell or None for cell in cells])
     return title, column
 

@@ -20,6 +20,7 @@ _ENOUGH = 60  # fewer samples show less of the ordinary range, and get a wider m
 _SCALE_MARGIN = 3.0  # times the largest curve, or into the smallest
 FALSE_ALARMS = 0.005  # of each check
 _MARGIN = 1.3  # on a distance
+_LEVERAGE_MARGIN = 1.15  # on top of that, since the interval already widens with the leverage
 _FOLDS = 5
 _FEWEST_MEMBERS = 3
 _MOST_ROWS = 2000
@@ -76,7 +77,7 @@ def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> tuple[
     held_out = check.hat(features)
     for train, held in _splits(design, _MOST_ROWS):
         held_out[held] = _leverage(features[train], columns).hat(features[held])
-    limit = _upper_limit(np.sqrt(held_out), design.n_samples) ** 2
+    limit = (_LEVERAGE_MARGIN * _upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
     return replace(check, limit=limit), held_out
 
 

@@ -18,6 +18,7 @@ from fdsel.curves.layout import Layout
 from fdsel.curves.read import (
     as_floats,
     axis_dimension,
+    axis_name_in,
     check_finite,
     is_mapped,
     kind_of,
@@ -205,7 +206,7 @@ def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) ->
         image, dimension = xr.DataArray(image), _SINGLE
         if item.name in columns and item.layout is not None:
             with _in_column(recipe, item):
-                new = read_layout(image, axis_name=item.layout.axis_name)
+                new = read_layout(image, axis_name=axis_name_in(image, item.layout))
                 source = _covered(recipe, k, new, item.layout, owner)
             dimension = axis_dimension(image, new.axis_name)
         sources.append(source)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import EllipsisType
 
 import numpy as np
@@ -14,6 +15,7 @@ from fdsel.numerics.folds import assign_folds, balance_folds, merge_codes, run_f
 from fdsel.study import inference
 
 Split = tuple[Array, Array]
+_DOMINANT = 0.7  # of the samples
 _FEWEST_RUNS = 10
 
 
@@ -78,10 +80,24 @@ class StudyDesign:
         """Whether the samples are independent, so that ordinary tests hold for their means."""
         return self.batches is None and self.order is None
 
+    @cached_property
+    def _dominant(self) -> Array:
+        """The rows of a batch so large that holding it out would leave too little to learn from."""
+        if self.batches is None:
+            return np.zeros(len(self), bool)
+        sizes = np.bincount(self.batches[np.unique(self.samples, return_index=True)[1]])
+        return (self.batches == sizes.argmax()) & (sizes.max() > _DOMINANT * sizes.sum())
+
     @property
     def _wholes(self) -> Array:
-        """What a fold never divides."""
         return self.samples if self.batches is None else self.batches
+
+    @cached_property
+    def held_together(self) -> Array:
+        """What is held out or resampled whole: `units`, with a dominant batch divided."""
+        if self.order is not None or not self._dominant.any():
+            return self.units
+        return pd.factorize(np.where(self._dominant, -1 - self.samples, self._wholes))[0]
 
     def steps(self) -> Array:
         """Each row's step in the series. A sample or batch is at its mean step."""
@@ -123,6 +139,8 @@ class StudyDesign:
             parts = [f"{n} rows of {count} samples (from {self.samples_from})"]
         if self.batches is not None:
             parts.append(f"in {self.batches.max() + 1} batches (from {self.batches_from})")
+        if self.order is None and self._dominant.any():
+            parts.append("of which the largest is too large to hold out whole")
         if self.order is not None:
             parts.append(f"in a series (from {self.order_from}) with a gap of {self.gap}")
         line = ", ".join(parts)
@@ -138,7 +156,7 @@ class StudyDesign:
 
     def _dealt(self, n_folds: int) -> Array:
         """The units to deal out, numbered by their values. Copies join theirs if folds allow."""
-        units = self._wholes
+        units = self.held_together
         if self.copies is not None:
             joined = merge_codes(units, self.copies)
             room = max(np.bincount(units).max(), len(self) / n_folds)
@@ -153,18 +171,17 @@ class StudyDesign:
     def folds(self, y: Response | Array, n_folds: int, rng: np.random.Generator) -> Array:
         """A fold for each row, from 0; fewer than `n_folds` if there are fewer units.
 
-        Folds span the range or the classes of y, except in a series, where each is one run. A
-        single batch is divided by its samples, as nothing else can be.
+        Folds span the range or the classes of y, except in a series, where each is one run.
         """
-        if self.batches is not None and not self.batches.any():
-            return replace(self, batches=None).folds(y, n_folds, rng)
         if self.order is not None:
+            if self.batches is not None and not self.batches.any():
+                return replace(self, batches=None).folds(y, n_folds, rng)
             return run_folds(self.steps(), n_folds)
         response = y if isinstance(y, Response) else Response(np.asarray(y))
         units, level = self._dealt(n_folds), response.values.reshape(len(self), -1)[:, 0]
         if response.classes is None:
             level = standardize(level.astype(np.float64)).round(9)
-        if self.batches is None:
+        if self.batches is None or self._dominant.all():
             return assign_folds(units, level, n_folds, rng)
         if response.classes is None:
             level = np.searchsorted(np.quantile(level, [1 / 3, 2 / 3]), level)
@@ -205,7 +222,9 @@ class StudyDesign:
         own, a, b = self.per_sample(), self._sample_columns(x), self._sample_columns(y)
         inflation = 1.0
         if own.batches is not None:
-            inflation = inference.batch_inflation(a, b, own.batches)
+            inflation = inference.batch_inflation(
+                a, b, own.held_together if own.order is None else own.batches
+            )
         if own.order is not None:
             rows = np.argsort(own.steps(), kind="stable")
             inflation = max(inflation, inference.series_inflation(a[rows], b[rows]))

@@ -66,6 +66,12 @@ def are_samples(values: Array, groups: Array, levels: Levels) -> bool:
     return _closeness(values, groups, levels) < (0.6 if size <= 3 else 0.2)
 
 
+def _are_scans(values: Array, groups: Array) -> bool:
+    """Whether small groups are far more alike than the rows at large, whatever their references."""
+    sizes, whole = np.bincount(groups), Levels.of(np.zeros(len(groups)), False)
+    return bool(1 < np.median(sizes) <= _MOST_SCANS and _closeness(values, groups, whole) < 0.2)
+
+
 def read_groups(values: Array, groups: Array, levels: Levels) -> tuple[Array | None, Array | None]:
     """The samples and the batches that given groups stand for."""
     share, parts = agreement(groups, levels), split_by(groups, levels.codes)
@@ -96,7 +102,11 @@ def read_names(values: Array, names: Array, levels: Levels) -> tuple[Array | Non
         if samples is None and whole.max() < len(levels.sizes) and agreement(whole, levels) == 1:
             batches = None  # the names are only the classes
     for codes in (_codes(stems), _codes(_stems(stems))):
-        if codes.max() + 1 < _FEWEST_NAMES or agreement(codes, levels) < _AGREEMENT:
+        if codes.max() + 1 < _FEWEST_NAMES:
+            break
+        if agreement(codes, levels) < _AGREEMENT:
+            if samples is None and batches is None and _are_scans(values, codes):
+                batches = codes  # each scan has a reference of its own, so none is averaged
             break
         parts = split_by(codes, levels.codes)
         few_levels = levels.classes or len(levels.sizes) < 8

@@ -69,7 +69,7 @@ def _within(sample: Sample, scheme: str, splits: list[Split], folds: list[int]) 
                     f"({sample.design.describe()}). Each class needs samples in two or more folds: "
                     "measure it in another batch."
                 )
-    return HeldOut(scheme, splits, folds, sample.X, reference, sample.design.units)
+    return HeldOut(scheme, splits, folds, sample.X, reference, sample.design.held_together)
 
 
 def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldOut:
@@ -78,7 +78,7 @@ def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldO
     check_count("n_repeats", n_repeats)
     design, rng = sample.design, generator(seed)
     check_samples(design.n_samples, n_folds, f"{n_folds}-fold cross-validation", design.replicates)
-    few_batches = design.batches is not None and design.batches.max() < n_folds
+    few_batches = design.batches is not None and design.held_together.max() < n_folds
     if design.order is not None or few_batches:
         n_repeats = 1  # there is only one way to draw these folds
     rounds = [design.splits(sample.response, n_folds, rng) for _ in range(n_repeats)]
@@ -88,8 +88,10 @@ def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldO
             "groups."
         )
     scheme = f"{n_repeats} x {len(rounds[0])}-fold cross-validation"
-    if not design.independent:
-        scheme += " of whole batches" if design.order is None else " of consecutive runs"
+    if design.order is not None:
+        scheme += " of consecutive runs"
+    elif design.batches is not None and design.held_together.max() == design.batches.max():
+        scheme += " of whole batches"
     splits = [split for drawn in rounds for split in drawn]
     return _within(sample, scheme, splits, [k for drawn in rounds for k in range(len(drawn))])
 

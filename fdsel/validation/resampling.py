@@ -89,7 +89,7 @@ def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Array) -> 
 
 def _subset(design: StudyDesign, fraction: float, rng: np.random.Generator) -> Array:
     """The rows of some whole units; of whole samples, where too few batches allow no choice."""
-    units = design.units
+    units = design.held_together
     units = units if units.max() + 1 >= _FEWEST_UNITS else design.samples
     count = units.max() + 1
     return np.flatnonzero((rng.permutation(count) < fraction * count)[units])

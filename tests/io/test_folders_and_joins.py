@@ -143,3 +143,20 @@ def test_sheets_and_merged_cells_of_a_reference(read, tmp_path):
         fdsel.read_spectra(path, reference=path, sheet="nir")
     both = fdsel.read_spectra(path, reference=path, sheet="nir", reference_sheet="new")
     assert both.table["fat"].tolist() == [1.5, 1.5, 3]
+
+
+@pytest.mark.parametrize(("counter", "title"), [("No", "Probe"), ("ID", "Name")])
+def test_two_counters_do_not_stand_in_for_names_that_differ(tmp_path, counter, title):
+    rows = "".join(f"{k},s{k},0.1,0.2,0.{k},0.4\n" for k in range(1, 5))
+    (tmp_path / "s.csv").write_text(f"{counter},name,900,910,920,930\n{rows}")
+    (tmp_path / "r.csv").write_text(f"{counter},{title},y\n1,S4,4\n2,S3,3\n3,S2,2\n4,S1,1\n")
+    with pytest.raises(ValueError, match=f"Only its running number '{counter}' matches.*'S4'"):
+        fdsel.read_spectra(tmp_path / "s.csv", reference=tmp_path / "r.csv")
+
+
+def test_the_column_that_is_said_to_name_the_samples_stays_text(tmp_path):
+    rows = "".join(f"{lot},0.1,0.2,0.3,0.4\n" for lot in ("1.1", "1.10", "1.2"))
+    (tmp_path / "s.csv").write_text(f"Lot,900,910,920,930\n{rows}")
+    (tmp_path / "r.csv").write_text("Lot,y\n1.10,7\n1.2,8\n1.1,9\n")
+    found = fdsel.read_spectra(tmp_path / "s.csv", reference=tmp_path / "r.csv", names="Lot")
+    assert found.table["y"].tolist() == [9, 7, 8]

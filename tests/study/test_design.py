@@ -18,7 +18,7 @@ def batched(batches):
     return StudyDesign(np.arange(len(batches)), np.asarray(batches))
 
 
-@pytest.mark.parametrize("sizes", [(30, 30), (5, 20, 35), (100, 3, 3, 3, 3, 3, 3)])
+@pytest.mark.parametrize("sizes", [(30, 30), (5, 20, 35), (40, 3, 3, 3, 3, 3, 3)])
 def test_folds_keep_batches_whole_and_none_is_empty(sizes):
     batches, rng = np.repeat(np.arange(len(sizes)), sizes), np.random.default_rng(0)
     folds = batched(batches).folds(rng.normal(size=len(batches)), 5, rng)

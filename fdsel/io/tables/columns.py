@@ -56,6 +56,7 @@ def _row_cells(body: Body, structure: Structure, at: int) -> cells.Row:
 
 
 def _properties(
+    names: str | None,
     body: Body,
     structure: Structure,
     spectral: Array,
@@ -85,7 +86,7 @@ def _properties(
         ):
             unused.append(at)
         else:
-            table.append(named_column(labels[at], own, body.format.decimal))
+            table.append(named_column(labels[at], own, body.format.decimal, names))
     body.leave_out(unused, "no point of the axis", notes)
     return table
 
@@ -189,7 +190,7 @@ def read_columns(
     picked = signal_columns(*signals, values[:50, kept], options, notes)
     chosen, places = [kept[k] for k in picked], [places[k] for k in picked]
     body.check(spectral, set(places))
-    table = _properties(body, structure, spectral, gone, chosen, notes)
+    table = _properties(options.names, body, structure, spectral, gone, chosen, notes)
     names = _names(structure, places)
     if len(chosen) > 1:
         notes.append(f"Each column is a spectrum, and column {column + 1} is the axis.")

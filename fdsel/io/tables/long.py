@@ -224,7 +224,7 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     values[samples, points] = found[signal.codes]
     changing = {signal.place, *(column.place for column in varying)}
     table = [
-        named_column(x.title, x.distinct[x.codes[firsts]], written.decimal)
+        named_column(x.title, x.distinct[x.codes[firsts]], written.decimal, options.names)
         for x in others
         if x.place not in changing
     ]
