@@ -1,21 +1,38 @@
 """The tuned models on real spectra, beside tuned full-spectrum PLS.
 
-python benchmarks/calibration.py --data FOLDER [small] [classes] [intervals] [leaks]
+python benchmarks/calibration.py --data FOLDER [small] [classes] [dependence] [intervals] [leaks]
 
 FOLDER holds NAME.csv.gz for the sets below: the responses, then one column per wavelength.
 """
 
 import argparse
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from common import read_set, run_studies, show, simulate, spectra
 from joblib import Parallel, delayed
+from scipy.ndimage import gaussian_filter1d
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import fdsel
+from fdsel.calibration import distillation, members
+from fdsel.calibration.pretreatment import candidate_views
+from fdsel.curves.response import class_response
+from fdsel.numerics.arrays import standardize
+from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
+from fdsel.numerics.dcov.peaks import local_maxima
+from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
+from fdsel.study.design import StudyDesign
+from fdsel.validation.baseline import TunedPLS
 
 RESPONSES = {
     "tecator": "fat water protein",
@@ -25,6 +42,13 @@ RESPONSES = {
     "tablets": "weight hardness assay",
     "diesel": "bp50 cn d4052 flash freeze total visc",
     "leaf_ely": "water lma nitrogen carbon",
+}
+LABELS = {
+    "grapes": "variety",
+    "leaf_ely": "species",
+    "olive_oil_mir": "country",
+    "phoneme": "phoneme",
+    "strawberry": "label",
 }
 TASKS = [(name, target) for name, targets in RESPONSES.items() for target in targets.split()]
 
@@ -56,19 +80,113 @@ def small(args: argparse.Namespace) -> None:
     print(f"median {ratios.median():.3f}, worst {ratios.max():.3f}")
 
 
-def _classes(folder: Path, name: str, target: str, seed: int) -> dict:
-    X, y, new, truth = split(folder, name, target, seed)
-    y, truth = (labels >= 12 if name == "tecator" else labels.astype(str) for labels in (y, truth))
-    result = fdsel.evaluate(fdsel.LMDCClassifierCV(), X, y, test=(new, truth))
-    rival = result.pls["accuracy"]
-    error = np.sqrt(rival * (1 - rival) / len(truth))
-    return {"data": name, "ours": result.accuracy, "PLS + LDA": rival, "its standard error": error}
+def _svm(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, folds: list) -> np.ndarray:
+    """A support vector machine with its pretreatment, kernel, width and C tuned on the folds."""
+    axis, found = X.columns.to_numpy(), []
+    for view in candidate_views(axis, np.ones(len(axis), bool), False)[::2]:
+        scaler = StandardScaler().fit(view.apply(X.to_numpy()))
+        A, B = (scaler.transform(view.apply(table.to_numpy())) for table in (X, new))
+        both, p = np.vstack([A, B]), A.shape[1]
+        widths = (0.01, 0.1, 1)
+        for K in (both @ A.T / p, *(rbf_kernel(both, A, gamma=width / p) for width in widths)):
+            for C in (1, 10, 100, 1000):
+                svm = SVC(kernel="precomputed", C=C, max_iter=100_000)
+                score = cross_val_score(svm, K[: len(A)], y, cv=folds).mean()
+                if not found or score > found[0]:
+                    found = [score, svm, K]
+    _, svm, K = found
+    return svm.fit(K[: len(X)], y).predict(K[len(X) :])
+
+
+def class_split(folder: Path, name: str, seed: int) -> tuple[Any, ...]:
+    """70% of the samples to train on, with the sample of each row; and the rest to test."""
+    X, y = read_set(folder, name, LABELS[name])
+    X, y = X[~X.duplicated()], y[~X.duplicated()].astype(str)
+    samples = read_set(folder, name, "sample")[1][y.index] if name == "olive_oil_mir" else y.index
+    folds = StratifiedGroupKFold(10, shuffle=True, random_state=seed).split(X, y, samples)
+    test = np.isin(np.arange(len(y)), np.concatenate([held for _, held in folds][:3]))
+    return X[~test], y[~test], np.asarray(samples)[~test], X[test], y[test]
+
+
+def rivals(X: pd.DataFrame, y: pd.Series, samples: np.ndarray, new: pd.DataFrame) -> dict:
+    """What tuned PLS-DA and a tuned SVM predict."""
+    labels, axis = class_response(y, len(y)), X.columns.to_numpy()
+    design = StudyDesign(np.unique(samples, return_inverse=True)[1])
+    pls = TunedPLS(candidate_views(axis, np.ones(len(axis), bool), False))
+    codes = pls.fit_predict(X.to_numpy(), labels, design, new.to_numpy())
+    folds = design.splits(labels, 5, np.random.default_rng(0))
+    return {"PLS-DA": np.asarray(labels.classes)[codes], "SVM": _svm(X, y, new, folds)}
+
+
+def _classes(folder: Path, name: str, seed: int) -> dict:
+    X, y, samples, new, truth = class_split(folder, name, seed)
+    model = fdsel.LMDCClassifierCV().fit(X, y, samples)
+    whole = fdsel.LMDCClassifierCV(max_points=None).fit(X, y, samples)
+    table = model.predict_table(new)
+    found = {"default": table["prediction"], "all points": whole.predict(new)}
+    found |= rivals(X, y, samples, new)
+    errors = {key: 100 * np.mean(np.asarray(labels) != truth) for key, labels in found.items()}
+    expected = 100 * (1 - table["probability"].mean())
+    return {"data": name, **errors, "default expects": expected, "points": len(model.points_)}
 
 
 def classes(args: argparse.Namespace) -> None:
-    tasks = [("phoneme", "phoneme"), ("leaf_ely", "species"), ("tecator", "fat")]
-    jobs = [(args.data, *task, seed) for task in tasks for seed in range(3)]
-    show("test accuracy, mean of three splits", _table(_classes, jobs).groupby("data").mean())
+    jobs = [(args.data, name, seed) for name in LABELS for seed in range(3)]
+    table = _table(_classes, jobs).groupby("data").mean()
+    table.loc["mean"] = table.mean()
+    show("% of test rows misclassified, mean of three splits", table)
+
+
+def _squared_correlation(X: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    return np.mean((standardize(residuals).T @ standardize(X) / len(X)) ** 2, axis=0)
+
+
+def _peak_path(X: np.ndarray, guides: np.ndarray, most: int) -> tuple[list[int], np.ndarray]:
+    """Recursive LMDC: each point is the best of the leading peaks of distance correlation."""
+    state, left = Deflation(X, guides), []
+    while len(left) < most and (gains := state.gains()).max() > 0:
+        curve = dcor_columns(state.columns, vector_variable(state.residuals[:, 0]), 1)
+        peaks = local_maxima(curve, [slice(0, len(curve))], gains >= 0)[:LEADING_PEAKS]
+        state.take(best_of(gains, peaks))
+        left.append(state.unexplained)
+    return state.chosen, np.array(left)
+
+
+VARIANTS = {
+    "fdsel": nullcontext,
+    "no distance correlation": partial(patch.object, members, "_dependence", _squared_correlation),
+    "also in the point search": partial(patch.object, distillation, "_path", _peak_path),
+}
+
+
+def _dependence(folder: Path, name: str, target: str, seed: int) -> dict:
+    if name.startswith("simulated"):
+        rng = np.random.default_rng(seed)
+        values = gaussian_filter1d(rng.standard_normal((650, 200)), 3, axis=1)
+        a, b, noise = *standardize(values[:, [50, 140]]).T, 0.2 * rng.standard_normal(650)
+        y = {"line": a + b, "U shape": a**2 + b, "classes": np.abs(a) + noise > 0.7}[target]
+        y = y if target == "classes" else y + noise
+        X, y, new, truth = values[:150], y[:150], values[150:], y[150:]
+    else:
+        X, y, new, truth = split(folder, name, target, seed, 150)
+    found = {"data": name, "response": target}
+    for variant, context in VARIANTS.items():
+        with context():
+            if target == "classes":
+                found[variant] = 1 - fdsel.LMDCClassifierCV().fit(X, y).score(new, truth)
+            else:
+                found[variant] = np.sqrt(1 - fdsel.LMDCRegressorCV().fit(X, y).score(new, truth))
+    return found
+
+
+def dependence(args: argparse.Namespace) -> None:
+    kinds = ("line", "U shape", "classes")
+    jobs = [(args.data, "simulated", kind, seed) for kind in kinds for seed in range(3)]
+    jobs += [(args.data, name, y.split()[-1], 301) for name, y in RESPONSES.items() if args.data]
+    table = _table(_dependence, jobs).groupby(["data", "response"]).mean()
+    real = table.drop(index="simulated")
+    table.loc[("real", "geometric mean"), :] = np.exp(np.log(real).mean())
+    show("Test RMSE over the response's deviation, or the share misclassified", table)
 
 
 def _intervals(folder: Path, name: str, target: str, kind: type) -> dict:
@@ -112,4 +230,4 @@ def leaks(_: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [small, classes, intervals, leaks])
+    run_studies(__doc__, [small, classes, dependence, intervals, leaks])

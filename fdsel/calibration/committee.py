@@ -2,47 +2,42 @@
 
 Choosing a few points on a few noisy reference values overfits. So a committee of full-spectrum
 models first denoises the response, and the points are then chosen to reproduce the committee.
-Members are weighted by marginal likelihood, which is far steadier than cross-validation on tens of
-samples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.calibration.pretreatment import View
-from fdsel.numerics.arrays import Array, center_and_scale, varies
-from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
-from fdsel.numerics.regression.recursion import exchange, least_squares_path
-from fdsel.numerics.regression.ridge import (
-    Evidenced,
-    Splits,
-    fit_linear,
-    fit_ridge,
-    residuals_apart,
+from fdsel.calibration.members import (
+    Kernel,
+    Member,
+    Ridge,
+    curved_member,
+    fit_view,
+    mean_member,
+    sparse_member,
 )
+from fdsel.calibration.pretreatment import View
+from fdsel.calibration.reference_errors import gross_errors, gross_limit, relative_noise
+from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.pca import principal_axes
+from fdsel.numerics.regression.functions import GaussianProcess
+from fdsel.numerics.regression.ridge import Splits
 from fdsel.numerics.threads import thread_map
 from fdsel.study.design import StudyDesign
 
 _TEMPERATURE = 3.0  # no member is the true model, so likelihood ratios overstate the evidence
-_SELECTION_PRICE = 1.5  # times log(points searched), for each point of a sparse member
-_CURVED_VIEWS = 3
-_WHITENINGS = (0.0, 0.5, 0.75)
-_GROSS = 6.0  # robust standard deviations
+_SIGNIFICANT = 7.0  # the gain in score over the mean that noise seldom reaches
+_LEAST_VOTE = 0.1  # of the largest
+_JOINT_VIEWS, _JOINT_BANDS = 6, 32
+# The rank of a view, its number of band weights if any, and the whitening.
+_SINGLE_VIEWS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
+_SPARSE_MEMBERS = 2
+_BENDS = 12
 _GROSS_ROUNDS = 3
-_GAP = 1.5  # between the least gross error and the largest ordinary one
-_FOLDS = 10
-
-
-@dataclass(frozen=True)
-class Member:
-    """A model on some `columns` of one view."""
-
-    kind: str
-    view: View
-    columns: slice | list[int]
-    scale: Array
-    fit: Evidenced
+_FOLDS, _REFITS = 10, 3
 
 
 @dataclass(frozen=True)
@@ -70,45 +65,54 @@ class Committee:
         """The weight of each pretreatment that has any, largest first."""
         totals: dict[View, float] = {}
         for member, weight in zip(self.members, self.weights, strict=True):
-            totals[member.view] = totals.get(member.view, 0.0) + float(weight)
-        return dict(sorted(totals.items(), key=lambda item: -item[1]))
+            for view in member.views:
+                totals[view] = totals.get(view, 0.0) + float(weight) / len(member.views)
+        return dict(sorted(totals.items(), key=lambda item: -round(item[1], 9)))
 
     def predict(self, values: Array) -> Array:
         """(n, outputs) from whole spectra."""
-        total = np.zeros((len(values), self.members[0].fit.held_out.shape[1]))
-        for view in self.view_weights():
-            seen = view.apply(values)
-            for member, weight in zip(self.members, self.weights, strict=True):
-                if member.view is view:
-                    total += weight * member.fit.model.predict(seen[:, member.columns])
-        return total
+        seen = cache(lambda view: view.apply(values))
+        return np.tensordot(
+            self.weights, [m.fit.model.predict(m.inputs(seen)) for m in self.members], 1
+        )
+
+    def tangents(self, values: Array, at: Array) -> tuple[Array, Array]:
+        """Linear functions of the spectra: the mean of its tangents at the rows `at`, and `bends`.
+
+        The tangents differ along the bends, so points that can rebuild those keep what is curved
+        in the relation. Each is as large as the error that its loss would cause.
+        """
+        seen, lines = cache(lambda view: view.apply(values)), np.zeros((1, len(at), 1))
+        for member, weight in zip(self.members, self.weights, strict=True):
+            model, X = member.fit.model, member.inputs(seen)
+            own = (
+                model.tangents(X, at)
+                if isinstance(model, GaussianProcess)
+                else model.predict(X)[:, None]
+            )
+            lines = lines + weight * (own - own.mean(axis=0))
+        mean = lines.mean(axis=1)
+        rest = (lines - mean[:, None]).reshape(len(values), -1) / np.sqrt(len(at))
+        if not np.abs(rest).max() > 1e-9:
+            return mean, rest[:, :0]
+        return mean, rest @ principal_axes(rest, _BENDS)[0]
 
 
-def _linear_members(view: View, values: Array, Y: Array, most: int, splits: Splits) -> list[Member]:
-    X = view.apply(values)
-    (n, p), deviation, live = X.shape, center_and_scale(X)[1], varies(X)
-    if not live.any():
-        return []
-    scalings = (np.where(live, deviation[live].max(), np.inf), np.where(live, deviation, np.inf))
-    members = [Member("ridge", view, slice(None), s, fit_ridge(X, Y, s, splits)) for s in scalings]
-    path, left = least_squares_path(X, Y, min(most, n // 3))
-    if path:
-        cost = (n - 1) * np.log(left + 1e-300) + np.log(n * p) * np.arange(1, len(path) + 1)
-        columns = exchange(X, Y, path[: cost.argmin() + 1], 2)
-        fit = fit_ridge(X[:, columns], Y, deviation[columns], splits)
-        fit = fit._replace(score=fit.score + _SELECTION_PRICE * len(columns) * np.log(p))
-        members.append(Member("sparse", view, columns, deviation[columns], fit))
-    return members
+def _voting(members: list[Member], votes: Array, rows: Array) -> Committee:
+    kept = np.flatnonzero(votes > _LEAST_VOTE * votes.max())
+    return Committee([members[k] for k in kept], votes[kept] / votes[kept].sum(), rows)
 
 
-def _mean_member(view: View, Y: Array, splits: Splits) -> Member:
-    n, line = len(Y), fit_linear(Y[:, :0], Y)
-    residuals = Y - line.level
-    apart = residuals_apart(np.eye(n) - 1 / n, residuals, splits)
-    return Member("mean", view, [], np.empty(0), Evidenced(line, 0.0, residuals, np.ones(n), apart))
+class _Survey(NamedTuple):
+    """A first look: the views, likeliest first, and a `quick` committee to judge the references."""
+
+    ridges: list[Ridge]
+    sparse: list[Member]
+    quick: Committee
+    splits: Splits
 
 
-def _fit_once(
+def _survey(
     views: list[View],
     values: Array,
     Y: Array,
@@ -116,52 +120,74 @@ def _fit_once(
     design: StudyDesign,
     most: int,
     n_jobs: int | None,
-) -> Committee:
+) -> _Survey:
     values, Y = values[rows], Y[rows]
     splits = (
         [] if design.independent else design.take(rows).splits(Y, _FOLDS, np.random.default_rng(0))
     )
-    found = thread_map(lambda view: _linear_members(view, values, Y, most, splits), views, n_jobs)
-    members = sorted((member for group in found for member in group), key=lambda m: m.fit.score)
-    if not members:
+    found = thread_map(lambda view: fit_view(view, values, Y), views, n_jobs)
+    ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
+    if not ridges:
         raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
-
-    def curved(job: tuple[Member, float]) -> Member:
-        base, whitening = job
-        X = base.view.apply(values)[:, base.columns]
-        fit = fit_gaussian_process(
-            X, Y, base.scale, whitening=whitening, components=20, tuning_rows=400, splits=splits
-        )
-        return Member("gaussian process", base.view, base.columns, base.scale, fit)
-
-    ridges = [member for member in members if member.kind == "ridge"][:_CURVED_VIEWS]
-    members += thread_map(curved, [(base, w) for base in ridges for w in _WHITENINGS], n_jobs)
+    sparse = thread_map(lambda ridge: sparse_member(ridge, Y, most, splits), ridges, n_jobs)
+    sparse = sorted(sparse, key=lambda member: round(member.fit.score, 6))[:_SPARSE_MEMBERS]
+    sparse.append(curved_member(list(filter(None, found)), Y, most, splits))
+    curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(Y, None, splits, 0.5)
+    members = [ridges[0].member, curved, *sparse]
     scores = np.array([member.fit.score for member in members])
-    weights = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
-    kept = np.flatnonzero(weights > 1e-3)
-    committee = Committee([members[k] for k in kept], weights[kept] / weights[kept].sum(), rows)
+    votes = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
+    return _Survey(ridges, sparse, _voting(members, votes, rows), splits)
+
+
+def _flattered(member: Member, factor: float) -> Member:
+    return replace(member, fit=member.fit._replace(apart=factor * member.fit.apart))
+
+
+def _processes(
+    survey: _Survey, Y: Array, noise: Array, refits: Splits, n_jobs: int | None
+) -> list[Member]:
+    """Gaussian processes that differ in their views, band weights and whitening, to err apart."""
+    joint = Kernel.of(survey.ridges[:_JOINT_VIEWS])
+    weighted = joint.weighted(Y, noise, _JOINT_BANDS)
+    # Only part of it holds for the committee: the refits have fewer rows, and no colleagues.
+    factor = np.sqrt(joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits))
+
+    def fit(plan: tuple[int, int, float] | None) -> Member:
+        if plan is None:
+            return _flattered(weighted.process(Y, noise, survey.splits, 0.5, stretch=True), factor)
+        rank, bands, whitening = plan
+        kernel = Kernel.of([survey.ridges[rank]])
+        if not bands:
+            return kernel.process(Y, noise, survey.splits, whitening)
+        member = kernel.weighted(Y, noise, bands).process(Y, noise, survey.splits, whitening)
+        return _flattered(member, factor)
+
+    plans = [plan for plan in _SINGLE_VIEWS if plan[0] < len(survey.ridges)]
+    return thread_map(fit, [None, *plans], n_jobs)
+
+
+def _convene(
+    survey: _Survey, Y: Array, noise: Array, design: StudyDesign, n_jobs: int | None
+) -> Committee:
+    rows, best = survey.quick.rows, survey.ridges[0]
+    mean = mean_member(best.view, Y, survey.splits)
+    nothing = Committee([mean], np.ones(1), rows)
+    gain = mean.fit.score - min(member.fit.score for member in survey.quick.members)
+    if gain < _SIGNIFICANT * np.sqrt(Y.shape[1]):
+        return nothing
+    refits = [s for s in design.splits(Y, _REFITS, np.random.default_rng(0)) if len(s[0]) > 2]
+    members = _processes(survey, Y, noise, refits, n_jobs)
+    errors = [np.mean(member.fit.held_out**2) for member in members]
+    # A sparse member's own errors owe too much to its choice of points; its score does not.
+    errors += [
+        np.mean(best.fit.held_out**2) * np.exp((member.fit.score - best.fit.score) / Y.size)
+        for member in survey.sparse
+    ]
+    votes = 1 / (np.array(errors) + 1e-30)
+    committee = _voting(members + survey.sparse, votes, rows)
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
-    mean = _mean_member(members[0].view, Y, splits)
-    if splits and np.sum(committee.held_out**2) >= np.sum(mean.fit.apart**2):
-        return Committee([mean], np.ones(1), rows)
-    return committee
-
-
-def _gross_limit(residuals: Array) -> float:
-    sizes = np.abs(residuals - np.median(residuals))
-    return _GROSS * max(np.quantile(sizes, 0.8) / 1.2816, 1e-6)  # y has unit variance
-
-
-def gross_errors(residuals: Array, most: int) -> Array:
-    """The rows of the worst `most` residuals that no ordinary error could explain.
-
-    They must stand apart from the rest. A long tail without a gap is how the response is.
-    """
-    sizes = np.abs(residuals - np.median(residuals))
-    worst = np.argsort(-sizes)[: most + 1]
-    far, following = sizes[worst[:-1]], sizes[worst[1:]]
-    gaps = np.flatnonzero((far > _gross_limit(residuals)) & (far > _GAP * following))
-    return worst[: gaps.max(initial=-1) + 1]
+    fooled = survey.splits and np.sum(committee.held_out**2) >= np.sum(mean.fit.apart**2)
+    return nothing if fooled else committee
 
 
 def fit_committee(
@@ -174,19 +200,18 @@ def fit_committee(
     leniency: Array | None,
     n_jobs: int | None,
 ) -> Committee:
-    """With a `leniency`, the usual size of each row's error, it leaves out gross errors in Y."""
-    every = np.arange(len(Y))
-    committee = _fit_once(views, values, Y, every, design, most, n_jobs)
-    if leniency is None:
-        return committee
-    for _ in range(_GROSS_ROUNDS):
-        rows, surprises = committee.rows, committee.surprises / leniency[committee.rows]
-        aside = np.delete(every, rows)
-        wrong = gross_errors(surprises, len(Y) // 10 - len(aside))
-        # A gross error makes its neighbours look wrong too. They return once it is gone.
-        misses = np.abs(Y[aside] - committee.predict(values[aside]))[:, 0] / leniency[aside]
-        kept = np.union1d(np.delete(rows, wrong), aside[misses <= _gross_limit(surprises)])
-        if np.array_equal(kept, rows) or not varies(Y[kept]):
-            break
-        committee = _fit_once(views, values, Y, kept, design, most, n_jobs)
-    return committee
+    """With a `leniency`, the usual size of each row's error, it resists large errors in Y."""
+    rows = every = np.arange(len(Y))
+    survey, noise = _survey(views, values, Y, rows, design, most, n_jobs), np.ones(len(Y))
+    if leniency is not None:
+        for _ in range(_GROSS_ROUNDS):
+            surprises, aside = survey.quick.surprises / leniency[rows], np.delete(every, rows)
+            wrong = gross_errors(surprises, len(Y) // 10 - len(aside))
+            # A gross error makes its neighbours look wrong too. They return once it is gone.
+            misses = np.abs(Y[aside] - survey.quick.predict(values[aside]))[:, 0] / leniency[aside]
+            kept = np.union1d(np.delete(rows, wrong), aside[misses <= gross_limit(surprises)])
+            if np.array_equal(kept, rows) or not varies(Y[kept]):
+                break
+            rows, survey = kept, _survey(views, values, Y, kept, design, most, n_jobs)
+        noise = relative_noise(survey.quick.surprises / leniency[rows])
+    return _convene(survey, Y[rows], noise, design.take(rows), n_jobs)

@@ -2,94 +2,145 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.final_models import FAMILIES, fit_family
+from fdsel.calibration.final_models import fit_family, fit_process
 from fdsel.calibration.lessons import Lessons
 from fdsel.calibration.pretreatment import View
-from fdsel.numerics.arrays import Array
-from fdsel.numerics.regression.recursion import exchange, lmdc_path
+from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.regression.recursion import exchange, least_squares_path
 from fdsel.numerics.threads import thread_map
 
-_SLACK = 0.01  # a simpler model wins unless it adds this share to the squared error
+# What each of these must take off the squared error, as a share of it.
+_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.005, 0.02, 0.01
+_EMPHASIS = 1.5  # on the committee's bends, beside its values
+_FINALISTS = 3
+_JUDGING_ROWS = 1000
+_CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
+_FIRST_SIZE = 20
+_HOPELESS = 0.02  # a size that costs this much more than the best ends the walk
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A view, a number of points and a family, with its cross-validated misses."""
+    """A view, a number of points and a family, with its cross-validated misses.
+
+    `points` are the columns that each fold chose.
+    """
 
     view: View
     count: int
     family: str
     misses: Array
+    points: list[list[int]]
 
     @property
     def error(self) -> float:
         """The mean squared miss."""
         return float(np.mean(self.misses**2))
 
+    @cached_property
+    def channels(self) -> float:
+        """The share of the raw channels that the points need."""
+        return float(np.mean([self.view.share(columns) for columns in self.points]))
+
+    def cost(self, noise: float) -> float:
+        """The log of the squared error to expect, plus the prices of what it uses."""
+        prices = _POINT_PRICE * self.count / self.misses.shape[1] + _SPECTRUM_PRICE * self.channels
+        prices += _CURVE_PRICE * (self.family != "lm")
+        return round(float(np.log(noise + self.error + 1e-14)) + prices, 6)
+
     def held_out(self, lessons: Lessons) -> Array:
         """Its cross-validated predictions for the real spectra."""
         return (lessons.targets - self.misses)[: len(lessons.rows)]
 
 
-def _path(view: View, X: Array, Y: Array, most: int) -> list[int]:
-    return lmdc_path(X, Y, min(most, len(X) // 2), view.stretches)
+def _guides(lessons: Lessons, family: str, emphasis: float = _EMPHASIS) -> Array:
+    """What the points must be able to rebuild by least squares."""
+    return (
+        lessons.targets if family == "lm" else np.hstack([lessons.trend, emphasis * lessons.bends])
+    )
 
 
-def _simplest(trials: list[Trial], noise: float) -> Trial:
-    least = min(trial.error for trial in trials)
-    good = [
-        trial for trial in trials if trial.error + noise <= (least + noise) * (1 + _SLACK) + 1e-14
-    ]
-    return min(good, key=lambda trial: (FAMILIES.index(trial.family), trial.count, trial.error))
+def _path(X: Array, guides: Array, most: int) -> tuple[list[int], Array]:
+    return least_squares_path(standardize(X), guides, min(most, len(X) // 2))
+
+
+def _cheapest(trials: list[Trial], noise: float) -> Trial:
+    return min(trials, key=lambda trial: trial.cost(noise))
+
+
+class _Contest:
+    """One family's trials on the most promising views. Each fold chooses its own points."""
+
+    def __init__(
+        self, seen: dict[View, Array], lessons: Lessons, most: int, family: str, n_jobs: int | None
+    ) -> None:
+        self.seen, self.lessons, self.family, self.n_jobs = seen, lessons, family, n_jobs
+        guides, self.splits = _guides(lessons, family), lessons.splits()
+        first = min(most, _FIRST_SIZE)
+        found = thread_map(lambda X: _path(X, guides, first)[1], list(seen.values()), n_jobs)
+        left = {view: round(x.min(initial=1), 12) for view, x in zip(seen, found, strict=True)}
+        ranked = sorted(seen, key=left.__getitem__)
+        frugal = [view for view in ranked if not view.pretreatment.snv]
+        self.views = list(dict.fromkeys(ranked[:_FINALISTS] + frugal[:1]))
+
+        def select(view: View) -> list[list[int]]:
+            return [_path(seen[view][~out], guides[~out], most)[0] for out in self.splits]
+
+        self.paths = dict(zip(self.views, thread_map(select, self.views, n_jobs), strict=True))
+        self.longest = {view: max(map(len, paths)) for view, paths in self.paths.items()}
+
+    def attempt(self, view: View, count: int) -> Trial:
+        Y, chosen = self.lessons.targets, [path[:count] for path in self.paths[view]]
+
+        def miss(fold: int) -> Array:
+            points, out = self.seen[view][:, chosen[fold]], self.splits[fold]
+            return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
+
+        misses, n_jobs = np.empty(Y.shape), 1 if self.family == "lm" else self.n_jobs
+        for out, own in zip(self.splits, thread_map(miss, range(len(chosen)), n_jobs), strict=True):
+            misses[out] = own
+        return Trial(view, count, self.family, misses, chosen)
+
+    def every_size(self) -> list[Trial]:
+        return [
+            self.attempt(view, count)
+            for view, longest in self.longest.items()
+            for count in range(longest + 1)
+            if count <= 12 or count % 2 == 0 or count == longest
+        ]
+
+    def walk(self) -> list[Trial]:
+        """Each view at one size; then the best at smaller and larger ones, while that pays."""
+        noise = self.lessons.noise
+        trials = [self.attempt(v, min(k, _FIRST_SIZE)) for v, k in self.longest.items() if k]
+        if not trials:
+            return []
+        start = _cheapest(trials, noise)
+        sizes = sorted({min(size, self.longest[start.view]) for size in (*_CURVED_SIZES, 10**9)})
+        place = sizes.index(start.count)
+        for way in (sizes[:place][::-1], sizes[place + 1 :]):
+            for size in way:
+                trials.append(self.attempt(start.view, size))
+                if trials[-1].cost(noise) > _cheapest(trials, noise).cost(noise) + _HOPELESS:
+                    break
+        return trials
 
 
 def cross_validate(
     views: list[View], lessons: Lessons, most: int, families: tuple[str, ...], n_jobs: int | None
 ) -> list[Trial]:
-    """Try each view and size with a line; where that falls short, try the curved families.
-
-    The points are chosen anew inside every fold.
-    """
-    Y, splits = lessons.targets, lessons.splits()
+    """Try each size with a line; where that falls short, try the last of the `families`."""
     seen = {view: view.apply(lessons.values) for view in views}
-    jobs = [(view, fold) for view in views for fold in range(len(splits))]
-
-    def select(job: tuple[View, int]) -> list[int]:
-        return _path(job[0], seen[job[0]][~splits[job[1]]], Y[~splits[job[1]]], most)
-
-    paths = dict(zip(jobs, thread_map(select, jobs, n_jobs), strict=True))
-
-    def attempt(job: tuple[View, int, str]) -> Trial:
-        view, count, family = job
-        misses = np.empty(Y.shape)
-        for fold, out in enumerate(splits):
-            points = seen[view][:, paths[view, fold][:count]]
-            misses[out] = Y[out] - fit_family(family, points[~out], Y[~out]).predict(points[out])
-        return Trial(view, count, family, misses)
-
-    longest = {view: max(len(paths[view, fold]) for fold in range(len(splits))) for view in views}
-    sizes = {
-        view: [k for k in range(longest[view] + 1) if k <= 12 or k % 3 == 0 or k == longest[view]]
-        for view in views
-    }
-    trials = thread_map(attempt, [(v, k, "lm") for v in views for k in sizes[v]], n_jobs)
-    line = _simplest(trials, lessons.noise)
-    curved = [family for family in families if family != "lm"]
-    if "lm" not in families or line.error > 5 * _SLACK * lessons.noise + 1e-14:
-        finalists = dict.fromkeys([views[0], line.view])
-        extra = [
-            (view, count, family)
-            for view in finalists
-            for count in sorted(
-                {min(line.count, longest[view]), longest[view] // 2, longest[view]} - {0}
-            )
-            for family in curved
-        ]
-        trials += thread_map(attempt, extra, n_jobs)
+    trials = _Contest(seen, lessons, most, "lm", n_jobs).every_size()
+    line = _cheapest(trials, lessons.noise)
+    enough = "lm" in families and line.error <= 2 * _CURVE_PRICE * lessons.noise + 1e-14
+    if families[-1] != "lm" and not enough:
+        trials += _Contest(seen, lessons, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
 
 
@@ -102,7 +153,7 @@ def linear_unless_beaten(
     """
     if not (lines := [trial for trial in trials if trial.family == "lm" and trial.count]):
         return trials
-    best = (_simplest(among, lessons.noise) for among in (lines, trials))
+    best = (_cheapest(among, lessons.noise) for among in (lines, trials))
     line, curved = (mistakes(lessons.rows, trial.held_out(lessons)) for trial in best)
     return (
         trials
@@ -111,12 +162,32 @@ def linear_unless_beaten(
     )
 
 
-def choose(trials: list[Trial], lessons: Lessons) -> tuple[Trial, list[int]]:
-    """The winning trial, and its columns chosen on all the lessons."""
-    best = _simplest(trials, lessons.noise)
+def choose(
+    trials: list[Trial], lessons: Lessons, *, thorough: bool = True
+) -> tuple[Trial, list[int]]:
+    """The winning trial, and its columns chosen on all the lessons.
+
+    Least squares only hints at what a Gaussian process can do with some points. So if `thorough`,
+    several sets are drawn up, and the process itself picks one.
+    """
+    best = _cheapest(trials, lessons.noise)
     X = best.view.apply(lessons.values)
-    columns = _path(best.view, X, lessons.targets, best.count)
-    return best, exchange(X, lessons.targets, columns, 3) if best.family == "lm" else columns
+    A = standardize(X)
+
+    def draw_up(emphasis: float) -> list[int]:
+        guides = _guides(lessons, best.family, emphasis)
+        return exchange(A, guides, _path(X, guides, best.count)[0], 2)
+
+    if not (thorough and best.family == "gp" and best.count):
+        return best, draw_up(_EMPHASIS)
+    rows = spread_rows(len(X), _JUDGING_ROWS)
+
+    def error(columns: list[int]) -> float:
+        misses = fit_process(X[rows][:, columns], lessons.targets[rows]).held_out
+        return round(float(np.log(lessons.noise + np.mean(misses**2) + 1e-14)), 4)
+
+    sets = [draw_up(factor * _EMPHASIS) for factor in (1, 0.5, 2)] + best.points
+    return best, min(filter(None, sets), key=error, default=[])
 
 
 def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:

@@ -12,9 +12,22 @@ from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
 from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
-from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.numerics.regression.ridge import Evidenced, fit_linear
 
 FAMILIES = ("lm", "gam", "gp")  # simplest first
+
+
+def fit_process(points: Array, Y: Array, tuning_rows: int = 200) -> Evidenced:
+    """A Gaussian process on a few points."""
+    return fit_gaussian_process(
+        points,
+        Y,
+        center_and_scale(points)[1],
+        whitening=0.5,
+        components=points.shape[1],
+        tuning_rows=tuning_rows,
+        whiten_linear=True,
+    )
 
 
 def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> Predictor:
@@ -28,15 +41,7 @@ def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> 
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
         return gaussian_function(models, final=final)
-    process = fit_gaussian_process(
-        points,
-        Y,
-        center_and_scale(points)[1],
-        whitening=0.5,
-        components=points.shape[1],
-        tuning_rows=300 if len(Y) < 3000 else 800,
-        whiten_linear=True,
-    ).model
+    process = fit_process(points, Y, 200 if not final else 300 if len(Y) < 3000 else 800).model
     return (
         move_anchors(process, points) if final and isinstance(process, GaussianProcess) else process
     )

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.calibration.committee import Committee, gross_errors
+from fdsel.calibration.committee import Committee
+from fdsel.calibration.reference_errors import gross_errors
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows
@@ -16,6 +17,7 @@ COMMITTEE_ROWS = 1000  # with more samples than this, the response needs no deno
 _N_FOLDS = 3
 _SEARCH_ROWS = 3000
 _SYNTHETIC_ROWS = 700
+_TANGENTS = 100
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Lessons:
 
     The first are the calibration's `rows`, where the committee errs by `own_error` when they are
     held out. Any others are synthetic. `trusted` marks every row that is no gross error.
+    The `trend` is the linear part of the targets, and the `bends` are the committee's.
     """
 
     values: Array
@@ -32,6 +35,8 @@ class Lessons:
     rows: Array
     own_error: Array
     trusted: Array
+    trend: Array
+    bends: Array
 
     @property
     def denoised(self) -> bool:
@@ -124,4 +129,7 @@ def prepare_lessons(
         extra = synthetic_spectra(spectra, parents, partners, rng)
         targets = np.vstack([fitted[units[rows]], committee.predict(extra)])
         spectra, folds = np.vstack([spectra, extra]), np.r_[folds, folds[parents]]
-    return Lessons(spectra, targets, folds, rows, own_error[units[rows]], trusted)
+    at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
+    trend, bends = committee.tangents(spectra, at)
+    trend = trend if denoise else targets
+    return Lessons(spectra, targets, folds, rows, own_error[units[rows]], trusted, trend, bends)

@@ -1,6 +1,6 @@
 """The pretreatments that the tuned models choose among."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.derivatives import savgol_matrix
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.axis.scatter import snv
-from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, Take, fold, taking
+from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, taking
 
 _MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
 
@@ -68,12 +68,26 @@ class View:
             (self.filter @ (snv(values) if self.pretreatment.snv else values).T).T
         )
 
+    def share(self, columns: list[int]) -> float:
+        """The share of the channels that some columns of `apply` need."""
+        if self.pretreatment.snv and columns:
+            return 1.0
+        starts = self.filter.indptr
+        read = {k for c in columns for k in self.filter.indices[starts[c] : starts[c + 1]].tolist()}
+        return len(read) / len(self.allowed)
+
     def readout(self, columns: list[int]) -> tuple[Step, ...]:
         """The steps to only some columns of `apply`."""
-        weights = self.filter[np.array(columns, np.intp)].toarray().T
-        if self.pretreatment.snv:
-            return (*taking(self.allowed, self.size), CorrectScatter(), LinearMap.of(weights))
-        return fold((Take(self.allowed), LinearMap.of(weights)), self.size)
+        runs, scatter = [], self.pretreatment.snv
+        for column in columns:
+            own = slice(*self.filter.indptr[column : column + 2])
+            first = (places := self.filter.indices[own]).min()
+            (run,) = LinearMap.of(np.bincount(places - first, self.filter.data[own])[:, None]).runs
+            runs.append(
+                replace(run, start=run.start + int(first if scatter else self.allowed[first]))
+            )
+        before = (*taking(self.allowed, self.size), CorrectScatter()) if scatter else ()
+        return (*before, LinearMap(tuple(runs)))
 
 
 def _finest_window(p: int) -> int:

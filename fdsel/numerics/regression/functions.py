@@ -56,3 +56,11 @@ class GaussianProcess:
         for rows in blocks(len(X), 256):
             result[rows] += matern(distances(features[rows], self.anchors)) @ self.weights
         return result
+
+    def tangents(self, X: Array, at: Array) -> Array:
+        """(n, len(at), outputs): its tangents at the rows `at`, evaluated at X, up to a level."""
+        features = (X - self.line.center) @ self.projection
+        d = distances(features[at], self.anchors)
+        pulls = ((1 + d) * np.exp(-d) / 3)[:, None] * self.weights.T
+        slopes = pulls @ self.anchors - pulls.sum(axis=2, keepdims=True) * features[at, None]
+        return np.tensordot(features, slopes, (1, 2)) + self.line.predict(X)[:, None]

@@ -13,20 +13,29 @@ EXACT_ROWS = 1500
 ANCHORS = 1000
 # Logs of the length scale, and of the Matern and noise variances against the linear kernel's.
 _START, _BOUNDS = (0.0, -1.0, -4.0), ((-2, 4), (-14, 10), (-20, 6))
+_STRETCH_PRICE = 2.0  # the precision of the prior on the log of each component's own length scale
 
 
 class _Likelihood:
-    """The marginal likelihood of Y, with a flat prior on its mean."""
+    """The marginal likelihood of Y, with a flat prior on its mean.
 
-    def __init__(self, linear: Array, features: Array, Y: Array) -> None:
-        self.gram, self.distances, self.Y = linear @ linear.T, distances(features, features), Y
-        np.fill_diagonal(self.distances, 0)
+    Any logs after the first three stretch one feature each.
+    """
 
-    def solve(self, logs: Array) -> tuple[float, Array, Array, Array, Array]:
-        """The score, the weights, the precision matrix, the mean, and the Matern kernel."""
-        (n, m), bumps = self.Y.shape, matern(self.distances * np.exp(-logs[0])) * np.exp(logs[1])
-        kernel = self.gram + bumps
-        kernel.flat[:: n + 1] += np.exp(logs[2]) + 1e-11 * np.exp(logs[1])
+    def __init__(self, linear: Array, features: Array, Y: Array, noise: Array) -> None:
+        self.gram, self.features, self.Y, self.noise = linear @ linear.T, features, Y, noise
+        self.distances = self._among(features)
+
+    @staticmethod
+    def _among(features: Array) -> Array:
+        among = distances(features, features)
+        np.fill_diagonal(among, 0)
+        return among
+
+    def solve(self, logs: Array, bumps: Array) -> tuple[float, Array, Array, Array]:
+        """The score, the weights, the precision matrix and the mean, given the Matern kernel."""
+        (n, m), kernel = self.Y.shape, self.gram + bumps
+        kernel.flat[:: n + 1] += self.noise * np.exp(logs[2]) + 1e-11 * np.exp(logs[1])
         factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
         log_det = 2 * np.log(factor.diagonal()).sum()
         precision = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
@@ -37,19 +46,43 @@ class _Likelihood:
         weights = precision @ self.Y
         misfit = max(np.vdot(weights, self.Y), 1e-300)
         score = m * ((n - 1) * np.log(misfit) + log_det + np.log(totals.sum() / n))
-        return score, weights, precision, totals @ self.Y / totals.sum(), bumps
+        return score, weights, precision, totals @ self.Y / totals.sum()
 
     def score_and_gradient(self, logs: Array) -> tuple[float, Array]:
-        score, weights, precision, _, bumps = self.solve(logs)
+        stretches, shrunk = logs[3:], self.features * _inverse_lengths(logs)
+        d = self._among(shrunk) if len(stretches) else self.distances * np.exp(-logs[0])
+        decay = np.exp(logs[1] - d)
+        slope, d = (1 + d) * decay, d * d
+        bumps = slope + d * decay / 3
+        score, weights, precision, _ = self.solve(logs, bumps)
         precision -= weights @ (weights.T * ((len(weights) - 1) / np.vdot(weights, self.Y)))
-        d = self.distances * np.exp(-logs[0])
-        stretch = bumps * (d * d * (1 + d)) / (3 + d * (3 + d))
+        slope *= precision
         gradient = [
-            np.vdot(precision, stretch),
+            np.vdot(slope, d) / 3,
             np.vdot(precision, bumps),
-            precision.trace() * np.exp(logs[2]),
+            precision.diagonal() @ self.noise * np.exp(logs[2]),
         ]
+        if len(stretches):
+            pulls = np.sum((slope @ shrunk) * shrunk, axis=0) - slope.sum(axis=0) @ shrunk**2
+            price = _STRETCH_PRICE / self.Y.shape[1]
+            gradient += list(2 * pulls / 3 + 2 * price * stretches)
+            score += _STRETCH_PRICE * float(stretches @ stretches)
         return score / self.Y.size, np.array(gradient) / len(weights)
+
+    def best(self, start: Array) -> Array:
+        """The likeliest logs."""
+        return minimize(
+            self.score_and_gradient,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[*_BOUNDS, *[(-5, 5)] * (len(start) - 3)],
+            options={"ftol": 0.05 / self.Y.size, "maxfun": 25},
+        ).x
+
+
+def _inverse_lengths(logs: Array) -> Array:
+    return np.exp((logs[3:] if len(logs) > 3 else 0) - logs[0])
 
 
 def _through_anchors(
@@ -80,6 +113,8 @@ def fit_gaussian_process(
     components: int,
     tuning_rows: int,
     whiten_linear: bool = False,
+    stretch: bool = False,
+    noise: Array | None = None,
     exact_rows: int = EXACT_ROWS,
     splits: Splits = (),
 ) -> Evidenced:
@@ -87,7 +122,8 @@ def fit_gaussian_process(
 
     The Matern kernel sees principal components of X / scale divided by their deviation to the
     power `whitening`: raw distances see only the baseline, fully whitened ones mostly noise.
-    Past `exact_rows` there is no score, and the residuals are those of the fit.
+    With `stretch`, each component has its own length scale. `noise` is each row's relative
+    variance. Past `exact_rows` it is ignored, there is no score, and the residuals are the fit's.
     """
     n, center, level = len(X), X.mean(axis=0), Y.mean(axis=0)
     A = (X - center) / scale
@@ -100,26 +136,23 @@ def fit_gaussian_process(
     linear = features if whiten_linear else A * to_linear
 
     rows = np.argsort(features[:, 0], kind="stable")[spread_rows(n, tuning_rows)]
-    tuning = _Likelihood(linear[rows], features[rows], Y[rows] - level)
-    options = {"ftol": 0.05 / tuning.Y.size, "maxfun": 25}
-    logs = minimize(
-        tuning.score_and_gradient,
-        _START,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=_BOUNDS,
-        options=options,
-    ).x
-    shrunk = features * np.exp(-logs[0])
+    noise = np.ones(n) if noise is None else noise
+    tuning = _Likelihood(linear[rows], features[rows], Y[rows] - level, noise[rows])
+    logs = tuning.best(np.array(_START))
+    if stretch:
+        logs = tuning.best(np.r_[logs, np.zeros(features.shape[1])])
+    shrunk = features * _inverse_lengths(logs)
     if n <= exact_rows:
-        score, duals, precision, mean, _ = _Likelihood(linear, features, Y - level).solve(logs)
+        whole = _Likelihood(linear, shrunk, Y - level, noise)
+        score, duals, precision, mean = whole.solve(logs, matern(whole.distances) * np.exp(logs[1]))
         slopes, anchors, weights = linear.T @ duals, shrunk, duals * np.exp(logs[1])
     else:
         anchors = shrunk[np.argsort(features[:, 0])[spread_rows(n, min(ANCHORS, exact_rows))]]
         slopes, weights, mean = _through_anchors(linear, shrunk, Y - level, logs, anchors)
     slopes = projection @ slopes if whiten_linear else slopes * to_linear
     line = LinearModel(center, slopes / scale[:, None], level + mean)
-    model = GaussianProcess(line, projection * np.exp(-logs[0]) / scale[:, None], anchors, weights)
+    projection = projection * _inverse_lengths(logs) / scale[:, None]
+    model = GaussianProcess(line, projection, anchors, weights)
     if n > exact_rows:
         residuals = Y - model.predict(X)
         return Evidenced(model, np.nan, residuals, np.ones(n), residuals)

@@ -5,8 +5,6 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.blas import dger
 
 from fdsel.numerics.arrays import Array, standardize
-from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
-from fdsel.numerics.dcov.peaks import local_maxima
 
 LEADING_PEAKS = 10
 _SPENT = 1e-13  # the share of a column's variance below which only rounding is left
@@ -45,31 +43,39 @@ def best_of(gains: Array, among: Array) -> int:
     return int(among[np.argmax(gains[among] >= gains[among].max() * (1 - 1e-9))])
 
 
-def lmdc_path(X: Array, Y: Array, most: int, stretches: list[slice]) -> list[int]:
-    """Among the leading maxima of the dependence that is left, take the one that explains most."""
-    state = Deflation(X, Y)
-    while len(state.chosen) < most and state.unexplained > 1e-14:
-        gains = state.gains()
-        curve = dcor_columns(state.columns, vector_variable(state.residuals, 1000), 1)
-        if not len(peaks := local_maxima(curve, stretches, gains >= 0)[:LEADING_PEAKS]):
+def least_squares_path(A: Array, Y: Array, most: int) -> tuple[list[int], Array]:
+    """Greedy selection among standardised columns, and the share of Y left after each step.
+
+    Only sums of squares are updated, so a step reads A once.
+    """
+    residuals, basis = Y - Y.mean(axis=0), np.empty((most, len(A)))
+    sizes, pulls, total = np.einsum("ij,ij->j", A, A), residuals.T @ A, np.sum(residuals**2)
+    chosen: list[int] = []
+    left = [1.0]
+    while (k := len(chosen)) < most and left[-1] > 1e-20:
+        gains = (
+            (sizes > 100 * _SPENT * len(A)) * np.sum(pulls**2, axis=0) / np.maximum(sizes, 1e-300)
+        )
+        if not gains.max() > 0:
             break
-        state.take(best_of(gains, peaks))
-    return state.chosen
+        chosen.append(best_of(gains, np.arange(len(gains))))
+        unit = A[:, chosen[-1]]
+        for _ in range(2):  # the second pass restores orthogonality lost to rounding
+            unit = unit - (basis[:k] @ unit) @ basis[:k]
+        basis[k] = unit / np.linalg.norm(unit)
+        shared, fitted = basis[k] @ A, basis[k] @ residuals
+        sizes, pulls = sizes - shared**2, pulls - np.outer(fitted, shared)
+        residuals = residuals - np.outer(basis[k], fitted)
+        left.append(np.sum(residuals**2) / total)
+    return chosen, np.array(left[1:])
 
 
-def least_squares_path(X: Array, Y: Array, most: int) -> tuple[list[int], Array]:
-    """Plain greedy selection, and the share left unexplained after each step."""
-    state = Deflation(X, Y)
-    left: list[float] = []
-    while len(left) < most and state.unexplained > 1e-20 and (gains := state.gains()).max() > 0:
-        state.take(best_of(gains, np.arange(len(gains))))
-        left.append(state.unexplained)
-    return state.chosen, np.array(left)
+def exchange(A: Array, Y: Array, chosen: list[int], rounds: int) -> list[int]:
+    """Swap each chosen column for the best one given all the others: early choices were blind.
 
-
-def exchange(X: Array, Y: Array, chosen: list[int], rounds: int) -> list[int]:
-    """Swap each chosen column for the best one given all the others: early choices were blind."""
-    A, Y, chosen, stale = standardize(X), Y - Y.mean(axis=0), list(chosen), True
+    The columns of A are standardised.
+    """
+    Y, chosen, stale = Y - Y.mean(axis=0), list(chosen), True
     for slot in list(range(len(chosen))) * rounds:
         if stale:
             basis, triangle = np.linalg.qr(A[:, chosen])

@@ -23,6 +23,7 @@ class Evidenced(NamedTuple):
     held_out: Array
     spread: Array  # of each such residual, up to a factor: wider for a row far from the others
     apart: Array  # the residuals when whole folds are left out, if `splits` were given
+    prior: float = 1.0  # of a ridge: the likeliest variance of a slope, over that of the noise
 
 
 Splits = Sequence[tuple[Array, Array]]
@@ -78,7 +79,8 @@ def ridge_fits(
         apart = held_out = residuals / free[:, None]
         if splits:
             apart = residuals_apart(np.eye(n) - 1 / n - (left * kept) @ left.T, residuals, splits)
-        return Evidenced(model, scores.min(), held_out, free**-0.5, apart)
+        prior = 1 / penalties[scores.argmin()]
+        return Evidenced(model, scores.min(), held_out, free**-0.5, apart, prior)
 
     return [fit(Y) for Y in responses]
 
