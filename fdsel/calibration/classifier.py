@@ -3,9 +3,10 @@
 from typing import Self
 
 import numpy as np
+from scipy.special import log_softmax
 
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
-from fdsel.calibration.final_models import discriminant_on_points, fit_discriminant
+from fdsel.calibration.final_models import calibrated_logits, fit_discriminant
 from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View
 from fdsel.calibration.students import Task
@@ -16,25 +17,24 @@ from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Multinomial
-from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.class_weights import ClassWeight, class_weights, weighted
 from fdsel.prediction.finish import Training
 from fdsel.prediction.heads import ClassHead
-from fdsel.prediction.steps import apply_steps
 
 
 class LMDCClassifierCV(Classifier, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and classifies from those.
 
     It calibrates on contrasts between the classes as `LMDCRegressorCV` does on a number, and a
-    linear discriminant makes them probabilities. The options and attributes are the same, but no
-    label is ever set aside, and `class_weight` is as for `LMDCClassifier`.
+    discriminant on held-out predictions makes them calibrated probabilities. The options and
+    attributes are the same, but no label is ever set aside, and `class_weight` is as for
+    `LMDCClassifier`.
     """
 
     def __init__(
         self,
         *,
-        max_points: int = 30,
+        max_points: int | None = 30,
         model: str = "auto",
         filter_instrument: bool = False,
         bandwidth: Widths = None,
@@ -76,7 +76,12 @@ class LMDCClassifierCV(Classifier, TunedModel):
         def mistakes(rows: Array, scores: Array) -> float:
             return float(weights[codes[rows]] @ (decide(rows, scores, scores) != codes[rows]))
 
-        return Task(Y / Y.std(), decide, mistakes=mistakes)
+        def surprise(rows: Array, scores: Array) -> float:
+            logits = calibrated_logits(scores, codes[rows], count).predict(scores) + np.log(weights)
+            logs = log_softmax(logits, axis=1)[np.arange(len(rows)), codes[rows]]
+            return -float(weights[codes[rows]] @ logs / weights[codes[rows]].mean())
+
+        return Task(Y / Y.std(), decide, mistakes=mistakes, surprise=surprise)
 
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Fit. Replicates count as one sample, and batches or runs are held out whole."""
@@ -84,17 +89,11 @@ class LMDCClassifierCV(Classifier, TunedModel):
         response = class_response(y, len(curves.values))
         classes, codes = np.asarray(response.classes), response.values
         found = self._calibrate(curves, response, groups)
-        rows, count = found.lessons.rows, len(classes)
-        function: Predictor = found.predictor
-        if self.model_type_ == "lm" and len(self.positions_):
-            points, folds = apply_steps(found.steps, found.inputs[rows]), found.lessons.folds
-            function, logits = discriminant_on_points(
-                points, codes[rows], count, folds[: len(rows)]
-            )
-        else:
-            logits = fit_discriminant(found.held_out, codes[rows], count)
-        head = ClassHead(function, len(self.positions_), classes, logits)
+        rows = found.lessons.rows
+        # A mean that leaves a row out would point away from that row's class.
+        scores = found.held_out if found.width else np.zeros(found.held_out.shape)
+        logits = calibrated_logits(scores, codes[rows], len(classes))
+        head = ClassHead(found.outcome.predictor, found.width, classes, logits)
         head = weighted(head, self.class_weight, codes[rows])
-        training = Training([found.inputs], codes, found.design)
-        self._finish(curves, found.steps, head, None, training, found.instrument)
+        self._conclude(curves, found, head, None, Training([found.inputs], codes, found.design))
         return self

@@ -118,7 +118,6 @@ def _survey(
     Y: Array,
     rows: Array,
     design: StudyDesign,
-    most: int,
     n_jobs: int | None,
 ) -> _Survey:
     values, Y = values[rows], Y[rows]
@@ -129,9 +128,9 @@ def _survey(
     ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
         raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
-    sparse = thread_map(lambda ridge: sparse_member(ridge, Y, most, splits), ridges, n_jobs)
+    sparse = thread_map(lambda ridge: sparse_member(ridge, Y, splits), ridges, n_jobs)
     sparse = sorted(sparse, key=lambda member: round(member.fit.score, 6))[:_SPARSE_MEMBERS]
-    sparse.append(curved_member(list(filter(None, found)), Y, most, splits))
+    sparse.append(curved_member(list(filter(None, found)), Y, splits))
     curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(Y, None, splits, 0.5)
     members = [ridges[0].member, curved, *sparse]
     scores = np.array([member.fit.score for member in members])
@@ -196,13 +195,12 @@ def fit_committee(
     Y: Array,
     design: StudyDesign,
     *,
-    most: int,
     leniency: Array | None,
     n_jobs: int | None,
 ) -> Committee:
     """With a `leniency`, the usual size of each row's error, it resists large errors in Y."""
     rows = every = np.arange(len(Y))
-    survey, noise = _survey(views, values, Y, rows, design, most, n_jobs), np.ones(len(Y))
+    survey, noise = _survey(views, values, Y, rows, design, n_jobs), np.ones(len(Y))
     if leniency is not None:
         for _ in range(_GROSS_ROUNDS):
             surprises, aside = survey.quick.surprises / leniency[rows], np.delete(every, rows)
@@ -212,6 +210,6 @@ def fit_committee(
             kept = np.union1d(np.delete(rows, wrong), aside[misses <= gross_limit(surprises)])
             if np.array_equal(kept, rows) or not varies(Y[kept]):
                 break
-            rows, survey = kept, _survey(views, values, Y, kept, design, most, n_jobs)
+            rows, survey = kept, _survey(views, values, Y, kept, design, n_jobs)
         noise = relative_noise(survey.quick.surprises / leniency[rows])
     return _convene(survey, Y[rows], noise, design.take(rows), n_jobs)

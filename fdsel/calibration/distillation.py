@@ -134,7 +134,7 @@ class _Contest:
 def cross_validate(
     views: list[View], lessons: Lessons, most: int, families: tuple[str, ...], n_jobs: int | None
 ) -> list[Trial]:
-    """Try each size with a line; where that falls short, try the last of the `families`."""
+    """Try each size with a line; where that falls short, try the curved one of the `families`."""
     seen = {view: view.apply(lessons.values) for view in views}
     trials = _Contest(seen, lessons, most, "lm", n_jobs).every_size()
     line = _cheapest(trials, lessons.noise)
@@ -145,21 +145,19 @@ def cross_validate(
 
 
 def linear_unless_beaten(
-    trials: list[Trial], lessons: Lessons, mistakes: Callable[[Array, Array], float]
+    trials: list[Trial], lessons: Lessons, Y: Array, surprise: Callable[[Array, Array], float]
 ) -> list[Trial]:
-    """Only the lines, unless a curved model makes clearly fewer `mistakes(rows, held_out)`.
+    """The curved trials if their best has clearly less `surprise(rows, scores)`; else the lines.
 
     Curves often match class indicators more closely without classifying any better.
     """
-    if not (lines := [trial for trial in trials if trial.family == "lm" and trial.count]):
-        return trials
-    best = (_cheapest(among, lessons.noise) for among in (lines, trials))
-    line, curved = (mistakes(lessons.rows, trial.held_out(lessons)) for trial in best)
-    return (
-        trials
-        if curved < line - np.sqrt(line + curved)
-        else [t for t in trials if t.family == "lm"]
-    )
+    lines, curves = ([t for t in trials if (t.family == "lm") == kind] for kind in (True, False))
+    if not curves:
+        return lines
+    best = (_cheapest(among, lessons.noise).held_out(lessons) for among in (lines, curves))
+    rows = lessons.rows
+    line, curved = (surprise(rows, Y[rows] - lessons.honest_errors(Y, x)) for x in best)
+    return curves if curved < line - np.sqrt(line) else lines
 
 
 def choose(

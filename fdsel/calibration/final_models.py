@@ -8,13 +8,14 @@ from fdsel.additive.heads import gaussian_function
 from fdsel.additive.terms import smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
-from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
 from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
 from fdsel.numerics.regression.ridge import Evidenced, fit_linear
 
-FAMILIES = ("lm", "gam", "gp")  # simplest first
+FAMILIES = ("lm", "gam", "gp")
+_SHRINKAGE = 0.3
+_FACTORS = np.geomspace(2, 1e-4, 100)
 
 
 def fit_process(points: Array, Y: Array, tuning_rows: int = 200) -> Evidenced:
@@ -51,37 +52,32 @@ def _log_sizes(codes: Array, n_classes: int) -> Array:
     return np.log(np.maximum(np.bincount(codes, minlength=n_classes), 1e-3))
 
 
-def fit_discriminant(scores: Array, codes: Array, n_classes: int) -> LinearModel:
-    """Linear discriminant analysis. On held-out scores its probabilities are not overconfident."""
+def fit_discriminant(
+    scores: Array, codes: Array, n_classes: int, shrinkage: float = 0.0
+) -> LinearModel:
+    """Linear discriminant analysis, with the spread within classes moved towards a sphere."""
     members, center = one_hot(codes, n_classes), scores.mean(axis=0)
     sizes = np.maximum(members.sum(axis=0), 1e-3)
     means = members.T @ (scores - center) / sizes[:, None]
     within = scores - center - means[codes]
-    spread = within.T @ within / max(1, len(codes) - n_classes) + 1e-4 * np.eye(scores.shape[1])
-    slopes = np.linalg.solve(spread, means.T)
+    spread = within.T @ within / max(1, len(codes) - n_classes)
+    sphere = shrinkage * spread.trace() / max(1, len(spread)) + 1e-4
+    slopes = np.linalg.solve((1 - shrinkage) * spread + sphere * np.eye(len(spread)), means.T)
     return LinearModel(center, slopes, np.log(sizes) - (means.T * slopes).sum(axis=0) / 2)
 
 
-def discriminant_on_points(
-    points: Array, codes: Array, n_classes: int, folds: Array
-) -> tuple[LinearModel, LinearModel]:
-    """The same on whitened points, softened as far as cross-validation finds it overconfident."""
-    center, scale = center_and_scale(points)
-    axes, singular = principal_axes((points - center) / scale, points.shape[1])
-    whiten = LinearModel(
-        center, axes / singular / scale[:, None] * np.sqrt(len(points)), np.zeros(len(singular))
-    )
-    scores, logits = whiten.predict(points), np.empty((len(points), n_classes))
-    for out in (folds == fold for fold in np.unique(folds)):
-        rule = fit_discriminant(scores[~out], codes[~out], n_classes)
-        logits[out] = rule.predict(scores[out]) - _log_sizes(codes[~out], n_classes)
-    factors, rows, prior = (
-        np.geomspace(1, 0.02, 30),
-        np.arange(len(codes)),
+def calibrated_logits(scores: Array, codes: Array, n_classes: int) -> LinearModel:
+    """A discriminant on held-out scores, softened until its probabilities are likeliest.
+
+    Each class is credited with half a wrong label, so that few samples never prove certainty.
+    """
+    rule, prior = (
+        fit_discriminant(scores, codes, n_classes, _SHRINKAGE),
         _log_sizes(codes, n_classes),
     )
-    factor = max(factors, key=lambda f: log_softmax(f * logits + prior, axis=1)[rows, codes].sum())
-    rule = fit_discriminant(scores, codes, n_classes)
-    return whiten, LinearModel(
-        rule.center, factor * rule.slopes, factor * (rule.level - prior) + prior
-    )
+    doubt = 0.5 / (np.exp(prior)[codes, None] + 1)
+    members = one_hot(codes, n_classes)
+    truth = members * (1 - doubt) + (1 - members) * doubt / max(1, n_classes - 1)
+    evidence = rule.predict(scores) - prior
+    factor = max(_FACTORS, key=lambda f: np.vdot(truth, log_softmax(f * evidence + prior, axis=1)))
+    return LinearModel(rule.center, factor * rule.slopes, factor * (rule.level - prior) + prior)

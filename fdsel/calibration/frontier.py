@@ -12,7 +12,7 @@ import pandas as pd
 
 from fdsel.calibration.pretreatment import View
 from fdsel.calibration.rival import TunedPLS
-from fdsel.calibration.students import Student
+from fdsel.calibration.whole_spectrum import Student
 from fdsel.curves.options import generator
 from fdsel.curves.response import Response
 from fdsel.curves.types import Seed

@@ -24,7 +24,7 @@ from fdsel.numerics.regression.ridge import (
 _SELECTION_PRICE = 1.5  # times log(points searched), for each point of a sparse member
 _COMPONENTS = 20
 _TUNING_ROWS = 220
-_CURVED_POINTS, _PEAKS = 6, 3
+_SPARSE_POINTS, _CURVED_POINTS, _PEAKS = 30, 6, 3
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,10 @@ def fit_view(view: View, values: Array, Y: Array) -> Ridge | None:
     return min(fits, key=lambda ridge: ridge.fit.score)
 
 
-def sparse_member(ridge: Ridge, Y: Array, most: int, splits: Splits) -> Member:
+def sparse_member(ridge: Ridge, Y: Array, splits: Splits) -> Member:
     """A line on a few columns. Its score pays for their choice."""
     X, (n, p) = ridge.X, ridge.X.shape
-    path, left = least_squares_path(A := standardize(X), Y, min(most, n // 3))
+    path, left = least_squares_path(A := standardize(X), Y, min(_SPARSE_POINTS, n // 3))
     if not path:
         return mean_member(ridge.view, Y, splits)
     cost = (n - 1) * np.log(left + 1e-300) + np.log(n * p) * np.arange(1, len(path) + 1)
@@ -82,7 +82,7 @@ def _dependence(X: Array, residuals: Array) -> Array:
     return dcor_columns(X, vector_variable(residuals), 1).round(9)
 
 
-def curved_member(ridges: list[Ridge], Y: Array, most: int, splits: Splits) -> Member:
+def curved_member(ridges: list[Ridge], Y: Array, splits: Splits) -> Member:
     """A Gaussian process on a few peaks of distance correlation with what is left to explain.
 
     Every other member finds its regions by a line, and so is blind to a narrow U-shaped effect.
@@ -90,11 +90,11 @@ def curved_member(ridges: list[Ridge], Y: Array, most: int, splits: Splits) -> M
     """
     rows = spread_rows(len(Y), _TUNING_ROWS)
     highest = int(np.argmax([_dependence(ridge.X[rows], Y[rows]).max() for ridge in ridges]))
-    tried = (_on_peaks(ridges[k], Y, most, splits) for k in sorted({0, highest}))
+    tried = (_on_peaks(ridges[k], Y, splits) for k in sorted({0, highest}))
     return min(tried, key=lambda member: round(member.fit.score, 3))
 
 
-def _on_peaks(ridge: Ridge, Y: Array, most: int, splits: Splits) -> Member:
+def _on_peaks(ridge: Ridge, Y: Array, splits: Splits) -> Member:
     rows = spread_rows(len(Y), _TUNING_ROWS)
     X, live, price = ridge.X, varies(ridge.X[rows]), _SELECTION_PRICE * np.log(ridge.X.shape[1])
 
@@ -112,7 +112,7 @@ def _on_peaks(ridge: Ridge, Y: Array, most: int, splits: Splits) -> Member:
         return Member((ridge.view,), columns, fit._replace(score=fit.score + price * len(columns)))
 
     best, columns = mean_member(ridge.view, Y[rows], ()), list[int]()
-    while len(columns) < min(most, _CURVED_POINTS, len(Y) // 8):
+    while len(columns) < min(_CURVED_POINTS, len(Y) // 8):
         curve = _dependence(X[rows], best.fit.held_out)
         peaks = local_maxima(curve, ridge.view.stretches, live).tolist()
         tried = [attempt([*columns, k], rows) for k in peaks[:_PEAKS] if k not in columns]

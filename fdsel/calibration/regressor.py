@@ -24,13 +24,15 @@ class LMDCRegressorCV(Regressor, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
     A committee of full-spectrum models first denoises the reference values, on a root or log scale
-    if they are skewed, and sets gross errors aside. Recursive LMDC and cross-validation then find
-    the fewest points and the simplest model that reproduce it. The scores in `steps_` guide that
-    choice; for an error estimate, use `evaluate`.
+    if they are skewed, and sets gross errors aside. Cross-validation then finds the fewest points
+    and the simplest model that reproduce it. The scores in `steps_` guide that choice; for an error
+    estimate, use `evaluate`.
 
     Args:
-        max_points: Use at most this many.
-        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose.
+        max_points: Use at most this many. None keeps the committee itself, which is the most
+            accurate model and needs the whole spectrum.
+        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp". All
+            but "lm" hold back an extreme prediction for a sample far outside the calibration set.
         filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
             nothing else. The model also predicts from a table of their readings.
         bandwidth: The filters' full width at half maximum, or a list of widths to choose from.
@@ -41,7 +43,7 @@ class LMDCRegressorCV(Regressor, TunedModel):
         catalogue: The only filters to choose from: (center, width) pairs, or a DataFrame with
             those columns and `name`. A measured curve has rows of `name`, `position`, `response`.
         exclude: Ranges that no step may read, such as [(1400, 1450)].
-        robust: False fits every reference value, however far off it is.
+        robust: False gives every reference value its full weight, however far off it is.
         argvals: The axis, where X is a bare array.
         progress: Show a progress bar.
         random_state: The seed of the folds.
@@ -56,8 +58,9 @@ class LMDCRegressorCV(Regressor, TunedModel):
             tenth to the error. Otherwise None.
         pretreatment_ (str): The chosen pretreatment.
         pretreatments_ (DataFrame): Each one tried, with its share of the evidence.
-        model_type_ (str): "lm", "gam" or "gp".
-        steps_ (DataFrame): Each pretreatment, size and model that was cross-validated.
+        model_type_ (str): "lm", "gam", "gp" or "committee".
+        steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
+            member of the committee.
         outliers_ (ndarray): The rows whose reference values were set aside.
 
     Examples:
@@ -71,7 +74,7 @@ class LMDCRegressorCV(Regressor, TunedModel):
     def __init__(
         self,
         *,
-        max_points: int = 30,
+        max_points: int | None = 30,
         model: str = "auto",
         filter_instrument: bool = False,
         bandwidth: Widths = None,
@@ -116,9 +119,9 @@ class LMDCRegressorCV(Regressor, TunedModel):
         curves = self._training_curves(X, MIN_SAMPLES)
         response = numeric_response(y, len(curves.values))
         found = self._calibrate(curves, response, groups)
-        rows, scale = found.lessons.rows, found.task.scale
-        head = NumberHead(found.predictor, len(self.positions_), scale)
-        held = HeldOut(rows, scale.inverse((found.task.Y[rows] - found.errors)[:, 0]))
+        outcome, scale = found.outcome, found.task.scale
+        head = NumberHead(outcome.predictor, found.width, scale, restraint=outcome.restraint)
+        held = HeldOut(found.lessons.rows, scale.inverse(found.held_out[:, 0]))
         training = Training([found.inputs], response.values, found.design, found.lessons.trusted)
-        self._finish(curves, found.steps, head, held, training, found.instrument)
+        self._conclude(curves, found, head, held, training)
         return self

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from fdsel.calibration import distillation
+from fdsel.calibration.committee import Committee
 from fdsel.calibration.filters.catalogue import Stock
 from fdsel.calibration.filters.design import Designer, ladder
 from fdsel.calibration.filters.optics import with_noise
 from fdsel.calibration.filters.tolerances import band_table
-from fdsel.calibration.final_models import FAMILIES, fit_family
+from fdsel.calibration.final_models import fit_family
 from fdsel.calibration.lessons import Lessons, Units
 from fdsel.calibration.pretreatment import View
 from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.steps import LinearMap, Step, apply_steps, needed_columns
 from fdsel.prediction.transform import Transform
-
-_FINALIST_VIEWS = 4
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Task:
 
     `decide(rows, own, new)` turns `new` scores into numbers or class codes, given the model's
     `own` scores for some rows. Gross errors in Y are set aside if there is a `leniency`, the usual
-    size of each row's error. For classes, `mistakes` counts the errors of held-out predictions.
+    size of each row's error. For classes, `mistakes` counts the errors of held-out predictions,
+    and `surprise` is minus their log likelihood.
     """
 
     Y: Array
@@ -39,6 +40,7 @@ class Task:
     scale: Transform = field(default_factory=Transform)
     leniency: Array | None = None
     mistakes: Callable[[Array, Array], float] | None = None
+    surprise: Callable[[Array, Array], float] | None = None
 
     @property
     def unit(self) -> float:
@@ -47,29 +49,35 @@ class Task:
 
 
 class Course(NamedTuple):
-    """The calibration spectra, the lessons from them, and the committee's weight on each view."""
+    """The calibration spectra, the lessons from them, and the committee on the `views`."""
 
     task: Task
     values: Array
     units: Units
     lessons: Lessons
-    weights: dict[View, float]
+    views: list[View]
+    committee: Committee
 
 
 class Outcome(NamedTuple):
-    """The chosen model. `steps` give its points from spectra, or from the readings of `optics`."""
+    """The chosen model. `steps` give its points from spectra, or from the readings of `optics`.
+
+    A model of the whole spectrum has `further` features, of which the screen checks the `watched`.
+    """
 
     positions: Array
     pretreatment: str
     steps: tuple[Step, ...]
     family: str
     predictor: Predictor
-    held_out: Array
-    errors: Array
+    errors: Array  # held out, less what they owe to the rows' own references
     trials: pd.DataFrame
     view: View | None = None
     optics: LinearMap | None = None
     bands: pd.DataFrame | None = None
+    restraint: Restraint | None = None
+    further: tuple[tuple[Step, ...], ...] = ()
+    watched: list[int] | None = None
 
 
 class Rung(NamedTuple):
@@ -81,22 +89,34 @@ class Rung(NamedTuple):
     predictor: Predictor
 
 
+def restraint(
+    course: Course, points: Array, errors: Array, columns: list[int] | None = None
+) -> Restraint | None:
+    """For a number, from some `columns` of the features of the lessons. Classes need none."""
+    if course.task.mistakes:
+        return None
+    watched = np.arange(points.shape[1]) if columns is None else np.array(columns, np.intp)
+    return Restraint.learn(points, watched, course.lessons.targets[:, 0], np.mean(errors**2))
+
+
 class PointStudent:
     """Chooses the pretreatment, the points and the family."""
 
     def __init__(self, course: Course, model: str, most: int, n_jobs: int | None) -> None:
         self.course, self.most, lessons = course, most, course.lessons
-        families = FAMILIES if model == "auto" else (model,)
-        views, mistakes = list(course.weights)[:_FINALIST_VIEWS], course.task.mistakes
+        self.plain = model == "lm"  # whoever asks for a line gets nothing else
+        families = ("lm", "gp") if model == "auto" else (model,)
         self.trials = shortlist = distillation.cross_validate(
-            views, lessons, most, families, n_jobs
+            course.views, lessons, most, families, n_jobs
         )
-        if mistakes:
-            shortlist = distillation.linear_unless_beaten(self.trials, lessons, mistakes)
+        if (surprise := course.task.surprise) and model == "auto":
+            shortlist = distillation.linear_unless_beaten(
+                shortlist, lessons, course.task.Y, surprise
+            )
         self.best, self.columns = distillation.choose(shortlist, lessons)
 
     def _fit(self, steps: tuple[Step, ...], *, final: bool) -> Predictor:
-        task, values, _, lessons, _ = self.course
+        task, values, _, lessons, *_ = self.course
         if lessons.denoised:
             points, targets = apply_steps(steps, lessons.values), lessons.targets
         else:
@@ -107,17 +127,19 @@ class PointStudent:
     def final(self) -> Outcome:
         """The simplest of the best."""
         task, lessons, best = self.course.task, self.course.lessons, self.best
-        steps, held_out = best.view.readout(self.columns), best.held_out(lessons)
+        steps = best.view.readout(self.columns)
+        errors = lessons.honest_errors(task.Y, best.held_out(lessons))
+        points = apply_steps(steps, lessons.values)
         return Outcome(
             best.view.positions[self.columns],
             str(best.view.pretreatment),
             steps,
             best.family,
             self._fit(steps, final=True),
-            held_out,
-            lessons.honest_errors(task.Y, held_out),
+            errors,
             distillation.trial_table(self.trials, best, lessons.noise, task.unit),
             best.view,
+            restraint=None if self.plain else restraint(self.course, points, errors),
         )
 
     def rungs(self) -> Iterator[Rung]:
@@ -127,7 +149,9 @@ class PointStudent:
             within = [trial for trial in self.trials if 0 < trial.count <= size] or [self.best]
             best = min(within, key=lambda trial: trial.error)
             trial = replace(best, count=size, family=self.best.family)
-            steps = trial.view.readout(distillation.choose([trial], self.course.lessons)[1])
+            steps = trial.view.readout(
+                distillation.choose([trial], self.course.lessons, thorough=False)[1]
+            )
             channels = int(needed_columns(steps, size_of_axis).sum())
             yield Rung(size, channels, partial(apply_steps, steps), self._fit(steps, final=False))
 
@@ -156,7 +180,6 @@ class FilterStudent:
             (),
             self.family,
             design.predictor,
-            self.held_out,
             errors,
             self.designer.table(self.scores, design, pretreatment, task.unit),
             optics=design.weights,
@@ -173,6 +196,3 @@ class FilterStudent:
             weights = design.weights
             channels = int(needed_columns((weights,), len(self.stock.bench.axis)).sum())
             yield Rung(size, channels, partial(self._measure, weights), design.predictor)
-
-
-Student = PointStudent | FilterStudent

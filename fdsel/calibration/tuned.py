@@ -14,7 +14,8 @@ from fdsel.calibration.final_models import FAMILIES
 from fdsel.calibration.frontier import trace_frontier
 from fdsel.calibration.lessons import Lessons, Units, prepare_lessons
 from fdsel.calibration.pretreatment import View, candidate_views
-from fdsel.calibration.students import Course, FilterStudent, PointStudent, Student, Task
+from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStudent, Task
+from fdsel.calibration.whole_spectrum import COMMITTEE, Student, WholeStudent
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count, generator
@@ -28,23 +29,24 @@ from fdsel.estimator.points import PointEstimator
 from fdsel.estimator.predictors import Predicts
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
-from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.conformal import HeldOut
+from fdsel.prediction.finish import Training
+from fdsel.prediction.heads import Head
 from fdsel.prediction.layout import Input
-from fdsel.prediction.steps import Step
+from fdsel.prediction.steps import widths
 from fdsel.study.design import StudyDesign
 from fdsel.study.samples import design_of
 
 MIN_SAMPLES = 8
-_TEACHER_POINTS = 30  # the teacher of a filter instrument is not held to its few bands
 _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 
 
 class Calibration(NamedTuple):
-    """The model on the points, and held-out predictions for the real spectra of the lessons.
+    """The chosen model, and what it was learnt from.
 
-    `steps` lead to the points from the `inputs`: the spectra, or an `instrument`'s readings.
+    The outcome's steps start from the `inputs`: the spectra, or an `instrument`'s readings.
     """
 
     task: Task
@@ -52,16 +54,24 @@ class Calibration(NamedTuple):
     lessons: Lessons
     instrument: Input | None
     inputs: Array
-    steps: tuple[Step, ...]
-    predictor: Predictor
-    held_out: Array
-    errors: Array  # of those predictions, less what they owe to the rows' own references
+    outcome: Outcome
+
+    @property
+    def held_out(self) -> Array:
+        """Predictions of Y that owe nothing to the rows' own references."""
+        return self.task.Y[self.lessons.rows] - self.outcome.errors
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        chains = (self.outcome.steps, *self.outcome.further)
+        return sum(widths(chain, self.inputs.shape[1])[-1] for chain in chains)
 
 
 class TunedModel(Predicts, PointEstimator):
     """Raw spectra in; the pretreatment, the points and the model on them are chosen."""
 
-    max_points: int
+    max_points: int | None
     model: str
     filter_instrument: bool
     bandwidth: Widths
@@ -77,7 +87,12 @@ class TunedModel(Predicts, PointEstimator):
 
     def _stock(self, axis: Array, allowed: Array) -> Stock | None:
         options = {name: getattr(self, name) for name in _FILTER_OPTIONS}
-        if self.filter_instrument:
+        if self.filter_instrument and self.max_points is None:
+            raise ValueError(
+                "max_points=None uses the whole spectrum, which a filter instrument does not "
+                "measure. Give the number of bands as max_points."
+            )
+        if self.filter_instrument and self.max_points:
             return take_stock(Bench(axis, allowed), self.max_points, **options)
         if given := [name for name, value in options.items() if value is not None]:
             raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
@@ -96,19 +111,20 @@ class TunedModel(Predicts, PointEstimator):
         task = self._task(values, response, units, views)
         usual = None if task.leniency is None else units.means(task.leniency)
         means = (units.means(values), units.means(task.Y), units.among_means())
-        most = self.max_points if stock is None else _TEACHER_POINTS
-        committee = fit_committee(views, *means, most=most, leniency=usual, n_jobs=self.n_jobs)
+        committee = fit_committee(views, *means, leniency=usual, n_jobs=self.n_jobs)
         rng = generator(self.random_state)
         lessons = prepare_lessons(committee, values, task.Y, units, task.leniency, rng)
-        course = Course(task, values, units, lessons, committee.view_weights())
+        course = Course(task, values, units, lessons, views, committee)
+        if self.max_points is None:
+            return WholeStudent(course)
         if stock is None:
             return PointStudent(course, self.model, self.max_points, self.n_jobs)
         return FilterStudent(course, self.model, self.max_points, stock)
 
     def _describe(self, axis: Array, views: list[View], best: View, course: Course) -> None:
-        lessons = course.lessons
+        lessons, weights = course.lessons, course.committee.view_weights()
         self.outliers_ = np.flatnonzero(~lessons.trusted)
-        shares = [(str(view.pretreatment), course.weights.get(view, 0.0)) for view in views]
+        shares = [(str(view.pretreatment), weights.get(view, 0.0)) for view in views]
         shares.sort(key=lambda share: -share[1])
         self.pretreatments_ = pd.DataFrame(shares, columns=["pretreatment", "weight"])
         seen = best.apply(lessons.values[: len(lessons.rows)])
@@ -116,8 +132,13 @@ class TunedModel(Predicts, PointEstimator):
         self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
 
     def _calibrate(self, curves: Curves, response: Response, groups: Groups) -> Calibration:
-        check_count("max_points", self.max_points)
+        check_count("max_points", self.max_points, optional=True)
         check_choice("model", self.model, ("auto", *FAMILIES))
+        if self.max_points is None and self.model != "auto":
+            raise ValueError(
+                f"max_points=None keeps the whole committee, so model={self.model!r} cannot apply. "
+                "Leave model out, or give a number as max_points."
+            )
         values, axis, design = curves.values, curves.axis, design_of(curves, response, groups)
         check_samples(design.n_samples, MIN_SAMPLES, type(self).__name__, design.replicates)
         allowed = allowed_points(axis, self.exclude)
@@ -141,17 +162,19 @@ class TunedModel(Predicts, PointEstimator):
         sample = values[rows], response.take(rows), design.take(rows)
         self._trace = partial(trace_frontier, learn, views, *sample, seed)
         self.__dict__.pop("frontier_", None)
-        return Calibration(
-            course.task,
-            design,
-            course.lessons,
-            instrument,
-            inputs,
-            found.steps,
-            found.predictor,
-            found.held_out,
-            found.errors,
-        )
+        return Calibration(course.task, design, course.lessons, instrument, inputs, found)
+
+    def _conclude(
+        self,
+        curves: Curves,
+        found: Calibration,
+        head: Head,
+        held: HeldOut | None,
+        training: Training,
+    ) -> None:
+        outcome = found.outcome
+        parts = (outcome.steps, head, held, training, found.instrument)
+        self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)
 
     @cached_property
     def frontier_(self) -> pd.DataFrame:
@@ -167,29 +190,34 @@ class TunedModel(Predicts, PointEstimator):
         self.__dict__.update(frontier_=table, _trace=None)  # which lets go of the spectra
         return table
 
-    def summary(self) -> str:
-        """What was chosen, and why."""
-        require_fitted(self)
-        steps, share = self.steps_, self.pretreatments_.set_index("pretreatment")["weight"]
-        rivals = steps[steps["n_points"] > 0].groupby("model")["score"].min()
+    def _choices(self) -> list[str]:
+        rivals = self.steps_[self.steps_["n_points"] > 0].groupby("model")["score"].min()
         compared = ", ".join(
             f"{_MODEL_NAMES[str(name)]} {score:.3g}" for name, score in rivals.items()
         )
         if self.bands_ is None:
-            first = (
-                f"Pretreatment: {self.pretreatment_}, which has {share[self.pretreatment_]:.0%} of "
-                f"the evidence among {len(share)} tried"
-            )
+            first = f"Pretreatment: {self.pretreatment_}, of {len(self.pretreatments_)} tried"
         else:
             noise = f", with a noise of {self.noise:g} in each reading" if self.noise else ""
             first = f"Filter instrument: {describe_widths(self.bands_['width'].to_numpy())}{noise}"
-        lines = [
+        return [
             first,
             f"Model: {_MODEL_NAMES[self.model_type_]}, the simplest within reach of the best "
             f"tuning score ({compared})",
             f"Points ({len(self.points_)}): {', '.join(map(format_point, self.points_)) or 'none'}",
-            f"Raw channels needed: {len(self.channels_)} of {self.n_features_in_}",
         ]
+
+    def summary(self) -> str:
+        """What was chosen, and why."""
+        require_fitted(self)
+        if self.model_type_ == COMMITTEE:
+            lines = [
+                f"Model: a committee of {len(self.steps_)} on the whole spectrum",
+                f"Pretreatment: {self.pretreatment_}",
+            ]
+        else:
+            lines = self._choices()
+        lines.append(f"Raw channels needed: {len(self.channels_)} of {self.n_features_in_}")
         if (heads := self.recipe_.numbers) and (power := heads[0].transform.power) != 1:
             lines.append(
                 f"The response is skewed, and is modelled as its {'root' if power else 'logarithm'}"

@@ -43,6 +43,14 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
         raise click.UsageError(str(error)) from error
 
 
+def _count_or_all(text: str) -> int | str:
+    if text == "all":
+        return text
+    if not text.isdecimal() or not int(text):
+        raise ValueError(f"{text!r} is neither a whole number of at least 1 nor 'all'.")
+    return int(text)
+
+
 def _selects(command: Command) -> Command:
     options = [
         click.argument("data", type=EXISTING),
@@ -85,7 +93,11 @@ def _selects(command: Command) -> Command:
             help="Differentiate the spectra first (not with cv, which chooses).",
         ),
         click.option(
-            "--max-points", type=COUNT, help="Use at most this many points, or covariates."
+            "--max-points",
+            type=_count_or_all,
+            metavar="N|all",
+            help="Use at most this many points, or covariates. With cv, 'all' gives the most "
+            "accurate model, on the whole spectrum.",
         ),
         click.option(
             "--exclude",

@@ -1,5 +1,6 @@
 """What the estimators share that settle on a few points of the axis."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fdsel.curves.layout import labelled_curve
@@ -52,8 +53,14 @@ class PointEstimator(CurveEstimator):
         errors: HeldOut | Interval | None,
         training: Training,
         instrument: Input | None = None,
+        *,
+        further: Sequence[tuple[Step, ...]] = (),
+        watched: Sequence[int] | None = None,
     ) -> None:
-        """End a predictor's fit. `steps` give the points, from curves or the `instrument`."""
+        """End a predictor's fit. `steps` give the points, from curves or the `instrument`.
+
+        Any `further` steps give more features, of which the screen may check only the `watched`.
+        """
         if not head.width:
             fallback = "class shares" if isinstance(head, ClassHead) else "mean"
             warn_nothing_found(
@@ -62,8 +69,7 @@ class PointEstimator(CurveEstimator):
                 stacklevel=3,
             )
         layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))
-        bare = Recipe(
-            layout if instrument is None else Inputs((instrument,)), (Features(0, steps),), (head,)
-        )
+        features = tuple(Features(0, chain) for chain in (steps, *further))
+        bare = Recipe(layout if instrument is None else Inputs((instrument,)), features, (head,))
         with single_blas():
-            adopt(self, finish(bare, training, errors, range(head.width)))
+            adopt(self, finish(bare, training, errors, watched or range(head.width)))

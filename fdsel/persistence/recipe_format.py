@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdsel.curves.layout import Layout
-from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
+from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
 from fdsel.persistence.fields import (
     COLUMNS,
     FLAG,
@@ -34,6 +34,7 @@ from fdsel.prediction.heads import ClassHead, Head, NumberHead, Uncertainty
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Features, Input, Inputs, Optics
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.soundness import check_recipe
 from fdsel.prediction.transform import Transform
@@ -149,6 +150,21 @@ _TERM = kinds(
     ),
     factor=kind(terms.FactorTerm, "The level's row; zeros for an unseen level.", effects=ROWS),
 )
+_PROCESS = kind(
+    GaussianProcess,
+    "The line plus ((1 + d + d^2 / 3) exp(-d)) @ weights, where d holds the distances from "
+    "(x - center) @ projection to the anchors.",
+    line=_LINE,
+    projection=ROWS,
+    anchors=ROWS,
+    weights=ROWS,
+)
+_PART = record(
+    Part,
+    "The function of x[columns].",
+    columns=INDICES,
+    function=kinds(linear=_LINEAR, gaussian_process=_PROCESS),
+)
 _FUNCTION = kinds(
     linear=_LINEAR,
     additive=kind(
@@ -157,15 +173,23 @@ _FUNCTION = kinds(
         terms=list_of(_TERM),
         line=_LINE,
     ),
-    gaussian_process=kind(
-        GaussianProcess,
-        "The line plus ((1 + d + d^2 / 3) exp(-d)) @ weights, where d holds the distances from "
-        "(x - center) @ projection to the anchors.",
-        line=_LINE,
-        projection=ROWS,
-        anchors=ROWS,
-        weights=ROWS,
-    ),
+    gaussian_process=_PROCESS,
+    ensemble=kind(Ensemble, "The sum of the parts.", parts=list_of(_PART)),
+)
+_LEVERAGE = record(
+    checks.Leverage,
+    "|(features[columns] - center) @ whitening|^2 is at most the limit.",
+    columns=INDICES,
+    center=NUMBERS,
+    whitening=ROWS,
+    limit=NUMBER,
+)
+_RESTRAINT = record(
+    Restraint,
+    "With c = clip(f, -1, 1), f becomes c + (f - c) / (1 + gain * excess). The excess is how far "
+    "the leverage, on the head's features, lies above its limit, or else 0.",
+    leverage=_LEVERAGE,
+    gain=NUMBER,
 )
 _TRANSFORM = _shared(
     "transform",
@@ -198,6 +222,7 @@ _HEAD = kinds(
         "The function of features[first : first + width], taken back through the transform.",
         first=INTEGER,
         transform=_TRANSFORM,
+        restraint=optional(_RESTRAINT),
         **_ANY_HEAD,
     ),
     classes=kind(
@@ -226,14 +251,6 @@ _RESIDUAL = record(
     center=NUMBERS,
     axes=ROWS,
     limit=NUMBERS,
-)
-_LEVERAGE = record(
-    checks.Leverage,
-    "|(features[columns] - center) @ whitening|^2 is at most the limit.",
-    columns=INDICES,
-    center=NUMBERS,
-    whitening=ROWS,
-    limit=NUMBER,
 )
 _RANGES = list_of(
     record(checks.Range, "The column is from low to high.", column=INTEGER, low=NUMBER, high=NUMBER)

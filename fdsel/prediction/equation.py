@@ -190,6 +190,10 @@ def as_text(recipe: Recipe) -> str:
     """Lines of Python that need only the standard library, and end in the prediction y."""
     found = formulas(recipe)
     lines = [_legend(recipe)]
+    if any(head.restraint for head in recipe.numbers):
+        lines.append(
+            "# Far outside the calibration set, fdsel holds back an extreme y. This does not."
+        )
     if any(isinstance(line, Deviation) for line in found.lines):
         lines.append("from statistics import pstdev")
     if any(head.transform.power == 0 for head in recipe.numbers):

@@ -6,6 +6,7 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import LinearModel, Predictor
+from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.terms import Additive
 from fdsel.prediction.transform import Transform
 
@@ -52,6 +53,7 @@ class NumberHead:
     uncertainty: Uncertainty | None = None
     name: str | None = None
     first: int = 0
+    restraint: Restraint | None = None
 
     def link(self, features: Array) -> Array:
         """The function itself, (n,)."""
@@ -66,7 +68,10 @@ class NumberHead:
 
     def mean(self, features: Array) -> Array:
         """The prediction, (n, 1)."""
-        return self.transform.inverse(self.link(features))[:, None]
+        z = self.link(features)
+        if self.restraint is not None:
+            z = self.restraint.apply(z, features[:, self.first : self.first + self.width])
+        return self.transform.inverse(z)[:, None]
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ def _work(step: Step, size: int) -> int:
         require(0 <= step.order < size and step.degree >= 0, "a derivative is misshapen")
         reach = 10 * (order + 2) if step.method == "bspline" else max(1, min(step.size, size))
         return size * reach * (order + 1)
+    if isinstance(step, LinearMap) and step.banded:
+        return size + sum(len(run.weights) for run in step.runs)
     return size * (len(step.runs) if isinstance(step, LinearMap) else 1)
 
 

@@ -10,6 +10,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.scatter import msc, snv
 
 _MOST_FOLDED = 2**22  # weights
+_MOST_DENSE = 2**19
 _NEGLIGIBLE = 1e-15  # of a column's largest weight: less is lost in rounding
 
 
@@ -87,6 +88,12 @@ class LinearMap:
     def _stop(self) -> int:
         return max((run.start + len(run.weights) for run in self.runs), default=0)
 
+    @cached_property
+    def banded(self) -> bool:
+        """Whether it has so many short sums that one matrix of them would be wasteful."""
+        dense = self._stop * len(self.runs)
+        return dense > max(_MOST_DENSE, 10 * sum(len(run.weights) for run in self.runs))
+
     def matrix(self, size: int) -> Array:
         """The weights, (size, outputs)."""
         result = np.zeros((size, len(self.runs)))
@@ -103,6 +110,9 @@ class LinearMap:
         return slice(used[0], self._stop), weights[used[0] :]
 
     def apply(self, values: Array) -> Array:
+        if self.banded:
+            sums = [values[:, r.start : r.start + len(r.weights)] @ r.weights for r in self.runs]
+            return np.column_stack(sums) + self.offset
         columns, weights = self._compact
         return values[:, columns] @ weights + self.offset
 

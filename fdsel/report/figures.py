@@ -46,8 +46,9 @@ def _picture(caption: str, draw: Draw, *, small: bool = False) -> Picture:
 def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
     model, response, by_points = run.model, run.y.iloc[:, 0], run.method != "forward"
     colors = response.astype(str) if run.first.confusion is not None else response
-    caption = "The spectra, with the chosen points in red." if by_points else "The spectra."
-    yield caption, partial(plotting.plot_spectra, run.spectra, model if by_points else None, colors)
+    marked = by_points and not run.whole_spectrum
+    caption = "The spectra, with the chosen points in red." if marked else "The spectra."
+    yield caption, partial(plotting.plot_spectra, run.spectra, model if marked else None, colors)
     if by_points:
         yield (
             "How strongly each point, alone, is related to the response.",

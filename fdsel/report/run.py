@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from fdsel.calibration.whole_spectrum import COMMITTEE
 from fdsel.curves.types import Data
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.resampling import Stability, count_selections, point_step
@@ -45,11 +46,16 @@ class Run:
         """The step that chose the points or the covariates."""
         return point_step(self.model) or self.model[-1]
 
+    @property
+    def whole_spectrum(self) -> bool:
+        """Whether the model reads every point, and so chose none."""
+        return getattr(self.chooser, "model_type_", None) == COMMITTEE
+
     @cached_property
     def stability(self) -> Stability | None:
         """How often the folds chose each band; None without folds or points."""
         folds = self.first.fold_models
-        if len(folds) < 2 or not hasattr(self.chooser, "points_"):
+        if len(folds) < 2 or self.whole_spectrum or not hasattr(self.chooser, "points_"):
             return None
         return count_selections(self.chooser, [point_step(model).points_ for model in folds])
 
@@ -64,7 +70,7 @@ class Run:
     def frontier(self) -> pd.DataFrame | None:
         """A tuned model's held-out error against its size."""
         table = getattr(self.chooser, "frontier_", None)
-        return None if table is None or table.empty else table
+        return None if table is None or table.empty or self.whole_spectrum else table
 
     @property
     def bands(self) -> pd.DataFrame | None:

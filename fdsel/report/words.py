@@ -52,6 +52,8 @@ def choice(run: Run) -> str:
     if run.method == "forward":
         names = ", ".join(map(str, step.selected_))
         return f"{targets} is predicted from {names}, out of {len(step.steps_)} candidates."
+    if run.whole_spectrum:
+        return f"{targets} is predicted from the whole spectrum, by a committee of models."
     points = ", ".join(map(format_point, np.sort(step.points_)))
     count = f"{len(step.points_)} of {step.n_features_in_} points"
     if run.bands is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
@@ -48,7 +48,7 @@ class Request:
     replicates: bool = True
     series: bool | None = None
     derivative: int | None = None
-    max_points: int | None = None
+    max_points: int | Literal["all"] | None = None
     exclude: Sequence[tuple[float, float]] = ()
     min_dcor: float | None = None
     alpha: float | None = None
@@ -81,6 +81,12 @@ class Request:
         describing = list(self._given("bandwidth", "include", "noise", "catalogue"))
         if describing and not self.filter_instrument:
             raise OptionError(f"--{describing[0]} needs --filter-instrument.")
+        limited = "filter-instrument" if self.filter_instrument else self.model and "model"
+        if self.max_points == "all" and self.method == "cv" and limited:
+            raise OptionError(
+                f"--max-points all keeps a committee on the whole spectrum, so --{limited} cannot "
+                "apply. Give only one."
+            )
         if self.bandwidth and self.catalogue:
             raise OptionError("--bandwidth and --catalogue both name the filters. Give only one.")
         if len(self.targets) > 1 and self.method not in ("sdr", "select"):
@@ -122,20 +128,21 @@ class Request:
     def build(self, classify: bool) -> BaseEstimator:
         """The unfitted model."""
         for_task = self._task_options(classify)
+        most = None if self.max_points == "all" else self.max_points
         if self.method == "forward":
             orders = (0, 1, 2) if self.derivative is None else (self.derivative,)
             forward = fdsel.ForwardClassifier if classify else fdsel.ForwardRegressor
             search = forward(
                 periods=dict(self.periods),
-                max_covariates=self.max_points,
+                max_covariates=most,
                 n_jobs=self.jobs,
                 **self._given("alpha"),
                 **for_task,
             )
             return fdsel.make_pipeline(fdsel.DerivativeColumns(orders=orders), search)
-        options = self._given(
-            "max_points", "exclude", "min_dcor", "alpha", "model", "filter_instrument"
-        )
+        options = self._given("exclude", "min_dcor", "alpha", "model", "filter_instrument")
+        if self.max_points is not None:
+            options["max_points"] = most
         options["random_state"] = self.seed
         if self.method == "cv":  # the folds run side by side, so `jobs` is theirs
             tuned = fdsel.LMDCClassifierCV if classify else fdsel.LMDCRegressorCV

@@ -64,3 +64,22 @@ class GaussianProcess:
         pulls = ((1 + d) * np.exp(-d) / 3)[:, None] * self.weights.T
         slopes = pulls @ self.anchors - pulls.sum(axis=2, keepdims=True) * features[at, None]
         return np.tensordot(features, slopes, (1, 2)) + self.line.predict(X)[:, None]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A function of some columns."""
+
+    columns: Array
+    function: LinearModel | GaussianProcess
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The sum of its parts."""
+
+    parts: tuple[Part, ...]
+
+    def predict(self, X: Array) -> Array:
+        """(n, outputs)."""
+        return np.sum([part.function.predict(X[:, part.columns]) for part in self.parts], axis=0)

@@ -1,0 +1,153 @@
+"""The committee itself as the model, for an instrument that measures the whole spectrum."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from fdsel.calibration.committee import Committee
+from fdsel.calibration.final_models import fit_family
+from fdsel.calibration.members import Member
+from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStudent, Rung, restraint
+from fdsel.curves.cubes import map_rows
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.regression.anchors import move_anchors
+from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
+from fdsel.numerics.regression.recursion import least_squares_path
+from fdsel.prediction.steps import LinearMap, Step, apply_steps
+
+COMMITTEE = "committee"
+_ANCHORS = 400
+_WATCHED = 20  # features
+Chain = tuple[Step, ...]
+Function = LinearModel | GaussianProcess
+
+
+def _scaled(model: Function, weight: float) -> Function:
+    if isinstance(model, LinearModel):
+        return LinearModel(model.center, weight * model.slopes, weight * model.level)
+    line = LinearModel(model.line.center, weight * model.line.slopes, weight * model.line.level)
+    return replace(model, line=line, weights=weight * model.weights)
+
+
+def _shareable(member: Member, inputs: Array) -> tuple[list[Chain], Function]:
+    """The steps to each view's share of the few sums that it reads, and a model that adds them up.
+
+    The anchors move among the `inputs`, so that no sample is kept.
+    """
+    model = cast(Function, member.fit.model)
+    if isinstance(model, GaussianProcess):
+        model = move_anchors(model, inputs, _ANCHORS)
+        line, sums = model.line, np.hstack([model.line.slopes, model.projection])
+    else:
+        line, sums = model, model.slopes
+    chains, start = [], 0
+    for view in member.views:
+        columns = np.arange(len(view.positions))[member.columns].tolist()
+        own, start = slice(start, start + len(columns)), start + len(columns)
+        shares = LinearMap.of(sums[own], -line.center[own] @ sums[own])
+        chains.append((*view.readout(columns), shares))
+    adding, outputs = np.tile(np.eye(sums.shape[1]), (len(chains), 1)), len(line.level)
+    line = LinearModel(np.zeros(len(adding)), adding[:, :outputs], line.level)
+    if isinstance(model, GaussianProcess):
+        return chains, replace(model, line=line, projection=adding[:, outputs:])
+    return chains, line
+
+
+def _flatten(committee: Committee, values: Array) -> tuple[list[Chain], list[Part]]:
+    seen, chains, parts, width = cache(lambda view: view.apply(values)), list[Chain](), [], 0
+    for member, weight in zip(committee.members, committee.weights, strict=True):
+        own, model = _shareable(member, member.inputs(seen))
+        size = len(model.center if isinstance(model, LinearModel) else model.projection)
+        parts.append(Part(width + np.arange(size), _scaled(model, weight)))
+        chains, width = chains + own, width + size
+    return chains, parts
+
+
+def _features(chains: list[Chain], values: Array) -> Array:
+    return np.hstack([apply_steps(chain, values) for chain in chains])
+
+
+class WholeStudent:
+    """Keeps the committee, in a form that holds no sample."""
+
+    def __init__(self, course: Course) -> None:
+        self.course, self.committee = course, course.committee
+        self.allowed = course.views[0].allowed
+
+    def _errors(self) -> Array:
+        task, values, units, lessons, *_ = self.course
+        predicted = self.committee.predict(values[lessons.rows])
+        if lessons.denoised:
+            return lessons.honest_errors(task.Y, predicted)
+        # Most rows were new to the committee. The others get its held-out errors.
+        codes, errors = units.codes[lessons.rows], task.Y[lessons.rows] - predicted
+        known = np.unique(units.codes[units.seen])[self.committee.rows]
+        fitted = np.isin(codes, known)
+        errors[fitted] = self.committee.held_out[np.searchsorted(known, codes[fitted])]
+        return errors
+
+    def _table(self) -> pd.DataFrame:
+        rows = [
+            {
+                "pretreatment": "; ".join(str(view.pretreatment) for view in member.views),
+                "n_points": sum(len(view.positions[member.columns]) for view in member.views),
+                "model": "gp" if isinstance(member.fit.model, GaussianProcess) else "lm",
+                "score": self.course.task.unit * np.sqrt(np.mean(member.fit.apart**2)),
+                "kept": True,
+                "reason": f"{weight:.0%} of the vote",
+            }
+            for member, weight in zip(self.committee.members, self.committee.weights, strict=True)
+        ]
+        return pd.DataFrame(rows).sort_values("score", ignore_index=True)
+
+    def final(self) -> Outcome:
+        """With more samples than the committee takes, a process on them all has half a vote."""
+        task, values, _, lessons, views, _ = self.course
+        errors, first = self._errors(), self.committee.members[0]
+        if len(self.committee.members) == 1 and first.columns == []:
+            return Outcome(
+                self.allowed[:0],
+                "none",
+                views[0].readout([]),
+                "lm",
+                first.fit.model,
+                errors,
+                self._table(),
+            )
+        chains, parts = _flatten(self.committee, lessons.values)
+        features, guides = (
+            _features(chains, lessons.values),
+            np.hstack([lessons.trend, lessons.bends]),
+        )
+        watched = least_squares_path(standardize(features), guides, _WATCHED)[0]
+        if not lessons.denoised:
+            points = map_rows(lambda rows: _features(chains, rows)[:, watched], values)
+            extra = fit_family("gp", points[lessons.trusted], task.Y[lessons.trusted], final=True)
+            parts.append(Part(np.array(watched), cast(Function, extra)))
+            parts = [Part(part.columns, _scaled(part.function, 0.5)) for part in parts]
+            errors = (errors + task.Y[lessons.rows] - extra.predict(points[lessons.rows])) / 2
+        weights = self.committee.view_weights()
+        return Outcome(
+            self.allowed,
+            "; ".join(str(view.pretreatment) for view in weights),
+            chains[0],
+            COMMITTEE,
+            Ensemble(tuple(parts)),
+            errors,
+            self._table(),
+            next(iter(weights)),
+            restraint=restraint(self.course, features, errors, watched),
+            further=tuple(chains[1:]),
+            watched=watched,
+        )
+
+    def rungs(self) -> Iterator[Rung]:
+        """It has one size."""
+        yield Rung(len(self.allowed), len(self.allowed), np.asarray, self.committee)
+
+
+Student = PointStudent | FilterStudent | WholeStudent
