@@ -38,6 +38,7 @@ _SPARSE_MEMBERS = 2
 _BENDS = 12
 _GROSS_ROUNDS = 3
 _FOLDS, _REFITS = 10, 3
+_AMPLE_ROWS = 400  # with this many, band weights hardly flatter the held-out errors
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,8 @@ def _convene(
     gain = mean.fit.score - min(member.fit.score for member in survey.quick.members)
     if gain < _SIGNIFICANT * np.sqrt(Y.shape[1]):
         return nothing
-    refits = [s for s in design.splits(Y, _REFITS, np.random.default_rng(0)) if len(s[0]) > 2]
+    refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
+    refits = [(train, held) for train, held in refits if len(train) > 2]
     members = _processes(survey, Y, noise, refits, n_jobs)
     errors = [np.mean(member.fit.held_out**2) for member in members]
     # A sparse member's own errors owe too much to its choice of points; its score does not.

@@ -18,7 +18,7 @@ from fdsel.numerics.threads import thread_map
 _POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.005, 0.02, 0.01
 _EMPHASIS = 1.5  # on the committee's bends, beside its values
 _FINALISTS = 3
-_JUDGING_ROWS = 1000
+_JUDGING_ROWS = 800
 _CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
 _FIRST_SIZE = 20
 _HOPELESS = 0.02  # a size that costs this much more than the best ends the walk

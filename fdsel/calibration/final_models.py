@@ -14,11 +14,12 @@ from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
 from fdsel.numerics.regression.ridge import Evidenced, fit_linear
 
 FAMILIES = ("lm", "gam", "gp")
-_SHRINKAGE = 0.3
 _FACTORS = np.geomspace(2, 1e-4, 100)
 
 
-def fit_process(points: Array, Y: Array, tuning_rows: int = 200) -> Evidenced:
+def fit_process(
+    points: Array, Y: Array, tuning_rows: int = 200, *, judged: bool = True
+) -> Evidenced:
     """A Gaussian process on a few points."""
     return fit_gaussian_process(
         points,
@@ -28,6 +29,7 @@ def fit_process(points: Array, Y: Array, tuning_rows: int = 200) -> Evidenced:
         components=points.shape[1],
         tuning_rows=tuning_rows,
         whiten_linear=True,
+        judged=judged,
     )
 
 
@@ -42,7 +44,8 @@ def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> 
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
         return gaussian_function(models, final=final)
-    process = fit_process(points, Y, 200 if not final else 300 if len(Y) < 3000 else 800).model
+    tuning_rows = 800 if len(Y) >= 3000 else 300 if final else 200
+    process = fit_process(points, Y, tuning_rows, judged=False).model
     return (
         move_anchors(process, points) if final and isinstance(process, GaussianProcess) else process
     )
@@ -69,13 +72,10 @@ def fit_discriminant(
 def calibrated_logits(scores: Array, codes: Array, n_classes: int) -> LinearModel:
     """A discriminant on held-out scores, softened until its probabilities are likeliest.
 
-    Each class is credited with half a wrong label, so that few samples never prove certainty.
+    The labels are doubted by Laplace's rule, so that few samples never prove certainty.
     """
-    rule, prior = (
-        fit_discriminant(scores, codes, n_classes, _SHRINKAGE),
-        _log_sizes(codes, n_classes),
-    )
-    doubt = 0.5 / (np.exp(prior)[codes, None] + 1)
+    rule = fit_discriminant(scores, codes, n_classes, min(0.5, 2 * scores.shape[1] / len(codes)))
+    prior, doubt = _log_sizes(codes, n_classes), 1 / (len(codes) + 2)
     members = one_hot(codes, n_classes)
     truth = members * (1 - doubt) + (1 - members) * doubt / max(1, n_classes - 1)
     evidence = rule.predict(scores) - prior

@@ -38,7 +38,12 @@ def distances(a: Array, b: Array) -> Array:
 
 def matern(d: Array) -> Array:
     """The Matern 5/2 kernel, at distances scaled by sqrt(5) over the length scale."""
-    return (1 + d * (1 + d / 3)) * np.exp(-d)
+    result = d / 3
+    result += 1
+    result *= d
+    result += 1
+    result *= np.exp(-d)
+    return result
 
 
 @dataclass(frozen=True)

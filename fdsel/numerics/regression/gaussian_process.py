@@ -32,11 +32,21 @@ class _Likelihood:
         np.fill_diagonal(among, 0)
         return among
 
+    def _factor(self, logs: Array, bumps: Array) -> Array:
+        kernel = self.gram + bumps
+        kernel.flat[:: len(kernel) + 1] += self.noise * np.exp(logs[2]) + 1e-11 * np.exp(logs[1])
+        return lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
+
+    def weights(self, logs: Array, bumps: Array) -> tuple[Array, Array]:
+        """Only the weights and the mean of `solve`, at a third of its cost."""
+        both = np.column_stack([np.ones(len(self.Y)), self.Y])
+        solved = lapack.dpotrs(self._factor(logs, bumps), both, lower=True)[0]
+        mean = solved[:, 0] @ self.Y / solved[:, 0].sum()
+        return solved[:, 1:] - np.outer(solved[:, 0], mean), mean
+
     def solve(self, logs: Array, bumps: Array) -> tuple[float, Array, Array, Array]:
         """The score, the weights, the precision matrix and the mean, given the Matern kernel."""
-        (n, m), kernel = self.Y.shape, self.gram + bumps
-        kernel.flat[:: n + 1] += self.noise * np.exp(logs[2]) + 1e-11 * np.exp(logs[1])
-        factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
+        (n, m), factor = self.Y.shape, self._factor(logs, bumps)
         log_det = 2 * np.log(factor.diagonal()).sum()
         precision = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
         precision = precision + precision.T
@@ -115,6 +125,7 @@ def fit_gaussian_process(
     whiten_linear: bool = False,
     stretch: bool = False,
     noise: Array | None = None,
+    judged: bool = True,
     exact_rows: int = EXACT_ROWS,
     splits: Splits = (),
 ) -> Evidenced:
@@ -124,6 +135,7 @@ def fit_gaussian_process(
     power `whitening`: raw distances see only the baseline, fully whitened ones mostly noise.
     With `stretch`, each component has its own length scale. `noise` is each row's relative
     variance. Past `exact_rows` it is ignored, there is no score, and the residuals are the fit's.
+    Unless it is `judged`, only the model is of use.
     """
     n, center, level = len(X), X.mean(axis=0), Y.mean(axis=0)
     A = (X - center) / scale
@@ -144,7 +156,12 @@ def fit_gaussian_process(
     shrunk = features * _inverse_lengths(logs)
     if n <= exact_rows:
         whole = _Likelihood(linear, shrunk, Y - level, noise)
-        score, duals, precision, mean = whole.solve(logs, matern(whole.distances) * np.exp(logs[1]))
+        bumps = matern(whole.distances)
+        bumps *= np.exp(logs[1])
+        if judged:
+            score, duals, precision, mean = whole.solve(logs, bumps)
+        else:
+            duals, mean = whole.weights(logs, bumps)
         slopes, anchors, weights = linear.T @ duals, shrunk, duals * np.exp(logs[1])
     else:
         anchors = shrunk[np.argsort(features[:, 0])[spread_rows(n, min(ANCHORS, exact_rows))]]
@@ -153,8 +170,8 @@ def fit_gaussian_process(
     line = LinearModel(center, slopes / scale[:, None], level + mean)
     projection = projection * _inverse_lengths(logs) / scale[:, None]
     model = GaussianProcess(line, projection, anchors, weights)
-    if n > exact_rows:
-        residuals = Y - model.predict(X)
+    if n > exact_rows or not judged:
+        residuals = Y - model.predict(X) if judged else np.full(Y.shape, np.nan)
         return Evidenced(model, np.nan, residuals, np.ones(n), residuals)
     held_out = duals / precision.diagonal()[:, None]
     apart = residuals_apart(precision, duals, splits) if splits else held_out
