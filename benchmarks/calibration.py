@@ -26,13 +26,13 @@ from sklearn.svm import SVC
 import fdsel
 from fdsel.calibration import distillation, members
 from fdsel.calibration.pretreatment import candidate_views
+from fdsel.calibration.rival import TunedPLS
 from fdsel.curves.response import class_response
 from fdsel.numerics.arrays import standardize
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
 from fdsel.study.design import StudyDesign
-from fdsel.validation.baseline import TunedPLS
 
 RESPONSES = {
     "tecator": "fat water protein",

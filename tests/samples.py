@@ -99,7 +99,9 @@ def fitted_models():
         "LMDCRegressor_gam": fdsel.LMDCRegressor(model="gam", exclude=[(1000, 1004)]),
         "LMDCRegressorCV_gam": fdsel.LMDCRegressorCV(model="gam", max_points=2),
         "LMDCRegressorCV_gp": fdsel.LMDCRegressorCV(model="gp", max_points=2),
-        "LMDCRegressorCV_whole": fdsel.LMDCRegressorCV(max_points=None),
+        "LMDCRegressorCV_whole": fdsel.LMDCRegressorCV(
+            max_points=None, exclude=[(1000, 1028), (1056, 1092)]
+        ),
         "LMDCRegressorCV_filters": fdsel.LMDCRegressorCV(
             filter_instrument=True, bandwidth=8, max_points=3
         ),

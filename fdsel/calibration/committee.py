@@ -166,6 +166,13 @@ def _processes(
     return thread_map(fit, [None, *plans], n_jobs)
 
 
+def _beats(errors: Array, rival: Array, splits: Splits) -> bool:
+    """Whether the squared errors are under half the rival's, or lower by two standard errors."""
+    own, other = (np.array([np.sum(x[held] ** 2) for _, held in splits]) for x in (errors, rival))
+    gains = other - own
+    return bool(gains.mean() > min(own.mean(), 2 * gains.std() / np.sqrt(len(gains))))
+
+
 def _convene(
     survey: _Survey, Y: Array, noise: Array, design: StudyDesign, n_jobs: int | None
 ) -> Committee:
@@ -187,7 +194,7 @@ def _convene(
     votes = 1 / (np.array(errors) + 1e-30)
     committee = _voting(members + survey.sparse, votes, rows)
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
-    fooled = survey.splits and np.sum(committee.held_out**2) >= np.sum(mean.fit.apart**2)
+    fooled = survey.splits and not _beats(committee.held_out, mean.fit.apart, survey.splits)
     return nothing if fooled else committee
 
 

@@ -72,10 +72,10 @@ def fit_discriminant(
 def calibrated_logits(scores: Array, codes: Array, n_classes: int) -> LinearModel:
     """A discriminant on held-out scores, softened until its probabilities are likeliest.
 
-    The labels are doubted by Laplace's rule, so that few samples never prove certainty.
+    Half a label in all is taken to be wrong, so that few samples never prove certainty.
     """
     rule = fit_discriminant(scores, codes, n_classes, min(0.5, 2 * scores.shape[1] / len(codes)))
-    prior, doubt = _log_sizes(codes, n_classes), 1 / (len(codes) + 2)
+    prior, doubt = _log_sizes(codes, n_classes), 0.5 / (len(codes) + 1)
     members = one_hot(codes, n_classes)
     truth = members * (1 - doubt) + (1 - members) * doubt / max(1, n_classes - 1)
     evidence = rule.predict(scores) - prior

@@ -20,7 +20,7 @@ from fdsel.numerics.regression.recursion import least_squares_path
 from fdsel.prediction.steps import LinearMap, Step, apply_steps
 
 COMMITTEE = "committee"
-_ANCHORS = 400
+_MOST_ANCHORS = 400
 _WATCHED = 20  # features
 Chain = tuple[Step, ...]
 Function = LinearModel | GaussianProcess
@@ -40,7 +40,7 @@ def _shareable(member: Member, inputs: Array) -> tuple[list[Chain], Function]:
     """
     model = cast(Function, member.fit.model)
     if isinstance(model, GaussianProcess):
-        model = move_anchors(model, inputs, _ANCHORS)
+        model = move_anchors(model, inputs, min(_MOST_ANCHORS, 4 * len(model.anchors)))
         line, sums = model.line, np.hstack([model.line.slopes, model.projection])
     else:
         line, sums = model, model.slopes

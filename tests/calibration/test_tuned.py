@@ -19,7 +19,7 @@ def model():
 def test_tecator(tecator, fat):
     fitted = fdsel.LMDCRegressorCV().fit(tecator.curves[:172], fat[:172])
     assert len(fitted.points_) <= 30
-    assert np.sqrt(np.mean((fitted.predict(tecator.curves[172:]) - fat[172:]) ** 2)) < 0.8
+    assert np.sqrt(np.mean((fitted.predict(tecator.curves[172:]) - fat[172:]) ** 2)) < 0.7
     assert fitted.pretreatment_ in fitted.summary()
 
 

@@ -1,0 +1,163 @@
+"""The committee, the model that keeps it, and what protects the small model."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from samples import mixtures
+from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import approx_fprime
+
+import fdsel
+from fdsel.calibration.reference_errors import relative_noise
+from fdsel.numerics.regression import gaussian_process
+from fdsel.numerics.regression.anchors import move_anchors
+from fdsel.numerics.regression.relevance import band_weights
+from fdsel.prediction.steps import LinearMap
+
+X, Y = mixtures(80, 40, noise=0.5)
+NEW, NEW_Y = mixtures(400, 40, seed=1, noise=0.5)
+
+
+def rough_curves(n, seed=0):
+    values = gaussian_filter1d(np.random.default_rng(seed).normal(size=(n, 60)), 1.5, axis=1)
+    return values / values.std()
+
+
+@pytest.fixture(scope="module")
+def whole():
+    return fdsel.LMDCRegressorCV(max_points=None, exclude=[(1000, 1010)]).fit(X, Y)
+
+
+def test_the_whole_spectrum_model_predicts_with_intervals(whole):
+    table = whole.predict_table(NEW)
+    assert np.std(table["prediction"] - NEW_Y) < 0.58
+    assert 0.9 <= ((table["lower"] <= NEW_Y) & (table["upper"] >= NEW_Y)).mean() <= 0.99
+    assert table["flagged"].mean() <= 0.05
+    assert whole.model_type_ in whole.summary()
+
+
+def test_the_whole_spectrum_model_reads_no_excluded_range(whole):
+    assert whole.points_.tolist() == X.columns[3:].tolist()
+    assert_allclose(whole.predict(NEW.iloc[:, 3:]), whole.predict(NEW))
+
+
+def test_the_whole_spectrum_model_keeps_no_sample(whole):
+    features = whole.transform(X)
+    curved = [p for p in whole.recipe_.heads[0].function.parts if hasattr(p.function, "anchors")]
+    assert curved
+    for part in curved:
+        at = np.asarray(features)[:, part.columns] @ part.function.projection
+        apart = np.linalg.norm(at[:, None] - at, axis=2) + 1e9 * np.eye(len(at))
+        nearest = np.linalg.norm(at[:, None] - part.function.anchors, axis=2).min(axis=1)
+        assert np.median(nearest) > 0.2 * np.median(apart.min(axis=1))
+
+
+def test_the_whole_spectrum_model_of_many_samples():
+    big, y = mixtures(1100, 12)
+    new, truth = mixtures(400, 12, seed=1)
+    table = fdsel.LMDCRegressorCV(max_points=None).fit(big, np.sin(y / 2)).predict_table(new)
+    truth = np.sin(truth / 2)
+    assert np.std(table["prediction"] - truth) < 0.15 * truth.std()
+    assert 0.9 <= ((table["lower"] <= truth) & (table["upper"] >= truth)).mean() <= 0.99
+
+
+@pytest.mark.parametrize("options", [{"model": "lm"}, {"filter_instrument": True}], ids=str)
+def test_options_that_need_a_number_of_points(options):
+    with pytest.raises(ValueError, match="max_points=None"):
+        fdsel.LMDCRegressorCV(max_points=None, **options).fit(X, Y)
+
+
+@pytest.mark.parametrize("most", [30, None])
+def test_noise_selects_nothing(most):
+    noise = np.random.default_rng(0).normal(size=len(X))
+    with pytest.warns(UserWarning, match="No point"):
+        fitted = fdsel.LMDCRegressorCV(max_points=most).fit(X, noise)
+    assert (len(fitted.points_), len(fitted.channels_)) == (0, 0)
+    assert_allclose(fitted.predict(NEW), noise.mean())
+    with pytest.warns(UserWarning, match="No point"):
+        fitted = fdsel.LMDCClassifierCV(max_points=most).fit(X, noise > 0)
+    assert_allclose(fitted.predict_proba(NEW)[:, 1], np.mean(noise > 0))
+
+
+def test_a_narrow_u_shaped_effect_is_found_in_a_few_raw_channels():
+    values = rough_curves(420)
+    y = values[:, 20] ** 2 + 0.1 * np.random.default_rng(1).normal(size=420)
+    fitted = fdsel.LMDCRegressorCV().fit(values[:120], y[:120])
+    assert fitted.score(values[120:], y[120:]) > 0.95
+    assert len(fitted.channels_) < 15
+
+
+def test_far_samples_are_held_back_but_more_analyte_is_not():
+    fitted = fdsel.LMDCRegressorCV(model="gam", max_points=6).fit(X, Y)
+    head, rng = fitted.recipe_.heads[0], np.random.default_rng(0)
+
+    def free(spectra):
+        return head.transform.inverse(head.link(np.asarray(fitted.transform(spectra))))
+
+    odd = NEW + rng.normal(size=NEW.shape)
+    assert np.std(fitted.predict(odd) - NEW_Y) < 0.4 * np.std(free(odd) - NEW_Y)
+    assert np.mean(np.isclose(fitted.predict(NEW), free(NEW))) > 0.98
+    richer = NEW + np.exp(-(((np.linspace(0, 1, 40) - 0.5) / 0.1) ** 2))
+    assert np.median(fitted.predict(richer) / free(richer)) > 0.99
+    assert (
+        fdsel.LMDCRegressorCV(model="lm", max_points=3).fit(X, Y).recipe_.heads[0].restraint is None
+    )
+
+
+@pytest.mark.parametrize("most", [30, None])
+def test_probabilities_are_calibrated_where_classes_overlap(most):
+    values = rough_curves(1080)
+    labels = values[:, ::6].sum(axis=1) + 2 * np.random.default_rng(1).normal(size=1080) > 0
+    table = (
+        fdsel.LMDCClassifierCV(max_points=most)
+        .fit(values[:80], labels[:80])
+        .predict_table(values[80:])
+    )
+    right = np.mean(table["prediction"] == labels[80:])
+    assert right > 0.65
+    assert table["probability"].mean() == pytest.approx(right, abs=0.08)
+
+
+@pytest.mark.parametrize("n", [40, 200])
+def test_band_weights_go_to_the_region_that_matters(n):
+    values = rough_curves(n)
+    y = values[:, [10]] + 0.1 * np.random.default_rng(1).normal(size=(n, 1))
+    weights = band_weights(values, y, np.ones(60), np.array([0, 60]), 10, np.ones(n))
+    assert weights[10] > 10 * weights[30:].max()
+
+
+def test_only_a_heavy_tail_lowers_weights():
+    errors = np.random.default_rng(0).normal(size=300)
+    assert relative_noise(errors).max() < 1.6
+    errors[:20] *= 8
+    assert relative_noise(errors)[np.abs(errors) > 5].min() > 5
+
+
+def test_the_likelihood_s_gradient():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(30, 3)), rng.normal(size=(30, 2))
+    likelihood = gaussian_process._Likelihood(x, x, y, rng.uniform(0.5, 2, 30))
+    for logs in (rng.normal(size=3), rng.normal(size=6)):
+        slopes = approx_fprime(logs, lambda at: likelihood.score_and_gradient(at)[0], 1e-7)
+        assert_allclose(likelihood.score_and_gradient(logs)[1], slopes, atol=1e-5)
+
+
+def test_tangents_and_moved_anchors_follow_the_process():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(150, 3))
+    options = {"whitening": 0.5, "components": 3, "tuning_rows": 150}
+    y = np.sin(x[:, :2]) + x[:, 2:] ** 2
+    process = gaussian_process.fit_gaussian_process(x, y, np.ones(3), **options).model
+    near = x[0] + np.vstack([np.zeros(3), 1e-4 * np.eye(3)])
+    lines = process.tangents(near, np.array([0]))[:, 0]
+    assert_allclose(np.diff(lines, axis=0), np.diff(process.predict(near), axis=0), atol=1e-7)
+    far = 2.5 * rng.normal(size=(300, 3))
+    moved, exact = move_anchors(process, x).predict(far), process.predict(far)
+    assert np.std(moved - exact) < 0.05 * exact.std()
+
+
+def test_many_short_sums_need_no_matrix():
+    weights = np.eye(900) - 2 * np.eye(900, k=-1)
+    values, step = np.random.default_rng(0).normal(size=(3, 900)), LinearMap.of(weights, 1.0)
+    assert step.banded
+    assert_allclose(step.apply(values), values @ weights + 1)
