@@ -55,6 +55,11 @@ class Committee:
         return np.tensordot(self.weights, [member.fit.apart for member in self.members], 1)
 
     @property
+    def leave_one_out(self) -> Array:
+        """The residuals of single rows, whatever the design."""
+        return np.tensordot(self.weights, [member.fit.held_out for member in self.members], 1)
+
+    @property
     def surprises(self) -> Array:
         """The first output's leave-one-out residuals, less what an unusual spectrum explains."""
         scaled = [
@@ -191,8 +196,10 @@ def _convene(
         np.mean(best.fit.held_out**2) * np.exp((member.fit.score - best.fit.score) / Y.size)
         for member in survey.sparse
     ]
-    votes = 1 / (np.array(errors) + 1e-30)
-    committee = _voting(members + survey.sparse, votes, rows)
+    members += survey.sparse
+    if survey.splits:  # a few batches are a shaky guide, so the single rows keep half the say
+        errors = list(np.sqrt(np.multiply(errors, [np.mean(m.fit.apart**2) for m in members])))
+    committee = _voting(members, 1 / (np.array(errors) + 1e-30), rows)
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
     fooled = survey.splits and not _beats(committee.held_out, mean.fit.apart, survey.splits)
     return nothing if fooled else committee

@@ -15,7 +15,8 @@ from fdsel.numerics.regression.recursion import exchange, least_squares_path
 from fdsel.numerics.threads import thread_map
 
 # What each of these must take off the squared error, as a share of it.
-_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.005, 0.02, 0.01
+_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.002, 0.02, 0.01
+_DEARER = 0.075  # the growth of a point's mean price with their number
 _EMPHASIS = 1.5  # on the committee's bends, beside its values
 _FINALISTS = 3
 _JUDGING_ROWS = 800
@@ -49,7 +50,8 @@ class Trial:
 
     def cost(self, noise: float) -> float:
         """The log of the squared error to expect, plus the prices of what it uses."""
-        prices = _POINT_PRICE * self.count / self.misses.shape[1] + _SPECTRUM_PRICE * self.channels
+        points = self.count * (1 + _DEARER * self.count) / self.misses.shape[1]
+        prices = _POINT_PRICE * points + _SPECTRUM_PRICE * self.channels
         prices += _CURVE_PRICE * (self.family != "lm")
         return round(float(np.log(noise + self.error + 1e-14)) + prices, 6)
 
@@ -116,7 +118,7 @@ class _Contest:
 
     def walk(self) -> list[Trial]:
         """Each view at one size; then the best at smaller and larger ones, while that pays."""
-        noise = self.lessons.noise
+        noise = self.lessons.least_noise
         trials = [self.attempt(v, min(k, _FIRST_SIZE)) for v, k in self.longest.items() if k]
         if not trials:
             return []
@@ -137,8 +139,8 @@ def cross_validate(
     """Try each size with a line; where that falls short, try the curved one of the `families`."""
     seen = {view: view.apply(lessons.values) for view in views}
     trials = _Contest(seen, lessons, most, "lm", n_jobs).every_size()
-    line = _cheapest(trials, lessons.noise)
-    enough = "lm" in families and line.error <= 2 * _CURVE_PRICE * lessons.noise + 1e-14
+    line = _cheapest(trials, lessons.least_noise)
+    enough = "lm" in families and line.error <= 2 * _CURVE_PRICE * lessons.least_noise + 1e-14
     if families[-1] != "lm" and not enough:
         trials += _Contest(seen, lessons, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
@@ -154,7 +156,7 @@ def linear_unless_beaten(
     lines, curves = ([t for t in trials if (t.family == "lm") == kind] for kind in (True, False))
     if not curves:
         return lines
-    best = (_cheapest(among, lessons.noise).held_out(lessons) for among in (lines, curves))
+    best = (_cheapest(among, lessons.least_noise).held_out(lessons) for among in (lines, curves))
     rows = lessons.rows
     line, curved = (surprise(rows, Y[rows] - lessons.honest_errors(Y, x)) for x in best)
     return curves if curved < line - np.sqrt(line) else lines
@@ -168,7 +170,7 @@ def choose(
     Least squares only hints at what a Gaussian process can do with some points. So if `thorough`,
     several sets are drawn up, and the process itself picks one.
     """
-    best = _cheapest(trials, lessons.noise)
+    best = _cheapest(trials, lessons.least_noise)
     X = best.view.apply(lessons.values)
     A = standardize(X)
 
@@ -182,7 +184,7 @@ def choose(
 
     def error(columns: list[int]) -> float:
         misses = fit_process(X[rows][:, columns], lessons.targets[rows]).held_out
-        return round(float(np.log(lessons.noise + np.mean(misses**2) + 1e-14)), 4)
+        return round(float(np.log(lessons.least_noise + np.mean(misses**2) + 1e-14)), 4)
 
     sets = [draw_up(factor * _EMPHASIS) for factor in (1, 0.5, 2)] + best.points
     return best, min(filter(None, sets), key=error, default=[])

@@ -27,6 +27,7 @@ class Lessons:
     The first are the calibration's `rows`, where the committee errs by `own_error` when they are
     held out. Any others are synthetic. `trusted` marks every row that is no gross error.
     The `trend` is the linear part of the targets, and the `bends` are the committee's.
+    `least_noise` is `noise` without the part that whole batches or runs share.
     """
 
     values: Array
@@ -37,6 +38,7 @@ class Lessons:
     trusted: Array
     trend: Array
     bends: Array
+    least_noise: float
 
     @property
     def denoised(self) -> bool:
@@ -132,4 +134,8 @@ def prepare_lessons(
     at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
     trend, bends = committee.tangents(spectra, at)
     trend = trend if denoise else targets
-    return Lessons(spectra, targets, folds, rows, own_error[units[rows]], trusted, trend, bends)
+    own_error = own_error[units[rows]]
+    least = float(np.mean(own_error**2))
+    if not design.independent:
+        least = min(least, float(np.mean(committee.leave_one_out**2)))
+    return Lessons(spectra, targets, folds, rows, own_error, trusted, trend, bends, least)
