@@ -6,6 +6,7 @@ FOLDER holds NAME.csv.gz for the sets below: the responses, then one column per 
 """
 
 import argparse
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -18,6 +19,7 @@ import pandas as pd
 from common import read_set, run_studies, show, simulate, spectra
 from joblib import Parallel, delayed
 from scipy.ndimage import gaussian_filter1d
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 from sklearn.preprocessing import StandardScaler
@@ -82,6 +84,7 @@ def small(args: argparse.Namespace) -> None:
 
 def _svm(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, folds: list) -> np.ndarray:
     """A support vector machine with its pretreatment, kernel, width and C tuned on the folds."""
+    warnings.simplefilter("ignore", ConvergenceWarning)  # of hopeless settings, which then lose
     axis, found = X.columns.to_numpy(), []
     for view in candidate_views(axis, np.ones(len(axis), bool), False)[::2]:
         scaler = StandardScaler().fit(view.apply(X.to_numpy()))

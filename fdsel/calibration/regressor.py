@@ -31,8 +31,8 @@ class LMDCRegressorCV(Regressor, TunedModel):
     Args:
         max_points: Use at most this many. None keeps the committee itself, which is the most
             accurate model and needs the whole spectrum.
-        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp". All
-            but "lm" hold back an extreme prediction for a sample far outside the calibration set.
+        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp". With
+            "lm" it stays a plain line; others may hold back a prediction for a very odd sample.
         filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
             nothing else. The model also predicts from a table of their readings.
         bandwidth: The filters' full width at half maximum, or a list of widths to choose from.

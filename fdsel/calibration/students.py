@@ -172,6 +172,7 @@ class FilterStudent:
         task, lessons = self.course.task, self.course.lessons
         design = self.designer.design(self.size, self.family, final=True)
         errors = lessons.honest_errors(task.Y, self.held_out)
+        points = self._measure(design.weights, lessons.values)
         bands = band_table(design, float(np.mean(errors**2)), task.unit)
         pretreatment = "band means" if bands["width"].any() else "none"
         return Outcome(
@@ -184,6 +185,7 @@ class FilterStudent:
             self.designer.table(self.scores, design, pretreatment, task.unit),
             optics=design.weights,
             bands=bands,
+            restraint=None if self.family == "lm" else restraint(self.course, points, errors),
         )
 
     def _measure(self, weights: LinearMap, values: Array) -> Array:

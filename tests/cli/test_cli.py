@@ -49,7 +49,9 @@ def csv_of(result):
     return pd.read_csv(io.StringIO(result.stdout))
 
 
-@pytest.mark.parametrize("method", ["cv --max-points 3", "lmdc", "forward", "sdr --derivative 1"])
+@pytest.mark.parametrize(
+    "method", ["cv --max-points 3", "cv --max-points all", "lmdc", "forward", "sdr --derivative 1"]
+)
 @pytest.mark.parametrize(("target", "task"), [("fat", "Regression"), ("grade", "Classification")])
 def test_fit_then_predict(method, target, task):
     result = run(f"fit data.csv --target {target} --out out --method {method}", *QUICK)
@@ -230,3 +232,15 @@ def test_the_report_in_a_browser():
                 == 7
             )
             assert len([url for url in requests if not url.startswith("data:")]) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("many", "nor 'all'"),
+        ("all --model lm", "--model cannot"),
+        ("all --filter-instrument", "only one"),
+    ],
+)
+def test_bad_max_points(options, message):
+    assert message in run(f"fit data.csv --target fat --max-points {options}", code=2).output
