@@ -155,7 +155,7 @@ def _processes(
     joint = Kernel.of(survey.ridges[:_JOINT_VIEWS])
     weighted = joint.weighted(Y, noise, _JOINT_BANDS)
     # Only part of it holds for the committee: the refits have fewer rows, and no colleagues.
-    factor = np.sqrt(joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits))
+    factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** 0.8
 
     def fit(plan: tuple[int, int, float] | None) -> Member:
         if plan is None:
@@ -192,11 +192,11 @@ def _convene(
     members = _processes(survey, Y, noise, refits, n_jobs)
     errors = [np.mean(member.fit.held_out**2) for member in members]
     # A sparse member's own errors owe too much to its choice of points; its score does not.
-    errors += [
-        np.mean(best.fit.held_out**2) * np.exp((member.fit.score - best.fit.score) / Y.size)
-        for member in survey.sparse
-    ]
-    members += survey.sparse
+    for member in survey.sparse:
+        own = np.mean(member.fit.held_out**2) + 1e-30
+        fair = np.mean(best.fit.held_out**2) * np.exp((member.fit.score - best.fit.score) / Y.size)
+        members.append(_flattered(member, max(1.0, np.sqrt(fair / own))))
+        errors.append(fair)
     if survey.splits:  # a few batches are a shaky guide, so the single rows keep half the say
         errors = list(np.sqrt(np.multiply(errors, [np.mean(m.fit.apart**2) for m in members])))
     committee = _voting(members, 1 / (np.array(errors) + 1e-30), rows)

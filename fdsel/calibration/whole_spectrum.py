@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fdsel.calibration.committee import Committee
-from fdsel.calibration.final_models import fit_family
 from fdsel.calibration.members import Member
 from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStudent, Rung, restraint
-from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
@@ -105,8 +103,8 @@ class WholeStudent:
         return pd.DataFrame(rows).sort_values("score", ignore_index=True)
 
     def final(self) -> Outcome:
-        """With more samples than the committee takes, a process on them all has half a vote."""
-        task, values, _, lessons, views, _ = self.course
+        """The members, on the few sums that they read."""
+        lessons, views = self.course.lessons, self.course.views
         errors, first = self._errors(), self.committee.members[0]
         if len(self.committee.members) == 1 and first.columns == []:
             return Outcome(
@@ -124,12 +122,6 @@ class WholeStudent:
             np.hstack([lessons.trend, lessons.bends]),
         )
         watched = least_squares_path(standardize(features), guides, _WATCHED)[0]
-        if not lessons.denoised:
-            points = map_rows(lambda rows: _features(chains, rows)[:, watched], values)
-            extra = fit_family("gp", points[lessons.trusted], task.Y[lessons.trusted], final=True)
-            parts.append(Part(np.array(watched), cast(Function, extra)))
-            parts = [Part(part.columns, _scaled(part.function, 0.5)) for part in parts]
-            errors = (errors + task.Y[lessons.rows] - extra.predict(points[lessons.rows])) / 2
         weights = self.committee.view_weights()
         return Outcome(
             self.allowed,

@@ -57,7 +57,7 @@ def test_the_whole_spectrum_model_of_many_samples():
     new, truth = mixtures(400, 12, seed=1)
     table = fdsel.LMDCRegressorCV(max_points=None).fit(big, np.sin(y / 2)).predict_table(new)
     truth = np.sin(truth / 2)
-    assert np.std(table["prediction"] - truth) < 0.15 * truth.std()
+    assert np.std(table["prediction"] - truth) < 0.1 * truth.std()
     assert 0.9 <= ((table["lower"] <= truth) & (table["upper"] >= truth)).mean() <= 0.99
 
 
@@ -106,16 +106,13 @@ def test_far_samples_are_held_back_but_more_analyte_is_not():
 
 @pytest.mark.parametrize("most", [30, None])
 def test_probabilities_are_calibrated_where_classes_overlap(most):
-    values = rough_curves(1080)
-    labels = values[:, ::6].sum(axis=1) + 2 * np.random.default_rng(1).normal(size=1080) > 0
-    table = (
-        fdsel.LMDCClassifierCV(max_points=most)
-        .fit(values[:80], labels[:80])
-        .predict_table(values[80:])
-    )
-    right = np.mean(table["prediction"] == labels[80:])
-    assert right > 0.65
-    assert table["probability"].mean() == pytest.approx(right, abs=0.08)
+    values = rough_curves(1160)
+    labels = values[:, ::6].sum(axis=1) + 2 * np.random.default_rng(1).normal(size=1160) > 0
+    fitted = fdsel.LMDCClassifierCV(max_points=most).fit(values[:160], labels[:160])
+    table = fitted.predict_table(values[160:])
+    right = np.mean(table["prediction"] == labels[160:])
+    assert right > 0.7
+    assert table["probability"].mean() == pytest.approx(right, abs=0.07)
 
 
 @pytest.mark.parametrize("n", [40, 200])
