@@ -89,11 +89,13 @@ class LMDCClassifierCV(Classifier, TunedModel):
         response = class_response(y, len(curves.values))
         classes, codes = np.asarray(response.classes), response.values
         found = self._calibrate(curves, response, groups)
-        rows = found.lessons.rows
+        rows, outcome = found.lessons.rows, found.outcome
         # A mean that leaves a row out would point away from that row's class.
         scores = found.held_out if found.width else np.zeros(found.held_out.shape)
         logits = calibrated_logits(scores, codes[rows], len(classes))
-        head = ClassHead(found.outcome.predictor, found.width, classes, logits)
+        head = ClassHead(outcome.predictor, found.width, classes, logits)
         head = weighted(head, self.class_weight, codes[rows])
-        self._conclude(curves, found, head, None, Training([found.inputs], codes, found.design))
+        training = Training([found.inputs], codes, found.design)
+        parts = (outcome.steps, head, None, training, found.instrument)
+        self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)
         return self

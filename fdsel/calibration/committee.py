@@ -155,7 +155,7 @@ def _processes(
     joint = Kernel.of(survey.ridges[:_JOINT_VIEWS])
     weighted = joint.weighted(Y, noise, _JOINT_BANDS)
     # Only part of it holds for the committee: the refits have fewer rows, and no colleagues.
-    factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** 0.8
+    factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** 0.5
 
     def fit(plan: tuple[int, int, float] | None) -> Member:
         if plan is None:

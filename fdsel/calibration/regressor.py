@@ -123,5 +123,6 @@ class LMDCRegressorCV(Regressor, TunedModel):
         head = NumberHead(outcome.predictor, found.width, scale, restraint=outcome.restraint)
         held = HeldOut(found.lessons.rows, scale.inverse(found.held_out[:, 0]))
         training = Training([found.inputs], response.values, found.design, found.lessons.trusted)
-        self._conclude(curves, found, head, held, training)
+        parts = (outcome.steps, head, held, training, found.instrument)
+        self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)
         return self

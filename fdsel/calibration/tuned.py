@@ -30,9 +30,6 @@ from fdsel.estimator.predictors import Predicts
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.conformal import HeldOut
-from fdsel.prediction.finish import Training
-from fdsel.prediction.heads import Head
 from fdsel.prediction.layout import Input
 from fdsel.prediction.steps import widths
 from fdsel.study.design import StudyDesign
@@ -163,18 +160,6 @@ class TunedModel(Predicts, PointEstimator):
         self._trace = partial(trace_frontier, learn, views, *sample, seed)
         self.__dict__.pop("frontier_", None)
         return Calibration(course.task, design, course.lessons, instrument, inputs, found)
-
-    def _conclude(
-        self,
-        curves: Curves,
-        found: Calibration,
-        head: Head,
-        held: HeldOut | None,
-        training: Training,
-    ) -> None:
-        outcome = found.outcome
-        parts = (outcome.steps, head, held, training, found.instrument)
-        self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)
 
     @cached_property
     def frontier_(self) -> pd.DataFrame:
