@@ -35,6 +35,7 @@ _JOINT_VIEWS, _JOINT_BANDS = 6, 32
 # The rank of a view, its number of band weights if any, and the whitening.
 _SINGLE_VIEWS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
 _SPARSE_MEMBERS = 2
+_FLATTERY = 0.5  # the power of a member's optimism that is left once the vote has averaged it
 _BENDS = 12
 _GROSS_ROUNDS = 3
 _FOLDS, _REFITS = 10, 3
@@ -154,8 +155,7 @@ def _processes(
     """Gaussian processes that differ in their views, band weights and whitening, to err apart."""
     joint = Kernel.of(survey.ridges[:_JOINT_VIEWS])
     weighted = joint.weighted(Y, noise, _JOINT_BANDS)
-    # Only part of it holds for the committee: the refits have fewer rows, and no colleagues.
-    factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** 0.5
+    factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** _FLATTERY
 
     def fit(plan: tuple[int, int, float] | None) -> Member:
         if plan is None:
@@ -195,7 +195,7 @@ def _convene(
     for member in survey.sparse:
         own = np.mean(member.fit.held_out**2) + 1e-30
         fair = np.mean(best.fit.held_out**2) * np.exp((member.fit.score - best.fit.score) / Y.size)
-        members.append(_flattered(member, max(1.0, np.sqrt(fair / own))))
+        members.append(_flattered(member, max(1.0, fair / own) ** (_FLATTERY / 2)))
         errors.append(fair)
     if survey.splits:  # a few batches are a shaky guide, so the single rows keep half the say
         errors = list(np.sqrt(np.multiply(errors, [np.mean(m.fit.apart**2) for m in members])))
