@@ -86,7 +86,7 @@ def _svm(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, folds: list) -> np.nd
     """A support vector machine with its pretreatment, kernel, width and C tuned on the folds."""
     warnings.simplefilter("ignore", ConvergenceWarning)  # of hopeless settings, which then lose
     axis, found = X.columns.to_numpy(), []
-    for view in candidate_views(axis, np.ones(len(axis), bool), False)[::2]:
+    for view in candidate_views(axis, np.ones(len(axis), bool))[::2]:
         scaler = StandardScaler().fit(view.apply(X.to_numpy()))
         A, B = (scaler.transform(view.apply(table.to_numpy())) for table in (X, new))
         both, p = np.vstack([A, B]), A.shape[1]
@@ -115,7 +115,7 @@ def rivals(X: pd.DataFrame, y: pd.Series, samples: np.ndarray, new: pd.DataFrame
     """What tuned PLS-DA and a tuned SVM predict."""
     labels, axis = class_response(y, len(y)), X.columns.to_numpy()
     design = StudyDesign(np.unique(samples, return_inverse=True)[1])
-    pls = TunedPLS(candidate_views(axis, np.ones(len(axis), bool), False))
+    pls = TunedPLS(candidate_views(axis, np.ones(len(axis), bool)))
     codes = pls.fit_predict(X.to_numpy(), labels, design, new.to_numpy())
     folds = design.splits(labels, 5, np.random.default_rng(0))
     return {"PLS-DA": np.asarray(labels.classes)[codes], "SVM": _svm(X, y, new, folds)}

@@ -22,6 +22,7 @@ from fdsel.study.design import StudyDesign
 _FOLDS = 5
 _FEWEST_SAMPLES = 4  # in a fold's training set
 _COLUMNS = ("points", "channels", "error", "standard_error", "pls", "pls_standard_error")
+_NOTHING = pd.DataFrame(np.empty((0, len(_COLUMNS))), columns=_COLUMNS)
 
 
 def _error(truth: Response, predicted: Array, units: Array) -> tuple[float, float]:
@@ -51,7 +52,10 @@ def trace_frontier(
     design: StudyDesign,
     seed: Seed,
 ) -> pd.DataFrame:
-    """A row for each size that every fold reached. `channels` is the median of the folds."""
+    """A row for each size that every fold reached; none if a fold cannot be fitted.
+
+    `channels` is the median of the folds.
+    """
     predicted: dict[int, list[Array]] = defaultdict(list)
     channels: dict[int, list[int]] = defaultdict(list)
     tested, pls = [], []
@@ -59,7 +63,7 @@ def trace_frontier(
         own = values[train], response.take(train), design.take(train)
         enough = len(train) and own[2].n_samples >= _FEWEST_SAMPLES
         if not (enough and varies(own[0]).any() and varies(own[1].columns()).any()):
-            continue
+            return _NOTHING.copy()  # the other folds alone would flatter it
         student = learn(*own)
         task, rows = student.course.task, student.course.lessons.rows
         for rung in student.rungs():
@@ -68,9 +72,7 @@ def trace_frontier(
             channels[rung.size].append(rung.channels)
         pls.append(TunedPLS(views).fit_predict(*own, values[held]))
         tested.append(held)
-    if not tested:
-        return pd.DataFrame(np.empty((0, len(_COLUMNS))), columns=_COLUMNS)
-    truth, units = response.take(rows := np.concatenate(tested)), design.units[rows]
+    truth, units = response.take(rows := np.concatenate(tested)), design.held_together[rows]
     rival = _error(truth, np.concatenate(pls), units)
     table = [
         (size, int(np.median(channels[size])), *_error(truth, np.concatenate(x), units), *rival)

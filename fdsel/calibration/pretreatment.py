@@ -94,31 +94,15 @@ def _finest_window(p: int) -> int:
     return (1 + (p - 1) // _MOST_POINTS) | 1 if p > 2 * _MOST_POINTS else 1
 
 
-def candidate_views(axis: Array, allowed: Array, filter_instrument: bool) -> list[View]:
-    """Raw and SNV spectra, each as it is, smoothed, and differentiated at two widths.
-
-    A filter measures the mean over one band, so for such an instrument only band means are left.
-    """
+def candidate_views(axis: Array, allowed: Array) -> list[View]:
+    """Raw and SNV spectra, each as it is, smoothed, and differentiated at two widths."""
     p = int(allowed.sum())
     narrow = max(int(np.clip(p // 40, 5, 21)), p // 100) | 1
     wide = 2 * narrow + 1
     finest = _finest_window(p)
-    if filter_instrument:
-        options = [Pretreatment(False, window, 0, 0) for window in (finest, narrow, wide)]
-    else:
-        filters = [
-            (finest, 0, 0),
-            (narrow, 0),
-            (narrow, 1),
-            (narrow + 4, 2),
-            (wide, 1),
-            (wide + 4, 2),
-        ]
-        options = [
-            Pretreatment(scatter, *spec)
-            for scatter in (False, True)[: 1 + (p >= 10)]
-            for spec in filters
-        ]
+    filters = [(finest, 0, 0), (narrow, 0), (narrow, 1), (narrow + 4, 2), (wide, 1), (wide + 4, 2)]
+    scatters = (False, True) if p >= 10 else (False,)
+    options = [Pretreatment(scatter, *spec) for scatter in scatters for spec in filters]
     views = (
         View(option, axis, allowed)
         for option in options

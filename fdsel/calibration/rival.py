@@ -59,7 +59,7 @@ class TunedPLS:
     def beside(cls, model: BaseEstimator, axis: Array) -> "TunedPLS":
         """For spectra on `axis`, without the ranges that `model` excludes."""
         allowed = allowed_points(axis, curve_option(model, "exclude"))
-        return cls(candidate_views(axis, allowed, False))
+        return cls(candidate_views(axis, allowed))
 
     def _tune(self, values: Array, response: Response, design: StudyDesign) -> tuple[View, int]:
         depth = max(1, min(_MOST_COMPONENTS, len(values) // 3))

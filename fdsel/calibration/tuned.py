@@ -139,7 +139,7 @@ class TunedModel(Predicts, PointEstimator):
         values, axis, design = curves.values, curves.axis, design_of(curves, response, groups)
         check_samples(design.n_samples, MIN_SAMPLES, type(self).__name__, design.replicates)
         allowed = allowed_points(axis, self.exclude)
-        views, stock = candidate_views(axis, allowed, False), self._stock(axis, allowed)
+        views, stock = candidate_views(axis, allowed), self._stock(axis, allowed)
         with single_blas(), progress_bar(self.progress, 2, "Calibrating") as bar:
             student = self._student(views, stock, values, response, design)
             bar.update()

@@ -27,8 +27,8 @@ class Equation:
     def coef_(self) -> Array:
         """The slopes of a linear model on the features from `transform`.
 
-        `features @ coef_.T + intercept_` is the prediction, before any root, logarithm or floor
-        that `equation` shows. For classes it gives the logits; for two, that of the second.
+        `features @ coef_.T + intercept_` is the prediction, before any root, logarithm, floor or
+        restraint that `equation` shows. For classes it gives the logits; for two, that of the second.
         """
         return self._line()[0]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import LinearModel
-from fdsel.prediction.heads import ClassHead, Head
+from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Average, CorrectScatter, LinearMap, Step, Take, widths
@@ -77,6 +77,7 @@ class Formulas:
 
     inputs: list[list[str]]
     lines: list[Sum | Deviation] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
     scores: list[str] = field(default_factory=list)
 
     def _name(self, stem: str) -> str:
@@ -144,6 +145,7 @@ def formulas(recipe: Recipe) -> Formulas:
         raise ValueError(f"There is no equation. {NOT_LINEAR}")
     found = Formulas([_input_names(item, recipe.layout.table) for item in recipe.layout.items])
     terms = [x for f in recipe.features for x in found.follow(f.steps, found.inputs[f.input])]
+    found.features = terms
     for slopes, level in zip(head[0].T, head[1].tolist(), strict=True):
         found.scores.append(found.add("score", terms, slopes, level, None))
     return found
@@ -178,6 +180,22 @@ def _line_text(line: Sum | Deviation) -> list[str]:
     return text
 
 
+def _restraint_text(head: NumberHead, score: str, features: list[str]) -> list[str]:
+    if head.restraint is None:
+        return []
+    check, back = head.restraint.leverage, head.transform
+    terms = [features[k] for k in check.columns]
+    lines = ["# Far outside the calibration set, an extreme score is held back.", "far = 0"]
+    for weights in check.whitening.T:
+        lines += _line_text(Sum("d", terms, weights, float(-check.center @ weights)))
+        lines.append("far += d * d")
+    middle = back.center - (back.shift if back.power == 1 else 0)
+    low, high = number(middle - back.unit), number(middle + back.unit)
+    excess = f"{number(head.restraint.gain)} * max(far - {number(check.limit)}, 0)"
+    lines.append(f"usual = min(max({score}, {low}), {high})")
+    return [*lines, f"{score} = usual + ({score} - usual) / (1 + {excess})"]
+
+
 def _legend(recipe: Recipe) -> str:
     if recipe.layout.table:
         return "# X[name] is a covariate, and X[name][t] a curve's value at t."
@@ -190,10 +208,6 @@ def as_text(recipe: Recipe) -> str:
     """Lines of Python that need only the standard library, and end in the prediction y."""
     found = formulas(recipe)
     lines = [_legend(recipe)]
-    if any(head.restraint for head in recipe.numbers):
-        lines.append(
-            "# Far outside the calibration set, fdsel holds back an extreme y. This does not."
-        )
     if any(isinstance(line, Deviation) for line in found.lines):
         lines.append("from statistics import pstdev")
     if any(head.transform.power == 0 for head in recipe.numbers):
@@ -206,5 +220,6 @@ def as_text(recipe: Recipe) -> str:
     for k, head in enumerate(recipe.numbers):
         name = f"y{k + 1}" if len(recipe.heads) > 1 else "y"
         remark = "" if head.name is None else f"  # {head.name!r}"
+        lines += _restraint_text(head, found.scores[k], found.features[head.first :])
         lines.append(f"{name} = {way_back(found.scores[k], head.transform)}{remark}")
     return "\n".join(lines)

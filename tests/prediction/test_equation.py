@@ -74,3 +74,11 @@ def test_what_has_no_equation():
     scaled = make_pipeline(StandardScaler(), fdsel.LMDCRegressor(model="lm")).fit(X.to_numpy(), Y)
     with pytest.raises(ValueError, match="StandardScaler cannot be written"):
         scaled.equation()
+
+
+def test_the_equation_holds_back_a_far_prediction_as_the_model_does():
+    model = fdsel.LMDCRegressorCV(max_points=5).fit(*mixtures(noise=0.5))
+    far = NEW + 3 * np.random.default_rng(0).normal(size=NEW.shape)
+    plain = model.transform(far) @ model.coef_ + model.intercept_
+    assert np.abs(np.maximum(plain, 0) - model.predict(far)).max() > 1
+    np.testing.assert_allclose(evaluated(model, far), model.predict(far), rtol=0, atol=1e-9)
