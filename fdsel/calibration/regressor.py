@@ -19,6 +19,10 @@ from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.finish import Training
 from fdsel.prediction.heads import NumberHead
 
+# The members' weights and settings have seen every row, which flatters the held-out errors as so
+# many fitted parameters would.
+_TUNING_FREEDOM = 8
+
 
 class LMDCRegressorCV(Regressor, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
@@ -121,7 +125,9 @@ class LMDCRegressorCV(Regressor, TunedModel):
         found = self._calibrate(curves, response, groups)
         outcome, scale = found.outcome, found.task.scale
         head = NumberHead(outcome.predictor, found.width, scale, restraint=outcome.restraint)
-        held = HeldOut(found.lessons.rows, scale.inverse(found.held_out[:, 0]))
+        rows, widen = found.lessons.rows, 1 + _TUNING_FREEDOM / found.design.n_samples
+        z = found.task.Y[rows, 0]
+        held = HeldOut(rows, scale.inverse(z + widen * (found.held_out[:, 0] - z)))
         training = Training([found.inputs], response.values, found.design, found.lessons.trusted)
         parts = (outcome.steps, head, held, training, found.instrument)
         self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)

@@ -28,7 +28,7 @@ class Equation:
         """The slopes of a linear model on the features from `transform`.
 
         `features @ coef_.T + intercept_` is the prediction, before any root, logarithm, floor or
-        restraint that `equation` shows. For classes it gives the logits; for two, that of the second.
+        restraint that `equation` shows. For classes it gives the logits; for two, the second's.
         """
         return self._line()[0]
 
