@@ -219,8 +219,8 @@ def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) ->
     return Reading(sources, images, along)
 
 
-def _is_image(data: Any, item: Input | None) -> bool:
-    if item is None or item.layout is not None:
+def _is_image(data: Any, item: Input) -> bool:
+    if item.layout is not None:
         return is_mapped(data)
     return kind_of(data) == "xarray" and data.ndim > 1
 

@@ -13,8 +13,7 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.progress import progress_bar
 from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
-from fdsel.estimator.routing import curve_option
-from fdsel.estimator.routing import fit_with_groups as fit_with_groups
+from fdsel.estimator.routing import curve_option, fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign

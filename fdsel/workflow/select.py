@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from fdsel.estimator.routing import fit_with_groups
 from fdsel.io.write import csv_text
-from fdsel.validation.refitting import fit_with_groups
 from fdsel.validation.resampling import point_step
 from fdsel.workflow.design import find_study_design
 from fdsel.workflow.inputs import Tell, load
