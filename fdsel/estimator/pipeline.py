@@ -20,10 +20,11 @@ from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction import predict
-from fdsel.prediction.compose import flatten, side_by_side
+from fdsel.prediction.compose import flatten
 from fdsel.prediction.limits import watch_curves
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.several import side_by_side
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import study_design

@@ -4,9 +4,9 @@ import hashlib
 import json
 
 import fdsel
-from fdsel.persistence.fields import INTEGER, TEXT, object_schema, optional
+from fdsel.persistence.fields import DEFINITIONS, INTEGER, TEXT, object_schema, optional
 from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED
-from fdsel.persistence.recipe_format import DEFINITIONS, RECIPE
+from fdsel.persistence.recipe_format import RECIPE
 from fdsel.persistence.values import Json
 
 FORMAT, FORMAT_VERSION = "fdsel model", 2

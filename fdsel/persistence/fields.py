@@ -197,7 +197,10 @@ def kind(build: type, about: str, /, **fields: Field | tuple[str, Field]) -> tup
     return build, record(build, about, **fields)
 
 
-def shared(definitions: dict[str, Json], name: str, field: Field) -> Field:
+DEFINITIONS: dict[str, Json] = {}
+
+
+def shared(name: str, field: Field) -> Field:
     """A field whose schema stands once, among the `definitions`."""
-    definitions[name] = field.schema
+    DEFINITIONS[name] = field.schema
     return Field(field.write, field.read, {"$ref": f"#/$defs/{name}"})

@@ -7,8 +7,9 @@ from fdsel.persistence.format1_recipes import model_edf, recipe_of, with_limits
 from fdsel.persistence.methods import PER_RESPONSE, PIPELINE, SKIPPED
 from fdsel.persistence.recipe_format import read_recipe, write_recipe
 from fdsel.persistence.values import Json, decode
-from fdsel.prediction.compose import flatten, side_by_side
+from fdsel.prediction.compose import flatten
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.several import side_by_side
 from fdsel.prediction.steps import require
 
 # Format 1's types, with the method and the findings that they become.

@@ -1,0 +1,134 @@
+"""A recipe's heads in a model file. The keywords here are the format, and never change."""
+
+from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
+from fdsel.persistence.fields import (
+    COLUMNS,
+    INDICES,
+    INTEGER,
+    LABELS,
+    NUMBER,
+    NUMBERS,
+    ROWS,
+    TEXT,
+    kind,
+    kinds,
+    list_of,
+    optional,
+    record,
+    shared,
+)
+from fdsel.prediction import checks, terms
+from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
+from fdsel.prediction.restraint import Restraint
+from fdsel.prediction.transform import Transform
+
+_LINEAR = kind(
+    LinearModel,
+    "Output k is (x - center) @ slopes[k] + level[k].",
+    center=NUMBERS,
+    slopes=COLUMNS,
+    level=NUMBERS,
+)
+_LINE = shared("line", _LINEAR[1])
+_STRAIGHT = kind(terms.LinearTerm, "z = (x - center) / scale", center=NUMBER, scale=NUMBER)
+_TERM = kinds(
+    straight=_STRAIGHT,
+    smooth=kind(
+        terms.SmoothTerm,
+        "z, then max(z - knots, 0)^3 @ delta - offset[0] - z offset[1].",
+        straight=("line", _STRAIGHT[1]),
+        knots=NUMBERS,
+        delta=ROWS,
+        offset=ROWS,
+    ),
+    cyclic=kind(
+        terms.CyclicTerm,
+        "sqrt(2) times the sines, then the cosines, of 2 pi k x / period; less the center.",
+        period=NUMBER,
+        center=NUMBERS,
+    ),
+    factor=kind(terms.FactorTerm, "The level's row; zeros for an unseen level.", effects=ROWS),
+)
+_PROCESS = kind(
+    GaussianProcess,
+    "The line plus ((1 + d + d^2 / 3) exp(-d)) @ weights, where d holds the distances from "
+    "(x - center) @ projection to the anchors.",
+    line=_LINE,
+    projection=ROWS,
+    anchors=ROWS,
+    weights=ROWS,
+)
+_PART = record(
+    Part,
+    "The function of x[columns].",
+    columns=INDICES,
+    function=kinds(linear=_LINEAR, gaussian_process=_PROCESS),
+)
+_FUNCTION = kinds(
+    linear=_LINEAR,
+    additive=kind(
+        terms.Additive,
+        "The line, applied to the columns of one term per feature.",
+        terms=list_of(_TERM),
+        line=_LINE,
+    ),
+    gaussian_process=_PROCESS,
+    ensemble=kind(Ensemble, "The sum of the parts.", parts=list_of(_PART)),
+)
+LEVERAGE = record(
+    checks.Leverage,
+    "|(features[columns] - center) @ whitening|^2 is at most the limit.",
+    columns=INDICES,
+    center=NUMBERS,
+    whitening=ROWS,
+    limit=NUMBER,
+)
+_RESTRAINT = record(
+    Restraint,
+    "With c = clip(f, -1, 1), f becomes c + (f - c) / (1 + gain * excess). The excess is how far "
+    "the leverage, on the head's features, lies above its limit, or else 0.",
+    leverage=LEVERAGE,
+    gain=NUMBER,
+)
+TRANSFORM = shared(
+    "transform",
+    record(
+        Transform,
+        "y = (center + unit f) ^ (1 / power) - shift, with exp for power 0; at least the floor.",
+        center=NUMBER,
+        unit=NUMBER,
+        power=NUMBER,
+        shift=NUMBER,
+        floor=optional(NUMBER),
+    ),
+)
+_ANY_HEAD = {
+    "name": optional(TEXT),
+    "function": shared("function", _FUNCTION),
+    "width": INTEGER,
+    "uncertainty": optional(
+        record(
+            Uncertainty,
+            "The covariance of the line's level and slopes; df is null where the scale is known.",
+            covariance=ROWS,
+            df=optional(NUMBER),
+        )
+    ),
+}
+HEAD = kinds(
+    number=kind(
+        NumberHead,
+        "The function of features[first : first + width], taken back through the transform.",
+        first=INTEGER,
+        transform=TRANSFORM,
+        restraint=optional(_RESTRAINT),
+        **_ANY_HEAD,
+    ),
+    classes=kind(
+        ClassHead,
+        "The probabilities are softmax(logits(function(features))).",
+        classes=LABELS,
+        logits=_LINE,
+        **_ANY_HEAD,
+    ),
+)

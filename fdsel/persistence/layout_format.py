@@ -1,0 +1,75 @@
+"""A recipe's inputs and features in a model file. The keywords here are the format, and never change."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fdsel.curves.layout import Layout
+from fdsel.persistence.fields import (
+    FLAG,
+    INDICES,
+    INTEGER,
+    NAME,
+    NUMBERS,
+    TEXT,
+    list_of,
+    one_of,
+    optional,
+    record,
+)
+from fdsel.persistence.step_format import STEPS, SUMS
+from fdsel.prediction.layout import Features, Input, Inputs, Optics
+
+
+def _layout(axis: Any, order: Any, **details: Any) -> Layout:
+    return Layout(axis, np.arange(len(axis)) if order is None else order, **details)
+
+
+_ORDER = optional(INDICES)
+_AXIS = record(
+    _layout,
+    "The ascending positions. In fit, column order[k] held positions[k]; null if it was column k.",
+    positions=("axis", NUMBERS),
+    order=replace(_ORDER, write=lambda x: _ORDER.write(x if (np.diff(x) < 0).any() else None)),
+    container=("kind", one_of("array", "frame", "xarray", "grid", "basis")),
+    name=("axis_name", TEXT),
+    labelled=FLAG,
+    labels=("names", optional(list_of(TEXT, list))),
+    unit=("axis_unit", optional(TEXT)),
+    signal_unit=optional(TEXT),
+)
+_OPTICS = record(
+    Optics,
+    "The input is the readings of filters. From a spectrum x on this axis, each is one sum.",
+    axis=("layout", _AXIS),
+    filters=("weights", SUMS[1]),
+)
+_INPUT = record(
+    Input,
+    "One input. A factor becomes the position of its label among the levels, or -1.",
+    name=NAME,
+    kind=one_of("curve", "multivariate", "scalar", "factor"),
+    axis=("layout", optional(_AXIS)),
+    levels=optional(list_of(TEXT, partial(np.array, dtype=object))),
+    ignored=INDICES,
+    optics=optional(_OPTICS),
+)
+LAYOUT = record(
+    Inputs,
+    "The inputs; for a table of covariates, also all the columns that it had in fit.",
+    inputs=("items", list_of(_INPUT)),
+    table=FLAG,
+    columns=("names", optional(list_of(NAME))),
+    named=FLAG,
+)
+
+FEATURES = record(
+    Features,
+    "Columns of the feature matrix: the steps, applied to one input in the order of its positions.",
+    input=INTEGER,
+    steps=STEPS,
+    curves=FLAG,
+    name=NAME,
+)

@@ -1,0 +1,68 @@
+"""A recipe's checks and intervals in a model file. The keywords here are the format, and never change."""
+
+from fdsel.persistence.fields import (
+    INDICES,
+    INTEGER,
+    NUMBER,
+    NUMBERS,
+    ROWS,
+    list_of,
+    optional,
+    record,
+)
+from fdsel.persistence.head_format import LEVERAGE, TRANSFORM
+from fdsel.persistence.step_format import STEPS
+from fdsel.prediction import checks
+from fdsel.prediction.intervals import Interval
+from fdsel.prediction.screen import Screen
+
+_SCALE = record(
+    checks.Scale,
+    "|x| / sqrt(|center|^2 + |spread|^2), over the channels not ignored, is from low to high.",
+    input=INTEGER,
+    center=NUMBERS,
+    spread=NUMBERS,
+    low=NUMBER,
+    high=NUMBER,
+)
+_RESIDUAL = record(
+    checks.Residual,
+    "After the steps, r = (x - center) / limit; r - r axes axes' has a mean square of at most 1.",
+    input=INTEGER,
+    steps=STEPS,
+    center=NUMBERS,
+    axes=ROWS,
+    limit=NUMBERS,
+)
+_RANGES = list_of(
+    record(checks.Range, "The column is from low to high.", column=INTEGER, low=NUMBER, high=NUMBER)
+)
+_INTERVAL = record(
+    Interval,
+    "On the transform's scale: the prediction +- factor * sqrt(1 + weight * reach). The reach is "
+    "the leverage without its limit, on the head's features, or else the head's own variance.",
+    transform=TRANSFORM,
+    weight=NUMBER,
+    leverage=optional(LEVERAGE),
+    levels=NUMBERS,
+    factors=NUMBERS,
+)
+_MEMBERSHIP = record(
+    checks.Membership,
+    "For one of the centers, |(features[columns] - center) @ whitening|^2 is at most the limit.",
+    columns=INDICES,
+    centers=ROWS,
+    whitening=ROWS,
+    limit=NUMBER,
+)
+SCREEN = record(
+    Screen,
+    "The checks of a new sample, and an interval per head.",
+    scales=list_of(_SCALE),
+    residuals=list_of(_RESIDUAL),
+    leverages=list_of(LEVERAGE),
+    memberships=list_of(_MEMBERSHIP),
+    covariates=_RANGES,
+    responses=_RANGES,
+    intervals=list_of(_INTERVAL),
+)

@@ -1,0 +1,46 @@
+"""A recipe's steps in a model file. The keywords here are the format, and never change."""
+
+from fdsel.persistence.fields import (
+    INDICES,
+    INTEGER,
+    NUMBER,
+    NUMBERS,
+    kind,
+    kinds,
+    list_of,
+    one_of,
+    optional,
+    record,
+    shared,
+)
+from fdsel.prediction import steps
+
+_SUM = record(
+    steps.Run,
+    "x[start : start + len(weights)] @ weights + offset",
+    start=INTEGER,
+    weights=NUMBERS,
+    offset=NUMBER,
+)
+SUMS = kind(steps.LinearMap, "One output per sum.", sums=("runs", list_of(_SUM)))
+_STEP = kinds(
+    take=kind(steps.Take, "x[columns]", columns=INDICES),
+    sums=SUMS,
+    scatter=kind(
+        steps.CorrectScatter,
+        "SNV: (x - mean(x)) / std(x). With a reference r, MSC: (x - a) / b, where x ~ a + b r.",
+        reference=optional(NUMBERS),
+    ),
+    average=kind(steps.Average, "The mean of each `count` adjacent columns.", count=INTEGER),
+    derivative=kind(
+        steps.Differentiate,
+        "The derivative of the whole curve, from `size` B-splines or in a window of that size.",
+        positions=("axis", NUMBERS),
+        ignored=INDICES,
+        method=one_of("bspline", "savgol", "finite"),
+        order=INTEGER,
+        size=INTEGER,
+        degree=INTEGER,
+    ),
+)
+STEPS = list_of(shared("step", _STEP))
