@@ -3,6 +3,7 @@ from . import plotting as plotting
 from .additive.estimators import AdditiveClassifier as AdditiveClassifier
 from .additive.estimators import AdditiveRegressor as AdditiveRegressor
 from .calibration.classifier import LMDCClassifierCV as LMDCClassifierCV
+from .calibration.pls import PLSRegressorCV as PLSRegressorCV
 from .calibration.regressor import LMDCRegressorCV as LMDCRegressorCV
 from .curves.convert import as_curves as as_curves
 from .curves.convert import to_xarray as to_xarray
@@ -27,6 +28,7 @@ from .persistence.model_file import save as save
 from .prediction.recipe import Recipe as Recipe
 from .preprocessing.basis import BasisExpansion as BasisExpansion
 from .preprocessing.derivative import Derivative as Derivative
+from .preprocessing.resample import Resample as Resample
 from .preprocessing.scatter import MSC as MSC
 from .preprocessing.scatter import SNV as SNV
 from .sdr.distance import trace_correlation_distance as trace_correlation_distance

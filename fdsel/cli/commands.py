@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fdsel
+from fdsel.cli import maintenance
 from fdsel.cli.console import FriendlyGroup, announce_compilation, remark
 from fdsel.cli.reading import (
     COMMANDS,
@@ -130,7 +131,7 @@ def _selects(command: Command) -> Command:
 
 
 @click.group(
-    commands=COMMANDS,
+    commands=[*COMMANDS, *maintenance.COMMANDS],
     cls=FriendlyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

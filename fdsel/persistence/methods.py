@@ -78,7 +78,14 @@ _DIRECTIONS = {
     "refined": ("n_refined_", INTEGER),
     "dimension_tests": ("dimension_tests_", optional(TABLE)),
 }
+_TRANSFERRED = {
+    "standards": ("n_standards_", INTEGER),
+    "corrections": ("corrections_", TABLE),
+    "figures": ("figures_", TABLE),
+    "cautions": ("cautions_", list_of(TEXT, list)),
+}
 METHODS = {
+    "resample": _method("Resample"),
     "derivative": _method("Derivative"),
     "derivative columns": _method("DerivativeColumns"),
     "snv": _method("SNV"),
@@ -92,6 +99,9 @@ METHODS = {
     "lmdc classification": _method("LMDCClassifier", **_STEPWISE),
     "tuned regression": _method("LMDCRegressorCV", **_TUNED),
     "tuned classification": _method("LMDCClassifierCV", **_TUNED),
+    "pls regression": _method("PLSRegressorCV", pretreatment=("pretreatment_", TEXT), **_STEPS),
+    "transferred regression": _method("TransferredRegressor", **_TRANSFERRED),
+    "transferred classification": _method("TransferredClassifier", **_TRANSFERRED),
     "additive regression": _method("AdditiveRegressor", **_ADDITIVE),
     "additive classification": _method("AdditiveClassifier", **_ADDITIVE),
     "forward regression": _method("ForwardRegressor", **_FORWARD),

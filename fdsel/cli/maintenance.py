@@ -1,0 +1,5 @@
+"""The commands that look after a model in use."""
+
+import click
+
+COMMANDS: list[click.Command] = []
