@@ -1,4 +1,4 @@
-"""A recipe's heads in a model file. The keywords here are the format, and never change."""
+"""A recipe's heads in a model file. The keywords are the format."""
 
 from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
 from fdsel.persistence.fields import (

@@ -1,4 +1,4 @@
-"""A recipe's inputs and features in a model file. The keywords here are the format, and never change."""
+"""A recipe's inputs and features in a model file. The keywords are the format."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""The recipe in a model file. The keywords here are the format, and never change."""
+"""The recipe in a model file. The keywords are the format."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""A recipe's checks and intervals in a model file. The keywords here are the format, and never change."""
+"""A recipe's checks and intervals in a model file. The keywords are the format."""
 
 from fdsel.persistence.fields import (
     INDICES,
