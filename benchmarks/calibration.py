@@ -27,7 +27,7 @@ from sklearn.svm import SVC
 
 import fdsel
 from fdsel.calibration import distillation, members
-from fdsel.calibration.pretreatment import candidate_views
+from fdsel.calibration.pretreatment import Viewed, candidate_views
 from fdsel.calibration.rival import TunedPLS
 from fdsel.curves.response import class_response
 from fdsel.numerics.arrays import standardize
@@ -87,8 +87,8 @@ def _svm(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, folds: list) -> np.nd
     warnings.simplefilter("ignore", ConvergenceWarning)  # of hopeless settings, which then lose
     axis, found = X.columns.to_numpy(), []
     for view in candidate_views(axis, np.ones(len(axis), bool))[::2]:
-        scaler = StandardScaler().fit(view.apply(X.to_numpy()))
-        A, B = (scaler.transform(view.apply(table.to_numpy())) for table in (X, new))
+        scaler = StandardScaler().fit(Viewed(X.to_numpy())(view))
+        A, B = (scaler.transform(Viewed(table.to_numpy())(view)) for table in (X, new))
         both, p = np.vstack([A, B]), A.shape[1]
         widths = (0.01, 0.1, 1)
         for K in (both @ A.T / p, *(rbf_kernel(both, A, gamma=width / p) for width in widths)):
@@ -144,9 +144,11 @@ def _squared_correlation(X: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     return np.mean((standardize(residuals).T @ standardize(X) / len(X)) ** 2, axis=0)
 
 
-def _peak_path(X: np.ndarray, guides: np.ndarray, most: int) -> tuple[list[int], np.ndarray]:
+def _peak_path(
+    X: np.ndarray, guides: np.ndarray, most: int, rows: np.ndarray
+) -> tuple[list[int], np.ndarray]:
     """Recursive LMDC: each point is the best of the leading peaks of distance correlation."""
-    state, left = Deflation(X, guides), []
+    state, left = Deflation(X[rows], guides[rows]), []
     while len(left) < most and (gains := state.gains()).max() > 0:
         curve = dcor_columns(state.columns, vector_variable(state.residuals[:, 0]), 1)
         peaks = local_maxima(curve, [slice(0, len(curve))], gains >= 0)[:LEADING_PEAKS]

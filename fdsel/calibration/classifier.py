@@ -10,16 +10,17 @@ from fdsel.calibration.final_models import calibrated_logits, fit_discriminant
 from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View
 from fdsel.calibration.students import Task
-from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
+from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import Response, class_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Classifier
+from fdsel.estimator.responses import Subject, Subjects
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.prediction.class_weights import ClassWeight, class_weights, weighted
-from fdsel.prediction.finish import Training
-from fdsel.prediction.heads import ClassHead
+from fdsel.prediction.heads import ClassHead, Head
+from fdsel.study.samples import design_of
 
 
 class LMDCClassifierCV(Classifier, TunedModel):
@@ -83,19 +84,19 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
         return Task(Y / Y.std(), decide, mistakes=mistakes, surprise=surprise)
 
+    def _head(self, subject: Subject, found: Calibration) -> tuple[Head, None]:
+        classes = np.asarray(subject.response.classes)
+        codes = subject.response.values[found.course.lessons.rows]
+        # A mean that leaves a row out would point away from that row's class.
+        scores = found.held_out if found.width else np.zeros(found.held_out.shape)
+        logits = calibrated_logits(scores, codes, len(classes))
+        head = ClassHead(found.outcome.predictor, found.width, classes, logits)
+        return weighted(head, self.class_weight, codes), None
+
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Fit. Replicates count as one sample, and batches or runs are held out whole."""
         curves = self._training_curves(X, MIN_SAMPLES)
         response = class_response(y, len(curves.values))
-        classes, codes = np.asarray(response.classes), response.values
-        found = self._calibrate(curves, response, groups)
-        rows, outcome = found.lessons.rows, found.outcome
-        # A mean that leaves a row out would point away from that row's class.
-        scores = found.held_out if found.width else np.zeros(found.held_out.shape)
-        logits = calibrated_logits(scores, codes[rows], len(classes))
-        head = ClassHead(outcome.predictor, found.width, classes, logits)
-        head = weighted(head, self.class_weight, codes[rows])
-        training = Training([found.inputs], codes, found.design)
-        parts = (outcome.steps, head, None, training, found.instrument)
-        self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)
+        design = design_of(curves, response, groups)
+        self._calibrate(curves, Subjects(curves.values, response, design))
         return self

@@ -4,13 +4,14 @@ Choosing a few points on a few noisy reference values overfits. So a committee o
 models first denoises the response, and the points are then chosen to reproduce the committee.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from fdsel.calibration.members import (
+    Function,
     Kernel,
     Member,
     Ridge,
@@ -18,8 +19,9 @@ from fdsel.calibration.members import (
     fit_view,
     mean_member,
     sparse_member,
+    with_turned,
 )
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import View, Viewed
 from fdsel.calibration.reference_errors import gross_errors, gross_limit, relative_noise
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.pca import principal_axes
@@ -30,7 +32,7 @@ from fdsel.study.design import StudyDesign
 
 _TEMPERATURE = 3.0  # no member is the true model, so likelihood ratios overstate the evidence
 _SIGNIFICANT = 7.0  # the gain in score over the mean that noise seldom reaches
-_LEAST_VOTE = 0.1  # of the largest
+_LEAST_VOTE = 0.05  # of the largest
 _JOINT_VIEWS, _JOINT_BANDS = 6, 32
 # The rank of a view, its number of band weights if any, and the whitening.
 _SINGLE_VIEWS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
@@ -76,22 +78,27 @@ class Committee:
                 totals[view] = totals.get(view, 0.0) + float(weight) / len(member.views)
         return dict(sorted(totals.items(), key=lambda item: -round(item[1], 9)))
 
-    def predict(self, values: Array) -> Array:
-        """(n, outputs) from whole spectra."""
-        seen = cache(lambda view: view.apply(values))
-        return np.tensordot(
-            self.weights, [m.fit.model.predict(m.inputs(seen)) for m in self.members], 1
-        )
+    def _models(self, seen: Viewed) -> Iterator[tuple[float, Function, Array]]:
+        for member, weight in zip(self.members, self.weights, strict=True):
+            sums = member.sums(seen)
+            yield from ((weight * share, model, sums) for share, model in member.models)
 
-    def tangents(self, values: Array, at: Array) -> tuple[Array, Array]:
+    def on(self, seen: Viewed) -> Array:
+        """(n, outputs)."""
+        return np.sum([w * model.predict(sums) for w, model, sums in self._models(seen)], axis=0)
+
+    def predict(self, values: Array) -> Array:
+        """The same, from whole spectra."""
+        return self.on(Viewed(values))
+
+    def tangents(self, seen: Viewed, at: Array) -> tuple[Array, Array]:
         """Linear functions of the spectra: the mean of its tangents at the rows `at`, and `bends`.
 
         The tangents differ along the bends, so points that can rebuild those keep what is curved
         in the relation. Each is as large as the error that its loss would cause.
         """
-        seen, lines = cache(lambda view: view.apply(values)), np.zeros((1, len(at), 1))
-        for member, weight in zip(self.members, self.weights, strict=True):
-            model, X = member.fit.model, member.inputs(seen)
+        lines = np.zeros((1, len(at), 1))
+        for weight, model, X in self._models(seen):
             own = (
                 model.tangents(X, at)
                 if isinstance(model, GaussianProcess)
@@ -99,7 +106,7 @@ class Committee:
             )
             lines = lines + weight * (own - own.mean(axis=0))
         mean = lines.mean(axis=1)
-        rest = (lines - mean[:, None]).reshape(len(values), -1) / np.sqrt(len(at))
+        rest = (lines - mean[:, None]).reshape(len(mean), -1) / np.sqrt(len(at))
         if not np.abs(rest).max() > 1e-9:
             return mean, rest[:, :0]
         return mean, rest @ principal_axes(rest, _BENDS)[0]
@@ -113,6 +120,7 @@ def _voting(members: list[Member], votes: Array, rows: Array) -> Committee:
 class _Survey(NamedTuple):
     """A first look: the views, likeliest first, and a `quick` committee to judge the references."""
 
+    seen: Viewed
     ridges: list[Ridge]
     sparse: list[Member]
     quick: Committee
@@ -127,22 +135,23 @@ def _survey(
     design: StudyDesign,
     n_jobs: int | None,
 ) -> _Survey:
-    values, Y = values[rows], Y[rows]
+    seen, Y = Viewed(values[rows]), Y[rows]
     splits = (
         [] if design.independent else design.take(rows).splits(Y, _FOLDS, np.random.default_rng(0))
     )
-    found = thread_map(lambda view: fit_view(view, values, Y), views, n_jobs)
+    found = thread_map(lambda view: fit_view(view, seen, Y), views, n_jobs)
     ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
         raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
     sparse = thread_map(lambda ridge: sparse_member(ridge, Y, splits), ridges, n_jobs)
     sparse = sorted(sparse, key=lambda member: round(member.fit.score, 6))[:_SPARSE_MEMBERS]
-    sparse.append(curved_member(list(filter(None, found)), Y, splits))
     curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(Y, None, splits, 0.5)
+    left = min(curved, sparse[0], key=lambda member: round(member.fit.score, 3)).fit.held_out
+    sparse += filter(None, [curved_member(list(filter(None, found)), Y, left, splits)])
     members = [ridges[0].member, curved, *sparse]
     scores = np.array([member.fit.score for member in members])
     votes = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
-    return _Survey(ridges, sparse, _voting(members, votes, rows), splits)
+    return _Survey(seen, ridges, sparse, _voting(members, votes, rows), splits)
 
 
 def _flattered(member: Member, factor: float) -> Member:
@@ -158,14 +167,15 @@ def _processes(
     factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** _FLATTERY
 
     def fit(plan: tuple[int, int, float] | None) -> Member:
-        if plan is None:
-            return _flattered(weighted.process(Y, noise, survey.splits, 0.5, stretch=True), factor)
-        rank, bands, whitening = plan
-        kernel = Kernel.of([survey.ridges[rank]])
-        if not bands:
-            return kernel.process(Y, noise, survey.splits, whitening)
-        member = kernel.weighted(Y, noise, bands).process(Y, noise, survey.splits, whitening)
-        return _flattered(member, factor)
+        kernel, whitening = weighted, 0.5
+        if plan is not None:
+            rank, bands, whitening = plan
+            kernel = Kernel.of([survey.ridges[rank]])
+            if not bands:
+                return kernel.process(Y, noise, survey.splits, whitening)
+            kernel = kernel.weighted(Y, noise, bands)
+        member = _flattered(kernel.process(Y, noise, survey.splits, whitening), factor)
+        return with_turned(member, survey.seen, Y, noise)
 
     plans = [plan for plan in _SINGLE_VIEWS if plan[0] < len(survey.ridges)]
     return thread_map(fit, [None, *plans], n_jobs)
@@ -199,7 +209,8 @@ def _convene(
         errors.append(fair)
     if survey.splits:  # a few batches are a shaky guide, so the single rows keep half the say
         errors = list(np.sqrt(np.multiply(errors, [np.mean(m.fit.apart**2) for m in members])))
-    committee = _voting(members, 1 / (np.array(errors) + 1e-30), rows)
+    says = np.array([1 / member.models[0][0] for member in members])
+    committee = _voting(members, says / (np.array(errors) + 1e-30), rows)
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
     fooled = survey.splits and not _beats(committee.held_out, mean.fit.apart, survey.splits)
     return nothing if fooled else committee

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.final_models import fit_family, fit_process
+from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.lessons import Lessons
 from fdsel.calibration.pretreatment import View
-from fdsel.numerics.arrays import Array, spread_rows, standardize
-from fdsel.numerics.regression.recursion import exchange, least_squares_path
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.regression.likelihood import START
+from fdsel.numerics.regression.recursion import exchange, least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
 
 # What each of these must take off the squared error, as a share of it.
@@ -19,7 +20,7 @@ _POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.002, 0.02, 0.01
 _DEARER = 0.075  # the growth of a point's mean price with their number
 _EMPHASIS = 1.5  # on the committee's bends, beside its values
 _FINALISTS = 3
-_JUDGING_ROWS = 800
+_SCREENING_ROWS, _TRIAL_ROWS, _JUDGING_ROWS, _TUNING_ROWS = 300, 400, 400, 120
 _CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
 _FIRST_SIZE = 20
 _HOPELESS = 0.02  # a size that costs this much more than the best ends the walk
@@ -38,7 +39,7 @@ class Trial:
     misses: Array
     points: list[list[int]]
 
-    @property
+    @cached_property
     def error(self) -> float:
         """The mean squared miss."""
         return float(np.mean(self.misses**2))
@@ -67,8 +68,8 @@ def _guides(lessons: Lessons, family: str, emphasis: float = _EMPHASIS) -> Array
     )
 
 
-def _path(X: Array, guides: Array, most: int) -> tuple[list[int], Array]:
-    return least_squares_path(standardize(X), guides, min(most, len(X) // 2))
+def _path(A: Array, guides: Array, most: int, rows: Array) -> tuple[list[int], Array]:
+    return least_squares_path(A, guides, min(most, len(rows) // 2), rows)
 
 
 def _cheapest(trials: list[Trial], noise: float) -> Trial:
@@ -79,42 +80,59 @@ class _Contest:
     """One family's trials on the most promising views. Each fold chooses its own points."""
 
     def __init__(
-        self, seen: dict[View, Array], lessons: Lessons, most: int, family: str, n_jobs: int | None
+        self, views: list[View], lessons: Lessons, most: int, family: str, n_jobs: int | None
     ) -> None:
-        self.seen, self.lessons, self.family, self.n_jobs = seen, lessons, family, n_jobs
+        self.lessons, self.family, self.n_jobs = lessons, family, n_jobs
         guides, self.splits = _guides(lessons, family), lessons.splits()
-        first = min(most, _FIRST_SIZE)
-        found = thread_map(lambda X: _path(X, guides, first)[1], list(seen.values()), n_jobs)
-        left = {view: round(x.min(initial=1), 12) for view, x in zip(seen, found, strict=True)}
-        ranked = sorted(seen, key=left.__getitem__)
+        first, some = min(most, _FIRST_SIZE), spread_rows(len(guides), _SCREENING_ROWS)
+
+        def left(view: View) -> float:
+            shares = _path(lessons.seen.standard(view), guides, first, some)[1]
+            return round(shares.min(initial=1), 12)
+
+        ranked = [views[k] for k in np.argsort(thread_map(left, views, n_jobs), kind="stable")]
         frugal = [view for view in ranked if not view.pretreatment.snv]
-        self.views = list(dict.fromkeys(ranked[:_FINALISTS] + frugal[:1]))
+        finalists = list(dict.fromkeys(ranked[:_FINALISTS] + frugal[:1]))
 
         def select(view: View) -> list[list[int]]:
-            return [_path(seen[view][~out], guides[~out], most)[0] for out in self.splits]
+            A = lessons.seen.standard(view)
+            return [_path(A, guides, most, np.flatnonzero(~out))[0] for out in self.splits]
 
-        self.paths = dict(zip(self.views, thread_map(select, self.views, n_jobs), strict=True))
+        self.paths = dict(zip(finalists, thread_map(select, finalists, n_jobs), strict=True))
         self.longest = {view: max(map(len, paths)) for view, paths in self.paths.items()}
+        self.logs = [START] * len(self.splits)  # each fold's last process is its next one's start
 
     def attempt(self, view: View, count: int) -> Trial:
         Y, chosen = self.lessons.targets, [path[:count] for path in self.paths[view]]
 
         def miss(fold: int) -> Array:
-            points, out = self.seen[view][:, chosen[fold]], self.splits[fold]
-            return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
+            points, out = self.lessons.seen(view)[:, chosen[fold]], self.splits[fold]
+            if self.family != "gp" or not chosen[fold]:
+                return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
+            rows = np.flatnonzero(~out)
+            rows = rows[spread_rows(len(rows), _TRIAL_ROWS)]
+            process = process_on(points[rows], Y[rows], _TUNING_ROWS, self.logs[fold])
+            self.logs[fold] = process.logs
+            return Y[out] - process.model().predict(points[out])
 
-        misses, n_jobs = np.empty(Y.shape), 1 if self.family == "lm" else self.n_jobs
-        for out, own in zip(self.splits, thread_map(miss, range(len(chosen)), n_jobs), strict=True):
+        misses, found = np.empty(Y.shape), thread_map(miss, range(len(chosen)), self.n_jobs)
+        for out, own in zip(self.splits, found, strict=True):
             misses[out] = own
         return Trial(view, count, self.family, misses, chosen)
 
-    def every_size(self) -> list[Trial]:
-        return [
-            self.attempt(view, count)
-            for view, longest in self.longest.items()
-            for count in range(longest + 1)
-            if count <= 12 or count % 2 == 0 or count == longest
-        ]
+    def lines(self) -> list[Trial]:
+        """A line at every size."""
+        Y, trials = self.lessons.targets, []
+        for view, longest in self.longest.items():
+            sizes = [k for k in range(longest + 1) if k <= 12 or k % 2 == 0 or k == longest]
+            misses, paths = np.empty((len(sizes), *Y.shape)), self.paths[view]
+            for out, path in zip(self.splits, paths, strict=True):
+                points = self.lessons.seen.standard(view)[:, path]
+                nested = nested_predictions(points[~out], Y[~out], points[out])
+                misses[:, out] = Y[out] - nested[np.minimum(sizes, len(path))]
+            for size, own in zip(sizes, misses, strict=True):
+                trials.append(Trial(view, size, "lm", own, [path[:size] for path in paths]))
+        return trials
 
     def walk(self) -> list[Trial]:
         """Each view at one size; then the best at smaller and larger ones, while that pays."""
@@ -137,12 +155,11 @@ def cross_validate(
     views: list[View], lessons: Lessons, most: int, families: tuple[str, ...], n_jobs: int | None
 ) -> list[Trial]:
     """Try each size with a line; where that falls short, try the curved one of the `families`."""
-    seen = {view: view.apply(lessons.values) for view in views}
-    trials = _Contest(seen, lessons, most, "lm", n_jobs).every_size()
+    trials = _Contest(views, lessons, most, "lm", n_jobs).lines()
     line = _cheapest(trials, lessons.least_noise)
     enough = "lm" in families and line.error <= 2 * _CURVE_PRICE * lessons.least_noise + 1e-14
     if families[-1] != "lm" and not enough:
-        trials += _Contest(seen, lessons, most, families[-1], n_jobs).walk()
+        trials += _Contest(views, lessons, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
 
 
@@ -171,23 +188,22 @@ def choose(
     several sets are drawn up, and the process itself picks one.
     """
     best = _cheapest(trials, lessons.least_noise)
-    X = best.view.apply(lessons.values)
-    A = standardize(X)
+    A = lessons.seen.standard(best.view)
 
     def draw_up(emphasis: float) -> list[int]:
         guides = _guides(lessons, best.family, emphasis)
-        return exchange(A, guides, _path(X, guides, best.count)[0], 2)
+        return exchange(A, guides, _path(A, guides, best.count, np.arange(len(A)))[0], 2)
 
     if not (thorough and best.family == "gp" and best.count):
         return best, draw_up(_EMPHASIS)
-    rows = spread_rows(len(X), _JUDGING_ROWS)
-
-    def error(columns: list[int]) -> float:
-        misses = fit_process(X[rows][:, columns], lessons.targets[rows]).held_out
-        return round(float(np.log(lessons.least_noise + np.mean(misses**2) + 1e-14)), 4)
-
+    rows = spread_rows(len(A), _JUDGING_ROWS)
     sets = [draw_up(factor * _EMPHASIS) for factor in (1, 0.5, 2)] + best.points
-    return best, min(filter(None, sets), key=error, default=[])
+    logs, scores = START, []
+    for columns in (sets := [columns for columns in sets if columns]):
+        process = process_on(A[:, columns][rows], lessons.targets[rows], _TUNING_ROWS, logs)
+        logs = process.logs
+        scores.append(round(process.score(), 1))
+    return best, sets[int(np.argmin(scores))]
 
 
 def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:

@@ -8,20 +8,18 @@ from fdsel.additive.heads import gaussian_function
 from fdsel.additive.terms import smooth_term
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
-from fdsel.numerics.regression.anchors import move_anchors
-from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
-from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
-from fdsel.numerics.regression.ridge import Evidenced, fit_linear
+from fdsel.numerics.regression.functions import LinearModel, Predictor
+from fdsel.numerics.regression.gaussian_process import TunedProcess, tune_process
+from fdsel.numerics.regression.likelihood import START
+from fdsel.numerics.regression.ridge import fit_linear
 
 FAMILIES = ("lm", "gam", "gp")
 _FACTORS = np.geomspace(2, 1e-4, 100)
 
 
-def fit_process(
-    points: Array, Y: Array, tuning_rows: int = 200, *, judged: bool = True
-) -> Evidenced:
+def process_on(points: Array, Y: Array, tuning_rows: int, start: Array = START) -> TunedProcess:
     """A Gaussian process on a few points."""
-    return fit_gaussian_process(
+    return tune_process(
         points,
         Y,
         center_and_scale(points)[1],
@@ -29,26 +27,23 @@ def fit_process(
         components=points.shape[1],
         tuning_rows=tuning_rows,
         whiten_linear=True,
-        judged=judged,
+        start=start,
     )
 
 
-def fit_family(family: str, points: Array, Y: Array, *, final: bool = False) -> Predictor:
+def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Predictor:
     """A linear model, an additive model or a Gaussian process, of Y with about unit variance.
 
-    A `final` one holds no sample's values, so that it can be handed over.
+    One that is to be handed over keeps nothing of its first rows, the `hidden` ones.
     """
     if family == "lm" or not points.shape[1]:
         return fit_linear(points, Y)
     if family == "gam":
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
-        return gaussian_function(models, final=final)
-    tuning_rows = 800 if len(Y) >= 3000 else 300 if final else 200
-    process = fit_process(points, Y, tuning_rows, judged=False).model
-    return (
-        move_anchors(process, points) if final and isinstance(process, GaussianProcess) else process
-    )
+        return gaussian_function(models, final=bool(hidden))
+    process = process_on(points, Y, 800 if len(Y) >= 3000 else 300 if hidden else 200)
+    return process.anchored(hidden) if hidden else process.model()
 
 
 def _log_sizes(codes: Array, n_classes: int) -> Array:

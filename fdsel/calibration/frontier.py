@@ -4,20 +4,22 @@ The scores that guide a search are no such error: their targets come from a comm
 every reference. So each fold here gets a committee and a search of its own.
 """
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.learner import Learner
 from fdsel.calibration.rival import TunedPLS
 from fdsel.calibration.whole_spectrum import Student
 from fdsel.curves.options import generator
 from fdsel.curves.response import Response
-from fdsel.curves.types import Seed
+from fdsel.estimator.responses import Subject, Subjects
 from fdsel.numerics.arrays import Array, varies
-from fdsel.study.design import StudyDesign
+from fdsel.numerics.threads import single_blas, thread_map
+from fdsel.study.design import Split
 
 _FOLDS = 5
 _FEWEST_SAMPLES = 4  # in a fold's training set
@@ -44,39 +46,79 @@ def _error(truth: Response, predicted: Array, units: Array) -> tuple[float, floa
     return peak * mean**0.5, peak * spread / (2 * mean**0.5 or 1.0)  # by the delta method
 
 
-def trace_frontier(
-    learn: Callable[[Array, Response, StudyDesign], Student],
-    views: list[View],
-    values: Array,
-    response: Response,
-    design: StudyDesign,
-    seed: Seed,
-) -> pd.DataFrame:
-    """A row for each size that every fold reached; none if a fold cannot be fitted.
+class Marks(NamedTuple):
+    """What one fold's models of each size predict for its `held` rows, and what PLS does."""
 
-    `channels` is the median of the folds.
-    """
-    predicted: dict[int, list[Array]] = defaultdict(list)
-    channels: dict[int, list[int]] = defaultdict(list)
-    tested, pls = [], []
-    for train, held in design.splits(response, _FOLDS, generator(seed)):
-        own = values[train], response.take(train), design.take(train)
-        enough = len(train) and own[2].n_samples >= _FEWEST_SAMPLES
-        if not (enough and varies(own[0]).any() and varies(own[1].columns()).any()):
-            return _NOTHING.copy()  # the other folds alone would flatter it
-        student = learn(*own)
-        task, rows = student.course.task, student.course.lessons.rows
-        for rung in student.rungs():
-            scores = (rung.predictor.predict(rung.measure(values[k])) for k in (train[rows], held))
-            predicted[rung.size].append(task.decide(rows, *scores))
-            channels[rung.size].append(rung.channels)
-        pls.append(TunedPLS(views).fit_predict(*own, values[held]))
-        tested.append(held)
-    truth, units = response.take(rows := np.concatenate(tested)), design.held_together[rows]
-    rival = _error(truth, np.concatenate(pls), units)
+    held: Array
+    predicted: dict[int, Array]
+    channels: dict[int, int]
+    pls: Array
+
+
+def _mark(student: Student, subject: Subject, new: Array, held: Array) -> Marks:
+    course, predicted, channels = student.course, {}, {}
+    rows = course.lessons.rows
+    for rung in student.rungs():
+        scores = (rung.predictor.predict(rung.measure(x)) for x in (course.values[rows], new))
+        predicted[rung.size], channels[rung.size] = course.task.decide(rows, *scores), rung.channels
+    pls = TunedPLS(course.views).fit_predict(subject.values, subject.response, subject.design, new)
+    return Marks(held, predicted, channels, pls)
+
+
+def _table(folds: Sequence[Marks], whole: Subjects, k: int) -> pd.DataFrame:
+    """A row for each size that every fold reached. `channels` is the median of the folds."""
+    held = np.concatenate([fold.held for fold in folds])
+    known, truth = whole.response.take(held).each()[k]
+    units = whole.design.held_together[held[known]]
+
+    def error(predicted: list[Array]) -> tuple[float, float]:
+        return _error(truth, np.concatenate(predicted)[known], units)
+
+    rival = error([fold.pls for fold in folds])
     table = [
-        (size, int(np.median(channels[size])), *_error(truth, np.concatenate(x), units), *rival)
-        for size, x in sorted(predicted.items())
-        if len(x) == len(tested)
+        (
+            size,
+            int(np.median([fold.channels[size] for fold in folds])),
+            *error([fold.predicted[size] for fold in folds]),
+            *rival,
+        )
+        for size in sorted(set.intersection(*(set(fold.predicted) for fold in folds)))
     ]
     return pd.DataFrame(table, columns=_COLUMNS)
+
+
+def _can_learn(subject: Subject) -> bool:
+    enough = len(subject.rows) and subject.design.n_samples >= _FEWEST_SAMPLES
+    return bool(
+        enough and varies(subject.values).any() and varies(subject.response.columns()).any()
+    )
+
+
+@dataclass
+class Frontier:
+    """It costs several fits, so it waits until it is asked for. Until then it holds the spectra."""
+
+    learner: Learner
+    whole: Subjects | None
+    _tables: list[pd.DataFrame] = field(default_factory=list)
+
+    def _trace(self, whole: Subjects) -> list[pd.DataFrame]:
+        splits = whole.design.splits(whole.response.filled(), _FOLDS, generator(self.learner.seed))
+        if not all(_can_learn(x) for train, _ in splits for x in whole.take(train).each()):
+            return [_NOTHING.copy() for _ in whole.names]  # the other folds alone would flatter it
+        learner = replace(self.learner, n_jobs=1)
+
+        def fold(split: Split) -> list[Marks]:
+            subjects, held = whole.take(split[0]).each(), split[1]
+            new = whole.values[held]
+            return learner.teach(subjects, lambda k, own: _mark(own, subjects[k], new, held))
+
+        folds = thread_map(fold, splits, self.learner.n_jobs)
+        return [_table(own, whole, k) for k, own in enumerate(zip(*folds, strict=True))]
+
+    def table(self, k: int) -> pd.DataFrame:
+        """That of one response; empty if a fold cannot be fitted."""
+        if self.whole is not None:
+            with single_blas():
+                self._tables, self.whole = self._trace(self.whole), None
+        return self._tables[k]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdsel.calibration.committee import Committee
+from fdsel.calibration.pretreatment import Viewed
 from fdsel.calibration.reference_errors import gross_errors
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
@@ -30,7 +31,7 @@ class Lessons:
     `least_noise` is `noise` without the part that whole batches or runs share.
     """
 
-    values: Array
+    seen: Viewed
     targets: Array
     folds: Array
     rows: Array
@@ -39,6 +40,11 @@ class Lessons:
     trend: Array
     bends: Array
     least_noise: float
+
+    @property
+    def values(self) -> Array:
+        """The spectra themselves."""
+        return self.seen.values
 
     @property
     def denoised(self) -> bool:
@@ -99,6 +105,13 @@ class Units:
         return self.design.take(np.flatnonzero(self.seen)[first])
 
 
+def _partners(folds: Array, parents: Array, rng: np.random.Generator) -> Array:
+    """For each parent, a random row of its fold."""
+    sizes, own = np.bincount(folds), folds[parents]
+    starts = np.cumsum(sizes) - sizes
+    return np.argsort(folds, kind="stable")[starts[own] + rng.integers(sizes[own])]
+
+
 def prepare_lessons(
     committee: Committee,
     values: Array,
@@ -109,14 +122,15 @@ def prepare_lessons(
 ) -> Lessons:
     """From a committee that was fitted on the means of up to `COMMITTEE_ROWS` units."""
     units, design = samples.codes, samples.design
-    count, fitted = units.max() + 1, group_means(map_rows(committee.predict, values), units)
-    own_error, sound = np.zeros(fitted.shape), committee.rows
+    count = units.max() + 1
+    own_error, sound = np.zeros((count, Y.shape[1])), committee.rows
     if denoise := count <= COMMITTEE_ROWS:
         own_error[sound] = committee.held_out
     else:
         sound = np.arange(count)
         if leniency is not None:
-            misses = (group_means(Y, units) - fitted)[:, 0] / group_means(leniency, units)
+            misses = group_means(Y - map_rows(committee.predict, values), units)[:, 0]
+            misses /= group_means(leniency, units)
             sound = np.delete(sound, gross_errors(misses, count // 10))
     trusted = np.isin(units, sound)
     rows = np.flatnonzero(trusted)[np.argsort(units[trusted], kind="stable")]
@@ -127,15 +141,17 @@ def prepare_lessons(
         folds = own
     if denoise:
         parents = np.arange(_SYNTHETIC_ROWS) * len(rows) // _SYNTHETIC_ROWS
-        partners = np.array([rng.choice(np.flatnonzero(folds == folds[k])) for k in parents])
-        extra = synthetic_spectra(spectra, parents, partners, rng)
-        targets = np.vstack([fitted[units[rows]], committee.predict(extra)])
+        extra = synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)
         spectra, folds = np.vstack([spectra, extra]), np.r_[folds, folds[parents]]
+    seen = Viewed(spectra)
+    if denoise:
+        targets = committee.on(seen)
+        targets[: len(rows)] = group_means(targets[: len(rows)], codes)[codes]
     at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
-    trend, bends = committee.tangents(spectra, at)
+    trend, bends = committee.tangents(seen, at)
     trend = trend if denoise else targets
     own_error = own_error[units[rows]]
     least = float(np.mean(own_error**2))
     if not design.independent:
         least = min(least, float(np.mean(committee.leave_one_out**2)))
-    return Lessons(spectra, targets, folds, rows, own_error, trusted, trend, bends, least)
+    return Lessons(seen, targets, folds, rows, own_error, trusted, trend, bends, least)

@@ -1,16 +1,17 @@
 """The full-spectrum models that sit on the committee."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import View, Viewed
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, standardize, varies
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
-from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
+from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
+from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.recursion import exchange, least_squares_path
 from fdsel.numerics.regression.relevance import band_weights, optimism
 from fdsel.numerics.regression.ridge import (
@@ -25,19 +26,50 @@ _SELECTION_PRICE = 1.5  # times log(points searched), for each point of a sparse
 _COMPONENTS = 20
 _TUNING_ROWS = 220
 _SPARSE_POINTS, _CURVED_POINTS, _PEAKS = 30, 6, 3
+_TURNS = 2
+_TOO_NOISY = 0.2  # with this share of the variance unexplained, the gradients are mostly noise
+Function = LinearModel | GaussianProcess
 
 
 @dataclass(frozen=True)
 class Member:
-    """A model on some `columns` of its views, which stand side by side."""
+    """A model on some `columns` of its views, which stand side by side.
+
+    A `turned` process on the same sums may join it, and has twice its say.
+    """
 
     views: tuple[View, ...]
     columns: slice | list[int]
     fit: Evidenced
+    turned: GaussianProcess | None = None
 
-    def inputs(self, seen: Callable[[View], Array]) -> Array:
-        """What the model reads, where `seen` gives each view of some spectra."""
-        return np.hstack([seen(view) for view in self.views])[:, self.columns]
+    @cached_property
+    def reduced(self) -> tuple[list[Array], Array, Function]:
+        """Each view's weights in the few sums that it reads, their offsets, and their model."""
+        model = cast(Function, self.fit.model)
+        line = model.line if isinstance(model, GaussianProcess) else model
+        weights, outputs = line.slopes, len(line.level)
+        if isinstance(model, GaussianProcess):
+            weights = np.hstack([weights, model.projection])
+        parts = np.eye(weights.shape[1])
+        small: Function = LinearModel(np.zeros(len(parts)), parts[:, :outputs], line.level)
+        if isinstance(model, GaussianProcess) and isinstance(small, LinearModel):
+            small = replace(model, line=small, projection=parts[:, outputs:])
+        edges = np.cumsum([len(view.positions[self.columns]) for view in self.views])
+        return np.split(weights, edges[:-1]), -line.center @ weights, small
+
+    @property
+    def models(self) -> list[tuple[float, Function]]:
+        """Each function of its `sums`, with its share."""
+        own = self.reduced[2]
+        return [(1.0, own)] if self.turned is None else [(1 / 3, own), (2 / 3, self.turned)]
+
+    def sums(self, seen: Viewed) -> Array:
+        """What the `reduced` model reads."""
+        weights, total, _ = self.reduced
+        for view, own in zip(self.views, weights, strict=True):
+            total = total + seen(view)[:, self.columns] @ own
+        return total
 
 
 class Ridge(NamedTuple):
@@ -54,9 +86,9 @@ class Ridge(NamedTuple):
         return Member((self.view,), slice(None), self.fit)
 
 
-def fit_view(view: View, values: Array, Y: Array) -> Ridge | None:
+def fit_view(view: View, seen: Viewed, Y: Array) -> Ridge | None:
     """With the columns as they are, or each with unit variance. None if they are all constant."""
-    X = view.apply(values)
+    X = seen(view)
     deviation, live = center_and_scale(X)[1], varies(X)
     if not live.any():
         return None
@@ -82,15 +114,18 @@ def _dependence(X: Array, residuals: Array) -> Array:
     return dcor_columns(X, vector_variable(residuals), 1).round(9)
 
 
-def curved_member(ridges: list[Ridge], Y: Array, splits: Splits) -> Member:
+def curved_member(ridges: list[Ridge], Y: Array, left: Array, splits: Splits) -> Member | None:
     """A Gaussian process on a few peaks of distance correlation with what is left to explain.
 
     Every other member finds its regions by a line, and so is blind to a narrow U-shaped effect.
-    It tries the first of the views, and the one with the highest peak.
+    It tries the first of the views, and the one with the highest peak. None unless there is a
+    peak above chance in what the best of the others has `left`.
     """
     rows = spread_rows(len(Y), _TUNING_ROWS)
-    highest = int(np.argmax([_dependence(ridge.X[rows], Y[rows]).max() for ridge in ridges]))
-    tried = (_on_peaks(ridges[k], Y, splits) for k in sorted({0, highest}))
+    heights = np.array([_dependence(ridge.X[rows], left[rows]).max() for ridge in ridges])
+    if len(rows) * heights.max() < 2 * np.log(ridges[0].X.shape[1]):
+        return None
+    tried = (_on_peaks(ridges[k], Y, splits) for k in sorted({0, int(heights.argmax())}))
     return min(tried, key=lambda member: round(member.fit.score, 3))
 
 
@@ -100,15 +135,14 @@ def _on_peaks(ridge: Ridge, Y: Array, splits: Splits) -> Member:
 
     def attempt(columns: list[int], rows: Array | slice, splits: Splits = ()) -> Member:
         points = X[rows][:, columns]
-        fit = fit_gaussian_process(
+        fit = tune_process(
             points,
             Y[rows],
             center_and_scale(points)[1],
             whitening=0.5,
             components=len(columns),
             tuning_rows=_TUNING_ROWS,
-            splits=splits,
-        )
+        ).judged(splits)
         return Member((ridge.view,), columns, fit._replace(score=fit.score + price * len(columns)))
 
     best, columns = mean_member(ridge.view, Y[rows], ()), list[int]()
@@ -165,25 +199,48 @@ class Kernel(NamedTuple):
         refits = [self._learn(Y, noise, bands, train) for train, _ in splits]
         return optimism(self.X / self.scale, Y, learnt, refits, splits, noise)
 
-    def process(
-        self,
-        Y: Array,
-        noise: Array | None,
-        splits: Splits,
-        whitening: float,
-        *,
-        stretch: bool = False,
-    ) -> Member:
+    def process(self, Y: Array, noise: Array | None, splits: Splits, whitening: float) -> Member:
         """A Gaussian process with this linear kernel, and a curved one on its main components."""
-        fit = fit_gaussian_process(
+        fit = tune_process(
             self.X,
             Y,
             self.scale * np.sqrt(self.weights.max() / self.weights),
             whitening=whitening,
             components=_COMPONENTS,
             tuning_rows=_TUNING_ROWS,
-            stretch=stretch,
             noise=noise,
-            splits=splits,
-        )
+        ).judged(splits)
         return Member(self.views, slice(None), fit)
+
+
+def with_turned(member: Member, seen: Viewed, Y: Array, noise: Array) -> Member:
+    """Adds a process on the same components, stretched along the directions in which it changes.
+
+    Those come from the mean outer product of its gradients. They are fitted to Y, which would
+    flatter held-out errors, so the member keeps its own.
+    """
+    if np.mean(member.fit.held_out**2) > _TOO_NOISY * np.mean(Y.var(axis=0)):
+        return member
+    model, sums = cast(GaussianProcess, member.reduced[2]), member.sums(seen)
+    onto = model.projection
+    features, some = sums @ onto, sums[spread_rows(len(Y), _TUNING_ROWS)]
+    line = fit_linear(features, model.line.predict(sums))
+    model = replace(model, line=LinearModel(model.line.center, onto @ line.slopes, line.level))
+    for _ in range(_TURNS):
+        slopes = model.slopes(some @ model.projection) @ model.projection.T + model.line.slopes.T
+        slopes = slopes.reshape(-1, len(onto)) @ onto
+        squares, axes = np.linalg.eigh(slopes.T @ slopes)
+        turn = onto @ axes * (squares.clip(0) / (squares.max() or 1.0) + 1e-6) ** 0.25
+        fit = tune_process(
+            sums @ turn,
+            Y,
+            np.ones(len(axes)),
+            whitening=0,
+            components=len(axes),
+            tuning_rows=_TUNING_ROWS,
+            whiten_linear=True,
+            noise=noise,
+        ).model()
+        line = LinearModel(model.line.center, turn @ fit.line.slopes, fit.line.level)
+        model = replace(fit, line=line, projection=turn @ fit.projection)
+    return replace(member, turned=model)

@@ -1,17 +1,19 @@
 """The pretreatments that the tuned models choose among."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
-from fdsel.numerics.arrays import Array
-from fdsel.numerics.axis.derivatives import savgol_matrix
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.axis.derivatives import local_polynomials
 from fdsel.numerics.axis.grid import allowed_stretches
-from fdsel.numerics.axis.scatter import snv
-from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, taking
+from fdsel.numerics.axis.scatter import level_and_gain
+from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, apply_steps, taking
 
 _MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
+_TILE = 24
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Pretreatment:
     snv: bool
     window: int
     order: int
-    degree: int = 2
+    degree: int
 
     def __str__(self) -> str:
         name = ("smoothing", "first derivative", "second derivative")[self.order]
@@ -32,62 +34,117 @@ class Pretreatment:
         return " + ".join(steps) or "none"
 
 
-class View:
-    """One pretreatment of the allowed channels. A smoothed curve is thinned: it loses nothing."""
+class _Filter:
+    """Local weighted sums of the allowed channels. A smoothed curve is thinned, at no loss."""
 
-    def __init__(self, pretreatment: Pretreatment, axis: Array, allowed: Array) -> None:
-        self.pretreatment, self.allowed, self.size = (
-            pretreatment,
-            np.flatnonzero(allowed),
-            len(axis),
-        )
-        window, order, degree = pretreatment.window, pretreatment.order, pretreatment.degree
-        stride = max(window // 5, _finest_window(len(self.allowed)))
-        filters, self.stretches = [], []
-        kept: list[Array] = []
+    def __init__(self, axis: Array, allowed: Array, window: int, order: int, degree: int) -> None:
+        stride = max(window // 5, _finest_window(int(allowed.sum())))
+        self.stretches: list[slice] = []
+        parts = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, window)))]
         for stretch in allowed_stretches(axis, allowed):
-            size, done = stretch.stop - stretch.start, sum(map(len, kept))
-            rows = np.arange((size - 1) % stride // 2, size if size >= window else 0, stride)
-            matrix = (
-                savgol_matrix(axis[stretch], order, window, degree)
-                if len(rows)
-                else sparse.eye_array(size)
-            )
-            filters.append(sparse.csr_array(matrix)[rows])
-            kept.append(stretch.start + rows)
-            self.stretches.append(slice(done, done + len(rows)))
-        self.filter, self.positions = (
-            sparse.csr_array(sparse.block_diag(filters)),
-            np.concatenate(kept),
-        )
+            size, done = stretch.stop - stretch.start, sum(len(part[0]) for part in parts)
+            at = np.arange((size - 1) % stride // 2, size if size >= window else 0, stride)
+            self.stretches.append(slice(done, done + len(at)))
+            if len(at):
+                near, weights = local_polynomials(axis[stretch], order, window, degree, at)
+                parts.append((stretch.start + at, stretch.start + near[:, 0], weights))
+        self.positions, self.starts, self.weights = map(np.concatenate, zip(*parts, strict=True))
+
+    @cached_property
+    def _tiles(self) -> list[tuple[slice, slice, Array]]:
+        """Dense pieces of the banded matrix, since those multiply fastest."""
+        tiles, window = [], self.weights.shape[1]
+        for stretch in self.stretches:
+            for first in range(stretch.start, stretch.stop, _TILE):
+                own = slice(first, min(first + _TILE, stretch.stop))
+                starts = self.starts[own]
+                tile = np.zeros((len(starts), starts[-1] - starts[0] + window))
+                near = (starts - starts[0])[:, None] + np.arange(window)
+                np.put_along_axis(tile, near, self.weights[own], axis=1)
+                tiles.append((slice(starts[0], starts[-1] + window), own, tile.T.copy()))
+        return tiles
 
     def apply(self, values: Array) -> Array:
-        """(n, len(positions)) from whole spectra."""
-        values = values.take(self.allowed, axis=1)
-        return np.ascontiguousarray(
-            (self.filter @ (snv(values) if self.pretreatment.snv else values).T).T
-        )
+        if self.weights.shape[1] == 1:
+            return values.take(self.positions, axis=1)
+        result = np.empty((len(values), len(self.positions)))
+        for read, made, tile in self._tiles:
+            np.matmul(values[:, read], tile, out=result[:, made])
+        return result
+
+    def pull_back(self, weights: Array, size: int) -> Array:
+        result = np.zeros((size, weights.shape[1]))
+        for read, made, tile in self._tiles:
+            result[read] += tile @ weights[made]
+        return result
+
+
+class View:
+    """One pretreatment of the `allowed` channels, which gives a value at each of `positions`."""
+
+    def __init__(self, pretreatment: Pretreatment, filter: _Filter, allowed: Array) -> None:
+        self.pretreatment, self.filter = pretreatment, filter
+        self.allowed, self.size = np.flatnonzero(allowed), len(allowed)
+        self.positions, self.stretches = filter.positions, filter.stretches
 
     def share(self, columns: list[int]) -> float:
-        """The share of the channels that some columns of `apply` need."""
-        if self.pretreatment.snv and columns:
-            return 1.0
-        starts = self.filter.indptr
-        read = {k for c in columns for k in self.filter.indices[starts[c] : starts[c + 1]].tolist()}
-        return len(read) / len(self.allowed)
+        """The share of the channels that some of its columns need."""
+        if not columns or self.pretreatment.snv:
+            return float(bool(columns))
+        window, starts = self.pretreatment.window, sorted(self.filter.starts[columns].tolist())
+        return (window + sum(min(b - a, window) for a, b in pairwise(starts))) / len(self.allowed)
 
     def readout(self, columns: list[int]) -> tuple[Step, ...]:
-        """The steps to only some columns of `apply`."""
-        runs, scatter = [], self.pretreatment.snv
-        for column in columns:
-            own = slice(*self.filter.indptr[column : column + 2])
-            first = (places := self.filter.indices[own]).min()
-            (run,) = LinearMap.of(np.bincount(places - first, self.filter.data[own])[:, None]).runs
-            runs.append(
-                replace(run, start=run.start + int(first if scatter else self.allowed[first]))
-            )
-        before = (*taking(self.allowed, self.size), CorrectScatter()) if scatter else ()
-        return (*before, LinearMap(tuple(runs)))
+        """The steps from a spectrum to only some of its columns."""
+        starts, scatter = self.filter.starts[columns], self.pretreatment.snv
+        starts = np.searchsorted(self.allowed, starts) if scatter else starts
+        runs = zip(LinearMap.of(self.filter.weights[columns].T).runs, starts.tolist(), strict=True)
+        return self._then(LinearMap(tuple(replace(run, start=run.start + k) for run, k in runs)))
+
+    def summed(self, weights: Array, offset: Array) -> tuple[Step, ...]:
+        """The steps from a spectrum to its columns @ weights + offset."""
+        on_axis = self.filter.pull_back(weights, self.size)
+        return self._then(
+            LinearMap.of(on_axis[self.allowed if self.pretreatment.snv else ...], offset)
+        )
+
+    def _then(self, last: LinearMap) -> tuple[Step, ...]:
+        scatter = (*taking(self.allowed, self.size), CorrectScatter())
+        return (*scatter, last) if self.pretreatment.snv else (last,)
+
+
+class Viewed:
+    """Spectra, with each view of them worked out once. The views share their allowed channels."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = values
+        self._views: dict[tuple[_Filter, bool], Array] = {}
+        self._standard: dict[View, Array] = {}
+        self._scatter: tuple[Array, Array] | None = None
+
+    def _filtered(self, filter: _Filter) -> Array:
+        if (filter, False) not in self._views:
+            self._views[filter, False] = filter.apply(self.values)
+        return self._views[filter, False]
+
+    def __call__(self, view: View) -> Array:
+        """(n, len(view.positions))."""
+        plain = self._filtered(view.filter)
+        if view.pretreatment.snv and (view.filter, True) not in self._views:
+            if self._scatter is None:
+                steps = taking(view.allowed, view.size)
+                self._scatter = level_and_gain(apply_steps(steps, self.values))
+            level, gain = self._scatter  # the filter is linear, so SNV may as well come after it
+            corrected = plain - level if not view.pretreatment.order else plain.copy()
+            corrected *= gain
+            self._views[view.filter, True] = corrected
+        return self._views[view.filter, view.pretreatment.snv]
+
+    def standard(self, view: View) -> Array:
+        """The view with standardised columns."""
+        if view not in self._standard:
+            self._standard[view] = standardize(self(view))
+        return self._standard[view]
 
 
 def _finest_window(p: int) -> int:
@@ -100,12 +157,13 @@ def candidate_views(axis: Array, allowed: Array) -> list[View]:
     narrow = max(int(np.clip(p // 40, 5, 21)), p // 100) | 1
     wide = 2 * narrow + 1
     finest = _finest_window(p)
-    filters = [(finest, 0, 0), (narrow, 0), (narrow, 1), (narrow + 4, 2), (wide, 1), (wide + 4, 2)]
-    scatters = (False, True) if p >= 10 else (False,)
-    options = [Pretreatment(scatter, *spec) for scatter in scatters for spec in filters]
-    views = (
-        View(option, axis, allowed)
-        for option in options
-        if option.window == 1 or 3 * option.window <= p
-    )
-    return [view for view in views if len(view.positions)]
+    filters = [(finest, 0, 0), (narrow, 0, 2), (narrow, 1, 2), (narrow + 4, 2, 2)]
+    filters += [(wide, 1, 2), (wide + 4, 2, 2)]
+    specs = [spec for spec in filters if spec[0] == 1 or 3 * spec[0] <= p]
+    made = {spec: _Filter(axis, allowed, *spec) for spec in specs}
+    return [
+        View(Pretreatment(scatter, *spec), filter, allowed)
+        for scatter in ((False, True) if p >= 10 else (False,))
+        for spec, filter in made.items()
+        if len(filter.positions)
+    ]

@@ -3,28 +3,27 @@
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
+from fdsel.calibration.filters.tolerances import shared_band_table
 from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View
 from fdsel.calibration.response_scale import choose_scales
+from fdsel.calibration.rival import TUNING_FREEDOM
 from fdsel.calibration.students import Task
-from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
+from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import Response, numeric_response
+from fdsel.curves.response import Response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.estimator.predictors import Regressor
+from fdsel.estimator.responses import PerResponse, Subject, Subjects, stacked
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.conformal import HeldOut
-from fdsel.prediction.finish import Training
-from fdsel.prediction.heads import NumberHead
-
-# The members' weights and settings have seen every row, which flatters the held-out errors as so
-# many fitted parameters would.
-_TUNING_FREEDOM = 8
+from fdsel.prediction.heads import Head, NumberHead
 
 
-class LMDCRegressorCV(Regressor, TunedModel):
+class LMDCRegressorCV(PerResponse, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
     A committee of full-spectrum models first denoises the reference values, on a root or log scale
@@ -66,6 +65,8 @@ class LMDCRegressorCV(Regressor, TunedModel):
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
             member of the committee.
         outliers_ (ndarray): The rows whose reference values were set aside.
+        estimators_ (dict): Only for several responses: the model of each, by name. `points_` and
+            `outliers_` are then those of any, and the tables gain the column `response`.
 
     Examples:
         >>> from fdsel.datasets import load_tecator
@@ -118,17 +119,43 @@ class LMDCRegressorCV(Regressor, TunedModel):
             leniency=scales.leniency(observed) if self.robust else None,
         )
 
+    def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut]:
+        outcome, task, rows = found.outcome, found.course.task, found.course.lessons.rows
+        head = NumberHead(
+            outcome.predictor,
+            found.width,
+            task.scale,
+            name=subject.name,
+            restraint=outcome.restraint,
+        )
+        z, widen = task.Y[rows, 0], 1 + TUNING_FREEDOM / subject.design.n_samples
+        return head, HeldOut(rows, task.scale.inverse(z + widen * (found.held_out[:, 0] - z)))
+
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
-        """Fit. Replicates count as one sample, and batches or runs are held out whole."""
+        """Fit. Replicates count as one sample, and batches or runs are held out whole.
+
+        y may have a column for each of several responses, with NaN where a reference is missing.
+        """
         curves = self._training_curves(X, MIN_SAMPLES)
-        response = numeric_response(y, len(curves.values))
-        found = self._calibrate(curves, response, groups)
-        outcome, scale = found.outcome, found.task.scale
-        head = NumberHead(outcome.predictor, found.width, scale, restraint=outcome.restraint)
-        rows, widen = found.lessons.rows, 1 + _TUNING_FREEDOM / found.design.n_samples
-        z = found.task.Y[rows, 0]
-        held = HeldOut(rows, scale.inverse(z + widen * (found.held_out[:, 0] - z)))
-        training = Training([found.inputs], response.values, found.design, found.lessons.trusted)
-        parts = (outcome.steps, head, held, training, found.instrument)
-        self._finish(curves, *parts, further=outcome.further, watched=outcome.watched)
+        parts = self._calibrate(curves, whole := Subjects.of_numbers(curves, y, groups))
+        if len(parts) > 1:
+            inputs = self._measured(parts[0].recipe_.layout.items[0], curves.values)
+            self._join(parts, whole, inputs)
         return self
+
+    def _summary(self) -> str:
+        return TunedModel.summary(self)
+
+    def _sum_up(self) -> None:
+        named, parts = self.estimators_, list(self.estimators_.values())
+        self.steps_ = stacked({name: part.steps_ for name, part in named.items()})
+        self.pretreatments_ = stacked({name: part.pretreatments_ for name, part in named.items()})
+        self.pretreatment_ = "; ".join(dict.fromkeys(part.pretreatment_ for part in parts))
+        self.model_type_ = "; ".join(dict.fromkeys(part.model_type_ for part in parts))
+        self.outliers_ = np.unique(np.concatenate([part.outliers_ for part in parts]))
+        self.dcor_ = np.max([part.dcor_ for part in parts], axis=0)
+        self.positions_, self.bands_ = parts[0].positions_, None
+        if bands := {name: part.bands_ for name, part in named.items() if part.bands_ is not None}:
+            self.bands_ = shared_band_table(bands)
+        else:
+            self.positions_ = np.unique(np.concatenate([part.positions_ for part in parts]))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import View, Viewed
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
-from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
+from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ridge_fits
 from fdsel.prediction.conformal import robust_likelihood
 from fdsel.prediction.transform import Transform, is_skewed
@@ -42,7 +42,7 @@ def choose_scales(views: list[View], values: Array, y: Array) -> Scales:
     rows = spread_rows(len(y), _MOST_ROWS)
     values, y = values[rows], y[rows]
     targets, tried = [scale.forward(y)[:, None] for scale in scales], []
-    for X in (view.apply(values) for view in views[2::3] or views):
+    for X in map(Viewed(values), views[2::3] or views):
         if (live := varies(X)).any():
             spread = np.where(live, center_and_scale(X)[1], np.inf)
             tried.append((X, spread, ridge_fits(X, targets, spread)))
@@ -51,10 +51,8 @@ def choose_scales(views: list[View], values: Array, y: Array) -> Scales:
     fit, rmse = np.empty((2, len(scales)))
     for k, (scale, target) in enumerate(zip(scales, targets, strict=True)):
         X, spread, lines = min(tried, key=lambda entry: entry[2][k].score)
-        curved = fit_gaussian_process(
-            X, target, spread, whitening=0.5, components=20, tuning_rows=200
-        )
-        errors = min(lines[k], curved, key=lambda member: member.score).held_out[:, 0]
+        curved = tune_process(X, target, spread, whitening=0.5, components=20, tuning_rows=200)
+        errors = min(lines[k], curved.judged(), key=lambda member: member.score).held_out[:, 0]
         fit[k] = robust_likelihood(errors) + scale.log_slope(y).sum() - (_PRICE if k else 0)
         rmse[k] = np.linalg.norm((scale.inverse(target[:, 0] - errors) - y) / plain.unit)
     likelier = np.flatnonzero((fit > fit[0]) & (rmse < _CLEAR_GAIN * rmse[0]))

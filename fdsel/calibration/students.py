@@ -11,8 +11,9 @@ import pandas as pd
 from fdsel.calibration import distillation
 from fdsel.calibration.committee import Committee
 from fdsel.calibration.filters.catalogue import Stock
-from fdsel.calibration.filters.design import Designer, ladder
+from fdsel.calibration.filters.design import Design, Designer, ladder
 from fdsel.calibration.filters.optics import with_noise
+from fdsel.calibration.filters.shared import SharedBands
 from fdsel.calibration.filters.tolerances import band_table
 from fdsel.calibration.final_models import fit_family
 from fdsel.calibration.lessons import Lessons, Units
@@ -122,7 +123,8 @@ class PointStudent:
         else:
             points = map_rows(partial(apply_steps, steps), values)[lessons.trusted]
             targets = task.Y[lessons.trusted]
-        return fit_family(self.best.family, points, targets, final=final)
+        real = len(lessons.rows) if lessons.denoised else len(points)
+        return fit_family(self.best.family, points, targets, hidden=real if final else 0)
 
     def final(self) -> Outcome:
         """The simplest of the best."""
@@ -156,13 +158,18 @@ class PointStudent:
             yield Rung(size, channels, partial(apply_steps, steps), self._fit(steps, final=False))
 
 
+def _designer(course: Course, model: str, most: int, stock: Stock) -> Designer:
+    rows = course.lessons.rows
+    study = course.units.design.take(rows)
+    return Designer(stock, course.lessons, course.task.Y[rows], study, model, most)
+
+
 class FilterStudent:
     """Chooses the bands and the family."""
 
     def __init__(self, course: Course, model: str, most: int, stock: Stock) -> None:
-        self.course, self.stock, rows = course, stock, course.lessons.rows
-        study = course.units.design.take(rows)
-        self.designer = Designer(stock, course.lessons, course.task.Y[rows], study, model, most)
+        self.course, self.stock = course, stock
+        self.designer = _designer(course, model, most, stock)
         self.scores = self.designer.scores()
         self.size = self.designer.fewest(self.scores)
         self.family, self.held_out = self.designer.family(self.size, course.task.mistakes)
@@ -191,10 +198,33 @@ class FilterStudent:
     def _measure(self, weights: LinearMap, values: Array) -> Array:
         return with_noise(weights.apply(values), self.stock.noise)
 
+    def _designs(self) -> Iterator[Design]:
+        return (self.designer.design(size, self.family) for size in self.designer.sizes)
+
     def rungs(self) -> Iterator[Rung]:
         """A design of each size."""
-        for size in self.designer.sizes:
-            design = self.designer.design(size, self.family)
+        for design in self._designs():
+            size = len(design.bands)
             weights = design.weights
             channels = int(needed_columns((weights,), len(self.stock.bench.axis)).sum())
             yield Rung(size, channels, partial(self._measure, weights), design.predictor)
+
+
+class SharingStudent(FilterStudent):
+    """Chooses only the family, since other responses use the same bands."""
+
+    def __init__(self, course: Course, model: str, shared: SharedBands) -> None:
+        super().__init__(course, model, shared.size, shared.stock(shared.size))
+        self.shared = shared
+
+    def final(self) -> Outcome:
+        """Only the bands that the user fixed are called so."""
+        found = super().final()
+        if found.bands is not None:
+            found.bands["fixed"] = found.bands["center"].isin([x.center for x in self.shared.fixed])
+        return found
+
+    def _designs(self) -> Iterator[Design]:
+        for size in self.shared.sizes:
+            designer = _designer(self.course, self.designer.model, size, self.shared.stock(size))
+            yield designer.design(size, self.family)

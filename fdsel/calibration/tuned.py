@@ -1,39 +1,42 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from fdsel.calibration.committee import fit_committee
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Stock, Widths, take_stock
 from fdsel.calibration.filters.optics import Bench, describe_widths, with_noise
 from fdsel.calibration.final_models import FAMILIES
-from fdsel.calibration.frontier import trace_frontier
-from fdsel.calibration.lessons import Lessons, Units, prepare_lessons
+from fdsel.calibration.frontier import Frontier
+from fdsel.calibration.learner import Learner
+from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View, candidate_views
-from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStudent, Task
-from fdsel.calibration.whole_spectrum import COMMITTEE, Student, WholeStudent
+from fdsel.calibration.students import Course, Outcome, Task
+from fdsel.calibration.whole_spectrum import COMMITTEE, Student
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_point
-from fdsel.curves.options import check_choice, check_count, generator
+from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.progress import progress_bar
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.read import Curves
-from fdsel.curves.response import Response, check_samples
-from fdsel.curves.types import Data, Groups, Seed
+from fdsel.curves.response import Response
+from fdsel.curves.types import Data, Seed
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
 from fdsel.estimator.predictors import Predicts
+from fdsel.estimator.responses import Subject, Subjects, stacked
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.conformal import HeldOut
+from fdsel.prediction.finish import Training
+from fdsel.prediction.heads import Head
 from fdsel.prediction.layout import Input
 from fdsel.prediction.steps import widths
-from fdsel.study.design import StudyDesign
-from fdsel.study.samples import design_of
 
 MIN_SAMPLES = 8
 _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
@@ -41,28 +44,22 @@ _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 
 
 class Calibration(NamedTuple):
-    """The chosen model, and what it was learnt from.
+    """The chosen model, whose steps start from `size` channels or readings."""
 
-    The outcome's steps start from the `inputs`: the spectra, or an `instrument`'s readings.
-    """
-
-    task: Task
-    design: StudyDesign
-    lessons: Lessons
-    instrument: Input | None
-    inputs: Array
+    course: Course
     outcome: Outcome
+    size: int
 
     @property
     def held_out(self) -> Array:
         """Predictions of Y that owe nothing to the rows' own references."""
-        return self.task.Y[self.lessons.rows] - self.outcome.errors
+        return self.course.task.Y[self.course.lessons.rows] - self.outcome.errors
 
     @property
     def width(self) -> int:
         """The number of features."""
         chains = (self.outcome.steps, *self.outcome.further)
-        return sum(widths(chain, self.inputs.shape[1])[-1] for chain in chains)
+        return sum(widths(chain, self.size)[-1] for chain in chains)
 
 
 class TunedModel(Predicts, PointEstimator):
@@ -78,6 +75,7 @@ class TunedModel(Predicts, PointEstimator):
     progress: bool
     random_state: Seed
     n_jobs: int | None
+    _trace: Callable[[], pd.DataFrame]
 
     def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
         raise NotImplementedError
@@ -95,40 +93,7 @@ class TunedModel(Predicts, PointEstimator):
             raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
         return None
 
-    def _student(
-        self,
-        views: list[View],
-        stock: Stock | None,
-        values: Array,
-        response: Response,
-        design: StudyDesign,
-    ) -> Student:
-        """All that is learnt before the number of points is settled."""
-        units = Units.of(values, response.values, design)
-        task = self._task(values, response, units, views)
-        usual = None if task.leniency is None else units.means(task.leniency)
-        means = (units.means(values), units.means(task.Y), units.among_means())
-        committee = fit_committee(views, *means, leniency=usual, n_jobs=self.n_jobs)
-        rng = generator(self.random_state)
-        lessons = prepare_lessons(committee, values, task.Y, units, task.leniency, rng)
-        course = Course(task, values, units, lessons, views, committee)
-        if self.max_points is None:
-            return WholeStudent(course)
-        if stock is None:
-            return PointStudent(course, self.model, self.max_points, self.n_jobs)
-        return FilterStudent(course, self.model, self.max_points, stock)
-
-    def _describe(self, axis: Array, views: list[View], best: View, course: Course) -> None:
-        lessons, weights = course.lessons, course.committee.view_weights()
-        self.outliers_ = np.flatnonzero(~lessons.trusted)
-        shares = [(str(view.pretreatment), weights.get(view, 0.0)) for view in views]
-        shares.sort(key=lambda share: -share[1])
-        self.pretreatments_ = pd.DataFrame(shares, columns=["pretreatment", "weight"])
-        seen = best.apply(lessons.values[: len(lessons.rows)])
-        curve = dcor_columns(seen, vector_variable(course.task.Y[lessons.rows]), self.n_jobs)
-        self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
-
-    def _calibrate(self, curves: Curves, response: Response, groups: Groups) -> Calibration:
+    def _learner(self, axis: Array) -> Learner:
         check_count("max_points", self.max_points, optional=True)
         check_choice("model", self.model, ("auto", *FAMILIES))
         if self.max_points is None and self.model != "auto":
@@ -136,30 +101,69 @@ class TunedModel(Predicts, PointEstimator):
                 f"max_points=None keeps the whole committee, so model={self.model!r} cannot apply. "
                 "Leave model out, or give a number as max_points."
             )
-        values, axis, design = curves.values, curves.axis, design_of(curves, response, groups)
-        check_samples(design.n_samples, MIN_SAMPLES, type(self).__name__, design.replicates)
-        allowed = allowed_points(axis, self.exclude)
+        allowed, twin = allowed_points(axis, self.exclude), clone(self)
         views, stock = candidate_views(axis, allowed), self._stock(axis, allowed)
-        with single_blas(), progress_bar(self.progress, 2, "Calibrating") as bar:
-            student = self._student(views, stock, values, response, design)
-            bar.update()
-            course, found = student.course, student.final()
-            self._describe(axis, views, found.view or views[0], course)
-            bar.update()
+        options = self.model, self.max_points, twin.random_state, self.n_jobs
+        return Learner(twin._task, views, stock, *options)
+
+    def _describe(self, axis: Array, best: View, course: Course) -> None:
+        lessons, weights = course.lessons, course.committee.view_weights()
+        shares = [(str(view.pretreatment), weights.get(view, 0.0)) for view in course.views]
+        shares.sort(key=lambda share: -share[1])
+        self.pretreatments_ = pd.DataFrame(shares, columns=["pretreatment", "weight"])
+        seen = lessons.seen(best)[: len(lessons.rows)]
+        curve = dcor_columns(seen, vector_variable(course.task.Y[lessons.rows]), self.n_jobs)
+        self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
+
+    def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut | None]:
+        raise NotImplementedError
+
+    def _conclude(self, curves: Curves, subject: Subject, student: Student) -> Array:
+        """End the fit of one response. Gives the rows of X that its committee saw."""
+        course, found = student.course, student.final()
+        self._describe(curves.axis, found.view or course.views[0], course)
+        self.outliers_ = subject.rows[~course.lessons.trusted]
         self.positions_, self.pretreatment_ = found.positions, found.pretreatment
         self.model_type_, self.steps_, self.bands_ = found.family, found.trials, found.bands
-        instrument, inputs = None, values
+        instrument = None
         if found.bands is not None and found.optics is not None:
             centers = found.bands["center"].to_numpy(copy=True)
             instrument = Input.of_readings(centers, curves.layout, found.optics)
-            inputs = with_noise(map_rows(found.optics.apply, values), self.noise or 0.0)
-        # The frontier costs about ten fits, so it waits until it is asked for.
-        rows, twin = np.flatnonzero(course.units.seen), clone(self)
-        learn, seed = partial(twin._student, views, stock), twin.random_state
-        sample = values[rows], response.take(rows), design.take(rows)
-        self._trace = partial(trace_frontier, learn, views, *sample, seed)
-        self.__dict__.pop("frontier_", None)
-        return Calibration(course.task, design, course.lessons, instrument, inputs, found)
+        inputs, trusted = self._measured(instrument, subject.values), course.lessons.trusted
+        training = Training([inputs], subject.response.values, subject.design, trusted)
+        head, errors = self._head(subject, Calibration(course, found, inputs.shape[1]))
+        parts = (found.steps, head, errors, training, instrument)
+        self._finish(curves, *parts, further=found.further, watched=found.watched)
+        return subject.rows[course.units.seen]
+
+    def _measured(self, item: Input | None, values: Array) -> Array:
+        """The spectra, or what an instrument's detector would give for them."""
+        if item is None or item.optics is None:
+            return values
+        return with_noise(map_rows(item.optics.weights.apply, values), self.noise or 0.0)
+
+    def _calibrate(self, curves: Curves, whole: Subjects) -> list[Self]:
+        """Fit this model; or, for several responses, a copy for each."""
+        subjects, learner = (
+            whole.checked(MIN_SAMPLES, type(self).__name__),
+            self._learner(curves.axis),
+        )
+        for name in ("frontier_", "estimators_"):
+            self.__dict__.pop(name, None)
+        parts = [self] if len(subjects) == 1 else [clone(self) for _ in subjects]
+        with single_blas(), progress_bar(self.progress, 2 * len(parts), "Calibrating") as bar:
+
+            def conclude(k: int, student: Student) -> Array:
+                bar.update()
+                seen = parts[k]._conclude(curves, subjects[k], student)
+                bar.update()
+                return seen
+
+            seen = np.unique(np.concatenate(learner.teach(subjects, conclude)))
+        frontier = Frontier(learner, whole.take(seen))
+        for k, part in enumerate(parts):
+            part._trace = partial(frontier.table, k)
+        return parts
 
     @cached_property
     def frontier_(self) -> pd.DataFrame:
@@ -170,9 +174,9 @@ class TunedModel(Predicts, PointEstimator):
         this is first read or the model is saved. None for a model from a file of format 1.
         """
         require_fitted(self)
-        with single_blas():
-            table = self._trace()
-        self.__dict__.update(frontier_=table, _trace=None)  # which lets go of the spectra
+        if (parts := vars(self).get("estimators_")) is not None:
+            return stacked({name: part.frontier_ for name, part in parts.items()})
+        table, self._trace = self._trace(), pd.DataFrame
         return table
 
     def _choices(self) -> list[str]:

@@ -1,15 +1,13 @@
 """The committee itself as the model, for an instrument that measures the whole spectrum."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from fdsel.calibration.committee import Committee
-from fdsel.calibration.members import Member
+from fdsel.calibration.members import Function, Member
+from fdsel.calibration.pretreatment import Viewed
 from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStudent, Rung, restraint
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.regression.anchors import move_anchors
@@ -21,47 +19,37 @@ COMMITTEE = "committee"
 _MOST_ANCHORS = 400
 _WATCHED = 20  # features
 Chain = tuple[Step, ...]
-Function = LinearModel | GaussianProcess
 
 
-def _scaled(model: Function, weight: float) -> Function:
-    if isinstance(model, LinearModel):
-        return LinearModel(model.center, weight * model.slopes, weight * model.level)
-    line = LinearModel(model.line.center, weight * model.line.slopes, weight * model.line.level)
-    return replace(model, line=line, weights=weight * model.weights)
-
-
-def _shareable(member: Member, inputs: Array) -> tuple[list[Chain], Function]:
-    """The steps to each view's share of the few sums that it reads, and a model that adds them up.
-
-    The anchors move among the `inputs`, so that no sample is kept.
-    """
-    model = cast(Function, member.fit.model)
-    if isinstance(model, GaussianProcess):
-        model = move_anchors(model, inputs, min(_MOST_ANCHORS, 4 * len(model.anchors)))
-        line, sums = model.line, np.hstack([model.line.slopes, model.projection])
-    else:
-        line, sums = model, model.slopes
-    chains, start = [], 0
-    for view in member.views:
+def _chains(member: Member) -> list[Chain]:
+    """The steps to each view's share of the few sums that it reads."""
+    (weights, offsets, _), chains = member.reduced, list[Chain]()
+    for view, own in zip(member.views, weights, strict=True):
         columns = np.arange(len(view.positions))[member.columns].tolist()
-        own, start = slice(start, start + len(columns)), start + len(columns)
-        shares = LinearMap.of(sums[own], -line.center[own] @ sums[own])
-        chains.append((*view.readout(columns), shares))
-    adding, outputs = np.tile(np.eye(sums.shape[1]), (len(chains), 1)), len(line.level)
-    line = LinearModel(np.zeros(len(adding)), adding[:, :outputs], line.level)
+        chains.append((*view.readout(columns), LinearMap.of(own, 0.0 if chains else offsets)))
+    return chains
+
+
+def _shareable(model: Function, weight: float, sums: Array, shares: int) -> Function:
+    """The weighted model on the shares of the `sums`. Its anchors move, to keep no sample."""
     if isinstance(model, GaussianProcess):
-        return chains, replace(model, line=line, projection=adding[:, outputs:])
-    return chains, line
+        model = move_anchors(model, sums, min(_MOST_ANCHORS, 3 * len(model.anchors)))
+    adding = np.tile(np.eye(sums.shape[1]), (shares, 1))
+    line = model.line if isinstance(model, GaussianProcess) else model
+    line = LinearModel(np.zeros(len(adding)), weight * adding @ line.slopes, weight * line.level)
+    if isinstance(model, LinearModel):
+        return line
+    return GaussianProcess(line, adding @ model.projection, model.anchors, weight * model.weights)
 
 
-def _flatten(committee: Committee, values: Array) -> tuple[list[Chain], list[Part]]:
-    seen, chains, parts, width = cache(lambda view: view.apply(values)), list[Chain](), [], 0
+def _flatten(committee: Committee, seen: Viewed) -> tuple[list[Chain], list[Part]]:
+    chains, parts, width = list[Chain](), [], 0
     for member, weight in zip(committee.members, committee.weights, strict=True):
-        own, model = _shareable(member, member.inputs(seen))
-        size = len(model.center if isinstance(model, LinearModel) else model.projection)
-        parts.append(Part(width + np.arange(size), _scaled(model, weight)))
-        chains, width = chains + own, width + size
+        own, sums = _chains(member), member.sums(seen)
+        columns = width + np.arange(len(own) * sums.shape[1])
+        for share, model in member.models:
+            parts.append(Part(columns, _shareable(model, weight * share, sums, len(own))))
+        chains, width = chains + own, width + len(columns)
     return chains, parts
 
 
@@ -116,7 +104,7 @@ class WholeStudent:
                 errors,
                 self._table(),
             )
-        chains, parts = _flatten(self.committee, lessons.values)
+        chains, parts = _flatten(self.committee, lessons.seen)
         features, guides = (
             _features(chains, lessons.values),
             np.hstack([lessons.trend, lessons.bends]),

@@ -61,7 +61,7 @@ def _selects(command: Command) -> Command:
             required=True,
             multiple=True,
             metavar="COL",
-            help="The response. Repeat it for several (select, sdr).",
+            help="The response. Repeat it for several (not with lmdc or forward).",
         ),
         click.option(
             "--task",
@@ -152,11 +152,11 @@ def main() -> None:
 @_selects
 @click.option(
     "--method",
-    type=click.Choice(["cv", "lmdc", "forward", "sdr"]),
+    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls"]),
     default="cv",
     help="cv (the default) tunes pretreatment, points and model. lmdc takes the significant peaks. "
     "forward chooses among the spectrum, its derivatives and covariates. sdr reduces the peaks to "
-    "a few directions, for one or several targets.",
+    "a few directions. pls is tuned PLS on the whole spectrum.",
 )
 @click.option("--test", type=EXISTING, help="Validate on this file instead of by cross-validation.")
 @click.option(
@@ -228,7 +228,11 @@ def main() -> None:
     metavar="COL PERIOD",
     help="A covariate that is an angle or a time of day (forward).",
 )
-@click.option("--components", type=COUNT, help="The number of directions (sdr) [2].")
+@click.option(
+    "--components",
+    type=COUNT,
+    help="The number of directions (sdr) [2], or the most components (pls) [25].",
+)
 @click.option("--folds", type=click.IntRange(2), default=5, help="Cross-validation folds [5].")
 @click.option(
     "--repeats", type=COUNT, help="How often the folds are redrawn [2; 1 past 1,000 samples]."
@@ -238,7 +242,7 @@ def main() -> None:
 def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.
 
-    Writes model.json, points.csv, validation.csv and report.html; with --model lm, also
+    Writes model.json, points.csv, validation.csv and report.html; with --model lm or pls, also
     equation.txt and equation.xlsx. Rows without a reference value are left out. Other columns are
     never predictors unless named by --covariate.
     """

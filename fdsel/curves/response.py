@@ -28,6 +28,20 @@ class Response:
         """The response of some rows."""
         return Response(self.values[rows], self.classes)
 
+    def filled(self) -> "Response":
+        """With each column's mean in its gaps, for folds that serve all the columns."""
+        if self.classes is not None or not (gaps := np.isnan(self.values)).any():
+            return self
+        means = np.nansum(self.values, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+        return Response(np.where(gaps, means, self.values))
+
+    def each(self) -> list[tuple[Array, "Response"]]:
+        """For each column, the rows that have a value, and those values."""
+        if self.values.ndim == 1:
+            return [(np.arange(len(self.values)), self)]
+        known = [np.flatnonzero(~np.isnan(column)) for column in self.values.T]
+        return [(rows, Response(self.values[rows, k])) for k, rows in enumerate(known)]
+
     def columns(self) -> Array:
         """The numbers as (n, m), or one indicator column per class."""
         if self.classes is None:
@@ -93,8 +107,11 @@ def _refuse_missing(missing: Array, data: Any, what: str) -> None:
         )
 
 
-def numeric_response(y: Any, n: int, *, multiple: bool = False) -> Response:
-    """A finite, non-constant response; with `multiple` it may have several columns."""
+def numeric_response(y: Any, n: int, *, multiple: bool = False, gaps: bool = False) -> Response:
+    """A finite, non-constant response.
+
+    With `multiple` it may have several columns, and with `gaps` those may hold NaN.
+    """
     values = _one_per_row(y, n, "y")
     if values.dtype.kind != "b" and is_labels(values):
         raise ValueError(f"y holds labels such as {values.flat[0]!r}. Use a classifier for those.")
@@ -105,13 +122,23 @@ def numeric_response(y: Any, n: int, *, multiple: bool = False) -> Response:
         raise ValueError(f"y must have one or two dimensions, but has shape {values.shape}.")
     elif values.shape[1:] == (1,):
         values = values[:, 0]
-    _refuse_missing(~np.isfinite(values), y, "y")
-    if not (live := varies(values)).all():
-        which = f"Column {live.argmin()} of y" if values.ndim > 1 else "y"
-        raise ValueError(
-            f"{which} is constant, so there is nothing to predict. Check the response."
-        )
-    return Response(values)
+    _refuse_missing(np.isinf(values) if gaps and values.ndim > 1 else ~np.isfinite(values), y, "y")
+    for k, (rows, own) in enumerate((response := Response(values)).each()):
+        if not (len(rows) and varies(own.values)):
+            which = f"Column {getattr(y, 'columns', range(k + 1))[k]!r} of y"
+            raise ValueError(
+                f"{which if values.ndim > 1 else 'y'} is {'constant' if len(rows) else 'empty'}, "
+                "so there is nothing to predict. Check the response."
+            )
+    return response
+
+
+def response_names(y: Any, count: int) -> list[str]:
+    """The labels of y's columns; or else their numbers, from 1."""
+    names = [str(name) for name in getattr(y, "columns", range(1, count + 1))]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"y has two columns called {twice[0]!r}. Give each its own name.")
+    return names
 
 
 def class_response(y: Any, n: int) -> Response:

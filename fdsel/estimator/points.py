@@ -64,8 +64,8 @@ class PointEstimator(CurveEstimator):
         if not head.width:
             fallback = "class shares" if isinstance(head, ClassHead) else "mean"
             warn_nothing_found(
-                f"No point of the curves is significantly related to y, so {type(self).__name__} "
-                f"predicts the {fallback} of the training set.",
+                f"No point of the curves is significantly related to {head.name or 'y'}, so "
+                f"{type(self).__name__} predicts the {fallback} of the training set.",
                 stacklevel=3,
             )
         layout = Inputs.of_curves(curves.layout, allowed_points(curves.axis, self.exclude))

@@ -66,8 +66,13 @@ class Predicts(TransformerMixin, Equation):
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The points, as text; or the covariates, with a number for each score of a curve."""
         recipe, names = self._recipe, []
-        if hasattr(self, "points_"):
+        if hasattr(self, "estimators_") and recipe.layout.items[0].optics is None:
+            own = {name: part.get_feature_names_out() for name, part in self.estimators_.items()}
+            return np.array([f"{name}_{x}" for name, labels in own.items() for x in labels], object)
+        if hasattr(self, "points_") and len(recipe.features) == 1:
             return np.array([format_position(point) for point in self.points_], object)
+        if not recipe.layout.table:
+            return np.array([f"score_{k + 1}" for k in range(recipe.edges[-1])], object)
         for part, width in zip(recipe.features, np.diff(recipe.edges), strict=True):
             item = recipe.layout.items[part.input]
             names += (

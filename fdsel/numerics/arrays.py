@@ -11,26 +11,38 @@ Array = NDArray[Any]
 ROUNDING = 8 * np.finfo(np.float64).eps
 
 
+def _apart(low: Array, high: Array) -> Array:
+    return high - low > ROUNDING * np.maximum(np.abs(low), np.abs(high))
+
+
 def varies(values: Array) -> Array:
     """Whether each column changes by more than rounding."""
-    low, high = values.min(axis=0), values.max(axis=0)
-    return high - low > ROUNDING * np.maximum(np.abs(low), np.abs(high))
+    return _apart(values.min(axis=0), values.max(axis=0))
+
+
+def _deviations(values: Array) -> tuple[Array, Array, Array, Array]:
+    """The means; the deviations from them over a `peak`; their root mean square; and that peak."""
+    center, low, high = values.mean(axis=0), values.min(axis=0), values.max(axis=0)
+    live = _apart(low, high)
+    peak = np.where(live, np.maximum(high - center, center - low), 1.0)
+    deviations = values - center
+    # Squares of raw deviations can underflow, and the rounding of a huge constant would overflow.
+    deviations /= np.where(live, peak, np.inf)
+    spread = np.sqrt(np.einsum("i...,i...->...", deviations, deviations) / len(values))
+    return center, deviations, np.where(live, spread, 1.0), peak
 
 
 def center_and_scale(values: Array) -> tuple[Array, Array]:
     """Column means and standard deviations. A constant column gets the scale 1."""
-    center = values.mean(axis=0)
-    live = varies(values)
-    deviations = (values - center) * live  # the rounding of a huge constant would overflow
-    peak = np.where(live, np.abs(deviations).max(axis=0), 1.0)
-    deviations /= peak  # squares of raw deviations can underflow
-    return center, np.where(live, peak * np.sqrt(np.mean(deviations**2, axis=0)), 1.0)
+    center, _, spread, peak = _deviations(values)
+    return center, np.asarray(peak * spread)
 
 
 def standardize(values: Array) -> Array:
     """Columns with mean 0 and standard deviation 1; constant ones become 0."""
-    center, scale = center_and_scale(values)
-    return (values - center) / scale * varies(values)
+    _, deviations, spread, _ = _deviations(values)
+    deviations /= spread
+    return deviations
 
 
 def unit_spread(values: Array) -> tuple[Array, float]:

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -86,9 +87,10 @@ def single_blas() -> Iterator[None]:
 def thread_map(
     work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None = None
 ) -> list[Result]:
-    """`work` on each item, in order."""
+    """`work` on each item, in order, with the caller's context variables."""
     count = min(thread_count(n_jobs), len(items))
     if count <= 1:
         return [work(item) for item in items]
     with single_blas(), ThreadPoolExecutor(count) as pool:
-        return list(pool.map(work, items))
+        context = copy_context()
+        return list(pool.map(lambda item: context.copy().run(work, item), items))

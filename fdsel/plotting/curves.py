@@ -67,6 +67,15 @@ def plot_dcor(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def plot_regression_vector(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
+    """The slope of a PLS model on each channel."""
+    step = step_with(model, "regression_vector_")[0]
+    ax = prepare(ax, axis_label(step.layout_), "slope")
+    ax.axhline(0, color=MUTED, linewidth=0.8)
+    ax.plot(*with_gaps(step.layout_.axis, step.regression_vector_.to_numpy()), color=INK)
+    return ax
+
+
 def plot_stability(result: Stability, *, unit: str | None = None, ax: Axes | None = None) -> Axes:
     """How often each band was chosen, with the points of the model fitted on all rows.
 

@@ -15,6 +15,8 @@ def plot_frontier(model: BaseEstimator, *, against: str = "points", ax: Axes | N
     """
     check_choice("against", against, ("points", "channels"))
     step = step_with(model, "frontier_")[0]
+    if hasattr(step, "estimators_"):
+        raise ValueError("Each response has its own frontier. Pass one of model.estimators_.")
     if (table := step.frontier_) is None or table.empty:
         raise ValueError("This model has no frontier. Fit it again, on enough samples for folds.")
     error = "1 - balanced accuracy" if hasattr(step, "classes_") else "RMSE"

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fdsel import plotting
+from fdsel.plotting.curves import plot_regression_vector
 from fdsel.report.run import Run
 
 _MOST_EFFECTS = 12
@@ -49,7 +50,9 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
     marked = by_points and not run.whole_spectrum
     caption = "The spectra, with the chosen points in red." if marked else "The spectra."
     yield caption, partial(plotting.plot_spectra, run.spectra, model if marked else None, colors)
-    if by_points:
+    if run.method == "pls":
+        yield "The slope on each channel.", partial(plot_regression_vector, model)
+    elif by_points:
         yield (
             "How strongly each point, alone, is related to the response.",
             partial(plotting.plot_dcor, model),
@@ -88,7 +91,10 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
 
 def main_pictures(run: Run) -> list[Picture]:
     """Every plot that suits the method, but for the partial effects."""
-    return [_picture(*plot) for plot in _plots(run)]
+    if len(run.parts) == 1:
+        return [_picture(*plot) for plot in _plots(run)]
+    named = ((f"{x.y.columns[0]}: ", *plot) for x in run.parts for plot in _plots(x))
+    return [_picture(name + caption.removeprefix(name), draw) for name, caption, draw in named]
 
 
 def effect_pictures(run: Run) -> list[Picture]:

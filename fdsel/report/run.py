@@ -1,6 +1,6 @@
 """Everything that a report tells of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -8,6 +8,8 @@ from sklearn.base import BaseEstimator
 
 from fdsel.calibration.whole_spectrum import COMMITTEE
 from fdsel.curves.types import Data
+from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.responses import stacked
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.resampling import Stability, count_selections, point_step
 
@@ -44,12 +46,29 @@ class Run:
     @property
     def chooser(self) -> BaseEstimator:
         """The step that chose the points or the covariates."""
-        return point_step(self.model) or self.model[-1]
+        return point_step(self.model) or [*leaves(self.model)][-1]
+
+    def _part(self, name: str) -> "Run":
+        result, known = self.results[name], self.y[name].notna().to_numpy()
+        final, *folds = (
+            [*leaves(model)][-1].estimators_[name] for model in (result.model, *result.fold_models)
+        )
+        own = replace(result, model=final, fold_models=folds)
+        return replace(
+            self, spectra=self.spectra[known], y=self.y.loc[known, [name]], results={name: own}
+        )
+
+    @cached_property
+    def parts(self) -> list["Run"]:
+        """Itself; or a run for each response, where each has a model of its own."""
+        return (
+            list(map(self._part, self.results)) if hasattr(self.chooser, "estimators_") else [self]
+        )
 
     @property
     def whole_spectrum(self) -> bool:
         """Whether the model reads every point, and so chose none."""
-        return getattr(self.chooser, "model_type_", None) == COMMITTEE
+        return self.method == "pls" or COMMITTEE in getattr(self.chooser, "model_type_", "")
 
     @cached_property
     def stability(self) -> Stability | None:
@@ -87,6 +106,11 @@ class Run:
     def points(self) -> pd.DataFrame:
         """What was chosen."""
         step = self.chooser
+        if len(self.parts) > 1 and self.bands is None:
+            return stacked({x.y.columns[0]: x.points for x in self.parts})
+        if self.method == "pls":
+            slopes = step.regression_vector_
+            return pd.DataFrame({"point": step.layout_.axis, "slope": slopes.to_numpy()})
         if self.method == "forward":
             return step.steps_[step.steps_["kept"]].drop(columns=["step", "kept", "reason"])
         table = pd.DataFrame({"point": step.points_, "dcor": step.dcor_[step.positions_]})

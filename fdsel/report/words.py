@@ -22,12 +22,16 @@ def cost(run: Run) -> str:
             f"It needs the readings of {count} filter(s); or, to work those out from a spectrum, "
             f"{run.channels} of the {total} raw channels."
         )
+    if run.whole_spectrum:
+        return f"It needs {run.channels} of the {total} raw channels."
     what = "covariate(s)" if run.method == "forward" else "point(s)"
     return f"It uses {count} {what}, which need {run.channels or 0} of the {total} raw channels."
 
 
 def how_many(run: Run) -> str:
     """What the frontier says of the number of points; nothing if there is none."""
+    if len(run.parts) > 1:
+        return "\n".join(f"{x.y.columns[0]}: {text}" for x in run.parts if (text := how_many(x)))
     if (table := run.frontier) is None:
         return ""
     what = "point(s)" if run.bands is None else "band(s)"
@@ -47,13 +51,16 @@ def how_many(run: Run) -> str:
 def choice(run: Run) -> str:
     """Which bands or covariates the model uses."""
     step, targets = run.chooser, ", ".join(run.results)
+    if len(run.parts) > 1 and run.bands is None:
+        return "\n".join(map(choice, run.parts))
     if not len(run.points):
         return f"Nothing in these data is significantly related to {targets}."
     if run.method == "forward":
         names = ", ".join(map(str, step.selected_))
         return f"{targets} is predicted from {names}, out of {len(step.steps_)} candidates."
     if run.whole_spectrum:
-        return f"{targets} is predicted from the whole spectrum, by a committee of models."
+        how = "PLS" if run.method == "pls" else "a committee of models"
+        return f"{targets} is predicted from the whole spectrum, by {how}."
     points = ", ".join(map(format_point, np.sort(step.points_)))
     count = f"{len(step.points_)} of {step.n_features_in_} points"
     if run.bands is not None:
@@ -78,7 +85,9 @@ def headline(target: str, result: Evaluation) -> str:
 
 def headlines(run: Run) -> list[str]:
     """One for each response, with what the model needs to be measured."""
-    return [f"{headline(*item)} {cost(run)}" for item in run.results.items()]
+    return [
+        f"{headline(*item)} {cost(part)}" for part in run.parts for item in part.results.items()
+    ]
 
 
 def details(result: Evaluation) -> str:
@@ -99,10 +108,17 @@ def details(result: Evaluation) -> str:
 
 def method_lines(run: Run) -> list[str]:
     """How the model works."""
+    if len(run.parts) > 1:
+        return [f"{x.y.columns[0]}: {line}" for x in run.parts for line in method_lines(x)]
     if run.method == "sdr":
         count = run.model[-2].n_components_
         return [f"Model: {count} direction(s) by directional regression, then an additive model"]
     return run.chooser.summary().split("\n\n")[0].splitlines()
+
+
+def _set_aside(run: Run) -> dict[str, list[object]]:
+    found = {x.y.columns[0]: getattr(x.chooser, "outliers_", []) for x in run.parts}
+    return {target: run.y.index[rows].tolist() for target, rows in found.items() if len(rows)}
 
 
 def flagged_samples(run: Run) -> pd.DataFrame:
@@ -113,8 +129,8 @@ def flagged_samples(run: Run) -> pd.DataFrame:
     if "flagged" in run.held_out and "rmsep" not in run.first.metrics:
         unusual = run.held_out.loc[run.held_out["flagged"], "sample"]
         reasons += [(name, "flagged when held out") for name in unusual]
-    for k in getattr(run.chooser, "outliers_", ()):
-        reasons.append((run.y.index[k], "reference value set aside as a gross error"))
+    for target, names in _set_aside(run).items():
+        reasons += [(name, f"{target} was set aside as a gross error") for name in names]
     for target, result in run.results.items():
         for row in result.predictions.query("repeat == 0").itertuples():
             name = checks.index[row.row]
@@ -141,7 +157,8 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
         found.append(f"Most samples of class {list_some(missed.index.tolist())} are missed.")
     pls_wins = result.difference is not None and result.difference[0] > 0
     if result.pls_useful and (pls_wins or not result.useful):
-        found.append(f"If you can measure the whole spectrum, PLS predicts {target} better.")
+        remedy = "." if result.confusion is not None else ": use --method pls."
+        found.append(f"If you can measure the whole spectrum, PLS predicts {target} better{remedy}")
     if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
         found.append(f"The 95% intervals hold only {result.coverage:.0%} of held-out {target}.")
     return found
@@ -160,11 +177,11 @@ def _flag_caution(run: Run) -> list[str]:
 def cautions(run: Run) -> list[str]:
     """What to be careful of."""
     found = [line for item in run.results.items() for line in _cautions_on(*item)]
-    if (count := run.first.design.n_samples) < _FEW_SAMPLES:
+    if (count := min(x.design.n_samples for x in run.results.values())) < _FEW_SAMPLES:
         found.append(f"With only {count} samples, the error itself is uncertain.")
-    if len(aside := getattr(run.chooser, "outliers_", ())):
+    for target, names in _set_aside(run).items():
         found.append(
-            f"Check the reference values of {list_some(run.y.index[aside].tolist())}. They were "
+            f"Check the reference values of {list_some(names)} for {target}. They were "
             "set aside in fitting, but still count in the error."
         )
     if run.stability is not None and (rare := int((run.points["frequency"] < 0.5).sum())):
@@ -178,7 +195,9 @@ def cautions(run: Run) -> list[str]:
                 "The readings were worked out from these spectra, so a noisier detector will do "
                 "worse. Give its noise with --noise."
             )
-    elif len(channels := getattr(run.chooser, "channels_", ())) > len(run.points):
+    elif not run.whole_spectrum and len(channels := getattr(run.chooser, "channels_", ())) > len(
+        run.points
+    ):
         found.append(f"The pretreatment needs {len(channels)} raw channels to give those points.")
     found += _flag_caution(run)
     if "rmsep" not in run.first.metrics and len(run.first.fold_models) > 1:

@@ -15,6 +15,7 @@ from fdsel.calibration.tuned import as_measured
 from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.responses import Subjects
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
@@ -54,37 +55,42 @@ def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Ar
     return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
 
 
+def _rivals(rival: TunedPLS, known: Subjects, new: Array) -> Array:
+    theirs = [rival.fit_predict(x.values, x.response, x.design, new) for x in known.each()]
+    return label_columns(Response(np.column_stack(theirs), known.response.classes))
+
+
 def _fold(
-    model: BaseEstimator, sample: Sample, train: Array, new: Predictors, rival: TunedPLS | None
+    model: BaseEstimator,
+    sample: Sample,
+    y: ArrayLike,
+    train: Array,
+    new: Predictors,
+    rival: TunedPLS | None,
 ) -> _Fold:
-    response, y = sample.response, label_columns(sample.response)
-    fitted = sample.fit_copy(model, y[:, 0] if y.shape[1] == 1 else y, train)
+    fitted, width = sample.fit_copy(model, y, train), _as_columns(y).shape[1]
     if new is None:
         return _Fold(fitted)
     seen = as_measured(fitted, new)
-    columns = {"prediction": _as_columns(fitted.predict(seen))}
-    columns |= _checks(fitted, seen, y.shape[1])
+    columns = {"prediction": _as_columns(fitted.predict(seen))} | _checks(fitted, seen, width)
     if rival and sample.curves and (curves := sample.curves_of(new)):
-        values, design = sample.curves.values[train], sample.design.take(train)
-        theirs = [
-            rival.fit_predict(values, Response(column, response.classes), design, curves.values)
-            for column in _as_columns(response.values[train]).T
-        ]
-        columns["pls"] = label_columns(Response(np.column_stack(theirs), response.classes))
+        whole = Subjects(sample.curves.values, sample.response, sample.design, [None] * width)
+        columns["pls"] = _rivals(rival, whole.take(train), curves.values)
     return _Fold(fitted, columns)
 
 
-def _guesses(sample: Sample, plan: HeldOut) -> dict[str, Array]:
+def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
     """What can be said of the held-out rows without their spectra, plainest first."""
-    response, order = sample.response, sample.design.order
-    plain = [np.tile(plain_guess(response.take(a)), (len(b), 1)) for a, b in plan.splits]
+    (known, response), order = sample.response.each()[column], sample.design.order
+    splits = [(np.flatnonzero(np.isin(known, train)), held) for train, held in plan.splits]
+    plain = [np.tile(plain_guess(response.take(a)), len(b)) for a, b in splits]
     name = "predicting the mean" if response.classes is None else "naming the majority class"
-    guesses = {name: label_columns(Response(np.vstack(plain), response.classes))}
+    guesses = {name: Response(np.concatenate(plain), response.classes)}
     if order is not None and not plan.is_test:
         # Any two trends predict each other, so in a series the mean is too easy to beat.
-        rows = np.concatenate([nearest_in_time(order, *split) for split in plan.splits])
-        guesses["repeating the reference nearest in time"] = label_columns(response)[rows]
-    return guesses
+        rows = np.concatenate([nearest_in_time(order, known[a], b) for a, b in splits])
+        guesses["repeating the reference nearest in time"] = response.take(known.searchsorted(rows))
+    return {name: label_columns(guess)[:, 0] for name, guess in guesses.items()}
 
 
 def _table(plan: HeldOut, folds: list[_Fold], column: int) -> pd.DataFrame:
@@ -122,7 +128,8 @@ def evaluate(
     Args:
         model: Any scikit-learn regressor, classifier or pipeline. It is cloned, not changed.
         X: Curves, or mixed covariates.
-        y: The response; for a multi-output regressor, a column per response.
+        y: The response; for a multi-output regressor, a column per response, with NaN for
+            a missing reference if the model allows that.
         groups: Labels of samples or batches, or a `StudyDesign`. Replicates and a series are
             found without them; see `study_design`.
         test: (X, y) or (X, y, names), to use instead of cross-validation. Its repeats of
@@ -148,8 +155,14 @@ def evaluate(
         'The model beats tuned full-spectrum PLS'
     """
     classify = is_classifier(model)
-    read_response = class_response if classify else partial(numeric_response, multiple=True)
+    read_response = (
+        class_response if classify else partial(numeric_response, multiple=True, gaps=True)
+    )
     sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
+    given = label_columns(sample.response)
+    labelled = given[:, 0] if given.shape[1] == 1 else given
+    if given.shape[1] > 1 and hasattr(y, "columns"):
+        labelled = pd.DataFrame(given, columns=y.columns)
     if test is not None and cv is not None:
         raise ValueError("test and cv both say what to hold out. Give only one.")
     if test is not None:
@@ -159,19 +172,20 @@ def evaluate(
     else:
         plan = holdout.by_splitter(sample, cv)
     rival = TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
-    jobs = [(model, sample, a, take_rows(plan.source, b), rival) for a, b in plan.splits]
+    jobs = [(model, sample, labelled, a, take_rows(plan.source, b), rival) for a, b in plan.splits]
     if not plan.is_test:
-        jobs.append((model, sample, np.arange(len(sample.design)), None, None))
+        jobs.append((model, sample, labelled, np.arange(len(sample.design)), None, None))
     folds = run_jobs(_fold, jobs, n_jobs, progress, "Validating")
 
-    models, guesses = [fold.model for fold in folds], _guesses(sample, plan)
-    trained_on, fitted = label_columns(sample.response), _as_columns(models[-1].predict(X))
-    found = []
-    for k in range(trained_on.shape[1]):
-        table = _table(plan, folds[: len(plan.splits)], k).sort_values(["repeat", "row"])
-        own = {name: guess[table.index, k] for name, guess in guesses.items()}
-        table, calibration = table.reset_index(drop=True), (trained_on[:, k], fitted[:, k])
-        found.append(judge(plan, sample.design, table, own, calibration, models, classify))
+    models = [fold.model for fold in folds]
+    fitted, found = _as_columns(models[-1].predict(X)), []
+    for k, (known, _) in enumerate(sample.response.each()):
+        table = _table(plan, folds[: len(plan.splits)], k).dropna(subset="reference")
+        table = table.sort_values(["repeat", "row"])
+        guesses = {name: x[table.index] for name, x in _guesses(sample, plan, k).items()}
+        table, calibration = table.reset_index(drop=True), (given[known, k], fitted[known, k])
+        design = sample.design if len(known) == len(given) else sample.design.take(known)
+        found.append(judge(plan, design, table, guesses, calibration, models, classify, k))
     if len(found) == 1:
         return found[0]
     return dict(zip(getattr(y, "columns", range(len(found))), found, strict=True))

@@ -81,7 +81,7 @@ def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldO
     few_batches = design.batches is not None and design.held_together.max() < n_folds
     if design.order is not None or few_batches:
         n_repeats = 1  # there is only one way to draw these folds
-    rounds = [design.splits(sample.response, n_folds, rng) for _ in range(n_repeats)]
+    rounds = [design.splits(sample.response.filled(), n_folds, rng) for _ in range(n_repeats)]
     if len(rounds[0]) < 2:
         raise ValueError(
             "Every batch has the same mean time, so no run can be held out. Leave out time or "
@@ -113,7 +113,7 @@ def _given_splits(sample: Sample, cv: Splitter | Iterable[Split]) -> Iterable[Sp
         raise ValueError(f"cv must be a splitter, or a list of (train, test) rows; got {cv!r}.")
     if not isinstance(cv, Splitter):
         return cv
-    design, y = sample.design, label_columns(sample.response)
+    design, y = sample.design, label_columns(sample.response.filled())
     groups = design.units if design.batches is None else design.batches
     ignored = hasattr(cv, "get_metadata_routing") and not (
         get_routing_for_object(cv).consumes("split", ["groups"])
@@ -153,6 +153,13 @@ def _test_reference(y: ArrayLike, n: int, trained: Response) -> Array:
     if reference.shape[1] != (width := label_columns(trained).shape[1]):
         raise ValueError(f"The test set's y has {reference.shape[1]} column(s), but y has {width}.")
     missing = ~np.isfinite(reference) if trained.classes is None else pd.isna(reference)
+    if width > 1:  # gaps are allowed
+        if (scarce := (~missing).sum(axis=0) < 2).any():
+            raise ValueError(
+                f"Column {scarce.argmax()} of the test set's y has fewer than two values. Add "
+                "references, or leave that response out."
+            )
+        missing = np.isinf(reference)
     if missing.any():
         row = missing.any(axis=1).argmax()
         raise ValueError(f"The test set's y is missing in row {row}. Drop that row.")
@@ -163,7 +170,7 @@ def _as_response(reference: Array, classify: bool) -> Response:
     if classify:
         codes, classes = pd.factorize(reference[:, 0])
         return Response(codes, classes)
-    return Response(reference)
+    return Response(reference).filled()
 
 
 def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike | None) -> Array:

@@ -88,6 +88,7 @@ def judge(
     calibration: tuple[Array, Array],
     models: list[BaseEstimator],
     classify: bool,
+    column: int,
 ) -> Evaluation:
     """The figures of one response. `calibration` is (y, fitted); the last model saw every row."""
     reference, ours = table["reference"].to_numpy(), table["prediction"].to_numpy()
@@ -99,6 +100,8 @@ def judge(
     else:
         metrics = {"rmsec": root_mean_square(fitted - y)} | metrics
     chooser = point_step(models[-1])
+    if hasattr(chooser, "estimators_"):
+        chooser = list(chooser.estimators_.values())[column]
     empty = chooser is not None and not len(chooser.points_)
     unbeaten = plainest if empty else scorer.unbeaten(ours, guesses)
     theirs = table["pls"].to_numpy() if "pls" in table else None

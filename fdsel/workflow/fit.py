@@ -51,12 +51,13 @@ def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
 
 def _calibrate(request: Request, tell: Tell) -> Run:
     data = checked = load(request.data, request.reading, tell, request.drop)
-    y, classify = read_targets(data, request.targets, request.task)
+    y, classify = read_targets(data, request.targets, request.task, request.allows_gaps)
     X, test, model = data.predictors(request.predictors), None, request.build(classify)
     design = find_study_design(request, data, X, y)
     if request.test is not None:
         checked = load(request.test, request.reading, tell, request.drop, must_drop=False)
-        truth = checked.responses(request.targets, "classification" if classify else "regression")
+        task = "classification" if classify else "regression"
+        truth = checked.responses(request.targets, task, request.allows_gaps)
         checked.check_complete()
         truth = as_classes(truth) if classify else truth
         test = (checked.predictors(request.predictors), truth, checked.names)
@@ -71,6 +72,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
             names=data.names,
             n_folds=request.folds,
             n_repeats=request.repeats or (2 if len(y) <= 1000 else 1),
+            baseline=request.method != "pls",
             random_state=request.seed,
             n_jobs=n_jobs,
         )
@@ -95,6 +97,9 @@ def _calibrate(request: Request, tell: Tell) -> Run:
 def _equation_files(run: Run, tell: Tell) -> dict[str, str | bytes]:
     text, sheet = EQUATION_FILES
     files: dict[str, str | bytes] = {text: run.model.equation() + "\n"}
+    if run.model.recipe_.several:
+        tell(f"There is no {sheet} for several targets. Fit one alone to get it.")
+        return files
     if (workbook := spreadsheet(run.model.recipe_, run.spectra)) is None:
         tell(f"The equation reads more channels than a spreadsheet holds, so there is no {sheet}.")
         return files
@@ -103,7 +108,7 @@ def _equation_files(run: Run, tell: Tell) -> dict[str, str | bytes]:
 
 def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     """The run, and its files. Nothing is written until everything has succeeded."""
-    extras = EQUATION_FILES if request.model == "lm" else ()
+    extras = EQUATION_FILES if request.model == "lm" or request.method == "pls" else ()
     output = OutputFolder(request.out, request.targets, request.inputs, request.force, extras)
     output.check()
     run = _calibrate(request, tell)

@@ -95,15 +95,19 @@ class Dataset:
         mixed: dict[Hashable, object] = {"spectrum": self.spectra, **others}
         return mixed if others else self.spectra
 
-    def responses(self, targets: Sequence[str], task: str | None) -> pd.DataFrame:
-        """The targets. Rows that lack one are dropped from this data set, and counted."""
+    def responses(
+        self, targets: Sequence[str], task: str | None, gaps: bool = False
+    ) -> pd.DataFrame:
+        """The targets. Rows that lack one, or with `gaps` all, are dropped and counted."""
         numeric = None if task is None else task == "regression"
         y = pd.DataFrame(
             {name: self.values(name, numeric).to_numpy() for name in targets}, self.table.index
         )
-        known = y.notna().all(axis=1).to_numpy()
-        if not known.any():
-            raise ValueError(f"{self.path} has no row with a value for {list_some(targets)}.")
+        known = (y.notna().any(axis=1) if gaps else y.notna().all(axis=1)).to_numpy()
+        if empty := [name for name in y if y[name].isna().all()] or (
+            [] if known.any() else targets
+        ):
+            raise ValueError(f"{self.path} has no row with a value for {list_some(empty)}.")
         if not known.all():
             self.note(
                 f"Left out {(~known).sum()} of {len(y)} rows of {self.path.name} "

@@ -17,7 +17,8 @@ _FLAGS = {"covariates": "covariate", "periods": "period"}
 # The methods that each option applies to.
 _APPLIES = {
     "derivative": (*_PEAKS, "forward"),
-    "exclude": (*_PEAKS, "cv"),
+    "exclude": (*_PEAKS, "cv", "pls"),
+    "max_points": (*_PEAKS, "cv", "forward"),
     "min_dcor": _PEAKS,
     "alpha": (*_PEAKS, "forward"),
     "model": ("cv", "lmdc"),
@@ -25,7 +26,7 @@ _APPLIES = {
     "keep_all": ("cv",),
     "covariates": ("forward",),
     "periods": ("forward",),
-    "components": ("sdr",),
+    "components": ("sdr", "pls"),
 }
 
 
@@ -89,8 +90,10 @@ class Request:
             )
         if self.bandwidth and self.catalogue:
             raise OptionError("--bandwidth and --catalogue both name the filters. Give only one.")
-        if len(self.targets) > 1 and self.method not in ("sdr", "select"):
-            raise OptionError("Several targets need --method sdr. Or fit them one at a time.")
+        if len(self.targets) > 1 and self.method in ("lmdc", "forward"):
+            raise OptionError(
+                "Several targets need --method cv, pls or sdr. Or fit them one by one."
+            )
         named = [*self.targets, *self.predictors]
         if twice := [name for name in named if named.count(name) > 1]:
             raise OptionError(f"{twice[0]!r} is named twice among the targets and covariates.")
@@ -104,6 +107,11 @@ class Request:
     def inputs(self) -> list[Path | None]:
         """The files that are read."""
         return [self.data, self.reading.get("reference"), self.test, self.catalogue]
+
+    @property
+    def allows_gaps(self) -> bool:
+        """Whether each target may have rows of its own."""
+        return self.method in ("cv", "pls")
 
     @property
     def predictors(self) -> list[str]:
@@ -129,6 +137,11 @@ class Request:
         """The unfitted model."""
         for_task = self._task_options(classify)
         most = None if self.max_points == "all" else self.max_points
+        if self.method == "pls":
+            if classify:
+                raise OptionError("--method pls needs numbers, but the target is taken as classes.")
+            pls = fdsel.PLSRegressorCV(**self._given("exclude"))
+            return pls.set_params(max_components=self.components or pls.max_components)
         if self.method == "forward":
             orders = (0, 1, 2) if self.derivative is None else (self.derivative,)
             forward = fdsel.ForwardClassifier if classify else fdsel.ForwardRegressor

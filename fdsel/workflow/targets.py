@@ -59,12 +59,14 @@ def as_classes(y: pd.DataFrame) -> pd.DataFrame:
 def _is_classification(data: Dataset, y: pd.DataFrame, task: str | None) -> bool:
     """Whether to classify: text, two values, or a few repeated codes from 0 or 1 are classes."""
     name, column = y.columns[0], y.iloc[:, 0]
-    levels, text = np.sort(column.unique()), [k for k in y if y[k].dtype.kind not in "iuf"]
+    text = [k for k in y if y[k].dtype.kind not in "iuf"]
     if y.shape[1] > 1:
         if text or task == "classification":
             raise ValueError("Several targets must all be numbers. Fit classes on their own.")
-        data.note(f"Regression on {y.shape[1]} responses.")
+        counts = ", ".join(f"{name} in {count} rows" for name, count in y.count().items())
+        data.note(f"Regression on {y.shape[1]} responses: {counts}.")
         return False
+    levels = np.sort(column.unique())
     few = len(levels) <= min(_MOST_CODES, len(y) / 4)
     codes = (
         not text
@@ -85,13 +87,13 @@ def _is_classification(data: Dataset, y: pd.DataFrame, task: str | None) -> bool
 
 
 def read_targets(
-    data: Dataset, targets: Sequence[str], task: str | None
+    data: Dataset, targets: Sequence[str], task: str | None, gaps: bool = False
 ) -> tuple[pd.DataFrame, bool]:
     """The responses of a calibration set, and whether they are classes."""
     if task is None:
         for name in targets:
             _refuse_disguised_numbers(data, name)
-    y = data.responses(targets, task)
+    y = data.responses(targets, task, gaps)
     classify = _is_classification(data, y, task)
     data.check_complete()
     return as_classes(y) if classify else y, classify

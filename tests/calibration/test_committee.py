@@ -5,12 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import mixtures
 from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import approx_fprime
 
 import fdsel
 from fdsel.calibration.reference_errors import relative_noise
-from fdsel.numerics.regression import gaussian_process
-from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.relevance import band_weights
 from fdsel.prediction.steps import LinearMap
 
@@ -128,29 +125,6 @@ def test_only_a_heavy_tail_lowers_weights():
     assert relative_noise(errors).max() < 1.6
     errors[:20] *= 8
     assert relative_noise(errors)[np.abs(errors) > 5].min() > 5
-
-
-def test_the_likelihood_s_gradient():
-    rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(30, 3)), rng.normal(size=(30, 2))
-    likelihood = gaussian_process._Likelihood(x, x, y, rng.uniform(0.5, 2, 30))
-    for logs in (rng.normal(size=3), rng.normal(size=6)):
-        slopes = approx_fprime(logs, lambda at: likelihood.score_and_gradient(at)[0], 1e-7)
-        assert_allclose(likelihood.score_and_gradient(logs)[1], slopes, atol=1e-5)
-
-
-def test_tangents_and_moved_anchors_follow_the_process():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(150, 3))
-    options = {"whitening": 0.5, "components": 3, "tuning_rows": 150}
-    y = np.sin(x[:, :2]) + x[:, 2:] ** 2
-    process = gaussian_process.fit_gaussian_process(x, y, np.ones(3), **options).model
-    near = x[0] + np.vstack([np.zeros(3), 1e-4 * np.eye(3)])
-    lines = process.tangents(near, np.array([0]))[:, 0]
-    assert_allclose(np.diff(lines, axis=0), np.diff(process.predict(near), axis=0), atol=1e-7)
-    far = 2.5 * rng.normal(size=(300, 3))
-    moved, exact = move_anchors(process, x).predict(far), process.predict(far)
-    assert np.std(moved - exact) < 0.05 * exact.std()
 
 
 def test_many_short_sums_need_no_matrix():

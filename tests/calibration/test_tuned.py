@@ -80,19 +80,6 @@ def test_many_samples_take_the_approximate_route():
     assert fitted.score(new, np.sin(y / 2)) > 0.98
 
 
-def test_the_anchored_gaussian_process_matches_the_exact_one():
-    from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
-
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(800, 3))
-    y = np.sin(x[:, :1] * 2) + x[:, 1:2] + 0.1 * rng.normal(size=(800, 1))
-    options = {"whitening": 0.5, "components": 3, "tuning_rows": 200}
-    exact, anchored = (
-        fit_gaussian_process(x, y, np.ones(3), exact_rows=k, **options).model for k in (800, 300)
-    )
-    assert np.std(exact.predict(x) - anchored.predict(x)) < 0.04
-
-
 def test_many_classes_on_few_samples():
     def draw(seed):
         spectra, _ = mixtures(80, 60, seed)

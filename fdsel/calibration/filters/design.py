@@ -56,11 +56,8 @@ class Designer:
     ) -> None:
         self.stock, self.lessons, self.model = shortlisted(stock, lessons), lessons, model
         readings = stock.bench.read(lessons.values, self.stock.filters)
-        held = [np.zeros(len(readings), bool), *lessons.splits()]
-        self.whole, *self.folds = (
-            Heads(Search(self.stock, lessons, readings, ~out, model != "lm"), Y, study)
-            for out in held
-        )
+        every = np.ones(len(readings), bool)
+        self.whole = Heads(Search(self.stock, lessons, readings, every, model != "lm"), Y, study)
         room = min(most, self.stock.places.max() + 1, study.n_samples // 2)
         if any(band.width for band in self.stock.filters):  # readings must not pass for a spectrum
             room = min(room, stock.bench.allowed.sum() - 1)
@@ -84,8 +81,10 @@ class Designer:
 
     def _held_out(self, size: int, families: Sequence[str]) -> dict[str, Array]:
         found = {family: np.empty(self.whole.Y.shape) for family in families}
-        for fold in self.folds:
-            search = fold.search
+        whole = self.whole.search
+        for held in self.lessons.splits():
+            search = Search(self.stock, self.lessons, whole.readings, ~held, whole.curved)
+            fold = replace(self.whole, search=search)
             out = np.flatnonzero(~search.train[: len(fold.Y)])
             search.optima(size, _FOLD_EFFORT)
             for family, predicted in found.items():

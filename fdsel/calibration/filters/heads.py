@@ -9,10 +9,9 @@ from fdsel.calibration.filters.search import Search
 from fdsel.calibration.final_models import fit_family
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
-from fdsel.numerics.regression.anchors import move_anchors
-from fdsel.numerics.regression.functions import GaussianProcess, Predictor
-from fdsel.numerics.regression.gaussian_process import fit_gaussian_process
-from fdsel.numerics.regression.ridge import Evidenced, Splits, fit_linear
+from fdsel.numerics.regression.functions import Predictor
+from fdsel.numerics.regression.gaussian_process import TunedProcess, tune_process
+from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.study.design import StudyDesign
 
 _WHITENING = 0.75  # a few broad bands are so alike that their differences hold the signal
@@ -22,8 +21,8 @@ _FAR = 5.0  # robust standard deviations
 _EQUAL = 2.0  # in twice the log likelihood: not worth a mention (Kass and Raftery 1995)
 
 
-def _process(points: Array, Y: Array, splits: Splits = ()) -> Evidenced:
-    return fit_gaussian_process(
+def _process(points: Array, Y: Array) -> TunedProcess:
+    return tune_process(
         points,
         Y,
         center_and_scale(points)[1],
@@ -31,15 +30,12 @@ def _process(points: Array, Y: Array, splits: Splits = ()) -> Evidenced:
         components=points.shape[1],
         tuning_rows=_TUNING_ROWS,
         whiten_linear=True,
-        splits=splits,
     )
 
 
-def _curve(points: Array, Y: Array, *, final: bool = False) -> Predictor:
-    process = _process(points, Y).model
-    if not isinstance(process, GaussianProcess):
-        return process
-    process = move_anchors(process, points) if final else process
+def _curve(points: Array, Y: Array, hidden: int = 0) -> Predictor:
+    tuned = _process(points, Y)
+    process = tuned.anchored(hidden) if hidden else tuned.model()
     # With a very long length scale the weights are huge, and rounding shifts the level.
     level = process.line.level + np.mean(Y - process.predict(points), axis=0)
     return replace(process, line=replace(process.line, level=level))
@@ -88,12 +84,13 @@ class Heads:
         points, Y = search.points(bands)[search.train], search.lessons.targets[search.train]
         if family == "lm" or not (varies(points).any() and varies(Y).any()):
             return self._line(bands)
+        hidden = int(search.train[: len(self.Y)].sum()) if final else 0
         if family == "gam":
-            return fit_family(family, points, Y, final=final)
+            return fit_family(family, points, Y, hidden=hidden)
         own, references, _ = self._samples(bands)
         if search.lessons.denoised and varies(own).any() and varies(references).any():
             Y = (Y + _curve(own, references).predict(points)) / 2
-        return _curve(points, Y, final=final)
+        return _curve(points, Y, hidden)
 
     def evidence(self, bands: Array) -> float:
         """Minus twice the log likelihood of the references under a Gaussian process."""
@@ -102,10 +99,10 @@ class Heads:
         if not (varies(points[rows]).any() and varies(Y[rows]).any()):
             return np.inf
         if design.independent:
-            return round(_process(points[rows], Y[rows]).score, 1)
+            return round(_process(points[rows], Y[rows]).score(), 1)
         # The rows' own likelihood would be fooled by shared batches or trends.
         splits = design.take(rows).splits(Y[rows], _FOLDS, np.random.default_rng(0))
-        errors = _process(points[rows], Y[rows], splits).apart
+        errors = _process(points[rows], Y[rows]).judged(splits).apart
         return round(errors.size * float(np.log(np.mean(errors**2) + 1e-300)), 1)
 
     def choose(self, size: int) -> Array:

@@ -46,3 +46,10 @@ def band_table(design: Design, squared_error: float, unit: float) -> pd.DataFram
     if any(band.name for band in filters):
         table["name"] = [band.name or "" for band in filters]
     return table
+
+
+def shared_band_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Of several responses on the same bands: a `loss` for each, and the least `drift`."""
+    table = next(iter(tables.values())).drop(columns="loss")
+    table["drift"] = np.min([own["drift"] for own in tables.values()], axis=0)
+    return table.assign(**{f"loss_{name}": own["loss"] for name, own in tables.items()})

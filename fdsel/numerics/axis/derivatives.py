@@ -48,18 +48,31 @@ def _bspline_operator(axis: Array, order: int, n_basis: int, adjoint: bool) -> O
     return lambda curves: on_grid @ project(overlap @ fit(on_grid.T @ curves))
 
 
+def local_polynomials(
+    axis: Array, order: int, window: int, degree: int, at: Array
+) -> tuple[Array, Array]:
+    """The positions and weights, (len(at), window) each, that give the derivative at some points.
+
+    It is least squares on the true spacing: Savitzky-Golay where that is even.
+    """
+    window = min(window, len(axis))
+    degree = min(degree, window - 1)
+    near = np.clip(at - window // 2, 0, len(axis) - window)[:, None] + np.arange(window)
+    offsets = axis[near] - axis[at, None]
+    reach = np.abs(offsets).max(axis=1, keepdims=True) if window > 1 else np.ones((len(at), 1))
+    powers = np.ones((len(at), degree + 1, window))
+    for k in range(degree):
+        powers[:, k + 1] = powers[:, k] * (offsets / reach)
+    unit = np.broadcast_to(np.eye(degree + 1)[order], (len(at), degree + 1))
+    row = np.linalg.solve(powers @ powers.mT, unit[..., None])
+    return near, (row.mT @ powers)[:, 0] * factorial(order) / reach**order
+
+
 def _polynomial_weights(axis: Array, order: int, window: int, degree: int) -> sparse.sparray:
     p = len(axis)
-    window = min(window, p)
-    degree = min(degree, window - 1)
-    near = np.clip(np.arange(p) - window // 2, 0, p - window)[:, None] + np.arange(window)
-    offsets = axis[near] - axis[:, None]
-    reach = np.abs(offsets).max(axis=1, keepdims=True) if window > 1 else np.ones((p, 1))
-    powers = (offsets / reach)[:, None, :] ** np.arange(degree + 1)[:, None]
-    unit = np.broadcast_to(np.eye(degree + 1)[order], (p, degree + 1))
-    row = np.linalg.solve(powers @ powers.transpose(0, 2, 1), unit[..., None])
-    weights = (row * powers).sum(axis=1) * factorial(order) / reach**order
-    return sparse.csr_array((weights.ravel(), near.ravel(), np.arange(p + 1) * window), (p, p))
+    near, weights = local_polynomials(axis, order, window, degree, np.arange(p))
+    rows = np.arange(p + 1) * near.shape[1]
+    return sparse.csr_array((weights.ravel(), near.ravel(), rows), (p, p))
 
 
 def _check_segments(axis: Array, order: int) -> list[slice]:
@@ -72,14 +85,6 @@ def _check_segments(axis: Array, order: int) -> list[slice]:
                 f"(n_features={len(axis)}). Drop those points or lower the order."
             )
     return stretches
-
-
-def savgol_matrix(axis: Array, order: int, window: int, degree: int) -> sparse.csr_array:
-    """Local polynomial least squares on the true spacing: Savitzky-Golay when that is even."""
-    parts = [
-        _polynomial_weights(axis[s], order, window, degree) for s in _check_segments(axis, order)
-    ]
-    return sparse.csr_array(sparse.block_diag(parts))
 
 
 @lru_cache(maxsize=8)

@@ -2,16 +2,31 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import ROUNDING, Array
+from fdsel.numerics.arrays import ROUNDING, Array, blocks
+
+_CACHED = 2**16  # values
 
 
-def snv(values: Array) -> Array:
-    """Each row less its mean, over its standard deviation. A flat row becomes 0."""
+def _spread(values: Array) -> tuple[Array, Array, Array]:
     level = values.mean(axis=1, keepdims=True)
     centered = values - level
     deviation = np.sqrt(np.einsum("ij,ij->i", centered, centered) / values.shape[1])[:, None]
     live = deviation > ROUNDING * np.abs(level)
-    centered *= live / np.where(live, deviation, 1.0)
+    return centered, level, live / np.where(live, deviation, 1.0)
+
+
+def level_and_gain(values: Array) -> tuple[Array, Array]:
+    """What `snv` takes off each row, and what it then multiplies by; (n, 1) each."""
+    parts = [
+        _spread(values[rows])[1:] for rows in blocks(len(values) or 1, _CACHED // values.shape[1])
+    ]
+    return np.vstack([level for level, _ in parts]), np.vstack([gain for _, gain in parts])
+
+
+def snv(values: Array) -> Array:
+    """Each row less its mean, over its standard deviation. A flat row becomes 0."""
+    centered, _, gain = _spread(values)
+    centered *= gain
     return centered
 
 

@@ -3,28 +3,38 @@
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from fdsel.numerics.arrays import Array, spread_rows
-from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, distances, matern
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, kernel_matrix
 
 _ANCHORS_PER_DIMENSION = 100
 _BLUR = 0.5  # of the rows' deviation: an anchor lands about as far from a row as the next row is
+_SLIGHT_BLUR = 0.1
 _FAR, _FAR_WEIGHT = 3.0, 0.1  # rows that far out keep the two functions alike for odd samples
-_MOST_ROWS = 4000
 _RIDGE_ROOT = 1e-6
 
 
-def move_anchors(process: GaussianProcess, X: Array, most: int = 700) -> GaussianProcess:
+def _blurred(rows: Array, count: int, blurs: list[float]) -> Array:
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    shape = len(blurs), (count := min(count, _ANCHORS_PER_DIMENSION * rows.shape[1])), rows.shape[1]
+    blur = rows.std(axis=0) * np.random.default_rng(0).standard_normal(shape)
+    return rows[np.arange(count) * len(rows) // count] + blur * np.array(blurs)[:, None, None]
+
+
+def scattered(rows: Array, most: int, real: int) -> Array:
+    """Points among the rows that give none of the first, `real` ones away."""
+    if real < len(rows):
+        return _blurred(rows[real:], most, [_SLIGHT_BLUR])[0]
+    return _blurred(rows, most, [_BLUR])[0]
+
+
+def move_anchors(process: GaussianProcess, X: Array, most: int) -> GaussianProcess:
     """Nearly the same function, by least squares at the rows of X and around them."""
-    line, rng = process.line, np.random.default_rng(0)
+    line = process.line
     rows = (X - line.center) @ process.projection
-    rows = rows[np.argsort(rows[:, 0], kind="stable")[spread_rows(len(rows), _MOST_ROWS)]]
-    count = min(most, _ANCHORS_PER_DIMENSION * rows.shape[1])
-    blur = rows.std(axis=0) * rng.standard_normal((3, count, rows.shape[1]))
-    blur *= np.array([_BLUR, _BLUR, _FAR])[:, None, None]
-    anchors, around, far = rows[np.arange(count) * len(rows) // count] + blur
-    at = np.vstack([far, rows, anchors, around])
-    target = matern(distances(at, process.anchors)) @ process.weights
-    known = np.column_stack([matern(distances(at, anchors)), at, np.ones(len(at)), target])
+    anchors, around, far = _blurred(rows, most, [_BLUR, _BLUR, _FAR])
+    at, count = np.vstack([far, rows, anchors, around]), len(anchors)
+    target = kernel_matrix(at, process.anchors) @ process.weights
+    known = np.column_stack([kernel_matrix(at, anchors), at, np.ones(len(at)), target])
     known[:count] *= _FAR_WEIGHT
     size = known.shape[1] - target.shape[1]
     # By QR, since the normal equations of a smooth kernel lose every digit.

@@ -1,11 +1,14 @@
 """Fitted functions of a matrix."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array, blocks
+
+_CACHED = 2**14  # values
 
 
 class Predictor(Protocol):
@@ -38,11 +41,29 @@ def distances(a: Array, b: Array) -> Array:
 
 def matern(d: Array) -> Array:
     """The Matern 5/2 kernel, at distances scaled by sqrt(5) over the length scale."""
-    result = d / 3
+    result = d * (1 / 3)
     result += 1
     result *= d
     result += 1
     result *= np.exp(-d)
+    return result
+
+
+def kernel_rows(a: Array, b: Array) -> Iterator[tuple[slice, Array]]:
+    """The Matern kernel between a and b, in pieces that stay in the processor's cache."""
+    sizes = [np.einsum("ij,ij->i", x, x) for x in (a, b)]
+    left = np.column_stack([a, sizes[0], np.ones(len(a))])
+    right = np.vstack([-2 * b.T, np.ones(len(b)), sizes[1]])
+    for rows in blocks(len(a), _CACHED // max(1, len(b))):
+        squared = left[rows] @ right
+        yield rows, matern(np.sqrt(np.abs(squared, out=squared), out=squared))
+
+
+def kernel_matrix(a: Array, b: Array) -> Array:
+    """The same, whole."""
+    result = np.empty((len(a), len(b)))
+    for rows, piece in kernel_rows(a, b):
+        result[rows] = piece
     return result
 
 
@@ -58,17 +79,23 @@ class GaussianProcess:
     def predict(self, X: Array) -> Array:
         """(n, outputs)."""
         result, features = self.line.predict(X), (X - self.line.center) @ self.projection
-        for rows in blocks(len(X), 256):
-            result[rows] += matern(distances(features[rows], self.anchors)) @ self.weights
+        for rows, piece in kernel_rows(features, self.anchors):
+            result[rows] += piece @ self.weights
         return result
+
+    def slopes(self, features: Array) -> Array:
+        """(n, outputs, features): the gradients of the bumps, at rows in their own space."""
+        d = distances(features, self.anchors)
+        pulls = ((1 + d) * np.exp(-d) / 3)[:, None] * self.weights.T
+        return pulls @ self.anchors - pulls.sum(axis=2, keepdims=True) * features[:, None]
 
     def tangents(self, X: Array, at: Array) -> Array:
         """(n, len(at), outputs): its tangents at the rows `at`, evaluated at X, up to a level."""
         features = (X - self.line.center) @ self.projection
-        d = distances(features[at], self.anchors)
-        pulls = ((1 + d) * np.exp(-d) / 3)[:, None] * self.weights.T
-        slopes = pulls @ self.anchors - pulls.sum(axis=2, keepdims=True) * features[at, None]
-        return np.tensordot(features, slopes, (1, 2)) + self.line.predict(X)[:, None]
+        return (
+            np.tensordot(features, self.slopes(features[at]), (1, 2))
+            + self.line.predict(X)[:, None]
+        )
 
 
 @dataclass(frozen=True)

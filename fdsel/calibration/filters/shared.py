@@ -1,0 +1,78 @@
+"""One set of bands for several responses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fdsel.calibration.committee import Committee
+from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.filters.design import Designer
+from fdsel.calibration.filters.optics import with_noise
+from fdsel.calibration.filters.search import shortlisted
+from fdsel.calibration.lessons import Lessons
+from fdsel.calibration.pretreatment import Viewed
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.regression.recursion import least_squares_path
+from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.study.design import StudyDesign
+
+_PILOTS = 3
+_FIRST_GUESS = 0.01  # of the share of a response's variance that the bands will miss
+
+
+def _pooled(lessons: Sequence[Lessons]) -> tuple[Array, int]:
+    """An equal share of each response's spectra, the real ones first; and the number of those."""
+    real = [own.values[: len(own.rows)] for own in lessons]
+    made = [own.values[len(own.rows) :] for own in lessons]
+    shares = [x[k % len(lessons) :: len(lessons)] for k, x in enumerate(real + made)]
+    return np.vstack(shares), sum(map(len, shares[: len(lessons)]))
+
+
+def _emphasis(readings: Array, targets: Array, noise: Array, most: int) -> Array:
+    """One over each response's error, as a few greedy designs foretell it.
+
+    The sum of squares under these weights then moves as the mean of the errors' logarithms does.
+    """
+    A, errors = standardize(readings), noise + _FIRST_GUESS
+    for _ in range(_PILOTS):
+        points = A[:, least_squares_path(A, targets / np.sqrt(errors), most)[0]]
+        errors = noise + np.mean((targets - fit_linear(points, targets).predict(points)) ** 2, 0)
+    return 1 / np.sqrt(errors + 1e-12)
+
+
+class SharedBands:
+    """Designs for all the committees at once. A per cent of each one's error weighs alike."""
+
+    def __init__(
+        self,
+        stock: Stock,
+        committees: Sequence[Committee],
+        lessons: Sequence[Lessons],
+        model: str,
+        most: int,
+    ) -> None:
+        spectra, real = _pooled(lessons)
+        seen, noise = Viewed(spectra), np.array([own.noise for own in lessons])
+        targets = np.hstack([committee.on(seen) for committee in committees])
+        pooled = replace(lessons[0], seen=seen, targets=targets, rows=np.arange(real))
+        stock = shortlisted(stock, pooled)
+        readings = with_noise(stock.bench.read(spectra, stock.filters), stock.noise)
+        weights = _emphasis(readings, targets, noise, min(most, len(spectra) // 2))
+        weights /= np.sqrt(np.mean(weights**2))
+        own_error = (weights * np.sqrt(noise))[None]
+        pooled = replace(pooled, targets=weights * targets, own_error=own_error)
+        samples = StudyDesign(np.arange(min(len(own.rows) for own in lessons)))
+        self._designer = Designer(stock, pooled, pooled.targets[:real], samples, model, most)
+        self.sizes, self.fixed = self._designer.sizes, stock.filters[: stock.fixed]
+        self.size = self._designer.fewest(self._designer.scores())
+        self._stocks: dict[int, Stock] = {}
+
+    def stock(self, size: int) -> Stock:
+        """The best bands of that number, as a stock in which all are fixed."""
+        if size not in self._stocks:
+            search = self._designer.whole.search
+            bands = [search.stock.filters[k] for k in search.steadied(search.finalists(size)[0])]
+            bands.sort(key=lambda band: band.center)
+            self._stocks[size] = replace(search.stock, filters=bands, fixed=size)
+        return self._stocks[size]

@@ -1,0 +1,128 @@
+"""A model of its own for each of several responses, on every row that has a value for it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
+
+from fdsel.curves.read import Curves, as_floats
+from fdsel.curves.response import Response, check_samples, numeric_response, response_names
+from fdsel.curves.types import Data, Groups, Target
+from fdsel.estimator.base import Estimator, adopt, require_fitted
+from fdsel.estimator.predictors import Regressor
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.threads import single_blas
+from fdsel.prediction.limits import watch_curves
+from fdsel.prediction.several import one_response, side_by_side
+from fdsel.study.design import StudyDesign
+from fdsel.study.samples import design_of
+
+
+class Subject(NamedTuple):
+    """One response, on the `rows` of X that have it. It has a `name` if there are others."""
+
+    name: str | None
+    rows: Array
+    values: Array
+    response: Response
+    design: StudyDesign
+
+
+class Subjects(NamedTuple):
+    """All the rows, with a column of the `response` for each of `names`, or without names one."""
+
+    values: Array
+    response: Response
+    design: StudyDesign
+    names: Sequence[str | None] = (None,)
+
+    @classmethod
+    def of_numbers(cls, curves: Curves, y: Target, groups: Groups) -> "Subjects":
+        """Several columns may have gaps."""
+        response = numeric_response(y, len(curves.values), multiple=True, gaps=True)
+        whole = cls(curves.values, response, design_of(curves, response.filled(), groups))
+        if response.values.ndim == 1:
+            return whole
+        return whole._replace(names=response_names(y, response.values.shape[1]))
+
+    def take(self, rows: Array) -> "Subjects":
+        """Some rows."""
+        values, response, design = self.values[rows], self.response, self.design
+        return Subjects(values, response.take(rows), design.take(rows), self.names)
+
+    def each(self) -> list[Subject]:
+        """The responses one by one."""
+        found = []
+        for name, (rows, response) in zip(self.names, self.response.each(), strict=True):
+            own = self if len(rows) == len(self.values) else self.take(rows)
+            found.append(Subject(name, rows, own.values, response, own.design))
+        return found
+
+    def checked(self, least: int, owner: str) -> list[Subject]:
+        """The same, if each has the `least` samples."""
+        for name, *_, design in (found := self.each()):
+            whose = owner if name is None else f"For {name!r}, {owner}"
+            check_samples(design.n_samples, least, whose, design.replicates)
+        return found
+
+
+def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The responses' tables as one, with the column `response` first."""
+    return pd.concat(tables, names=["response"]).reset_index(0).reset_index(drop=True)
+
+
+class PerResponse(Regressor, Estimator):
+    """After a fit on several responses, `estimators_` holds the model of each, by its name."""
+
+    estimators_: dict[str, Self]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _sum_up(self) -> None:
+        """Set the attributes that tell of all of `estimators_`."""
+        raise NotImplementedError
+
+    def _summary(self) -> str:
+        raise NotImplementedError
+
+    def hold(self, parts: Sequence[Self]) -> None:
+        """Take these as the models of its recipe's responses, and give each its part of that."""
+        for k, part in enumerate(parts):
+            adopt(part, one_response(self.recipe_, k))
+        names = [str(head.name) for head in self.recipe_.heads]
+        self.estimators_ = dict(zip(names, parts, strict=True))
+        self._sum_up()
+
+    def _join(self, parts: Sequence[Self], whole: Subjects, inputs: Array) -> None:
+        """End a fit in one recipe. It checks new spectra against all the `inputs`."""
+        recipe = side_by_side([part.recipe_ for part in parts], [str(x) for x in whole.names])
+        with single_blas():
+            adopt(self, watch_curves(recipe, [inputs], whole.design))
+        self.hold(parts)
+
+    def summary(self) -> str:
+        """What was chosen, and why."""
+        require_fitted(self)
+        if "estimators_" not in vars(self):
+            return self._summary()
+        return "\n\n".join(f"{name}\n{part.summary()}" for name, part in self.estimators_.items())
+
+    def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
+        """R²; for several responses its mean, each on the rows that have a value."""
+        truth, predicted = as_floats(y, "y"), np.asarray(self.predict(X))
+        if predicted.ndim == 1 or truth.shape != predicted.shape:
+            return float(r2_score(y, predicted, sample_weight=sample_weight))
+        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
+        scores = [
+            r2_score(own.values, predicted[rows, k], sample_weight=weights[rows])
+            for k, (rows, own) in enumerate(Response(truth).each())
+            if len(rows) > 1
+        ]
+        return float(np.mean(scores))
