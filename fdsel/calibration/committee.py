@@ -18,7 +18,7 @@ from fdsel.calibration.members import (
     curved_member,
     fit_view,
     mean_member,
-    sparse_member,
+    sparse_members,
     with_turned,
 )
 from fdsel.calibration.pretreatment import View, Viewed
@@ -36,7 +36,6 @@ _LEAST_VOTE = 0.05  # of the largest
 _JOINT_VIEWS, _JOINT_BANDS = 6, 32
 # The rank of a view, its number of band weights if any, and the whitening.
 _SINGLE_VIEWS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
-_SPARSE_MEMBERS = 2
 _FLATTERY = 0.5  # the power of a member's optimism that is left once the vote has averaged it
 _BENDS = 12
 _GROSS_ROUNDS = 3
@@ -143,8 +142,7 @@ def _survey(
     ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
         raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
-    sparse = thread_map(lambda ridge: sparse_member(ridge, Y, splits), ridges, n_jobs)
-    sparse = sorted(sparse, key=lambda member: round(member.fit.score, 6))[:_SPARSE_MEMBERS]
+    sparse = sparse_members(ridges, Y, splits, n_jobs)
     curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(Y, None, splits, 0.5)
     left = min(curved, sparse[0], key=lambda member: round(member.fit.score, 3)).fit.held_out
     sparse += filter(None, [curved_member(list(filter(None, found)), Y, left, splits)])

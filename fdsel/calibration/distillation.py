@@ -10,9 +10,9 @@ import pandas as pd
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.lessons import Lessons
 from fdsel.calibration.pretreatment import View
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.regression.likelihood import START
-from fdsel.numerics.regression.recursion import exchange, least_squares_path, nested_predictions
+from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
 
 # What each of these must take off the squared error, as a share of it.
@@ -77,17 +77,25 @@ def _cheapest(trials: list[Trial], noise: float) -> Trial:
 
 
 class _Contest:
-    """One family's trials on the most promising views. Each fold chooses its own points."""
+    """One family's trials on the most promising views. Each fold chooses its own points.
+
+    `samples` holds each view of a few lessons, from which the promising ones are told.
+    """
 
     def __init__(
-        self, views: list[View], lessons: Lessons, most: int, family: str, n_jobs: int | None
+        self,
+        samples: dict[View, Array],
+        lessons: Lessons,
+        most: int,
+        family: str,
+        n_jobs: int | None,
     ) -> None:
         self.lessons, self.family, self.n_jobs = lessons, family, n_jobs
         guides, self.splits = _guides(lessons, family), lessons.splits()
-        first, some = min(most, _FIRST_SIZE), spread_rows(len(guides), _SCREENING_ROWS)
+        views, some = list(samples), guides[spread_rows(len(guides), _SCREENING_ROWS)]
 
         def left(view: View) -> float:
-            shares = _path(lessons.seen.standard(view), guides, first, some)[1]
+            shares = _path(samples[view], some, min(most, _FIRST_SIZE), np.arange(len(some)))[1]
             return round(shares.min(initial=1), 12)
 
         ranked = [views[k] for k in np.argsort(thread_map(left, views, n_jobs), kind="stable")]
@@ -155,11 +163,14 @@ def cross_validate(
     views: list[View], lessons: Lessons, most: int, families: tuple[str, ...], n_jobs: int | None
 ) -> list[Trial]:
     """Try each size with a line; where that falls short, try the curved one of the `families`."""
-    trials = _Contest(views, lessons, most, "lm", n_jobs).lines()
+    some = spread_rows(len(lessons.values), _SCREENING_ROWS)
+    found = thread_map(lambda view: standardize(lessons.seen(view)[some]), views, n_jobs)
+    samples = dict(zip(views, found, strict=True))
+    trials = _Contest(samples, lessons, most, "lm", n_jobs).lines()
     line = _cheapest(trials, lessons.least_noise)
     enough = "lm" in families and line.error <= 2 * _CURVE_PRICE * lessons.least_noise + 1e-14
     if families[-1] != "lm" and not enough:
-        trials += _Contest(views, lessons, most, families[-1], n_jobs).walk()
+        trials += _Contest(samples, lessons, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
 
 
@@ -180,7 +191,7 @@ def linear_unless_beaten(
 
 
 def choose(
-    trials: list[Trial], lessons: Lessons, *, thorough: bool = True
+    trials: list[Trial], lessons: Lessons, n_jobs: int | None = 1, *, thorough: bool = True
 ) -> tuple[Trial, list[int]]:
     """The winning trial, and its columns chosen on all the lessons.
 
@@ -197,13 +208,14 @@ def choose(
     if not (thorough and best.family == "gp" and best.count):
         return best, draw_up(_EMPHASIS)
     rows = spread_rows(len(A), _JUDGING_ROWS)
-    sets = [draw_up(factor * _EMPHASIS) for factor in (1, 0.5, 2)] + best.points
-    logs, scores = START, []
-    for columns in (sets := [columns for columns in sets if columns]):
-        process = process_on(A[:, columns][rows], lessons.targets[rows], _TUNING_ROWS, logs)
-        logs = process.logs
-        scores.append(round(process.score(), 1))
-    return best, sets[int(np.argmin(scores))]
+    sets = thread_map(draw_up, [_EMPHASIS, _EMPHASIS / 2, 2 * _EMPHASIS], n_jobs)
+    sets, Y = [columns for columns in sets + best.points if columns], lessons.targets[rows]
+    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
+
+    def score(columns: list[int]) -> float:
+        return round(process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs).score(), 1)
+
+    return best, sets[int(np.argmin(thread_map(score, sets, n_jobs)))]
 
 
 def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:

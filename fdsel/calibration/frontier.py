@@ -19,7 +19,7 @@ from fdsel.curves.response import Response
 from fdsel.estimator.responses import Subject, Subjects
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas, thread_map
-from fdsel.study.design import Split
+from fdsel.study.design import Split, StudyDesign
 
 _FOLDS = 5
 _FEWEST_SAMPLES = 4  # in a fold's training set
@@ -47,29 +47,34 @@ def _error(truth: Response, predicted: Array, units: Array) -> tuple[float, floa
 
 
 class Marks(NamedTuple):
-    """What one fold's models of each size predict for its `held` rows, and what PLS does."""
+    """What one fold's models of each size predict for its `held` rows, and what PLS does.
+
+    Classes are codes.
+    """
 
     held: Array
     predicted: dict[int, Array]
     channels: dict[int, int]
     pls: Array
 
+    @classmethod
+    def of(cls, student: Student, new: Array, held: Array, pls: Array) -> "Marks":
+        """`new` are the held-out spectra."""
+        course, rows, found = student.course, student.course.lessons.rows, cls(held, {}, {}, pls)
+        for rung in student.rungs():
+            scores = (rung.predictor.predict(rung.measure(x)) for x in (course.values[rows], new))
+            found.predicted[rung.size] = course.task.decide(rows, *scores)
+            found.channels[rung.size] = rung.channels
+        return found
 
-def _mark(student: Student, subject: Subject, new: Array, held: Array) -> Marks:
-    course, predicted, channels = student.course, {}, {}
-    rows = course.lessons.rows
-    for rung in student.rungs():
-        scores = (rung.predictor.predict(rung.measure(x)) for x in (course.values[rows], new))
-        predicted[rung.size], channels[rung.size] = course.task.decide(rows, *scores), rung.channels
-    pls = TunedPLS(course.views).fit_predict(subject.values, subject.response, subject.design, new)
-    return Marks(held, predicted, channels, pls)
 
-
-def _table(folds: Sequence[Marks], whole: Subjects, k: int) -> pd.DataFrame:
-    """A row for each size that every fold reached. `channels` is the median of the folds."""
+def tabulate(
+    folds: Sequence[Marks], response: Response, design: StudyDesign, k: int
+) -> pd.DataFrame:
+    """Of column k: a row for each size that every fold reached, with their median `channels`."""
     held = np.concatenate([fold.held for fold in folds])
-    known, truth = whole.response.take(held).each()[k]
-    units = whole.design.held_together[held[known]]
+    known, truth = response.take(held).each()[k]
+    units = design.held_together[held[known]]
 
     def error(predicted: list[Array]) -> tuple[float, float]:
         return _error(truth, np.concatenate(predicted)[known], units)
@@ -109,12 +114,13 @@ class Frontier:
         learner = replace(self.learner, n_jobs=1)
 
         def fold(split: Split) -> list[Marks]:
-            subjects, held = whole.take(split[0]).each(), split[1]
-            new = whole.values[held]
-            return learner.teach(subjects, lambda k, own: _mark(own, subjects[k], new, held))
+            subjects, new = whole.take(split[0]).each(), whole.values[split[1]]
+            rival = TunedPLS(learner.views)
+            pls = [rival.fit_predict(x.values, x.response, x.design, new) for x in subjects]
+            return learner.teach(subjects, lambda k, own: Marks.of(own, new, split[1], pls[k]))
 
-        folds = thread_map(fold, splits, self.learner.n_jobs)
-        return [_table(own, whole, k) for k, own in enumerate(zip(*folds, strict=True))]
+        folds = zip(*thread_map(fold, splits, self.learner.n_jobs), strict=True)
+        return [tabulate(own, whole.response, whole.design, k) for k, own in enumerate(folds)]
 
     def table(self, k: int) -> pd.DataFrame:
         """That of one response; empty if a fold cannot be fitted."""

@@ -12,7 +12,6 @@ from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
 from fdsel.numerics.regression.gaussian_process import tune_process
-from fdsel.numerics.regression.recursion import exchange, least_squares_path
 from fdsel.numerics.regression.relevance import band_weights, optimism
 from fdsel.numerics.regression.ridge import (
     Evidenced,
@@ -21,11 +20,14 @@ from fdsel.numerics.regression.ridge import (
     fit_ridge,
     residuals_apart,
 )
+from fdsel.numerics.regression.subsets import exchange, least_squares_path
+from fdsel.numerics.threads import thread_map
 
 _SELECTION_PRICE = 1.5  # times log(points searched), for each point of a sparse member
 _COMPONENTS = 20
-_TUNING_ROWS = 220
+_TUNING_ROWS, _PEAK_ROWS = 220, 150
 _SPARSE_POINTS, _CURVED_POINTS, _PEAKS = 30, 6, 3
+_SPARSE_TRIED = 4
 _TURNS = 2
 _TOO_NOISY = 0.2  # with this share of the variance unexplained, the gradients are mostly noise
 Function = LinearModel | GaussianProcess
@@ -97,17 +99,30 @@ def fit_view(view: View, seen: Viewed, Y: Array) -> Ridge | None:
     return min(fits, key=lambda ridge: ridge.fit.score)
 
 
-def sparse_member(ridge: Ridge, Y: Array, splits: Splits) -> Member:
-    """A line on a few columns. Its score pays for their choice."""
-    X, (n, p) = ridge.X, ridge.X.shape
-    path, left = least_squares_path(A := standardize(X), Y, min(_SPARSE_POINTS, n // 3))
-    if not path:
-        return mean_member(ridge.view, Y, splits)
+def _greedy_line(ridge: Ridge, Y: Array) -> tuple[float, list[int]]:
+    n, p = ridge.X.shape
+    path, left = least_squares_path(standardize(ridge.X), Y, min(_SPARSE_POINTS, n // 3))
     cost = (n - 1) * np.log(left + 1e-300) + np.log(n * p) * np.arange(1, len(path) + 1)
-    columns = exchange(A, Y, path[: cost.argmin() + 1], 2)
+    return (round(cost.min(), 6), path[: cost.argmin() + 1]) if path else (0.0, [])
+
+
+def _sparse_member(ridge: Ridge, start: list[int], Y: Array, splits: Splits) -> Member:
+    if not start:
+        return mean_member(ridge.view, Y, splits)
+    columns = exchange(standardize(X := ridge.X), Y, start, 2)
     fit = fit_ridge(X[:, columns], Y, center_and_scale(X[:, columns])[1], splits)
-    price = _SELECTION_PRICE * len(columns) * np.log(p)
+    price = _SELECTION_PRICE * len(columns) * np.log(X.shape[1])
     return Member((ridge.view,), columns, fit._replace(score=fit.score + price))
+
+
+def sparse_members(
+    ridges: list[Ridge], Y: Array, splits: Splits, n_jobs: int | None
+) -> list[Member]:
+    """The two best lines on a few columns of a view. Their scores pay for the choice."""
+    starts = thread_map(lambda ridge: _greedy_line(ridge, Y), ridges, n_jobs)
+    promising = sorted(zip(starts, ridges, strict=True), key=lambda x: x[0][0])[:_SPARSE_TRIED]
+    members = [_sparse_member(ridge, start, Y, splits) for (_, start), ridge in promising]
+    return sorted(members, key=lambda member: round(member.fit.score, 6))[:2]
 
 
 def _dependence(X: Array, residuals: Array) -> Array:
@@ -130,30 +145,31 @@ def curved_member(ridges: list[Ridge], Y: Array, left: Array, splits: Splits) ->
 
 
 def _on_peaks(ridge: Ridge, Y: Array, splits: Splits) -> Member:
-    rows = spread_rows(len(Y), _TUNING_ROWS)
-    X, live, price = ridge.X, varies(ridge.X[rows]), _SELECTION_PRICE * np.log(ridge.X.shape[1])
+    rows = spread_rows(len(Y), _PEAK_ROWS)
+    X, price = ridge.X[rows], _SELECTION_PRICE * np.log(ridge.X.shape[1])
 
-    def attempt(columns: list[int], rows: Array | slice, splits: Splits = ()) -> Member:
-        points = X[rows][:, columns]
+    def attempt(points: Array, Y: Array, splits: Splits = ()) -> Evidenced:
         fit = tune_process(
             points,
-            Y[rows],
+            Y,
             center_and_scale(points)[1],
             whitening=0.5,
-            components=len(columns),
+            components=points.shape[1],
             tuning_rows=_TUNING_ROWS,
         ).judged(splits)
-        return Member((ridge.view,), columns, fit._replace(score=fit.score + price * len(columns)))
+        return fit._replace(score=fit.score + price * points.shape[1])
 
-    best, columns = mean_member(ridge.view, Y[rows], ()), list[int]()
+    best, columns = mean_member(ridge.view, Y[rows], ()).fit, list[int]()
     while len(columns) < min(_CURVED_POINTS, len(Y) // 8):
-        curve = _dependence(X[rows], best.fit.held_out)
-        peaks = local_maxima(curve, ridge.view.stretches, live).tolist()
-        tried = [attempt([*columns, k], rows) for k in peaks[:_PEAKS] if k not in columns]
-        if (better := min([best, *tried], key=lambda member: round(member.fit.score, 3))) is best:
+        peaks = local_maxima(_dependence(X, best.held_out), ridge.view.stretches, varies(X))
+        sets = [[*columns, k] for k in peaks[:_PEAKS].tolist() if k not in columns]
+        tried = [(best, columns), *((attempt(X[:, own], Y[rows]), own) for own in sets)]
+        if (better := min(tried, key=lambda found: round(found[0].score, 3)))[0] is best:
             break
-        best, columns = better, list(np.arange(X.shape[1])[better.columns])
-    return attempt(columns, slice(None), splits) if columns else mean_member(ridge.view, Y, splits)
+        best, columns = better
+    if not columns:
+        return mean_member(ridge.view, Y, splits)
+    return Member((ridge.view,), columns, attempt(ridge.X[:, columns], Y, splits))
 
 
 def mean_member(view: View, Y: Array, splits: Splits) -> Member:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fdsel.calibration.final_models import fit_discriminant
 from fdsel.calibration.pretreatment import View, Viewed, candidate_views
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
 from fdsel.estimator.routing import curve_option
-from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, unit_spread
+from fdsel.numerics.arrays import Array, center_and_scale, one_hot, spread_rows, unit_spread
 from fdsel.numerics.regression.pls import pls_path
 from fdsel.prediction.conformal import HeldOut
-from fdsel.study.design import StudyDesign
+from fdsel.prediction.steps import mask_of
+from fdsel.study.design import Split, StudyDesign
 
 MOST_COMPONENTS = 25
 # Tuning has seen every row, which flatters the held-out errors as so many fitted parameters would.
@@ -22,27 +22,45 @@ TUNING_FREEDOM = 8
 _TUNING_ROWS = 2000
 
 
-def _predictions(X: Array, response: Response, new: Array, depth: int) -> Array:
-    """(depth, rows of `new`): with 1, 2, ... components; for classes, by LDA on the scores."""
-    Y, (centered, scale) = response.columns(), unit_spread(X)
-    if response.classes is not None:
-        Y = Y / np.sqrt(np.maximum(Y.sum(axis=0), 1))  # a rare class shapes the components too
-    path = pls_path(centered, Y - Y.mean(axis=0), depth)
-    scores = (new - X.mean(axis=0)) / scale @ path.rotations
-    sizes = np.minimum(np.arange(1, depth + 1), len(path.slopes))
-    if response.classes is None:
-        steps = np.column_stack([np.full(len(new), Y.mean()), scores * path.slopes[:, 0]])
-        return np.cumsum(steps, axis=1).T[sizes]
-    root, count = np.sqrt(len(X)), len(response.classes)
-    members = np.bincount(response.values, minlength=count)
-    priors = np.where(members > 0, np.log(np.maximum(members, 1)), np.inf)
-    rules = (fit_discriminant(root * path.scores[:, :k], response.values, count) for k in sizes)
-    return np.array(
-        [
-            (rule.predict(root * scores[:, :k]) - priors).argmax(axis=1)
-            for rule, k in zip(rules, sizes, strict=True)
-        ]
+def _nested_classes(scores: Array, codes: Array, new: Array, count: int) -> Array:
+    """(components + 1, rows of `new`): by discriminants with equal priors on the first scores.
+
+    Whitening by a Cholesky factor lets each further score just add a term to the logits.
+    """
+    members = one_hot(codes, count)
+    means = members.T @ scores / np.maximum(members.sum(axis=0), 1)[:, None]
+    within = scores - means[codes]
+    spread = within.T @ within / max(1, len(codes) - count) + 1e-4 / len(codes) * np.eye(
+        means.shape[1]
     )
+    whitening = np.linalg.inv(np.linalg.cholesky(spread))
+    centers, at = (whitening @ means.T)[:, None], (whitening @ new.T)[:, :, None]
+    start = np.broadcast_to(np.where(members.any(axis=0), 0, -np.inf), (1, len(new), count))
+    return np.cumsum(np.vstack([start, centers * (at - centers / 2)]), axis=0).argmax(axis=2)
+
+
+def _predictions(X: Array, response: Response, splits: list[Split], depth: int) -> Array:
+    """(depth, each split's held-out rows in turn): with 1, 2, ... components."""
+    X = unit_spread(X)[0]
+    if len(splits) > 1 and X.shape[1] > len(X):  # PLS does not change under a rotation
+        X = np.asarray(np.linalg.qr(X.T, mode="r")).T
+    trained = np.array([mask_of(train, len(X)) for train, _ in splits], np.float64)[:, :, None]
+    shares, Y = trained.mT / trained.sum(axis=1, keepdims=True), trained * response.columns()
+    if response.classes is not None:  # a rare class shapes the components too
+        Y /= np.sqrt(np.maximum(Y.sum(axis=1, keepdims=True), 1))
+    centers, levels = shares @ X, shares @ Y
+    stack = X - centers
+    stack *= trained
+    path, found = pls_path(stack, trained * (Y - levels), depth), []
+    for k, (train, held) in enumerate(splits):
+        scores = (X[held] - centers[k]) @ path.rotations[k]
+        if response.classes is None:
+            steps = np.vstack([np.full(len(held), levels[k, 0, 0]), scores.T * path.slopes[k]])
+            found.append(np.cumsum(steps, axis=0))
+        else:
+            known = path.scores[k, train], response.values[train]
+            found.append(_nested_classes(*known, scores, len(response.classes)))
+    return np.hstack(found)[np.minimum(np.arange(1, depth + 1), path.slopes.shape[1])]
 
 
 def _loss(predicted: Array, response: Response, rows: Array) -> Array:
@@ -86,8 +104,7 @@ class TunedPLS:
         tested = np.concatenate([np.empty(0, np.intp), *(held for _, held in splits)])
         predicted = np.zeros((len(self.views), depth, len(tested)), response.values.dtype)
         for own, X in zip(predicted, map(Viewed(values[rows]), self.views), strict=True):
-            parts = [_predictions(X[a], response.take(a), X[b], depth) for a, b in splits]
-            own[:] = np.hstack([own[:, :0], *parts])
+            own[:] = _predictions(X, response, splits, depth) if splits else 0
         losses = _loss(predicted, response, tested) / max(1, len(tested))
         best, last = np.unravel_index(losses.round(12).argmin(), losses.shape)
         once = np.unique(tested, return_index=True)[1]
@@ -102,5 +119,8 @@ class TunedPLS:
         if numeric := response.classes is None:
             response = Response((response.values - center) / scale)
         view, depth, *_ = self.tune(values, response, design)
-        predicted = _predictions(Viewed(values)(view), response, Viewed(new)(view), depth)[-1]
+        X = np.vstack([Viewed(values)(view), Viewed(new)(view)])
+        train, held = np.split(np.arange(len(X)), [len(values)])
+        padded = response.take(np.r_[train, np.zeros_like(held)])  # those references are not read
+        predicted = _predictions(X, padded, [(train, held)], depth)[-1]
         return center + scale * predicted if numeric else predicted

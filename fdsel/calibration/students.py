@@ -114,7 +114,7 @@ class PointStudent:
             shortlist = distillation.linear_unless_beaten(
                 shortlist, lessons, course.task.Y, surprise
             )
-        self.best, self.columns = distillation.choose(shortlist, lessons)
+        self.best, self.columns = distillation.choose(shortlist, lessons, n_jobs)
 
     def _fit(self, steps: tuple[Step, ...], *, final: bool) -> Predictor:
         task, values, _, lessons, *_ = self.course

@@ -1,6 +1,8 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
@@ -41,6 +43,19 @@ from fdsel.prediction.steps import widths
 MIN_SAMPLES = 8
 _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
+
+_students: ContextVar[dict[int, Student] | None] = ContextVar("students", default=None)
+
+
+@contextmanager
+def keeping_students() -> Iterator[dict[int, Student]]:
+    """Collects the student of each response, from the first tuned fit within."""
+    kept: dict[int, Student] = {}
+    token = _students.set(kept)
+    try:
+        yield kept
+    finally:
+        _students.reset(token)
 
 
 class Calibration(NamedTuple):
@@ -154,6 +169,8 @@ class TunedModel(Predicts, PointEstimator):
         with single_blas(), progress_bar(self.progress, 2 * len(parts), "Calibrating") as bar:
 
             def conclude(k: int, student: Student) -> Array:
+                if (kept := _students.get()) is not None:
+                    kept.setdefault(k, student)
                 bar.update()
                 seen = parts[k]._conclude(curves, subjects[k], student)
                 bar.update()
@@ -178,6 +195,13 @@ class TunedModel(Predicts, PointEstimator):
             return stacked({name: part.frontier_ for name, part in parts.items()})
         table, self._trace = self._trace(), pd.DataFrame
         return table
+
+    def take_frontiers(self, tables: Sequence[pd.DataFrame]) -> None:
+        """One for each response, from folds that were fitted elsewhere."""
+        for part, table in zip(
+            vars(self).get("estimators_", {"": self}).values(), tables, strict=True
+        ):
+            part.__dict__.update(frontier_=table, _trace=pd.DataFrame)
 
     def _choices(self) -> list[str]:
         rivals = self.steps_[self.steps_["n_points"] > 0].groupby("model")["score"].min()

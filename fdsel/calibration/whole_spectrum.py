@@ -12,7 +12,7 @@ from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStud
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
-from fdsel.numerics.regression.recursion import least_squares_path
+from fdsel.numerics.regression.subsets import least_squares_path
 from fdsel.prediction.steps import LinearMap, Step, apply_steps
 
 COMMITTEE = "committee"

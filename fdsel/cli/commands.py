@@ -235,7 +235,9 @@ def main() -> None:
 )
 @click.option("--folds", type=click.IntRange(2), default=5, help="Cross-validation folds [5].")
 @click.option(
-    "--repeats", type=COUNT, help="How often the folds are redrawn [2; 1 past 1,000 samples]."
+    "--repeats",
+    type=COUNT,
+    help="How often the folds are drawn [1; or 2 if the verdict is close, up to 1,000 samples].",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
 @reads_spectra

@@ -1,82 +1,33 @@
 """How well a model predicts, beside tuned full-spectrum PLS."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
+from fdsel.calibration.frontier import tabulate
 from fdsel.calibration.rival import TunedPLS
-from fdsel.calibration.tuned import as_measured
-from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Seed
-from fdsel.estimator.responses import Subjects
+from fdsel.estimator.pipeline import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
 from fdsel.validation import holdout
 from fdsel.validation.baseline import nearest_in_time, plain_guess
+from fdsel.validation.fold import Fold, Trial, as_columns
 from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
-from fdsel.validation.judging import judge
+from fdsel.validation.judging import is_settled, judge
+from fdsel.validation.outcome import Evaluation
 from fdsel.validation.refitting import Sample, run_jobs
-from fdsel.validation.resampling import find_step
 
-_CHECKS = ("lower", "upper", "flagged")
-
-
-@dataclass(frozen=True)
-class _Fold:
-    """A fitted model, and what it and PLS give for the held-out rows: (rows, responses) each."""
-
-    model: BaseEstimator
-    columns: dict[str, Array] = field(default_factory=dict)
-
-
-def _as_columns(values: ArrayLike) -> Array:
-    array = np.asarray(values)
-    return array.reshape(len(array), -1)
-
-
-def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Array]:
-    """The intervals and flags of a model that has them."""
-    step, seen = model, new
-    if not hasattr(model, "predict_table"):
-        if find_step(model, "predict_table")[0] is None:
-            return {}
-        step, seen = find_step(model, "predict_table", new)
-    table = step.predict_table(seen)
-    found = {name: table.filter(regex=f"^{name}(_|$)").to_numpy() for name in _CHECKS}
-    return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
-
-
-def _rivals(rival: TunedPLS, known: Subjects, new: Array) -> Array:
-    theirs = [rival.fit_predict(x.values, x.response, x.design, new) for x in known.each()]
-    return label_columns(Response(np.column_stack(theirs), known.response.classes))
-
-
-def _fold(
-    model: BaseEstimator,
-    sample: Sample,
-    y: ArrayLike,
-    train: Array,
-    new: Predictors,
-    rival: TunedPLS | None,
-) -> _Fold:
-    fitted, width = sample.fit_copy(model, y, train), _as_columns(y).shape[1]
-    if new is None:
-        return _Fold(fitted)
-    seen = as_measured(fitted, new)
-    columns = {"prediction": _as_columns(fitted.predict(seen))} | _checks(fitted, seen, width)
-    if rival and sample.curves and (curves := sample.curves_of(new)):
-        whole = Subjects(sample.curves.values, sample.response, sample.design, [None] * width)
-        columns["pls"] = _rivals(rival, whole.take(train), curves.values)
-    return _Fold(fitted, columns)
+_AUTO_REPEATS = 2
+_MOST_MARKED = 1500  # samples; with more, a frontier on a share of them is quicker
 
 
 def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
@@ -93,7 +44,7 @@ def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
     return {name: label_columns(guess)[:, 0] for name, guess in guesses.items()}
 
 
-def _table(plan: HeldOut, folds: list[_Fold], column: int) -> pd.DataFrame:
+def _table(plan: HeldOut, folds: list[Fold], column: int) -> pd.DataFrame:
     """The held-out predictions of one response. `repeat` counts a row's earlier turns."""
     held = [rows for _, rows in plan.splits]
     table = pd.DataFrame({"row": np.concatenate(held)})
@@ -104,6 +55,21 @@ def _table(plan: HeldOut, folds: list[_Fold], column: int) -> pd.DataFrame:
         if all(name in fold.columns for fold in folds):
             table[name] = np.concatenate([fold.columns[name][:, column] for fold in folds])
     return table.infer_objects()
+
+
+def _judged(
+    sample: Sample, plan: HeldOut, folds: list[Fold], final: BaseEstimator
+) -> list[Evaluation]:
+    models = [final] if plan.is_test else [*(fold.model for fold in folds), final]
+    given, fitted, found = label_columns(sample.response), as_columns(final.predict(sample.X)), []
+    for k, (known, response) in enumerate(sample.response.each()):
+        table = _table(plan, folds, k).dropna(subset="reference").sort_values(["repeat", "row"])
+        guesses = {name: x[table.index] for name, x in _guesses(sample, plan, k).items()}
+        table, calibration = table.reset_index(drop=True), (given[known, k], fitted[known, k])
+        design = sample.design if len(known) == len(given) else sample.design.take(known)
+        classify = response.classes is not None
+        found.append(judge(plan, design, table, guesses, calibration, models, classify, k))
+    return found
 
 
 def evaluate(
@@ -117,8 +83,9 @@ def evaluate(
     names: ArrayLike | None = None,
     time: ArrayLike | None = None,
     n_folds: int = 5,
-    n_repeats: int = 2,
+    n_repeats: int | Literal["auto"] = 2,
     baseline: bool = True,
+    frontier: bool = False,
     progress: bool | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
@@ -138,8 +105,10 @@ def evaluate(
         names: The rows' names, as in `study_design`.
         time: Numbers or dates that put the rows in order.
         n_folds: Folds, each spanning the range or the classes of y.
-        n_repeats: How often the folds are redrawn.
+        n_repeats: How often the folds are drawn. "auto" draws them a second time only if that
+            could change the verdict.
         baseline: Also tune and run full-spectrum PLS on the curves, or on the first such column.
+        frontier: Work out a tuned model's `frontier_` on these folds, which spares it its own.
         progress: Show a progress bar; by default only on a terminal.
         random_state: The seed of the folds.
         n_jobs: Folds run at once, as in joblib.
@@ -165,27 +134,32 @@ def evaluate(
         labelled = pd.DataFrame(given, columns=y.columns)
     if test is not None and cv is not None:
         raise ValueError("test and cv both say what to hold out. Give only one.")
+    own_folds = test is None and (cv is None or isinstance(cv, int))
     if test is not None:
         plan = holdout.by_test_set(sample, test)
     elif cv is None or isinstance(cv, int):
-        plan = holdout.by_design(sample, n_folds if cv is None else cv, n_repeats, random_state)
+        most = _AUTO_REPEATS if n_repeats == "auto" else n_repeats
+        plan = holdout.by_design(sample, n_folds if cv is None else cv, most, random_state)
     else:
         plan = holdout.by_splitter(sample, cv)
     rival = TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
-    jobs = [(model, sample, labelled, a, take_rows(plan.source, b), rival) for a, b in plan.splits]
-    if not plan.is_test:
-        jobs.append((model, sample, labelled, np.arange(len(sample.design)), None, None))
-    folds = run_jobs(_fold, jobs, n_jobs, progress, "Validating")
-
-    models = [fold.model for fold in folds]
-    fitted, found = _as_columns(models[-1].predict(X)), []
-    for k, (known, _) in enumerate(sample.response.each()):
-        table = _table(plan, folds[: len(plan.splits)], k).dropna(subset="reference")
-        table = table.sort_values(["repeat", "row"])
-        guesses = {name: x[table.index] for name, x in _guesses(sample, plan, k).items()}
-        table, calibration = table.reset_index(drop=True), (given[known, k], fitted[known, k])
-        design = sample.design if len(known) == len(given) else sample.design.take(known)
-        found.append(judge(plan, design, table, guesses, calibration, models, classify, k))
+    trial, first = Trial(model, sample, labelled, plan.source, rival), plan.first_repeat()
+    marked = frontier and own_folds and sample.design.n_samples <= _MOST_MARKED
+    jobs: list[tuple] = [
+        (*split, marked and k < len(first.splits)) for k, split in enumerate(plan.splits)
+    ]
+    now = len(first.splits) if n_repeats == "auto" else len(jobs)
+    whole = [] if plan.is_test else [(np.arange(len(sample.design)), None)]
+    folds = run_jobs(trial.run, whole + jobs[:now], n_jobs, progress, "Validating")
+    final = folds[0].model if plan.is_test else folds.pop(0).model
+    if folds[0].marks:
+        each = enumerate(zip(*(fold.marks for fold in folds if fold.marks), strict=True))
+        tables = [tabulate(marks, sample.response, sample.design, k) for k, marks in each]
+        [*leaves(final)][-1].take_frontiers(tables)
+    found = _judged(sample, first if now < len(jobs) else plan, folds, final)
+    if now < len(jobs) and not all(map(is_settled, found)):
+        folds += run_jobs(trial.run, jobs[now:], n_jobs, progress, "Validating again")
+        found = _judged(sample, plan, folds, final)
     if len(found) == 1:
         return found[0]
     return dict(zip(getattr(y, "columns", range(len(found))), found, strict=True))

@@ -1,7 +1,7 @@
 """Which rows are held out: by the design, by the caller's splitter, or as a test set."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -42,6 +42,7 @@ class HeldOut:
         reference: The response of `source`, as (rows, columns).
         units: What is independent in `source`.
         is_test: Whether `source` is a test set.
+        repeats: How often the folds were drawn.
     """
 
     scheme: str
@@ -51,6 +52,17 @@ class HeldOut:
     reference: Array
     units: Array
     is_test: bool = False
+    repeats: int = 1
+
+    def first_repeat(self) -> "HeldOut":
+        """Without the later draws of the folds."""
+        if self.repeats == 1:
+            return self
+        count = self.folds.index(0, 1)
+        scheme = f"1{self.scheme.removeprefix(str(self.repeats))}"
+        return replace(
+            self, scheme=scheme, splits=self.splits[:count], folds=self.folds[:count], repeats=1
+        )
 
 
 def label_columns(response: Response) -> Array:
@@ -93,7 +105,8 @@ def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldO
     elif design.batches is not None and design.held_together.max() == design.batches.max():
         scheme += " of whole batches"
     splits = [split for drawn in rounds for split in drawn]
-    return _within(sample, scheme, splits, [k for drawn in rounds for k in range(len(drawn))])
+    folds = [k for drawn in rounds for k in range(len(drawn))]
+    return replace(_within(sample, scheme, splits, folds), repeats=n_repeats)
 
 
 def _row_numbers(rows: ArrayLike, n: int, number: int) -> Array:

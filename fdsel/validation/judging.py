@@ -20,6 +20,8 @@ from fdsel.validation.outcome import Evaluation
 from fdsel.validation.resampling import point_step
 
 _LEAST_SKILL = 0.1  # R2, or the share of the way from chance to a perfect balanced accuracy
+_CLEAR_SKILL = 0.5
+_MARGIN = 0.25  # of an interval's width, between either end and zero
 _EXACT = 1e-6  # of the response's spread: an error this small is the arithmetic's
 
 
@@ -121,3 +123,18 @@ def judge(
         pls_useful=theirs is not None and scorer.unbeaten(theirs, guesses) is None,
         recall=class_recall(reference, ours) if classify else None,
     )
+
+
+def is_settled(result: Evaluation) -> bool:
+    """Whether other folds of the same samples could hardly change the verdict.
+
+    They move the comparison with PLS by much less than the width of its interval.
+    """
+    if result.confusion is None:
+        strong = result.r2 > _CLEAR_SKILL
+    else:
+        strong = result.balanced_accuracy > (1 + _CLEAR_SKILL) / 2
+    if not (result.useful and strong) or result.difference is None:
+        return result.useful and strong
+    low, high = result.difference
+    return min(abs(low), abs(high)) >= _MARGIN * (high - low)

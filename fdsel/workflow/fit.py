@@ -71,8 +71,9 @@ def _calibrate(request: Request, tell: Tell) -> Run:
             test=test,
             names=data.names,
             n_folds=request.folds,
-            n_repeats=request.repeats or (2 if len(y) <= 1000 else 1),
+            n_repeats=request.repeats or ("auto" if len(y) <= 1000 else 1),
             baseline=request.method != "pls",
+            frontier=True,
             random_state=request.seed,
             n_jobs=n_jobs,
         )

@@ -44,3 +44,16 @@ def test_for_classes_it_counts_mistakes():
     model = fdsel.LMDCClassifierCV(max_points=2, model="lm", **FILTERS)
     errors = model.fit(X, np.digitize(Y, [3, 7])).frontier_["error"]
     assert 0 < errors[1] < errors[0] < 0.3
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_validation_lends_it_its_folds(classes):
+    kind, y = (fdsel.LMDCClassifierCV, Y > 5) if classes else (fdsel.LMDCRegressorCV, Y)
+    result = fdsel.evaluate(kind(max_points=1, model="lm"), X, y, n_folds=3, frontier=True)
+    first, row = result.predictions.query("repeat == 0"), vars(result.model)["frontier_"].iloc[0]
+    for ours, theirs in (("error", "prediction"), ("pls", "pls")):
+        if classes:
+            error = (first[theirs] != first["reference"]).groupby(first["reference"]).mean().mean()
+        else:
+            error = np.sqrt(np.mean((first[theirs] - first["reference"]) ** 2))
+        assert row[ours] == pytest.approx(error, abs=0.02 if classes else 1e-9)

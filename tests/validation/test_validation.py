@@ -125,3 +125,15 @@ def test_a_frame_with_default_labels_is_compared_with_pls():
         fdsel.evaluate(LinearRegression(), x, Y) for x in (X.to_numpy(), pd.DataFrame(X.to_numpy()))
     )
     assert framed.pls == pytest.approx(bare.pls)
+
+
+def test_folds_are_drawn_again_only_if_the_verdict_is_open():
+    spectra, y = mixtures(60)
+    noisy = y + 5 * np.random.default_rng(0).normal(size=60)
+    for response, repeats in ((np.cos(y), 2), (noisy, 2), (y, 1)):
+        model = fdsel.PLSRegressorCV(max_components=4)
+        found, fixed = (
+            fdsel.evaluate(model, spectra, response, n_repeats=count, baseline=False)
+            for count in ("auto", repeats)
+        )
+        assert found.scheme == fixed.scheme and found.metrics == fixed.metrics

@@ -13,8 +13,8 @@ from fdsel.calibration.filters.search import shortlisted
 from fdsel.calibration.lessons import Lessons
 from fdsel.calibration.pretreatment import Viewed
 from fdsel.numerics.arrays import Array, standardize
-from fdsel.numerics.regression.recursion import least_squares_path
 from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.numerics.regression.subsets import least_squares_path
 from fdsel.study.design import StudyDesign
 
 _PILOTS = 3

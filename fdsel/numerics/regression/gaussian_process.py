@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
+from scipy.linalg import cho_solve
 
+from fdsel.numerics import cholesky
 from fdsel.numerics.arrays import Array, blocks, spread_rows
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.anchors import scattered
@@ -69,7 +70,7 @@ class TunedProcess(NamedTuple):
         n, k = self.linear.shape
         anchors = scattered(self.features, _ANCHORS if n < 2000 else _ANCHORS_OF_MANY, real)
         among = kernel_matrix(anchors, anchors) + 1e-10 * np.eye(len(anchors))
-        root = lapack.dtrtri(np.linalg.cholesky(among).T)[0] * np.exp(self.logs[1] / 2)
+        root = cholesky.inverse_factor(cholesky.factor(among)).T * np.exp(self.logs[1] / 2)
         size, level = k + len(anchors) + 1, self.Y.mean(axis=0)
         gram, pull = np.zeros((size, size)), np.zeros((size, len(level)))
         for rows in blocks(n, 2048):
@@ -78,7 +79,7 @@ class TunedProcess(NamedTuple):
             gram += design.T @ design
             pull += design.T @ (self.Y[rows] - level)
         ridge = np.r_[np.full(size - 1, np.exp(self.logs[2])), 0.0] + 1e-13 * gram.diagonal().max()
-        solution = cho_solve((np.linalg.cholesky(gram + np.diag(ridge)), True), pull)
+        solution = cho_solve((cholesky.factor(gram + np.diag(ridge)), True), pull)
         return self._model(solution[:k], level + solution[-1], anchors, root @ solution[k:-1])
 
 

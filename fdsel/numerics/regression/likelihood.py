@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from fdsel.numerics import cholesky
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import distances
 
@@ -33,7 +34,7 @@ class Solved(NamedTuple):
     def of(cls, covariance: Array, Y: Array) -> "Solved":
         """The covariance is overwritten."""
         n, m = Y.shape
-        factor = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
+        factor = cholesky.factor(covariance)
         solved = lapack.dpotrs(factor, np.column_stack([np.ones(n), Y]), lower=True)[0]
         totals = solved[:, 0]
         mean = totals @ Y / totals.sum()
@@ -43,10 +44,8 @@ class Solved(NamedTuple):
         return cls(factor, totals, mean, duals, misfit, m * ((n - 1) * np.log(misfit) + log_det))
 
     def precision(self) -> Array:
-        """The inverse covariance, with the mean projected out."""
-        half = lapack.dpotri(self.factor, lower=True)[0]
-        precision = half + half.T
-        precision.flat[:: len(half) + 1] /= 2
+        """The inverse covariance, with the mean projected out. It spends the factor."""
+        precision = cholesky.inverse(self.factor)
         precision -= self.totals[:, None] * (self.totals / self.totals.sum())
         return precision
 

@@ -18,28 +18,34 @@ class PLSPath:
 
 
 def pls_path(X: Array, Y: Array, depth: int) -> PLSPath:
-    """Up to `depth` components of centred X (n, p) and Y (n,) or (n, m). X is never deflated."""
-    n, p = X.shape
-    residual = Y.reshape(n, -1).copy()
-    scores, rotations, loadings = np.zeros((depth, n)), np.zeros((depth, p)), np.zeros((depth, p))
-    slopes = np.zeros((depth, residual.shape[1]))
-    cross = X.T @ residual
-    floor, rank = 1e-13 * np.abs(cross).max(), 0
-    while rank < min(depth, n - 1, p) and (size := np.abs(cross).max()) > floor:
-        weight = cross / size
-        if weight.shape[1] > 1:
-            weight = weight @ np.linalg.eigh(weight.T @ weight)[1][:, -1:]
-        rotation = weight[:, 0]
+    """Up to `depth` components of centred X (n, p) and Y (n,) or (n, m). X is never deflated.
+
+    Both may be stacks of such. One that runs out of components before the others gets zeros.
+    """
+    *stack, n, p = X.shape
+    Y = Y.reshape(*stack, n, -1)
+    scores, rotations, loadings, slopes = (
+        np.zeros((*stack, depth, size)) for size in (n, p, p, Y.shape[-1])
+    )
+    cross, rank = Y.mT @ X, 0
+    floor = 1e-13 * np.abs(cross).max(axis=(-2, -1), keepdims=True)
+    while rank < min(depth, n - 1, p):
+        size = np.abs(cross).max(axis=(-2, -1), keepdims=True)
+        rotation = cross / np.where(size > floor, size, np.inf)
+        if Y.shape[-1] > 1:
+            rotation = np.linalg.eigh(rotation @ rotation.mT)[1][..., -1:].mT @ rotation
         for _ in range(2):  # the second pass restores orthogonality lost to rounding
-            rotation = rotation - (loadings[:rank] @ rotation) @ rotations[:rank]
-        score = X @ rotation
-        if not (length := np.linalg.norm(score)) > 0:
+            rotation = rotation - rotation @ loadings[..., :rank, :].mT @ rotations[..., :rank, :]
+        score = rotation @ X.mT
+        if not (length := np.sqrt(score @ score.mT)).any():
             break
-        scores[rank], rotations[rank] = score / length, rotation / length
-        loadings[rank], slopes[rank] = scores[rank] @ X, scores[rank] @ residual
-        cross -= np.outer(loadings[rank], slopes[rank])
+        length, own = np.where(length > 0, length, np.inf), np.s_[..., rank : rank + 1, :]
+        scores[own], rotations[own] = score / length, rotation / length
+        loadings[own], slopes[own] = scores[own] @ X, scores[own] @ Y
+        cross -= slopes[own].mT * loadings[own]
         rank += 1
-    return PLSPath(scores[:rank].T, rotations[:rank].T, loadings[:rank].T, slopes[:rank])
+    kept = np.s_[..., :rank, :]
+    return PLSPath(scores[kept].mT, rotations[kept].mT, loadings[kept].mT, slopes[kept])
 
 
 def pls_degrees_of_freedom(singular: Array, coordinates: Array, depth: int) -> Array:

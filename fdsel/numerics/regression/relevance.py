@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.ndimage import gaussian_filter1d
 
+from fdsel.numerics import cholesky
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.ridge import Splits
 
@@ -19,8 +19,7 @@ def _posterior(S: Array, Y: Array) -> tuple[Array, Array]:
     n, p = S.shape
     gram = S.T @ S if p <= n else S @ S.T
     gram.flat[:: len(gram) + 1] += 1
-    root = lapack.dpotrf(gram.T, lower=True, overwrite_a=True)[0]
-    inverse = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+    inverse = cholesky.inverse_factor(cholesky.factor(gram))
     if p <= n:
         return inverse.T @ (inverse @ (S.T @ Y)), np.maximum(1 - np.sum(inverse**2, axis=0), 0)
     Z = inverse @ S

@@ -1,0 +1,94 @@
+"""One fold of a validation: the fit, and all that is said of its held-out rows."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from fdsel.calibration.frontier import Marks
+from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration.tuned import TunedModel, as_measured, keeping_students
+from fdsel.calibration.whole_spectrum import Student
+from fdsel.curves.convert import take_rows
+from fdsel.curves.read import read_curves
+from fdsel.curves.response import Response
+from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.responses import Subjects
+from fdsel.numerics.arrays import Array
+from fdsel.study.rows import Predictors
+from fdsel.validation.holdout import label_columns
+from fdsel.validation.refitting import Sample
+from fdsel.validation.resampling import find_step
+
+_CHECKS = ("lower", "upper", "flagged")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A fitted model, and what it and PLS give for the held-out rows: (rows, responses) each."""
+
+    model: BaseEstimator
+    columns: dict[str, Array] = field(default_factory=dict)
+    marks: list[Marks] = field(default_factory=list)
+
+
+def as_columns(values: ArrayLike) -> Array:
+    array = np.asarray(values)
+    return array.reshape(len(array), -1)
+
+
+def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Array]:
+    """The intervals and flags of a model that has them."""
+    step, seen = model, new
+    if not hasattr(model, "predict_table"):
+        if find_step(model, "predict_table")[0] is None:
+            return {}
+        step, seen = find_step(model, "predict_table", new)
+    table = step.predict_table(seen)
+    found = {name: table.filter(regex=f"^{name}(_|$)").to_numpy() for name in _CHECKS}
+    return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
+
+
+def _marks(
+    fitted: BaseEstimator, students: dict[int, Student], new: Predictors, held: Array, pls: Response
+) -> list[Marks]:
+    step, seen = find_step(fitted, "take_frontiers", new)
+    values = read_curves(seen, fitted=step.layout_).values
+    found = [Marks.of(students[k], values, held, pls.values[:, k]) for k in sorted(students)]
+    if pls.classes is None:
+        return found
+    codes = np.searchsorted(pls.classes, step.classes_)  # the fold may have lacked a class
+    return [x._replace(predicted={k: codes[own] for k, own in x.predicted.items()}) for x in found]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What all folds share. `y` is the response as the model is given it."""
+
+    model: BaseEstimator
+    sample: Sample
+    y: ArrayLike
+    source: Predictors
+    rival: TunedPLS | None
+
+    def run(self, train: Array, held: Array | None, marked: bool = False) -> Fold:
+        """Fit, and predict the `held` rows of `source`. If `marked`, also at each size."""
+        sample, width = self.sample, as_columns(self.y).shape[1]
+        with keeping_students() as students:
+            fitted = sample.fit_copy(self.model, self.y, train)
+        if held is None:
+            return Fold(fitted)
+        seen = as_measured(fitted, new := take_rows(self.source, held))
+        columns = {"prediction": as_columns(fitted.predict(seen))} | _checks(fitted, seen, width)
+        if not (self.rival and sample.curves and (curves := sample.curves_of(new))):
+            return Fold(fitted, columns)
+        whole = Subjects(sample.curves.values, sample.response, sample.design, [None] * width)
+        theirs = [
+            self.rival.fit_predict(x.values, x.response, x.design, curves.values)
+            for x in whole.take(train).each()
+        ]
+        pls = Response(np.column_stack(theirs), sample.response.classes)
+        marked = marked and isinstance([*leaves(fitted)][-1], TunedModel)
+        marks = _marks(fitted, students, new, held, pls) if marked else []
+        return Fold(fitted, columns | {"pls": label_columns(pls)}, marks)
