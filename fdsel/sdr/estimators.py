@@ -13,7 +13,7 @@ from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.numerics.arrays import Array, fix_signs
-from fdsel.numerics.sdr.dimension import dimension_pvalues
+from fdsel.numerics.sdr.dimension import find_dimension
 from fdsel.numerics.sdr.kernels import Kernel, dr_kernel, save_kernel, sir_kernel
 from fdsel.numerics.sdr.refine import refine_directions
 from fdsel.numerics.sdr.slicing import Slicing
@@ -26,7 +26,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import warn_nothing_found
 from fdsel.study.samples import curve_samples
 from fdsel.study.shuffles import shuffler
-from fdsel.study.significance import distinct_rows
+from fdsel.study.significance import Floor, distinct_rows
 
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
@@ -78,21 +78,23 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             seed=int(generator(self.random_state).integers(2**31)) if seeded else 0,
         )
 
-    def _test_dimension(self, scores: Array, response: Response, design: StudyDesign) -> int:
+    def _test_dimension(self, scores: Array, response: Response, design: StudyDesign) -> Array:
+        """The directions that are needed, in the coordinates of `scores`."""
         check_level("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations, int(np.ceil(1 / self.alpha)) - 1)
         rng = generator(self.random_state)
         rows = np.arange(len(scores))[distinct_rows(design)]
         rows = rows[np.argsort(scores[rows, 0])][:: 1 + (len(rows) - 1) // _DIMENSION_ROWS]
-        shuffle = shuffler(design.take(rows), response.columns()[rows], rng)
-        slicings, identity = self._slicings(response.take(rows)), np.eye(scores.shape[1])
+        design = design.take(rows)
         with single_blas():
-            pvalues = dimension_pvalues(
+            found, pvalues = find_dimension(
                 scores[rows],
-                lambda Z: type(self)._kernel(Z, identity, slicings),
+                response.columns()[rows],
                 self.alpha,
                 self.n_permutations,
-                shuffle,
+                lambda residuals: shuffler(design, residuals, rng),
+                lambda residuals: bool(Floor(design, residuals)),
+                rng,
             )
         real = np.array(pvalues) <= self.alpha
         self.dimension_tests_ = pd.DataFrame(
@@ -101,7 +103,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         )
         if not real.any():
             warn_nothing_found("No direction of X is significantly related to y.", stacklevel=3)
-        return int(real.sum())
+        # Within their span, the kernel puts the directions in order.
+        return found @ np.linalg.eigh((found.T * self.eigenvalues_) @ found)[1][:, ::-1]
 
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the directions. y is one or several numbers, or labels. Replicates are averaged."""
@@ -129,12 +132,14 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.kernel_ = type(self)._kernel(centered, whitening, self._slicings(response))
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
-        count = asked or min(2, rank)
+        count, self.n_refined_ = asked or min(2, rank), 0
         if auto:
-            scores = centered @ fix_signs(whitening @ vectors)
-            count = self._test_dimension(scores, response, samples.design)
-        self.n_components_, self.n_refined_, vectors = count, 0, vectors[:, :count]
-        if self.refine and 0 < count < rank:
+            vectors = vectors * np.sign(np.sum(fix_signs(axes := whitening @ vectors) * axes, 0))
+            scores = centered @ (whitening @ vectors)
+            vectors = vectors @ self._test_dimension(scores, response, samples.design)
+            count = self.n_refined_ = vectors.shape[1]
+        self.n_components_, vectors = count, vectors[:, :count]
+        if self.refine and not auto and count < rank:
             vectors, self.n_refined_ = refine_directions(
                 centered @ whitening,
                 response.columns(),
