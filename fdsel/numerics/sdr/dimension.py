@@ -17,6 +17,7 @@ from fdsel.numerics.sdr.leftover import Leftover, Redraw, leftover
 MOST_DIMENSIONS = 10
 _MOST_RESPONSES = 10
 _TAIL_DF = 4
+_REAL_GAIN = 0.02  # in the log of the residuals' size
 
 
 class Dimension(NamedTuple):
@@ -103,12 +104,9 @@ def find_dimension(
         wider = fit_indices(Z, targets, [eigenvectors[:, : d + 1], *starts])
         if d:  # the wider fit may show that the last one was stuck in a local minimum
             again = fit_indices(Z, targets, _within(wider, rng))
-            if (second := test(again)).pvalue > alpha and _fits_better(again, fit, tested):
+            gain = IndexFit(Z, targets, fit.directions, fit.knots).loss - again.loss
+            if gain > _REAL_GAIN and (second := test(again)).pvalue > alpha:
                 fit, pvalues[-1] = again, second.pvalue
                 break
         fit = wider
     return Dimension(np.linalg.qr(whitening @ fit.directions)[0], pvalues)
-
-
-def _fits_better(fit: IndexFit, other: IndexFit, tested: int) -> bool:
-    return bool(np.log(fit.precision[:tested] / other.precision[:tested]).sum() > 0)
