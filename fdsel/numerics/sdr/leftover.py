@@ -60,7 +60,7 @@ def leftover(fit: IndexFit, U: Array, tested: int, redraw: Redraw, n_draws: int)
         columns = np.hstack([_refitted(fit, draws[:, :q])[:, :tested], draws[:, q:]])
         flat = columns.reshape(n, -1)
         found = _alignments(U, fit.beyond_link(flat)).reshape(2, 2 * tested, -1) * live[:, None]
-        return np.cbrt(found.reshape(2, 2, tested, -1).sum(axis=2).reshape(4, -1))
+        return np.cbrt(found.reshape(2, 2, tested, -1).max(axis=2).reshape(4, -1))
 
     found, source = [statistics(np.hstack([residuals, spread])[:, :, None])], [unshrunk, spread]
     table = np.hstack(source)
