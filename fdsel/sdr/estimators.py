@@ -13,25 +13,21 @@ from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.numerics.arrays import Array, fix_signs
-from fdsel.numerics.sdr.dimension import find_dimension
 from fdsel.numerics.sdr.kernels import Kernel, dr_kernel, save_kernel, sir_kernel
 from fdsel.numerics.sdr.refine import refine_directions
 from fdsel.numerics.sdr.slicing import Slicing
-from fdsel.numerics.threads import single_blas
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import LinearMap
+from fdsel.sdr.dimension import least_components, needed_directions
 from fdsel.sdr.slices import make_slicings
+from fdsel.sdr.summary import direction_table
 from fdsel.sdr.whitening import whiten
-from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import warn_nothing_found
-from fdsel.study.samples import curve_samples
-from fdsel.study.shuffles import shuffler
-from fdsel.study.significance import Floor, distinct_rows
+from fdsel.study.samples import Samples, curve_samples
 
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
 MOST_REFINED = 100
-_DIMENSION_ROWS = 5000
 
 
 class InverseRegression(TransformerMixin, CurveEstimator):
@@ -78,24 +74,13 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             seed=int(generator(self.random_state).integers(2**31)) if seeded else 0,
         )
 
-    def _test_dimension(self, scores: Array, response: Response, design: StudyDesign) -> Array:
+    def _tested_directions(self, samples: Samples[Array], scores: Array) -> Array:
         """The directions that are needed, in the coordinates of `scores`."""
         check_level("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations, int(np.ceil(1 / self.alpha)) - 1)
-        rng = generator(self.random_state)
-        rows = np.arange(len(scores))[distinct_rows(design)]
-        rows = rows[np.argsort(scores[rows, 0])][:: 1 + (len(rows) - 1) // _DIMENSION_ROWS]
-        design = design.take(rows)
-        with single_blas():
-            found, pvalues = find_dimension(
-                scores[rows],
-                response.columns()[rows],
-                self.alpha,
-                self.n_permutations,
-                lambda residuals: shuffler(design, residuals, rng),
-                lambda residuals: bool(Floor(design, residuals)),
-                rng,
-            )
+        found, pvalues = needed_directions(
+            samples, scores, self.alpha, self.n_permutations, generator(self.random_state)
+        )
         real = np.array(pvalues) <= self.alpha
         self.dimension_tests_ = pd.DataFrame(
             {"eigenvalue": self.eigenvalues_[: len(real)], "pvalue": pvalues, "significant": real},
@@ -117,7 +102,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         observed = any_response(y, len(curves.values))
         samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
         values, response = samples.values, samples.response
-        mean, centered, whitening = whiten(values, self.n_pca, asked or 2)
+        at_least = least_components(len(values)) if auto else asked or 2
+        mean, centered, whitening = whiten(values, self.n_pca, at_least)
         self.n_pca_ = rank = whitening.shape[1]
         if asked is not None and asked > rank:
             raise ValueError(
@@ -134,9 +120,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
         count, self.n_refined_ = asked or min(2, rank), 0
         if auto:
-            vectors = vectors * np.sign(np.sum(fix_signs(axes := whitening @ vectors) * axes, 0))
-            scores = centered @ (whitening @ vectors)
-            vectors = vectors @ self._test_dimension(scores, response, samples.design)
+            vectors = vectors * np.copysign(1.0, np.sum((centered @ whitening @ vectors) ** 3, 0))
+            vectors = vectors @ self._tested_directions(samples, centered @ whitening @ vectors)
             count = self.n_refined_ = vectors.shape[1]
         self.n_components_, vectors = count, vectors[:, :count]
         if self.refine and not auto and count < rank:
@@ -165,6 +150,22 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         labels = layout.input_axis if layout.labelled else layout.feature_names()
         return pd.DataFrame(components.T, labels, self.get_feature_names_out())
 
+    def summary(self) -> str:
+        """The directions, where each has most weight, and the tests of their number."""
+        require_fitted(self)
+        count, tests = self.n_components_, getattr(self, "dimension_tests_", None)
+        reduced = self.n_pca_ < self.n_features_in_
+        lines = [
+            f"{type(self).__name__}: {count} direction(s) in {self.n_features_in_} predictor(s)"
+            + (f", reduced to {self.n_pca_} principal component(s)" if reduced else "")
+        ]
+        if tests is not None:
+            lines.append(f"The number was chosen by tests at the level {self.alpha:g}.")
+        if self.n_refined_:
+            lines.append(f"Fitted to the response beyond the kernel: {self.n_refined_}")
+        table = direction_table(self.loadings_, self.eigenvalues_, tests)
+        return "\n".join([*lines, "", table.to_string(index=False, float_format="{:.3g}".format)])
+
     def transform(self, X: CurvesLike) -> Any:
         """The scores along each direction, with unit variance on the training rows."""
         names = self.get_feature_names_out()
@@ -182,12 +183,14 @@ class DirectionalRegression(InverseRegression):
     Sees both trends and symmetric or variance effects.
 
     Args:
-        n_components: The number of directions: by default 2, or "auto" for permutation tests.
+        n_components: The number of directions: by default 2. "auto" adds directions while the
+            residuals depend on X, and fits them by least squares, which suits skewed predictors.
         method: For several responses, "pooled" averages the kernel of each, "slice" slices each
             within the slices of the one before, and "cluster" clusters them.
         n_slices: The number of slices (per response, for "slice") or clusters; or a list of such
             numbers, whose kernels are averaged. By default 2, 3, 4, 5, 6 and 8.
         refine: Sharpen the directions by local-linear gradients, where those see any signal.
+            Those of "auto" are sharp already, and stay as they are.
         n_pca: Reduce X to this many principal components first. By default that happens only when
             there are fewer than three samples per predictor.
         clustering: "ward", which gives way to k-means past 4,000 samples, or "kmeans".
@@ -202,9 +205,9 @@ class DirectionalRegression(InverseRegression):
         loadings_ (DataFrame): The same, labelled by point.
         eigenvalues_ (ndarray): Of the kernel, largest first.
         n_components_ (int): The dimension; 0 if "auto" finds no structure.
-        dimension_tests_ (DataFrame): With "auto", each direction's eigenvalue and p-value.
+        dimension_tests_ (DataFrame): With "auto", the p-value for needing each direction.
         n_pca_ (int): The number of predictors or components that the kernel saw.
-        n_refined_ (int): How many directions come from gradients.
+        n_refined_ (int): How many directions were fitted to the response, beyond the kernel.
 
     Examples:
         >>> from fdsel import trace_correlation_distance

@@ -38,24 +38,47 @@ def _tamed(Y: Array) -> Array:
     return Y
 
 
-def _bulk(Z: Array) -> tuple[Array, Array, Array]:
-    """Z whitened as a multivariate t, which outliers do not sway; that map; and bounded rows."""
-    (n, p), weights = Z.shape, np.ones(len(Z))
-    for _ in range(8):
-        centered = Z - weights @ Z / weights.sum()
-        scatter = (centered.T * weights) @ centered / weights.sum() + 1e-6 * np.eye(p)
-        whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T
-        white = centered @ whitening
-        weights = (p + _TAIL_DF) / (np.sum(white**2, axis=1) + _TAIL_DF)
-    return white, whitening, white * np.sqrt(weights)[:, None]
+class _Bulk(NamedTuple):
+    """Predictors whitened as a multivariate t, which outliers do not sway; and bounded rows."""
+
+    Z: Array
+    whitening: Array
+    bounded: Array
+
+    @classmethod
+    def of(cls, scores: Array) -> "_Bulk":
+        p, weights = scores.shape[1], np.ones(len(scores))
+        for _ in range(8):
+            centered = scores - weights @ scores / weights.sum()
+            scatter = (centered.T * weights) @ centered / weights.sum() + 1e-6 * np.eye(p)
+            whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T
+            Z = centered @ whitening
+            weights = (p + _TAIL_DF) / (np.sum(Z**2, axis=1) + _TAIL_DF)
+        return cls(Z, whitening, Z * np.sqrt(weights)[:, None])
+
+    def directions_of(self, indices: Array) -> Array:
+        """The directions whose scores come closest to `indices`."""
+        return np.linalg.lstsq(self.Z - self.Z.mean(axis=0), indices, rcond=None)[0]
+
+    def widened(self, known: Array, R: Array) -> list[Array]:
+        """`known` with one more direction: where the columns of R have a trend, or a bend."""
+        U, rest = self.bounded, np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :]
+        bends = np.hstack([rest.T @ (U.T * r) @ U for r in R.T])
+        trend = np.linalg.svd(rest.T @ U.T @ R, full_matrices=False)[0][:, :1]
+        added = rest @ np.hstack([trend, np.linalg.svd(bends, full_matrices=False)[0][:, :3]])
+        return [np.column_stack([known, one]) for one in added.T]
 
 
-def _next_directions(U: Array, R: Array, known: Array) -> Array:
-    """Where the columns of R have their strongest trend and their strongest bends."""
-    rest = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :]
-    bends = np.hstack([rest.T @ (U.T * r) @ U for r in R.T])
-    trend = np.linalg.svd(rest.T @ U.T @ R, full_matrices=False)[0][:, :1]
-    return rest @ np.hstack([trend, np.linalg.svd(bends, full_matrices=False)[0][:, :3]])
+def _wider(fit: IndexFit, views: list[_Bulk], targets: Array, unexplained: Array) -> IndexFit:
+    """The best model with one more direction."""
+    whole, d = views[0], fit.directions.shape[1]
+    eigenvectors = np.linalg.inv(whole.whitening)[:, : d + 1]
+    starts = [eigenvectors, *whole.widened(fit.directions, unexplained)]
+    for view in views[1:]:
+        known = view.directions_of(fit.indices)
+        narrow = fit_indices(view.Z, targets, view.widened(known, unexplained))
+        starts.append(whole.directions_of(narrow.indices))
+    return fit_indices(whole.Z, targets, starts)
 
 
 def _within(fit: IndexFit, rng: np.random.Generator) -> list[Array]:
@@ -66,6 +89,7 @@ def _within(fit: IndexFit, rng: np.random.Generator) -> list[Array]:
 
 def find_dimension(
     scores: Array,
+    leading: Array | None,
     Y: Array,
     alpha: float,
     n_draws: int,
@@ -73,11 +97,16 @@ def find_dimension(
     dependent: Callable[[Array], bool],
     rng: np.random.Generator,
 ) -> Dimension:
-    """`scores` are the whitened data along the kernel's eigenvectors, which start the search."""
+    """`scores` are the whitened data along the kernel's eigenvectors, which start the search.
+
+    Among many predictors a bend is lost in the noise, so their `leading` principal scores get a
+    look of their own. `shuffler` redraws residuals as the study design allows, and `dependent` says
+    whether they show its batches or its order.
+    """
     (n, p), targets = scores.shape, _tamed(Y)
     tested = targets.shape[1]
-    Z, whitening, U = _bulk(scores)
-    eigenvectors = np.linalg.inv(whitening)
+    views = [_Bulk.of(table) for table in (scores, leading) if table is not None]
+    Z, bounded = views[0].Z, [view.bounded for view in views]
 
     def flip(columns: Array) -> Array:  # keeps a variance that changes along the directions
         return columns * (2 * rng.integers(2, size=(n, 1)) - 1)
@@ -87,7 +116,7 @@ def find_dimension(
         redraws = [] if first else [flip]
         if first or dependent(residuals):
             redraws.append(shuffler(residuals))
-        found = (leftover(fit, U, tested, redraw, n_draws) for redraw in redraws)
+        found = (leftover(fit, bounded, tested, redraw, n_draws) for redraw in redraws)
         return max(found, key=lambda one: one.pvalue)
 
     fit, pvalues = IndexFit.at(Z, targets, np.empty((p, 0)), 1), []
@@ -96,12 +125,11 @@ def find_dimension(
         pvalues.append(left.pvalue)
         if left.pvalue > alpha:
             break
-        if left.in_spread:
+        unexplained = fit.residuals * fit.precision
+        if left.in_spread:  # from here on, the directions must also explain the residuals' size
             targets = np.hstack([targets[:, :tested], left.sizes])
-        unexplained = fit.beyond_link(left.sizes) if left.in_spread else fit.residuals * fit.precision
-        added = _next_directions(U, unexplained, fit.directions)
-        starts = [np.column_stack([fit.directions, one]) for one in added.T]
-        wider = fit_indices(Z, targets, [eigenvectors[:, : d + 1], *starts])
+            unexplained = fit.beyond_link(left.sizes)
+        wider = _wider(fit, views, targets, unexplained)
         if d:  # the wider fit may show that the last one was stuck in a local minimum
             again = fit_indices(Z, targets, _within(wider, rng))
             gain = IndexFit(Z, targets, fit.directions, fit.knots).loss - again.loss
@@ -109,4 +137,4 @@ def find_dimension(
                 fit, pvalues[-1] = again, second.pvalue
                 break
         fit = wider
-    return Dimension(np.linalg.qr(whitening @ fit.directions)[0], pvalues)
+    return Dimension(np.linalg.qr(views[0].whitening @ fit.directions)[0], pvalues)

@@ -1,7 +1,7 @@
 """Whether the residuals of an index model still depend on the predictors.
 
 Their mean and their size are each set against linear and quadratic functions of the predictors.
-The largest of these four statistics is compared with its values in redrawn residuals.
+The largest of these statistics is compared with its values in redrawn residuals.
 """
 
 from collections.abc import Callable
@@ -46,24 +46,27 @@ def _refitted(fit: IndexFit, draws: Array) -> Array:
     return left.transpose(1, 0, 2)
 
 
-def leftover(fit: IndexFit, U: Array, tested: int, redraw: Redraw, n_draws: int) -> Leftover:
-    """Test the first `tested` responses of `fit` against the bounded predictors U."""
+def leftover(
+    fit: IndexFit, views: list[Array], tested: int, redraw: Redraw, n_draws: int
+) -> Leftover:
+    """Test the first `tested` responses of `fit` against each table of bounded predictors."""
     n, q = fit.Y.shape
     residuals = _refitted(fit, (fit.residuals * fit.precision)[:, :, None])[:, :, 0]
     leverage = np.sum(fit.basis**2, axis=1)[:, None] + np.sum(fit.turns**2, axis=2).T
     unshrunk = residuals / np.sqrt(np.maximum(1 - leverage, 0.05))
     sizes = standardize(np.arcsinh(2 * np.abs(unshrunk[:, :tested])))
     spread = fit.beyond_link(sizes)
-    live = np.tile(fit.unexplained[:tested] > _EXACT, 2)
+    live = fit.unexplained[:tested, None] > _EXACT
 
     def statistics(draws: Array) -> Array:
         columns = np.hstack([_refitted(fit, draws[:, :q])[:, :tested], draws[:, q:]])
-        flat = columns.reshape(n, -1)
-        found = _alignments(U, fit.beyond_link(flat)).reshape(2, 2 * tested, -1) * live[:, None]
-        return np.cbrt(found.reshape(2, 2, tested, -1).max(axis=2).reshape(4, -1))
+        flat = fit.beyond_link(columns.reshape(n, -1))
+        found = np.vstack([_alignments(U, flat) for U in views])
+        found = found.reshape(-1, 2, tested, draws.shape[2]) * live
+        return np.cbrt(found.max(axis=2)).reshape(-1, draws.shape[2])  # mean, size, mean, ...
 
-    found, source = [statistics(np.hstack([residuals, spread])[:, :, None])], [unshrunk, spread]
-    table = np.hstack(source)
+    found = [statistics(np.hstack([residuals, spread])[:, :, None])]
+    table = np.hstack([unshrunk, spread])
     for block in blocks(n_draws, _BLOCK // table.size):
         draws = [redraw(table) for _ in range(block.stop - block.start)]
         found.append(statistics(np.stack(draws, axis=2)))
