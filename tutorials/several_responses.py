@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import fdsel
 from fdsel import plotting
+from fdsel.plotting.directions import plot_directions, plot_response
 
 tecator = fdsel.datasets.load_tecator()
 X, Y = tecator.curves, tecator.table
@@ -29,11 +30,24 @@ results = fdsel.evaluate(chain, X[:172], Y[:172], test=(X[172:], Y[172:]))
 for name, result in results.items():
     print(f"{name}: {result.verdict}")
 fitted = results["fat"].model
-print(fitted[2].loadings_.round())
+print(fitted[2].summary())
+
+# %% [markdown]
+# How many directions does fat alone need? `"auto"` adds one while the residuals still depend on
+# the points.
 
 # %%
-figure, axes = plt.subplots(1, 3, figsize=(12, 3.4), layout="constrained")
-plotting.plot_dcor(fitted, ax=axes[0])
-plotting.plot_scores(fitted, X, Y["fat"], ax=axes[1])
-plotting.plot_loadings(fitted, ax=axes[2])
+fat = make_pipeline(
+    fdsel.Derivative(order=2),
+    fdsel.LMDCSelector(),
+    fdsel.DirectionalRegression(n_components="auto"),
+).fit(X, Y["fat"])
+print(fat[2].summary())
+
+# %%
+figure, axes = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")
+plotting.plot_dcor(fitted, ax=axes[0, 0])
+plot_directions(fitted, X, ax=axes[0, 1])
+plot_response(fitted, X, Y, ax=axes[1, 0])
+plotting.plot_scores(fitted, X, Y["fat"], ax=axes[1, 1])
 figure.savefig("several_responses.png")

@@ -119,9 +119,11 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
         count, self.n_refined_ = asked or min(2, rank), 0
+        self.__dict__.pop("dimension_tests_", None)
         if auto:
-            vectors = vectors * np.copysign(1.0, np.sum((centered @ whitening @ vectors) ** 3, 0))
-            vectors = vectors @ self._tested_directions(samples, centered @ whitening @ vectors)
+            scores = centered @ (whitening @ vectors)
+            signs = np.copysign(1.0, np.sum(scores**3, axis=0))  # alike in any order of columns
+            vectors = (vectors * signs) @ self._tested_directions(samples, scores * signs)
             count = self.n_refined_ = vectors.shape[1]
         self.n_components_, vectors = count, vectors[:, :count]
         if self.refine and not auto and count < rank:

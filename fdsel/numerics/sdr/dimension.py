@@ -113,7 +113,7 @@ def find_dimension(
 
     def test(fit: IndexFit) -> Leftover:
         residuals, first = fit.residuals[:, :tested], not fit.directions.size
-        redraws = [] if first else [flip]
+        redraws: list[Redraw] = [] if first else [flip]
         if first or dependent(residuals):
             redraws.append(shuffler(residuals))
         found = (leftover(fit, bounded, tested, redraw, n_draws) for redraw in redraws)
