@@ -1,5 +1,7 @@
 """From the samples and their design to the directions that the response needs."""
 
+from functools import partial
+
 import numpy as np
 
 from fdsel.numerics.arrays import Array, standardize
@@ -40,6 +42,6 @@ def needed_directions(
             alpha,
             n_draws,
             lambda residuals: shuffler(design, residuals, rng),
-            lambda residuals: bool(Floor(design, residuals)),
+            partial(Floor, design),
             rng,
         )

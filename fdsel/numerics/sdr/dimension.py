@@ -5,7 +5,7 @@ that merely go with the true one, and the leading eigenvector is bent towards th
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,15 @@ class Dimension(NamedTuple):
 
     directions: Array
     pvalues: list[float]
+
+
+class DesignFloor(Protocol):
+    """True if the residuals show batches or an order; then it gives a term's least p-value."""
+
+    def __bool__(self) -> bool: ...
+
+    def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
+        """For columns that were shaped by the response at the cost of `extra_df`."""
 
 
 def _tamed(Y: Array) -> Array:
@@ -94,14 +103,14 @@ def find_dimension(
     alpha: float,
     n_draws: int,
     shuffler: Callable[[Array], Redraw],
-    dependent: Callable[[Array], bool],
+    floor: Callable[[Array, Array | None], DesignFloor],
     rng: np.random.Generator,
 ) -> Dimension:
     """`scores` are the whitened data along the kernel's eigenvectors, which start the search.
 
     Among many predictors a bend is lost in the noise, so their `leading` principal scores get a
-    look of their own. `shuffler` redraws residuals as the study design allows, and `dependent` says
-    whether they show its batches or its order.
+    look of their own. `shuffler` redraws residuals as the study design allows, and `floor` takes
+    responses and the columns that are given.
     """
     (n, p), targets = scores.shape, _tamed(Y)
     tested = targets.shape[1]
@@ -114,7 +123,7 @@ def find_dimension(
     def test(fit: IndexFit) -> Leftover:
         residuals, first = fit.residuals[:, :tested], not fit.directions.size
         redraws: list[Redraw] = [] if first else [flip]
-        if first or dependent(residuals):
+        if first or floor(residuals, None):
             redraws.append(shuffler(residuals))
         found = (leftover(fit, bounded, tested, redraw, n_draws) for redraw in redraws)
         return max(found, key=lambda one: one.pvalue)
@@ -135,6 +144,12 @@ def find_dimension(
             gain = IndexFit(Z, targets, fit.directions, fit.knots).loss - again.loss
             if gain > _REAL_GAIN and (second := test(again)).pvalue > alpha:
                 fit, pvalues[-1] = again, second.pvalue
+                break
+            # A curved link can learn a few batches by heart, so the gain must hold within them.
+            judged = left.sizes if left.in_spread else targets[:, :tested]
+            given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
+            pvalues[-1] = max(left.pvalue, floor(judged, given).of_term(wider.basis, p - d - 1))
+            if pvalues[-1] > alpha:
                 break
         fit = wider
     return Dimension(np.linalg.qr(views[0].whitening @ fit.directions)[0], pvalues)
