@@ -84,11 +84,11 @@ def test_noise_has_no_direction_even_in_batches():
 
 def test_batch_effects_are_no_second_direction():
     rng, batch, found = np.random.default_rng(0), np.arange(300) // 20, []
-    for _ in range(5):
+    for _ in range(16):
         X = rng.normal(size=(15, 5))[batch] + 0.5 * rng.normal(size=(300, 5))
         y = X[:, 0] + 0.5 * rng.normal(size=15)[batch] + 0.1 * rng.normal(size=300)
         found.append(auto().fit(X, y, batch).n_components_)
-    assert found.count(1) >= 4
+    assert found.count(1) >= 12
 
 
 def test_replicates_order_and_units_change_nothing():

@@ -145,11 +145,12 @@ def find_dimension(
             if gain > _REAL_GAIN and (second := test(again)).pvalue > alpha:
                 fit, pvalues[-1] = again, second.pvalue
                 break
-            # A curved link can learn a few batches by heart, so the gain must hold within them.
-            judged = left.sizes if left.in_spread else targets[:, :tested]
-            given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
-            pvalues[-1] = max(left.pvalue, floor(judged, given).of_term(wider.basis, p - d - 1))
-            if pvalues[-1] > alpha:
-                break
+        # A curved link can learn a few batches by heart, so the design has a say in the gain.
+        given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
+        least = floor(left.sizes if left.in_spread else targets[:, :tested], given)
+        terms = (wider.indices, wider.basis)
+        pvalues[-1] = max(left.pvalue, min(1.0, *(2 * least.of_term(t, p - d - 1) for t in terms)))
+        if pvalues[-1] > alpha:
+            break
         fit = wider
     return Dimension(np.linalg.qr(views[0].whitening @ fit.directions)[0], pvalues)
