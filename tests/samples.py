@@ -10,6 +10,7 @@ import fdsel
 CURVE_TRANSFORMERS = [fdsel.Derivative(), fdsel.SNV(), fdsel.MSC()]
 CURVE_ESTIMATORS = [
     *CURVE_TRANSFORMERS,
+    fdsel.Resample(),
     fdsel.BasisExpansion(),
     fdsel.LMDCSelector(),
     fdsel.RecursiveLMDCSelector(),
@@ -112,6 +113,9 @@ def fitted_models():
         "AdditiveClassifier": fdsel.AdditiveClassifier(n_basis=4),
         "ForwardRegressor": fdsel.make_pipeline(
             fdsel.DerivativeColumns(), fdsel.ForwardRegressor(**every)
+        ),
+        "ForwardRegressor_filling": fdsel.make_pipeline(
+            fdsel.Resample(), fdsel.DerivativeColumns(), fdsel.ForwardRegressor(**every)
         ),
         "ForwardClassifier": fdsel.ForwardClassifier(**every),
         "chain": fdsel.make_pipeline(

@@ -164,7 +164,7 @@ def test_unfitted(estimator):
         output(clone(estimator), X)
 
 
-@each(CURVE_ESTIMATORS)
+@each([e for e in CURVE_ESTIMATORS if not get_tags(e).input_tags.allow_nan])
 def test_bad_curves(estimator):
     broken = X.set_axis([f"s{k}" for k in range(len(X))])
     broken.iloc[7, 2] = np.nan

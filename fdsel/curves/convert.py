@@ -1,11 +1,12 @@
 """From `Curves` back to the types that users hold."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.irregular import from_long
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import Curves, axis_dimension, kind_of, read_curves, unwrap
 from fdsel.numerics.arrays import Array
@@ -13,16 +14,27 @@ from fdsel.numerics.arrays import Array
 if TYPE_CHECKING:
     import xarray as xr
     from skfda import FDataGrid
+    from skfda.representation import FDataIrregular
 
 
-def as_curves(X: Any, argvals: Any = None) -> "FDataGrid":
+def as_curves(
+    X: Any, argvals: Any = None, *, long: Sequence[Hashable] | None = None
+) -> "FDataGrid | FDataIrregular":
     """Curves of any supported type as an `FDataGrid` with an ascending axis.
+
+    For a table with a row per observation, `long` names its columns (sample, position, value).
+    The result is then an `FDataIrregular` for `Resample`, with its `sample_names` in order of
+    first appearance.
 
     >>> as_curves([[1.0, 2.0, 4.0]], argvals=[30, 20, 10]).data_matrix.ravel()
     array([4., 2., 1.])
     """
     from skfda import FDataGrid
 
+    if long is not None:
+        if argvals is not None:
+            raise ValueError("A long table carries its own positions. Omit argvals.")
+        return from_long(X, long)
     curves = read_curves(X, argvals)
     name = curves.layout.axis_name
     named = curves.samples is not None and not isinstance(curves.samples, pd.RangeIndex)
@@ -50,15 +62,15 @@ def to_xarray(X: Any, argvals: Any = None) -> "xr.DataArray":
     return xr.DataArray(curves.values, coords, dims=("sample", name))
 
 
-def as_kind(values: Array, layout: Layout) -> Any:
+def as_kind(values: Array, layout: Layout, samples: pd.Index | None = None) -> Any:
     """New curves on `layout.axis`, in the type and column order that `layout` describes."""
     if layout.kind in ("grid", "basis"):
-        return as_curves(Curves(values, layout))
+        return as_curves(Curves(values, layout, samples))
     if layout.kind == "xarray":
-        return to_xarray(Curves(values, layout))
+        return to_xarray(Curves(values, layout, samples))
     values = layout.to_input_order(values)
     if layout.kind == "frame":
-        return pd.DataFrame(values, columns=layout.names or layout.input_axis)
+        return pd.DataFrame(values, samples, layout.names or layout.input_axis)
     return values
 
 
@@ -95,8 +107,17 @@ def features_like(X: Any, curves: Curves, values: Array, labels: Array, name: st
     return pd.DataFrame(values, index=curves.samples, columns=labels, copy=False)
 
 
+def _is_irregular(dtype: object) -> bool:
+    return type(dtype).__name__ == "FDataIrregularDType"
+
+
 def take_rows(X: Any, rows: Array) -> Any:
     """Some rows of X, in its own type."""
+    # scikit-fda's FDataIrregular cannot be indexed through pandas.
+    if isinstance(X, pd.Series) and _is_irregular(X.dtype):
+        return pd.Series(X.array[rows], X.index[rows], name=X.name)
+    if isinstance(X, pd.DataFrame) and any(map(_is_irregular, X.dtypes.tolist())):
+        return pd.DataFrame({name: take_rows(x, rows) for name, x in X.items()}, X.index[rows])
     if isinstance(X, pd.DataFrame | pd.Series):
         return X.iloc[rows]
     if isinstance(X, Mapping):

@@ -1,6 +1,7 @@
 """Tables of mixed covariates: scalars, factors, multivariate blocks and curves."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import (
+    USE_RESAMPLE,
     as_floats,
     check_shape,
     is_sparse,
@@ -23,6 +25,8 @@ from fdsel.curves.response import (
     is_labels,
 )
 from fdsel.numerics.arrays import Array, varies
+
+_FUNCTIONAL = ("grid", "basis", "irregular")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Covariate:
 
     column: Column
     values: Array
+
+    @property
+    def missing(self) -> Array:
+        """Which values are, where they were read with `holes`."""
+        return pd.isna(self.values)
 
     @property
     def varies(self) -> bool:
@@ -65,7 +74,7 @@ def is_mixed(X: Any) -> bool:
     """Whether X is a table of covariates, and not curves alone."""
     if isinstance(unwrap(X), pd.DataFrame):
         numeric = all(getattr(dtype, "kind", "") in ("f", "i", "u") for dtype in set(X.dtypes))
-        named = not (isinstance(X.columns, pd.RangeIndex) or read_layout(X, strict=False).labelled)
+        named = not (X.columns.dtype.kind in "iuf" or read_layout(X, strict=False).labelled)
         return named or not numeric
     return isinstance(X, Mapping)
 
@@ -82,7 +91,7 @@ def named_columns(X: Any) -> Mapping[Any, Any]:
         if not len(X):
             raise ValueError("X has no covariates.")
         return X
-    if kind_of(X) in ("grid", "basis"):
+    if kind_of(X) in _FUNCTIONAL:
         return {"curves": X}
     values = as_floats(X)
     check_shape(values.shape)
@@ -102,14 +111,23 @@ def _refuse_missing(missing: Array, name: Hashable, data: Any) -> None:
         label = data.index[row : row + 1].tolist()[0] if isinstance(data, pd.Series) else row
         raise ValueError(
             f"Column {name!r} is missing (NaN) or inf in row {label!r} ({missing.sum()} row(s) in "
-            "all). Drop those rows, fill them in, or leave the column out."
+            f"all). Drop those rows, leave the column out, or fill in NaN with {USE_RESAMPLE}."
         )
+
+
+@contextmanager
+def naming_column(name: Hashable) -> Iterator[None]:
+    """A complaint about the values inside tells their column."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"Column {name!r}: {error}") from error
 
 
 def covariate_kind(data: Any) -> str:
     """Whether a column is a "curve", "multivariate", "factor" or "scalar"."""
     kind = kind_of(data)
-    if kind in ("grid", "basis"):
+    if kind in _FUNCTIONAL:
         return "curve"
     if np.ndim(data) == 2:
         # Numeric labels make a block a curve. A DataFrame's default 0, 1, ... do not.
@@ -120,34 +138,46 @@ def covariate_kind(data: Any) -> str:
     return "factor" if is_labels(data) else "scalar"
 
 
-def _scalar(name: Hashable, data: Any) -> Covariate:
+def _scalar(name: Hashable, data: Any, holes: bool) -> Covariate:
     values = as_floats(data.to_numpy() if isinstance(data, pd.Series) else data, f"Column {name!r}")
-    _refuse_missing(~np.isfinite(values), name, data)
+    _refuse_missing(np.isinf(values) if holes else ~np.isfinite(values), name, data)
     return Covariate(Column(name, "scalar"), values)
 
 
-def read_covariate(name: Hashable, data: Any, expected: str | None = None) -> Covariate:
-    """One validated column; with `expected`, it must be of that kind."""
+def _factor(name: Hashable, data: Any, holes: bool) -> Covariate:
+    if not isinstance(data, pd.Series):  # NumPy would turn a list's NaN into the text "nan"
+        data = np.asarray(data, object if isinstance(data, list | tuple) else None)
+    codes, levels = pd.factorize(data)
+    labels = [level_text(x) for x in levels]
+    if holes and (codes < 0).any():
+        return Covariate(Column(name, "factor"), np.array([*labels, None], object)[codes])
+    _refuse_missing(codes < 0, name, data)
+    return Covariate(Column(name, "factor"), np.array(labels)[codes])
+
+
+def read_covariate(
+    name: Hashable, data: Any, expected: str | None = None, *, holes: bool = False
+) -> Covariate:
+    """One validated column; with `expected`, it must be of that kind.
+
+    With `holes`, a scalar may be NaN and a factor's label None.
+    """
     plain = isinstance(dtype := getattr(data, "dtype", None), np.dtype) and dtype.kind in "iuf"
     data = data if plain else unwrap(data)
     if plain and data.ndim == 1 and expected in (None, "scalar"):
-        return _scalar(name, data)
+        return _scalar(name, data, holes)
     kind = expected or covariate_kind(data)
     if kind in ("curve", "multivariate"):
-        try:
+        with naming_column(name):
             curves = read_curves(data, strict=False)
-        except ValueError as error:
-            raise ValueError(f"Column {name!r}: {error}") from error
         return Covariate(Column(name, kind, curves.layout), curves.values)
-    if kind_of(data) in ("grid", "basis") or np.ndim(data) != 1:
+    if kind_of(data) in _FUNCTIONAL or np.ndim(data) != 1:
         raise ValueError(f"Column {name!r} must hold one value per row, as a {kind} does.")
     if kind == "factor":
-        codes, levels = pd.factorize(data if isinstance(data, pd.Series) else np.asarray(data))
-        _refuse_missing(codes < 0, name, data)
-        return Covariate(Column(name, kind), np.array([level_text(x) for x in levels])[codes])
+        return _factor(name, data, holes)
     if getattr(dtype, "kind", "") in ("M", "m"):
         raise TypeError(f"Column {name!r} holds dates. Convert them to numbers, such as days.")
-    return _scalar(name, data)
+    return _scalar(name, data, holes)
 
 
 def same_length(covariates: Iterable[Covariate]) -> list[Covariate]:

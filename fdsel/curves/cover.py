@@ -15,9 +15,9 @@ from fdsel.curves.layout import (
 )
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
+from fdsel.numerics.holes.placing import NODES, lagrange_weights
 
 _FINER = 0.9  # of the fitted step
-_NODES = 6  # of each interpolating polynomial; a line would flatten the bands
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,10 @@ def _polynomial_weights(axis: Array, targets: Array) -> tuple[Array, Array]:
     bounds = np.array([(part.start, part.stop) for part in segments(axis)])
     after = np.searchsorted(axis, targets)
     start, stop = bounds[np.searchsorted(bounds[:, 1], after, side="right")].T[:, :, None]
-    first = np.maximum(start, np.minimum(after[:, None] - _NODES // 2, stop - _NODES))
-    nodes = first + np.arange(_NODES)
+    first = np.maximum(start, np.minimum(after[:, None] - NODES // 2, stop - NODES))
+    nodes = first + np.arange(NODES)
     used, nodes = nodes < stop, np.minimum(nodes, stop - 1)
-    x = axis[nodes]
-    pairs = used[:, :, None] & used[:, None] & ~np.eye(_NODES, dtype=bool)
-    apart = np.where(pairs, x[:, :, None] - x[:, None], 1.0)
-    return nodes, used * np.where(pairs, (targets[:, None] - x)[:, None] / apart, 1.0).prod(axis=2)
+    return nodes, lagrange_weights(axis[nodes], targets, used)
 
 
 def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
@@ -89,7 +86,7 @@ def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
     have = (wanted & exact) | between
     if not between.any():
         return Cover(new, have, new.order[nearest[have], None])
-    nodes, weights = np.repeat(nearest[:, None], _NODES, 1), np.zeros((len(axis), _NODES))
+    nodes, weights = np.repeat(nearest[:, None], NODES, 1), np.zeros((len(axis), NODES))
     weights[:, 0] = 1
     nodes[between], weights[between] = _polynomial_weights(given, axis[between])
     return Cover(new, have, new.order[nodes[have]], weights[have])

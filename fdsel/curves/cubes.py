@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,10 +37,20 @@ def map_rows(function: Callable[..., Array], *tables: Array, width: int = 1) -> 
     return result
 
 
-def on_complete_rows(function: Callable[..., Array], *tables: Array) -> Array:
-    """`function`, with NaN for each row in which a table has a missing value."""
+def on_complete_rows(
+    function: Callable[..., Array], *tables: Array, holes: Sequence[bool] = ()
+) -> Array:
+    """`function`, with NaN for each row in which a table has a missing value.
+
+    In the tables that may have `holes`, only a row without any value counts.
+    """
+    masked = np.zeros(len(tables[0]), bool)
     with np.errstate(over="ignore", invalid="ignore"):
-        masked = ~np.isfinite(sum(table @ np.ones(table.shape[1]) for table in tables))
+        for table, lenient in zip_longest(tables, holes):
+            if lenient:
+                masked |= np.isnan(table).all(axis=1)
+            else:
+                masked |= ~np.isfinite(table @ np.ones(table.shape[1]))
     if not masked.any():
         return function(*tables)
     result = function(*(np.where(masked[:, None], 0.0, table) for table in tables))

@@ -17,7 +17,9 @@ _TYPES = [
     ("xarray", "xarray", "DataArray"),
     ("grid", "skfda.representation.grid", "FDataGrid"),
     ("basis", "skfda.representation.basis._fdatabasis", "FDataBasis"),
+    ("irregular", "skfda.representation.irregular", "FDataIrregular"),
 ]
+USE_RESAMPLE = "fdsel.make_pipeline(fdsel.Resample(), model)"
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,15 @@ def _from_labels(labels: pd.Index, strict: bool) -> tuple[Array | None, list[str
     return (None if stray.any() else positions), names
 
 
+def check_one_coordinate(X: Any) -> None:
+    """Refuse a scikit-fda object of surfaces, or of curves with several values at a point."""
+    if (X.dim_domain, X.dim_codomain) != (1, 1):
+        raise ValueError(
+            "Curves must have one argument and one value, but these have "
+            f"{X.dim_domain} and {X.dim_codomain}. Pass one coordinate at a time."
+        )
+
+
 def read_layout(
     X: Any, argvals: Any = None, *, strict: bool = True, axis_name: str | None = None
 ) -> Layout:
@@ -150,10 +161,10 @@ def read_layout(
     elif kind == "array":
         size = X.shape[1]
     else:
-        if (X.dim_domain, X.dim_codomain) != (1, 1):
-            raise ValueError(
-                "Curves must have one argument and one value, but these have "
-                f"{X.dim_domain} and {X.dim_codomain}. Pass one coordinate at a time."
+        check_one_coordinate(X)
+        if kind == "irregular":
+            raise TypeError(
+                f"An FDataIrregular has no common grid. Put it on one with {USE_RESAMPLE}."
             )
         if kind == "grid":
             positions = X.grid_points[0].astype(np.float64)
@@ -200,10 +211,11 @@ def check_finite(values: Array, axis: Array, samples: pd.Index | None = None) ->
             return
     row, column = np.unravel_index(bad.argmax(), bad.shape)
     sample = int(row) if samples is None else samples[row : row + 1].tolist()[0]
+    hole = np.isnan(values[row, column])
     raise ValueError(
-        f"The curves hold {'NaN' if np.isnan(values[row, column]) else 'inf'} in sample {sample!r} "
-        f"at {axis[column]:g} ({bad.sum()} bad value(s) in all). "
-        "Drop those samples or points, or fill them in."
+        f"The curves hold {'NaN' if hole else 'inf'} in sample {sample!r} at {axis[column]:g} "
+        f"({bad.sum()} bad value(s) in all). Drop those samples or points, or "
+        f"{'' if hole else 'set them to NaN and '}fill them in with {USE_RESAMPLE}."
     )
 
 

@@ -18,6 +18,7 @@ Data: TypeAlias = "CurvesLike | Mapping[Hashable, object] | xr.Dataset"  # or mi
 Target: TypeAlias = "ArrayLike | pd.Series | pd.DataFrame"
 Groups: TypeAlias = "ArrayLike | None"
 Argvals: TypeAlias = "ArrayLike | None"
+Grid: TypeAlias = "ArrayLike | int | None"  # positions, or their number
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Values: TypeAlias = "Array | xr.DataArray"  # an array for rows, an image for a cube
 Table: TypeAlias = "pd.DataFrame | xr.Dataset"

@@ -5,6 +5,7 @@ from fdsel.datasets.simulate import (
     make_impact_points,
     make_mixed_covariates,
     make_sdr_model,
+    make_sparse_curves,
 )
 from fdsel.datasets.tecator import load_tecator
 
@@ -14,4 +15,5 @@ __all__ = [
     "make_impact_points",
     "make_mixed_covariates",
     "make_sdr_model",
+    "make_sparse_curves",
 ]

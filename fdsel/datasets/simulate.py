@@ -119,6 +119,39 @@ def make_mixed_covariates(
     return Simulation(pd.DataFrame(table | {"hour": hour}), y, dict(list(parts)))
 
 
+def make_sparse_curves(
+    n_samples: int = 300, *, visits: int = 5, noise: float = 0.5, random_state: Seed = 0
+) -> Simulation:
+    """A marker that is measured at a few visits in 24 months, and an outcome of its whole course.
+
+    Args:
+        n_samples: The number of subjects.
+        visits: Their mean number of visits; each has at least one, at random times.
+        noise: The standard deviation of a measurement's error. The outcome's is 0.5.
+        random_state: The seed.
+
+    Returns:
+        X as a long table with the columns subject, month and marker; y for the subjects 0, 1, ...;
+        and their true curves at each month, as a DataFrame.
+    """
+    check_count("visits", visits)
+    rng, months = generator(random_state), np.arange(25.0)
+    scores = rng.standard_normal((n_samples, 3)) * [1.5, 1.0, 0.5]
+
+    def course(month: Array, own: Array) -> Array:
+        t = month / 24
+        waves = own[..., 1] * np.cos(np.pi * t) + own[..., 2] * np.cos(2 * np.pi * t)
+        return 8 - 3 * t + 2 * np.exp(-6 * t) + own[..., 0] + np.sqrt(2) * waves
+
+    subject = np.repeat(np.arange(n_samples), 1 + rng.poisson(visits - 1, n_samples))
+    month = rng.uniform(0, 24, len(subject)).round(2)
+    month = month[np.lexsort([month, subject])]
+    marker = course(month, scores[subject]) + noise * rng.standard_normal(len(subject))
+    y = scores[:, 0] - scores[:, 1] + 0.5 * rng.standard_normal(n_samples)
+    table = pd.DataFrame({"subject": subject, "month": month, "marker": marker})
+    return Simulation(table, y, pd.DataFrame(course(months, scores[:, None]), columns=months))
+
+
 def make_sdr_model(
     model: str = "M2-1", n_samples: int = 100, n_features: int = 6, *, random_state: Seed = 0
 ) -> Simulation:

@@ -6,23 +6,45 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import TransformerMixin
 
-from fdsel.curves.covariates import is_mixed, named_columns
+from fdsel.curves.covariates import covariate_kind, is_mixed, named_columns, naming_column
+from fdsel.curves.read import Curves, read_curves, unwrap
 from fdsel.curves.types import Argvals, Data, Groups, Target
-from fdsel.estimator.base import adopt, require_fitted
-from fdsel.estimator.curves import CurveEstimator, transformer_recipe
+from fdsel.estimator.base import adopt
+from fdsel.estimator.curves import CurveEstimator
 from fdsel.prediction.layout import Features, Input, Inputs
+from fdsel.prediction.limits import fit_scale
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.screen import Screen
 from fdsel.prediction.steps import apply_steps
 from fdsel.preprocessing.derivative import Derivative
 
+_DEFAULT = "spectrum"
+_FEWEST_POINTS = 8  # a shorter curve is offered as it is, unless `column` names it
+
+
+def _columns(X: Data, names: Sequence[Hashable]) -> dict[Any, Any]:
+    """X by name. Curves alone go by the first of the `names`."""
+    table = dict(named_columns(X).items()) if is_mixed(X) else {}
+    functional = any(covariate_kind(unwrap(x)) == "curve" for x in table.values())
+    if not table or (isinstance(X, pd.DataFrame) and names[0] not in table and not functional):
+        return {names[0]: X}
+    return table
+
+
+def _is_long_curve(column: Any) -> bool:
+    curve = covariate_kind(unwrap(column)) == "curve"
+    return curve and len(read_curves(column, strict=False).axis) >= _FEWEST_POINTS
+
 
 class DerivativeColumns(TransformerMixin, CurveEstimator):
-    """Offers forward selection a curve and its derivatives, inside a pipeline.
+    """Offers forward selection each curve and its derivatives, inside a pipeline.
 
-    X is curves, or mixed covariates that hold them in `column`. The result is a dict with
-    `column`, `column_d1`, `column_d2` and so on, followed by the other covariates.
+    X is curves, or mixed covariates. The result is a dict with `name`, `name_d1`, `name_d2` and so
+    on for each curve, followed by the other covariates.
 
     Args:
-        column: The name of the curves.
+        column: The name of the curves, or a list of names. By default every curve in a table;
+            curves alone are called "spectrum".
         orders: The derivatives to give; 0 is the curve as it is.
         argvals: The axis, where the curves are a bare array.
 
@@ -37,7 +59,7 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
     def __init__(
         self,
         *,
-        column: Hashable = "spectrum",
+        column: Hashable | list[Hashable] = None,
         orders: Sequence[int] = (0, 1, 2),
         argvals: Argvals = None,
     ) -> None:
@@ -45,41 +67,55 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
         self.orders = orders
         self.argvals = argvals
 
-    def _split(self, X: Data) -> tuple[Any, dict[Any, Any]]:
-        others = dict(named_columns(X).items()) if is_mixed(X) else {}
-        numbers_only = isinstance(X, pd.DataFrame) and self.column not in others
-        if not others or numbers_only:
-            return X, {}
-        if self.column not in others:
+    def _named(self, X: Data) -> tuple[dict[Any, Any], list[Hashable]]:
+        """The columns of X, and the names of those to differentiate."""
+        given = self.column if isinstance(self.column, list) else [self.column]
+        names = [name for name in given if name is not None]
+        table = _columns(X, names or [_DEFAULT])
+        if not names:
+            for name, column in table.items():
+                with naming_column(name):
+                    names += [name] if name == _DEFAULT or _is_long_curve(column) else []
+        if absent := [name for name in names or [_DEFAULT] if name not in table]:
             raise ValueError(
-                f"X has no column {self.column!r}. Set column to the name of the curves."
+                f"X has no column {absent[0]!r}. Set column to the name of the curves."
             )
-        return others.pop(self.column), others
+        return table, names
+
+    def _features_of(self, k: int, name: Hashable, curves: Curves) -> list[Features]:
+        return [
+            Features(k, Derivative(order=d).fit(curves).recipe_.features[0].steps, True, label)
+            if d
+            else Features(k, (), True, name)
+            for d, label in ((d, f"{name}_d{d}") for d in self.orders)
+        ]
 
     def fit(self, X: Data, y: "Target | None" = None, groups: Groups = None) -> Self:
-        """Remember the axis. `y` and `groups` are ignored."""
-        curves = self._training_curves(self._split(X)[0])
-        made = [
-            Features(0, Derivative(order=k).fit(curves).recipe_.features[0].steps, True, name)
-            if k
-            else Features(0, (), True, self.column)
-            for k, name in ((k, f"{self.column}_d{k}") for k in self.orders)
-        ]
-        layout = Inputs((Input(self.column, "curve", curves.layout),), table=True)
-        adopt(self, transformer_recipe(layout, curves.values, *made))
+        """Remember the axes. `y` and `groups` are ignored."""
+        (table, names), items, made, scales = self._named(X), [], [], []
+        for k, name in enumerate(names):
+            own_axis = len(names) > 1 and covariate_kind(unwrap(table[name])) == "curve"
+            curves = read_curves(table[name], None if own_axis else self.argvals)
+            items.append(Input(name, "curve", curves.layout))
+            made += self._features_of(k, name, curves)
+            scales.append(fit_scale(k, items[k], curves.values))
+        layout = Inputs(tuple(items), True, tuple(table) if len(names) > 1 else None)
+        adopt(self, Recipe(layout, tuple(made), (), Screen(tuple(scales))))
         return self
 
     def transform(self, X: Data) -> dict[Any, Any]:
         """The candidates, by name."""
-        require_fitted(self)
-        given, others = self._split(X)
-        curves = self._new_curves(given)
-        found = {
-            part.name: pd.DataFrame(
-                apply_steps(part.steps, curves.values), curves.samples, curves.axis
+        recipe, found = self._recipe, {}
+        others = _columns(X, [item.name for item in recipe.layout.items])
+        for k, item in enumerate(recipe.layout.items):
+            if item.name not in others:
+                raise ValueError(f"X has no column {item.name!r}, which held curves in fit.")
+            curves = read_curves(
+                others.pop(item.name), fitted=item.layout, owner="DerivativeColumns"
             )
-            for part in self.recipe_.features
-        }
+            for part in (part for part in recipe.features if part.input == k):
+                values = apply_steps(part.steps, curves.values)
+                found[part.name] = pd.DataFrame(values, curves.samples, curves.axis)
         if clash := [name for name in found if name in others]:
             raise ValueError(f"X already has a column {clash[0]!r}. Rename it.")
         return found | others

@@ -7,26 +7,42 @@ from typing import Any
 import numpy as np
 
 from fdsel.curves.layout import Layout
+from fdsel.numerics.holes.law import CurveLaw
 from fdsel.persistence.fields import (
     FLAG,
     INDICES,
     INTEGER,
     NAME,
+    NUMBER,
     NUMBERS,
+    ROWS,
     TEXT,
+    kind,
+    kinds,
     list_of,
     one_of,
     optional,
     record,
 )
 from fdsel.persistence.step_format import STEPS, SUMS
+from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling, check_filling
 from fdsel.prediction.layout import Features, Input, Inputs, Optics
+from fdsel.prediction.steps import require
 
 
 def _layout(axis: Any, order: Any, **details: Any) -> Layout:
     return Layout(axis, np.arange(len(axis)) if order is None else order, **details)
 
 
+def _input(**fields: Any) -> Input:
+    item = Input(**fields)
+    if item.filling is not None:
+        check_filling(item.filling, item.kind, item.size)
+        require(item.optics is None, "the readings of filters cannot be filled")
+    return item
+
+
+_LABELS = list_of(TEXT, partial(np.array, dtype=object))
 _ORDER = optional(INDICES)
 _AXIS = record(
     _layout,
@@ -46,15 +62,43 @@ _OPTICS = record(
     axis=("layout", _AXIS),
     filters=("weights", SUMS[1]),
 )
+_LAW = record(
+    CurveLaw,
+    "A curve is mean + noise * (loadings z + r), where r[j] = sum of lags[j][l] r[j - 1 - l] + e[j]"
+    " and z and e are standard normal. If smooth, r is taken out of a curve with holes.",
+    mean=NUMBERS,
+    noise=NUMBERS,
+    loadings=ROWS,
+    lags=ROWS,
+    smooth=FLAG,
+    caution=NUMBER,
+)
+_FILLING = kinds(
+    curve=kind(
+        CurveFilling,
+        "Holes get their expectation under the law. Values on another axis are interpolated if at"
+        " most reach apart, or else binned. Bare columns lie on given_axis, if there is one.",
+        law=_LAW,
+        reach=optional(NUMBERS),
+        usual_share=("usual", NUMBER),
+        usual_errors=ROWS,
+        given_axis=("source", optional(_AXIS)),
+    ),
+    scalar=kind(ScalarFilling, "A missing number becomes value.", value=NUMBER, spread=NUMBER),
+    factor=kind(
+        FactorFilling, "A missing label becomes the first.", labels=_LABELS, shares=NUMBERS
+    ),
+)
 _INPUT = record(
-    Input,
+    _input,
     "One input. A factor becomes the position of its label among the levels, or -1.",
     name=NAME,
     kind=one_of("curve", "multivariate", "scalar", "factor"),
     axis=("layout", optional(_AXIS)),
-    levels=optional(list_of(TEXT, partial(np.array, dtype=object))),
+    levels=optional(_LABELS),
     ignored=INDICES,
     optics=optional(_OPTICS),
+    filling=optional(_FILLING),
 )
 LAYOUT = record(
     Inputs,

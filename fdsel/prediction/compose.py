@@ -8,52 +8,68 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.checks import Residual
+from fdsel.prediction.filling import CurveFilling
 from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Differentiate, Step, fold, taking
 
 
-def _emitted(first: Recipe, made: Features, size: int) -> Array:
+def _emitted(source: Input, made: Features, size: int) -> Array:
     """The order in which the transformer handed on the columns that it `made`, during fit."""
-    layout = first.layout.items[0].layout
-    if not made.curves or layout is None or made.name is not None:
+    if not made.curves or source.layout is None or made.name is not None:
         return np.arange(size)
-    return np.argsort(layout.order)
+    return np.argsort(source.layout.order)
 
 
 def _wire(first: Recipe, second: Inputs, item: Input) -> tuple[Features, Array] | None:
     """Which of the first's features an input of the second is, and which of their columns.
 
-    None if the transformer passes that input on untouched.
+    None if the transformer passes that input on, untouched or merely filled.
     """
     named = [k for k, part in enumerate(first.features) if part.name == item.name]
     if first.features[0].name is not None and not named:
         return None
     k = named[0] if named else 0
     made, size = first.features[k], first.edges[k + 1] - first.edges[k]
-    order, source = _emitted(first, made, size), first.layout.items[0].layout
+    if (source := first.layout.items[made.input]).layout is None:
+        return None
+    order = _emitted(source, made, size)
     if item.layout is None:
         return made, order[[(second.names or ()).index(item.name)]]
-    if made.curves and source is not None and source.kind == "grid":
+    if made.curves and source.layout.kind == "grid":
         return made, np.arange(size)  # an FDataGrid is handed on with its own axis
     return made, order[item.layout.order]
 
 
+def _sources(
+    first: Recipe, second: Inputs, wires: Sequence[tuple[Features, Array] | None]
+) -> dict[int, Input]:
+    """By position, the first's only input, or those of its inputs that the second reads."""
+    items = first.layout.items
+    alone = len(items) == 1 and items[0].layout is not None
+    ignored = {k: [items[k].ignored] for k in ([0] if alone else [])}
+    for item, wire in zip(second.items, wires, strict=True):
+        if wire is not None:
+            own = ignored.setdefault(wire[0].input, [items[wire[0].input].ignored])
+            own += [wire[1][item.ignored]] if wire[0].curves else []
+    for part in (part for part in first.features if part.input in ignored):
+        ignored[part.input] += [x.ignored for x in part.steps if isinstance(x, Differentiate)]
+    return {k: replace(items[k], ignored=np.unique(np.hstack(x))) for k, x in ignored.items()}
+
+
 def chain(first: Recipe, second: Recipe) -> Recipe:
     """`second` applied to what the transformer `first` gives."""
-    source, items, second = first.layout.items[0], [], on_spectra(second)
-    for step in (step for part in first.features for step in part.steps):
-        if isinstance(step, Differentiate):
-            source = replace(source, ignored=np.union1d(source.ignored, step.ignored))
+    second = on_spectra(second)
     wires = [_wire(first, second.layout, item) for item in second.layout.items]
+    sources = _sources(first, second.layout, wires)
+    items, kept = list(sources.values()), {k: place for place, k in enumerate(sources)}
+    fillings = {item.name: item.filling for item in first.layout.items if item.layout is None}
     moved: dict[int, int] = {}  # where each passed-on input now stands
     for k, (item, wire) in enumerate(zip(second.layout.items, wires, strict=True)):
         if wire is None:
-            items.append(item)
             moved[k] = len(items)
-        elif wire[0].curves:
-            source = replace(source, ignored=np.union1d(source.ignored, wire[1][item.ignored]))
+            items.append(replace(item, filling=fillings.get(item.name, item.filling)))
 
     def before(made: Features, columns: Array) -> tuple[Step, ...]:
         k = next(k for k, part in enumerate(first.features) if part is made)
@@ -73,33 +89,35 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
             if wire is None:
                 features.append(replace(part, input=moved[part.input]))
             else:
-                steps = fold((*before(*wire), *part.steps), source.size)
-                features.append(Features(0, steps))
+                steps = fold((*before(*wire), *part.steps), sources[wire[0].input].size)
+                features.append(Features(kept[wire[0].input], steps))
 
     def follow(check: Residual) -> Residual:
         if (wire := wires[check.input]) is None:
             return replace(check, input=moved[check.input])
-        return replace(check, input=0, steps=(*before(*wire), *check.steps))
+        return replace(check, input=kept[wire[0].input], steps=(*before(*wire), *check.steps))
 
     own = second.screen
+    raw = (replace(s, input=kept[s.input]) for s in first.screen.scales if s.input in kept)
     passed_on = (replace(s, input=moved[s.input]) for s in own.scales if s.input in moved)
-    screen = replace(
-        own, scales=(*first.screen.scales, *passed_on), residuals=tuple(map(follow, own.residuals))
-    )
-    layout = replace(first.layout, items=(source, *items))
+    screen = replace(own, scales=(*raw, *passed_on), residuals=tuple(map(follow, own.residuals)))
+    layout = replace(first.layout, items=tuple(items))
     return Recipe(layout, tuple(features), second.heads, screen, second.several)
 
 
-def flatten(recipes: Sequence[Recipe]) -> tuple[int, Recipe]:
-    """The last of a pipeline's recipes with as many before it as can be joined, and how many not.
+def _can_join(first: Recipe, second: Inputs) -> bool:
+    layout, made = first.layout.items[0].layout, first.features[0]
+    if layout is not None and layout.kind == "basis" and made.curves and made.name is None:
+        return False  # an FDataBasis is handed on as one, which no map of sampled values reproduces
+    if made.name is not None and not second.table:
+        return False  # the columns of a table are taken for the points of a curve
+    moving = (x for x in second.items if isinstance(x.filling, CurveFilling) and x.filling.source)
+    return all(_wire(first, second, item) is None for item in moving)  # a new grid is no step
 
-    A transformer hands an FDataBasis on as one, which no map of sampled values reproduces.
-    """
+
+def flatten(recipes: Sequence[Recipe]) -> tuple[int, Recipe]:
+    """A pipeline's last recipe with as many before it as can be joined, and how many cannot."""
     *earlier, whole = recipes
-    while earlier:
-        first = earlier[-1]
-        layout, made = first.layout.items[0].layout, first.features[0]
-        if layout is not None and layout.kind == "basis" and made.curves and made.name is None:
-            break
+    while earlier and _can_join(earlier[-1], whole.layout):
         whole = chain(earlier.pop(), whole)
     return len(earlier), whole

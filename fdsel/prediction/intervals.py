@@ -63,13 +63,30 @@ class Interval:
         root = Transform(power=0.5, shift=_ANSCOMBE, floor=0.0)
         return cls(root, LEVELS, np.sqrt(dispersion) / 2 * student(LEVELS, None), mean / dispersion)
 
-    def bounds(self, head: NumberHead, features: Array, mean: Array, level: float) -> list[Array]:
-        """The lower and the upper ends."""
+    def half_width(self, head: NumberHead, features: Array, level: float) -> Array:
+        """On the scale of `transform`."""
         factor = np.interp(_normal(level), [_normal(x) for x in self.levels], self.factors)
         if self.leverage is None:
             reach = head.link_error(features) ** 2
         else:
             reach = self.leverage.hat(features[:, head.first :])
-        middle, half = self.transform.forward(mean), factor * np.sqrt(1 + self.weight * reach)
+        return factor * np.sqrt(1 + self.weight * reach)
+
+    def bounds(
+        self,
+        head: NumberHead,
+        features: Array,
+        mean: Array,
+        level: float,
+        extra: Array | None = None,
+    ) -> list[Array]:
+        """The lower and upper ends. `extra` is the half width of a further, independent error."""
+        middle, half = self.transform.forward(mean), self.half_width(head, features, level)
+        half = half if extra is None else np.hypot(half, extra)
         lower, upper = (self.transform.inverse(middle + side * half) for side in (-1, 1))
         return [np.minimum(lower, mean), np.maximum(upper, mean)]
+
+
+def normal_half_width(variance: Array, level: float) -> Array:
+    """Of the interval that holds a normal error with that `variance`."""
+    return _normal(level) * np.sqrt(variance)

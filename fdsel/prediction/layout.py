@@ -8,6 +8,7 @@ import numpy as np
 
 from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.filling import CurveFilling, Filling
 from fdsel.prediction.steps import LinearMap, Step, mask_of, needed_columns
 
 CURVES = "curves"  # the name of an input that is all of X
@@ -32,7 +33,7 @@ class Input:
 
     A factor becomes the position of its label in `levels`, or -1. No check looks at the `ignored`
     positions of a curve. With `optics`, the curve is the readings of filters at their centres,
-    and a spectrum may stand in for it.
+    and a spectrum may stand in for it. With a `filling`, values may be missing.
     """
 
     name: Hashable
@@ -41,6 +42,7 @@ class Input:
     levels: Array | None = None
     ignored: Array = field(default_factory=lambda: np.empty(0, np.intp))
     optics: Optics | None = None
+    filling: Filling | None = None
 
     @classmethod
     def of_readings(cls, centers: Array, spectra: Layout, weights: LinearMap) -> "Input":
@@ -52,6 +54,8 @@ class Input:
     @property
     def fitted(self) -> Layout | None:
         """The layout of what was given in fit."""
+        if isinstance(self.filling, CurveFilling) and self.filling.source is not None:
+            return self.filling.source
         return self.layout if self.optics is None else self.optics.layout
 
     @property
@@ -82,6 +86,11 @@ class Inputs:
         """For a model that takes curves and nothing else."""
         ignored = np.empty(0, np.intp) if allowed is None else np.flatnonzero(~allowed)
         return cls((Input(CURVES, "curve", layout, None, ignored),))
+
+    @property
+    def fills(self) -> bool:
+        """Whether any input may have missing values."""
+        return any(item.filling is not None for item in self.items)
 
     @property
     def main(self) -> int | None:

@@ -12,6 +12,8 @@ from fdsel.curves.cubes import OUTPUT
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.doubt import RESTS_ON_FILLING, Doubt
+from fdsel.prediction.intervals import normal_half_width
 from fdsel.prediction.reading import Reading, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
@@ -93,26 +95,42 @@ def standard_error(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
 
 
 def _columns(
-    recipe: Recipe, have: list[Array], level: float, inputs: Sequence[Array], features: Array
+    recipe: Recipe,
+    have: list[Array],
+    level: float,
+    inputs: Sequence[Array],
+    features: Array,
+    doubt: Doubt | None,
 ) -> dict[str, Array]:
-    found = {}
+    found, rests = {}, np.zeros(len(features), bool)
     if recipe.classes is not None:
         predicted = recipe.mean(features)
         found = {"prediction": predicted.argmax(axis=1), "probability": predicted.max(axis=1)}
+        rests = rests if doubt is None else doubt.sways(found["prediction"])
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
         mean, suffix = head.mean(features)[:, 0], f"_{head.name}" if len(recipe.heads) > 1 else ""
         predicted[:, k] = found[f"prediction{suffix}"] = mean
-        ends = interval.bounds(head, features, mean, level)
+        extra = None
+        if doubt is not None:
+            extra = normal_half_width(doubt.variance(recipe, k, mean), level)
+            rests |= extra > interval.half_width(head, features, level)
+        ends = interval.bounds(head, features, mean, level, extra)
         found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]
-    return found | recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    found |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    if doubt is not None:
+        flagged, rests = found.pop("flagged"), rests | doubt.lacking
+        found |= {"filled": doubt.share, RESTS_ON_FILLING: rests, "flagged": flagged | rests}
+    return found
 
 
-def _stacked(recipe: Recipe, have: list[Array], level: float, *inputs: Array) -> Array:
+def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):  # absurd values are flagged by their scale
-        found = _columns(recipe, have, level, inputs, recipe.matrix(inputs))
+        inputs = recipe.filled(given)
+        doubt = Doubt.of(recipe, have, given, inputs) if recipe.layout.fills else None
+        found = _columns(recipe, have, level, inputs, recipe.matrix(inputs), doubt)
     return np.array(list(found.values()), np.float64).T
 
 
@@ -120,7 +138,8 @@ def column_names(recipe: Recipe) -> list[str]:
     """The columns of `predict_table`, found by trying the recipe on a blank row."""
     blank = [np.zeros((1, item.size)) for item in recipe.layout.items]
     have = [np.zeros(item.size, bool) for item in recipe.layout.items]
-    return list(_columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1]))))
+    doubt = Doubt.of(recipe, have, blank, blank) if recipe.layout.fills else None
+    return list(_columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1])), doubt))
 
 
 def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
@@ -148,7 +167,7 @@ def predict_table(
         raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
     reading, names = read_inputs(recipe, X, owner), column_names(recipe)
     _warn_of_skipped_checks(recipe, reading)
-    found = reading.map(partial(_stacked, recipe, reading.have, level), len(names))
+    found = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(found, k) for k, name in enumerate(names)}
     if (classes := recipe.classes) is not None:
         if unknown is not None:
@@ -157,7 +176,7 @@ def predict_table(
             columns["prediction"] = codes + foreign * (len(classes) - codes)
             classes = np.array([*classes.tolist(), unknown], object)
         columns["prediction"] = _class_labels(classes, columns["prediction"])
-    columns |= {name: columns[name] == 1 for name in FLAGS if name in columns}
+    columns |= {name: columns[name] == 1 for name in (*FLAGS, RESTS_ON_FILLING) if name in columns}
     columns["flagged"] = columns["flagged"] != 0  # and so is a pixel without a prediction
     if isinstance(found, np.ndarray):
         return pd.DataFrame(columns, reading.samples)

@@ -1,8 +1,8 @@
 """New data as the inputs of a recipe: rows of a table, or the pixels of images."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.covariates import has_names, level_text, named_columns, read_covariate
+from fdsel.curves.covariates import (
+    has_names,
+    level_text,
+    named_columns,
+    naming_column,
+    read_covariate,
+)
 from fdsel.curves.cover import Cover, cover
 from fdsel.curves.cubes import map_pixels, map_rows, on_complete_rows
 from fdsel.curves.labels import list_some
@@ -28,6 +34,8 @@ from fdsel.curves.read import (
 )
 from fdsel.curves.types import Data, Values
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.filling import CurveFilling
+from fdsel.prediction.gathering import Placement, placement, read_with_holes
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input, Inputs
 from fdsel.prediction.recipe import Recipe
@@ -53,7 +61,7 @@ class _Source:
 
     item: Input
     have: Array
-    cover: Cover | None = None
+    cover: Cover | Placement | None = None
     filters: LinearMap | None = None  # where spectra stand in for readings
 
     def table(self, given: Array) -> Array:
@@ -67,13 +75,19 @@ class _Source:
 
 def _on_given(function: OfInputs, sources: list[_Source], masked: bool, *given: Array) -> Array:
     tables = [source.table(x) for source, x in zip(sources, given, strict=False)] or given
-    return on_complete_rows(function, *tables) if masked else function(*tables)
+    holes = [isinstance(source.item.filling, CurveFilling) for source in sources]
+    return on_complete_rows(function, *tables, holes=holes) if masked else function(*tables)
+
+
+def _on_filled(function: OfInputs, recipe: Recipe, *tables: Array) -> Array:
+    return function(*recipe.filled(tables))
 
 
 @dataclass(frozen=True)
 class Reading:
     """What was `given` for each input: arrays for rows, or else images with their `along`."""
 
+    recipe: Recipe
     sources: list[_Source]
     given: list[Any]
     along: Sequence[Hashable] | None = None
@@ -84,8 +98,12 @@ class Reading:
         """For each input, the columns that there are."""
         return [source.have for source in self.sources]
 
-    def map(self, function: OfInputs, outputs: int) -> Values:
-        """(rows, outputs), or an image in which a pixel with any missing value is NaN."""
+    def map(self, function: OfInputs, outputs: int, *, fill: bool = True) -> Values:
+        """(rows, outputs), or an image in which a pixel that cannot be filled is NaN.
+
+        Without `fill`, the function gets the holes as NaN.
+        """
+        function = partial(_on_filled, function, self.recipe) if fill else function
         work = partial(_on_given, function, self.sources, self.along is not None)
         width = sum(len(s.cover.have if s.cover else s.have) for s in self.sources) or 1
         if self.along is None:
@@ -96,7 +114,8 @@ class Reading:
         """Each input in full, for rows."""
         if self.along is not None:
             raise ValueError("This needs one sample per row, and not an image.")
-        return [s.table(x) for s, x in zip(self.sources, self.given, strict=False)] or self.given
+        tables = [s.table(x) for s, x in zip(self.sources, self.given, strict=False)]
+        return [*self.recipe.filled(tables)] or self.given
 
 
 def _split_cube(cube: "xr.DataArray", layout: Inputs) -> dict[Hashable, Any]:
@@ -129,27 +148,40 @@ def _columns(recipe: Recipe, X: Any, owner: str) -> Mapping[Hashable, Any]:
         )
     table = dict(zip(names, table.values(), strict=True))
     for name, data in table.items():  # scikit-learn expects NaN to be refused in any column
-        read_covariate(name, data)
+        read_covariate(name, data, holes=layout.fills)
     return table
 
 
-@contextmanager
-def _in_column(recipe: Recipe, item: Input) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        if not recipe.layout.table:
-            raise
-        raise ValueError(f"Column {item.name!r}: {error}") from error
+def _in_column(recipe: Recipe, item: Input) -> AbstractContextManager[None]:
+    return naming_column(item.name) if recipe.layout.table else nullcontext()
 
 
 def _covered(recipe: Recipe, k: int, new: Layout, fitted: Layout, owner: str) -> _Source:
     item = recipe.layout.items[k]
+    if isinstance(item.filling, CurveFilling):
+        plan = placement(new, fitted, item.filling, recipe.needed[k], owner)
+        return _Source(item, plan.have, plan)
     if item.optics is not None:
         found, filters = cover_readings(new, fitted, item.optics, owner)
         return _Source(item, np.ones(item.size, bool), found, filters)
     found = cover(new, fitted, recipe.needed[k], recipe.watched[k], owner)
     return _Source(item, found.have, found)
+
+
+def _read_curves(
+    recipe: Recipe, k: int, layout: Layout, X: Any, owner: str
+) -> tuple[_Source, Array, pd.Index | None]:
+    item = recipe.layout.items[k]
+    if isinstance(item.filling, CurveFilling):
+        data, plan, labels = read_with_holes(X, layout, item.filling, recipe.needed[k], owner)
+        return _Source(item, plan.have, plan), data, labels
+    fitted = item.fitted or layout
+    data, new, labels = read_columns(X, fitted=fitted, strict=fitted.labelled)
+    source = _covered(recipe, k, new, layout, owner)
+    if isinstance(found := source.cover, Cover):
+        read, axis = found.columns(), (new if new.labelled else found.layout).input_axis
+        check_finite(data[:, read], axis[read], labels)
+    return source, data, labels
 
 
 def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: str) -> Reading:
@@ -158,19 +190,15 @@ def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: s
         source, data = _Source(item, np.full(item.size, item.name in columns)), None
         if item.name in columns and item.layout is not None:
             with _in_column(recipe, item):
-                fitted = item.fitted or item.layout
-                data, new, labels = read_columns(
-                    columns[item.name], fitted=fitted, strict=fitted.labelled
+                source, data, labels = _read_curves(
+                    recipe, k, item.layout, columns[item.name], owner
                 )
-                source = _covered(recipe, k, new, item.layout, owner)
-                read = source.cover.columns() if source.cover else slice(None)
-                axis = new.input_axis if new.labelled else source.cover.layout.input_axis  # type: ignore[union-attr]
-                check_finite(data[:, read], axis[read], labels)
         elif item.name in columns:
             column = columns[item.name]
-            data = read_covariate(item.name, column, item.kind).values[:, None]
+            found = read_covariate(item.name, column, item.kind, holes=item.filling is not None)
+            seen, data = found.values[~found.missing], found.values[:, None]
             labels = column.index if isinstance(column, pd.Series) else None
-            if item.levels is not None and len(unseen := np.setdiff1d(data, item.levels)):
+            if item.levels is not None and len(unseen := np.setdiff1d(seen, item.levels)):
                 warnings.warn(
                     f"Column {item.name!r} has the level(s) {list_some(unseen)}, unseen in "
                     "training. They are predicted at the average effect.",
@@ -188,7 +216,7 @@ def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: s
         )
     blank = np.zeros((n, 1))
     tables = [given.get(item.name, blank) for item in recipe.layout.items]
-    return Reading(sources, tables or [blank], None, samples)
+    return Reading(recipe, sources, tables or [blank], None, samples)
 
 
 def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) -> Reading:
@@ -216,7 +244,7 @@ def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) ->
         first = next(x for x in columns.values() if kind_of(x) == "xarray")
         first = first.isel({axis_dimension(first): 0}, drop=True) if first.ndim > 2 else first
         images, along = [xr.zeros_like(first, float).expand_dims(_SINGLE, -1)], [_SINGLE]
-    return Reading(sources, images, along)
+    return Reading(recipe, sources, images, along)
 
 
 def _is_image(data: Any, item: Input) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.screen import Screen
@@ -68,6 +69,13 @@ class Recipe:
     def numbers(self) -> list[NumberHead]:
         """The heads that predict a number."""
         return [head for head in self.heads if isinstance(head, NumberHead)]
+
+    def filled(self, given: Sequence[Array]) -> Sequence[Array]:
+        """The inputs' tables, with their missing values filled in where the recipe can."""
+        if not self.layout.fills:
+            return given
+        pairs = zip(self.layout.items, given, strict=True)
+        return [fill(item.filling, item.levels, table) for item, table in pairs]
 
     def matrix(self, inputs: Sequence[Array]) -> Array:
         """The feature matrix. `inputs` has a table per input, and at least one."""

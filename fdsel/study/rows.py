@@ -1,5 +1,6 @@
 """The study design of any X that an estimator takes."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.covariates import covariate_kind, is_mixed, named_columns
+from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.layout import Layout
-from fdsel.curves.read import Curves, as_floats, read_curves, unwrap
+from fdsel.curves.read import Curves, as_floats, kind_of, read_curves, unwrap
 from fdsel.curves.response import any_response, is_labels
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.study.design import StudyDesign
@@ -28,16 +30,25 @@ def _with_default_labels(X: Predictors) -> Predictors:
     return X
 
 
+def main_column(X: Predictors) -> Predictors:
+    """X itself; for mixed covariates, their first functional column, or None."""
+    X = _with_default_labels(X)
+    if not is_mixed(X):
+        return X
+    columns = (column for _, column in named_columns(X).items())
+    return next((x for x in columns if covariate_kind(unwrap(x)) == "curve"), None)
+
+
 def main_curves(
     X: Predictors, argvals: ArrayLike | None = None, fitted: Layout | None = None
 ) -> Curves | None:
-    """X as curves; for mixed covariates, their first functional column, if they have one."""
-    X = _with_default_labels(X)
-    if is_mixed(X):
-        columns = (column for _, column in named_columns(X).items())
-        if (X := next((x for x in columns if covariate_kind(unwrap(x)) == "curve"), None)) is None:
-            return None
-    return read_curves(X, argvals, fitted=fitted, strict=False)
+    """The `main_column` as curves. Any holes are filled roughly: no model is to learn from them."""
+    if (X := main_column(X)) is None:
+        return None
+    if kind_of(unwrap(X)) != "irregular":
+        with suppress(ValueError):  # a fault other than holes or another axis is raised again
+            return read_curves(X, argvals, fitted=fitted, strict=False)
+    return roughly_filled(X, argvals, fitted)
 
 
 def _as_numbers(column: Predictors) -> Array:

@@ -1,9 +1,11 @@
 """Fitting copies of any estimator on subsets of the rows, on threads or through joblib."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn import config_context, get_config
@@ -11,15 +13,17 @@ from sklearn.base import BaseEstimator, clone
 
 from fdsel.curves.convert import take_rows
 from fdsel.curves.progress import progress_bar
-from fdsel.curves.read import Curves
+from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import Response
 from fdsel.estimator.routing import curve_option, fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.reading import read_inputs
+from fdsel.preprocessing.resample import Resample
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
 from fdsel.study.quiet import refitting
-from fdsel.study.rows import Predictors, main_curves, row_names, row_values
+from fdsel.study.rows import Predictors, main_column, main_curves, row_names, row_values
 
 Result = TypeVar("Result")
 
@@ -61,6 +65,20 @@ class Sample:
         if (curves := main_curves(new, fitted=self.curves.layout)) is None:
             raise ValueError("The test set has no curves. Give it the same columns as X.")
         return curves
+
+    def for_rival(self, train: Array, new: Predictors) -> tuple[Array, Array]:
+        """The main curves of the `train` rows and of `new`, filled from the former alone."""
+        if self.curves is None:
+            raise ValueError("X has no curves for PLS to run on.")
+        layout, pair = self.curves.layout, (main_column(take_rows(self.X, train)), main_column(new))
+        with suppress(ValueError, TypeError):  # complete curves on the grid need no filling
+            own, other = (read_curves(x, fitted=layout, strict=False).values for x in pair)
+            return own, other
+        bare = kind_of(pair[0]) == "array" and np.shape(pair[0])[1:] == layout.axis.shape
+        filler = Resample(grid=layout.axis, argvals=layout.input_axis if bare else None)
+        recipe = filler.fit(pair[0], groups=self.design.take(train)).recipe_
+        own, other = (read_inputs(recipe, x, "PLS").tables()[0] for x in pair)
+        return own, other
 
     def fit_copy(self, model: BaseEstimator, y: ArrayLike, rows: Array) -> BaseEstimator:
         """A clone of `model`, fitted on `rows`."""

@@ -14,6 +14,8 @@ from fdsel.curves.layout import labelled_curve
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.pipeline import Pipeline as JoinedPipeline
+from fdsel.estimator.pipeline import whole_recipe
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
@@ -53,6 +55,11 @@ def find_step(
 ) -> tuple[BaseEstimator, Predictors]:
     """The last step of a fitted model that has `attribute`, or None; and X as that step sees it."""
     model = getattr(model, "best_estimator_", model)
+    # Only the joined steps know what was filled, and so how wide an interval must be.
+    if X is not None and isinstance(model, Pipeline) and (whole := whole_recipe(model)):
+        joined = model if isinstance(model, JoinedPipeline) else JoinedPipeline(model.steps)
+        if whole.layout.fills and hasattr(joined, attribute):
+            return joined, X
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     for k in reversed(range(len(steps))):
         if hasattr(steps[k], attribute):

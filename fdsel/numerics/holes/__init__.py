@@ -1,0 +1,1 @@
+"""Curves with holes: onto a grid, and filled."""

@@ -1,0 +1,91 @@
+"""How far a prediction could move, had its filled values been measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.holes.law import DRAWS
+from fdsel.prediction.filling import CurveFilling, as_in_fit, plausible
+from fdsel.prediction.recipe import Recipe
+
+RESTS_ON_FILLING = "rests_on_filling"
+_BLOCK_VALUES = 2_000_000
+_MOST_FILLED = 0.5
+_OTHER_CLASS = 0.25  # of the draws
+_LEAST_NEW = 0.05  # of a filling's variance
+
+
+def _plausible_means(recipe: Recipe, given: Sequence[Array], filled: Sequence[Array]) -> Array:
+    """A model fitted on much filling has met its usual error, so only the excess is left in."""
+    items = list(enumerate(recipe.layout.items))
+
+    def means(inputs: Sequence[Array]) -> Array:
+        found = recipe.mean(recipe.matrix(inputs))
+        return found.reshape(len(given[0]), -1, found.shape[1])
+
+    drawn = means([plausible(x.filling, x.levels, given[k], filled[k], k) for k, x in items])
+    if not any(
+        isinstance(x.filling, CurveFilling) and x.filling.usual_errors.size for _, x in items
+    ):
+        return drawn
+    middle, usual = means(filled), means([as_in_fit(x.filling, filled[k], k) for k, x in items])
+    own, met = (np.mean((x - middle) ** 2, axis=1, keepdims=True) for x in (drawn, usual))
+    new = np.maximum(1 - met / np.where(own > 0, own, 1.0), _LEAST_NEW)
+    return middle + np.sqrt(new) * (drawn - middle)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """For each row, the `share` that was filled, and whether it is `lacking` too much.
+
+    `means` is (len(rows), DRAWS, outputs): the predictions for plausible values in the holes of
+    those `rows` whose prediction reads any.
+    """
+
+    share: Array
+    lacking: Array
+    rows: Array
+    means: Array
+
+    @classmethod
+    def of(
+        cls, recipe: Recipe, have: Sequence[Array], given: Sequence[Array], filled: Sequence[Array]
+    ) -> "Doubt":
+        """`given` has a table with NaN per input, and `filled` the same without."""
+        items, n, shares = recipe.layout.items, len(given[0]), []
+        lacking, touched = np.zeros(n, bool), np.zeros(n, bool)
+        for item, table, present, needed in zip(items, given, have, recipe.needed, strict=True):
+            if present.any():
+                missing = np.isnan(table)
+                shares.append(share := missing[:, present].mean(axis=1))
+                read = missing[:, needed].sum(axis=1) / max(needed.sum(), 1)
+                usual = item.filling.usual if isinstance(item.filling, CurveFilling) else 0.0
+                unusual = (share > max(_MOST_FILLED, usual)) | (share == 1)
+                lacking |= unusual & (read > _MOST_FILLED)
+                touched |= read > 0
+        rows = np.flatnonzero(touched)
+        parts = blocks(len(rows), _BLOCK_VALUES // (DRAWS * sum(item.size for item in items)))
+        means = [
+            _plausible_means(
+                recipe, [x[rows[part]] for x in given], [x[rows[part]] for x in filled]
+            )
+            for part in parts
+        ]
+        outputs = len(recipe.heads if recipe.classes is None else recipe.classes)
+        share = np.mean(shares, axis=0) if shares else np.zeros(n)
+        return cls(share, lacking, rows, np.concatenate([np.empty((0, DRAWS, outputs)), *means]))
+
+    def variance(self, recipe: Recipe, k: int, mean: Array) -> Array:
+        """Of the k-th response's `mean`, on the scale of its interval."""
+        scale, found = recipe.screen.intervals[k].transform, np.zeros(len(mean))
+        moves = scale.forward(self.means[..., k]) - scale.forward(mean[self.rows, None])
+        found[self.rows] = np.mean(moves**2, axis=1)
+        return found
+
+    def sways(self, best: Array) -> Array:
+        """Where plausible values often give another class than the `best`."""
+        found, others = np.zeros(len(best), bool), self.means.argmax(2) != best[self.rows, None]
+        found[self.rows] = others.mean(axis=1) > _OTHER_CLASS
+        return found

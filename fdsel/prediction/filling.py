@@ -1,0 +1,137 @@
+"""What stands in for the missing values of an input."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdsel.curves.covariates import Covariate
+from fdsel.curves.irregular import placer_for
+from fdsel.curves.layout import Layout
+from fdsel.numerics.arrays import Array, center_and_scale
+from fdsel.numerics.holes.law import DRAWS, MOST_LAGS, CurveLaw, fixed_normals
+from fdsel.numerics.holes.placing import Placer
+from fdsel.prediction.steps import require
+
+_MOST_COMPONENTS = 200  # in a file; the work grows with their cube
+
+
+@dataclass(frozen=True)
+class CurveFilling:
+    """Puts curves on the input's axis, and fills their holes from `law`.
+
+    Values at most `reach` apart are interpolated between; without it, each goes to its nearest
+    point. `usual` is the largest share of holes that was ordinary in fit. Where much was filled
+    there, `usual_errors` (points, k) times standard normals are its typical errors. `source` is
+    the layout of the table given in fit, where that was on another axis.
+    """
+
+    law: CurveLaw
+    reach: Array | None
+    usual: float
+    usual_errors: Array
+    source: Layout | None = None
+
+    def placer(self, axis: Array) -> Placer:
+        """For the input's `axis`."""
+        return placer_for(axis, self.reach)
+
+
+@dataclass(frozen=True)
+class ScalarFilling:
+    """A missing number becomes `value`, which is typically off by `spread`."""
+
+    value: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class FactorFilling:
+    """A missing label becomes the first of `labels`. They occurred with these `shares`."""
+
+    labels: Array
+    shares: Array
+
+    def codes(self, levels: Array) -> Array:
+        """The position of each label among the `levels`, or -1."""
+        known = {level: k for k, level in enumerate(levels.tolist())}
+        return np.array([known.get(label, -1) for label in self.labels], np.float64)
+
+
+Filling = CurveFilling | ScalarFilling | FactorFilling
+
+
+def fill(filling: Filling | None, levels: Array | None, table: Array) -> Array:
+    """An input's table without NaN."""
+    if isinstance(filling, CurveFilling):
+        return filling.law.fill(table)
+    if isinstance(filling, ScalarFilling):
+        return np.where(np.isnan(table), filling.value, table)
+    if filling is None or levels is None:
+        return table
+    return np.where(np.isnan(table), filling.codes(levels)[0], table)
+
+
+def plausible(
+    filling: Filling | None, levels: Array | None, table: Array, filled: Array, seed: int
+) -> Array:
+    """(rows * DRAWS, size): for each row in turn, what it might have been without its holes."""
+    found, missing = np.repeat(filled[:, None], DRAWS, axis=1), np.isnan(table[:, 0])
+    if isinstance(filling, CurveFilling):
+        found += filling.law.errors(table, seed)
+    elif isinstance(filling, ScalarFilling):
+        found[missing] += filling.spread * fixed_normals(1, seed).T
+    elif filling is not None and levels is not None:
+        turns = (np.argsort(fixed_normals(1, seed)[0]) + 0.5) / DRAWS * filling.shares.sum()
+        found[missing] = filling.codes(levels)[
+            np.searchsorted(filling.shares.cumsum(), turns), None
+        ]
+    return found.reshape(-1, table.shape[1])
+
+
+def as_in_fit(filling: Filling | None, filled: Array, seed: int) -> Array:
+    """The same for the errors that the curves in fit typically had."""
+    found = np.repeat(filled[:, None], DRAWS, axis=1)
+    if isinstance(filling, CurveFilling):
+        errors = filling.usual_errors
+        found += (errors @ fixed_normals(DRAWS, seed)[: errors.shape[1]]).T
+    return found.reshape(-1, filled.shape[1])
+
+
+def fill_covariate(covariate: Covariate) -> tuple[Covariate, ScalarFilling | FactorFilling]:
+    """A scalar or factor from `read_covariate(holes=True)`, filled; and its input's `filling`.
+
+    A scalar gets its median, and a factor its commonest level.
+    """
+    missing, values = covariate.missing, covariate.values
+    if missing.all():
+        raise ValueError(f"Column {covariate.column.name!r} has no values. Leave it out.")
+    if covariate.column.kind == "scalar":
+        center, scale = center_and_scale(seen := values[~missing])
+        middle = float(np.median(seen))
+        spread = float(np.hypot(scale, center - middle)) if np.ptp(seen) else 0.0
+        filled = np.where(missing, middle, values)
+        return Covariate(covariate.column, filled), ScalarFilling(middle, spread)
+    labels, counts = np.unique(values[~missing].astype(str), return_counts=True)
+    # A rarer level would never be drawn, and could be the name of a sample.
+    kept = np.argsort(-counts, kind="stable")[: max(1, np.sum(counts * DRAWS > counts.sum()))]
+    filling = FactorFilling(labels[kept].astype(object), counts[kept] / counts.sum())
+    filled = np.where(missing, filling.labels[0], values).astype(str)
+    return Covariate(covariate.column, filled), filling
+
+
+def check_filling(filling: Filling, kind: str, size: int) -> None:
+    """Refuse a filling from a file that does not suit its input, of that `kind` and `size`."""
+    if isinstance(filling, ScalarFilling):
+        sound = kind == "scalar" and filling.spread >= 0
+    elif isinstance(filling, FactorFilling):
+        paired = 0 < len(filling.labels) == len(filling.shares)
+        sound = kind == "factor" and paired and bool((filling.shares > 0).all())
+    else:
+        law, reach = filling.law, filling.law.noise if filling.reach is None else filling.reach
+        errors = filling.usual_errors
+        lengths = {*map(len, (law.mean, law.noise, law.loadings, law.lags, reach, errors))}
+        small = law.loadings.shape[1] <= _MOST_COMPONENTS and law.lags.shape[1] <= MOST_LAGS
+        sound = kind in ("curve", "multivariate") and lengths == {size} and small
+        sound = sound and bool((law.noise > 0).all()) and law.lags.shape[1] < size
+        sound = sound and errors.shape[1] <= DRAWS
+    require(sound, "a filling is misshapen")
