@@ -8,6 +8,7 @@ import numpy as np
 from fdsel.numerics.arrays import Array, blocks
 from fdsel.numerics.holes.law import DRAWS
 from fdsel.prediction.filling import CurveFilling, as_in_fit, plausible
+from fdsel.prediction.intervals import normal_half_width
 from fdsel.prediction.recipe import Recipe
 
 RESTS_ON_FILLING = "rests_on_filling"
@@ -18,30 +19,33 @@ _LEAST_NEW = 0.05  # of a filling's variance
 
 
 def _plausible_means(recipe: Recipe, given: Sequence[Array], filled: Sequence[Array]) -> Array:
-    """A model fitted on much filling has met its usual error, so only the excess is left in."""
+    """(rows, 2, DRAWS, outputs): under each row's own errors, and under those usual in fit.
+
+    A model fitted on much filling has met the usual error, so only the excess is left in the first.
+    """
     items = list(enumerate(recipe.layout.items))
 
     def means(inputs: Sequence[Array]) -> Array:
         found = recipe.mean(recipe.matrix(inputs))
         return found.reshape(len(given[0]), -1, found.shape[1])
 
+    middle = means(filled)
     drawn = means([plausible(x.filling, x.levels, given[k], filled[k], k) for k, x in items])
     if not any(
         isinstance(x.filling, CurveFilling) and x.filling.usual_errors.size for _, x in items
     ):
-        return drawn
-    middle, usual = means(filled), means([as_in_fit(x.filling, filled[k], k) for k, x in items])
+        return np.stack([drawn, np.broadcast_to(middle, drawn.shape)], axis=1)
+    usual = means([as_in_fit(x.filling, filled[k], k) for k, x in items])
     own, met = (np.mean((x - middle) ** 2, axis=1, keepdims=True) for x in (drawn, usual))
     new = np.maximum(1 - met / np.where(own > 0, own, 1.0), _LEAST_NEW)
-    return middle + np.sqrt(new) * (drawn - middle)
+    return np.stack([middle + np.sqrt(new) * (drawn - middle), usual], axis=1)
 
 
 @dataclass(frozen=True)
 class Doubt:
     """For each row, the `share` that was filled, and whether it is `lacking` too much.
 
-    `means` is (len(rows), DRAWS, outputs): the predictions for plausible values in the holes of
-    those `rows` whose prediction reads any.
+    `means` are the predictions for plausible values in the holes of those `rows` that read any.
     """
 
     share: Array
@@ -75,17 +79,22 @@ class Doubt:
         ]
         outputs = len(recipe.heads if recipe.classes is None else recipe.classes)
         share = np.mean(shares, axis=0) if shares else np.zeros(n)
-        return cls(share, lacking, rows, np.concatenate([np.empty((0, DRAWS, outputs)), *means]))
+        return cls(share, lacking, rows, np.concatenate([np.empty((0, 2, DRAWS, outputs)), *means]))
 
-    def variance(self, recipe: Recipe, k: int, mean: Array) -> Array:
-        """Of the k-th response's `mean`, on the scale of its interval."""
+    def half_width(self, recipe: Recipe, k: int, mean: Array, half: Array, level: float) -> Array:
+        """What filling adds to the k-th response's own `half` width, on its interval's scale."""
         scale, found = recipe.screen.intervals[k].transform, np.zeros(len(mean))
-        moves = scale.forward(self.means[..., k]) - scale.forward(mean[self.rows, None])
-        found[self.rows] = np.mean(moves**2, axis=1)
+        moves = scale.forward(self.means[..., k]) - scale.forward(mean[self.rows, None, None])
+        new, met = normal_half_width(np.mean(moves**2, axis=2), level).T
+        # The usual error is part of the model's own. If it seems larger, the slopes overstate it.
+        found[self.rows] = new / np.maximum(1, met / np.maximum(half[self.rows], 1e-300))
         return found
 
     def sways(self, best: Array) -> Array:
         """Where plausible values often give another class than the `best`."""
-        found, others = np.zeros(len(best), bool), self.means.argmax(2) != best[self.rows, None]
+        found, others = (
+            np.zeros(len(best), bool),
+            self.means[:, 0].argmax(2) != best[self.rows, None],
+        )
         found[self.rows] = others.mean(axis=1) > _OTHER_CLASS
         return found

@@ -13,7 +13,6 @@ from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.doubt import RESTS_ON_FILLING, Doubt
-from fdsel.prediction.intervals import normal_half_width
 from fdsel.prediction.reading import Reading, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
@@ -114,8 +113,8 @@ def _columns(
         predicted[:, k] = found[f"prediction{suffix}"] = mean
         extra = None
         if doubt is not None:
-            extra = normal_half_width(doubt.variance(recipe, k, mean), level)
-            rests |= extra > interval.half_width(head, features, level)
+            half = interval.half_width(head, features, level)
+            rests |= (extra := doubt.half_width(recipe, k, mean, half, level)) > half
         ends = interval.bounds(head, features, mean, level, extra)
         found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]

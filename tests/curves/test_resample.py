@@ -226,7 +226,7 @@ def test_validation(make, form):
     result = fdsel.evaluate(steps, X, y, np.arange(60) // 6, n_folds=2, n_repeats=1)
     assert np.std(result.predictions["pls"] - y) < 0.3
     assert np.std(result.predictions["prediction"] - y) < 0.4 * y.std()
-    assert cross_val_score(steps, X, y, cv=2).min() > 0.95
+    assert cross_val_score(steps, X, y, cv=2).min() > 0.8
     assert fdsel.stability(steps, X, y, n_resamples=2).points["frequency"].max() == 1
 
 

@@ -61,9 +61,12 @@ class Placer(NamedTuple):
         nodes = (after - count // 2).clip(0, len(positions) - count)[:, None] + np.arange(count)
         x = positions[nodes]
         weights = lagrange_weights(x, targets, np.ones(x.shape, bool))
-        wild = np.abs(weights).sum(axis=1) > _MOST_GAIN
+        by_distance = np.abs(x - targets[:, None]).argsort(axis=1).argsort(axis=1)
         pair = (nodes == after[:, None]) | (nodes == after[:, None] - 1)
-        weights[wild] = lagrange_weights(x[wild], targets[wild], pair[wild]).clip(0, 1)
+        for fewer in (by_distance < 4, pair):  # near an end or a gap, or among crowded positions
+            wild = np.abs(weights).sum(axis=1) > _MOST_GAIN
+            weights[wild] = lagrange_weights(x[wild], targets[wild], fewer[wild])
+        weights[wild] = weights[wild].clip(0, 1)
         placed[:, between] = np.einsum("nkj,kj->nk", values[:, nodes], weights)
         return placed
 
