@@ -18,6 +18,19 @@ from sklearn.model_selection import KFold
 
 import fdsel
 
+GUIDED_THE_DESIGN = [
+    "tecator",
+    "corn",
+    "wheat_kernels",
+    "diesel",
+    "leaf_ely",
+    "beer",
+    "emulsion_nir",
+    "emulsion_raman",
+    "milk_mir",
+    "tablets",
+]
+
 
 def with_holes(X: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Each spectrum loses 10% of its channels at random, and one run of 5% of them."""
@@ -72,7 +85,13 @@ def spectra(args: argparse.Namespace) -> None:
         }
     ).T
     show("Holes in both sets, or in the new spectra alone", table)
-    show("Over the tasks", table.drop(columns="rmse").agg(["mean", "median", "max"]))
+    guided = table.index.str.split().str[0].isin(GUIDED_THE_DESIGN)
+    for label, rows in (
+        ("All", table),
+        ("Guided the design", table[guided]),
+        ("Others", table[~guided]),
+    ):
+        show(f"{label}: {len(rows)} tasks", rows.drop(columns="rmse").agg(["mean", "median"]))
 
 
 def _curves(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
