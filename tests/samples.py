@@ -18,6 +18,7 @@ CURVE_ESTIMATORS = [
     fdsel.LMDCClassifier(),
     fdsel.LMDCRegressorCV(max_points=4),
     fdsel.LMDCClassifierCV(max_points=4),
+    fdsel.PLSRegressorCV(max_components=5),
     fdsel.DirectionalRegression(),
     fdsel.SlicedInverseRegression(),
     fdsel.SlicedAverageVariance(),

@@ -157,9 +157,11 @@ def class_response(y: Any, n: int) -> Response:
     return Response(codes, classes)
 
 
-def any_response(y: Any, n: int) -> Response:
+def any_response(y: Any, n: int, *, gaps: bool = False) -> Response:
     """Labels if y is text, bool or categorical; otherwise one or several numeric columns."""
-    return class_response(y, n) if is_labels(y) else numeric_response(y, n, multiple=True)
+    return (
+        class_response(y, n) if is_labels(y) else numeric_response(y, n, multiple=True, gaps=gaps)
+    )
 
 
 def group_codes(groups: Any, n: int) -> Array | None:

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from fdsel.curves.convert import take_rows
+from fdsel.curves.response import Response
 from fdsel.curves.types import Data
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.conformal import fit_interval
@@ -29,7 +30,7 @@ def _held_out(model: BaseEstimator, X: Data, y: Array, design: StudyDesign) -> A
     predicted = np.full(y.reshape(len(y), -1).shape, np.nan)
     token = _inside_a_fold.set(True)
     try:
-        for train, held in design.splits(y, _FOLDS, np.random.default_rng(0)):
+        for train, held in design.splits(Response(y).filled(), _FOLDS, np.random.default_rng(0)):
             with refitting(), suppress(ValueError):
                 fitted = clone(model).fit(take_rows(X, train), y[train], groups=design.take(train))
                 predicted[held] = np.reshape(fitted.predict(take_rows(X, held)), (len(held), -1))
@@ -50,10 +51,11 @@ def with_refitted_intervals(
     if _inside_a_fold.get():
         return recipe
     predicted = _held_out(model, X, y, design)
-    if len(rows := np.flatnonzero(np.isfinite(predicted).all(axis=1))) < len(y) / 2:
-        return recipe
-    features, truths, intervals = recipe.matrix(inputs), y.reshape(len(y), -1)[rows].T, []
-    for head, truth, guess in zip(recipe.numbers, truths, predicted[rows].T, strict=True):
+    truths, features, intervals = y.reshape(len(y), -1).T, recipe.matrix(inputs), []
+    for head, truth, guess in zip(recipe.numbers, truths, predicted.T, strict=True):
+        if len(rows := np.flatnonzero(np.isfinite(guess - truth))) < np.isfinite(truth).sum() / 2:
+            return recipe
         leverage, reach = fit_leverage(features[:, head.first :], np.arange(head.width), design)
-        intervals.append(fit_interval(truth, guess, leverage, reach[rows], design.take(rows), 0))
+        own = truth[rows], guess[rows], leverage, reach[rows], design.take(rows)
+        intervals.append(fit_interval(*own, 0))
     return replace(recipe, screen=replace(recipe.screen, intervals=tuple(intervals)))

@@ -44,7 +44,7 @@ class Subjects(NamedTuple):
     def of_numbers(cls, curves: Curves, y: Target, groups: Groups) -> "Subjects":
         """Several columns may have gaps."""
         response = numeric_response(y, len(curves.values), multiple=True, gaps=True)
-        whole = cls(curves.values, response, design_of(curves, response.filled(), groups))
+        whole = cls(curves.values, response, design_of(curves, response, groups))
         if response.values.ndim == 1:
             return whole
         return whole._replace(names=response_names(y, response.values.shape[1]))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import format_point, list_some
+from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.prediction.screen import FLAGS
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
@@ -124,7 +125,7 @@ def _set_aside(run: Run) -> dict[str, list[object]]:
 def flagged_samples(run: Run) -> pd.DataFrame:
     """Each sample that deserves a second look, and why."""
     checks, reasons = run.checks, []
-    for flag in (flag for flag in FLAGS if flag in checks):
+    for flag in (flag for flag in (*FLAGS, RESTS_ON_FILLING) if flag in checks):
         reasons += [(checks.index[k], flag.replace("_", " ")) for k in np.flatnonzero(checks[flag])]
     if "flagged" in run.held_out and "rmsep" not in run.first.metrics:
         unusual = run.held_out.loc[run.held_out["flagged"], "sample"]

@@ -98,7 +98,7 @@ def find_design(
         if time is not None:
             raise ValueError("A StudyDesign already fixes the order. Give time to study_design.")
         return groups
-    levels = _levels(y)
+    levels = _levels(y := y.filled())
     ranks, distinct = _ranks(values, levels), _duplicates(values, levels)
     samples = np.arange(n) if distinct is None else distinct
     sources = ["duplicate spectra"] if samples.max() + 1 < n else []

@@ -110,7 +110,7 @@ def study_design(
     values = row_values(X, curves)
     return find_design(
         values,
-        any_response(y, len(values)),
+        any_response(y, len(values), gaps=True),
         groups,
         names=row_names(X, curves) if names is None else names,
         time=time,

@@ -81,12 +81,14 @@ class Trial:
             return Fold(fitted)
         seen = as_measured(fitted, new := take_rows(self.source, held))
         columns = {"prediction": as_columns(fitted.predict(seen))} | _checks(fitted, seen, width)
-        if not (self.rival and sample.curves and (curves := sample.curves_of(new))):
+        if self.rival is None:
             return Fold(fitted, columns)
-        whole = Subjects(sample.curves.values, sample.response, sample.design, [None] * width)
+        values, unseen = sample.for_rival(train, new)
+        known = Subjects(
+            values, sample.response.take(train), sample.design.take(train), [None] * width
+        )
         theirs = [
-            self.rival.fit_predict(x.values, x.response, x.design, curves.values)
-            for x in whole.take(train).each()
+            self.rival.fit_predict(x.values, x.response, x.design, unseen) for x in known.each()
         ]
         pls = Response(np.column_stack(theirs), sample.response.classes)
         marked = marked and isinstance([*leaves(fitted)][-1], TunedModel)

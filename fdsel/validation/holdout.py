@@ -183,7 +183,7 @@ def _as_response(reference: Array, classify: bool) -> Response:
     if classify:
         codes, classes = pd.factorize(reference[:, 0])
         return Response(codes, classes)
-    return Response(reference).filled()
+    return Response(reference)
 
 
 def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike | None) -> Array:

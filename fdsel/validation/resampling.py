@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -147,7 +148,7 @@ def stability(
     check_count("n_resamples", n_resamples)
     check_range("fraction", fraction, 0.1, 1)
     check_range("tolerance", tolerance or 0, 0)
-    read_response = class_response if is_classifier(model) else any_response
+    read_response = class_response if is_classifier(model) else partial(any_response, gaps=True)
     sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
     design, rng = sample.design, generator(random_state)
     subsets = [np.arange(len(design))]

@@ -39,7 +39,7 @@ def find_study_design(request: Request, data: Dataset, X: Data, y: pd.DataFrame)
     """The design, which the user is told before the work starts."""
     design = study_design(
         X,
-        (y.fillna(y.mean()) if y.shape[1] > 1 else y).squeeze(axis=1),
+        y.squeeze(axis=1),
         None if request.groups is None else _complete(data, request.groups, "--groups"),
         names=data.names,
         time=None if request.time is None else _times(data, request.time),

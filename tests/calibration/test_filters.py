@@ -88,9 +88,10 @@ def test_an_uneven_axis_weighs_each_channel_by_its_width():
 
 
 def test_the_bands_land_on_the_analyte_and_the_interferent():
-    model = design(*overlapped(60, 0), bandwidth=10, max_points=2)
-    assert_allclose(model.points_, [1200, 1400], atol=10)
-    assert (model.bands_["loss"] > 0.1).all()
+    models = [design(*overlapped(60, seed), bandwidth=10, max_points=2) for seed in range(5)]
+    off = np.abs([model.points_ - [1200, 1400] for model in models])
+    assert off.max() <= 15 and np.median(off) <= 5  # the absorbers are 25 wide at half height
+    assert all((model.bands_["loss"] > 0.1).all() for model in models)
 
 
 @pytest.mark.parametrize("kind", ["lm", "gp"])

@@ -32,6 +32,7 @@ PREDICTORS = {
     "tuned gam": fdsel.LMDCRegressorCV(max_points=3, model="gam"),
     "tuned gp": fdsel.LMDCRegressorCV(max_points=3, model="gp"),
     "tuned classes": fdsel.LMDCClassifierCV(max_points=3),
+    "pls": fdsel.PLSRegressorCV(max_components=5),
     "filters": fdsel.LMDCRegressorCV(max_points=4, filter_instrument=True, bandwidth=8),
     "filters classes": fdsel.LMDCClassifierCV(max_points=3, filter_instrument=True, bandwidth=8),
     "pipeline": make_pipeline(SLOPE, fdsel.LMDCRegressor(model="lm")),
