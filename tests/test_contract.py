@@ -151,6 +151,8 @@ def test_replicates_count_as_one_sample(estimator):
     model = fit(estimator, scans, noise[rows], groups=[f"s{k}" for k in rows])
     if hasattr(model, "terms_"):
         assert model.n_samples_ == 20
+    elif hasattr(model, "regression_vector_"):  # it has no test, so its own error must be honest
+        assert model.steps_["score"].min() > 0.6 * noise.std()
     elif hasattr(model, "pretreatment_"):  # it has no test, but must not learn the scans by heart
         assert model.score(scans, target_for(model, noise[rows])) < 0.8
     else:

@@ -53,7 +53,7 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
     model file of any other. `transform` gives its scores, and `leverage` is Hotelling's T².
 
     Args:
-        max_components: Try up to this many, and up to a third of the rows.
+        max_components: Try up to this many, and up to a third of the samples.
         exclude: Ranges that no step may read, such as [(1400, 1450)].
         argvals: The axis, where X is a bare array.
 

@@ -95,7 +95,7 @@ class TunedPLS:
 
     def tune(self, values: Array, response: Response, design: StudyDesign) -> Tuning:
         """By repeated five-fold cross-validation."""
-        depth = max(1, min(self.most, len(values) // 3))
+        depth = max(1, min(self.most, design.n_samples // 3))
         rows, rng = spread_rows(len(values), _TUNING_ROWS), np.random.default_rng(0)
         response, design = response.take(rows), design.take(rows)
         repeats = 3 if len(rows) < 150 and design.order is None else 1  # small folds are noisy
