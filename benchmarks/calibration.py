@@ -26,7 +26,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fdsel
-from fdsel.calibration import distillation, members
+from fdsel.calibration import distillation, sparse_members
 from fdsel.calibration.pretreatment import Viewed, candidate_views
 from fdsel.calibration.rival import TunedPLS
 from fdsel.curves.response import class_response
@@ -159,7 +159,9 @@ def _peak_path(
 
 VARIANTS = {
     "fdsel": nullcontext,
-    "no distance correlation": partial(patch.object, members, "_dependence", _squared_correlation),
+    "no distance correlation": partial(
+        patch.object, sparse_members, "_dependence", _squared_correlation
+    ),
     "also in the point search": partial(patch.object, distillation, "_path", _peak_path),
 }
 

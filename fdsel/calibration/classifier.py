@@ -1,8 +1,10 @@
 """Classification from raw spectra, with nothing to tune."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
@@ -12,7 +14,7 @@ from fdsel.calibration.pretreatment import View
 from fdsel.calibration.students import Task
 from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import Response, class_response
+from fdsel.curves.response import Response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.predictors import Classifier
 from fdsel.estimator.responses import Subject, Subjects
@@ -20,7 +22,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.prediction.class_weights import ClassWeight, class_weights, weighted
 from fdsel.prediction.heads import ClassHead, Head
-from fdsel.study.samples import design_of
+from fdsel.study.weights import drawn
 
 
 class LMDCClassifierCV(Classifier, TunedModel):
@@ -86,17 +88,23 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
     def _head(self, subject: Subject, found: Calibration) -> tuple[Head, None]:
         classes = np.asarray(subject.response.classes)
-        codes = subject.response.values[found.course.lessons.rows]
+        rows, weights = found.course.lessons.rows, subject.design.weights
+        counted = drawn(None if weights is None else weights[rows], len(rows))
+        codes = subject.response.values[rows[counted]]
         # A mean that leaves a row out would point away from that row's class.
-        scores = found.held_out if found.width else np.zeros(found.held_out.shape)
+        scores = found.held_out[counted] if found.width else np.zeros(found.held_out.shape)
         logits = calibrated_logits(scores, codes, len(classes))
         head = ClassHead(found.outcome.predictor, found.width, classes, logits)
         return weighted(head, self.class_weight, codes), None
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: Target,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit. Replicates count as one sample, and batches or runs are held out whole."""
-        curves = self._training_curves(X, MIN_SAMPLES)
-        response = class_response(y, len(curves.values))
-        design = design_of(curves, response, groups)
-        self._calibrate(curves, Subjects(curves.values, response, design))
+        read = partial(self._training_curves, min_samples=MIN_SAMPLES)
+        self._calibrate(*Subjects.read(read, X, y, groups, sample_weight, classes=True))
         return self

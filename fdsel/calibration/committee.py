@@ -10,19 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.calibration.members import (
-    Function,
-    Kernel,
-    Member,
-    Ridge,
-    curved_member,
-    fit_view,
-    mean_member,
-    sparse_members,
-    with_turned,
-)
+from fdsel.calibration.members import Function, Member, References, Ridge, fit_view, mean_member
 from fdsel.calibration.pretreatment import View, Viewed
+from fdsel.calibration.process_members import Kernel, with_turned
 from fdsel.calibration.reference_errors import gross_errors, gross_limit, relative_noise
+from fdsel.calibration.sparse_members import curved_member, sparse_members
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.functions import GaussianProcess
@@ -36,7 +28,6 @@ _LEAST_VOTE = 0.05  # of the largest
 _JOINT_VIEWS, _JOINT_BANDS = 6, 32
 # The rank of a view, its number of band weights if any, and the whitening.
 _SINGLE_VIEWS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
-_FLATTERY = 0.5  # the power of a member's optimism that is left once the vote has averaged it
 _BENDS = 12
 _GROSS_ROUNDS = 3
 _FOLDS, _REFITS = 10, 3
@@ -123,7 +114,7 @@ class _Survey(NamedTuple):
     ridges: list[Ridge]
     sparse: list[Member]
     quick: Committee
-    splits: Splits
+    known: References
 
 
 def _survey(
@@ -138,18 +129,27 @@ def _survey(
     splits = (
         [] if design.independent else design.take(rows).splits(Y, _FOLDS, np.random.default_rng(0))
     )
-    found = thread_map(lambda view: fit_view(view, seen, Y), views, n_jobs)
+    known = References(Y, 1 / design.take(rows).row_weights, splits)
+    found = thread_map(lambda view: fit_view(view, seen, known), views, n_jobs)
     ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
         raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
-    sparse = sparse_members(ridges, Y, splits, n_jobs)
-    curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(Y, None, splits, 0.5)
+    sparse = sparse_members(ridges, known, n_jobs)
+    curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(known, 0.5)
     left = min(curved, sparse[0], key=lambda member: round(member.fit.score, 3)).fit.held_out
-    sparse += filter(None, [curved_member(list(filter(None, found)), Y, left, splits)])
+    sparse += filter(None, [curved_member(list(filter(None, found)), known, left)])
     members = [ridges[0].member, curved, *sparse]
     scores = np.array([member.fit.score for member in members])
     votes = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
-    return _Survey(seen, ridges, sparse, _voting(members, votes, rows), splits)
+    return _Survey(seen, ridges, sparse, _voting(members, votes, rows), known)
+
+
+def _flattery(samples: int) -> float:
+    """The power of a member's optimism that is left once the vote has averaged it.
+
+    On few samples the vote itself goes to the most flattered.
+    """
+    return 0.5 + min(0.6, 28 / samples)
 
 
 def _flattered(member: Member, factor: float) -> Member:
@@ -157,12 +157,14 @@ def _flattered(member: Member, factor: float) -> Member:
 
 
 def _processes(
-    survey: _Survey, Y: Array, noise: Array, refits: Splits, n_jobs: int | None
+    survey: _Survey, known: References, refits: Splits, n_jobs: int | None
 ) -> list[Member]:
     """Gaussian processes that differ in their views, band weights and whitening, to err apart."""
     joint = Kernel.of(survey.ridges[:_JOINT_VIEWS])
-    weighted = joint.weighted(Y, noise, _JOINT_BANDS)
-    factor = joint.optimism(weighted.weights, Y, noise, _JOINT_BANDS, refits) ** _FLATTERY
+    weighted = joint.weighted(known, _JOINT_BANDS)
+    factor = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits) ** _flattery(
+        len(known.Y)
+    )
 
     def fit(plan: tuple[int, int, float] | None) -> Member:
         kernel, whitening = weighted, 0.5
@@ -170,10 +172,10 @@ def _processes(
             rank, bands, whitening = plan
             kernel = Kernel.of([survey.ridges[rank]])
             if not bands:
-                return kernel.process(Y, noise, survey.splits, whitening)
-            kernel = kernel.weighted(Y, noise, bands)
-        member = _flattered(kernel.process(Y, noise, survey.splits, whitening), factor)
-        return with_turned(member, survey.seen, Y, noise)
+                return kernel.process(known, whitening)
+            kernel = kernel.weighted(known, bands)
+        member = _flattered(kernel.process(known, whitening), factor)
+        return with_turned(member, survey.seen, known)
 
     plans = [plan for plan in _SINGLE_VIEWS if plan[0] < len(survey.ridges)]
     return thread_map(fit, [None, *plans], n_jobs)
@@ -186,31 +188,30 @@ def _beats(errors: Array, rival: Array, splits: Splits) -> bool:
     return bool(gains.mean() > min(own.mean(), 2 * gains.std() / np.sqrt(len(gains))))
 
 
-def _convene(
-    survey: _Survey, Y: Array, noise: Array, design: StudyDesign, n_jobs: int | None
-) -> Committee:
-    rows, best = survey.quick.rows, survey.ridges[0]
-    mean = mean_member(best.view, Y, survey.splits)
+def _convene(survey: _Survey, tails: Array, design: StudyDesign, n_jobs: int | None) -> Committee:
+    """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
+    rows, best, (Y, noise, splits) = survey.quick.rows, survey.ridges[0], survey.known
+    mean, mean_square = mean_member(best.view, survey.known), survey.known.mean_square
     nothing = Committee([mean], np.ones(1), rows)
     gain = mean.fit.score - min(member.fit.score for member in survey.quick.members)
     if gain < _SIGNIFICANT * np.sqrt(Y.shape[1]):
         return nothing
     refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
     refits = [(train, held) for train, held in refits if len(train) > 2]
-    members = _processes(survey, Y, noise, refits, n_jobs)
-    errors = [np.mean(member.fit.held_out**2) for member in members]
+    members = _processes(survey, References(Y, noise * tails, splits), refits, n_jobs)
+    errors = [mean_square(member.fit.held_out) for member in members]
     # A sparse member's own errors owe too much to its choice of points; its score does not.
     for member in survey.sparse:
-        own = np.mean(member.fit.held_out**2) + 1e-30
-        fair = np.mean(best.fit.held_out**2) * np.exp((member.fit.score - best.fit.score) / Y.size)
-        members.append(_flattered(member, max(1.0, fair / own) ** (_FLATTERY / 2)))
+        own = mean_square(member.fit.held_out) + 1e-30
+        fair = mean_square(best.fit.held_out) * np.exp((member.fit.score - best.fit.score) / Y.size)
+        members.append(_flattered(member, max(1.0, fair / own) ** (_flattery(len(Y)) / 2)))
         errors.append(fair)
-    if survey.splits:  # a few batches are a shaky guide, so the single rows keep half the say
-        errors = list(np.sqrt(np.multiply(errors, [np.mean(m.fit.apart**2) for m in members])))
-    says = np.array([1 / member.models[0][0] for member in members])
+    if splits:  # a few batches are a shaky guide, so the single rows keep half the say
+        errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.apart) for m in members])))
+    says = np.array([1 + member.say for member in members])
     committee = _voting(members, says / (np.array(errors) + 1e-30), rows)
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
-    fooled = survey.splits and not _beats(committee.held_out, mean.fit.apart, survey.splits)
+    fooled = splits and not _beats(committee.held_out, mean.fit.apart, splits)
     return nothing if fooled else committee
 
 
@@ -232,9 +233,10 @@ def fit_committee(
             wrong = gross_errors(surprises, len(Y) // 10 - len(aside))
             # A gross error makes its neighbours look wrong too. They return once it is gone.
             misses = np.abs(Y[aside] - survey.quick.predict(values[aside]))[:, 0] / leniency[aside]
+            misses *= np.sqrt(design.row_weights[aside] / np.median(design.row_weights))
             kept = np.union1d(np.delete(rows, wrong), aside[misses <= gross_limit(surprises)])
             if np.array_equal(kept, rows) or not varies(Y[kept]):
                 break
             rows, survey = kept, _survey(views, values, Y, kept, design, n_jobs)
         noise = relative_noise(survey.quick.surprises / leniency[rows])
-    return _convene(survey, Y[rows], noise, design.take(rows), n_jobs)
+    return _convene(survey, noise, design.take(rows), n_jobs)

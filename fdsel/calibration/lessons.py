@@ -40,6 +40,8 @@ class Lessons:
     trend: Array
     bends: Array
     least_noise: float
+    references: Array  # of every row; past `COMMITTEE_ROWS`, tempered by their weights
+    weights: Array | None = None  # of `rows`
 
     @property
     def values(self) -> Array:
@@ -54,7 +56,7 @@ class Lessons:
     @property
     def noise(self) -> float:
         """The error variance that remains if the targets are matched exactly."""
-        return float(np.mean(self.own_error**2))
+        return float(np.average(np.mean(self.own_error**2, axis=1), weights=self.weights))
 
     def honest_errors(self, Y: Array, held_out: Array) -> Array:
         """The errors of predictions for `rows` that were cross-validated on these lessons.
@@ -95,14 +97,13 @@ class Units:
 
     def means(self, table: Array) -> Array:
         """One row per sample that the committee sees."""
-        return group_means(
-            table[self.seen], np.unique(self.codes[self.seen], return_inverse=True)[1]
-        )
+        codes = np.unique(self.codes[self.seen], return_inverse=True)[1]
+        return group_means(table[self.seen], codes, self.design.row_weights[self.seen])
 
     def among_means(self) -> StudyDesign:
         """The design of those rows."""
         first = np.unique(self.codes[self.seen], return_index=True)[1]
-        return self.design.take(np.flatnonzero(self.seen)[first])
+        return self.design.per_sample().take(self.design.samples[self.seen][first])
 
 
 def _partners(folds: Array, parents: Array, rng: np.random.Generator) -> Array:
@@ -110,6 +111,11 @@ def _partners(folds: Array, parents: Array, rng: np.random.Generator) -> Array:
     sizes, own = np.bincount(folds), folds[parents]
     starts = np.cumsum(sizes) - sizes
     return np.argsort(folds, kind="stable")[starts[own] + rng.integers(sizes[own])]
+
+
+def _by_weight(Y: Array, fitted: Array, weights: Array) -> Array:
+    """Each reference keeps as much pull as its weight allows. The rest is the committee's."""
+    return fitted + np.minimum(1, weights / np.quantile(weights, 0.9))[:, None] * (Y - fitted)
 
 
 def prepare_lessons(
@@ -136,6 +142,8 @@ def prepare_lessons(
     rows = np.flatnonzero(trusted)[np.argsort(units[trusted], kind="stable")]
     rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
     codes = np.unique(units[rows], return_inverse=True)[1]
+    if not denoise and design.weights is not None:
+        Y = _by_weight(Y, map_rows(committee.predict, values), design.weights)
     spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
     if not design.independent and (own := design.take(rows).folds(targets, _N_FOLDS, rng)).any():
         folds = own
@@ -150,8 +158,8 @@ def prepare_lessons(
     at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
     trend, bends = committee.tangents(seen, at)
     trend = trend if denoise else targets
-    own_error = own_error[units[rows]]
-    least = float(np.mean(own_error**2))
+    own_error, weights = own_error[units[rows]], design.take(rows).weights
+    least = float(np.average(np.mean(own_error**2, axis=1), weights=weights))
     if not design.independent:
         least = min(least, float(np.mean(committee.leave_one_out**2)))
-    return Lessons(seen, targets, folds, rows, own_error, trusted, trend, bends, least)
+    return Lessons(seen, targets, folds, rows, own_error, trusted, trend, bends, least, Y, weights)

@@ -1,9 +1,11 @@
 """Full-spectrum PLS as a model to save and use."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from fdsel.calibration.pretreatment import Viewed, candidate_views
@@ -86,12 +88,14 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         scale = Transform.standardising(y := response.values)
         scale = Transform(scale.center, scale.unit)  # plain PLS has no floor
         tuning = rival.tune(values, Response(z := scale.forward(y)), design)
-        centered, spread = unit_spread(X := Viewed(values)(tuning.view))
-        path = pls_path(centered, z, tuning.depth)
+        spread = unit_spread(X := Viewed(values)(tuning.view))[1]
+        center, level = (np.average(x, axis=0, weights=design.weights) for x in (X, z))
+        roots = np.sqrt(design.row_weights)
+        path = pls_path(roots[:, None] * (X - center) / spread, roots * (z - level), tuning.depth)
         root, count = np.sqrt(len(y)), len(path.slopes)  # the scores get unit variance
         weights = path.rotations * (root / spread)
-        features = Features(0, tuning.view.summed(weights, -X.mean(axis=0) @ weights))
-        line = LinearModel(np.zeros(count), path.slopes / root, np.zeros(1))
+        features = Features(0, tuning.view.summed(weights, -center @ weights))
+        line = LinearModel(np.zeros(count), path.slopes / root, np.array([level]))
         bare = Recipe(layout, (features,), (NumberHead(line, count, scale, name=name),))
         rows, predicted, _ = tuning.held_out
         errors = (predicted - z[rows]) * (1 + TUNING_FREEDOM / design.n_samples)
@@ -101,17 +105,23 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         self.steps_ = _trials(rival, tuning, scale.unit)
         return self
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: Target,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit. Replicates, batches and runs are held out whole in the tuning.
 
         y may have a column for each of several responses, with NaN where a reference is missing.
         """
         check_count("max_components", self.max_components)
-        curves = self._training_curves(X, _MIN_SAMPLES)
-        whole = Subjects.of_numbers(curves, y, groups)
+        read = partial(self._training_curves, min_samples=_MIN_SAMPLES)
+        curves, whole = Subjects.read(read, X, y, groups, sample_weight)
         subjects = whole.checked(_MIN_SAMPLES, type(self).__name__)
         allowed = allowed_points(curves.axis, self.exclude)
-        if not varies(curves.values)[allowed].any():
+        if not varies(whole.values)[allowed].any():
             raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
         layout = Inputs.of_curves(curves.layout, allowed)
         rival = TunedPLS(candidate_views(curves.axis, allowed), self.max_components)
@@ -120,7 +130,7 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
             if len(subjects) == 1:
                 return self._fit_one(layout, rival, subjects[0])
             parts = [clone(self)._fit_one(layout, rival, subject) for subject in subjects]
-        self._join(parts, whole, curves.values)
+        self._join(parts, whole, whole.values)
         return self
 
     def _sum_up(self) -> None:

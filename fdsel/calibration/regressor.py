@@ -1,9 +1,11 @@
 """Calibration from raw spectra, with nothing to tune."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.filters.tolerances import shared_band_table
@@ -131,15 +133,22 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         z, widen = task.Y[rows, 0], 1 + TUNING_FREEDOM / subject.design.n_samples
         return head, HeldOut(rows, task.scale.inverse(z + widen * (found.held_out[:, 0] - z)))
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: Target,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit. Replicates count as one sample, and batches or runs are held out whole.
 
         y may have a column for each of several responses, with NaN where a reference is missing.
         """
-        curves = self._training_curves(X, MIN_SAMPLES)
-        parts = self._calibrate(curves, whole := Subjects.of_numbers(curves, y, groups))
+        read = partial(self._training_curves, min_samples=MIN_SAMPLES)
+        curves, whole = Subjects.read(read, X, y, groups, sample_weight)
+        parts = self._calibrate(curves, whole)
         if len(parts) > 1:
-            inputs = self._measured(parts[0].recipe_.layout.items[0], curves.values)
+            inputs = self._measured(parts[0].recipe_.layout.items[0], whole.values)
             self._join(parts, whole, inputs)
         return self
 

@@ -39,36 +39,39 @@ def _nested_classes(scores: Array, codes: Array, new: Array, count: int) -> Arra
     return np.cumsum(np.vstack([start, centers * (at - centers / 2)]), axis=0).argmax(axis=2)
 
 
-def _predictions(X: Array, response: Response, splits: list[Split], depth: int) -> Array:
+def _predictions(
+    X: Array, response: Response, weights: Array, splits: list[Split], depth: int
+) -> Array:
     """(depth, each split's held-out rows in turn): with 1, 2, ... components."""
     X = unit_spread(X)[0]
     if len(splits) > 1 and X.shape[1] > len(X):  # PLS does not change under a rotation
         X = np.asarray(np.linalg.qr(X.T, mode="r")).T
     trained = np.array([mask_of(train, len(X)) for train, _ in splits], np.float64)[:, :, None]
-    shares, Y = trained.mT / trained.sum(axis=1, keepdims=True), trained * response.columns()
+    Y, trained = trained * response.columns(), trained * weights[:, None]
+    shares, roots = trained.mT / trained.sum(axis=1, keepdims=True), np.sqrt(trained)
     if response.classes is not None:  # a rare class shapes the components too
         Y /= np.sqrt(np.maximum(Y.sum(axis=1, keepdims=True), 1))
     centers, levels = shares @ X, shares @ Y
     stack = X - centers
-    stack *= trained
-    path, found = pls_path(stack, trained * (Y - levels), depth), []
+    stack *= roots
+    path, found = pls_path(stack, roots * (Y - levels), depth), []
     for k, (train, held) in enumerate(splits):
         scores = (X[held] - centers[k]) @ path.rotations[k]
         if response.classes is None:
             steps = np.vstack([np.full(len(held), levels[k, 0, 0]), scores.T * path.slopes[k]])
             found.append(np.cumsum(steps, axis=0))
         else:
-            known = path.scores[k, train], response.values[train]
+            known = (X[train] - centers[k]) @ path.rotations[k], response.values[train]
             found.append(_nested_classes(*known, scores, len(response.classes)))
     return np.hstack(found)[np.minimum(np.arange(1, depth + 1), path.slopes.shape[1])]
 
 
-def _loss(predicted: Array, response: Response, rows: Array) -> Array:
+def _loss(predicted: Array, response: Response, weights: Array, rows: Array) -> Array:
     """Of each row of `predicted`: the squared error, or the mistakes with classes weighed alike."""
     truth = response.values[rows]
     if response.classes is None:
-        return ((predicted - truth) ** 2).sum(axis=-1)
-    return (predicted != truth) @ (1 / np.bincount(response.values)[truth])
+        return (predicted - truth) ** 2 @ weights[rows]
+    return (predicted != truth) @ (weights[rows] / np.bincount(response.values, weights)[truth])
 
 
 class Tuning(NamedTuple):
@@ -104,8 +107,8 @@ class TunedPLS:
         tested = np.concatenate([np.empty(0, np.intp), *(held for _, held in splits)])
         predicted = np.zeros((len(self.views), depth, len(tested)), response.values.dtype)
         for own, X in zip(predicted, map(Viewed(values[rows]), self.views), strict=True):
-            own[:] = _predictions(X, response, splits, depth) if splits else 0
-        losses = _loss(predicted, response, tested) / max(1, len(tested))
+            own[:] = _predictions(X, response, design.row_weights, splits, depth) if splits else 0
+        losses = _loss(predicted, response, design.row_weights, tested) / max(1, len(tested))
         best, last = np.unravel_index(losses.round(12).argmin(), losses.shape)
         once = np.unique(tested, return_index=True)[1]
         held = HeldOut(rows[tested[once]], predicted[best, last, once])
@@ -121,6 +124,7 @@ class TunedPLS:
         view, depth, *_ = self.tune(values, response, design)
         X = np.vstack([Viewed(values)(view), Viewed(new)(view)])
         train, held = np.split(np.arange(len(X)), [len(values)])
-        padded = response.take(np.r_[train, np.zeros_like(held)])  # those references are not read
-        predicted = _predictions(X, padded, [(train, held)], depth)[-1]
+        padded = np.r_[train, np.zeros_like(held)]  # the references of `new` are not read
+        known = response.take(padded), design.row_weights[padded]
+        predicted = _predictions(X, *known, [(train, held)], depth)[-1]
         return center + scale * predicted if numeric else predicted

@@ -117,12 +117,12 @@ class PointStudent:
         self.best, self.columns = distillation.choose(shortlist, lessons, n_jobs)
 
     def _fit(self, steps: tuple[Step, ...], *, final: bool) -> Predictor:
-        task, values, _, lessons, *_ = self.course
+        _, values, _, lessons, *_ = self.course
         if lessons.denoised:
             points, targets = apply_steps(steps, lessons.values), lessons.targets
         else:
             points = map_rows(partial(apply_steps, steps), values)[lessons.trusted]
-            targets = task.Y[lessons.trusted]
+            targets = lessons.references[lessons.trusted]
         real = len(lessons.rows) if lessons.denoised else len(points)
         return fit_family(self.best.family, points, targets, hidden=real if final else 0)
 

@@ -177,7 +177,7 @@ class TunedModel(Predicts, PointEstimator):
                 return seen
 
             seen = np.unique(np.concatenate(learner.teach(subjects, conclude)))
-        frontier = Frontier(learner, whole.take(seen))
+        frontier = Frontier(learner, whole.take(np.searchsorted(whole.rows, seen)))
         for k, part in enumerate(parts):
             part._trace = partial(frontier.table, k)
         return parts

@@ -53,6 +53,19 @@ def _flatten(committee: Committee, seen: Viewed) -> tuple[list[Chain], list[Part
     return chains, parts
 
 
+def _telling(committee: Committee) -> Array:
+    """Which features show an odd sample.
+
+    Not the lines of the processes: they agree on the calibration set far better than beyond it.
+    """
+    found = []
+    for member in committee.members:
+        _, offsets, model = member.reduced
+        lines = len(model.line.level) if isinstance(model, GaussianProcess) else 0
+        found += [np.arange(len(offsets)) >= lines] * len(member.views)
+    return np.concatenate(found)
+
+
 def _features(chains: list[Chain], values: Array) -> Array:
     return np.hstack([apply_steps(chain, values) for chain in chains])
 
@@ -109,7 +122,8 @@ class WholeStudent:
             _features(chains, lessons.values),
             np.hstack([lessons.trend, lessons.bends]),
         )
-        watched = least_squares_path(standardize(features), guides, _WATCHED)[0]
+        telling = standardize(features) * _telling(self.committee)
+        watched = least_squares_path(telling, guides, _WATCHED)[0]
         weights = self.committee.view_weights()
         return Outcome(
             self.allowed,

@@ -179,12 +179,13 @@ def _averaged(mean: "sparse.csr_array", values: Array) -> Array:
 
 
 def group_means(values: Any, groups: Array, counted: Array | None = None) -> Any:
-    """The mean of each group's rows, or of those that are `counted`. Chunked curves stay lazy."""
+    """The mean of each group's rows, each `counted` so often. Chunked curves stay lazy."""
     from scipy import sparse
 
     rows = np.arange(len(groups)) if counted is None else np.flatnonzero(counted)
     owner, shape = groups[rows], (groups.max() + 1, len(groups))
-    mean = sparse.csr_array((1 / np.bincount(owner)[owner], (owner, rows)), shape)
+    weights = np.ones(len(rows)) if counted is None else counted[rows].astype(np.float64)
+    mean = sparse.csr_array((weights / np.bincount(owner, weights)[owner], (owner, rows)), shape)
     if isinstance(values, ChunkedCurves):
         return replace(values, on_load=partial(_averaged, mean))
     return _averaged(mean, values)

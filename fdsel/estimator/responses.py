@@ -1,6 +1,6 @@
 """A model of its own for each of several responses, on every row that has a value for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +10,14 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from fdsel.curves.read import Curves, as_floats
-from fdsel.curves.response import Response, check_samples, numeric_response, response_names
-from fdsel.curves.types import Data, Groups, Target
+from fdsel.curves.response import (
+    Response,
+    check_samples,
+    class_response,
+    numeric_response,
+    response_names,
+)
+from fdsel.curves.types import CurvesLike, Data, Groups, Target
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import Array
@@ -20,6 +26,7 @@ from fdsel.prediction.limits import watch_curves
 from fdsel.prediction.several import one_response, side_by_side
 from fdsel.study.design import StudyDesign
 from fdsel.study.samples import design_of
+from fdsel.study.weights import weigh
 
 
 class Subject(NamedTuple):
@@ -33,33 +40,54 @@ class Subject(NamedTuple):
 
 
 class Subjects(NamedTuple):
-    """All the rows, with a column of the `response` for each of `names`, or without names one."""
+    """All the rows, with a column of the `response` for each of `names`: [None] for just one.
+
+    `rows` are their numbers in X.
+    """
 
     values: Array
     response: Response
     design: StudyDesign
-    names: Sequence[str | None] = (None,)
+    names: Sequence[str | None]
+    rows: Array
 
     @classmethod
-    def of_numbers(cls, curves: Curves, y: Target, groups: Groups) -> "Subjects":
-        """Several columns may have gaps."""
-        response = numeric_response(y, len(curves.values), multiple=True, gaps=True)
-        whole = cls(curves.values, response, design_of(curves, response, groups))
-        if response.values.ndim == 1:
-            return whole
-        return whole._replace(names=response_names(y, response.values.shape[1]))
+    def read(
+        cls,
+        read_curves: Callable[[CurvesLike], Curves],
+        X: CurvesLike,
+        y: Target,
+        groups: Groups,
+        sample_weight: ArrayLike | None,
+        *,
+        classes: bool = False,
+    ) -> tuple[Curves, "Subjects"]:
+        """Several columns of numbers may have gaps. Rows of no weight, and twins, are left out."""
+        X, y, groups, kept = weigh(X, y, groups, sample_weight, classes=classes)
+        curves, names = read_curves(X), list[str | None]([None])
+        if classes:
+            response = class_response(y, len(curves.values))
+        else:
+            response = numeric_response(y, len(curves.values), multiple=True, gaps=True)
+        if response.values.ndim > 1:
+            names = [*response_names(y, response.values.shape[1])]
+        rows, design = design_of(curves, response, groups).distinct()
+        values = curves.values if len(rows) == len(curves.values) else curves.values[rows]
+        return curves, cls(
+            values, response.take(rows), design, names, rows if kept is None else kept[rows]
+        )
 
     def take(self, rows: Array) -> "Subjects":
         """Some rows."""
         values, response, design = self.values[rows], self.response, self.design
-        return Subjects(values, response.take(rows), design.take(rows), self.names)
+        return Subjects(values, response.take(rows), design.take(rows), self.names, self.rows[rows])
 
     def each(self) -> list[Subject]:
         """The responses one by one."""
         found = []
         for name, (rows, response) in zip(self.names, self.response.each(), strict=True):
             own = self if len(rows) == len(self.values) else self.take(rows)
-            found.append(Subject(name, rows, own.values, response, own.design))
+            found.append(Subject(name, own.rows, own.values, response, own.design))
         return found
 
     def checked(self, least: int, owner: str) -> list[Subject]:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import DTypeLike
 
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, standardize, varies
 from fdsel.numerics.folds import assign_folds, balance_folds, merge_codes, run_folds
 from fdsel.study import inference
 
@@ -51,6 +51,8 @@ class StudyDesign:
         batches_from: What showed the batches.
         order_from: What showed the order.
         only_copies: The batches are nothing but a few exact duplicates that were kept as rows.
+        weights: Each row's weight in a fit, or None if all are alike. It adds no evidence.
+        twins: Where many rows are exact copies, a code that they share. Their weights add up.
     """
 
     samples: Array
@@ -64,6 +66,8 @@ class StudyDesign:
     batches_from: str = "the labels given"
     order_from: str = "the order given"
     only_copies: bool = False
+    weights: Array | None = None
+    twins: Array | None = None
 
     @property
     def n_samples(self) -> int:
@@ -74,6 +78,11 @@ class StudyDesign:
     def replicates(self) -> Array | None:
         """`samples`, or None if every row is its own."""
         return self.samples if self.n_samples < len(self) else None
+
+    @property
+    def row_weights(self) -> Array:
+        """`weights` with a mean of 1, or ones."""
+        return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
 
     @property
     def independent(self) -> bool:
@@ -125,11 +134,27 @@ class StudyDesign:
             copies=_renumbered(self.copies, rows),
             ranks=None if self.ranks is None else self.ranks[rows],
             response=None if self.response is None else self.response.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            twins=_renumbered(self.twins, rows),
         )
 
     def per_sample(self) -> "StudyDesign":
         """The design of the samples' means, in the order of their codes."""
-        return self.take(np.unique(self.samples, return_index=True)[1])
+        own = self.distinct()[1]
+        found = own.take(np.unique(own.samples, return_index=True)[1])
+        return found if own.weights is None else found.weighted(_means(own.weights, own.samples))
+
+    def weighted(self, weights: Array) -> "StudyDesign":
+        """With these positive weights, scaled to a mean of 1."""
+        return replace(self, weights=weights / weights.mean() if varies(weights) else None)
+
+    def distinct(self) -> tuple[Array, "StudyDesign"]:
+        """The first of each set of `twins`, and the design in which it has the weight of all."""
+        if self.twins is None:
+            return np.arange(len(self)), self
+        rows = np.unique(self.twins, return_index=True)[1]
+        weights = np.bincount(self.twins, self.weights).astype(np.float64)
+        return rows, replace(self.take(rows), twins=None).weighted(weights)
 
     def describe(self) -> str:
         """What was found, and from what, in one line."""

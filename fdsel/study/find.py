@@ -16,6 +16,7 @@ from fdsel.study.replicates import FEWEST_COLUMNS, replicate_codes
 from fdsel.study.series import is_series, memory, plateaus, time_order
 
 Labels = ArrayLike | StudyDesign | None
+FEW_COPIES = 0.2  # of the rows
 
 
 def _per_row(data: ArrayLike, n: int, what: str) -> Array:
@@ -56,12 +57,20 @@ def _duplicates(values: Array, levels: Levels) -> Array | None:
     count = codes.max() + 1
     if count == n:
         return codes
-    few, one_reference = count < min(n / 4, 20), agreement(codes, levels) >= 0.5
+    few, one_reference = count <= min(n / 4, 20), agreement(codes, levels) >= 0.5
     if p < FEWEST_COLUMNS:
         by_design = few or not one_reference
     else:
         by_design = count < max(2, min(n / 2, 5)) or (few and not one_reference)
     return None if by_design else codes
+
+
+def _twins(distinct: Array | None, samples: Array, levels: Levels) -> Array | None:
+    """A few copies of rows are accidents. Many are meant as weights, as after resampling."""
+    if distinct is None or distinct.max() + 1 >= (1 - FEW_COPIES) * len(distinct):
+        return None
+    codes = split_by(split_by(distinct, samples), levels.codes)
+    return pd.factorize(codes)[0] if codes.max() + 1 < len(codes) else None
 
 
 def _with_order(
@@ -132,6 +141,7 @@ def find_design(
         copies=copies,
         ranks=ranks,
         response=y,
+        twins=_twins(distinct, samples, levels),
         samples_from=" and ".join(sources),
         batches_from="their names" if given is None else "the groups given",
     )

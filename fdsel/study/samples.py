@@ -11,11 +11,10 @@ from fdsel.curves.response import Response, average_groups, check_samples
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import duplicate_codes
 from fdsel.study.design import StudyDesign
-from fdsel.study.find import Labels, find_design
+from fdsel.study.find import FEW_COPIES, Labels, find_design
 from fdsel.study.rows import row_names
 
 Rows = TypeVar("Rows", Array, ChunkedCurves)
-_FEW_COPIES = 0.2  # of the rows
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def averaged_codes(values: Array | ChunkedCurves, scans: StudyDesign) -> Array |
     A few exact duplicates stay as rows, so that the estimates are those of the published methods
     on such data.
     """
-    codes, few = scans.replicates, scans.n_samples >= (1 - _FEW_COPIES) * len(scans)
+    codes, few = scans.replicates, scans.n_samples >= (1 - FEW_COPIES) * len(scans)
     if codes is not None and few and isinstance(values, np.ndarray) and values.size:
         repeated = np.bincount(codes)[codes] > 1
         if duplicate_codes(values[repeated]).max() + 1 == len(np.unique(codes[repeated])):

@@ -85,7 +85,7 @@ class Trial:
             return Fold(fitted, columns)
         values, unseen = sample.for_rival(train, new)
         known = Subjects(
-            values, sample.response.take(train), sample.design.take(train), [None] * width
+            values, sample.response.take(train), sample.design.take(train), [None] * width, train
         )
         theirs = [
             self.rival.fit_predict(x.values, x.response, x.design, unseen) for x in known.each()

@@ -21,7 +21,7 @@ _FAR = 5.0  # robust standard deviations
 _EQUAL = 2.0  # in twice the log likelihood: not worth a mention (Kass and Raftery 1995)
 
 
-def _process(points: Array, Y: Array) -> TunedProcess:
+def _process(points: Array, Y: Array, noise: Array | None = None) -> TunedProcess:
     return tune_process(
         points,
         Y,
@@ -30,14 +30,17 @@ def _process(points: Array, Y: Array) -> TunedProcess:
         components=points.shape[1],
         tuning_rows=_TUNING_ROWS,
         whiten_linear=True,
+        noise=noise,
     )
 
 
-def _curve(points: Array, Y: Array, hidden: int = 0) -> Predictor:
-    tuned = _process(points, Y)
+def _curve(points: Array, Y: Array, hidden: int = 0, noise: Array | None = None) -> Predictor:
+    tuned = _process(points, Y, noise)
     process = tuned.anchored(hidden) if hidden else tuned.model()
     # With a very long length scale the weights are huge, and rounding shifts the level.
-    level = process.line.level + np.mean(Y - process.predict(points), axis=0)
+    level = process.line.level + np.average(
+        Y - process.predict(points), axis=0, weights=1 / tuned.noise
+    )
     return replace(process, line=replace(process.line, level=level))
 
 
@@ -87,9 +90,9 @@ class Heads:
         hidden = int(search.train[: len(self.Y)].sum()) if final else 0
         if family == "gam":
             return fit_family(family, points, Y, hidden=hidden)
-        own, references, _ = self._samples(bands)
+        own, references, design = self._samples(bands)
         if search.lessons.denoised and varies(own).any() and varies(references).any():
-            Y = (Y + _curve(own, references).predict(points)) / 2
+            Y = (Y + _curve(own, references, noise=1 / design.row_weights).predict(points)) / 2
         return _curve(points, Y, hidden)
 
     def evidence(self, bands: Array) -> float:
@@ -98,11 +101,12 @@ class Heads:
         rows = spread_rows(len(Y), _TUNING_ROWS)
         if not (varies(points[rows]).any() and varies(Y[rows]).any()):
             return np.inf
+        process = _process(points[rows], Y[rows], 1 / design.row_weights[rows])
         if design.independent:
-            return round(_process(points[rows], Y[rows]).score(), 1)
+            return round(process.score(), 1)
         # The rows' own likelihood would be fooled by shared batches or trends.
         splits = design.take(rows).splits(Y[rows], _FOLDS, np.random.default_rng(0))
-        errors = _process(points[rows], Y[rows]).judged(splits).apart
+        errors = process.judged(splits).apart
         return round(errors.size * float(np.log(np.mean(errors**2) + 1e-300)), 1)
 
     def choose(self, size: int) -> Array:

@@ -61,7 +61,7 @@ class SharedBands:
         weights = _emphasis(readings, targets, noise, min(most, len(spectra) // 2))
         weights /= np.sqrt(np.mean(weights**2))
         own_error = (weights * np.sqrt(noise))[None]
-        pooled = replace(pooled, targets=weights * targets, own_error=own_error)
+        pooled = replace(pooled, targets=weights * targets, own_error=own_error, weights=None)
         samples = StudyDesign(np.arange(min(len(own.rows) for own in lessons)))
         self._designer = Designer(stock, pooled, pooled.targets[:real], samples, model, most)
         self.sizes, self.fixed = self._designer.sizes, stock.filters[: stock.fixed]

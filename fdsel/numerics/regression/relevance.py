@@ -26,7 +26,8 @@ def _posterior(S: Array, Y: Array) -> tuple[Array, Array]:
     return Z.T @ (inverse @ Y), np.einsum("ij,ij->j", Z, Z)
 
 
-def _centered(table: Array, noise: Array) -> Array:
+def centered(table: Array, noise: Array) -> Array:
+    """Rows whose errors had the variances `noise`, as if those were equal and the mean 0."""
     return (table - np.average(table, axis=0, weights=1 / noise)) / np.sqrt(noise)[:, None]
 
 
@@ -42,7 +43,7 @@ def band_weights(A: Array, Y: Array, start: Array, edges: Array, bands: int, noi
         parts = [gaussian_filter1d(x[i:j], 0.4 * (j - i) / bands) for i, j in pairwise(edges)]
         return np.concatenate(parts) + _TINY
 
-    A, Y, weights, free = _centered(A, noise), _centered(Y, noise), start, len(A) - 1
+    A, Y, weights, free = centered(A, noise), centered(Y, noise), start, len(A) - 1
     sizes = np.einsum("ij,ij->j", A, A)
     for _ in range(_ROUNDS):
         weights = weights * min(1, _MOST_SIGNAL / (weights @ sizes))
@@ -65,7 +66,7 @@ def optimism(
     for (train, held), blind in zip(splits, refits, strict=True):
         center, level = (np.average(x[train], axis=0, weights=1 / noise[train]) for x in (A, Y))
         for k, root in enumerate(np.sqrt([weights, blind])):
-            known = _centered(A[train], noise[train]) * root, _centered(Y[train], noise[train])
+            known = centered(A[train], noise[train]) * root, centered(Y[train], noise[train])
             misses = Y[held] - level - (A[held] - center) * root @ _posterior(*known)[0]
             squares[k] += np.sum(misses**2 / noise[held, None])
     return float(np.sqrt(max(1.0, squares[1] / (squares[0] or 1.0))))

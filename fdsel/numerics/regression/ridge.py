@@ -29,6 +29,11 @@ class Evidenced(NamedTuple):
 Splits = Sequence[tuple[Array, Array]]
 
 
+def noise_score(precisions: Array) -> float:
+    """What rows of unequal precision add to the score of one output."""
+    return float(np.log(precisions.mean()) - np.log(precisions).sum())
+
+
 def residuals_apart(precision: Array, duals: Array, splits: Splits) -> Array:
     """Each held-out row's residual from a fit on its training rows, without refitting.
 
@@ -52,39 +57,55 @@ def fit_linear(X: Array, Y: Array) -> LinearModel:
 
 
 def ridge_fits(
-    X: Array, responses: Sequence[Array], scale: Array, splits: Splits = ()
+    X: Array,
+    responses: Sequence[Array],
+    scale: Array,
+    splits: Splits = (),
+    noise: Array | None = None,
 ) -> list[Evidenced]:
-    """Ridge regression of each response on X / scale, with penalties weighted by their evidence."""
-    (n, p), center = X.shape, X.mean(axis=0)
-    A = (X - center) / scale
+    """Ridge regression of each response on X / scale, with penalties weighted by their evidence.
+
+    `noise` is each row's relative variance.
+    """
+    n, p = X.shape
+    precisions = np.ones(n) if noise is None else 1 / noise
+    shares, roots = precisions / precisions.sum(), np.sqrt(precisions)[:, None]
+    center, flat = shares @ X, np.sqrt(shares)
+    A = X - center
+    A /= scale
+    A *= roots
     squares, vectors = np.linalg.eigh(A @ A.T if n <= p else A.T @ A)
     keep = squares > 1e-13 * squares.max(initial=0)
     squares, vectors = squares[keep], vectors[:, keep]
     left = vectors if n <= p else A @ (vectors / np.sqrt(squares))
 
     def fit(Y: Array) -> Evidenced:
-        level = Y.mean(axis=0)
-        Y = Y - level
+        level = shares @ Y
+        Y = (Y - level) * roots
         along, penalties = left.T @ Y, _PENALTIES * squares.sum()
         slack = penalties / (squares[:, None] + penalties)
         outside = np.sum((Y - left @ along) ** 2)
         misfit = outside + (along**2).sum(axis=1) @ slack
         scores = Y.shape[1] * ((n - 1) * np.log(misfit + 1e-300) - np.log(slack).sum(axis=0))
+        scores += Y.shape[1] * noise_score(precisions)
         weights = np.exp((scores.min() - scores) / 2)
         kept = 1 - slack @ weights / weights.sum()
         residuals = Y - left @ (kept[:, None] * along)
-        free = np.maximum(1 - 1 / n - left**2 @ kept, 1e-12)
+        free = np.maximum(1 - shares - left**2 @ kept, 1e-12)
         slopes = A.T @ (left @ ((kept / squares)[:, None] * along))
         model = LinearModel(center, slopes / scale[:, None], level)
-        apart = held_out = residuals / free[:, None]
+        apart = held_out = residuals / free[:, None] / roots
         if splits:
-            apart = residuals_apart(np.eye(n) - 1 / n - (left * kept) @ left.T, residuals, splits)
+            precision = np.eye(n) - np.outer(flat, flat) - (left * kept) @ left.T
+            apart = residuals_apart(precision, residuals, splits) / roots
         prior = 1 / penalties[scores.argmin()]
-        return Evidenced(model, scores.min(), held_out, free**-0.5, apart, prior)
+        return Evidenced(model, scores.min(), held_out, (free * precisions) ** -0.5, apart, prior)
 
     return [fit(Y) for Y in responses]
 
 
-def fit_ridge(X: Array, Y: Array, scale: Array, splits: Splits = ()) -> Evidenced:
+def fit_ridge(
+    X: Array, Y: Array, scale: Array, splits: Splits = (), noise: Array | None = None
+) -> Evidenced:
     """The same, of one response."""
-    return ridge_fits(X, [Y], scale, splits)[0]
+    return ridge_fits(X, [Y], scale, splits, noise)[0]

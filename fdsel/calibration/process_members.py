@@ -1,0 +1,105 @@
+"""The members of the committee that are Gaussian processes on whole views."""
+
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from fdsel.calibration.members import TUNING_ROWS, Member, References, Ridge
+from fdsel.calibration.pretreatment import View, Viewed
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
+from fdsel.numerics.regression.gaussian_process import tune_process
+from fdsel.numerics.regression.relevance import band_weights, optimism
+from fdsel.numerics.regression.ridge import (
+    Splits,
+    fit_linear,
+)
+
+_COMPONENTS = 20
+_TURNS, _TURNED_SAY = 2, 2.0
+_TOO_NOISY = 0.2  # with this share of the variance unexplained, the gradients are mostly noise
+
+
+class Kernel(NamedTuple):
+    """Views side by side, with a prior variance for the slope of each column of `X / scale`."""
+
+    views: tuple[View, ...]
+    X: Array
+    scale: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, ridges: list[Ridge]) -> "Kernel":
+        """The mean of the ridges' own kernels."""
+        weights = [np.full(len(ridge.scale), ridge.fit.prior / len(ridges)) for ridge in ridges]
+        return cls(
+            tuple(ridge.view for ridge in ridges),
+            np.hstack([ridge.X for ridge in ridges]),
+            np.concatenate([ridge.scale for ridge in ridges]),
+            np.concatenate(weights),
+        )
+
+    def _learn(self, known: References, bands: int, rows: Array | slice) -> Array:
+        edges = np.cumsum([0, *(len(view.positions) for view in self.views)])
+        A = self.X[rows] / self.scale
+        return band_weights(A, known.Y[rows], self.weights, edges, bands, known.noise[rows])
+
+    def weighted(self, known: References, bands: int) -> "Kernel":
+        """With more weight on the regions that matter."""
+        return self._replace(weights=self._learn(known, bands, slice(None)))
+
+    def optimism(self, learnt: Array, known: References, bands: int, splits: Splits) -> float:
+        """The factor by which the `learnt` weights flatter held-out errors."""
+        refits = [self._learn(known, bands, train) for train, _ in splits]
+        return optimism(self.X / self.scale, known.Y, learnt, refits, splits, known.noise)
+
+    def process(self, known: References, whitening: float) -> Member:
+        """A Gaussian process with this linear kernel, and a curved one on its main components."""
+        fit = tune_process(
+            self.X,
+            known.Y,
+            self.scale * np.sqrt(self.weights.max() / self.weights),
+            whitening=whitening,
+            components=_COMPONENTS,
+            tuning_rows=TUNING_ROWS,
+            noise=known.noise,
+        ).judged(known.splits)
+        return Member(self.views, slice(None), fit)
+
+
+def with_turned(member: Member, seen: Viewed, known: References) -> Member:
+    """Adds a process on the same components, stretched along the directions in which it changes.
+
+    Those come from the mean outer product of its gradients. They are fitted to Y, which would
+    flatter held-out errors, so the member keeps its own.
+    """
+    Y, error = known.Y, known.mean_square(member.fit.held_out)
+    if error > _TOO_NOISY * np.mean(Y.var(axis=0)):
+        return member
+    model, sums = cast(GaussianProcess, member.reduced[2]), member.sums(seen)
+    onto = model.projection
+    features, some = sums @ onto, sums[spread_rows(len(Y), TUNING_ROWS)]
+    line = fit_linear(features, model.line.predict(sums))
+    model = replace(model, line=LinearModel(model.line.center, onto @ line.slopes, line.level))
+    for _ in range(_TURNS):
+        slopes = model.slopes(some @ model.projection) @ model.projection.T + model.line.slopes.T
+        slopes = slopes.reshape(-1, len(onto)) @ onto
+        squares, axes = np.linalg.eigh(slopes.T @ slopes)
+        turn = onto @ axes * (squares.clip(0) / (squares.max() or 1.0) + 1e-6) ** 0.25
+        process = tune_process(
+            sums @ turn,
+            Y,
+            np.ones(len(axes)),
+            whitening=0,
+            components=len(axes),
+            tuning_rows=TUNING_ROWS,
+            whiten_linear=True,
+            noise=known.noise,
+        )
+        fit = process.model()
+        line = LinearModel(model.line.center, turn @ fit.line.slopes, fit.line.level)
+        model = replace(fit, line=line, projection=turn @ fit.projection)
+    # It sees only the leading components, and so may miss fine detail that the line has.
+    merit = error / (known.mean_square(process.judged().held_out) + 1e-300)
+    return replace(member, turned=model, say=_TURNED_SAY * min(1.0, merit) ** 2)
