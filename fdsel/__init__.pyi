@@ -23,6 +23,12 @@ from .lmdc.classifier import LMDCClassifier as LMDCClassifier
 from .lmdc.recursive import RecursiveLMDCSelector as RecursiveLMDCSelector
 from .lmdc.regressor import LMDCRegressor as LMDCRegressor
 from .lmdc.selector import LMDCSelector as LMDCSelector
+from .maintenance.checking import check as check
+from .maintenance.choosing import choose_samples as choose_samples
+from .maintenance.outcome import CheckResult as CheckResult
+from .maintenance.transferred import TransferredClassifier as TransferredClassifier
+from .maintenance.transferred import TransferredRegressor as TransferredRegressor
+from .maintenance.transferring import transfer as transfer
 from .persistence.model_file import load as load
 from .persistence.model_file import save as save
 from .prediction.recipe import Recipe as Recipe

@@ -25,6 +25,14 @@ _SCALE = record(
     low=NUMBER,
     high=NUMBER,
 )
+_SCATTER = record(
+    checks.Scatter,
+    "For ordinary curves: the deviation of r along each axis, and the root mean square of the "
+    "rest. The center was found from `samples` samples.",
+    samples=("count", INTEGER),
+    along=NUMBERS,
+    beyond=NUMBER,
+)
 _RESIDUAL = record(
     checks.Residual,
     "After the steps, r = (x - center) / limit; r - r axes axes' has a mean square of at most 1.",
@@ -33,6 +41,7 @@ _RESIDUAL = record(
     center=NUMBERS,
     axes=ROWS,
     limit=NUMBERS,
+    scatter=optional(_SCATTER),
 )
 _RANGES = list_of(
     record(checks.Range, "The column is from low to high.", column=INTEGER, low=NUMBER, high=NUMBER)

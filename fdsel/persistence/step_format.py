@@ -1,10 +1,12 @@
 """A recipe's steps in a model file. The keywords are the format."""
 
 from fdsel.persistence.fields import (
+    COLUMNS,
     INDICES,
     INTEGER,
     NUMBER,
     NUMBERS,
+    ROWS,
     kind,
     kinds,
     list_of,
@@ -26,6 +28,13 @@ SUMS = kind(steps.LinearMap, "One output per sum.", sums=("runs", list_of(_SUM))
 _STEP = kinds(
     take=kind(steps.Take, "x[columns]", columns=INDICES),
     sums=SUMS,
+    standardize=kind(
+        steps.Standardize,
+        "From another instrument: the local sums, plus (x @ probes[k]) * effects[k] for each k.",
+        local=SUMS[1],
+        probes=COLUMNS,
+        effects=ROWS,
+    ),
     scatter=kind(
         steps.CorrectScatter,
         "SNV: (x - mean(x)) / std(x). With a reference r, MSC: (x - a) / b, where x ~ a + b r.",

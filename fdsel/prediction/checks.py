@@ -43,6 +43,18 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class Scatter:
+    """How ordinary curves lie about a centre that was found from `count` samples.
+
+    `along` is their deviation on each axis, and `beyond` the root mean square of what is left.
+    """
+
+    count: int
+    along: Array
+    beyond: float
+
+
+@dataclass(frozen=True)
 class Residual:
     """What the calibration's principal components cannot rebuild of a curve, after `steps`.
 
@@ -54,10 +66,15 @@ class Residual:
     center: Array
     axes: Array
     limit: Array  # per channel, so that a noisy range does not hide a band in a quiet one
+    scatter: Scatter | None = None  # for judging a whole batch
+
+    def scaled(self, values: Array) -> Array:
+        """The curves less the centre, in units of the limit."""
+        return (apply_steps(self.steps, values) - self.center) / self.limit
 
     def measure(self, values: Array) -> Array:
         """The root mean square residual."""
-        rest = (apply_steps(self.steps, values) - self.center) / self.limit
+        rest = self.scaled(values)
         rest -= rest @ self.axes @ self.axes.T
         return np.sqrt(np.einsum("ij,ij->i", rest, rest) / rest.shape[1])
 

@@ -10,7 +10,15 @@ from fdsel.numerics.regression.functions import LinearModel
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import Average, CorrectScatter, LinearMap, Step, Take, widths
+from fdsel.prediction.steps import (
+    Average,
+    CorrectScatter,
+    LinearMap,
+    Standardize,
+    Step,
+    Take,
+    widths,
+)
 from fdsel.prediction.transform import Transform
 
 NOT_LINEAR = 'The model is not linear. Fit it with model="lm", where that is an option.'
@@ -104,8 +112,19 @@ class Formulas:
         gain = gain / (gain @ gain)
         return self.add("gain", terms, gain, 0.0, None), mean - step.reference.mean() * gain
 
+    def _standardized(self, step: Standardize, terms: list[str]) -> list[str]:
+        """In two stages, since one sum over all the terms for each channel would be huge."""
+        amounts = [self.add("amount", terms, probe, 0.0, None) for probe in step.probes.T]
+        names = []
+        for run, effects in zip(step.local.runs, step.effects.T, strict=True):
+            near, weights = terms[run.start : run.start + len(run.weights)], run.weights
+            names.append(self.add("u", near + amounts, np.r_[weights, effects], run.offset, None))
+        return names
+
     def follow(self, steps: Sequence[Step], terms: list[str], stem: str = "x") -> list[str]:
         """The names of what the steps make of the terms."""
+        if steps and isinstance(steps[0], Standardize):
+            return self.follow(steps[1:], self._standardized(steps[0], terms), stem)
         if all(isinstance(step, Take) for step in steps):
             for columns in (step.columns for step in steps if isinstance(step, Take)):
                 terms = [terms[k] for k in columns]
@@ -123,7 +142,7 @@ class Formulas:
                     terms = [*terms, self.add("offset", terms, offset, 0.0, None)]
                     weights = np.vstack([weights, -totals])
                 continue
-            constants += step.offset @ weights if isinstance(step, LinearMap) else 0.0
+            constants += step.offset @ weights if isinstance(step, LinearMap | Standardize) else 0
             weights = step.pull_back(weights, size)
         pairs = zip(weights.T, constants.tolist(), strict=True)
         return [self.add(stem, terms, column, constant, divisor) for column, constant in pairs]

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, center_and_scale, rounded, spread_rows, unit_spread
 from fdsel.numerics.pca import principal_axes
-from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale
+from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale, Scatter
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Average, apply_steps, taking
@@ -37,7 +37,7 @@ def _splits(design: StudyDesign, most: float = np.inf) -> list[Split]:
     return [(train, held) for train, held in found if len(train) > 1]
 
 
-def _upper_limit(held_out: Array, count: int) -> float:
+def upper_limit(held_out: Array, count: int) -> float:
     """What a new distance exceeds with a chance of at most `FALSE_ALARMS`, from held-out ones.
 
     Their logarithms are taken to be normal, unless their own tail is heavier. A set of `count`
@@ -77,7 +77,7 @@ def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> tuple[
     held_out = check.hat(features)
     for train, held in _splits(design, _MOST_ROWS):
         held_out[held] = _leverage(features[train], columns).hat(features[held])
-    limit = (_LEVERAGE_MARGIN * _upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
+    limit = (_LEVERAGE_MARGIN * upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
     return replace(check, limit=limit), held_out
 
 
@@ -100,7 +100,7 @@ def fit_membership(
     held_out = check.measure(features)
     for train, held in _splits(design, _MOST_ROWS):
         held_out[held] = _membership(features[train], columns, codes[train]).measure(features[held])
-    return replace(check, limit=_upper_limit(np.sqrt(held_out), design.n_samples) ** 2)
+    return replace(check, limit=upper_limit(np.sqrt(held_out), design.n_samples) ** 2)
 
 
 def fit_scale(index: int, item: Input, values: Array) -> Scale:
@@ -149,9 +149,12 @@ def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) ->
     noise /= noise.max()
     centered /= noise
     axes, _ = principal_axes(centered, 2 * count + 10)
-    limit = _upper_limit(_held_out_residuals(centered, axes, count, design), design.n_samples)
+    held_out = _held_out_residuals(centered, axes, count, design)
+    limit = upper_limit(held_out, design.n_samples)
     axes = np.ascontiguousarray(axes[:, :count].round(10))
-    return Residual(index, steps, values.mean(axis=0), axes, scale * noise * limit)
+    beyond = np.sqrt(np.mean(held_out.clip(1e-7, limit) ** 2)) / limit
+    scatter = Scatter(design.n_samples, (centered @ axes).std(axis=0) / limit, float(beyond))
+    return Residual(index, steps, values.mean(axis=0), axes, scale * noise * limit, scatter)
 
 
 def watch_curves(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -> Recipe:

@@ -7,7 +7,15 @@ from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.layout import Features, Input
 from fdsel.prediction.predict import column_names
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import Differentiate, LinearMap, Step, require, widths, within
+from fdsel.prediction.steps import (
+    Differentiate,
+    LinearMap,
+    Standardize,
+    Step,
+    require,
+    widths,
+    within,
+)
 
 _MOST_WORK = 2**27  # values that the steps of a recipe may hold or touch, for one sample
 _MOST_PARTS = 20_000
@@ -35,9 +43,18 @@ def _work(step: Step, size: int) -> int:
         require(0 <= step.order < size and step.degree >= 0, "a derivative is misshapen")
         reach = 10 * (order + 2) if step.method == "bspline" else max(1, min(step.size, size))
         return size * reach * (order + 1)
+    if isinstance(step, Standardize):
+        return _work(step.local, size) + step.probes.size + step.effects.size
     if isinstance(step, LinearMap) and step.banded:
         return size + sum(len(run.weights) for run in step.runs)
     return size * (len(step.runs) if isinstance(step, LinearMap) else 1)
+
+
+def _check_residual(check: Residual) -> None:
+    require((check.limit > 0).all(), "a limit is not positive")
+    if (scatter := check.scatter) is not None:
+        fits = len(scatter.along) == check.axes.shape[1] and scatter.count > 0
+        require(fits and scatter.beyond > 0, "a check is misshapen")
 
 
 def _check_head(head: Head, total: int) -> None:
@@ -74,7 +91,8 @@ def check_recipe(recipe: Recipe) -> None:
                 not hasattr(part, name) or len(getattr(part, name)) == sizes[-1],
                 "a check is misshapen",
             )
-    require(all((check.limit > 0).all() for check in screen.residuals), "a limit is not positive")
+    for check in screen.residuals:
+        _check_residual(check)
     if not recipe.heads:
         return
     single = recipe.classes is not None or not recipe.several

@@ -128,7 +128,44 @@ class LinearMap:
         return needed
 
     def pull_back(self, weights: Array, size: int) -> Array:
-        return self.matrix(size) @ weights
+        if not self.banded:
+            return self.matrix(size) @ weights
+        result = np.zeros((size, weights.shape[1]))
+        for run, row in zip(self.runs, weights, strict=True):
+            result[run.start : run.start + len(run.weights)] += np.outer(run.weights, row)
+        return result
+
+
+@dataclass(frozen=True)
+class Standardize:
+    """Another instrument's curves as the first would have measured them.
+
+    Each channel is a `local` sum, plus some `effects` in the amounts that the `probes` find.
+    """
+
+    local: LinearMap
+    probes: Array  # (size, rank)
+    effects: Array  # (rank, outputs)
+
+    @property
+    def offset(self) -> Array:
+        return self.local.offset
+
+    def apply(self, values: Array) -> Array:
+        return self.local.apply(values) + values @ self.probes @ self.effects
+
+    def width(self, size: int) -> int:
+        outputs, rank = self.local.width(size), len(self.effects)
+        fits = self.probes.shape == (size, rank) and self.effects.shape == (rank, outputs)
+        require(fits, "a standardisation is misshapen")
+        return outputs
+
+    def needs(self, outputs: Array, size: int) -> Array:
+        probed = self.probes[:, self.effects[:, outputs].any(axis=1)].any(axis=1)
+        return self.local.needs(outputs, size) | probed
+
+    def pull_back(self, weights: Array, size: int) -> Array:
+        return self.local.pull_back(weights, size) + self.probes @ (self.effects @ weights)
 
 
 @dataclass(frozen=True)
@@ -210,7 +247,7 @@ class Average:
 
 # Each has `apply`; `width`, the number of columns that it makes of `size`; and `needs`, the columns
 # that some outputs rest on. A linear one can `pull_back` weights on its outputs to its inputs.
-Step = Take | LinearMap | Differentiate | CorrectScatter | Average
+Step = Take | LinearMap | Standardize | Differentiate | CorrectScatter | Average
 
 
 def taking(columns: Array, size: int) -> tuple[Step, ...]:
@@ -254,7 +291,7 @@ def fold(steps: Sequence[Step], size: int) -> tuple[Step, ...]:
             continue
         weights = last.pull_back(np.eye(sizes[-1]), sizes[len(rest) - 1])
         offset = last.offset if isinstance(last, LinearMap) else 0.0
-        if isinstance(first, LinearMap):
+        if isinstance(first, LinearMap | Standardize):
             offset = offset + first.offset @ weights
         rest = [*earlier, LinearMap.of(first.pull_back(weights, sizes[len(earlier)]), offset)]
     return tuple(rest)

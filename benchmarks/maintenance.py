@@ -1,0 +1,181 @@
+"""How well `check` tells faults from sound batches, and how well `transfer` moves a model.
+
+    python benchmarks/maintenance.py --data FOLDER [transfers checks choices speed]
+
+FOLDER holds NAME.csv.gz for each of `SETS`, and in `transfer/` the same samples on several
+instruments, with `tasks.csv`: source, destination, target and baseline_rmse.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import read_set, run_studies, show, spectra
+
+import fdsel
+from fdsel.numerics.spanning import kennard_stone
+
+SETS = [
+    ("tecator", "fat"),
+    ("corn", "oil"),
+    ("corn", "protein"),
+    ("wheat_kernels", "protein"),
+    ("nirsoil", "Nt"),
+    ("tablets", "assay"),
+    ("diesel", "cn"),
+    ("leaf_ely", "water"),
+    ("cassava_carotene", "tbc"),
+    ("challenge2021", "y"),
+    ("milk_mir", "protein"),
+    ("orange_juice", "saccharose"),
+    ("tablet_nir", "active"),
+    ("wheat_idrc2016", "protein"),
+]
+BATCH = 20
+
+
+def rmse(errors: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
+@cache
+def _source_model(folder: Path, name: str, target: str) -> fdsel.LMDCRegressorCV:
+    (X, y), split = read_set(folder, name, target), _split(folder, name)
+    return fdsel.LMDCRegressorCV().fit(X[split == "train"], y[split == "train"])
+
+
+def _split(folder: Path, name: str) -> np.ndarray:
+    return pd.read_csv(folder / f"{name}.csv.gz", usecols=["split"])["split"].to_numpy()
+
+
+def transfers(args: argparse.Namespace) -> None:
+    """Kennard-Stone standards. Ratios are to tuned PLS behind a ten-standard SST."""
+    folder, rows = args.data / "transfer", []
+    for task in pd.read_csv(folder / "tasks.csv").itertuples():
+        model, split = _source_model(folder, task.source, task.target), _split(folder, task.source)
+        (X, y), (Z, _) = (read_set(folder, x, task.target) for x in (task.source, task.destination))
+        pool = np.flatnonzero(split == ("transfer" if "transfer" in split else "train"))
+        test, truth = Z[split == "test"], y[split == "test"]
+        for count in (10, 5, 3):
+            at = pool[kennard_stone(X.to_numpy()[pool], count)]
+            for name, given in (("source", X), ("y", y)):
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", UserWarning)
+                    moved = fdsel.transfer(model, Z.iloc[at], **{name: given.iloc[at]})
+                table = moved.predict_table(test)
+                error = rmse(table["prediction"] - truth)
+                rows.append(
+                    {
+                        "task": f"{task.source} > {task.destination}: {task.target}",
+                        "given": name,
+                        "standards": count,
+                        "ratio": error / task.baseline_rmse,
+                        "coverage": truth.between(table["lower"], table["upper"]).mean(),
+                        "width / 4 RMSE": (table["upper"] - table["lower"]).median() / 4 / error,
+                        "flagged": table["flagged"].mean(),
+                        "holds": fdsel.check(moved, test, truth).holds,
+                        "no drift": fdsel.check(moved, test).holds,
+                    }
+                )
+    table = pd.DataFrame(rows).set_index(["given", "standards", "task"]).sort_index()
+    show("Ten standards", table.xs(10, level="standards"))
+    groups = table.groupby(["given", "standards"])
+    summary = groups.mean().assign(
+        ratio=groups["ratio"].agg(lambda x: np.exp(np.log(x.clip(0.25)).mean())),
+        worst=groups["ratio"].max(),
+        least_coverage=groups["coverage"].min(),
+    )
+    show("All tasks (geometric mean ratio, each counted as at least 0.25)", summary)
+
+
+def _splits(folder: Path, repeats: int) -> Iterator[tuple[str, pd.DataFrame, pd.Series, int]]:
+    """One scan of each sample, shuffled, and how many of them to calibrate on."""
+    for name, target in SETS:
+        X, y = read_set(folder, name, target)
+        firsts = np.unique(fdsel.study_design(X, y, series=False).samples, return_index=True)[1]
+        for seed in range(repeats):
+            rows = np.random.default_rng(100 + seed).permutation(firsts)[:550]
+            yield f"{name} {target}", X.iloc[rows], y.iloc[rows], min(150, len(rows) * 5 // 8)
+
+
+def checks(args: argparse.Namespace) -> None:
+    """The share of batches of 20 that fail. A narrow batch comes from one fifth of the samples."""
+    rows, rng = [], np.random.default_rng(0)
+    for name, X, y, size in _splits(args.data, 3):
+        model = fdsel.LMDCRegressorCV().fit(X[:size], y.iloc[:size])
+        X, y = X[size:].to_numpy(), y.to_numpy()[size:]
+        error, fifth = rmse(model.predict(X) - y), max(len(y) // 5, 8)
+        harm = abs(np.mean(model.predict(1.02 * X) - model.predict(X))) / error
+        for run in range(max(1, args.runs // 40)):
+            at = rng.choice(len(y), BATCH, replace=False)
+            near = np.sum((X - X[rng.integers(len(y))]) ** 2, axis=1)
+            alike, high = (rng.permutation(np.argsort(v)[:fifth])[:BATCH] for v in (near, -y))
+            cases = {
+                "sound": (X[at], y[at]),
+                "bias 1 RMSE": (X[at], y[at] + (-1) ** run * error),
+                "no y: sound": (X[at],),
+                "no y: alike": (X[alike],),
+                "no y: high": (X[high],),
+                "no y: gain 2%": (1.02 * X[at],),
+            }
+            fails = {case: not fdsel.check(model, *given).holds for case, given in cases.items()}
+            rows.append({"set": name, **fails, "gain's bias / RMSE": harm})
+    table = pd.DataFrame(rows).set_index("set")
+    show("Share of batches that fail", table.groupby("set").mean())
+    harmful = table["gain's bias / RMSE"] > 1
+    show("All sets", table.mean().to_frame("share"))
+    show("Where the gain biases by over one RMSE", table[harmful].mean().to_frame("share"))
+
+
+def choices(args: argparse.Namespace) -> None:
+    """The RMSE after adding 20 chosen samples to 30, over that after adding 20 random ones."""
+    rows = []
+    for name, X, y, _ in _splits(args.data, 3):
+        half = len(y) * 2 // 3
+        if half < 100:
+            continue
+        first = fdsel.LMDCRegressorCV().fit(X[:30], y.iloc[:30])
+        added = {
+            "random": np.arange(30, 50),
+            "kennard-stone": fdsel.choose_samples(X[:half], 20, measured=np.arange(30)),
+            "uncertainty": 30 + fdsel.choose_samples(X[30:half], 20, model=first),
+        }
+        errors = {}
+        for method, new in added.items():
+            at = np.r_[np.arange(30), new]
+            model = fdsel.LMDCRegressorCV().fit(X.iloc[at], y.iloc[at])
+            errors[method] = np.log(rmse(model.predict(X[half:]) - y.iloc[half:]))
+        rows.append(pd.Series(errors, name=name) - errors["random"])
+    table = pd.DataFrame(rows).groupby(level=0).mean()
+    table.loc["all"] = table.mean()
+    show("RMSE over that of a random choice", np.exp(table))
+
+
+def speed(args: argparse.Namespace) -> None:
+    """CPU seconds."""
+    rows = {}
+    for n, p, standards in ((20, 700, 10), (20_000, 700, 200), (500, 10_000, 10)):
+        X, y = spectra(n + 100, p)
+        model, X, y = fdsel.LMDCRegressorCV().fit(X[:100], y[:100]), X[100:], y[100:]
+        other = 1.02 * X[:standards] + 0.002 * np.random.default_rng(0).normal(size=(standards, p))
+        calls = {
+            "check": (fdsel.check, (model, X, y), {}),
+            "source=": (fdsel.transfer, (model, other), {"source": X[:standards]}),
+            "y=": (fdsel.transfer, (model, other), {"y": y[:standards]}),
+            "choose": (fdsel.choose_samples, (X, 10), {}),
+        }
+        row = rows[f"{n} x {p}, {standards} standards"] = {}
+        for name, (call, given, options) in calls.items():
+            start = time.process_time()
+            call(*given, **options)
+            row[name] = time.process_time() - start
+    show("CPU seconds", pd.DataFrame(rows).T)
+
+
+if __name__ == "__main__":
+    run_studies(__doc__, [transfers, checks, choices, speed])

@@ -1,0 +1,172 @@
+"""Tests of predictions against new reference values, in the manner of ISO 12099."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtr, fdtri
+
+from fdsel.maintenance.outcome import Finding
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.heads import NumberHead
+from fdsel.prediction.intervals import Interval, student
+from fdsel.prediction.recipe import Recipe
+from fdsel.study.design import StudyDesign
+
+LEVEL = 0.95
+FEW = 30  # the calibration samples assumed where a model does not record them
+# Of the chance of a false failure. Bias is the commonest fault, so it gets the most.
+_SHARES = {"bias": 0.6, "recent bias": 0.1, "slope": 0.1, "SEP": 0.1, "coverage": 0.1}
+_TRUST = 6  # degrees of freedom that the stored error adds to a batch's own
+_HARMLESS = 0.3  # of the expected error: such a bias adds 4% to the RMSE
+_SEP_MARGIN = 1.15  # errors are heavier in the tails than the F test assumes
+_GROSS = 3.0  # expected errors; the coverage counts what lies beyond
+_SHORTEST_RUN = 5
+_OVERCONFIDENCE = 1.5
+
+
+def calibration_size(recipe: Recipe) -> int:
+    """How many samples the model's account of its error rests on."""
+    counts = [c.scatter.count for c in recipe.screen.residuals if c.scatter]
+    degrees = [int(h.uncertainty.df) for h in recipe.heads if h.uncertainty and h.uncertainty.df]
+    return max(3, min(counts or degrees or [FEW]))
+
+
+def usual_score(interval: Interval, count: int) -> float:
+    """The root mean square of the held-out scores that an interval was made from."""
+    inner = interval.levels <= LEVEL
+    return float(np.min(interval.factors[inner] / student(interval.levels[inner], count - 1)))
+
+
+def expected_errors(head: NumberHead, interval: Interval, features: Array, count: int) -> Array:
+    """The standard error that the model claims for each row, in the response's units.
+
+    Past the leverage's limit it stops growing, or a drift would excuse its own errors.
+    """
+    mean, level = head.mean(features)[:, 0], 0.68
+    lower, upper = interval.bounds(head, features, mean, level)
+    factor = np.interp(level, interval.levels, interval.factors)
+    errors = (upper - lower) / 2 * usual_score(interval, count) / (factor or 1.0)
+    if (leverage := interval.leverage) is not None:
+        reach = leverage.hat(features[:, head.first :])
+        held = 1 + interval.weight * np.minimum(reach, leverage.limit)
+        errors *= np.sqrt(held / (1 + interval.weight * reach))
+    # At a floor the interval has no width, but the reference still has its error.
+    return np.maximum(errors, 0.2 * errors.mean() or 1e-12 * head.transform.unit)
+
+
+def most_events(n: int, rate: float, alpha: float) -> float:
+    """The largest share of n trials, each with that `rate`, that is no rarer than `alpha`."""
+    return float(np.searchsorted(bdtr(np.arange(n + 1), n, min(rate, 1.0)), 1 - alpha) / n)
+
+
+class Scans(NamedTuple):
+    """The rows with a reference for one response, in the order of time."""
+
+    reference: Array
+    prediction: Array
+    expected: Array
+    covered: Array
+    design: StudyDesign
+
+    def means(self, values: Array) -> Array:
+        """One for each sample, in the order of their first scans."""
+        samples = self.design.samples
+        return np.bincount(samples, values) / np.bincount(samples)
+
+
+def _pooled(squares: float, df: float, expected: float) -> tuple[float, float]:
+    """A batch's own deviation, steadied by the stored one; and its degrees of freedom."""
+    return float(np.sqrt((squares + _TRUST * expected**2) / (df + _TRUST))), df + _TRUST
+
+
+def _recent(name: str, errors: Array, expected: float, count: int, alpha: float) -> list[Finding]:
+    """The worst mean error of the last 5, 10, 20 ... samples, which an older majority can hide."""
+    runs = [k for k in _SHORTEST_RUN * 2 ** np.arange(30) if k < 0.75 * len(errors)]
+    found = []
+    for k in runs:
+        squares = k * errors[-k:].var() + (len(errors) - k) * errors[:-k].var()
+        spread, df = _pooled(squares, len(errors) - 2, expected)
+        limit = student(1 - alpha / len(runs), df) * spread * np.sqrt(1 / k + 1 / count)
+        limit = max(float(limit), _HARMLESS * expected)
+        found.append(Finding(name, f"bias of the last {k}", errors[-k:].mean(), -limit, limit))
+    return sorted(found, key=lambda x: abs(x.value) / x.high)[-1:]
+
+
+def _slope(name: str, scans: Scans, expected: float, share: float, alpha: float) -> list[Finding]:
+    x, y = (v - v.mean() for v in map(scans.means, (scans.prediction, scans.reference)))
+    if len(x) < _SHORTEST_RUN or not np.ptp(x):
+        return []
+    slope = x @ y / (x @ x)
+    rest = y - slope * x
+    spread, df = _pooled(rest @ rest, len(x) - 2, expected)
+    # Errors often grow toward the ends, which the sandwich estimate allows for (White 1980).
+    leverage = np.minimum(1 / len(x) + x**2 / (x @ x), 0.9)
+    sandwich = np.sqrt(np.sum((x * rest / (1 - leverage)) ** 2) / (x @ x))
+    limit = student(1 - alpha, df) * max(spread, sandwich) * np.sqrt(share) / x.std()
+    limit = max(float(limit), _HARMLESS * expected / x.std())
+    return [Finding(name, "slope", slope, 1 - limit, 1 + limit)]
+
+
+def _sep(name: str, scans: Scans, sep: float, n: float, count: int, alpha: float) -> Finding:
+    """An F test against the stored error, in which one gross error cannot decide."""
+    errors = scans.prediction - scans.reference
+    scores = np.clip((errors - np.median(errors)) / scans.expected, -_GROSS, _GROSS)
+    variance = scans.means((scores - scans.means(scores).mean()) ** 2).mean() * n / (n - 1)
+    allowed = _SEP_MARGIN**2 * fdtri(n - 1, count - 1, 1 - alpha)
+    if not variance:
+        return Finding(name, "SEP", sep, high=float(np.sqrt(allowed) * scans.expected.mean()))
+    return Finding(name, "SEP", sep, high=float(sep * np.sqrt(allowed / variance)))
+
+
+def number_tests(
+    name: str, scans: Scans, count: int, alpha: float, timed: bool
+) -> tuple[list[Finding], dict[str, float]]:
+    """The tests of one response, which together fail with a chance of `alpha`; and its figures.
+
+    The model's own level and error came from `count` samples, and are uncertain by that much.
+    """
+    each = scans.prediction - scans.reference
+    errors, expected = scans.means(each), float(np.sqrt(scans.means(scans.expected**2).mean()))
+    bias, n = float(errors.mean()), len(errors)
+    worth = max(1.0, scans.design.effective_samples(each, each)) if n > 2 else n
+    sep = float(np.sqrt(scans.means((each - bias) ** 2).sum() / (n - 1))) if n > 1 else np.nan
+    spread, df = _pooled((worth - 1) * n * errors.var() / max(n - 1, 1), worth - 1, expected)
+    share = 1 / worth + 1 / count
+    limit = student(1 - alpha * _SHARES["bias"], df) * spread * np.sqrt(share)
+    limit = max(float(limit), _HARMLESS * expected)
+    found = [Finding(name, "bias", bias, -limit, limit)]
+    if timed:
+        found += _recent(name, errors, expected, count, alpha * _SHARES["recent bias"])
+    found += (slope := _slope(name, scans, expected, share, alpha * _SHARES["slope"]))
+    if worth >= 2:
+        found.append(_sep(name, scans, sep, worth, count, alpha * _SHARES["SEP"]))
+    # An interval made from `count` errors misses at a rate that is itself uncertain.
+    rate = 1 - LEVEL + np.sqrt(LEVEL * (1 - LEVEL) / count)
+    least = 1 - most_events(round(worth), rate, alpha * _SHARES["coverage"])
+    coverage = float(scans.means(scans.covered).mean())
+    found.append(Finding(name, "coverage", coverage, low=least - 1e-12))
+    return found, {
+        "samples": n,
+        "bias": bias,
+        "slope": slope[0].value if slope else np.nan,
+        "sep": sep,
+        "rmse": float(np.sqrt(scans.means(each**2).mean())),
+        "expected": expected,
+        "coverage": coverage,
+    }
+
+
+def class_tests(
+    name: str, scans: Scans, count: int, alpha: float
+) -> tuple[list[Finding], dict[str, float]]:
+    """The accuracy, against the chance of an error that the model `expected` for each row.
+
+    Even a model without one error in `count` samples may err on 3 in `count`.
+    """
+    right = scans.means(scans.covered)
+    worth = scans.design.effective_samples(*[scans.covered * 1.0] * 2) if len(right) > 2 else 1
+    rate = _OVERCONFIDENCE * scans.means(scans.expected).mean() + 3 / count
+    least = 1 - most_events(max(1, round(worth)), rate, alpha)
+    accuracy = float(right.mean())
+    found = [Finding(name, "accuracy", accuracy, low=least - 1e-12)]
+    return found, {"samples": len(right), "accuracy": accuracy}

@@ -1,0 +1,137 @@
+"""A model's recipe, and new samples as it sees them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from fdsel.curves.covariates import level_text
+from fdsel.curves.labels import list_some
+from fdsel.curves.read import as_floats
+from fdsel.curves.response import Response, check_lengths, is_labels
+from fdsel.curves.types import Data, Target
+from fdsel.estimator.base import require_fitted
+from fdsel.estimator.pipeline import Flattened, flattened, leaves
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.reading import read_inputs
+from fdsel.prediction.recipe import Recipe
+from fdsel.study.design import StudyDesign
+from fdsel.study.find import Labels, find_design
+
+Model = BaseEstimator | Recipe
+
+
+def unpack(model: Model) -> Flattened:
+    """The recipe of a fitted predictor, and any steps that must run before it."""
+    model = getattr(model, "best_estimator_", model)
+    if isinstance(model, Recipe) and model.heads:
+        return Flattened([], model)
+    if isinstance(model, BaseEstimator):
+        if (found := flattened(model)) is not None:
+            return found
+        require_fitted([*leaves(model)][-1], "n_features_in_")
+    raise TypeError(
+        f"Expected a fitted predictor of fdsel's, but got {type(model).__name__}. Pass a regressor, "
+        "a classifier, or a pipeline that ends in one; read a model file with fdsel.load."
+    )
+
+
+def response_names(recipe: Recipe) -> list[str]:
+    """What to call each head."""
+    return ["y" if head.name is None else head.name for head in recipe.heads]
+
+
+def curve_inputs(recipe: Recipe) -> list[int]:
+    """The inputs that come from an instrument, and that a prediction uses."""
+    used = sorted({part.input for part in recipe.features})
+    return [k for k in used if recipe.layout.items[k].kind == "curve"]
+
+
+def _class_codes(classes: Array, y: Target) -> Array:
+    labels = np.ravel(np.asarray(y, object))
+    known = {level_text(label): k for k, label in enumerate(classes.tolist())}
+    codes = np.array([np.nan if pd.isna(x) else known.get(level_text(x), -1) for x in labels])
+    if not (codes >= 0).any():
+        raise ValueError(
+            f"y holds none of the model's classes, {list_some(classes)}. Label the samples as in "
+            "the calibration set, or omit y."
+        )
+    return codes[:, None].astype(np.float64)
+
+
+def read_references(recipe: Recipe, y: Target, n: int) -> Array:
+    """A column per head, with NaN for a gap. A class is its position, or -1 if it is unknown."""
+    names = response_names(recipe)
+    if recipe.classes is not None:
+        values = _class_codes(recipe.classes, y)
+    else:
+        y = y.to_frame() if isinstance(y, pd.Series) else y
+        if isinstance(y, pd.DataFrame) and y.columns.astype(str).isin(names).any():
+            y = y.rename(columns=str).reindex(columns=names)
+        if is_labels(y) and not pd.isna(np.asarray(y)).any():
+            raise ValueError("y holds labels, but the model predicts numbers. Pass its references.")
+        values = np.atleast_1d(as_floats(y, "y"))
+        values = values.reshape(len(values), -1)
+    check_lengths(n, len(values), "y")
+    if values.shape[1] != len(names):
+        raise ValueError(
+            f"y has {values.shape[1]} column(s), but the model predicts {list_some(names)}. Give "
+            "one column for each in that order, or a DataFrame with some of those names."
+        )
+    if np.isinf(values).any() or np.isnan(values).all():
+        raise ValueError("y holds inf, or no value at all. Give numbers, and NaN for a gap.")
+    return values
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows as the `inputs` of a recipe, of which they `have` some columns, and their labels."""
+
+    recipe: Recipe
+    inputs: list[Array]
+    have: list[Array]
+    labels: pd.Index
+
+    @classmethod
+    def read(cls, recipe: Recipe, X: Data) -> "Batch":
+        """From anything that the recipe can predict, but an image."""
+        reading = read_inputs(recipe, X, "the model")
+        inputs = reading.tables()
+        labels = pd.RangeIndex(len(inputs[0])) if reading.samples is None else reading.samples
+        return cls(recipe, inputs, reading.have, labels)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def features(self) -> Array:
+        """The feature matrix."""
+        return self.recipe.matrix(self.inputs)
+
+    @property
+    def names(self) -> Array | None:
+        """The labels, if they are text. Numbers repeat whenever tables are stacked."""
+        named = self.labels.nlevels == 1 and is_labels(self.labels)
+        return self.labels.to_numpy() if named else None
+
+    def changed(self, tables: dict[int, Array]) -> "Batch":
+        """With other values for some of the inputs."""
+        return replace(self, inputs=[tables.get(k, x) for k, x in enumerate(self.inputs)])
+
+    def design(self, references: Array | None = None, groups: Labels = None) -> StudyDesign:
+        """Which rows are scans of one sample, or share a batch.
+
+        They are never taken for a series, since that would excuse the very drift that is sought.
+        """
+        curves = curve_inputs(self.recipe)
+        values = self.inputs[curves[0]] if curves else self.features
+        known = np.zeros((len(self), 1)) if references is None else np.nan_to_num(references)
+        response = Response(known[:, 0] if known.shape[1] == 1 else known)
+        if references is not None and self.recipe.classes is not None:
+            classes, codes = np.unique(known[:, 0], return_inverse=True)
+            response = Response(codes, classes)
+        names: ArrayLike | None = self.names
+        return find_design(values, response, groups, names=names, series=False)

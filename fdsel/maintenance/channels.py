@@ -1,0 +1,174 @@
+"""From the axis of a new instrument to that of a model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from fdsel.curves.covariates import has_names
+from fdsel.curves.cover import describe_ranges
+from fdsel.curves.layout import SAME_POSITION, Layout, differing_positions, local_steps
+from fdsel.curves.read import read_columns
+from fdsel.curves.types import Data
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.axis.grid import allowed_stretches, segments
+from fdsel.prediction.instrument import cover_readings
+from fdsel.prediction.layout import Input
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import LinearMap, Run
+
+_NANOMETRES = {"nm": 1.0, "um": 1e3}
+_WAVENUMBER = "cm-1"
+_FINER = 3  # times as many channels, past which they are averaged and not just interpolated
+_FEWEST_CHANNELS = 20
+_MOST_UNCOVERED = 0.5
+
+
+def as_map(weights: sparse.csr_array, offset: Array | float = 0.0) -> LinearMap:
+    """A sparse matrix, (outputs, size), as a step."""
+    weights = sparse.csr_array(weights, copy=True)
+    weights.sum_duplicates()
+    weights.eliminate_zeros()
+    runs = []
+    for k, shift in enumerate((offset + np.zeros(weights.shape[0])).tolist()):
+        own = slice(weights.indptr[k], weights.indptr[k + 1])
+        columns = weights.indices[own]
+        start = int(columns[0]) if len(columns) else 0
+        runs.append(Run(start, np.bincount(columns - start, weights.data[own]) * 1.0, shift))
+    return LinearMap(tuple(runs))
+
+
+def _in_units(new: Layout, old: Layout) -> Array:
+    """The new positions in the old axis's unit, where both state one."""
+    given, wanted = new.axis_unit, old.axis_unit
+    if given == wanted or not {given, wanted} <= {*_NANOMETRES, _WAVENUMBER}:
+        return new.axis
+    nm = 1e7 / new.axis if given == _WAVENUMBER else new.axis * _NANOMETRES[str(given)]
+    return 1e7 / nm if wanted == _WAVENUMBER else nm / _NANOMETRES[str(wanted)]
+
+
+def _interpolation(new: Layout, old: Layout) -> tuple[sparse.csr_array, Array]:
+    """The weights (old, new), and which old positions the new axis reaches.
+
+    Past its ends the last channel stands in, since it at least follows the baseline.
+    """
+    order = np.argsort(positions := _in_units(new, old))
+    given, axis = positions[order], old.axis
+    place = np.interp(axis, given, np.arange(len(given)))
+    place = np.where(np.abs(place - place.round()) <= SAME_POSITION, place.round(), place)
+    ratio = local_steps(axis) / np.interp(axis, given, local_steps(given))
+    half = np.where(ratio >= _FINER, np.minimum(ratio, len(given)), 1.0)[:, None]
+    reach = int(np.ceil(half.max()))
+    nodes = np.floor(place)[:, None] + np.arange(1 - reach, reach + 1)
+    weights = np.maximum(1 - np.abs(nodes - place[:, None]) / half, 0)
+    weights *= (nodes >= 0) & (nodes < len(given))
+    weights /= weights.sum(axis=1, keepdims=True)
+    rows, slots = np.nonzero(weights)
+    columns = order[nodes[rows, slots].astype(np.intp)]
+    covered, steps = np.zeros(len(axis), bool), local_steps(given)
+    for part in segments(given):
+        low, high = part.start, part.stop - 1
+        covered |= (axis >= given[low] - steps[low]) & (axis <= given[high] + steps[high])
+    return sparse.csr_array(
+        (weights[rows, slots], (rows, columns)), (len(axis), len(given))
+    ), covered
+
+
+@dataclass(frozen=True)
+class Channels:
+    """The `used` channels of a model's input, as `weights` (used, size) on those of the new `item`.
+
+    `slope` differentiates along them; separate bands have none. `absent` describes those that
+    the model needs and the new instrument lacks.
+    """
+
+    item: Input
+    used: Array
+    weights: sparse.csr_array
+    slope: sparse.csr_array | None
+    absent: str
+
+    def gather(self, values: Array) -> Array:
+        """The new instrument's curves on the used channels."""
+        return np.asarray((self.weights @ values.T).T)
+
+    def spread(self, values: Array) -> Array:
+        """Rows on the used channels, on all of them."""
+        result = np.zeros((len(values), len(self.used)))
+        result[:, self.used] = values
+        return result
+
+    def step(self, local: sparse.csr_array, offset: Array) -> LinearMap:
+        """From the new input to the old: `local` (used, used) after the weights, and an offset."""
+        placed = sparse.eye_array(len(self.used), format="csr")[:, np.flatnonzero(self.used)]
+        return as_map(placed @ local @ self.weights, self.spread(offset[None])[0])
+
+
+def _slope(axis: Array, used: Array) -> sparse.csr_array:
+    """Central differences among the used channels, which never span a gap."""
+    place, before, after = np.cumsum(used) - 1, [], []
+    for part in allowed_stretches(axis, used):
+        own = place[part]
+        before.append(np.maximum(own - 1, own[0]))
+        after.append(np.minimum(own + 1, own[-1]))
+    low, high, size = np.concatenate(before), np.concatenate(after), int(used.sum())
+    weights, rows = 1 / np.maximum(high - low, 1), np.tile(np.arange(size), 2)
+    return sparse.csr_array((np.r_[-weights, weights], (rows, np.r_[low, high])), (size, size))
+
+
+def _reads_as_it_is(item: Input, new: Layout, old: Layout) -> bool:
+    """Whether the model's own layout serves for the new curves."""
+    if item.optics is None:
+        return len(new.axis) == item.size and not new.labelled
+    try:
+        cover_readings(new, old, item.optics, "the model")
+    except ValueError:
+        return False
+    return True
+
+
+def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_array, Array]:
+    """The new input, the weights from it to the old, and the old channels that it reaches."""
+    same, whole = sparse.eye_array(item.size, format="csr"), np.ones(item.size, bool)
+    if _reads_as_it_is(item, new, old):
+        return item, same, whole
+    moved = Input(item.name, item.kind, new)
+    if len(new.axis) == item.size:
+        if item.optics is None and not len(differing_positions(old.axis, new.axis)):
+            return replace(item, layout=new), same, whole
+        if item.optics is not None or not old.labelled:  # other filters, or labels at last
+            return moved, same, whole
+    if not (new.labelled and old.labelled):
+        raise ValueError(
+            f"The standards have {len(new.axis)} points and the model {item.size}, and bare columns "
+            "do not say how they correspond. Label the columns of both with their positions."
+        )
+    if item.optics is None:
+        return moved, *_interpolation(new, old)
+    weights, covered = _interpolation(new, item.optics.layout)
+    filters = item.optics.weights.matrix(len(covered)).T
+    return moved, sparse.csr_array(filters) @ weights, filters @ covered > 0.9 * filters.sum(axis=1)
+
+
+def match_channels(recipe: Recipe, k: int, standards: Data, have: Array) -> Channels:
+    """For the recipe's input k, of which the old instrument's curves `have` some channels."""
+    item, needed = recipe.layout.items[k], recipe.needed[k]
+    assert item.layout is not None and item.fitted is not None
+    named = recipe.layout.table and has_names(standards) and item.name in standards
+    curves = standards[item.name] if named else standards
+    new = read_columns(curves, fitted=item.fitted, strict=item.fitted.labelled)[1]
+    moved, weights, covered = _matched(item, new, item.layout)
+    absent = describe_ranges(item.layout.axis, needed & ~covered)
+    if np.mean(~covered[needed]) > _MOST_UNCOVERED:
+        raise ValueError(
+            f"The standards ({new.describe()}) lack {absent}, which is most of what the model "
+            "reads. If their axis is in another unit, convert it. Otherwise fit a model on the "
+            "range that both instruments share."
+        )
+    used = needed | (have & item.allowed)
+    if moved.optics is None:
+        seen = abs(weights).T @ (used & item.allowed) > 0
+        moved = replace(moved, ignored=np.flatnonzero(~seen))
+    banded = item.optics is not None or used.sum() < _FEWEST_CHANNELS
+    slope = None if banded else _slope(item.layout.axis, used)
+    return Channels(moved, used, weights[np.flatnonzero(used)], slope, absent)

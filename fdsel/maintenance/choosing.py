@@ -1,0 +1,111 @@
+"""Which few samples to use as standards, or to send to the reference lab next."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.response import Response, group_means
+from fdsel.curves.types import Data
+from fdsel.maintenance.accuracy import calibration_size
+from fdsel.maintenance.batch import Batch, Model, unpack
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.spanning import kennard_stone, most_uncertain
+from fdsel.study.find import Labels, find_design
+from fdsel.study.rows import main_curves, row_names, row_values
+
+METHODS = ("kennard-stone", "uncertainty")
+
+
+def _scores(batch: Batch) -> list[Array]:
+    """For each response, features whose squared length is the leverage of a linear model."""
+    features, count = batch.features, calibration_size(batch.recipe)
+    found = [
+        (features[:, check.columns] - check.center)
+        @ check.whitening
+        * check.whitening.shape[1] ** 0.5
+        for check in batch.recipe.screen.leverages
+        if check.whitening.size
+    ]
+    return [scores / np.sqrt(count) for scores in found or [standardize(features)]]
+
+
+def _faulty(batch: Batch, standards: bool) -> Array:
+    """Zeros and wrong units. An odd spectrum is worth a reference, but is a bad standard."""
+    recipe, inputs = batch.recipe, batch.inputs[: len(batch.recipe.layout.items)]
+    found = recipe.screen.check(
+        recipe.layout, inputs, batch.have, batch.features, recipe.mean(batch.features)
+    )
+    if standards:
+        return found.get("unusual_spectrum", np.zeros(len(batch), bool))
+    return found.get("spectral_scale", np.zeros(len(batch))) > 1
+
+
+def _measured_rows(measured: ArrayLike | None, n: int) -> Array:
+    rows = np.ravel([] if measured is None else measured)
+    if rows.dtype == bool and len(rows) == n:
+        return np.flatnonzero(rows)
+    if len(rows) and not (rows.dtype.kind in "iu" and 0 <= rows.min() <= rows.max() < n):
+        raise ValueError(f"measured must be row numbers from 0 to {n - 1}, or a mask of {n} rows.")
+    return rows.astype(np.intp)
+
+
+def choose_samples(
+    X: Data,
+    count: int = 10,
+    *,
+    model: "Model | None" = None,
+    method: str | None = None,
+    measured: ArrayLike | None = None,
+    groups: Labels = None,
+) -> Array:
+    """The row numbers of the most telling samples, the best first, with one scan of each.
+
+    Args:
+        X: The candidates. They need no references.
+        count: How many to choose.
+        model: A fitted predictor. Spectra that it finds faulty are passed over.
+        method: "kennard-stone" spreads the choice over the spectra, which suits standards and a
+            first calibration set. "uncertainty", the default with a model, takes those that it
+            knows least about, allowing for what the earlier ones will teach it.
+        measured: Rows that are chosen already, as numbers or a mask. The choice complements them.
+        groups: Labels shared by scans of one sample. They are also found from names.
+
+    Examples:
+        >>> choose_samples([[0, 0], [1, 1], [5, 5], [9, 9], [10, 10]], 3).tolist()
+        [0, 4, 2]
+    """
+    check_count("count", count)
+    method = METHODS[model is not None] if method is None else method
+    check_choice("method", method, METHODS)
+    spanning = method == METHODS[0]
+    if model is None and not spanning:
+        raise ValueError("The method 'uncertainty' needs a fitted model. Give one.")
+    values = row_values(X, curves := main_curves(X))
+    n = len(values)
+    design = find_design(
+        values, Response(np.zeros(n)), groups, names=row_names(X, curves), series=False
+    )
+    samples, tables, weights, faulty = design.samples, [values], np.ones(n), np.zeros(n, bool)
+    if groups is not None and design.batches is not None:
+        samples = design.batches  # without references, the labels are all there is to go by
+    if model is not None:
+        whole = unpack(model)
+        batch = Batch.read(whole.recipe, whole.prepare(X))
+        faulty, tables = _faulty(batch, spanning), tables if spanning else _scores(batch)
+        if whole.recipe.classes is not None:
+            odds = whole.recipe.mean(batch.features)
+            weights = 1 - np.sum(odds**2, axis=1) + 1e-6
+    done = np.isin(samples, samples[_measured_rows(measured, n)])
+    rows = np.flatnonzero(~faulty | done)
+    _, firsts, codes = np.unique(samples[rows], return_index=True, return_inverse=True)
+    taken = np.flatnonzero(done[rows[firsts]]).tolist()
+    if count > (free := len(firsts) - len(taken)):
+        left_out = f", as the model finds {faulty.sum()} spectra faulty" if faulty.any() else ""
+        raise ValueError(
+            f"There are {free} samples to choose from{left_out}. Ask for fewer than {count}."
+        )
+    tables = [group_means(table[rows], codes) for table in tables]
+    if spanning:
+        return np.asarray(rows[firsts[kennard_stone(tables[0], count, taken)]])
+    weights = group_means(weights[rows], codes)
+    return np.asarray(rows[firsts[most_uncertain(tables, weights, count, taken)]])

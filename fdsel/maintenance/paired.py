@@ -1,0 +1,123 @@
+"""A transfer from standards that were measured on both instruments."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.labels import list_some
+from fdsel.curves.response import group_means
+from fdsel.maintenance.batch import Batch
+from fdsel.maintenance.channels import Channels
+from fdsel.maintenance.corrections import Correction, blend, candidates
+from fdsel.maintenance.rebuild import Evidence, held_out_rows
+from fdsel.maintenance.tangents import sensitivity
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.recipe import Recipe
+
+# A weight falls with this power of the held-out error. Ten standards cannot pick one winner.
+_SHARPNESS = 5
+
+
+class Learnt(NamedTuple):
+    """The `recipe` with any new heads, a correction per input, and a table of what went into it."""
+
+    recipe: Recipe
+    corrections: Mapping[int, Correction]
+    evidence: Evidence
+    table: pd.DataFrame
+
+
+def in_step(source: Batch, standards: Batch) -> Batch:
+    """The source's rows, one for each row of the standards: by name, or else by position."""
+    old, new = source.labels, standards.labels
+    if old.equals(new):
+        return source
+    named = source.names is not None and standards.names is not None
+    shuffled = len(old) == len(new) and old.is_unique and new.is_unique
+    numbered = any(labels.equals(pd.RangeIndex(len(labels))) for labels in (old, new))
+    known = new.isin(old)
+    if known.all() and (named or (shuffled and not numbered)):
+        codes, labels = pd.factorize(old)
+        rows = labels.get_indexer(new)
+        return replace(
+            source, inputs=[group_means(x, codes)[rows] for x in source.inputs], labels=new
+        )
+    if named and known.any():
+        raise ValueError(
+            f"The source lacks the standards {list_some(new[~known].unique().tolist())}. Give each "
+            "the same name on both instruments, or leave those out."
+        )
+    if len(old) != len(new):
+        raise ValueError(
+            f"There are {len(new)} standards but {len(old)} rows in the source. Give the same "
+            "samples in the same order, or give them the same names."
+        )
+    return source
+
+
+def outputs(recipe: Recipe, features: Array) -> Array:
+    """The numbers, unrestrained and on the scales of their intervals; or the classes' scores."""
+    if recipe.classes is not None:
+        return recipe.heads[0].function.predict(features)
+    pairs = zip(recipe.numbers, recipe.screen.intervals, strict=True)
+    return np.column_stack(
+        [i.transform.forward(head.transform.inverse(head.link(features))) for head, i in pairs]
+    )
+
+
+def _losses(errors: Array) -> Array:
+    """For each candidate, the geometric mean over the outputs of its root mean square error."""
+    return np.exp(np.mean(np.log(np.mean(errors**2, axis=1) + 1e-200), axis=1) / 2)
+
+
+def _weights(errors: Array) -> Array:
+    weights = ((losses := _losses(errors)).min() / losses) ** _SHARPNESS
+    return np.asarray(weights / weights.sum())
+
+
+def learn_from_pairs(
+    source: Batch, standards: Batch, channels: Mapping[int, Channels], samples: Array
+) -> Learnt:
+    """A blend of corrections, weighted by how well each keeps the held-out predictions."""
+    recipe, folds = source.recipe, held_out_rows(samples)
+    old = {k: source.inputs[k][:, own.used] for k, own in channels.items()}
+    new = {k: own.gather(standards.inputs[k]) for k, own in channels.items()}
+    metrics = {
+        k: sensitivity(recipe, k, source.inputs[k].mean(axis=0))[own.used]
+        for k, own in channels.items()
+    }
+
+    def fit(rows: Array) -> dict[int, dict[str, Correction]]:
+        return {
+            k: candidates(old[k][rows], new[k][rows], channels[k].slope, metrics[k]) for k in old
+        }
+
+    final = fit(np.ones(len(samples), bool))
+    names = list(next(iter(final.values())))
+    features = np.empty((len(names), *source.features.shape))
+    for held in folds:
+        found = fit(~held)
+        inputs = [np.concatenate([x[held]] * len(names)) for x in source.inputs]
+        for k, own in channels.items():
+            inputs[k] = own.spread(np.vstack([c.apply(new[k][held]) for c in found[k].values()]))
+        features[:, held] = recipe.matrix(inputs).reshape(len(names), held.sum(), -1)
+    wanted = outputs(recipe, source.features)
+    errors = np.array([outputs(recipe, table) - wanted for table in features])
+    blended = np.empty_like(source.features)
+    for held in folds:  # the weights are learnt too, so a standard has no say in its own
+        blended[held] = np.tensordot(_weights(errors[:, ~held]), features[:, held], 1)
+    weights, missed = _weights(errors), outputs(recipe, blended) - wanted
+    evidence = Evidence(
+        paired=True,
+        samples=samples,
+        curves={k: source.inputs[k] for k in channels},
+        features=blended - source.features,
+        errors=list(missed.T) if recipe.numbers else [],
+    )
+    losses = _losses(errors)
+    table = pd.DataFrame({"weight": weights, "relative_error": losses / losses.min()}, names)
+    corrections = {k: blend(list(found.values()), weights) for k, found in final.items()}
+    return Learnt(recipe, corrections, evidence, table.rename_axis("correction"))

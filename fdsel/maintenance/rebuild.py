@@ -1,0 +1,203 @@
+"""A recipe behind corrections of its inputs, with a screen that suits the new instrument."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from fdsel.maintenance.batch import Batch
+from fdsel.maintenance.channels import Channels
+from fdsel.maintenance.corrections import Correction
+from fdsel.numerics.arrays import Array, rounded
+from fdsel.numerics.pca import principal_axes
+from fdsel.prediction.checks import Leverage, Membership, Residual, Scale, Scatter
+from fdsel.prediction.heads import Head, NumberHead
+from fdsel.prediction.intervals import Interval, student
+from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.limits import upper_limit
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import LinearMap, Standardize, fold
+
+_FOLDS = 10
+_MOST_NEW_AXES = 5
+_Distance = TypeVar("_Distance", Leverage, Membership)
+
+
+def held_out_rows(samples: Array) -> list[Array]:
+    """Masks that each leave out one sample; or a tenth of them, if there are more than ten."""
+    return [samples % _FOLDS == fold for fold in range(min(_FOLDS, samples.max() + 1))]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How far the standards fall, after correction, from where they should be.
+
+    If they are `paired` with the old instrument's curves, that is the transfer's own share, which
+    adds to the model's variation. Otherwise it is all the variation, and replaces a smaller one.
+
+    Attributes:
+        samples: A code per row.
+        curves: For each input, the curves that they should be; None where that is not known.
+        features: The held-out differences in the feature matrix.
+        errors: For each number, the held-out errors on the scale of its interval.
+    """
+
+    paired: bool
+    samples: Array
+    curves: Mapping[int, Array] | None
+    features: Array
+    errors: Sequence[Array]
+
+    @property
+    def count(self) -> int:
+        """The number of samples."""
+        return int(self.samples.max()) + 1
+
+    @property
+    def join(self) -> Callable[[Array | float, Array | float], Array]:
+        """Of the model's variance and the standards'."""
+        return np.add if self.paired else np.maximum
+
+    def limit(self, squares: Array) -> float:
+        """What a new square seldom exceeds. Very few give no tail, so they count as ten."""
+        return upper_limit(np.sqrt(squares), max(self.count, _FOLDS)) ** 2
+
+
+def new_layout(recipe: Recipe, channels: Mapping[int, Channels]) -> Inputs:
+    """The recipe's inputs, with the new instrument's in place of the old."""
+    items = (channels[k].item if k in channels else x for k, x in enumerate(recipe.layout.items))
+    return replace(recipe.layout, items=tuple(items))
+
+
+def _local_step(channels: Channels, correction: Correction) -> LinearMap:
+    return channels.step(correction.local, correction.old - correction.local @ correction.new)
+
+
+def _step(channels: Channels, correction: Correction) -> LinearMap | Standardize:
+    if not len(correction.effects):
+        return _local_step(channels, correction)
+    offset = correction.apply(np.zeros((1, len(correction.new))))[0]
+    probes, effects = channels.weights.T @ correction.probes, channels.spread(correction.effects)
+    return Standardize(channels.step(correction.local, offset), probes, effects)
+
+
+def _squares(check: Leverage | Membership, differences: Array) -> Array:
+    return np.sum((differences[:, check.columns] @ check.whitening) ** 2, axis=1)
+
+
+def _widened(check: _Distance, evidence: Evidence, first: int = 0) -> _Distance:
+    extra = evidence.limit(_squares(check, evidence.features[:, first:]))
+    return replace(check, limit=float(evidence.join(check.limit, extra)))
+
+
+def _head(head: Head, evidence: Evidence) -> Head:
+    """The new instrument's noise is no reason to hold a prediction back."""
+    if not isinstance(head, NumberHead) or head.restraint is None:
+        return head
+    leverage = _widened(head.restraint.leverage, evidence, head.first)
+    return replace(head, restraint=replace(head.restraint, leverage=leverage))
+
+
+def typical_width(interval: Interval) -> float:
+    """What an interval's factors are multiplied by, for an ordinary sample."""
+    return 1.0 if interval.leverage is None else float(np.sqrt(1 + interval.weight))
+
+
+def _interval(interval: Interval, head: NumberHead, errors: Array, evidence: Evidence) -> Interval:
+    known = ~np.isnan(errors)
+    count = len(np.unique(evidence.samples[known]))
+    extra = student(interval.levels, count - 1) * np.sqrt(np.mean(errors[known] ** 2))
+    # Without pairs, the level was found from these few references, and has their error.
+    own = interval.factors**2 * (1 if evidence.paired else 1 + 1 / count)
+    factors = np.sqrt(evidence.join(own, (extra / typical_width(interval)) ** 2))
+    if (leverage := interval.leverage) is not None:
+        usual = _squares(leverage, evidence.features[:, head.first :]).mean()
+        whitening = leverage.whitening / np.sqrt(evidence.join(1.0, usual))
+        leverage = replace(leverage, whitening=whitening)
+    return replace(interval, factors=factors, leverage=leverage)
+
+
+def _scale(check: Scale, channels: Channels, correction: Correction, values: Array) -> Scale:
+    """The calibration's usual curve, carried over to the new instrument."""
+    used, weights = channels.used, abs(channels.weights)
+    gain = float(np.median(np.abs(correction.local.sum(axis=1)))) or 1.0
+    share = weights.sum(axis=0)
+
+    def carried(curve: Array) -> Array:
+        return np.asarray(weights.T @ curve / np.where(share > 0, share, 1.0) / gain)
+
+    center = values.mean(axis=0) + carried(check.center[used] - correction.old)
+    return replace(check, center=rounded(center, 3), spread=rounded(carried(check.spread[used]), 3))
+
+
+def _residual(check: Residual, local: LinearMap, values: Array, evidence: Evidence) -> Residual:
+    """It sees only the local correction, since the rest would wipe out part of a foreign band.
+
+    The ways in which the standards still differ become further axes.
+    """
+    moved, count = replace(check, steps=(local, *check.steps)), evidence.count
+    differences = moved.scaled(values)
+    if evidence.curves is not None:
+        differences -= check.scaled(evidence.curves[check.input])
+    scores = differences @ check.axes
+    rest = differences - scores @ check.axes.T
+    rank = min(_MOST_NEW_AXES, count // 3, max(0, rest.shape[1] // 2 - check.axes.shape[1]))
+    squares = np.empty(len(rest))
+    for held in held_out_rows(evidence.samples):
+        center = rest[~held].mean(axis=0)
+        axes, left = principal_axes(rest[~held] - center, rank)[0], rest[held] - center
+        squares[held] = np.mean((left - left @ axes @ axes.T) ** 2, axis=1)
+    factor = float(np.sqrt(evidence.join(1.0, evidence.limit(squares))))
+    # Where the instruments agree, the rest is rounding, which is not orthogonal to the old axes.
+    axes, singular = principal_axes(rest - rest.mean(axis=0), rank)
+    axes, scatter = axes[:, singular > 1e-5], check.scatter
+    if scatter is not None:
+        along = np.sqrt(evidence.join(scatter.along**2, scores.var(axis=0, ddof=1)))
+        beyond = float(np.sqrt(evidence.join(scatter.beyond**2, squares.mean())))
+        further = np.hypot((rest @ axes).std(axis=0, ddof=1), scatter.along.min(initial=beyond))
+        scatter = Scatter(
+            min(count, scatter.count), np.r_[along, further] / factor, beyond / factor
+        )
+    axes = np.hstack([check.axes, axes.round(10)])
+    return replace(moved, axes=axes, limit=check.limit * factor, scatter=scatter)
+
+
+def rebuild(
+    recipe: Recipe,
+    standards: Batch,
+    channels: Mapping[int, Channels],
+    corrections: Mapping[int, Correction],
+    evidence: Evidence,
+) -> Recipe:
+    """The recipe for the instrument that the `standards` come from."""
+    layout, screen, values = new_layout(recipe, channels), recipe.screen, standards.inputs
+    steps = {k: _step(channels[k], corrections[k]) for k in channels}
+
+    def behind(part: Features) -> Features:
+        if (k := part.input) not in steps:
+            return part
+        return replace(part, steps=fold((steps[k], *part.steps), layout.items[k].size))
+
+    def scale(check: Scale) -> Scale:
+        k = check.input
+        return _scale(check, channels[k], corrections[k], values[k]) if k in steps else check
+
+    def residual(check: Residual) -> Residual:
+        if (k := check.input) not in steps:
+            return check
+        return _residual(check, _local_step(channels[k], corrections[k]), values[k], evidence)
+
+    have = [channels[k].used if k in steps else x for k, x in enumerate(recipe.watched)]
+    lost = screen.impossible(have)
+    numbers = zip(screen.intervals, recipe.numbers, evidence.errors, strict=True)
+    screen = replace(
+        screen,
+        scales=tuple(map(scale, screen.scales)),
+        residuals=tuple(residual(c) for c in screen.residuals if not any(c is x for x in lost)),
+        leverages=tuple(_widened(check, evidence) for check in screen.leverages),
+        memberships=tuple(_widened(check, evidence) for check in screen.memberships),
+        intervals=tuple(_interval(*parts, evidence) for parts in numbers),
+    )
+    features, heads = map(behind, recipe.features), (_head(h, evidence) for h in recipe.heads)
+    return replace(recipe, layout=layout, features=(*features,), heads=(*heads,), screen=screen)

@@ -1,0 +1,174 @@
+"""A transfer from standards with reference values, which the old instrument never saw.
+
+Their mean curve is moved to where the calibration's would be for such references. That puts a
+curved model back in its range, and the flags with it. Then each response gets a bias and a slope.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fdsel.maintenance.batch import Batch, response_names
+from fdsel.maintenance.channels import Channels
+from fdsel.maintenance.corrections import Correction, gain_between
+from fdsel.maintenance.drift import scatter_of
+from fdsel.maintenance.paired import Learnt
+from fdsel.maintenance.rebuild import Evidence, held_out_rows
+from fdsel.maintenance.tangents import pull_back
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.heads import NumberHead
+from fdsel.prediction.recipe import Recipe
+
+_SLOPE_SPREAD = 0.25  # of slopes about 1, before the standards are seen
+_LEAST_SLOPE = 0.1
+_OTHER_SCALE = 1.2  # a gain beyond this is tried, and kept if it lowers the error as much
+_NUDGE = 0.1  # standard deviations
+_ROUNDS = 3
+
+
+def _on_scale(head: NumberHead, y: Array, z: Array) -> Array:
+    """The references on the scale of the head's values z. A count of 0 has no logarithm."""
+    back = head.transform
+    return back.forward(np.maximum(y, back.inverse(z) / 10) if back.power == 0 else y)
+
+
+def _misfits(recipe: Recipe, features: Array, references: Array) -> Array:
+    """A row each: how far the features are from suiting the references, in deviations, or NaN."""
+    if recipe.classes is None:
+        pairs = zip(recipe.numbers, references.T, strict=True)
+        return np.column_stack([(z := h.link(features)) - _on_scale(h, y, z) for h, y in pairs])
+    codes = np.nan_to_num(references[:, 0], nan=-1).astype(np.intp)
+    for check in recipe.screen.memberships:
+        if len(check.centers) == len(recipe.classes):
+            apart = (features[:, check.columns] - check.centers[codes]) @ check.whitening
+            return np.where(codes[:, None] >= 0, apart * np.sqrt(apart.shape[1]), np.nan)
+    raise ValueError(
+        "This classifier does not record the centre of each class, so labels cannot move it. Give "
+        "the standards' curves from the old instrument as the source."
+    )
+
+
+def _offset(batch: Batch, k: int, references: Array) -> Array:
+    """What to add to the curves of input k, whose axis is the model's."""
+    recipe, values = batch.recipe, batch.inputs[k]
+    if (check := next((c for c in recipe.screen.residuals if c.input == k), None)) is None:
+        return np.zeros(values.shape[1])
+    tangent = pull_back(check.steps, values.mean(axis=0), np.diag(1 / check.limit))
+    along = scatter_of(check, scaled := check.scaled(values)).along
+    gram = tangent.T @ tangent
+    gram[np.diag_indices_from(gram)] += 1e-9 * gram.diagonal() + 1e-14 * gram.max()
+    wanted = np.column_stack([-scaled.mean(axis=0), check.axes * along])
+    offset, *directions = (tangent @ np.linalg.solve(gram, wanted)).T
+
+    def misfit(change: Array) -> Array:
+        features = batch.changed({k: values + change}).features
+        return np.asarray(np.nanmean(_misfits(recipe, features, references), axis=0))
+
+    # Gauss-Newton steps to the likeliest ordinary curve that has the standards' mean references.
+    for _ in range(_ROUNDS if directions else 0):
+        now = misfit(offset)
+        slopes = np.array([misfit(offset + _NUDGE * x) - now for x in directions]) / _NUDGE
+        steps = np.linalg.solve(slopes.T @ slopes + 0.1 * np.eye(len(now)), -now)
+        offset = offset + np.clip(slopes @ steps, -3, 3) @ np.array(directions)
+    return np.asarray(offset)
+
+
+def _line(z: Array, wanted: Array) -> tuple[float, float]:
+    """The level and slope that take z to what is `wanted`, with the slope shrunk toward 1."""
+    x, errors = z - z.mean(), wanted - z - np.mean(wanted - z)
+    slope = 1.0
+    if len(z) > 2 and np.ptp(x):
+        rest = errors - x * (x @ errors) / (x @ x)
+        # One further degree of freedom is taken from the fit without a slope.
+        noise = (rest @ rest + errors @ errors / (len(z) - 1)) / (len(z) - 1)
+        slope = max(1 + x @ errors / (x @ x + noise / _SLOPE_SPREAD**2), _LEAST_SLOPE)
+    return float(wanted.mean() - slope * z.mean()), float(slope)
+
+
+def _adjusted(
+    head: NumberHead, features: Array, y: Array, samples: Array
+) -> tuple[NumberHead, Array, float]:
+    """The head with its new line, its held-out predictions, and the slope."""
+    z, known, back = head.link(features), ~np.isnan(y), head.transform
+    wanted, held_out = _on_scale(head, y, z), np.full(len(y), np.nan)
+    codes = np.full(len(y), -1)
+    codes[known] = pd.factorize(samples[known])[0]
+
+    def fit(rows: Array) -> tuple[float, float]:
+        counts = np.bincount(codes[rows])
+        means = (
+            np.bincount(codes[rows], v[rows])[counts > 0] / counts[counts > 0] for v in (z, wanted)
+        )
+        return _line(*means)
+
+    for held in held_out_rows(codes):
+        level, slope = fit(known & ~held)
+        held_out[held] = back.inverse(level + slope * z[held])
+    level, slope = fit(known)
+    back = replace(back, center=back.center + back.unit * level, unit=back.unit * slope)
+    return replace(head, transform=back), held_out, slope
+
+
+def _with_gains(
+    raw: Batch,
+    channels: Mapping[int, Channels],
+    gains: Mapping[int, float],
+    references: Array,
+    samples: Array,
+) -> Learnt:
+    recipe, corrections = raw.recipe, {}
+    batch = raw.changed({k: gains[k] * raw.inputs[k] for k in channels})
+    for k, own in channels.items():
+        batch = batch.changed({k: batch.inputs[k] + _offset(batch, k, references)})
+        old, new = (b.inputs[k].mean(axis=0)[own.used] for b in (batch, raw))
+        local, none = gains[k] * sparse.eye_array(len(old), format="csr"), np.zeros((0, len(old)))
+        corrections[k] = Correction(old, new, local, none.T, none)
+    features, heads, errors = batch.features, [], []
+    rows = {f"gain of {recipe.layout.items[k].name}": gain for k, gain in gains.items()}
+    numbers = recipe.numbers, recipe.screen.intervals, references.T, response_names(recipe)
+    for head, interval, y, name in zip(*numbers, strict=False):
+        adjusted, held_out, rows[f"slope of {name}"] = _adjusted(head, features, y, samples)
+        before = raw.features
+        rows[f"bias of {name}"] = float(np.nanmean(head.mean(before)[:, 0] - y))
+        heads.append(adjusted)
+        errors.append(interval.transform.forward(held_out) - interval.transform.forward(y))
+    apart = features - features.mean(axis=0)
+    if recipe.classes is not None:
+        codes = pd.factorize(np.nan_to_num(references[:, 0], nan=-1))[0]
+        apart = features - pd.DataFrame(features).groupby(codes).transform("mean").to_numpy()
+    count = samples.max() + 1
+    evidence = Evidence(False, samples, None, apart * count / (count - 1), errors)
+    table = pd.Series(rows, name="value").rename_axis("correction").to_frame()
+    return Learnt(replace(recipe, heads=tuple(heads) or recipe.heads), corrections, evidence, table)
+
+
+def learn_from_references(
+    recipe: Recipe,
+    standards: Batch,
+    channels: Mapping[int, Channels],
+    references: Array,
+    samples: Array,
+) -> Learnt:
+    """An offset for each input, and a gain if its unit has changed; then the heads' lines."""
+    tables = {k: own.spread(own.gather(standards.inputs[k])) for k, own in channels.items()}
+    raw = replace(standards.changed(tables), recipe=recipe)
+    plain = _with_gains(raw, channels, dict.fromkeys(channels, 1.0), references, samples)
+    gains = {
+        k: gain_between(found.old, found.new, channels[k].slope is not None)
+        for k, found in plain.corrections.items()
+    }
+    if all(abs(np.log(gain)) < np.log(_OTHER_SCALE) for gain in gains.values()):
+        return plain
+    scaled = _with_gains(raw, channels, gains, references, samples)
+
+    def loss(learnt: Learnt) -> float:
+        return float(np.nanmean(np.square(learnt.evidence.errors)))
+
+    # A slope mends a moderate gain, but the flags of another unit would stay wrong.
+    huge = any(abs(np.log(gain)) > np.log(3) for gain in gains.values())
+    margin = 1 / _OTHER_SCALE if huge else _OTHER_SCALE
+    better = huge if recipe.classes is not None else margin**2 * loss(scaled) < loss(plain)
+    return scaled if better else plain

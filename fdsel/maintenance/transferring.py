@@ -1,0 +1,185 @@
+"""Moving a model to a second instrument."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.types import Data, Target
+from fdsel.estimator.base import adopt
+from fdsel.estimator.pipeline import make_pipeline
+from fdsel.maintenance.accuracy import calibration_size, usual_score
+from fdsel.maintenance.batch import (
+    Batch,
+    Model,
+    curve_inputs,
+    read_references,
+    response_names,
+    unpack,
+)
+from fdsel.maintenance.channels import Channels, as_map, match_channels
+from fdsel.maintenance.paired import Learnt, in_step, learn_from_pairs
+from fdsel.maintenance.rebuild import new_layout, rebuild, typical_width
+from fdsel.maintenance.referenced import learn_from_references
+from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.threads import single_blas
+from fdsel.prediction.layout import Features
+from fdsel.prediction.recipe import Recipe
+from fdsel.study.find import Labels
+
+_FEWEST, _ENOUGH = 3, 8
+_MUCH_WORSE = 2.0
+_USELESS = 0.8  # of the response's deviation
+_AGREEMENT = 0.8
+
+
+def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards: Data) -> Batch:
+    """On the new instrument's own axis."""
+    curves = [Features(k, (as_map(own.weights),)) for k, own in channels.items()]
+    others = [part for part in recipe.features if part.input not in channels]
+    return Batch.read(Recipe(new_layout(recipe, channels), (*curves, *others)), standards)
+
+
+def _require_enough(samples: Array, what: str) -> None:
+    if (count := len(np.unique(samples))) < _FEWEST:
+        raise ValueError(
+            f"A transfer needs at least {_FEWEST} different {what}, to tell how good it is; got "
+            f"{count}. Ten that span the range are best: see fdsel.choose_samples."
+        )
+
+
+def _number_figures(old: Recipe, learnt: Learnt, features: Array) -> pd.DataFrame:
+    """In the response's units, at the level of the standards."""
+    rows, evidence = [], learnt.evidence
+    for head, interval, errors in zip(
+        learnt.recipe.numbers, old.screen.intervals, evidence.errors, strict=True
+    ):
+        scale = interval.transform
+        middle = np.median(scale.forward(head.mean(features)))
+        before = usual_score(interval, calibration_size(old)) * typical_width(interval)
+        own = np.sqrt(np.nanmean(errors**2))
+        sizes = np.array([before, np.sqrt(evidence.join(before**2, own**2)), own])
+        rows.append((scale.inverse(middle + sizes) - scale.inverse(middle - sizes)) / 2)
+    return pd.DataFrame(rows, response_names(old), ["before", "after", "standards"])
+
+
+def _spreads(recipe: Recipe) -> Iterator[float]:
+    """About the deviation of each response in the calibration set."""
+    for interval in recipe.screen.intervals:
+        yield float(np.ptp(interval.transform.inverse(np.array([-1.0, 1.0])))) / 2
+
+
+def _cautions(
+    old: Recipe, new: Recipe, channels: Mapping[int, Channels], figures: pd.DataFrame, count: int
+) -> Iterator[str]:
+    if count < _ENOUGH:
+        yield (
+            f"{count} standards are too few to trust the correction or its error. Use ten or more."
+        )
+    for own in channels.values():
+        if own.absent:
+            yield f"The new instrument lacks {own.absent}, which the model reads."
+    if len(new.screen.residuals) < len(old.screen.residuals):
+        yield "The source lacks part of the spectrum, so foreign bands can no longer be flagged."
+    remedy = "Check that each standard is the sample it should be, or calibrate on this instrument."
+    if "agreement" in figures:
+        if (share := figures["agreement"].iloc[0]) < _AGREEMENT:
+            yield f"The instruments are too different: {share:.0%} of the classes agree. {remedy}"
+        return
+    for (name, row), spread in zip(figures.iterrows(), _spreads(old), strict=True):
+        change = f"the error of {name} grows from {row['before']:.2g} to about {row['after']:.2g}"
+        if row["after"] > max(_USELESS * spread, 1.3 * row["before"]):
+            yield (
+                f"The instruments are too different: {change}, which is little better than a "
+                f"guess. {remedy}"
+            )
+        elif row["after"] > _MUCH_WORSE * row["before"]:
+            yield f"The instruments differ much: {change}. More standards may help."
+
+
+def transfer(
+    model: Model,
+    standards: Data,
+    *,
+    source: "Data | None" = None,
+    y: "Target | None" = None,
+    groups: Labels = None,
+) -> Any:
+    """A model for a second instrument, or for the same one after a change.
+
+    It needs no calibration data, and leaves `model` as it is. Each of its `cautions_` is also
+    given as a warning.
+
+    Args:
+        model: Any fitted or loaded predictor of fdsel's, even a transferred one.
+        standards: A few samples, measured on the new instrument. Its axis may be another.
+        source: The same samples on the old instrument, under the same names or in the same order.
+        y: Instead of `source`, their references, with NaN for a gap.
+        groups: Labels shared by scans of one standard. They are also found from names and values.
+
+    Returns:
+        A `TransferredRegressor` or `TransferredClassifier`, which takes the new instrument's
+        curves. Steps of other libraries stay before it, in a pipeline.
+
+    Examples:
+        >>> import fdsel
+        >>> tecator = fdsel.datasets.load_tecator()
+        >>> X, fat = tecator.frame, tecator.table["fat"]
+        >>> model = fdsel.LMDCRegressorCV().fit(X[:129], fat[:129])
+        >>> other = 0.9 * X + X.columns.to_numpy() / 1000
+        >>> moved = transfer(model, other[:10], source=X[:10])
+        >>> bool(abs(moved.predict(other) - model.predict(X)).max() < 1e-6)
+        True
+    """
+    if (source is None) == (y is None):
+        raise ValueError(
+            "Give either source=, the standards as the old instrument measured them, or y=, their "
+            "reference values; and not both."
+        )
+    whole = unpack(model)
+    recipe, standards = whole.recipe, whole.prepare(standards)
+    curves, old = curve_inputs(recipe), None
+    if not curves and (source is not None or recipe.classes is not None):
+        raise ValueError("The model reads no curves. Only a number can be corrected, with y=.")
+    if source is not None:
+        try:
+            old = Batch.read(recipe, whole.prepare(source))
+        except ValueError as error:
+            raise ValueError(f"In the source, from the old instrument: {error}") from error
+    have = recipe.watched if old is None else old.have
+    channels = {k: match_channels(recipe, k, standards, have[k]) for k in curves}
+    new = _read_standards(recipe, channels, standards)
+    references = None if y is None else read_references(recipe, y, len(new))
+    samples = new.design(references, groups).samples
+    _require_enough(samples, "standards")
+    with single_blas():
+        if references is None:
+            assert old is not None
+            learnt = learn_from_pairs(old := in_step(old, new), new, channels, samples)
+        else:
+            for name, column in zip(response_names(recipe), references.T, strict=True):
+                _require_enough(samples[~np.isnan(column)], f"standards with a reference of {name}")
+            learnt = learn_from_references(recipe, new, channels, references, samples)
+        moved = rebuild(learnt.recipe, new, channels, learnt.corrections, learnt.evidence)
+    features = moved.matrix(new.inputs)
+    if recipe.classes is None:
+        result, figures = TransferredRegressor(), _number_figures(recipe, learnt, features)
+    else:
+        if old is None:
+            wanted = np.ravel(references)
+        else:
+            wanted = recipe.mean(old.features).argmax(axis=1)
+            features = old.features + learnt.evidence.features
+        agrees = (recipe.mean(features).argmax(axis=1) == wanted)[~np.isnan(wanted)]
+        figures = pd.DataFrame({"agreement": [agrees.mean()]}, response_names(recipe))
+        result = TransferredClassifier()
+    adopt(result, moved)
+    result.n_standards_, result.corrections_ = learnt.evidence.count, learnt.table
+    result.figures_ = figures.rename_axis("response")
+    result.cautions_ = list(_cautions(recipe, moved, channels, figures, result.n_standards_))
+    for line in result.cautions_:
+        warnings.warn(line, stacklevel=2)
+    return make_pipeline(*whole.before, result) if whole.before else result
