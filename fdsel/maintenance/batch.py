@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.covariates import level_text
@@ -21,7 +21,7 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
 
-Model = BaseEstimator | Recipe
+Model: TypeAlias = BaseEstimator | Recipe
 
 
 def unpack(model: Model) -> Flattened:
@@ -34,8 +34,8 @@ def unpack(model: Model) -> Flattened:
             return found
         require_fitted([*leaves(model)][-1], "n_features_in_")
     raise TypeError(
-        f"Expected a fitted predictor of fdsel's, but got {type(model).__name__}. Pass a regressor, "
-        "a classifier, or a pipeline that ends in one; read a model file with fdsel.load."
+        f"Expected a fitted predictor of fdsel's, but got {type(model).__name__}. Pass a "
+        "regressor, a classifier, or a pipeline that ends in one. fdsel.load reads a model file."
     )
 
 
@@ -133,5 +133,4 @@ class Batch:
         if references is not None and self.recipe.classes is not None:
             classes, codes = np.unique(known[:, 0], return_inverse=True)
             response = Response(codes, classes)
-        names: ArrayLike | None = self.names
-        return find_design(values, response, groups, names=names, series=False)
+        return find_design(values, response, groups, names=self.names, series=False)

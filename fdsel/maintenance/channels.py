@@ -9,18 +9,17 @@ from fdsel.curves.covariates import has_names
 from fdsel.curves.cover import describe_ranges
 from fdsel.curves.layout import SAME_POSITION, Layout, differing_positions, local_steps
 from fdsel.curves.read import read_columns
-from fdsel.curves.types import Data
+from fdsel.maintenance.drift import FEWEST_CHANNELS
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches, segments
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import LinearMap, Run
+from fdsel.study.rows import Predictors
 
 _NANOMETRES = {"nm": 1.0, "um": 1e3}
 _WAVENUMBER = "cm-1"
-_FINER = 3  # times as many channels, past which they are averaged and not just interpolated
-_FEWEST_CHANNELS = 20
 _MOST_UNCOVERED = 0.5
 
 
@@ -50,14 +49,15 @@ def _in_units(new: Layout, old: Layout) -> Array:
 def _interpolation(new: Layout, old: Layout) -> tuple[sparse.csr_array, Array]:
     """The weights (old, new), and which old positions the new axis reaches.
 
-    Past its ends the last channel stands in, since it at least follows the baseline.
+    A much finer axis is averaged. Past its ends the last channel stands in, since it
+    at least follows the baseline.
     """
     order = np.argsort(positions := _in_units(new, old))
     given, axis = positions[order], old.axis
     place = np.interp(axis, given, np.arange(len(given)))
     place = np.where(np.abs(place - place.round()) <= SAME_POSITION, place.round(), place)
     ratio = local_steps(axis) / np.interp(axis, given, local_steps(given))
-    half = np.where(ratio >= _FINER, np.minimum(ratio, len(given)), 1.0)[:, None]
+    half = np.clip(ratio / 2, 1, len(given))[:, None]
     reach = int(np.ceil(half.max()))
     nodes = np.floor(place)[:, None] + np.arange(1 - reach, reach + 1)
     weights = np.maximum(1 - np.abs(nodes - place[:, None]) / half, 0)
@@ -140,8 +140,8 @@ def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_a
             return moved, same, whole
     if not (new.labelled and old.labelled):
         raise ValueError(
-            f"The standards have {len(new.axis)} points and the model {item.size}, and bare columns "
-            "do not say how they correspond. Label the columns of both with their positions."
+            f"The standards have {len(new.axis)} points and the model {item.size}, and bare "
+            "columns do not say how they correspond. Label those of both with their positions."
         )
     if item.optics is None:
         return moved, *_interpolation(new, old)
@@ -150,7 +150,7 @@ def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_a
     return moved, sparse.csr_array(filters) @ weights, filters @ covered > 0.9 * filters.sum(axis=1)
 
 
-def match_channels(recipe: Recipe, k: int, standards: Data, have: Array) -> Channels:
+def match_channels(recipe: Recipe, k: int, standards: Predictors, have: Array) -> Channels:
     """For the recipe's input k, of which the old instrument's curves `have` some channels."""
     item, needed = recipe.layout.items[k], recipe.needed[k]
     assert item.layout is not None and item.fitted is not None
@@ -169,6 +169,6 @@ def match_channels(recipe: Recipe, k: int, standards: Data, have: Array) -> Chan
     if moved.optics is None:
         seen = abs(weights).T @ (used & item.allowed) > 0
         moved = replace(moved, ignored=np.flatnonzero(~seen))
-    banded = item.optics is not None or used.sum() < _FEWEST_CHANNELS
+    banded = item.optics is not None or used.sum() < FEWEST_CHANNELS
     slope = None if banded else _slope(item.layout.axis, used)
     return Channels(moved, used, weights[np.flatnonzero(used)], slope, absent)

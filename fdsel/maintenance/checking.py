@@ -22,10 +22,9 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.series import time_order
 
-_MEASURES = ("leverage", "spectral_residual", "spectral_scale", "class_distance")
+_MEASURES = ("leverage", "spectral_residual", "class_distance")
 _CONCLUSIVE = 5  # references, below which the spectra have a say too
 _ADVISED = 20
-_STANDARDS = "ten samples that span the range"
 
 
 def _scans(batch: Batch, references: Array, design: StudyDesign) -> Iterator[Scans]:
@@ -35,8 +34,11 @@ def _scans(batch: Batch, references: Array, design: StudyDesign) -> Iterator[Sca
         odds, known = recipe.mean(features), references[:, 0]
         best = odds.argmax(axis=1)
         yield Scans(known, best, 1 - odds.max(axis=1), best == known, design)
+        return
     count = calibration_size(recipe)
-    for head, interval, y in zip(recipe.numbers, recipe.screen.intervals, references.T):  # noqa: B905
+    for head, interval, y in zip(
+        recipe.numbers, recipe.screen.intervals, references.T, strict=True
+    ):
         mean = head.mean(features)[:, 0]
         lower, upper = interval.bounds(head, features, mean, accuracy.LEVEL)
         expected = accuracy.expected_errors(head, interval, features, count)
@@ -49,13 +51,15 @@ def _with_references(scans: Scans, order: Array, numbers: bool) -> Scans | None:
     design = scans.design.take(rows)
     if numbers and not np.ptp(scans.reference[rows]):  # a control sample, scanned again and again
         design = replace(design, samples=np.zeros(len(rows), np.intp), batches=None)
-    return Scans(*(column[rows] for column in scans[:4]), design)  # type: ignore[call-arg]
+    return Scans._make([*(column[rows] for column in scans[:4]), design])
 
 
 def _chart(
     batch: Batch, every: Sequence[Scans], flags: dict[str, Array], time: Array, order: Array
 ) -> pd.DataFrame:
     measures = [flags[name] for name in _MEASURES if name in flags]
+    if "spectral_scale" in flags:  # it is far from 0 for every curve, so it counts only as a fault
+        measures.append(np.where(flags["spectral_scale"] > 1, flags["spectral_scale"], np.nan))
     distance = reduce(np.fmax, measures, np.full(len(batch), np.nan))
     parts = []
     for name, scans in zip(response_names(batch.recipe), every, strict=True):
@@ -80,7 +84,7 @@ def _remedy(errors: Sequence[Finding], drift: Sequence[Finding], holds: bool, te
         if drift:
             return "The spectra have moved, but not the errors. Look at the instrument; check soon."
         return "Keep using the model."
-    again = f"transfer the model, with {_STANDARDS} that were scanned before and after the change"
+    again = "transfer the model with about ten standards, scanned before and after the change"
     if not errors:
         confirm = "" if tested else "Confirm it with reference values. "
         return f"{confirm}Look at the instrument. If it has changed for good, {again}."

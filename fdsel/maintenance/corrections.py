@@ -90,7 +90,7 @@ def _ridge_paths(points: Array, targets: Array, penalties: Sequence[float]) -> l
 def _further(
     corrected: Array, differences: Array, effects: Array, metric: Array
 ) -> Iterator[tuple[str, Array]]:
-    """Ways to predict, from the `corrected` curves, how much of each effect is still to be added."""
+    """Ways to predict, from the `corrected` curves, how much of each effect to add."""
     n, scores = len(corrected), differences @ effects
     size = np.sum(corrected**2) / n
     paths = _ridge_paths(corrected, scores, [size * ridge for ridge in _DIRECT_RIDGES.values()])

@@ -29,7 +29,7 @@ _SHARES = {"gain (%)": 0.6, "offset": 0.1, "axis shift": 0.1, "share unusual": 0
 _MATTERS = 0.5  # of the expected error
 _CLEAR = 1.5  # standard deviations, for a fault that leaves the predictions as they are
 _USUAL_FLAGS = 0.1
-_FEWEST_CHANNELS = 20  # fewer are separate bands, which have no slope along the axis
+FEWEST_CHANNELS = 20  # fewer are separate bands, which have no slope along the axis
 
 
 def scatter_of(check: Residual, scaled: Array) -> Scatter:
@@ -63,7 +63,7 @@ def _faults(item: Input, mean: Array) -> Iterator[tuple[str, Array, float]]:
     """What one unit of each fault adds to the mean curve, and a small amount of it."""
     yield "gain (%)", mean / 100, 0.1
     yield "offset", np.ones(len(mean)), 1e-3 * (float(np.abs(mean).max()) or 1.0)
-    if item.layout is not None and item.optics is None and item.size >= _FEWEST_CHANNELS:
+    if item.layout is not None and item.optics is None and item.size >= FEWEST_CHANNELS:
         axis, slope = item.layout.axis, np.zeros(len(mean))
         for part in allowed_stretches(axis, item.allowed):
             if part.stop - part.start > 1:
@@ -120,7 +120,8 @@ def drift_tests(
     batch: Batch, flags: dict[str, Array], design: StudyDesign, alpha: float
 ) -> list[Finding]:
     """The tests that need no references. `flags` are the screen's, for each row."""
-    screen, found, n = batch.recipe.screen, [], design.n_samples
+    screen, n = batch.recipe.screen, design.n_samples
+    found: list[Finding] = []
     if n >= FEWEST:
         skipped = screen.impossible(batch.have)
         checks = [c for c in screen.residuals if not any(c is other for other in skipped)]

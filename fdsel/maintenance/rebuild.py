@@ -20,7 +20,8 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import LinearMap, Standardize, fold
 
 _FOLDS = 10
-_MOST_NEW_AXES = 5
+_MOST_NEW_AXES = 10
+_CENTRAL = 0.4  # a low leverage
 _Distance = TypeVar("_Distance", Leverage, Membership)
 
 
@@ -41,6 +42,7 @@ class Evidence:
         curves: For each input, the curves that they should be; None where that is not known.
         features: The held-out differences in the feature matrix.
         errors: For each number, the held-out errors on the scale of its interval.
+        middle: Without pairs, the mean of their features.
     """
 
     paired: bool
@@ -48,6 +50,7 @@ class Evidence:
     curves: Mapping[int, Array] | None
     features: Array
     errors: Sequence[Array]
+    middle: Array | None = None
 
     @property
     def count(self) -> int:
@@ -86,9 +89,17 @@ def _squares(check: Leverage | Membership, differences: Array) -> Array:
     return np.sum((differences[:, check.columns] @ check.whitening) ** 2, axis=1)
 
 
+def _center(check: Leverage, evidence: Evidence, first: int) -> Array:
+    """The standards' mean, if an offset could not bring that among the ordinary samples."""
+    if evidence.middle is None or check.hat(evidence.middle[None, first:])[0] <= 1:
+        return check.center
+    return np.asarray(evidence.middle[first:][check.columns])
+
+
 def _widened(check: _Distance, evidence: Evidence, first: int = 0) -> _Distance:
     extra = evidence.limit(_squares(check, evidence.features[:, first:]))
-    return replace(check, limit=float(evidence.join(check.limit, extra)))
+    center = {"center": _center(check, evidence, first)} if isinstance(check, Leverage) else {}
+    return replace(check, limit=float(evidence.join(check.limit, extra)), **center)
 
 
 def _head(head: Head, evidence: Evidence) -> Head:
@@ -99,9 +110,9 @@ def _head(head: Head, evidence: Evidence) -> Head:
     return replace(head, restraint=replace(head.restraint, leverage=leverage))
 
 
-def typical_width(interval: Interval) -> float:
-    """What an interval's factors are multiplied by, for an ordinary sample."""
-    return 1.0 if interval.leverage is None else float(np.sqrt(1 + interval.weight))
+def widening(interval: Interval, reach: float = 1.0) -> float:
+    """What an interval's factors are multiplied by; by default, for an ordinary sample."""
+    return 1.0 if interval.leverage is None else float(np.sqrt(1 + interval.weight * reach))
 
 
 def _interval(interval: Interval, head: NumberHead, errors: Array, evidence: Evidence) -> Interval:
@@ -110,11 +121,14 @@ def _interval(interval: Interval, head: NumberHead, errors: Array, evidence: Evi
     extra = student(interval.levels, count - 1) * np.sqrt(np.mean(errors[known] ** 2))
     # Without pairs, the level was found from these few references, and has their error.
     own = interval.factors**2 * (1 if evidence.paired else 1 + 1 / count)
-    factors = np.sqrt(evidence.join(own, (extra / typical_width(interval)) ** 2))
+    # The new error must be covered near the centre too, where the interval is narrowest.
+    factors = np.sqrt(evidence.join(own, (extra / widening(interval, _CENTRAL)) ** 2))
     if (leverage := interval.leverage) is not None:
         usual = _squares(leverage, evidence.features[:, head.first :]).mean()
         whitening = leverage.whitening / np.sqrt(evidence.join(1.0, usual))
-        leverage = replace(leverage, whitening=whitening)
+        leverage = replace(
+            leverage, center=_center(leverage, evidence, head.first), whitening=whitening
+        )
     return replace(interval, factors=factors, leverage=leverage)
 
 
@@ -131,10 +145,13 @@ def _scale(check: Scale, channels: Channels, correction: Correction, values: Arr
     return replace(check, center=rounded(center, 3), spread=rounded(carried(check.spread[used]), 3))
 
 
-def _residual(check: Residual, local: LinearMap, values: Array, evidence: Evidence) -> Residual:
+def _residual(
+    check: Residual, local: LinearMap, values: Array, evidence: Evidence, share: float
+) -> Residual:
     """It sees only the local correction, since the rest would wipe out part of a foreign band.
 
-    The ways in which the standards still differ become further axes.
+    The ways in which the standards still differ become further axes. The transfer has that `share`
+    in the variance of the predictions, and only so much rests on the few standards.
     """
     moved, count = replace(check, steps=(local, *check.steps)), evidence.count
     differences = moved.scaled(values)
@@ -142,7 +159,7 @@ def _residual(check: Residual, local: LinearMap, values: Array, evidence: Eviden
         differences -= check.scaled(evidence.curves[check.input])
     scores = differences @ check.axes
     rest = differences - scores @ check.axes.T
-    rank = min(_MOST_NEW_AXES, count // 3, max(0, rest.shape[1] // 2 - check.axes.shape[1]))
+    rank = min(_MOST_NEW_AXES, count - 2, max(0, rest.shape[1] // 2 - check.axes.shape[1]))
     squares = np.empty(len(rest))
     for held in held_out_rows(evidence.samples):
         center = rest[~held].mean(axis=0)
@@ -152,12 +169,16 @@ def _residual(check: Residual, local: LinearMap, values: Array, evidence: Eviden
     # Where the instruments agree, the rest is rounding, which is not orthogonal to the old axes.
     axes, singular = principal_axes(rest - rest.mean(axis=0), rank)
     axes, scatter = axes[:, singular > 1e-5], check.scatter
+    if scatter is None and not evidence.paired:  # the standards alone can stand in for it
+        scatter = Scatter(count, np.zeros(check.axes.shape[1]), 1e-7)
     if scatter is not None:
         along = np.sqrt(evidence.join(scatter.along**2, scores.var(axis=0, ddof=1)))
         beyond = float(np.sqrt(evidence.join(scatter.beyond**2, squares.mean())))
         further = np.hypot((rest @ axes).std(axis=0, ddof=1), scatter.along.min(initial=beyond))
+        share = max(share, 1 - np.sum(scatter.along**2 / (along**2 + 1e-300)) / (len(along) or 1))
+        worth = round(1 / ((1 - share) / scatter.count + share / count))
         scatter = Scatter(
-            min(count, scatter.count), np.r_[along, further] / factor, beyond / factor
+            min(worth, scatter.count), np.r_[along, further] / factor, beyond / factor
         )
     axes = np.hstack([check.axes, axes.round(10)])
     return replace(moved, axes=axes, limit=check.limit * factor, scatter=scatter)
@@ -174,6 +195,12 @@ def rebuild(
     layout, screen, values = new_layout(recipe, channels), recipe.screen, standards.inputs
     steps = {k: _step(channels[k], corrections[k]) for k in channels}
 
+    numbers = zip(screen.intervals, recipe.numbers, evidence.errors, strict=True)
+    intervals = tuple(_interval(*parts, evidence) for parts in numbers)
+    pairs = zip(screen.intervals, intervals, strict=True)
+    shares = [1 - (old.factors[0] / (new.factors[0] or 1.0)) ** 2 for old, new in pairs]
+    share = max(shares, default=0.0) if evidence.paired else 1.0
+
     def behind(part: Features) -> Features:
         if (k := part.input) not in steps:
             return part
@@ -186,18 +213,19 @@ def rebuild(
     def residual(check: Residual) -> Residual:
         if (k := check.input) not in steps:
             return check
-        return _residual(check, _local_step(channels[k], corrections[k]), values[k], evidence)
+        return _residual(
+            check, _local_step(channels[k], corrections[k]), values[k], evidence, share
+        )
 
     have = [channels[k].used if k in steps else x for k, x in enumerate(recipe.watched)]
     lost = screen.impossible(have)
-    numbers = zip(screen.intervals, recipe.numbers, evidence.errors, strict=True)
     screen = replace(
         screen,
         scales=tuple(map(scale, screen.scales)),
         residuals=tuple(residual(c) for c in screen.residuals if not any(c is x for x in lost)),
         leverages=tuple(_widened(check, evidence) for check in screen.leverages),
         memberships=tuple(_widened(check, evidence) for check in screen.memberships),
-        intervals=tuple(_interval(*parts, evidence) for parts in numbers),
+        intervals=intervals,
     )
     features, heads = map(behind, recipe.features), (_head(h, evidence) for h in recipe.heads)
     return replace(recipe, layout=layout, features=(*features,), heads=(*heads,), screen=screen)

@@ -51,8 +51,8 @@ def _misfits(recipe: Recipe, features: Array, references: Array) -> Array:
     )
 
 
-def _offset(batch: Batch, k: int, references: Array) -> Array:
-    """What to add to the curves of input k, whose axis is the model's."""
+def _offset(batch: Batch, k: int, references: Array | None = None) -> Array:
+    """What to add to input k, on the model's axis; without references, to match the means."""
     recipe, values = batch.recipe, batch.inputs[k]
     if (check := next((c for c in recipe.screen.residuals if c.input == k), None)) is None:
         return np.zeros(values.shape[1])
@@ -63,12 +63,15 @@ def _offset(batch: Batch, k: int, references: Array) -> Array:
     wanted = np.column_stack([-scaled.mean(axis=0), check.axes * along])
     offset, *directions = (tangent @ np.linalg.solve(gram, wanted)).T
 
+    if references is None or not directions:
+        return np.asarray(offset)
+
     def misfit(change: Array) -> Array:
         features = batch.changed({k: values + change}).features
         return np.asarray(np.nanmean(_misfits(recipe, features, references), axis=0))
 
     # Gauss-Newton steps to the likeliest ordinary curve that has the standards' mean references.
-    for _ in range(_ROUNDS if directions else 0):
+    for _ in range(_ROUNDS):
         now = misfit(offset)
         slopes = np.array([misfit(offset + _NUDGE * x) - now for x in directions]) / _NUDGE
         steps = np.linalg.solve(slopes.T @ slopes + 0.1 * np.eye(len(now)), -now)
@@ -131,8 +134,7 @@ def _with_gains(
     numbers = recipe.numbers, recipe.screen.intervals, references.T, response_names(recipe)
     for head, interval, y, name in zip(*numbers, strict=False):
         adjusted, held_out, rows[f"slope of {name}"] = _adjusted(head, features, y, samples)
-        before = raw.features
-        rows[f"bias of {name}"] = float(np.nanmean(head.mean(before)[:, 0] - y))
+        rows[f"bias of {name}"] = float(np.nanmean(head.mean(raw.features)[:, 0] - y))
         heads.append(adjusted)
         errors.append(interval.transform.forward(held_out) - interval.transform.forward(y))
     apart = features - features.mean(axis=0)
@@ -140,7 +142,8 @@ def _with_gains(
         codes = pd.factorize(np.nan_to_num(references[:, 0], nan=-1))[0]
         apart = features - pd.DataFrame(features).groupby(codes).transform("mean").to_numpy()
     count = samples.max() + 1
-    evidence = Evidence(False, samples, None, apart * count / (count - 1), errors)
+    apart *= count / (count - 1)  # as if each were held out
+    evidence = Evidence(False, samples, None, apart, errors, features.mean(axis=0))
     table = pd.Series(rows, name="value").rename_axis("correction").to_frame()
     return Learnt(replace(recipe, heads=tuple(heads) or recipe.heads), corrections, evidence, table)
 
@@ -156,10 +159,11 @@ def learn_from_references(
     tables = {k: own.spread(own.gather(standards.inputs[k])) for k, own in channels.items()}
     raw = replace(standards.changed(tables), recipe=recipe)
     plain = _with_gains(raw, channels, dict.fromkeys(channels, 1.0), references, samples)
-    gains = {
-        k: gain_between(found.old, found.new, channels[k].slope is not None)
-        for k, found in plain.corrections.items()
-    }
+    gains = {}
+    for k, own in channels.items():
+        new = raw.inputs[k].mean(axis=0)
+        old = new + _offset(raw, k)
+        gains[k] = gain_between(old[own.used], new[own.used], own.slope is not None)
     if all(abs(np.log(gain)) < np.log(_OTHER_SCALE) for gain in gains.values()):
         return plain
     scaled = _with_gains(raw, channels, gains, references, samples)

@@ -1,6 +1,7 @@
 """What a recipe's steps do to a small change in a curve."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def sensitivity(recipe: Recipe, k: int, curve: Array) -> Array:
         weights = np.zeros((recipe.edges[-1], scores := check.whitening.shape[1]))
         weights[check.columns] = check.whitening * np.sqrt(scores / len(checks))
         parts.append(np.zeros((len(curve), scores)))
-        for part, start, stop in zip(recipe.features, recipe.edges, recipe.edges[1:]):  # noqa: B905
+        for part, (start, stop) in zip(recipe.features, pairwise(recipe.edges), strict=True):
             if part.input == k and weights[start:stop].any():
                 parts[-1] += pull_back(part.steps, curve, weights[start:stop])
     return np.hstack(parts)

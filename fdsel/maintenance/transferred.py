@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import pandas as pd
 
-from fdsel.estimator.base import Estimator
+from fdsel.estimator.base import Estimator, require_fitted
 from fdsel.estimator.predictors import Classifier, Regressor
 
 
@@ -25,7 +25,8 @@ class Transferred(Estimator):
 
     def summary(self) -> str:
         """The errors to expect, and any cautions."""
-        figures = self._recipe and self.figures_.to_string(float_format="{:.3g}".format)
+        require_fitted(self)
+        figures = self.figures_.to_string(float_format="{:.3g}".format)
         lines = [f"Transferred with {self.n_standards_} standards.", figures]
         return "\n".join([*lines, *(f"Caution: {line}" for line in self.cautions_)])
 

@@ -21,7 +21,7 @@ from fdsel.maintenance.batch import (
 )
 from fdsel.maintenance.channels import Channels, as_map, match_channels
 from fdsel.maintenance.paired import Learnt, in_step, learn_from_pairs
-from fdsel.maintenance.rebuild import new_layout, rebuild, typical_width
+from fdsel.maintenance.rebuild import new_layout, rebuild, widening
 from fdsel.maintenance.referenced import learn_from_references
 from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
 from fdsel.numerics.arrays import Array
@@ -59,7 +59,7 @@ def _number_figures(old: Recipe, learnt: Learnt, features: Array) -> pd.DataFram
     ):
         scale = interval.transform
         middle = np.median(scale.forward(head.mean(features)))
-        before = usual_score(interval, calibration_size(old)) * typical_width(interval)
+        before = usual_score(interval, calibration_size(old)) * widening(interval)
         own = np.sqrt(np.nanmean(errors**2))
         sizes = np.array([before, np.sqrt(evidence.join(before**2, own**2)), own])
         rows.append((scale.inverse(middle + sizes) - scale.inverse(middle - sizes)) / 2)
@@ -168,9 +168,8 @@ def transfer(
     if recipe.classes is None:
         result, figures = TransferredRegressor(), _number_figures(recipe, learnt, features)
     else:
-        if old is None:
-            wanted = np.ravel(references)
-        else:
+        wanted = np.empty(0) if references is None else references[:, 0]
+        if old is not None:
             wanted = recipe.mean(old.features).argmax(axis=1)
             features = old.features + learnt.evidence.features
         agrees = (recipe.mean(features).argmax(axis=1) == wanted)[~np.isnan(wanted)]

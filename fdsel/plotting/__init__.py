@@ -1,5 +1,6 @@
 """Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
 
+from fdsel.plotting.control import plot_control
 from fdsel.plotting.curves import plot_dcor, plot_spectra, plot_stability
 from fdsel.plotting.frontier import plot_frontier
 from fdsel.plotting.models import (
@@ -14,6 +15,7 @@ from fdsel.plotting.validation import plot_confusion, plot_predicted, plot_resid
 __all__ = [
     "plot_beta",
     "plot_confusion",
+    "plot_control",
     "plot_dcor",
     "plot_effect",
     "plot_forward_path",

@@ -127,6 +127,8 @@ def objection_to_fit(folder: Path, names: Sequence[str], targets: Sequence[str])
     theirs = _model_targets(model)
     if theirs and sorted(theirs) != sorted(targets):
         return f"{model} is a model of {', '.join(map(repr, theirs))}"
+    if theirs and _stamps(model) and seal.get(MODEL) != file_digest(model):
+        return f"{model} was written by fdsel transfer"
     if seal and seal.get("for") != _purpose("fit", targets):
         return f"{folder} holds the results for another target"
     for path in filter(os.path.lexists, (folder / name for name in names)):

@@ -12,10 +12,9 @@ from fdsel.io.readers import blaming
 from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
-from fdsel.prediction.layout import Input
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.recipe import Recipe
-from fdsel.workflow.inputs import Reading, Tell, load
+from fdsel.workflow.inputs import Dataset, Reading, Tell, load
 from fdsel.workflow.outputs import OutputFile
 
 
@@ -38,21 +37,26 @@ def _predictor(
     return partial(apply, unknown=unknown), list(dict.fromkeys([*labels, unknown]))
 
 
-def _channels(recipe: Recipe | None) -> list[float]:
+def known_channels(recipe: Recipe | None) -> list[float]:
+    """The positions that tell a reader which few columns are the spectrum."""
     needed = zip(recipe.layout.items, recipe.needed, strict=True) if recipe else ()
     return sorted({x for item, used in needed if item.layout for x in item.layout.axis[used]})
 
 
-def _predict(
-    apply: Callable[[Data], Table],
-    source: Path,
-    items: Sequence[Input],
-    covariates: dict[Hashable, object],
-    curves: Data,
+def as_predictors(recipe: Recipe | None, curves: Data, data: Dataset | None = None) -> Data:
+    """A model that was fitted on a table knows the curves by name, and takes others from `data`."""
+    items = recipe.layout.items if recipe and recipe.layout.table else ()
+    columns: dict[Hashable, object] = {item.name: curves for item in items if item.layout}
+    if data is not None:
+        columns |= {x.name: data.values(str(x.name), None) for x in items if not x.layout}
+    return columns or curves
+
+
+def _predict_image(
+    apply: Callable[[Data], Table], source: Path, recipe: Recipe | None, curves: Data
 ) -> Table:
-    """A model that was fitted on a table knows the curves by the names of its `items`."""
     with blaming(source):
-        return apply({item.name: curves for item in items if item.layout} | covariates or curves)
+        return apply(as_predictors(recipe, curves))
 
 
 def predict_file(
@@ -73,7 +77,6 @@ def predict_file(
     """
     recipe = load_recipe(model)
     apply, labels = _predictor(model, recipe, unknown)
-    items = recipe.layout.items if recipe and recipe.layout.table else ()
     targets = [str(head.name) for head in recipe.heads] if recipe else []
     inputs = [model, source, reading.get("reference")]
     output = None if out is None else OutputFile(out, "predict", targets, inputs, force)
@@ -86,12 +89,15 @@ def predict_file(
             raise ValueError(f"{source} is an image, with no names to join. Leave out --reference.")
         for note in cube.attrs.get("notes", "").splitlines():
             tell(f"{source.name}: {note}")
-        return predict_map(partial(_predict, apply, source, items, {}), cube, labels, output, tell)
+        return predict_map(
+            partial(_predict_image, apply, source, recipe), cube, labels, output, tell
+        )
     if output is not None:
         output.check()
-    data = load(source, reading, tell, drop, known=_channels(recipe))
-    others = {item.name: data.values(str(item.name), None) for item in items if not item.layout}
-    table = _predict(apply, source, items, others, data.spectra)
+    data = load(source, reading, tell, drop, known=known_channels(recipe))
+    X = as_predictors(recipe, data.spectra, data)
+    with blaming(source):
+        table = apply(X)
     if count := table["flagged"].sum():
         tell(f"{count} of {len(table)} spectra are flagged as unlike the calibration set.")
     table = table.set_axis(data.spectra.index).rename_axis("sample").reset_index()

@@ -1,0 +1,181 @@
+"""Checking a saved model on a file, transferring it, and choosing samples from a file."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fdsel
+from fdsel.curves.labels import list_some
+from fdsel.curves.types import Data
+from fdsel.estimator.pipeline import leaves
+from fdsel.io.readers import blaming
+from fdsel.io.write import csv_text, real_path
+from fdsel.maintenance.batch import Model, response_names, unpack
+from fdsel.maintenance.outcome import CheckResult
+from fdsel.maintenance.transferred import Transferred
+from fdsel.persistence.model_file import load as load_model
+from fdsel.persistence.model_file import load_recipe, model_text
+from fdsel.prediction.recipe import Recipe
+from fdsel.workflow.design import _complete, _times
+from fdsel.workflow.inputs import Dataset, Reading, Tell, load
+from fdsel.workflow.outputs import OutputFile
+from fdsel.workflow.ownership import MODEL, file_digest
+from fdsel.workflow.predict import as_predictors, known_channels
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the three commands share: a file of spectra, how to read it, and where to write."""
+
+    data: Path
+    reading: Reading
+    tell: Tell
+    out: Path | None = None
+    force: bool = False
+    drop: Sequence[str] = ()
+    groups: str | None = None
+
+    def output(self, name: str, *others: Path | None) -> OutputFile | None:
+        """Checked now. It replaces only what was made from the same file and the same model."""
+        if self.out is None:
+            return None
+        sources = [str(real_path(path)) for path in (self.data, *others) if path is not None]
+        inputs = [self.data, self.reading.get("reference"), *others]
+        (output := OutputFile(self.out, name, sources, inputs, self.force)).check()
+        return output
+
+    def load(self, recipe: Recipe | None) -> Dataset:
+        """The spectra."""
+        return load(self.data, self.reading, self.tell, self.drop, known=known_channels(recipe))
+
+    def labels(self, data: Dataset) -> pd.Series | None:
+        """The column of `groups`."""
+        return None if self.groups is None else _complete(data, self.groups, "--groups")
+
+
+def _open(path: Path) -> tuple[Model, Recipe]:
+    model = load_recipe(path) or load_model(path)
+    try:
+        return model, unpack(model).recipe
+    except TypeError as error:
+        raise ValueError(f"{path} holds a transformer, which does not predict.") from error
+
+
+def _predictors(recipe: Recipe | None, data: Dataset, named: bool = True) -> Data:
+    """Rows that are merely numbered must not pass for names."""
+    if not (named and data.named):
+        plain = data.spectra.reset_index(drop=True), data.table.reset_index(drop=True)
+        data = replace(data, spectra=plain[0], table=plain[1])
+    return as_predictors(recipe, data.spectra, data)
+
+
+def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.DataFrame | None:
+    """From the columns given, or else from those that are called like the model's responses."""
+    names = response_names(recipe)
+    if not targets:
+        targets = [x.name for x in recipe.heads if x.name is not None and x.name in data.table]
+    if set(targets) <= set(names):
+        names = list(targets)
+    elif len(targets) != len(names):
+        raise ValueError(
+            f"The model predicts {list_some(names)}. Give --target for some of those, or once for "
+            "each in that order."
+        )
+    numeric = recipe.classes is None
+    columns = [data.values(column, numeric).to_numpy() for column in targets]
+    table = pd.DataFrame(dict(zip(names, columns, strict=True)))
+    return table if table.notna().any(axis=None) else None
+
+
+def _no_references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> str:
+    names = list(targets) or [head.name for head in recipe.heads if head.name is not None]
+    what = f"values of {list_some(names)}" if names else "column named by --target"
+    return f"{data.path.name} has no {what}"
+
+
+def check_file(
+    job: Job, model: Path, targets: Sequence[str], time: str | None, alpha: float
+) -> CheckResult:
+    """The result. A report with the control charts goes to the job's `out`."""
+    output, (predictor, recipe) = job.output("check", model), _open(model)
+    data = job.load(recipe)
+    if (y := _references(recipe, data, targets)) is None:
+        if targets or job.reading.get("reference"):
+            raise ValueError(f"{_no_references(recipe, data, targets)}. Name them with --target.")
+        data.note(f"{_no_references(recipe, data, ())}, so the spectra alone are checked.")
+    X, groups = _predictors(recipe, data), job.labels(data)
+    times = None if time is None else _times(data, time)
+    with blaming(job.data):
+        result = fdsel.check(predictor, X, y, groups=groups, time=times, alpha=alpha)
+    rows = result.chart.index
+    chart = result.chart.assign(sample=data.spectra.index[rows])
+    if time is not None:  # as they were written, and not as their ranks
+        chart["time"] = data.column(time).to_numpy()[rows]
+    result = replace(result, chart=chart)
+    if output is not None:
+        from fdsel.report.check_page import render_check
+
+        files = [path for path in output.inputs if path is not None and path.is_file()]
+        settings = {f"SHA-256 of {path.name}": file_digest(path) for path in files}
+        title = f"Check of {', '.join(response_names(recipe))} on {job.data.name}"
+        settings["Version"] = f"fdsel {fdsel.__version__}"
+        output.write(render_check(result, title, data.notes, settings))
+    return result
+
+
+def transfer_file(
+    job: Job, model: Path, source: Path | None, targets: Sequence[str]
+) -> tuple[Transferred, Path]:
+    """The new model, and where it went. Without a `source`, the standards need references."""
+    assert job.out is not None
+    job = replace(job, out=job.out / MODEL) if job.out.is_dir() else job
+    output, (predictor, recipe) = job.output("transfer", model, source), _open(model)
+    data, old, y, named = job.load(recipe), None, None, True
+    if source is not None:
+        reading = job.reading | {"reference": None, "reference_sheet": None}
+        known = known_channels(recipe)
+        before = load(source, reading, job.tell, job.drop, must_drop=False, known=known)
+        named = data.named and before.named and data.spectra.index.isin(before.spectra.index).any()
+        job.tell(f"The standards are paired by {'name' if named else 'their order'}.")
+        old = _predictors(recipe, before, named)
+    elif (y := _references(recipe, data, targets)) is None:
+        raise ValueError(
+            f"{_no_references(recipe, data, targets)}. Give the standards' spectra from the old "
+            "instrument with --source, or their reference values with --target."
+        )
+    X, groups = _predictors(recipe, data, named), job.labels(data)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        moved = fdsel.transfer(predictor, X, source=old, y=y, groups=groups)
+    last = [*leaves(moved)][-1]
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        if message not in last.cautions_:  # those are part of the result
+            job.tell(f"Warning: {message}")
+    assert output is not None
+    output.write(model_text(moved))
+    return last, output.path
+
+
+def choose_file(
+    job: Job, model: Path | None, count: int, method: str | None, measured: str | None
+) -> pd.DataFrame:
+    """A row for each chosen sample, the best first. Rows with a value in `measured` are done."""
+    output = job.output("choose", model)
+    predictor, recipe = (None, None) if model is None else _open(model)
+    data = job.load(recipe)
+    done = None if measured is None else data.values(measured, False).notna().to_numpy()
+    X, groups = _predictors(recipe, data), job.labels(data)
+    with blaming(job.data):
+        rows = fdsel.choose_samples(
+            X, count, model=predictor, method=method, measured=done, groups=groups
+        )
+    table = pd.DataFrame(
+        {"rank": np.arange(count) + 1, "sample": data.spectra.index[rows], "scan": data.scans[rows]}
+    )
+    if output is not None:
+        output.write(csv_text(table))
+    return table

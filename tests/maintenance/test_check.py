@@ -1,0 +1,142 @@
+"""Whether a model still holds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+import fdsel
+from fdsel.plotting import plot_control
+
+
+def batch(lab, n=20, seed=1, **instrument):
+    amounts, y = lab.draw(n, seed)
+    return lab.scan(amounts, seed, **instrument), y
+
+
+def failures(result):
+    return set(result.tests.query("decides and not passed")["test"])
+
+
+def test_the_figures_are_those_of_their_definitions(lab):
+    (X, y), model = batch(lab), lab.model()
+    result, table = fdsel.check(model, X, y), model.predict_table(X)
+    errors = table["prediction"] - y
+    assert result.bias == pytest.approx(errors.mean())
+    assert result.sep == pytest.approx(errors.std(ddof=1))
+    assert result.rmse == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert result.slope == pytest.approx(stats.linregress(table["prediction"], y).slope)
+    assert result.coverage == np.mean((table["lower"] <= y) & (y <= table["upper"]))
+    assert result.figures["expected"].iloc[0] == pytest.approx(0.1, rel=0.25)
+
+
+def test_sound_batches_pass_and_a_bias_of_one_rmse_fails(lab):
+    batches, model = [batch(lab, seed=seed) for seed in range(1, 81)], lab.model()
+    assert np.mean([fdsel.check(model, X, y).holds for X, y in batches]) >= 0.93
+    assert np.mean([fdsel.check(model, X).holds for X, _ in batches]) >= 0.93
+    shifted = (fdsel.check(model, X, y + 0.105 * (-1) ** k) for k, (X, y) in enumerate(batches))
+    assert np.mean([result.holds for result in shifted]) <= 0.12
+
+
+def test_each_fault_has_its_test_and_remedy(lab):
+    (X, y), model = batch(lab, 40), lab.model()
+    tilted = fdsel.check(model, X, y.mean() + 1.1 * (y - y.mean()))
+    assert "slope" in failures(tilted)
+    assert "bias" not in failures(tilted)
+    assert "corrects bias and slope" in tilted.remedy
+    assert "corrects bias and slope" in fdsel.check(model, X, y + 1).remedy
+    noisy = fdsel.check(model, X, y + 0.3 * (-1) ** np.arange(40))
+    assert failures(noisy) == {"SEP", "coverage"}
+    assert "fit again" in noisy.remedy
+    assert "moved too" in fdsel.check(model, 1.05 * X, y).remedy
+
+
+def test_one_mistyped_reference_is_charted_but_does_not_decide(lab):
+    X, y = batch(lab)
+    y[3] += 5
+    result = fdsel.check(lab.model(), X, y)
+    assert result.holds
+    assert result.chart["deviation"].abs().idxmax() == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "test", "size"),
+    [({"gain": 1.02}, "gain (%)", 2), ({"shift": 0.3}, "axis shift", 0.3)],
+)
+def test_a_fault_is_measured_without_references(lab, fault, test, size):
+    result = fdsel.check(lab.model(), batch(lab, **fault)[0])
+    assert test in failures(result)
+    assert result.tests.set_index("test")["value"][test] == pytest.approx(size, rel=0.15)
+
+
+def test_a_narrow_part_of_the_population_is_no_fault(lab):
+    X, y = batch(lab, 120)
+    for order in (y, -y, X.iloc[:, 5], X.sum(axis=1)):
+        assert fdsel.check(lab.model(), X.iloc[np.argsort(order)[:20]]).holds
+
+
+def test_replicates_count_once(lab):
+    amounts, y = lab.draw(8, 1)
+    once = fdsel.check(lab.model(), lab.scan(amounts), y)
+    X, labels = lab.scan(amounts.repeat(10, axis=0)), np.arange(8).repeat(10)
+    named = X.set_axis([f"s{k}_{j % 10}" for j, k in enumerate(labels)])
+    for result in (
+        fdsel.check(lab.model(), X, y[labels], groups=labels),
+        fdsel.check(lab.model(), named, y[labels]),
+    ):
+        assert result.figures["samples"].iloc[0] == 8
+        assert result.tests["high"][0] == pytest.approx(once.tests["high"][0], rel=0.1)
+    control = fdsel.check(lab.model(), X[:10], np.full(10, y[0] + 0.1))
+    assert control.figures["samples"].iloc[0] == 1
+
+
+def test_time_orders_the_chart_and_exposes_a_recent_change(lab):
+    X, y = batch(lab, 150)
+    days = pd.date_range("2025-01-01", periods=150)[::-1]
+    y[:5] += 0.3
+    assert fdsel.check(lab.model(), X, y).holds
+    result = fdsel.check(lab.model(), X, y, time=days)
+    assert failures(result) == {"bias of the last 5"}
+    assert result.chart.index.tolist() == list(range(150))[::-1]
+    ax = plot_control(result, ax=Figure().add_subplot())
+    assert ax.get_xticklabels()[0].get_text() == "2025-01-01"
+    drawn = np.concatenate([x.get_ydata() for x in ax.lines if x.get_linestyle() == "None"])
+    assert sorted(drawn) == sorted(result.chart["deviation"])
+
+
+@pytest.mark.parametrize("kind", ["gp", "whole", "filters", "forward", "several", "classes"])
+def test_every_kind_of_model(lab, kind):
+    (amounts, y), model = lab.draw(40, 1), lab.model(kind)
+    X, truth = lab.given(kind, lab.scan(amounts), amounts, y)
+    assert fdsel.check(model, X, truth).holds
+    assert fdsel.check(model, X).holds
+    assert not fdsel.check(model, *lab.given(kind, lab.scan(amounts), amounts, y + 2)).holds
+    assert not fdsel.check(model, lab.given(kind, 2 * lab.second(amounts), amounts, y)[0]).holds
+
+
+def test_several_responses_with_gaps(lab):
+    amounts, y = lab.draw(40, 1)
+    (X, y), model = lab.given("several", lab.scan(amounts), amounts, y), lab.model("several")
+    y.iloc[:10, 1] = np.nan
+    result = fdsel.check(model, X, y[["b", "a"]].assign(a=y["a"] + 1))
+    assert result.figures["samples"].tolist() == [40, 30]
+    assert set(result.tests.query("not passed")["of"]) == {"a"}
+    assert "lack of references: 'a'" in fdsel.check(model, X, y["b"]).cautions[0]
+
+
+def test_bad_input(lab):
+    (X, y), model = batch(lab), lab.model()
+    for arguments, options, message in [
+        ((X, y[:5]), {}, "20 samples but y has 5"),
+        ((X, np.c_[y, y]), {}, "2 column"),
+        ((X, y * np.nan), {}, "no value at all"),
+        ((X, ["a"] * 20), {}, "holds labels"),
+        ((X[:2],), {}, "at least 3 samples"),
+        ((X, y), {"time": [1, 2]}, "time has 2"),
+        ((X, y), {"alpha": 5}, "alpha must be"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fdsel.check(model, *arguments, **options)
+    with pytest.raises(ValueError, match="none of the model's classes"):
+        fdsel.check(lab.model("classes"), X, ["other"] * 20)

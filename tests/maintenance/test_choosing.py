@@ -1,0 +1,58 @@
+"""Choosing samples."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import fdsel
+from fdsel.numerics.spanning import most_uncertain
+
+
+@pytest.mark.parametrize(("n", "p"), [(30, 2), (700, 3), (700, 40)])
+def test_kennard_stone_by_its_definition(n, p):
+    X = np.random.default_rng(p).normal(size=(n, p))
+    apart = cdist(X, X)
+    rows = sorted(np.unravel_index(apart.argmax(), apart.shape))
+    while len(rows) < 12:
+        rows.append(apart[rows].min(axis=0).argmax())
+    assert fdsel.choose_samples(X + 1e6, 12).tolist() == rows
+    assert fdsel.choose_samples(X, 7, measured=rows[:5]).tolist() == rows[5:]
+
+
+def test_uncertainty_is_the_variance_after_the_earlier_choices():
+    X, rows = np.random.default_rng(0).normal(size=(50, 4)), [7]
+    while len(rows) < 9:
+        variance = np.diag(X @ np.linalg.inv(np.eye(4) + X[rows].T @ X[rows]) @ X.T).copy()
+        variance[rows] = 0
+        rows.append(variance.argmax())
+    assert most_uncertain([X], np.ones(50), 8, [7]).tolist() == rows[1:]
+
+
+def test_a_model_takes_the_novel_sample_once_and_never_a_failed_scan(lab):
+    amounts = lab.draw(40, 1)[0]
+    amounts[[4, 5], 1] = 2.5
+    amounts[5] = amounts[4]
+    X, groups = lab.scan(amounts), np.r_[0:5, 4, 6:40]
+    X.iloc[9] = 0.0
+    rows = fdsel.choose_samples(X, 5, model=lab.model(), groups=groups).tolist()
+    assert rows[0] == 4
+    assert not {5, 9} & set(rows)
+    assert 9 in fdsel.choose_samples(X, 5)
+    assert 9 not in fdsel.choose_samples(X, 5, model=lab.model(), method="kennard-stone")
+
+
+def test_a_classifier_asks_about_its_boundary(lab):
+    X, model = lab.scan(lab.draw(200, 1)[0]), lab.model("classes")
+    assert model.predict_proba(X)[fdsel.choose_samples(X, 5, model=model)].max(axis=1).mean() < 0.8
+
+
+def test_bad_input():
+    X = np.random.default_rng(0).normal(size=(6, 3))
+    for options, message in [
+        ({"count": 7}, "6 samples to choose from"),
+        ({"count": 0}, "count must be"),
+        ({"method": "uncertainty"}, "needs a fitted model"),
+        ({"measured": [6]}, "from 0 to 5"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fdsel.choose_samples(X, **options)
