@@ -99,7 +99,7 @@ def _splits(folder: Path, repeats: int) -> Iterator[tuple[str, pd.DataFrame, pd.
         X, y = read_set(folder, name, target)
         firsts = np.unique(fdsel.study_design(X, y, series=False).samples, return_index=True)[1]
         for seed in range(repeats):
-            rows = np.random.default_rng(100 + seed).permutation(firsts)[:550]
+            rows = np.random.default_rng(200 + seed).permutation(firsts)[:550]
             yield f"{name} {target}", X.iloc[rows], y.iloc[rows], min(150, len(rows) * 5 // 8)
 
 
@@ -118,6 +118,7 @@ def checks(args: argparse.Namespace) -> None:
             cases = {
                 "sound": (X[at], y[at]),
                 "bias 1 RMSE": (X[at], y[at] + (-1) ** run * error),
+                "twice the SEP": (X[at], y[at] + rng.normal(0, 3**0.5 * error, BATCH)),
                 "no y: sound": (X[at],),
                 "no y: alike": (X[alike],),
                 "no y: high": (X[high],),

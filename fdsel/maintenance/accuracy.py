@@ -20,6 +20,7 @@ _TRUST = 6  # degrees of freedom that the stored error adds to a batch's own
 _HARMLESS = 0.3  # of the expected error: such a bias adds 4% to the RMSE
 _SEP_MARGIN = 1.15  # errors are heavier in the tails than the F test assumes
 _GROSS = 3.0  # expected errors; the coverage counts what lies beyond
+_ORDINARY = 0.25  # of the leverage's limit, which has wide margins
 _SHORTEST_RUN = 5
 _OVERCONFIDENCE = 1.5
 
@@ -40,7 +41,7 @@ def usual_score(interval: Interval, count: int) -> float:
 def expected_errors(head: NumberHead, interval: Interval, features: Array, count: int) -> Array:
     """The standard error that the model claims for each row, in the response's units.
 
-    Past the leverage's limit it stops growing, or a drift would excuse its own errors.
+    Past an ordinary leverage it stops growing, or a drift would excuse its own errors.
     """
     mean, level = head.mean(features)[:, 0], 0.68
     lower, upper = interval.bounds(head, features, mean, level)
@@ -48,7 +49,7 @@ def expected_errors(head: NumberHead, interval: Interval, features: Array, count
     errors = (upper - lower) / 2 * usual_score(interval, count) / (factor or 1.0)
     if (leverage := interval.leverage) is not None:
         reach = leverage.hat(features[:, head.first :])
-        held = 1 + interval.weight * np.minimum(reach, leverage.limit)
+        held = 1 + interval.weight * np.minimum(reach, _ORDINARY * leverage.limit)
         errors *= np.sqrt(held / (1 + interval.weight * reach))
     # At a floor the interval has no width, but the reference still has its error.
     return np.maximum(errors, 0.2 * errors.mean() or 1e-12 * head.transform.unit)
@@ -99,7 +100,7 @@ def _slope(name: str, scans: Scans, expected: float, share: float, alpha: float)
     slope = x @ y / (x @ x)
     rest = y - slope * x
     spread, df = _pooled(rest @ rest, len(x) - 2, expected)
-    # Errors often grow toward the ends, which the sandwich estimate allows for (White 1980).
+    # Errors often grow toward the ends, which the sandwich estimate allows for.
     leverage = np.minimum(1 / len(x) + x**2 / (x @ x), 0.9)
     sandwich = np.sqrt(np.sum((x * rest / (1 - leverage)) ** 2) / (x @ x))
     limit = student(1 - alpha, df) * max(spread, sandwich) * np.sqrt(share) / x.std()

@@ -46,8 +46,8 @@ def response_names(recipe: Recipe) -> list[str]:
 
 def curve_inputs(recipe: Recipe) -> list[int]:
     """The inputs that come from an instrument, and that a prediction uses."""
-    used = sorted({part.input for part in recipe.features})
-    return [k for k in used if recipe.layout.items[k].kind == "curve"]
+    items = enumerate(recipe.layout.items)
+    return [k for k, item in items if item.kind == "curve" and recipe.needed[k].any()]
 
 
 def _class_codes(classes: Array, y: Target) -> Array:

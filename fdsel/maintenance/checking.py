@@ -188,11 +188,13 @@ def check(
         )
         errors += found
     drift = drift_tests(batch, flags, design, alpha)
-    if not tested and (not drift or design.n_samples < FEWEST):
+    if not tested and design.n_samples < FEWEST:
         raise ValueError(
-            f"Without references, a check needs curves of at least {FEWEST} samples; X has "
+            f"Without references, a check needs at least {FEWEST} samples; X has "
             f"{design.n_samples}. Give more, or reference values. Predictions flag single samples."
         )
+    if not tested and not drift:
+        raise ValueError("This model keeps no account of its inputs. Give reference values.")
     rows = [(*x, x.passed, True) for x in errors] + [(*x, x.passed, spectra_decide) for x in drift]
     errors, drift = ([x for x in found if not x.passed] for found in (errors, drift))
     failed = errors + drift if spectra_decide else errors

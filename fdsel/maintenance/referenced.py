@@ -30,9 +30,17 @@ _ROUNDS = 3
 
 
 def _on_scale(head: NumberHead, y: Array, z: Array) -> Array:
-    """The references on the scale of the head's values z. A count of 0 has no logarithm."""
+    """The references on the scale of the head's values z."""
     back = head.transform
-    return back.forward(np.maximum(y, back.inverse(z) / 10) if back.power == 0 else y)
+    if back.power != 0:
+        return back.forward(y)
+    mean = back.inverse(z)
+    if back.shift:
+        return back.forward(np.maximum(y, (mean + back.shift) / 10 - back.shift))
+    # Counts may be 0, and the mean of their logarithms is too low, so the link is linearised.
+    known = ~np.isnan(y)
+    mean = mean * y[known].mean() / mean[known].mean()
+    return back.forward(mean) + (y - mean) / np.maximum(mean, y[known].mean() / 2) / back.unit
 
 
 def _misfits(recipe: Recipe, features: Array, references: Array) -> Array:

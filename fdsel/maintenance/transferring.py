@@ -162,6 +162,10 @@ def transfer(
         else:
             for name, column in zip(response_names(recipe), references.T, strict=True):
                 _require_enough(samples[~np.isnan(column)], f"standards with a reference of {name}")
+                if recipe.numbers and np.nanmin(column) == np.nanmax(column):
+                    raise ValueError(
+                        f"The standards all have one {name}. They must span its range."
+                    )
             learnt = learn_from_references(recipe, new, channels, references, samples)
         moved = rebuild(learnt.recipe, new, channels, learnt.corrections, learnt.evidence)
     features = moved.matrix(new.inputs)

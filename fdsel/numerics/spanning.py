@@ -27,7 +27,7 @@ def _farthest_pair(centered: Array) -> list[int]:
 
 
 def kennard_stone(points: Array, count: int, taken: Sequence[int] = ()) -> Array:
-    """The two farthest rows, then always the farthest from those chosen (Kennard and Stone 1969).
+    """The two farthest rows, then always the farthest from those chosen.
 
     Rows that are `taken` count as chosen, and are not returned.
     """
@@ -38,7 +38,7 @@ def kennard_stone(points: Array, count: int, taken: Sequence[int] = ()) -> Array
         if k == len(rows):
             rows.append(int(nearest.argmax()))
         row = rows[k]
-        np.minimum(nearest, squares - 2 * centered @ centered[row] + squares[row], out=nearest)
+        np.minimum(nearest, squares - 2 * (centered @ centered[row]) + squares[row], out=nearest)
         nearest[row] = -np.inf
     return np.array(rows[len(taken) : len(taken) + count], np.intp)
 

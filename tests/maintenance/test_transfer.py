@@ -169,6 +169,7 @@ def test_bad_input(lab):
         ((model, new), {"source": old.iloc[:, :5]}, "In the source"),
         ((model, new.to_numpy()[:, :50]), {"source": old}, "bare columns"),
         ((model, new.mask(new == new.iloc[0, 9])), {"y": y}, "NaN in sample 0"),
+        ((model, new), {"y": 0 * y}, "must span its range"),
         ((fdsel.LMDCRegressor(), new), {"y": y}, "not fitted"),
     ]:
         with pytest.raises(ValueError, match=re.escape(message)):
@@ -222,3 +223,11 @@ def test_tangents_match_finite_differences(reference):
     chain, curve = (first, steps.CorrectScatter(reference), steps.Average(3)), rng.normal(size=9)
     ahead, behind = (steps.apply_steps(chain, curve + h * np.eye(9)) for h in (1e-6, -1e-6))
     assert pull_back(chain, curve, np.eye(4)) == pytest.approx((ahead - behind) / 2e-6, rel=1e-4)
+
+
+def test_counts_keep_their_mean(lab):
+    amounts, y = lab.draw(200, 1)
+    counts, new = np.random.default_rng(0).poisson(np.exp(y - 12)), lab.second(amounts)
+    model = fdsel.ForwardRegressor(family="poisson").fit({"s": lab.scan(amounts)}, counts)
+    moved = fdsel.transfer(model, {"s": new}, y=counts)
+    assert moved.predict({"s": new}).mean() == pytest.approx(counts.mean(), rel=0.1)
