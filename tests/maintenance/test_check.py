@@ -76,6 +76,16 @@ def test_a_narrow_part_of_the_population_is_no_fault(lab):
         assert fdsel.check(lab.model(), X.iloc[np.argsort(order)[:20]]).holds
 
 
+def test_a_gain_that_samples_could_mimic_must_be_significant(lab):
+    """Without a baseline, more of every constituent is a gain, and it moves the prediction."""
+    amounts, y = lab.draw(490, 1)
+    X = lab.scan(amounts) - 1
+    model = fdsel.LMDCRegressorCV(model="lm", max_points=6).fit(X[:90], y[:90])
+    batches = [X[start : start + 20] for start in range(90, 490, 20)]
+    assert np.mean([fdsel.check(model, rows).holds for rows in batches]) >= 0.9
+    assert np.mean([fdsel.check(model, 1.15 * rows).holds for rows in batches]) <= 0.1
+
+
 def test_replicates_count_once(lab):
     amounts, y = lab.draw(8, 1)
     once = fdsel.check(lab.model(), lab.scan(amounts), y)
