@@ -130,14 +130,15 @@ def _reads_as_it_is(item: Input, new: Layout, old: Layout) -> bool:
 def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_array, Array]:
     """The new input, the weights from it to the old, and the old channels that it reaches."""
     same, whole = sparse.eye_array(item.size, format="csr"), np.ones(item.size, bool)
+    # The input is made anew: what it had learnt of the old instrument's values would mislead.
     if _reads_as_it_is(item, new, old):
-        return item, same, whole
+        return Input(item.name, item.kind, old, optics=item.optics), same, whole
     moved = Input(item.name, item.kind, new)
-    if len(new.axis) == item.size:
-        if item.optics is None and not len(differing_positions(old.axis, new.axis)):
-            return replace(item, layout=new), same, whole
-        if item.optics is not None or not old.labelled:  # other filters, or labels at last
-            return moved, same, whole
+    in_order = item.optics is not None or not old.labelled  # other filters, or labels at last
+    if len(new.axis) == item.size and (
+        in_order or not len(differing_positions(old.axis, new.axis))
+    ):
+        return moved, same, whole
     if not (new.labelled and old.labelled):
         raise ValueError(
             f"The standards have {len(new.axis)} points and the model {item.size}, and bare "

@@ -39,7 +39,7 @@ def test_every_model_moves_to_another_axis_and_saves(lab, kind, how, tmp_path):
     moved, old, new, y = move(lab, kind, how, axis=np.arange(1245.0, 990, -5))
     errors, before = rmse(moved.predict(new) - y), rmse(lab.model(kind).predict(old) - y)
     # References mend level and slope, but not what a shifted axis does to a fragile model.
-    fragile = how == "y" and kind in ("whole", "scatter")
+    fragile = how == "y" and kind in ("gp", "whole", "scatter")
     assert (errors < (2 * moved.figures_["after"] if fragile else 1.5 * before)).all()
     table = moved.predict_table(new)
     lower, upper = (table.filter(like=end).to_numpy() for end in ("lower", "upper"))
