@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fdsel.additive.dispersion import FAMILIES
 from fdsel.additive.growth import CLASS_RIDGE, Growth
 from fdsel.additive.predictor import (
     TableModel,
@@ -120,7 +121,7 @@ class AdditiveRegressor(TableRegressor, _Additive):
     Text, bool and categorical columns are factors. Constant columns are left out.
 
     Args:
-        family: "gaussian" or "poisson".
+        family: "gaussian"; or with a log link, "poisson" for counts or "gamma" for amounts.
         n_basis: Functions per smooth, constant included; lowered where rows or values are few.
         criterion: "reml" or "gcv" (UBRE for counts) chooses each term's smoothness.
         linear: Names of columns that enter as straight lines. An array's are "x0", "x1", ...
@@ -155,7 +156,7 @@ class AdditiveRegressor(TableRegressor, _Additive):
 
     def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
-        check_choice("family", self.family, ("gaussian", "poisson"))
+        check_choice("family", self.family, FAMILIES)
         table = read_training_table(X, y, groups, numeric_response, 3, type(self).__name__)
         return self._fit(table, self.family, 0.0)
 

@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from fdsel.additive.dispersion import check_support, fit_law
 from fdsel.additive.model import AdditiveModel, likelihood
 from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
+from fdsel.numerics.gam.families import Multinomial
 from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
-from fdsel.numerics.gam.penalized_glm import fit_glm, information
+from fdsel.numerics.gam.penalized_glm import information
 from fdsel.numerics.gam.smoothness import Penalty
 from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
 from fdsel.study.design import StudyDesign
@@ -20,6 +22,7 @@ from fdsel.study.significance import Floor, needs_floor
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02
 _SCREENING, _FINAL = 3e-2, 1e-5  # tolerances, in log likelihood
+START = -3.0  # the logarithm of the penalty per row at which a new term begins
 _SPARE_ROWS = 3
 _IN_USE = 0.3  # the degrees of freedom at which a penalised column counts as part of the model
 # Choosing the smoothness on the data raises false alarms as this many separate tests would.
@@ -45,6 +48,7 @@ class Growth:
     reml: bool
     ridge: float
     study: StudyDesign | None = None  # None where the rows are independent
+    inflation: float = 1.0  # this many rows count as one when the smoothness is chosen
 
     @classmethod
     def null(
@@ -65,20 +69,10 @@ class Growth:
             factor = LeastSquares.empty((y - center) / unit).extended(ones)
             fit = fit_gaussian(factor, _penalty([]), empty, reml=reml, tolerance=_FINAL)
         else:
-            if family == "poisson" and y.min() < 0:
-                raise ValueError(f"Poisson counts cannot be negative, but y holds {y.min():g}.")
+            check_support(family, y)
             law = likelihood(family, response.columns().shape[1] - 1)
-            fit = fit_glm(
-                ones,
-                y,
-                law,
-                _penalty([]),
-                empty,
-                law.start(y),
-                ridge=0,
-                reml=reml,
-                tolerance=_FINAL,
-            )
+            start = (empty, law.start(y), 1.0)
+            fit = fit_law(ones, y, law, _penalty([]), start, ridge=0, reml=reml, tolerance=_FINAL)
         return cls(
             y,
             AdditiveModel(family, [], fit, len(y), center, unit),
@@ -95,6 +89,13 @@ class Growth:
         return np.hstack(self.columns)
 
     @property
+    def shrinkage(self) -> Array:
+        """The penalty on the square of each coefficient, at the smoothness that was chosen."""
+        penalty, found = _penalty(self.model.parts), np.zeros(self.design.shape[1])
+        found[penalty.columns] = penalty.weights * np.exp(self.model.fit.rho)[penalty.owners]
+        return found
+
+    @property
     def room(self) -> int:
         """How many more columns the rows can support."""
         return len(self.y) - _SPARE_ROWS - self.model.fit.coefficients.shape[1]
@@ -105,25 +106,33 @@ class Growth:
         return self.model.fit.deviance < 1e-20 * len(self.y)
 
     def residuals(self) -> Array:
-        """(n, m): Pearson residuals for counts, and raw ones otherwise."""
-        mean = self.model.mean(self.design)
-        if self.model.family == "classes":
-            return likelihood("classes", mean.shape[1] - 1).score(self.y, mean)
-        spread = np.sqrt(mean + 1e-8) if self.model.family == "poisson" else self.model.unit
-        return ((self.y - mean) / spread)[:, None]
+        """(n, m): Pearson residuals for counts and amounts, and raw ones otherwise."""
+        model = self.model
+        if model.family == "gaussian":
+            return ((self.y - model.mean(self.design)) / model.unit)[:, None]
+        law = likelihood(model.family, len(model.fit.coefficients))
+        mean = law.mean(self.design @ model.fit.coefficients.T)
+        return (law.score if isinstance(law, Multinomial) else law.pearson)(self.y, mean)
 
     @property
     def dispersion(self) -> float:
-        """Pearson's estimate for counts, and never below the Poisson's own 1."""
-        pearson = float(np.sum(self.residuals() ** 2))
-        return max(1.0, pearson / max(len(self.y) - self.model.edf, 1.0))
+        """Pearson's estimate for counts, and never below the Poisson's own 1.
+
+        Where large counts vary the more, they count by their weight in the fit.
+        """
+        squares, mean = self.residuals()[:, 0] ** 2, self.model.mean(self.design)
+        pearson = max(squares.sum(), squares @ mean / mean.mean() * (not self.model.known_scale))
+        return max(1.0, float(pearson) / max(len(self.y) - self.model.edf, 1.0))
 
     def term_pvalue(self, index: int) -> float:
         """The test that one term is zero, under the study design."""
         return max(self._independent_pvalue(index), self.design_floor(index))
 
-    def design_floor(self, index: int, extra_df: float = 0.0) -> float:
-        """The least p-value that the study design allows one term."""
+    def design_floor(self, index: int, extra_df: float = 0.0, leading: int = 0) -> float:
+        """The least p-value that the study design allows one term.
+
+        It tests the columns in use, or so many `leading` ones.
+        """
         if not needs_floor(self.study):
             return 0.0
         model = self.model
@@ -131,7 +140,11 @@ class Growth:
         own = np.zeros(len(used), bool)
         own[model.spans[index]] = True
         y = one_hot(self.y) if model.family == "classes" else self.y
+        if model.family in ("poisson", "gamma"):  # nearer to the scale on which the terms add up
+            y = np.log(y + (model.family == "poisson"))
         floor = Floor(self.study, y, self.design[:, used & ~own])
+        if leading:
+            return floor.of_term(self.design[:, own][:, :leading], extra_df)
         return floor.of_term(self.design[:, own & used if used[own].any() else own], extra_df)
 
     def _independent_pvalue(self, index: int) -> float:
@@ -156,7 +169,9 @@ class Growth:
             beta, covariance = beta @ root, root.T @ covariance @ root
         return wald_pvalue(beta, covariance, float(fit.test_df[:, span].sum()), model.residual_df)
 
-    def plus(self, added: Iterable[Built], *, final: bool = False, start: float = -3) -> "Growth":
+    def plus(
+        self, added: Iterable[Built], *, final: bool = False, start: float = START
+    ) -> "Growth":
         """Refitted with more terms. Only a `final` fit is converged tightly.
 
         New smooths begin at a penalty of exp(`start`) per row.
@@ -172,28 +187,35 @@ class Growth:
         rho[: len(previous.rho)] = np.minimum(previous.rho, np.log(n) + 3)
         tolerance = _FINAL if final else _SCREENING
         if factor is not None:
-            fit = fit_gaussian(factor, penalty, rho, reml=self.reml, tolerance=tolerance)
+            fit = fit_gaussian(
+                factor, penalty, rho, reml=self.reml, tolerance=tolerance, inflation=self.inflation
+            )
         else:
             X, (outputs, known) = np.hstack(columns), previous.coefficients.shape
             guess = np.pad(previous.coefficients, ((0, 0), (0, X.shape[1] - known)))
-            law = likelihood(self.model.family, outputs)
-            fit = fit_glm(
+            fit = fit_law(
                 X,
                 self.y,
-                law,
+                likelihood(self.model.family, outputs),
                 penalty,
-                rho,
-                guess,
+                (rho, guess, previous.scale),
                 ridge=self.ridge,
                 reml=self.reml,
                 tolerance=tolerance,
+                inflation=self.inflation,
             )
         model = replace(self.model, parts=parts, fit=fit)
         return replace(self, model=model, columns=columns, factor=factor)
 
 
 def entry_pvalue(
-    before: Growth, after: Growth, *, extra_df: float = 0, tried: int = 1, rivals: int = 1
+    before: Growth,
+    after: Growth,
+    *,
+    extra_df: float = 0,
+    tried: float = 1,
+    rivals: int = 1,
+    leading: int = 0,
 ) -> float:
     """The evidence for the one term that `after` adds. It enters if this is below alpha.
 
@@ -201,19 +223,22 @@ def entry_pvalue(
     the drop in deviance, as Wald tests fail under separation. A form chosen on the data pays for
     the number `tried`, and one shaped by the response for its `extra_df`. Where samples depend
     on one another, a screen that picked the term from `rivals` proves nothing, so it pays for them.
+    `leading` is as for `design_floor`.
     """
     small, large = before.model, after.model
     if before.exact:
         return 1.0
-    floor = min(1.0, tried * rivals * after.design_floor(-1, extra_df))
+    floor = min(1.0, tried * rivals * after.design_floor(-1, extra_df, leading))
     if tried == 1 and large.family == "gaussian":
         return max(floor, after._independent_pvalue(-1))
-    df = float(np.sum(large.fit.test_df[:, large.spans[-1]].sum(axis=1) + extra_df))
+    df = float(np.sum(large.fit.test_df[:, large.spans[-1]].sum(axis=1).clip(1) + extra_df))
     scale, residual_df = 1.0, np.inf
     if large.family == "gaussian":
         residual_df = max(small.residual_df - df, 1e-3)
         scale = large.fit.deviance / residual_df
     elif large.family == "poisson":  # overdispersed counts would otherwise let anything in
-        scale = after.dispersion
+        scale, residual_df = after.dispersion, large.residual_df
+    elif large.family == "gamma":
+        scale, residual_df = large.fit.scale, large.residual_df
     drop = (small.fit.deviance - large.fit.deviance) / scale
     return max(floor, min(1.0, tried * float(tail_probability(drop, df, residual_df))))

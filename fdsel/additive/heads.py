@@ -7,6 +7,7 @@ import numpy as np
 
 from fdsel.additive.growth import Growth
 from fdsel.additive.model import AdditiveModel
+from fdsel.additive.noise import fit_noise, sound_covariance
 from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
@@ -65,14 +66,15 @@ def gaussian_function(models: Sequence[AdditiveModel], *, final: bool) -> Predic
 def _held_out(growth: Growth, design: StudyDesign) -> tuple[Array, Array]:
     """How each row's link moves when its fold is left out, and the variance of the link then.
 
-    The smoothness stays as it is, so Woodbury's identity gives both without a refit.
+    The smoothness stays as it is, so Woodbury's identity gives both without a refit. Under a
+    log link, that is one step of Fisher scoring.
     """
-    model, X = growth.model, growth.design
+    model, noise = growth.model, fit_noise(growth)
+    X, residuals, root = growth.design * noise.root[:, None], noise.residuals, noise.root
     inverse = model.fit.covariance / model.fit.scale
-    residuals = (growth.y - model.center) / model.unit - X @ model.fit.coefficients[0]
     if design.independent and design.replicates is None:
         hat = np.einsum("ij,ij->i", X @ inverse, X).clip(0, 1 - 1e-6)
-        return -residuals * hat / (1 - hat), model.fit.scale * hat / (1 - hat)
+        return -residuals * hat / (1 - hat) / root, model.fit.scale * hat / (1 - hat) / root**2
     moves, variances = np.zeros((2, len(X)))
     for train, held in design.splits(growth.y, _FOLDS, np.random.default_rng(0)):
         gone = np.delete(np.arange(len(X)), train)
@@ -80,7 +82,7 @@ def _held_out(growth: Growth, design: StudyDesign) -> tuple[Array, Array]:
         without = X[held] @ np.linalg.solve(shrunk, inverse)
         moves[held] = -without @ (residuals[gone] @ X[gone])
         variances[held] = model.fit.scale * np.einsum("ij,ij->i", without, X[held]).clip(0)
-    return moves, variances
+    return moves / root, variances / root**2
 
 
 def additive_head(
@@ -91,14 +93,18 @@ def additive_head(
     errors = np.sqrt(np.abs(fit.covariance.diagonal())).reshape(fit.coefficients.shape)
     terms = _shareable_terms(model.parts, (np.abs(fit.coefficients) + errors).max(axis=0))
     scale = growth.dispersion if model.family == "poisson" else fit.scale
-    figures = (fit.coefficients, fit.covariance, scale, model.residual_df, model.center, model.unit)
+    covariance = sound_covariance(growth)
+    figures = (fit.coefficients, covariance, scale, model.residual_df, model.center, model.unit)
     head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
         return weighted(head, class_weight, growth.y), None
-    if model.family == "poisson":
+    if model.known_scale:
         return head, own
-    if growth.y.min() >= 0 and is_skewed(growth.y):
+    if model.family == "gaussian" and growth.y.min() >= 0 and is_skewed(growth.y):
         head = replace(head, transform=replace(head.transform, floor=0.0))
     moves, variances = _held_out(growth, design)
+    if covariance is not fit.covariance:  # a new sample's reach will come from the sound one
+        gram = growth.design.T @ growth.design
+        variances *= np.sum(covariance * gram) / np.sum(fit.covariance * gram)
     predicted = head.transform.inverse(growth.design @ fit.coefficients[0] + moves)
     return head, HeldOut(np.arange(len(moves)), predicted, variances)

@@ -7,12 +7,14 @@ import numpy as np
 
 from fdsel.additive.terms import Built
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.gam.families import Family, Multinomial, Poisson
+from fdsel.numerics.gam.families import Family, Gamma, Multinomial, Poisson
 from fdsel.numerics.gam.smoothness import PenalizedFit
 
 
 def likelihood(family: str, outputs: int) -> Family:
-    """The distribution of counts or classes."""
+    """The distribution of counts, amounts or classes."""
+    if family == "gamma":
+        return Gamma()
     return Poisson() if family == "poisson" else Multinomial(outputs + 1)
 
 
@@ -23,7 +25,7 @@ class AdditiveModel:
     A Gaussian response is fitted as (y - center) / unit; all methods answer in its own units.
     """
 
-    family: str  # "gaussian", "poisson" or "classes"
+    family: str  # "gaussian", "poisson", "gamma" or "classes"
     parts: list[Built]
     fit: PenalizedFit
     n_samples: int
@@ -42,9 +44,14 @@ class AdditiveModel:
         return float(self.fit.edf.sum())
 
     @property
+    def known_scale(self) -> bool:
+        """True for classes, and for counts that vary no more than the Poisson law allows."""
+        return self.family in ("classes", "poisson") and self.fit.scale == 1
+
+    @property
     def residual_df(self) -> float:
         """The degrees of freedom of the scale; infinite where it is known."""
-        return max(self.n_samples - self.edf, 1e-3) if self.family == "gaussian" else np.inf
+        return np.inf if self.known_scale else max(self.n_samples - self.edf, 1e-3)
 
     @property
     def deviance(self) -> float:
@@ -54,7 +61,7 @@ class AdditiveModel:
     @property
     def gcv(self) -> float:
         """Generalised cross-validation, or UBRE where the scale is known."""
-        if self.family == "gaussian":
+        if not self.known_scale:
             return self.n_samples * self.deviance / self.residual_df**2
         return (self.deviance + 2 * self.edf) / self.n_samples - 1
 

@@ -140,8 +140,11 @@ def table_recipe(
     inputs, edges = inputs or [np.zeros((len(table.samples.scans), 1))], bare.edges
     if isinstance(errors, HeldOut) and (codes := table.samples.averaged) is not None:
         # The model was fitted on means, but a new sample may be a single scan.
-        moves = (errors.predicted - growth.model.mean(growth.design))[codes]
-        predicted = head.mean(bare.matrix(inputs))[:, 0] + moves
+        fitted, predicted = growth.model.mean(growth.design), head.mean(bare.matrix(inputs))[:, 0]
+        if growth.model.family == "gaussian":
+            predicted += (errors.predicted - fitted)[codes]
+        else:
+            predicted *= (errors.predicted / fitted)[codes]
         variance = None if errors.variance is None else errors.variance[codes]
         errors = HeldOut(np.arange(len(codes)), predicted, variance)
     scores = [j for k, p in enumerate(parts) if p.scores for j in range(edges[k], edges[k + 1])]

@@ -18,8 +18,8 @@ from fdsel.prediction.terms import CyclicTerm, FactorTerm, LinearTerm, SmoothTer
 class Built(NamedTuple):
     """What one covariate adds to a model: `terms`, and their `columns` on the training rows.
 
-    `penalties` has each term's weight per column, 0 for none. A curve or block has a term for
-    each of its scores, which `scores` computes.
+    `penalties` has a weight per column, 0 for none, in runs that share a smoothing parameter. A
+    curve or block has a term for each of its scores, which `scores` computes.
     """
 
     terms: tuple[Term, ...]
@@ -46,6 +46,13 @@ def linear_term(x: Array) -> Built:
     """A line in x."""
     term = LinearTerm(*map(float, center_and_scale(x)))
     return _one(term, term.design(x))
+
+
+def shrunk_lines(scores: Array, weights: Array) -> Built:
+    """A line in each column, all under one penalty with these `weights`."""
+    center, scale = center_and_scale(scores)
+    lines = tuple(map(LinearTerm, center.tolist(), scale.tolist()))
+    return Built(lines, (scores - center) / scale, (weights,))
 
 
 def smooth_term(x: Array, n_basis: int) -> Built:

@@ -82,5 +82,10 @@ def fit_interval(
     )
     if skewed:  # the misses gather among the largest values, which matter most
         top = np.abs(scores[y >= np.quantile(y, 0.8)])
-        factors = np.maximum(factors, np.quantile(top, (1 - _TOP_MISSES * (1 - LEVELS)).clip(0)))
+        shares, few = 1 - _TOP_MISSES * (1 - LEVELS), max(2.0, count / 5)
+        # A new score is below the k-th of m with the chance k / (m + 1). Errors from refits on
+        # fewer rows make up for that, but a head's own closed form has nothing to spare.
+        if leverage is None:
+            shares = (shares * (few + 1) - 1) / (few - 1)
+        factors = np.maximum(factors, np.quantile(top, shares.clip(0, 1)))
     return Interval(scale, LEVELS, factors, weight, leverage)

@@ -17,7 +17,7 @@ from fdsel.prediction.transform import Transform
 class Estimates(NamedTuple):
     """`coefficients` (links, 1 + columns) with their covariance, and the variance of the noise."""
 
-    family: str  # "gaussian", "poisson" or "classes"
+    family: str  # "gaussian", "poisson", "gamma" or "classes"
     coefficients: Array
     covariance: Array
     scale: float
@@ -41,9 +41,9 @@ def link_function(terms: Sequence[Term], coefficients: Array) -> Additive | Line
 def linked_head(
     terms: Sequence[Term], fit: Estimates, classes: Array | None
 ) -> tuple[Head, Interval | None]:
-    """The head, and for a number the model's own interval."""
+    """The head, and for counts or a Gaussian response the model's own interval."""
     function, uncertainty = link_function(terms, fit.coefficients), None
-    df = fit.df if fit.family == "gaussian" else None
+    df = fit.df if fit.family in ("gaussian", "gamma") else None
     if len(fit.coefficients) == 1:
         scale = np.r_[1.0, _lines(terms)[:, 1]] if isinstance(function, LinearModel) else np.ones(1)
         uncertainty = Uncertainty(fit.covariance / scale / scale[:, None], df)
@@ -51,8 +51,10 @@ def linked_head(
         contrasts = Multinomial(len(classes)).contrasts
         logits = LinearModel(np.zeros(len(contrasts)), contrasts, np.zeros(len(classes)))
         return ClassHead(function, len(terms), classes, logits, uncertainty), None
-    if fit.family == "poisson":
+    if fit.family != "gaussian":
         head = NumberHead(function, len(terms), Transform(power=0.0), uncertainty)
+        if fit.family == "gamma":
+            return head, None
         return head, Interval.of_counts(fit.scale, float(np.exp(fit.coefficients[0, 0])))
     head = NumberHead(function, len(terms), Transform(fit.center, fit.unit), uncertainty)
     return head, Interval.of_model(head.transform, fit.scale, df)

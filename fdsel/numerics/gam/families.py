@@ -1,4 +1,4 @@
-"""Response distributions with their canonical links.
+"""Response distributions with their links.
 
 `eta` is (n, m): one linear predictor, or one fewer than there are classes.
 """
@@ -39,6 +39,43 @@ class Poisson:
         """The gradient in eta of trace(weights @ h)."""
         return mean * h[:, 0]
 
+    def pearson(self, y: Array, mean: Array) -> Array:
+        """Residuals of one size, (n, 1)."""
+        return (y[:, None] - mean) / np.sqrt(mean + 1e-8)
+
+
+class Gamma:
+    """Positive amounts whose deviation is in proportion to their mean, with the log link."""
+
+    outputs = 1
+
+    def mean(self, eta: Array) -> Array:
+        """The expected amounts, (n, 1)."""
+        return np.exp(eta.clip(-700, 700))
+
+    def start(self, y: Array) -> Array:
+        """The intercept of the null model."""
+        return np.log([y.mean()])
+
+    def deviance(self, y: Array, mean: Array) -> float:
+        """Twice the log likelihood lost against a perfect fit, at the scale 1."""
+        logs = (np.log(y) - np.log(mean[:, 0])).clip(max=300)
+        return float(2 * np.sum(np.expm1(logs) - logs))
+
+    def score(self, y: Array, mean: Array) -> Array:
+        """The gradient of the log likelihood in eta."""
+        return y[:, None] / mean - 1
+
+    def weights(self, mean: Array) -> Array:
+        """The expected information, which is the same for every row."""
+        return np.ones((len(mean), 1, 1))
+
+    def weight_slope(self, mean: Array, h: Array) -> Array:
+        """The gradient in eta of trace(weights @ h)."""
+        return np.zeros(mean.shape)
+
+    pearson = score
+
 
 class Multinomial:
     """Classes coded 0..k-1, treated symmetrically. With two, eta is the log odds."""
@@ -78,4 +115,4 @@ class Multinomial:
         return np.einsum("nk,nka->na", mean * np.einsum("nka,nka->nk", spread @ h, spread), spread)
 
 
-Family = Poisson | Multinomial
+Family = Poisson | Gamma | Multinomial

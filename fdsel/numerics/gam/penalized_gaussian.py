@@ -49,9 +49,18 @@ class LeastSquares:
 
 
 def fit_gaussian(
-    problem: LeastSquares, penalty: Penalty, rho: Array, *, reml: bool, tolerance: float
+    problem: LeastSquares,
+    penalty: Penalty,
+    rho: Array,
+    *,
+    reml: bool,
+    tolerance: float,
+    inflation: float = 1.0,
 ) -> PenalizedFit:
-    """Fit with rho chosen by REML or GCV, starting from `rho`."""
+    """Fit with rho chosen by REML or GCV, starting from `rho`.
+
+    For REML, `inflation` rows count as one.
+    """
     q, n = problem.basis.shape
     unpenalized = np.ones(q, bool)
     unpenalized[penalty.columns] = False
@@ -75,7 +84,7 @@ def fit_gaussian(
         miss = target - tail @ (u * slack)
         rss, residual_df = floor + miss @ miss, max(n - q + P.trace(), 1e-3)
         if reml:
-            score = (n - k) / 2 * np.log(rss + u @ u) + log_det / 2
+            score = (n - k) / (2 * inflation) * np.log(rss + u @ u) + log_det / 2
         else:
             score = n / 2 * np.log(rss) - n * np.log(residual_df)
         return score, (P, u, slack, rss, residual_df, score)
@@ -83,7 +92,7 @@ def fit_gaussian(
     def slopes(state: tuple) -> tuple[Array, Array]:
         P, u, _, rss, residual_df, _ = state
         found = criterion_slopes(P, u, membership, reml)
-        misfit, weight = (rss + u @ u, (n - k) / 2) if reml else (rss, n / 2)
+        misfit, weight = (rss + u @ u, (n - k) / (2 * inflation)) if reml else (rss, n / 2)
         relative, cost = found.misfit / misfit, 0.5 if reml else n / residual_df
         hessian = weight * (found.misfit_hessian / misfit - relative * relative[:, None])
         hessian += cost * found.complexity_hessian

@@ -1,4 +1,4 @@
-"""Penalised likelihood for counts and classes."""
+"""Penalised likelihood for counts, amounts and classes."""
 
 import numpy as np
 
@@ -61,30 +61,33 @@ def fit_glm(
     ridge: float,
     reml: bool,
     tolerance: float,
+    scale: float = 1.0,
+    inflation: float = 1.0,
 ) -> PenalizedFit:
     """Fit with rho chosen by Laplace REML or UBRE. Column 0 is the intercept, which has no ridge.
 
     The gradient in rho is exact, changing weights included; the Hessian holds them fixed.
+    The variance is `scale` times the family's. In choosing rho, `inflation` rows count as one.
     """
     (n, q), m = X.shape, family.outputs
     columns = (penalty.columns + q * np.arange(m)[:, None]).ravel()
     weights, owners = np.tile(penalty.weights, m), np.tile(penalty.owners, m)
     membership = np.tile(penalty.membership, m)
     fixed = np.tile(np.r_[0.0, np.full(q - 1, ridge)], m) + 1e-10
-    latest = start.ravel()
+    latest, noise = start.ravel(), scale * inflation
 
     def evaluate(rho: Array) -> tuple[float, tuple]:
         nonlocal latest
         d, shrinkage = weights * np.exp(rho)[owners], fixed.copy()
         shrinkage[columns] += d
-        latest, mean, V, log_det = _newton(X, y, family, shrinkage, latest, tolerance**2)
+        latest, mean, V, log_det = _newton(X, y, family, shrinkage, latest, scale * tolerance**2)
         root = np.sqrt(d)
         P, u = V[columns][:, columns] * root * root[:, None], root * latest[columns]
         deviance = family.deviance(y, mean) + fixed @ latest**2
         if reml:
-            score = (deviance + u @ u + log_det - np.log(d).sum()) / 2
+            score = ((deviance + u @ u) / noise + log_det - np.log(d).sum()) / 2
         else:
-            score = deviance / 2 + m * q - P.trace()
+            score = deviance / (2 * noise) + m * q - P.trace()
         return score, (latest, mean, V, P, u, root, deviance, score)
 
     def slopes(state: tuple) -> tuple[Array, Array]:
@@ -94,8 +97,8 @@ def fit_glm(
         forms = _row_forms(X, V if reml else reach @ reach.T)
         through_weights = (family.weight_slope(mean, forms).T @ X).ravel()
         complexity = found.complexity - membership @ (through_weights @ reach * u)
-        hessian = found.misfit_hessian / 2 + cost * found.complexity_hessian
-        return found.misfit / 2 + cost * complexity, hessian
+        hessian = found.misfit_hessian / (2 * noise) + cost * found.complexity_hessian
+        return found.misfit / (2 * noise) + cost * complexity, hessian
 
     rho, (beta, _, V, P, _, _, deviance, score) = minimize(evaluate, slopes, rho, n, tolerance)
     edf, test_df = np.ones(m * q), np.ones(m * q)
@@ -104,11 +107,11 @@ def fit_glm(
     shape = (m, q)
     return PenalizedFit(
         beta.reshape(shape),
-        V,
+        scale * V,
         edf.reshape(shape),
         test_df.reshape(shape),
         rho,
         float(deviance),
-        1.0,
+        scale,
         float(score),
     )
