@@ -1,36 +1,44 @@
 """Forward selection as estimators."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from fdsel.additive.dispersion import FAMILIES
 from fdsel.additive.growth import Growth
-from fdsel.additive.predictor import TableModel, TableRegressor, read_training_table, table_recipe
-from fdsel.curves.layout import labelled_curve
+from fdsel.additive.predictor import (
+    TableRegressor,
+    TrainingTable,
+    read_training_table,
+    table_recipe,
+)
 from fdsel.curves.options import check_choice, check_count, check_level
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Data, Groups, Target
-from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.base import adopt
 from fdsel.estimator.predictors import Classifier
 from fdsel.estimator.refits import with_refitted_intervals
+from fdsel.forward.findings import ForwardFindings
 from fdsel.forward.search import Search
-from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.class_weights import ClassWeight
-from fdsel.prediction.effects import straight_slopes
 from fdsel.prediction.reading import read_inputs
-from fdsel.prediction.steps import LinearMap
+from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import warn_nothing_found
-
-if TYPE_CHECKING:
-    import xarray as xr
+from fdsel.study.significance import needs_floor
 
 MIN_SAMPLES = 8
+_FEW_SAMPLES = 100
 
 
-class _Forward(TableModel):
+def _flattered(design: StudyDesign) -> bool:
+    """Whether the choice of forms fits the samples so closely that it must be held out too."""
+    return needs_floor(design) or design.n_samples < _FEW_SAMPLES
+
+
+class _Forward(ForwardFindings):
     def __init__(
         self,
         *,
@@ -77,14 +85,12 @@ class _Forward(TableModel):
                 table_recipe(table, list(search.chosen), search.growth, weights),
                 table.samples.scans,
             )
-            if family == "gaussian" and search.chosen and not design.independent:
-                # Forms are chosen as if the rows were independent, and so fit a batch too closely.
+            if family != "classes" and search.chosen and _flattered(design):
                 inputs, observed = read_inputs(recipe, X, owner).tables(), table.observed.values
-                recipe = with_refitted_intervals(recipe, inputs, self, X, observed, design)
-        adopt(self, recipe)
-        self.steps_ = search.steps()
-        self.selected_ = [names[k] for k in search.chosen]
-        self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
+                rows = X if hasattr(X, "__getitem__") else np.asarray(X)
+                recipe = with_refitted_intervals(recipe, inputs, self, rows, observed, design)
+            adopt(self, recipe)
+            self._keep_findings(search, table)
         if not self.selected_:
             warn_nothing_found(
                 f"No covariate is significantly related to y, so {owner} predicts "
@@ -93,35 +99,17 @@ class _Forward(TableModel):
             )
         return self
 
-    def beta(self, name: Hashable) -> "xr.DataArray":
-        """The coefficient function of a curve that entered linearly, as a DataArray.
-
-        The curve contributes the integral of (X(t) - mean(t)) beta(t) to the link.
-        """
-        require_fitted(self)
-        if name not in self.selected_:
-            raise ValueError(f"{name!r} was not selected. The model has {self.selected_}.")
-        k, recipe = self.selected_.index(name), self.recipe_
-        item = recipe.layout.items[k]
-        if item.kind != "curve" or item.layout is None:
-            raise ValueError(f"{name!r} is not a curve. See contributions() for its effect.")
-        slopes = straight_slopes(recipe.heads[0], slice(recipe.edges[k], recipe.edges[k + 1]))
-        if slopes is None or not isinstance(scores := recipe.features[k].steps[0], LinearMap):
-            raise ValueError(
-                f"{name!r} has no single beta(t): that needs a linear form and at most two "
-                "classes. See contributions() for its effect."
-            )
-        beta = scores.matrix(item.size) @ slopes / quadrature_weights(item.layout.axis)
-        return labelled_curve(beta, item.layout, "beta")
-
-    def summary(self) -> str:
-        """What was selected, and every candidate that was tried."""
-        require_fitted(self)
-        tried = self.steps_.dropna(subset="step").drop(columns=["step", "kept"])
-        names = ", ".join(map(str, self.selected_)) or "none"
-        head = f"Selected {len(self.selected_)} of {len(self.steps_)} candidates: {names}"
-        table = tried.to_string(index=False, float_format="{:.3g}".format)
-        return f"{head}\n\n{table}" if len(tried) else head
+    def _keep_findings(self, search: Search, table: TrainingTable) -> None:
+        names = [covariate.column.name for covariate in table.covariates]
+        model = search.growth.model
+        self.steps_, self.terms_ = search.steps(), search.terms()
+        self.selected_ = [names[k] for k in search.chosen]
+        self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
+        self.n_samples_, self.design_ = model.n_samples, table.samples.scans.describe()
+        self.edf_, self.deviance_explained_ = model.edf, search.explained(search.growth)
+        self.dispersion_ = model.fit.scale if model.family in ("poisson", "gamma") else None
+        self._evidence = search.evidence()
+        self.__dict__.pop("_bands", None)
 
 
 class ForwardRegressor(TableRegressor, _Forward):
@@ -131,7 +119,8 @@ class ForwardRegressor(TableRegressor, _Forward):
     stays if the model improves. X is a DataFrame, a dict or an `xarray.Dataset`.
 
     Args:
-        family: "gaussian" or "poisson".
+        family: "gaussian"; or with a log link, "poisson" for counts or "gamma" for amounts.
+            Counts may be overdispersed.
         alpha: The level of both tests of a step; the first is corrected for all candidates.
         periods: The period of each directional column, such as {"hour": 24}.
         force: Names that enter first, untested.
@@ -143,6 +132,13 @@ class ForwardRegressor(TableRegressor, _Forward):
         selected_ (list): Names, in order of entry.
         steps_ (DataFrame): Each candidate's correlation, p-values, form, fit and verdict.
         dcor_path_ (DataFrame): Every candidate's correlation with the residuals of each model.
+        terms_ (DataFrame): Each selected covariate's form and degrees of freedom in the final
+            model, and as `effect` the standard deviation of its contribution.
+        curve_points_ (dict): The points of each curve that entered through a few of them.
+        edf_ (float): The model's effective degrees of freedom.
+        deviance_explained_ (float): Its share of the deviance, on the training rows.
+        dispersion_ (float): For gamma, the variance over the squared mean. For counts, the variance
+            over the mean; 1 unless it is significantly more.
 
     Examples:
         >>> from fdsel.datasets import make_mixed_covariates
@@ -173,8 +169,8 @@ class ForwardRegressor(TableRegressor, _Forward):
         self.family = family
 
     def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
-        """Select and fit. With `groups`, replicates are averaged first."""
-        check_choice("family", self.family, ("gaussian", "poisson"))
+        """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
+        check_choice("family", self.family, FAMILIES)
         return self._fit(X, y, groups, numeric_response, self.family)
 
 
@@ -207,5 +203,5 @@ class ForwardClassifier(Classifier, _Forward):
         self.class_weight = class_weight
 
     def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
-        """Select and fit. With `groups`, replicates are averaged first."""
+        """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
         return self._fit(X, y, groups, class_response, "classes")

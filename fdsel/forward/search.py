@@ -1,51 +1,30 @@
 """Forward selection by distance correlation with the residuals."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.growth import Growth, entry_pvalue
+from fdsel.additive.growth import Growth
+from fdsel.additive.noise import design_effect
 from fdsel.curves.covariates import Covariate
+from fdsel.forward.bands import CurveEvidence, curve_evidence
 from fdsel.forward.candidates import Candidates, unusable
-from fdsel.forward.catalogue import Catalogue, Form
+from fdsel.forward.catalogue import Catalogue
+from fdsel.forward.forms import Form
+from fdsel.forward.proposal import Proposal, propose
+from fdsel.forward.screen import Screen
+from fdsel.numerics.arrays import Array, blocks, standardize
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
 from fdsel.study.significance import counted_samples
 
-_SMOOTH_MARGIN = 2.0  # of BIC: a smooth that has shrunk to a line ties with it, and must lose
+_PARTIAL_SHARE = 0.4  # of alpha; the first screen is conservative, and spends about the rest
 _STEP_COLUMNS = [
-    "step", "covariate", "kind", "dcor", "pvalue", "form", "basis", "size",
+    "step", "covariate", "kind", "dcor", "pvalue", "partial_pvalue", "form", "basis", "size",
     "term_pvalue", "edf", "deviance_explained", "kept", "reason",
 ]  # fmt: skip
-
-
-@dataclass(frozen=True)
-class _Proposal:
-    form: Form
-    growth: Growth
-    pvalue: float
-
-
-def _propose(growth: Growth, catalogue: Catalogue, rivals: int = 1) -> _Proposal | None:
-    """The form of least BIC, and the evidence that any form helps; None if none has room."""
-    forms, tried = catalogue.forms(growth)
-    fits = [(f, growth.plus([f.built])) for f in forms if f.built.columns.shape[1] <= growth.room]
-    if not fits:
-        return None
-    price = np.log(len(growth.y)) * len(growth.model.fit.coefficients)
-
-    def cost(fit: tuple[Form, Growth]) -> float:
-        return (
-            fit[1].model.bic + price * fit[0].extra_df + _SMOOTH_MARGIN * (fit[0].shape == "smooth")
-        )
-
-    pvalue = min(
-        entry_pvalue(growth, g, extra_df=f.extra_test_df, tried=tried, rivals=rivals)
-        for f, g in fits
-    )
-    return _Proposal(*min(fits, key=cost), pvalue)
 
 
 class Search:
@@ -72,14 +51,14 @@ class Search:
             for c in covariates
         ]
 
-    def _note_form(self, k: int, proposal: _Proposal) -> None:
+    def _note_form(self, k: int, proposal: Proposal) -> None:
         form, edf = proposal.form, proposal.growth.model.term_edf(-1)
         self.rows[k] |= {"form": form.shape, "basis": form.basis, "size": form.size, "edf": edf}
 
     def _try(self, k: int, forced: bool, rivals: int) -> bool:
         row = self.rows[k]
         row["step"] = 1 + sum("step" in other for other in self.rows)
-        if (proposal := _propose(self.growth, self.catalogues[k], rivals)) is None:
+        if (proposal := propose(self.growth, self.catalogues[k], self.alpha, rivals)) is None:
             if forced:
                 raise ValueError(f"There are too few samples to force {row['covariate']!r} in.")
             row["reason"] = "no room for more coefficients"
@@ -89,8 +68,7 @@ class Search:
         reason = "improves the model" if kept else "adds nothing significant"
         row |= {
             "term_pvalue": proposal.pvalue,
-            "deviance_explained": 1
-            - proposal.growth.model.fit.deviance / self.null.model.fit.deviance,
+            "deviance_explained": self.explained(proposal.growth),
             "kept": kept,
             "reason": "forced in" if forced else reason,
         }
@@ -100,17 +78,36 @@ class Search:
 
     def _revisit(self, forced: Sequence[int]) -> None:
         """Judge each covariate again beside the others, whose effects were noise at its entry."""
-        for k in list(self.chosen)[:-1]:
+        self.null = replace(self.null, inflation=design_effect(self.growth))
+        entered = list(self.chosen)
+        for k in entered if self.null.inflation > 1 else entered[:-1]:
             others = self.null.plus(form.built for j, form in self.chosen.items() if j != k)
-            if (proposal := _propose(others, self.catalogues[k])) is None:
+            if (proposal := propose(others, self.catalogues[k], self.alpha)) is None:
                 continue
-            if proposal.pvalue < self.alpha or k in forced:
+            if proposal.pvalue < self.alpha or k in forced or k == entered[-1]:
                 self.chosen[k] = proposal.form
                 self._note_form(k, proposal)
             else:
                 del self.chosen[k]
                 self.rows[k] |= {"kept": False, "reason": "made redundant by later covariates"}
         self.growth = self.null.plus((form.built for form in self.chosen.values()), final=True)
+
+    def _partial_pvalues(self, open_: Array, scalars: Array) -> Array:
+        """The test of each open candidate as lines beside the model, corrected for their number.
+
+        Distance correlation misses a covariate of which the model already holds the larger part,
+        such as a second derivative beside its spectrum: the residuals follow only the remainder.
+        """
+        screen, found = Screen(self.growth), np.full(len(open_), np.inf)
+        scalars = scalars[open_[scalars]]
+        for block in blocks(len(scalars), 200):
+            columns = np.column_stack([self.covariates[k].values for k in scalars[block]])
+            found[scalars[block]] = screen.pvalue_of_each(standardize(columns))
+        for k in np.flatnonzero(open_).tolist():
+            if np.isinf(found[k]):
+                found[k] = self.catalogues[k].partial_pvalue(screen)
+            self.rows[k]["partial_pvalue"] = min(1.0, open_.sum() * found[k])
+        return found * open_.sum()
 
     def run(self, forced: Sequence[int], most: int | None, n_jobs: int | None) -> None:
         """Select."""
@@ -131,20 +128,57 @@ class Search:
                 rivals = int(open_.sum())
                 pvalues = np.minimum(1.0, rivals * pointwise_pvalue(dcor, n))
                 self.path.append(dcor)
+                partial = None
                 for k in np.flatnonzero(open_).tolist():
                     self.rows[k] |= {"dcor": dcor[k], "pvalue": pvalues[k]}
             best = int(np.where(open_, dcor.round(12), -np.inf).argmax())
             if not waiting and len(self.chosen) == most:
                 verdict = "max_covariates was reached"
                 break
-            if not waiting and (pvalues[best] > self.alpha or self.growth.exact):
+            if not waiting and self.growth.exact:
                 break
+            if not waiting and pvalues[best] > self.alpha:
+                if not self.chosen:
+                    break
+                if partial is None:
+                    partial = self._partial_pvalues(open_, candidates.scalars)
+                best = int(np.where(open_, partial, np.inf).argmin())
+                if partial[best] > _PARTIAL_SHARE * self.alpha:
+                    break
             best = waiting.pop(0) if waiting else best
             open_[best] = False
             changed = self._try(best, best in forced, rivals)
         for k in np.flatnonzero(open_).tolist():
             self.rows[k]["reason"] = verdict
         self._revisit(forced)
+
+    def terms(self) -> pd.DataFrame:
+        """A row per covariate of the final model. `effect` is the deviation of its contribution."""
+        growth, model = self.growth, self.growth.model
+        rows = []
+        for index, (k, form) in enumerate(self.chosen.items()):
+            part = growth.columns[index + 1] @ model.fit.coefficients[:, model.spans[index]].T
+            effect = model.unit * float(np.sqrt(part.var(axis=0).mean()))
+            row = (self.rows[k]["covariate"], self.rows[k]["kind"], form.shape, form.basis)
+            rows.append((*row, form.size, model.term_edf(index), effect))
+        return pd.DataFrame(
+            rows, columns=["covariate", "kind", "form", "basis", "size", "edf", "effect"]
+        )
+
+    def evidence(self) -> dict[int, CurveEvidence]:
+        """For each curve that has a coefficient function, by its place in the model."""
+        return {
+            index: curve_evidence(self.growth, index, self.catalogues[k].components)
+            for index, (k, form) in enumerate(self.chosen.items())
+            if self.covariates[k].column.kind == "curve"
+            and form.shape == "linear"
+            and form.basis != "points"
+            and len(self.growth.model.fit.coefficients) == 1
+        }
+
+    def explained(self, growth: Growth) -> float:
+        """The share of the null model's deviance that `growth` explains."""
+        return 1 - growth.model.fit.deviance / (self.null.model.fit.deviance or 1.0)
 
     def steps(self) -> pd.DataFrame:
         """A row per candidate: those tried, in order, and then the rest by their dependence."""

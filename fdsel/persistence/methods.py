@@ -37,6 +37,12 @@ def _linearity(**figures: Any) -> object:
     return fdsel.LinearityResult(**figures)
 
 
+def _band(**figures: Any) -> object:
+    from fdsel.numerics.gam.coefficient_band import Band  # it needs SciPy
+
+    return Band(**figures)
+
+
 _POINTS = {"positions": ("positions_", INDICES), "dcor": ("dcor_", optional(NUMBERS))}
 _PEAKS = _POINTS | {"threshold": ("threshold_", NUMBER), "peaks": ("peaks_", TABLE)}
 _STEPS = {"steps": ("steps_", TABLE)}
@@ -68,7 +74,27 @@ _ADDITIVE = {
     "deviance": ("deviance_", VALUE),
     "gcv": ("gcv_", VALUE),
 }
-_FORWARD = _STEPS | {"selected": ("selected_", list_of(NAME, list)), "path": ("dcor_path_", TABLE)}
+_BAND = record(
+    _band,
+    "A coefficient function's band is center +- factor * error, with two factors per level.",
+    center=NUMBERS,
+    error=NUMBERS,
+    levels=NUMBERS,
+    pointwise=NUMBERS,
+    simultaneous=NUMBERS,
+)
+_FORWARD = {
+    **_STEPS,
+    "selected": ("selected_", list_of(NAME, list)),
+    "path": ("dcor_path_", TABLE),
+    "samples": ("n_samples_", INTEGER),
+    "edf": ("edf_", NUMBER),
+    "terms": ("terms_", optional(TABLE)),
+    "design": ("design_", optional(TEXT)),
+    "deviance_explained": ("deviance_explained_", optional(NUMBER)),
+    "dispersion": ("dispersion_", optional(NUMBER)),
+    "bands": ("_bands", optional(list_of(optional(_BAND), list))),
+}
 _DIRECTIONS = {
     "directions": ("directions_", ROWS),
     "kernel": ("kernel_", ROWS),

@@ -16,7 +16,8 @@ from fdsel.prediction.steps import require
 _POINTS, _SDR = "positions dcor", "directions kernel eigenvalues components predictors refined"
 _STEPWISE = f"{_POINTS} threshold peaks steps model edf"
 _TUNED = f"{_POINTS} steps pretreatment pretreatments model set_aside bands frontier"
-_ADDITIVE, _FORWARD = "samples terms edf deviance gcv", "steps selected path"
+_ADDITIVE = "samples terms edf deviance gcv"
+_FORWARD = "steps selected path samples edf terms design deviance_explained dispersion bands"
 _TYPES = {
     "Derivative": ("derivative", ""),
     "DerivativeColumns": ("derivative columns", ""),

@@ -1,11 +1,14 @@
-"""Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes.
+
+`plot_effects` makes its own figure, and returns a list of them.
+"""
 
 from fdsel.plotting.control import plot_control
+from fdsel.plotting.covariates import plot_covariate_stability
 from fdsel.plotting.curves import plot_dcor, plot_spectra, plot_stability
+from fdsel.plotting.effects import plot_beta, plot_effect, plot_effects
 from fdsel.plotting.frontier import plot_frontier
 from fdsel.plotting.models import (
-    plot_beta,
-    plot_effect,
     plot_forward_path,
     plot_loadings,
     plot_scores,
@@ -16,8 +19,10 @@ __all__ = [
     "plot_beta",
     "plot_confusion",
     "plot_control",
+    "plot_covariate_stability",
     "plot_dcor",
     "plot_effect",
+    "plot_effects",
     "plot_forward_path",
     "plot_frontier",
     "plot_loadings",

@@ -1,13 +1,10 @@
 """Plots of what a model learnt."""
 
-from collections.abc import Hashable
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
-from fdsel.curves.labels import format_point
 from fdsel.curves.types import Data, Target
 from fdsel.plotting.style import (
     ACCENT,
@@ -18,43 +15,9 @@ from fdsel.plotting.style import (
     plain,
     prepare,
     step_with,
-    with_gaps,
 )
 
 _MOST_CANDIDATES = 200
-
-
-def plot_effect(model: BaseEstimator, X: Data, term: Hashable, *, ax: Axes | None = None) -> Axes:
-    """The partial effect of a covariate (by name) or a point (by position), with its 95% band."""
-    step, X = step_with(model, "partial_effect", X)
-    table = step.partial_effect(X, term)
-    name = format_point(term) if hasattr(step, "points_") and isinstance(term, float) else term
-    kind, x = table.index.name, table.index.to_numpy()
-    ax = prepare(ax, f"{name}, {kind}" if kind == "leading score" else name, "effect")
-    if kind == "level":
-        ax.set_xticks(np.arange(len(x)), map(plain, x))
-        x = np.arange(len(x))
-    style = {"value": "-", "level": "o"}.get(kind, ".")
-    if "lower" not in table:
-        ax.legend(ax.plot(x, table.to_numpy(), style), map(plain, table.columns), fontsize="small")
-        return ax
-    if kind == "value":
-        ax.fill_between(x, table["lower"], table["upper"], color=INK, alpha=0.2, linewidth=0)
-    else:
-        ax.vlines(x, table["lower"], table["upper"], color=INK, alpha=0.3)
-    ax.plot(x, table["effect"], style, color=INK)
-    return ax
-
-
-def plot_beta(model: BaseEstimator, name: Hashable, *, ax: Axes | None = None) -> Axes:
-    """The coefficient function of a curve that entered forward selection linearly."""
-    step = step_with(model, "selected_")[0]
-    beta = step.beta(name).to_numpy()
-    layout = step.recipe_.layout.items[step.selected_.index(name)].layout
-    ax = prepare(ax, axis_label(layout), f"beta(t) of {name}")
-    ax.axhline(0, color=MUTED, linewidth=0.8)
-    ax.plot(*with_gaps(layout.axis, beta), color=INK)
-    return ax
 
 
 def plot_forward_path(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:

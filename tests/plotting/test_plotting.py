@@ -82,3 +82,28 @@ def test_scores_and_loadings(ax):
         plotting.plot_scores(model, X, Y, ax=ax).collections[0].get_offsets(), model.transform(X)
     )
     assert_allclose(plotting.plot_loadings(model).lines[1].get_xdata(), X.columns)
+
+
+def test_every_kind_of_term_has_a_panel(ax):
+    table, y, _ = fdsel.datasets.make_mixed_covariates(400, n_curves=3, n_scalars=3)
+    bent, pointed = (fdsel.to_xarray(table[f"curve{k}"]).to_numpy() for k in (1, 2))
+    block = np.random.default_rng(1).normal(size=(400, 3))
+    y += 2 * bent.mean(axis=1) ** 2 + 2 * np.abs(pointed[:, 7]) + block.sum(axis=1)
+    table = dict(table.items()) | {"block": block}
+    model = fdsel.ForwardRegressor(periods={"hour": 24}).fit(table, y)
+    panels = {f"{a.get_xlabel()}|{a.get_ylabel()}": a for a in plotting.plot_effects(model, table)}
+    assert {name for name in panels if name.endswith("|effect")} == {
+        f"{name}|effect"
+        for name in (
+            "scalar0",
+            "scalar2",
+            "factor0",
+            "hour",
+            "block, leading score",
+            "curve2 at 0.14286",
+        )
+    }
+    shaded = panels["position on the axis|beta(t) of curve0"].collections[0].get_paths()[0]
+    assert shaded.vertices[:, 1].max() == model.beta_band("curve0")["upper"].max()
+    colours = panels["position on the axis|curve1"].collections[0].get_array()
+    assert colours.max() == model.contributions(table)["curve1"].max()

@@ -1,0 +1,151 @@
+"""What a fitted or loaded forward model can tell of itself."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fdsel.additive.predictor import TableModel
+from fdsel.curves.labels import format_point
+from fdsel.curves.layout import Layout, labelled_curve
+from fdsel.curves.types import Data
+from fdsel.estimator.base import require_fitted
+from fdsel.forward.bands import CurveEvidence, band_table
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.axis.grid import quadrature_weights
+from fdsel.numerics.gam.coefficient_band import Band, coefficient_band
+from fdsel.numerics.threads import single_blas
+from fdsel.prediction.effects import effect_table, straight_slopes
+from fdsel.prediction.steps import LinearMap
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_FAMILIES = {"gaussian": "Gaussian", "poisson": "Poisson, log link", "gamma": "Gamma, log link"}
+
+
+def _text(table: pd.DataFrame) -> str:
+    return table.to_string(index=False, float_format="{:.3g}".format, na_rep="")
+
+
+class ForwardFindings(TableModel):
+    """Every method rests on the recipe and on what a model file keeps."""
+
+    selected_: list[Hashable]
+    steps_: pd.DataFrame
+    n_samples_: int
+    edf_: float
+    # These are None in a model from a file of format 1.
+    terms_: pd.DataFrame | None
+    deviance_explained_: float | None
+    dispersion_: float | None
+    design_: str | None
+    _evidence: dict[int, CurveEvidence]
+
+    @cached_property
+    def _bands(self) -> list[Band | None] | None:
+        """For each of `selected_`. They cost as much as a small fit, so they wait until needed."""
+        found: list[Band | None] = [None] * len(self.selected_)
+        with single_blas():
+            for k, (evidence, unit) in self._evidence.items():
+                band = coefficient_band(self._curve(self.selected_[k])[1].axis, evidence)
+                found[k] = band._replace(center=unit * band.center, error=unit * band.error)
+        return found
+
+    def _curve(self, name: Hashable) -> tuple[int, Layout, Array]:
+        """Its place in the model, its layout, and the weights of its scores."""
+        require_fitted(self)
+        if name not in self.selected_:
+            raise ValueError(f"{name!r} was not selected. The model has {self.selected_}.")
+        k = self.selected_.index(name)
+        item, steps = self.recipe_.layout.items[k], self.recipe_.features[k].steps
+        if item.kind != "curve" or item.layout is None or not isinstance(steps[0], LinearMap):
+            raise ValueError(f"{name!r} is not a curve. See contributions() for its effect.")
+        return k, item.layout, steps[0].matrix(item.size)
+
+    @property
+    def curve_points_(self) -> dict[Hashable, Array]:
+        """For each curve that entered through a few points, those points, strongest first."""
+        require_fitted(self)
+        by_points = set(self.steps_.loc[self.steps_["basis"] == "points", "covariate"])
+        curves = {name: self._curve(name) for name in self.selected_ if name in by_points}
+        return {name: at.axis[weights.argmax(axis=0)] for name, (_, at, weights) in curves.items()}
+
+    def beta(self, name: Hashable) -> "xr.DataArray":
+        """The coefficient function of a curve that entered linearly, as a DataArray.
+
+        The curve contributes the integral of (X(t) - mean(t)) beta(t) to the link. If it entered
+        through points, beta is 0 but for a spike at each.
+        """
+        (k, layout, weights), recipe = self._curve(name), self.recipe_
+        slopes = straight_slopes(recipe.heads[0], slice(recipe.edges[k], recipe.edges[k + 1]))
+        if slopes is None:
+            raise ValueError(
+                f"{name!r} has no single beta(t): that needs a linear form and at most two "
+                "classes. See contributions() for its effect."
+            )
+        return labelled_curve(weights @ slopes / quadrature_weights(layout.axis), layout, "beta")
+
+    def beta_band(
+        self, name: Hashable, *, level: float = 0.95, simultaneous: bool = True
+    ) -> pd.DataFrame:
+        """`beta` over the axis, with the `lower` and `upper` edge of its confidence band.
+
+        Args:
+            name: A curve that entered linearly, and not through points.
+            level: The band's coverage, at most 0.999.
+            simultaneous: The band holds the whole function at once. If False it is pointwise: it
+                holds that share of the axis, on average.
+        """
+        beta, (k, layout, _) = self.beta(name).to_numpy(), self._curve(name)
+        if name in self.curve_points_:
+            raise ValueError(
+                f"{name!r} entered through points, so it has no band along its axis. "
+                "See point_effect() for the effect of each, with its band."
+            )
+        if self._bands is None or (band := self._bands[k]) is None:
+            raise ValueError("This model was saved without bands. Fit it again to get them.")
+        return band_table(beta, band, layout, level, simultaneous)
+
+    def point_effect(
+        self, X: Data, name: Hashable, point: float, *, level: float = 0.95
+    ) -> pd.DataFrame:
+        """As `partial_effect`, for one of the `curve_points_` of a curve."""
+        points = self.curve_points_.get(name, np.empty(0))
+        close = np.isclose(points, point, rtol=1e-9, atol=0)
+        if not (close := close if close.any() else _named(points) == format_point(point)).any():
+            raise ValueError(f"{name!r} has no point {point}. The model has {self.curve_points_}.")
+        (values, span), k = self._by_covariate(X)[0][name], int(close.argmax())
+        columns = slice(span.start + k, span.start + k + 1)
+        return effect_table(self.recipe_.heads[0], values[:, [k]], columns, level)
+
+    def _fit_lines(self) -> list[str]:
+        family = getattr(self, "family", None)
+        law = _FAMILIES[family] if family else f"{len(self.recipe_.classes)} classes"  # type: ignore[arg-type]
+        figures = [f"edf {self.edf_:.1f}"]
+        if self.deviance_explained_ is not None:
+            figures.append(f"{self.deviance_explained_:.1%} of the training deviance explained")
+        if self.dispersion_ is not None:
+            figures.append(f"dispersion {self.dispersion_:.3g}")
+        return [f"{law}; {self.design_ or f'{self.n_samples_} samples'}", ", ".join(figures)]
+
+    def summary(self) -> str:
+        """What was selected, the final model's terms, and every candidate that was tried."""
+        require_fitted(self)
+        names = ", ".join(map(str, self.selected_)) or "none"
+        lines = [f"Selected {len(self.selected_)} of {len(self.steps_)} candidates: {names}"]
+        lines += self._fit_lines()
+        if self.terms_ is not None and len(self.terms_):
+            lines += ["", _text(self.terms_)]
+        for name, points in self.curve_points_.items():
+            lines.append(f"{name} enters at {', '.join(_named(points))}")
+        tried = self.steps_.dropna(subset="step").drop(columns=["step", "kind", "kept"])
+        if len(tried):
+            lines += ["", "Tried, in order:", _text(tried.dropna(axis=1, how="all"))]
+        return "\n".join(lines)
+
+
+def _named(points: Array) -> Array:
+    return np.array([format_point(point) for point in points], object)
