@@ -1,17 +1,18 @@
-"""How often forward selection finds the truth, and how often it selects noise.
+"""Forward selection in simulation: what it finds, and whether its intervals and bands cover.
 
-python benchmarks/forward_recovery.py [--runs 1000] [--data FOLDER] [recovery] [noise] [aemet]
+python benchmarks/forward_recovery.py [--runs N] [recovery] [noise] [unrelated] [intervals] [bands]
 """
 
 import argparse
 
 import numpy as np
 import pandas as pd
-from common import read_set, run_studies, show, simulate
-from sklearn.model_selection import KFold, cross_val_score
+from common import run_studies, show, simulate, spectra
+from scipy.integrate import trapezoid
+from scipy.signal import lfilter
 
 import fdsel
-from fdsel.datasets import make_mixed_covariates
+from fdsel.datasets import make_impact_points, make_mixed_covariates
 
 
 def _run(seed: int, n: int, effect: float) -> dict[str, float]:
@@ -44,18 +45,132 @@ def noise(args: argparse.Namespace) -> None:
     show(f"pure noise, {args.runs} runs", pd.DataFrame(table))
 
 
-def aemet(args: argparse.Namespace) -> None:
-    if args.data is None:
-        return
-    X = pd.read_csv(args.data / "aemet_stations.csv.gz")
-    for name in ("temp", "wind_speed", "logprec"):
-        X[name] = fdsel.as_curves(read_set(args.data, f"aemet_{name}", "altitude")[0])
-    y, model = X.pop("altitude"), fdsel.ForwardRegressor()
-    scores = cross_val_score(
-        model, X, y, cv=KFold(5, shuffle=True, random_state=0), error_score="raise"
+RESPONSES = {
+    "normal": "gaussian",
+    "log-normal": "gaussian",
+    "skewed spectra": "gaussian",
+    "visits": "gaussian",
+    "series": "gaussian",
+    "gamma": "gamma",
+    "Poisson": "poisson",
+    "negative binomial": "poisson",
+}
+BETAS = {
+    "line": lambda t: 6 * (t - 0.3),
+    "wave": lambda t: 6 * np.sin(2 * np.pi * t),
+    "fast wave": lambda t: 8 * np.sin(6 * np.pi * t),
+    "bump": lambda t: 8 * np.exp(-(((t - 0.3) / 0.1) ** 2)),
+    "step": lambda t: 3.0 * (t > 0.5),
+}
+_VISITS, _NEW_ROWS = 5, 500
+
+
+def _alike(values: np.ndarray, response: str) -> np.ndarray:
+    """Rows that correlate at 0.7 with their subject's first, or with the row before."""
+    if response == "visits":
+        subjects = np.arange(len(values)) // _VISITS * _VISITS
+        return np.where(
+            (subjects == np.arange(len(values))).reshape(-1, *[1] * (values.ndim - 1)),
+            values,
+            0.7 * values[subjects] + 0.51**0.5 * values,
+        )
+    return lfilter([0.51**0.5], [1, -0.7], values, axis=0) if response == "series" else values
+
+
+def _draw(seed: int, n: int, response: str, beta: str) -> tuple[dict, np.ndarray, object]:
+    """A curve and a scalar that matter, and a scalar that does not; y; and the groups."""
+    rng = np.random.default_rng([1, seed])
+    if response == "skewed spectra":
+        curves, y = spectra(n, 80, seed)
+        return {"curve": curves}, np.exp(y + rng.normal(0, 0.1, n)), None
+    curves = make_impact_points(n, 51, random_state=seed).X
+    curves[:] = _alike(curves.to_numpy(), response)
+    (x, idle, error), t = _alike(rng.normal(size=(n, 3)), response).T, curves.columns.to_numpy()
+    signal = trapezoid(curves.to_numpy() * BETAS[beta](t), t) + x
+    mean, groups = np.exp(1.5 + signal / 3), None
+    y = {
+        "log-normal": mean * np.exp(error / 4),
+        "gamma": mean * rng.gamma(4, 1 / 4, n),
+        "classes": signal + rng.logistic(size=n) > 0,
+        "Poisson": rng.poisson(mean),
+        "negative binomial": rng.poisson(mean * rng.gamma(3, 1 / 3, n)),
+    }.get(response, signal + error)
+    if response == "visits":
+        groups = np.arange(n) // _VISITS
+    elif response == "series":
+        groups = fdsel.study_design(curves, y, time=np.arange(n))
+    return {"curve": curves, "x": x, "idle": idle}, y, groups
+
+
+def _interval_run(seed: int, n: int, response: str) -> dict[str, float]:
+    model = fdsel.ForwardRegressor(family=RESPONSES[response]).fit(
+        *_draw(seed, n, response, "wave")
     )
-    print(f"\naemet altitude: R2 {scores.round(3)}, selected {model.fit(X, y).selected_}")
+    new, y, _ = _draw(10**6 + seed, _NEW_ROWS, response, "wave")
+    table = model.predict_table(new)
+    inside = ((table["lower"] <= y) & (y <= table["upper"])).to_numpy()
+    return {
+        "covered": 100 * inside.mean(),
+        "top fifth": 100 * inside[y >= np.quantile(y, 0.8)].mean(),
+        "R2": model.score(new, y),
+        "idle chosen": 100 * ("idle" in model.selected_),
+    }
+
+
+def _unrelated_run(seed: int, response: str) -> dict[str, float]:
+    X, (_, y, groups) = (
+        _draw(10**6 + seed, 120, response, "wave")[0],
+        _draw(seed, 120, response, "wave"),
+    )
+    model = fdsel.ForwardRegressor(family=RESPONSES[response]).fit({"curve": X["curve"]}, y, groups)
+    return {response: 100 * len(model.selected_)}
+
+
+def unrelated(args: argparse.Namespace) -> None:
+    runs, responses = args.runs // 5, ("normal", "visits", "series", "gamma", "negative binomial")
+    table = pd.concat([simulate(_unrelated_run, runs, response).mean() for response in responses])
+    show(f"% of {runs} runs that select one unrelated curve, on 120 rows", table.to_frame("%"))
+
+
+def intervals(args: argparse.Namespace) -> None:
+    runs = args.runs // 25
+    table = {
+        (response, n): simulate(_interval_run, runs, n, response).mean()
+        for response in RESPONSES
+        for n in (70, 250)
+    }
+    show(f"% of {_NEW_ROWS} new rows in the 95% interval; {runs} runs", pd.DataFrame(table).T)
+
+
+def _band_run(seed: int, n: int, response: str, beta: str) -> dict[str, float]:
+    family = RESPONSES.get(response)
+    model = fdsel.ForwardRegressor(family=family) if family else fdsel.ForwardClassifier()
+    model.fit(*_draw(seed, n, response, beta))
+    try:
+        whole, each = (model.beta_band("curve", simultaneous=s) for s in (True, False))
+    except ValueError:  # the curve did not enter as a coefficient function
+        return {"linear": 0}
+    truth = BETAS[beta](whole.index.to_numpy()) / (3 if family in ("gamma", "poisson") else 1)
+    inside = [(band["lower"] <= truth) & (truth <= band["upper"]) for band in (whole, each)]
+    return {
+        "linear": 100,
+        "simultaneous": 100 * inside[0].all(),
+        "pointwise": 100 * inside[1].mean(),
+        "worst point": inside[1].to_numpy(),
+        "half width / peak": (whole["upper"] - whole["lower"]).mean() / 2 / np.abs(truth).max(),
+    }
+
+
+def bands(args: argparse.Namespace) -> None:
+    runs, table = args.runs // 5, {}
+    cases = [(n, "normal", beta) for beta in BETAS for n in (100, 500)]
+    others = ("visits", "series", "gamma", "Poisson", "negative binomial", "classes")
+    for case in cases + [(250, response, "wave") for response in others]:
+        found = simulate(_band_run, runs, *case)
+        worst = 100 * np.mean(found.pop("worst point").dropna().tolist(), axis=0).min()
+        table[case] = dict(found.mean()) | {"worst point": worst}
+    show(f"% of {runs} runs in which the 95% band holds beta", pd.DataFrame(table).T)
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [recovery, noise, aemet])
+    run_studies(__doc__, [recovery, noise, unrelated, intervals, bands])

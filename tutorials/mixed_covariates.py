@@ -4,7 +4,6 @@
 # scalars, and two of those cut into factors.
 
 # %%
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -30,17 +29,36 @@ X = pd.concat([pd.DataFrame(others), scalars], axis=1)
 model = fdsel.ForwardRegressor().fit(X[:129], fat[:129])
 print(model.summary())
 print("test MSE:", np.mean((model.predict(X[129:]) - fat[129:]) ** 2))
+plotting.plot_forward_path(model)
 
 # %% [markdown]
-# Simulated data show the other forms: a curve that enters linearly, and an hour of the day.
+# Each prediction has an interval and flags.
 
 # %%
-table, y, truth = fdsel.datasets.make_mixed_covariates()
-simulated = fdsel.ForwardRegressor(periods={"hour": 24}).fit(table, y)
-print(simulated.contributions(table).head())
+result = model.predict_table(X[129:])
+print(result[["prediction", "lower", "upper", "flagged"]].head())
+print("covered:", fat[129:].between(result["lower"].to_numpy(), result["upper"].to_numpy()).mean())
 
-figure, axes = plt.subplots(1, 3, figsize=(12, 3.4), layout="constrained")
-plotting.plot_forward_path(model, ax=axes[0])
-plotting.plot_beta(simulated, "curve0", ax=axes[1])
-plotting.plot_effect(simulated, table, "hour", ax=axes[2])
-figure.savefig("mixed_covariates.png")
+# %% [markdown]
+# ## Every kind of term
+# Simulated data show the other forms: a curve that enters linearly, with a band that holds its
+# whole coefficient function; a second curve that matters at one point; and an hour of the day.
+
+# %%
+table, y, truth = fdsel.datasets.make_mixed_covariates(600)
+y = y + 2 * np.abs(fdsel.to_xarray(table["curve1"]).to_numpy()[:, 14])
+simulated = fdsel.ForwardRegressor(periods={"hour": 24}).fit(table, y)
+print(simulated.summary())
+print(simulated.beta_band("curve0").head())
+plotting.plot_effects(simulated, table)[0].figure.savefig("mixed_covariates.png")
+
+# %% [markdown]
+# ## Counts, and repeated visits
+# Here 150 subjects come four times, and each has a rate of its own. `groups` keeps that from
+# passing for evidence, and makes the intervals hold for a new subject.
+
+# %%
+rng, subject = np.random.default_rng(0), np.arange(600) // 4
+counts = rng.poisson(np.exp(2 + table["scalar0"] / 2 + rng.normal(0, 0.4, 150)[subject]))
+rates = fdsel.ForwardRegressor(family="poisson").fit(table, counts, groups=subject)
+print(rates.summary())
