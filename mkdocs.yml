@@ -5,6 +5,10 @@ nav:
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
   - Filter instruments and equations: filters.md
+  - Checking and transferring: maintenance.md
+  - Forward selection: forward.md
+  - Dimension reduction: sdr.md
+  - Holes and sparse curves: holes.md
   - Study design: study-design.md
   - Tutorials: tutorials.md
   - Pipelines, xarray and Dask: pipelines.md

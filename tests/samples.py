@@ -133,6 +133,14 @@ def fitted_models():
             )
         else:
             model.fit(X, np.column_stack([y, y**2]) if name == "chain" else target_for(model, y))
+    other = 1.05 * X + 0.02 * np.sin(np.arange(24))
+    scatter = fdsel.make_pipeline(fdsel.SNV(), fdsel.LMDCRegressor(model="lm")).fit(X, y)
+    for model in (scatter, models["LMDCClassifier"]):
+        moved = fdsel.transfer(model, other[:10], source=X[:10])
+        models[name_of(moved)] = moved
+    two = pd.DataFrame({"oil": y, "water": (X[1020] - X[1092]).mask(np.arange(60) < 9)})
+    for name in ("LMDCRegressorCV", "LMDCRegressorCV_filters", "PLSRegressorCV"):
+        models[f"{name}_several"] = clone(models[name]).fit(X, two)
     return {name: (model, new_rows(name)) for name, model in models.items()}
 
 

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import fdsel
 from fdsel import plotting
-from fdsel.plotting.directions import plot_directions, plot_response
+from fdsel.plotting import plot_directions, plot_response
 
 tecator = fdsel.datasets.load_tecator()
 X, Y = tecator.curves, tecator.table

@@ -85,7 +85,8 @@ def schema() -> Json:
             "template": {"anyOf": [{"type": "null"}, part]},
             "parts": {"type": "array", "items": part},
         },
-        "One estimator. `before` counts the steps of a pipeline that its recipe leaves out.",
+        "One estimator. `before` counts the steps of a pipeline that its recipe leaves out. "
+        "A model of several responses has a part with the findings of each.",
     )
     any_node["allOf"] = [
         {

@@ -5,23 +5,27 @@ estimators in `METHODS` can be built, and only from data, so loading runs no cod
 """
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import sklearn.pipeline
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
 from fdsel.estimator.base import Estimator, adopt
 from fdsel.estimator.pipeline import Flattened, Pipeline, flattened, leaves
+from fdsel.estimator.responses import PerResponse
 from fdsel.persistence.document import node
 from fdsel.persistence.fields import INTEGER, TEXT, expect, one_of, optional, read_at
-from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED
+from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED, Method
 from fdsel.persistence.recipe_format import read_recipe, write_recipe
 from fdsel.persistence.values import Json, decode, encode, not_ours
 from fdsel.prediction.heads import Head, NumberHead
+from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import require, within
 
+Own = TypeVar("Own", bound=Estimator)
 _NAMES = {method.estimator: name for name, method in METHODS.items()}
 _METHOD = one_of(*METHODS, PIPELINE, PER_RESPONSE, SKIPPED)
 
@@ -40,7 +44,13 @@ def _describe_own(model: BaseEstimator, fitted: bool, heads: bool) -> Json:
     if not hasattr(model, "recipe_"):
         raise ValueError(f"This {name} is not fitted yet. Call fit first.")
     found["recipe"] = write_recipe(model.recipe_, heads=heads)
-    return found | {"findings": METHODS[_NAMES[name]].findings.write(model)}
+    findings = METHODS[_NAMES[name]].findings
+    if not hasattr(model, "estimators_"):
+        return found | {"findings": findings.write(model)}
+    parts = [
+        node(_NAMES[name]) | {"findings": findings.write(x)} for x in model.estimators_.values()
+    ]
+    return found | {"parts": parts}
 
 
 def describe(model: BaseEstimator | str | None, fitted: bool = True, heads: bool = True) -> Json:
@@ -67,6 +77,14 @@ def describe(model: BaseEstimator | str | None, fitted: bool = True, heads: bool
     return found
 
 
+def _with_findings(model: Own, value: Json, method: Method, recipe: Recipe) -> Own:
+    findings = read_at("findings", method.findings, value["findings"])
+    vars(model).update(findings)
+    if "positions_" in findings and (layout := recipe.layout.items[0].fitted) is not None:
+        require(within(findings["positions_"], len(layout.axis)), "a point is off the axis")
+    return model
+
+
 def _build_own(value: Json, fitted: bool, heads: tuple[Head, ...]) -> Estimator:
     method = METHODS[value["method"]]
     options = {key: decode(item) for key, item in value["options"].items()}
@@ -79,10 +97,10 @@ def _build_own(value: Json, fitted: bool, heads: tuple[Head, ...]) -> Estimator:
     require(bool(recipe.heads) == hasattr(model, "predict"), "a recipe does not suit its method")
     require(recipe.heads or recipe.features, "a transformer has no features")
     adopt(model, recipe)
-    findings = read_at("findings", method.findings, value["findings"])
-    vars(model).update(findings)
-    if "positions_" in findings:
-        require(within(model.positions_, len(model.layout_.axis)), "a point is off the axis")
+    if not (isinstance(model, PerResponse) and recipe.several):
+        return _with_findings(model, value, method, recipe)
+    require(len(value["parts"]) == len(recipe.heads), "a response lacks its findings")
+    model.hold([_with_findings(clone(model), part, method, recipe) for part in value["parts"]])
     return model
 
 

@@ -4,15 +4,11 @@
 """
 
 from fdsel.plotting.control import plot_control
-from fdsel.plotting.covariates import plot_covariate_stability
-from fdsel.plotting.curves import plot_dcor, plot_spectra, plot_stability
+from fdsel.plotting.curves import plot_dcor, plot_regression_vector, plot_spectra, plot_stability
+from fdsel.plotting.directions import plot_directions, plot_loadings, plot_response, plot_scores
 from fdsel.plotting.effects import plot_beta, plot_effect, plot_effects
+from fdsel.plotting.forward import plot_covariate_stability, plot_forward_path
 from fdsel.plotting.frontier import plot_frontier
-from fdsel.plotting.models import (
-    plot_forward_path,
-    plot_loadings,
-    plot_scores,
-)
 from fdsel.plotting.validation import plot_confusion, plot_predicted, plot_residuals
 
 __all__ = [
@@ -21,13 +17,16 @@ __all__ = [
     "plot_control",
     "plot_covariate_stability",
     "plot_dcor",
+    "plot_directions",
     "plot_effect",
     "plot_effects",
     "plot_forward_path",
     "plot_frontier",
     "plot_loadings",
     "plot_predicted",
+    "plot_regression_vector",
     "plot_residuals",
+    "plot_response",
     "plot_scores",
     "plot_spectra",
     "plot_stability",

@@ -16,6 +16,7 @@ from fdsel.plotting.style import (
     INK,
     MUTED,
     axis_label,
+    color_by,
     plain,
     prepare,
     step_with,
@@ -105,4 +106,40 @@ def plot_response(
         ax.plot(*_trend(x, column), color=_color(k))
     if several:
         ax.legend(ax.lines[-len(names) :], map(plain, names), fontsize="small")
+    return ax
+
+
+def plot_scores(
+    model: BaseEstimator, X: Data, y: "Target | None" = None, *, ax: Axes | None = None
+) -> Axes:
+    """Samples along the first two directions, coloured by y; or y against the only direction."""
+    scores = _scores(model, X)
+    if scores.shape[1] > 1:
+        ax = prepare(ax, "direction 1", "direction 2")
+        ax.scatter(scores[:, 0], scores[:, 1], s=14, c=color_by(ax, y, len(scores)))
+    else:
+        ax = prepare(ax, "direction 1", "sample" if y is None else getattr(y, "name", "y"))
+        heights = np.arange(len(scores)) if y is None else pd.Series(np.ravel(y))
+        ax.scatter(scores[:, 0], heights, s=14, color=INK)
+    return ax
+
+
+def plot_loadings(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
+    """The weight of each point in each direction, scaled so that the largest is 1."""
+    step = step_with(model, "directions_")[0]
+    loadings = step.loadings_ / step.loadings_.abs().max()
+    ax = prepare(ax, axis_label(step.layout_), "relative loading")
+    ax.axhline(0, color=MUTED, linewidth=0.8)
+    if step.layout_.labelled:
+        loadings = loadings.sort_index()
+    x = loadings.index if step.layout_.labelled else [plain(name) for name in loadings.index]
+    for k, (name, column) in enumerate(loadings.items()):
+        color = _color(k)
+        if len(x) <= _MOST_NAMES:
+            ax.vlines(x, 0, column, color=color, linewidth=0.8)
+        ax.plot(
+            x, column, "o" if len(x) <= _MOST_NAMES else "-", color=color, markersize=5, label=name
+        )
+    if loadings.shape[1]:
+        ax.legend(fontsize="small")
     return ax

@@ -8,18 +8,18 @@ import jinja2
 
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.plotting.control import ACTION, plot_control
-from fdsel.report.figures import Picture, _picture
-from fdsel.report.page import _table
+from fdsel.report.figures import Picture, as_picture
+from fdsel.report.page import as_table
 
 
 def _pictures(result: CheckResult) -> Iterator[Picture]:
     chart = result.chart
     for name in chart.dropna(subset="deviation")["response"].unique():
         caption = f"Predicted minus reference {name}, over the error that the model expects."
-        yield _picture(caption, partial(plot_control, result, name))
+        yield as_picture(caption, partial(plot_control, result, name))
     if chart["distance"].notna().any():
         caption = "How unlike the calibration set each scan is. Above 1 it is flagged."
-        yield _picture(caption, partial(plot_control, result, spectra=True))
+        yield as_picture(caption, partial(plot_control, result, spectra=True))
 
 
 def render_check(
@@ -41,7 +41,7 @@ def render_check(
         result=result,
         title=title,
         pictures=list(_pictures(result)),
-        tables={name: _table(table) for name, table in tables.items() if len(table)},
+        tables={name: as_table(table) for name, table in tables.items() if len(table)},
         notes=notes,
         settings=settings,
     )

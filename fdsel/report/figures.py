@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fdsel import plotting
-from fdsel.plotting.curves import plot_regression_vector
 from fdsel.report.run import Run
 
 _MOST_EFFECTS = 12
@@ -27,7 +26,7 @@ class Picture(NamedTuple):
     source: str
 
 
-def _picture(caption: str, draw: Draw, *, small: bool = False) -> Picture:
+def as_picture(caption: str, draw: Draw, *, small: bool = False) -> Picture:
     figure, out = Figure((2.7, 2.1) if small else (5.2, 3.4)), io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -51,7 +50,7 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
     caption = "The spectra, with the chosen points in red." if marked else "The spectra."
     yield caption, partial(plotting.plot_spectra, run.spectra, model if marked else None, colors)
     if run.method == "pls":
-        yield "The slope on each channel.", partial(plot_regression_vector, model)
+        yield "The slope on each channel.", partial(plotting.plot_regression_vector, model)
     elif by_points:
         yield (
             "How strongly each point, alone, is related to the response.",
@@ -92,9 +91,9 @@ def _plots(run: Run) -> Iterator[tuple[str, Draw]]:
 def main_pictures(run: Run) -> list[Picture]:
     """Every plot that suits the method, but for the partial effects."""
     if len(run.parts) == 1:
-        return [_picture(*plot) for plot in _plots(run)]
+        return [as_picture(*plot) for plot in _plots(run)]
     named = ((f"{x.y.columns[0]}: ", *plot) for x in run.parts for plot in _plots(x))
-    return [_picture(name + caption.removeprefix(name), draw) for name, caption, draw in named]
+    return [as_picture(name + caption.removeprefix(name), draw) for name, caption, draw in named]
 
 
 def effect_pictures(run: Run) -> list[Picture]:
@@ -104,5 +103,6 @@ def effect_pictures(run: Run) -> list[Picture]:
     terms = run.points.iloc[:_MOST_EFFECTS, 0]
     draw = partial(plotting.plot_effect, run.model, run.X)
     return [
-        _picture(f"The partial effect of {term}", partial(draw, term), small=True) for term in terms
+        as_picture(f"The partial effect of {term}", partial(draw, term), small=True)
+        for term in terms
     ]

@@ -28,7 +28,7 @@ def _cell(column: str, value: object) -> str:
     return str(value)
 
 
-def _table(table: pd.DataFrame) -> dict[str, object]:
+def as_table(table: pd.DataFrame) -> dict[str, object]:
     shown = table.head(_MOST_ROWS).dropna(axis=1, how="all").astype(object)
     return {
         "head": [str(name).replace("_", " ") for name in shown.columns],
@@ -73,14 +73,14 @@ def render_report(run: Run) -> str:
         useful=all(result.useful for result in run.results.values()),
         cautions=words.cautions(run),
         method=words.method_lines(run),
-        merit=_table(_figures_of_merit(run)),
+        merit=as_table(_figures_of_merit(run)),
         pictures=main_pictures(run),
         effects=effect_pictures(run),
-        points=_table(run.points),
+        points=as_table(run.points),
         how_many=words.how_many(run),
-        frontier=None if run.frontier is None else _table(run.frontier),
+        frontier=None if run.frontier is None else as_table(run.frontier),
         equation=_short_equation(run),
-        steps=_table(run.steps),
-        flagged=_table(words.flagged_samples(run)),
+        steps=as_table(run.steps),
+        flagged=as_table(words.flagged_samples(run)),
         settings=run.settings | {"Versions": ", ".join(versions)},
     )

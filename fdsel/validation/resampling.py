@@ -21,6 +21,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
+from fdsel.validation.covariate_stability import CovariateStability, count_covariates
 from fdsel.validation.refitting import Sample, run_jobs
 
 if TYPE_CHECKING:
@@ -89,9 +90,10 @@ def count_selections(
 
 
 def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Array) -> BaseEstimator:
-    step = point_step(sample.fit_copy(model, y, rows))
+    fitted = sample.fit_copy(model, y, rows)
+    step = find_step(fitted, "selected_")[0] or point_step(fitted)
     if step is None:
-        raise TypeError("stability needs an LMDC selector or model, or a pipeline that holds one.")
+        raise TypeError("stability needs an LMDC or forward model, or a pipeline that holds one.")
     return step
 
 
@@ -117,12 +119,12 @@ def stability(
     progress: bool | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-) -> Stability:
-    """Refit on random subsets of the samples, and count how often each band is chosen.
+) -> Stability | CovariateStability:
+    """Refit on random subsets of the samples, and count how often each band or covariate is chosen.
 
     Args:
-        model: An LMDC selector or model, or a pipeline that holds one. It is cloned, not changed.
-        X: Curves.
+        model: An LMDC or forward model, or a pipeline that holds one. It is cloned, not changed.
+        X: Curves, or mixed covariates.
         y: The response.
         groups: Labels of samples or batches, or a `StudyDesign`. Replicates, batches and runs
             of a series are drawn whole.
@@ -155,4 +157,6 @@ def stability(
     subsets += [_subset(design, fraction, rng) for _ in range(n_resamples)]
     jobs = [(model, sample, y, rows) for rows in subsets]
     whole, *parts = run_jobs(_select, jobs, n_jobs, progress, "Resampling")
+    if hasattr(whole, "selected_"):
+        return count_covariates(whole, parts)
     return count_selections(whole, [step.points_ for step in parts], tolerance)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from samples import mixtures
 
 import fdsel
-from fdsel.plotting.directions import plot_directions, plot_response
+from fdsel.plotting import plot_directions, plot_response
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(150, 4)), columns=list("abcd"))
