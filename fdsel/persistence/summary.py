@@ -79,7 +79,7 @@ def describe(model: BaseEstimator | str | None, fitted: bool = True, heads: bool
 
 def _with_findings(model: Own, value: Json, method: Method, recipe: Recipe) -> Own:
     findings = read_at("findings", method.findings, value["findings"])
-    vars(model).update(findings)
+    model.__dict__.update(findings)
     if "positions_" in findings and (layout := recipe.layout.items[0].fitted) is not None:
         require(within(findings["positions_"], len(layout.axis)), "a point is off the axis")
     return model

@@ -13,6 +13,7 @@ from fdsel.plotting.style import (
 from fdsel.validation.covariate_stability import CovariateStability
 
 _MOST_CANDIDATES = 200
+_MOST_BARS = 25
 
 
 def plot_forward_path(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
