@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint docs figures check-package test-oldest
 
 demo: $(VENV)/base
-	$(BIN)/fdsel fit datasets/tecator.csv --target fat --method lmdc --derivative 2 --out fdsel-demo
+	$(BIN)/fdsel fit datasets/tecator.csv --target fat --out fdsel-demo
 
 test: $(VENV)/test
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal

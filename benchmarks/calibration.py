@@ -137,7 +137,9 @@ def classes(args: argparse.Namespace) -> None:
     jobs = [(args.data, name, seed) for name in LABELS for seed in range(3)]
     table = _table(_classes, jobs).groupby("data").mean()
     table.loc["mean"] = table.mean()
-    show("% of test rows misclassified, mean of three splits", table)
+    show(
+        "% of test rows misclassified, mean of three splits", table.round(1), "calibration.classes"
+    )
 
 
 def _squared_correlation(X: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -193,7 +195,11 @@ def dependence(args: argparse.Namespace) -> None:
     table = _table(_dependence, jobs).groupby(["data", "response"]).mean()
     real = table.drop(index="simulated")
     table.loc[("real", "geometric mean"), :] = np.exp(np.log(real).mean())
-    show("Test RMSE over the response's deviation, or the share misclassified", table)
+    show(
+        "Test RMSE over the response's deviation, or the share misclassified",
+        table,
+        "calibration.dependence",
+    )
 
 
 def _intervals(folder: Path, name: str, target: str, kind: type) -> dict:

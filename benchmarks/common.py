@@ -1,6 +1,7 @@
 """Timing and simulation loops shared by the benchmarks."""
 
 import argparse
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from results import record
 
 
 def best_time(call: Callable[[], Any], budget: float = 1.0, most: int = 25) -> float:
@@ -37,8 +39,13 @@ def simulate(run: Callable[..., dict[str, Any]], runs: int, *settings: Any) -> p
     return pd.DataFrame(Parallel(n_jobs=-1)(jobs))
 
 
-def show(title: str, table: pd.DataFrame) -> None:
-    """Print one result table."""
+_command = [f"python benchmarks/{Path(sys.argv[0]).name}"]
+
+
+def show(title: str, table: pd.DataFrame, key: str | None = None) -> None:
+    """Print one result table; with a `key`, also record it for the manual."""
+    if key is not None:
+        record(key, " ".join(_command), table)
     print(f"\n{title}\n{table.to_string(float_format='{:.4g}'.format)}", flush=True)
 
 
@@ -79,4 +86,6 @@ def run_studies(
     args = parser.parse_args()
     for study in studies:
         if study.__name__ in args.studies or not args.studies:
+            given = {"--data FOLDER": args.data, f"--runs {args.runs}": args.runs != runs}
+            _command[1:] = [study.__name__, *(option for option, used in given.items() if used)]
             study(args)

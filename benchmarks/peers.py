@@ -6,11 +6,8 @@ python benchmarks/peers.py [--data FOLDER] [STUDY ...]
 """
 
 import argparse
-import os
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,6 +18,7 @@ import pandas as pd
 import xarray as xr
 from common import best_time, read_set, run_studies, show, spectra
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.pipeline import make_pipeline
 
 import fdsel
 from fdsel.additive.growth import Growth
@@ -54,7 +52,11 @@ def curve(_: argparse.Namespace) -> None:
         table[f"{n} x {p}"] = _race(
             partial(fdsel.dcor_curve, X, y), rowwise, partial(loop, rows, y)
         )
-    show("dcor_curve, and the faster of dcor's rowwise and mergesort", pd.DataFrame(table).T)
+    show(
+        "dcor_curve, and the faster of dcor's rowwise and mergesort",
+        pd.DataFrame(table).T,
+        "peers.curve",
+    )
 
 
 def fits(args: argparse.Namespace) -> None:
@@ -80,6 +82,7 @@ def fits(args: argparse.Namespace) -> None:
     show(
         "warm fits",
         pd.DataFrame({"ms": {name: 1000 * best_time(call, 2) for name, call in calls.items()}}),
+        "peers.fits",
     )
     print("forward test MSE on tecator:", np.mean((forward.predict(table[129:]) - FAT[129:]) ** 2))
 
@@ -100,10 +103,8 @@ def gam(_: argparse.Namespace) -> None:
             float, subprocess.check_output(["Rscript", HERE / "stepwise_gam.R", path]).split()
         )
     ours = best_time(walk)
-    print(
-        f"\nstepwise GAM: {1000 * ours:.1f} ms, mgcv {1000 * theirs:.0f} ms, "
-        f"ratio {theirs / ours:.0f}; kept {walk()} and {kept:g}"
-    )
+    row = {"fdsel, ms": 1000 * ours, "peer, ms": 1000 * theirs, "ratio": theirs / ours}
+    show(f"Stepwise GAM; kept {walk()} and {kept:g}", pd.DataFrame([row], ["tecator"]), "peers.gam")
 
 
 def sdr(_: argparse.Namespace) -> None:
@@ -127,7 +128,11 @@ def sdr(_: argparse.Namespace) -> None:
                 table[kind.__name__, f"{n} x {p}", slices or "fused"] = _race(
                     partial(kind(n_slices=slices).fit, X, y), peer, budget=0.5
                 )
-    show("SIR beside statsmodels and DR beside direpack, both with 6 slices", pd.DataFrame(table).T)
+    show(
+        "SIR beside statsmodels and DR beside direpack, both with 6 slices",
+        pd.DataFrame(table).T,
+        "peers.sdr",
+    )
 
 
 def recursive(_: argparse.Namespace) -> None:
@@ -146,21 +151,11 @@ def recursive(_: argparse.Namespace) -> None:
     found = dict(
         zip(["all three exactly", "within 0.02", "points"], np.mean(exact, axis=0), strict=True)
     )
-    show("Brownian motion, 50 runs; beside RecursiveMaximaHunting", pd.DataFrame([race | found]))
-
-
-def reading(_: argparse.Namespace) -> None:
-    X, y = spectra(200, 1000)
-    head, body = (
-        X.assign(fat=y, name="sample").to_csv(index=False, float_format="%.7f").split("\n", 1)
+    show(
+        "Brownian motion, 50 runs; beside RecursiveMaximaHunting",
+        pd.DataFrame([race | found], ["1000 x 101"]),
+        "peers.recursive",
     )
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "a.csv")).write_text(head + "\n" + body * 100)
-        race = _race(partial(fdsel.read_spectra, path), partial(pd.read_csv, path), budget=5)
-        show(
-            f"read_spectra beside pandas.read_csv, {path.stat().st_size / 1e6:.0f} MB",
-            pd.DataFrame([race]),
-        )
 
 
 def cube(_: argparse.Namespace) -> None:
@@ -177,6 +172,10 @@ def cube(_: argparse.Namespace) -> None:
             fdsel.SNV(), fdsel.Derivative(order=2), linear()
         ),
     }
+    models["PLSRegressorCV"] = fdsel.PLSRegressorCV()
+    models["Savitzky-Golay + lm, in scikit-learn's Pipeline"] = make_pipeline(
+        fdsel.Derivative(method="savgol"), linear()
+    )
     pls = partial(PLSRegression(10).fit(X.to_numpy(), y).predict, pixels)
     table = {
         name: _race(partial(model.fit(X, y).predict, image), pls, budget=2)
@@ -186,39 +185,9 @@ def cube(_: argparse.Namespace) -> None:
         f"a 1000 x 1000 x 200 cube, beside PLSRegression.predict; "
         f"tuned: {models['tuned, linear'].pretreatment_}",
         pd.DataFrame(table).T,
+        "peers.cube",
     )
 
 
-def cli(_: argparse.Namespace) -> None:
-    data = str(HERE.parent / "datasets" / "tecator.csv")
-    with tempfile.TemporaryDirectory() as folder:
-        fit = ["fit", data, "--target=fat", f"--out={folder}/out"]
-        lmdc, rows = [*fit, "--method=lmdc", "--derivative=2"], {}
-        commands = {
-            "fit --method lmdc, first run": lmdc,
-            "fit --method lmdc": lmdc,
-            "fit": fit,
-            "predict": ["predict", f"{folder}/out", data],
-            "--help": ["--help"],
-        }
-        for name, arguments in commands.items():
-            times = []
-            for _ in range(1 if "first" in name else 2 if name == "fit" else 5):
-                start = time.perf_counter()
-                environment = os.environ | {
-                    "NUMBA_CACHE_DIR": f"{folder}/cache",
-                    "PYTHONDONTWRITEBYTECODE": "",
-                }
-                subprocess.run(
-                    [sys.executable, "-m", "fdsel", *arguments],
-                    check=True,
-                    capture_output=True,
-                    env=environment,
-                )
-                times.append(time.perf_counter() - start)
-            rows[name] = min(times)
-    show("whole process, on tecator", pd.DataFrame({"seconds": rows}))
-
-
 if __name__ == "__main__":
-    run_studies(__doc__, [curve, fits, gam, sdr, recursive, reading, cube, cli])
+    run_studies(__doc__, [curve, fits, gam, sdr, recursive, cube])

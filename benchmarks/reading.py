@@ -105,9 +105,9 @@ def main() -> None:
         large = {f"{p} points": large_csv(folder, given.megabytes, p) for p in (100, 1000)}
         large["100 points, footer"] = large_csv(folder, given.megabytes, 100, "\nGain,3\nEnd\n")
         large["long, a million rows (18 MB)"] = long_csv(folder)
-        show(f"A CSV of {given.megabytes} MB", pd.DataFrame(large).T)
+        show(f"A CSV of {given.megabytes} MB", pd.DataFrame(large).T, "reading.csv")
         folders = {key: folder_of(folder, key, data, given.files) for key, data in contents.items()}
-        show(f"A folder of {given.files} files", pd.DataFrame(folders).T)
+        show(f"A folder of {given.files} files", pd.DataFrame(folders).T, "reading.folders")
     if hasattr(os, "getloadavg"):
         print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 

@@ -52,6 +52,7 @@ ESTIMATORS = {
     "LMDCClassifier": fdsel.LMDCClassifier(),
     "LMDCRegressorCV": fdsel.LMDCRegressorCV(),
     "LMDCClassifierCV": fdsel.LMDCClassifierCV(),
+    "PLSRegressorCV": fdsel.PLSRegressorCV(),
     "DirectionalRegression": fdsel.DirectionalRegression(n_pca=12),
 }
 
@@ -79,6 +80,12 @@ FEATURES: dict[str, Call] = {
     "ForwardRegressor, a curve and 10 points": lambda X, y: fdsel.ForwardRegressor().fit(
         {"curve": pd.DataFrame(X, columns=np.arange(X.shape[1]) / 2), **dict(enumerate(_few(X).T))},
         y,
+    ),
+    "LMDCRegressorCV, six filters": partial(
+        _fit, fdsel.LMDCRegressorCV(filter_instrument=True, max_points=6)
+    ),
+    "Resample, 10% holes": lambda X, y: fdsel.Resample().fit_transform(
+        np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
     ),
     "evaluate, LMDCRegressor and PLS": lambda X, y: fdsel.evaluate(
         fdsel.LMDCRegressor(), X, y, n_repeats=1
@@ -123,7 +130,7 @@ def sizes(_: argparse.Namespace) -> None:
             name: f"{1000 * s:.{int(s < 0.01)}f} ({extra:.0f})"
             for name, (s, extra, _) in found.items()
         }
-    show("milliseconds (extra MiB)", pd.DataFrame(table))
+    show("milliseconds (extra MiB)", pd.DataFrame(table), "scale.sizes")
 
 
 def _interleaved(calls: dict[str, Callable[[], Any]]) -> dict[str, float]:
@@ -179,6 +186,7 @@ def largest(_: argparse.Namespace) -> None:
     for name, n, p in (
         ("LMDCRegressor", 10_000, 300),
         ("LMDCRegressor", 100_000, 300),
+        ("LMDCRegressorCV", 100, 20_000),
         ("LMDCRegressorCV", 20_000, 1000),
     ):
         rows[f"{name}, {n} x {p}"] = _isolated(partial(FEATURES[name], *spectra(n, p)))
@@ -186,7 +194,11 @@ def largest(_: argparse.Namespace) -> None:
     rows["ForwardRegressor, 5000 rows, 20 curves, 1000 scalars"] = _isolated(
         lambda: fdsel.ForwardRegressor().fit(X, y)
     )
-    show("the largest fits", pd.DataFrame(rows, ["seconds", "extra MiB", "peak MiB"]).T)
+    show(
+        "the largest fits",
+        pd.DataFrame(rows, ["seconds", "extra MiB", "peak MiB"]).T,
+        "scale.largest",
+    )
 
 
 if __name__ == "__main__":

@@ -49,3 +49,10 @@ def test_page(page):
         assert result.exit_code == 0, result.output
     Path("page.py").write_text("".join(blocks(page, "python")), encoding="utf-8")
     runpy.run_path("page.py")
+
+
+def test_the_manual_s_tables_are_those_of_the_results_file():
+    filled = runpy.run_path(str(ROOT / "benchmarks" / "results.py"))["filled"]
+    pages = [page.read_text(encoding="utf-8") for page in PAGES]
+    assert [filled(page) for page in pages] == pages
+    assert "|---|" in filled("<!-- results: jobs.tuned -->\n<!-- end -->")

@@ -10,7 +10,7 @@ from fdsel.calibration.reference_errors import gross_errors
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows
-from fdsel.numerics.axis.augment import synthetic_spectra
+from fdsel.numerics.axis.augment import with_synthetic_spectra
 from fdsel.numerics.folds import assign_folds
 from fdsel.study.design import StudyDesign
 
@@ -149,8 +149,8 @@ def prepare_lessons(
         folds = own
     if denoise:
         parents = np.arange(_SYNTHETIC_ROWS) * len(rows) // _SYNTHETIC_ROWS
-        extra = synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)
-        spectra, folds = np.vstack([spectra, extra]), np.r_[folds, folds[parents]]
+        spectra = with_synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)
+        folds = np.r_[folds, folds[parents]]
     seen = Viewed(spectra)
     if denoise:
         targets = committee.on(seen)

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, unit_spread
+from fdsel.numerics.arrays import Array, blocks, unit_spread
 from fdsel.numerics.pca import principal_axes
 
 _MOST_COMPONENTS = 80
 _REGIONS = 25
+_CACHED = 2**16  # values
 
 
-def synthetic_spectra(
+def with_synthetic_spectra(
     values: Array, parents: Array, partners: Array, rng: np.random.Generator
 ) -> Array:
-    """Each of `parents`, moved a random way towards its partner, plus new fine structure.
+    """The spectra; then each of `parents`, moved towards its partner, plus new fine structure.
 
     A few samples span a thin slice of all possible spectra, and models that agree on that slice
     can differ widely off it. The fine structure is what the main components leave of some spectrum.
@@ -23,6 +24,12 @@ def synthetic_spectra(
     axes, _ = principal_axes(centered, max(1, min(n // 5, p // 2, _MOST_COMPONENTS)))
     rest = centered - centered @ axes @ axes.T
     bumps = np.exp(-((np.linspace(0, _REGIONS - 1, p) - np.arange(_REGIONS)[:, None]) ** 2))
-    wander = rng.standard_normal((count, _REGIONS)) @ (bumps / np.linalg.norm(bumps, axis=0))
-    step = rng.uniform(-0.25, 0.5, (count, 1)) * (values[partners] - values[parents])
-    return values[parents] + step + scale * wander * rest[rng.integers(n, size=count)]
+    bumps = np.where(bumps > 1e-30, bumps, 0) / np.linalg.norm(bumps, axis=0)  # no slow denormals
+    wander, steps = rng.standard_normal((count, _REGIONS)), rng.uniform(-0.25, 0.5, (count, 1))
+    donors, result = rng.integers(n, size=count), np.empty((n + count, p))
+    result[:n], made = values, result[n:]
+    for rows in blocks(count, _CACHED // p):
+        own = values[parents[rows]]
+        made[rows] = own + steps[rows] * (values[partners[rows]] - own)
+        made[rows] += (scale * wander[rows]) @ bumps * rest[donors[rows]]
+    return result

@@ -1,0 +1,127 @@
+"""The jobs that users run, beside a plain scikit-learn grid search of PLS.
+
+python benchmarks/jobs.py [--data FOLDER] [tuned] [commands] [rows] [several]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import best_time, read_set, run_studies, show
+from scipy.signal import savgol_filter
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import GridSearchCV
+from tasks import SEVERAL
+
+import fdsel
+
+TECATOR = Path(__file__).parent.parent / "datasets" / "tecator.csv"
+SETS = {"tecator": "fat", "corn": "oil", "nirsoil": "Nt", "leaf_ely": "water"}
+
+
+def grid_search(X: pd.DataFrame, y: pd.Series) -> None:
+    """Eight pretreatments, each worked out once, by 20 numbers of components, by five folds."""
+    raw = X.to_numpy()
+    snv = (raw - raw.mean(axis=1, keepdims=True)) / raw.std(axis=1, keepdims=True)
+    for values in (raw, snv):
+        for treated in (values, *(savgol_filter(values, 11, 2, order) for order in range(3))):
+            search = GridSearchCV(PLSRegression(scale=False), {"n_components": range(1, 21)})
+            search.fit(treated, y)
+
+
+def _tecator() -> tuple[pd.DataFrame, pd.Series]:
+    tecator = fdsel.datasets.load_tecator()
+    return tecator.frame, tecator.table["fat"]
+
+
+def tuned(args: argparse.Namespace) -> None:
+    rows = {}
+    for name, target in SETS.items() if args.data else [("tecator", "fat")]:
+        X, y = read_set(args.data, name, target) if args.data else _tecator()
+        ours, pls = (
+            best_time(partial(kind().fit, X, y), 3)
+            for kind in (fdsel.LMDCRegressorCV, fdsel.PLSRegressorCV)
+        )
+        theirs = best_time(partial(grid_search, X, y), 0.5)
+        rows[f"{name}, {X.shape[0]} x {X.shape[1]}"] = {
+            "Grid search, s": theirs,
+            "`LMDCRegressorCV`, s": ours,
+            "Times as fast": theirs / ours,
+            "`PLSRegressorCV`, s": pls,
+        }
+    show("One fit", pd.DataFrame(rows).T, "jobs.tuned")
+
+
+def _python(cache: str, *arguments: object) -> None:
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, env=environment, text=True, check=False)
+    if done.returncode not in (0, 3):  # a check may fail
+        raise RuntimeError(done.stderr)
+
+
+def commands(_: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        python, out = partial(_python, f"{folder}/cache"), f"{folder}/out"
+        run = partial(python, "-m", "fdsel")
+        fit = partial(run, "fit", TECATOR, "--target=fat", f"--out={out}")
+        moving = ("transfer", out, TECATOR, f"--source={TECATOR}", f"--out={folder}/b.json")
+        calls = {
+            "`fit --method lmdc`": partial(fit, "--method=lmdc", "--derivative=2"),
+            "`fit --method pls`": partial(fit, "--method=pls"),
+            "`fit`": fit,
+            "the grid search alone": partial(grid_search, *_tecator()),
+            "`predict`": partial(run, "predict", out, TECATOR),
+            '`python -c "import pandas"`': partial(python, "-c", "import pandas"),
+            "`check`": partial(run, "check", out, TECATOR),
+            "`transfer`": partial(run, *moving, "--force"),
+            "`--help`": partial(run, "--help"),
+        }
+        rows = {"`fit`, the first time, with compilation": best_time(fit, 0)}
+        rows |= {name: best_time(call, 4, 12) for name, call in calls.items()}
+    show("Whole processes, on tecator", pd.DataFrame({"Seconds": rows}), "jobs.commands")
+
+
+def rows(_: argparse.Namespace) -> None:
+    (X, y), found = _tecator(), {}
+    models = {
+        "the default": fdsel.LMDCRegressorCV(),
+        '`model="lm"`': fdsel.LMDCRegressorCV(model="lm"),
+        "`max_points=None`": fdsel.LMDCRegressorCV(max_points=None),
+        "`PLSRegressorCV`": fdsel.PLSRegressorCV(),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, model in models.items():
+            fdsel.save(model.fit(X, y), path := Path(folder, "model.json"))
+            loaded, row = fdsel.load(path), X.to_numpy()[:1]
+            found[name] = {
+                f"`{method}`, µs": 1e6 * best_time(partial(getattr(loaded, method), row), 1, 2000)
+                for method in ("predict", "predict_table")
+            } | {"File, kB": path.stat().st_size / 1000}
+    show("One array row through a loaded model", pd.DataFrame(found).T, "jobs.rows")
+
+
+def several(args: argparse.Namespace) -> None:
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        fit = partial(
+            _python, f"{folder}/cache", "-m", "fdsel", "fit", "--force", f"--out={folder}/a"
+        )
+        fit(TECATOR, "--target=fat")
+        for name, targets in SEVERAL.items():
+            options = [f"--target={target}" for target in targets.split()]
+            run = partial(fit, args.data / f"{name}.csv.gz")
+            whole = best_time(partial(run, *options), 0)
+            alone = np.sum([best_time(partial(run, option), 0) for option in options])
+            found[name] = {"One run, s": whole, "A run each, s": alone, "Ratio": whole / alone}
+    show("fdsel fit on several responses", pd.DataFrame(found).T, "jobs.several")
+
+
+if __name__ == "__main__":
+    run_studies(__doc__, [tuned, commands, rows, several])

@@ -1,0 +1,146 @@
+"""The tuned model's test error on real tasks, over that of tuned full-spectrum PLS.
+
+python benchmarks/tasks.py --data FOLDER [accuracy] [bands] [several]
+
+FOLDER holds NAME.csv.gz for each set, and tasks.csv with a row for each task: `data`, `target`,
+either the leading `train_rows` or the `seeds` of 70/30 splits, the rival's `pls_rmse`, and whether
+it suits `filters`.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from common import read_set, run_studies, show
+from joblib import Parallel, delayed
+
+import fdsel
+
+KEPT_ASIDE = ("beer", "corn", "emulsion_raman", "nirsoil", "tablet_nir", "wheat_idrc2016")
+SEVERAL = {
+    "corn": "moisture oil protein starch",
+    "diesel": "bp50 cn d4052 flash freeze total visc",
+    "nirsoil": "Nt Ciso CEC",
+}
+_LEAST_RATIO = 0.25  # in the geometric mean, so that a near-exact response cannot flatter it
+_SEEDS = 4
+
+
+def _splits(folder: Path, task: Any) -> Iterator[tuple[Any, ...]]:
+    X, y = read_set(folder, task.data, task.target)
+    codes = pd.util.hash_pandas_object(X, index=False)
+    if pd.notna(task.train_rows):
+        drawn = [X.index[X.index < task.train_rows]]
+    else:
+        orders = (np.random.default_rng(int(k)).permutation(X.index) for k in task.seeds.split())
+        drawn = [order[: len(X) * 7 // 10] for order in orders]
+    for train in drawn:
+        unseen = ~codes.isin(codes[train])
+        yield X.loc[train], y[train], X[unseen], y[unseen]
+
+
+def _task(folder: Path, task: Any, options: dict[str, Any]) -> dict[str, Any]:
+    warnings.simplefilter("ignore", UserWarning)
+    runs = []
+    for X, y, new, truth in _splits(folder, task):
+        if options.get("filter_instrument"):
+            step = np.median(np.diff(np.sort(X.columns)))
+            options = options | {"bandwidth": max(np.ptp(X.columns) / 100, 2 * step)}
+        model = fdsel.LMDCRegressorCV(**options).fit(X, y)
+        table = model.predict_table(new)
+        runs.append(
+            {
+                "ratio": np.sqrt(np.mean((table["prediction"] - truth) ** 2)) / task.pls_rmse,
+                "points": len(model.points_),
+                "channels": 100 * len(model.channels_) / X.shape[1],
+                "covered": 100 * truth.between(table["lower"], table["upper"]).mean(),
+            }
+        )
+    return {"data": task.data, "response": task.target, **pd.DataFrame(runs).mean()}
+
+
+def _scores(folder: Path, **options: Any) -> pd.DataFrame:
+    tasks = pd.read_csv(folder / "tasks.csv", dtype={"seeds": str})
+    tasks = tasks[tasks["filters"] == 1] if options.get("filter_instrument") else tasks
+    jobs = (delayed(_task)(folder, task, options) for _, task in tasks.iterrows())
+    return pd.DataFrame(Parallel(n_jobs=-1)(jobs)).set_index(["data", "response"])
+
+
+def _summary(table: pd.DataFrame) -> dict[str, float]:
+    return {
+        "Tasks": len(table),
+        "Geometric mean": np.exp(np.log(table["ratio"].clip(_LEAST_RATIO)).mean()),
+        "Median": table["ratio"].median(),
+        "Worst": table["ratio"].max(),
+        "Points": table["points"].median(),
+        "% of channels": table["channels"].median(),
+        "% in the 95% interval": table["covered"].mean(),
+    }
+
+
+def accuracy(args: argparse.Namespace) -> None:
+    models = {"default": _scores(args.data), "max_points=None": _scores(args.data, max_points=None)}
+    rows = {}
+    for name, table in models.items():
+        aside = table.index.get_level_values("data").isin(KEPT_ASIDE)
+        parts = {"all": table, "guided the design": table[~aside], "kept aside": table[aside]}
+        rows |= {(name, part): _summary(own) for part, own in parts.items()}
+    for seed in range(1, _SEEDS):
+        rows[f"random_state={seed}", "all"] = _summary(_scores(args.data, random_state=seed))
+    show("RMSE / PLS", pd.DataFrame(rows).T.rename_axis(["Model", "Sets"]), "tasks.summary")
+    each = pd.DataFrame({name: table["ratio"].round(2) for name, table in models.items()})
+    each.insert(1, "its points", models["default"]["points"].round())
+    show("By task", each.rename_axis(["Data", "Response"]), "tasks.each")
+
+
+def bands(args: argparse.Namespace) -> None:
+    rows = {
+        most: _summary(_scores(args.data, filter_instrument=True, max_points=most))
+        for most in (3, 4, 6, 10)
+    }
+    table = pd.DataFrame(rows).T.drop(columns=["Points", "% of channels"])
+    show("RMSE / PLS", table.rename_axis("Bands"), "tasks.bands")
+
+
+def _timed_errors(model: Any, X: Any, y: Any, new: Any, truth: Any) -> tuple[float, np.ndarray]:
+    start = time.perf_counter()
+    model.fit(X, y)
+    seconds = time.perf_counter() - start
+    return seconds, np.atleast_1d(np.sqrt(((truth - model.predict(new)) ** 2).mean(axis=0)))
+
+
+def several(args: argparse.Namespace) -> None:
+    """One fit of all the responses beside a fit of each, on three 70/30 splits."""
+    rows = {}
+    fdsel.LMDCRegressorCV().fit(*read_set(args.data, "corn", "oil"))  # loads the kernels
+    for name, targets in SEVERAL.items():
+        table = pd.read_csv(args.data / f"{name}.csv.gz")
+        X, Y = table.filter(regex=r"^\d").rename(columns=float), table[targets.split()]
+        for label, options in (("points", {}), ("8 filters", {"filter_instrument": True})):
+            model = fdsel.LMDCRegressorCV(max_points=8 if options else 30, **options)
+            times, ratios = np.zeros(2), []
+            for seed in range(3):
+                train = np.random.default_rng(seed).random(len(X)) < 0.7
+                whole = _timed_errors(model, X[train], Y[train], X[~train], Y[~train])
+                times[0] += whole[0]
+                for (_, y), error in zip(Y.items(), whole[1], strict=True):
+                    known = train & y.notna()
+                    alone = _timed_errors(model, X[known], y[known], X[~train], y[~train])
+                    times[1] += alone[0]
+                    ratios.append(error / alone[1][0])
+            rows[name, label] = {
+                "Responses": Y.shape[1],
+                "RMSE, over separate fits": np.exp(np.mean(np.log(ratios))),
+                "Seconds": times[0] / 3,
+                "Over separate fits": times[0] / times[1],
+            }
+    show("Several responses", pd.DataFrame(rows).T.rename_axis(["Data", "Model"]), "tasks.several")
+
+
+if __name__ == "__main__":
+    run_studies(__doc__, [accuracy, bands, several])
