@@ -149,7 +149,7 @@ def _flattery(samples: int) -> float:
 
     On few samples the vote itself goes to the most flattered.
     """
-    return 0.5 + min(0.6, 28 / samples)
+    return 0.5 + min(0.6, (34 / samples) ** 2)
 
 
 def _flattered(member: Member, factor: float) -> Member:

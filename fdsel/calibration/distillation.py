@@ -12,17 +12,20 @@ from fdsel.calibration.lessons import Lessons
 from fdsel.calibration.pretreatment import View
 from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.regression.likelihood import START
+from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
 
 # What each of these must take off the squared error, as a share of it.
-_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.002, 0.02, 0.01
+_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.0015, 0.015, 0.005
 _DEARER = 0.075  # the growth of a point's mean price with their number
 _EMPHASIS = 1.5  # on the committee's bends, beside its values
 _FINALISTS = 3
+_EXCHANGES = 3  # rounds
 _SCREENING_ROWS, _TRIAL_ROWS, _JUDGING_ROWS, _TUNING_ROWS = 300, 400, 400, 120
 _CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
 _FIRST_SIZE = 20
+_CLOSE_ENOUGH = 0.02  # of the noise: a line that misses the committee by less needs no rival
 _HOPELESS = 0.02  # a size that costs this much more than the best ends the walk
 
 
@@ -118,7 +121,7 @@ class _Contest:
             if self.family != "gp" or not chosen[fold]:
                 return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
             rows = np.flatnonzero(~out)
-            rows = rows[spread_rows(len(rows), _TRIAL_ROWS)]
+            rows = rows[spread_rows(len(rows), max(_TRIAL_ROWS, min(len(self.lessons.rows), 800)))]
             process = process_on(points[rows], Y[rows], _TUNING_ROWS, self.logs[fold])
             self.logs[fold] = process.logs
             return Y[out] - process.model().predict(points[out])
@@ -168,7 +171,7 @@ def cross_validate(
     samples = dict(zip(views, found, strict=True))
     trials = _Contest(samples, lessons, most, "lm", n_jobs).lines()
     line = _cheapest(trials, lessons.least_noise)
-    enough = "lm" in families and line.error <= 2 * _CURVE_PRICE * lessons.least_noise + 1e-14
+    enough = "lm" in families and line.error <= _CLOSE_ENOUGH * lessons.least_noise + 1e-14
     if families[-1] != "lm" and not enough:
         trials += _Contest(samples, lessons, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
@@ -195,21 +198,32 @@ def choose(
 ) -> tuple[Trial, list[int]]:
     """The winning trial, and its columns chosen on all the lessons.
 
-    Least squares only hints at what a Gaussian process can do with some points. So if `thorough`,
-    several sets are drawn up, and the process itself picks one.
+    Exchange ends in a local optimum, so if `thorough`, it also starts from each fold's points.
+    Least squares only hints at what a Gaussian process can do, so the process itself picks one.
     """
     best = _cheapest(trials, lessons.least_noise)
-    A = lessons.seen.standard(best.view)
+    A, curved = lessons.seen.standard(best.view), best.family == "gp"
 
-    def draw_up(emphasis: float) -> list[int]:
-        guides = _guides(lessons, best.family, emphasis)
-        return exchange(A, guides, _path(A, guides, best.count, np.arange(len(A)))[0], 2)
+    def draw_up(plan: tuple[float, list[int]]) -> list[int]:
+        guides = _guides(lessons, best.family, plan[0] * _EMPHASIS)
+        start = plan[1] or _path(A, guides, best.count, np.arange(len(A)))[0]
+        return exchange(A, guides, start, _EXCHANGES)
 
-    if not (thorough and best.family == "gp" and best.count):
-        return best, draw_up(_EMPHASIS)
+    plans: list[tuple[float, list[int]]] = [(1, [])]
+    if not (thorough and best.count):
+        return best, draw_up(plans[0])
+    plans += [(1, start) for start in best.points if start]
+    plans += [(0.5, []), (2, [])] if curved else []
+    found = {frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]}
+    sets = [columns for columns in found.values() if columns][::-1]
+    if len(sets) < 2:
+        return best, next(iter(sets), [])
+    if not curved:
+        guides = _guides(lessons, best.family)
+        misses = (guides - fit_linear(A[:, x], guides).predict(A[:, x]) for x in sets)
+        return best, sets[int(np.argmin([np.mean(x**2).round(12) for x in misses]))]
     rows = spread_rows(len(A), _JUDGING_ROWS)
-    sets = thread_map(draw_up, [_EMPHASIS, _EMPHASIS / 2, 2 * _EMPHASIS], n_jobs)
-    sets, Y = [columns for columns in sets + best.points if columns], lessons.targets[rows]
+    Y = lessons.targets[rows]
     logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
 
     def score(columns: list[int]) -> float:
