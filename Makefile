@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 SITE ?= site
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/pip install -q
 
 .PHONY: demo test lint docs figures check-package test-oldest
 
@@ -40,13 +41,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/base: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e .
+	$(INSTALL) -e .
 	touch $@
 
 $(VENV)/test: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[test]"
+	$(INSTALL) -e ".[test]"
 	touch $(VENV)/base $@
 
 $(VENV)/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev]"
+	$(INSTALL) -e ".[dev]"
 	touch $(VENV)/base $(VENV)/test $@

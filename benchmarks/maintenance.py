@@ -85,12 +85,14 @@ def transfers(args: argparse.Namespace) -> None:
     table = pd.DataFrame(rows).set_index(["given", "standards", "task"]).sort_index()
     show("Ten standards", table.xs(10, level="standards"))
     groups = table.groupby(["given", "standards"])
-    summary = groups.mean().assign(
-        ratio=groups["ratio"].agg(lambda x: np.exp(np.log(x.clip(0.25)).mean())),
-        worst=groups["ratio"].max(),
-        least_coverage=groups["coverage"].min(),
-    )
-    show("All tasks (geometric mean ratio, each counted as at least 0.25)", summary)
+    summary = {
+        "Geometric mean ratio": groups["ratio"].agg(lambda x: np.exp(np.log(x.clip(0.25)).mean())),
+        "Worst ratio": groups["ratio"].max(),
+        "% in the 95% interval": 100 * groups["coverage"].mean(),
+        "On the worst task": 100 * groups["coverage"].min(),
+        "% flagged": 100 * groups["flagged"].mean(),
+    }
+    show("All tasks", pd.DataFrame(summary), "maintenance.transfers")
 
 
 def _splits(folder: Path, repeats: int) -> Iterator[tuple[str, pd.DataFrame, pd.Series, int]]:
@@ -120,17 +122,20 @@ def checks(args: argparse.Namespace) -> None:
                 "bias 1 RMSE": (X[at], y[at] + (-1) ** run * error),
                 "twice the SEP": (X[at], y[at] + rng.normal(0, 3**0.5 * error, BATCH)),
                 "no y: sound": (X[at],),
-                "no y: alike": (X[alike],),
-                "no y: high": (X[high],),
+                "no y: the fifth nearest to one spectrum": (X[alike],),
+                "no y: the fifth with the highest response": (X[high],),
                 "no y: gain 2%": (1.02 * X[at],),
             }
             fails = {case: not fdsel.check(model, *given).holds for case, given in cases.items()}
             rows.append({"set": name, **fails, "gain's bias / RMSE": harm})
     table = pd.DataFrame(rows).set_index("set")
     show("Share of batches that fail", table.groupby("set").mean())
-    harmful = table["gain's bias / RMSE"] > 1
-    show("All sets", table.mean().to_frame("share"))
-    show("Where the gain biases by over one RMSE", table[harmful].mean().to_frame("share"))
+    harmful = table.pop("gain's bias / RMSE") > 1
+    gains = table["no y: gain 2%"].astype(float)
+    table["no y: gain 2%, where it biases by over one RMSE"] = gains.where(harmful)
+    tasks = 100 * table.astype(float).groupby("set").mean()
+    summary = tasks.agg(["mean", "min", "max"]).T.round(1).rename_axis("Batch")
+    show("% that fail, over the tasks", summary, "maintenance.checks")
 
 
 def choices(args: argparse.Namespace) -> None:
@@ -175,7 +180,7 @@ def speed(args: argparse.Namespace) -> None:
             start = time.process_time()
             call(*given, **options)
             row[name] = time.process_time() - start
-    show("CPU seconds", pd.DataFrame(rows).T)
+    show("CPU seconds", pd.DataFrame(rows).T, "maintenance.speed")
 
 
 if __name__ == "__main__":
