@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any
 
+from fdsel.numerics import lanes
+
 # Not full fastmath: kernels may meet infinities.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -16,6 +18,7 @@ _OPTIONS: dict[str, Any] = {
 def _jit(function: Callable[..., Any]) -> Any:
     import numba
 
+    lanes.register()
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the package nor the user's cache folder is writable

@@ -51,7 +51,7 @@ class Variable(ABC):
 
     @abstractmethod
     def add_cross(self, columns: "SortedColumns", out: Array) -> None:
-        """Add, for each column x, the sum over i > j of |x_i - x_j| * distance(i, j)."""
+        """Add, for each column x, the sum over i > j of max(x_i, x_j) * distance(i, j)."""
 
     @abstractmethod
     def distances(self) -> Array:
@@ -91,6 +91,7 @@ class SortedColumns:
             )
         cross = np.zeros(len(self.values))
         other.add_cross(self, cross)
+        cross = 2 * cross - np.einsum("ci,i->c", self.values, other.row_sums)
         products = np.einsum("ci,i->c", self.row_sums, other.row_sums)
         totals = self.total * other.row_sums.sum()
         return _u_centered(2 * cross, products, totals, len(other.row_sums))
@@ -129,7 +130,7 @@ class Factor(Variable):
         self._set_variance(self.row_sums.sum())
 
     def add_cross(self, columns: SortedColumns, out: Array) -> None:
-        kernels.cross_factor(columns.values, columns.order, self.codes, self.sizes, out)
+        kernels.cross_factor(columns.values, columns.order, self.codes, len(self.sizes), out)
 
     def distances(self) -> Array:
         return (self.codes != self.codes[:, None]).astype(np.float64)

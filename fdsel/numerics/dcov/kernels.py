@@ -1,5 +1,8 @@
 """Compiled loops behind distance covariance. Variables lie in rows: `values` is (p, n).
 
+A sum of w_ij |x_i - x_j| is taken as twice that of w_ij max(x_i, x_j), less the inner product of x
+and the row sums of w. The `cross_` kernels give the first part alone.
+
 Indices are cast to unsigned where it matters: numba then skips its test for negative ones.
 """
 
@@ -8,10 +11,11 @@ from numpy import uint64
 
 from fdsel.numerics.arrays import ROUNDING, Array
 from fdsel.numerics.jit import kernel
+from fdsel.numerics.lanes import LANES, add_scaled
 
 # Pairs within one run of ranks of y are summed directly, where SIMD beats a tree.
-_RUN, _ONE_RUN = 64, 192
-_BATCH, _LANES = 256, 64
+_SHORTEST_RUN, _LONGEST_RUN = 8, 112
+_TILE_WIDTH = 64
 
 Four = tuple[float, float, float, float]
 
@@ -35,6 +39,14 @@ def load_columns(columns: Array, bits: int, values: Array, keys: Array, scale: A
             ends[0, c] = min(ends[0, c], x)
             ends[2, c] = max(ends[2, c], min(ends[3, c], x))
             ends[3, c] = max(ends[3, c], x)
+    for c in range(p):
+        for i in range(n - n % 4, n):
+            values[c, i] = columns[i, c]
+    for i in range(0, n - 3, 4):
+        for c in range(p):
+            at, four = uint64(i), _down(columns, i, c)
+            values[c, at], values[c, at + uint64(1)] = four[0], four[1]
+            values[c, at + uint64(2)], values[c, at + uint64(3)] = four[2], four[3]
     steps = float(1 << (61 - bits))
     for c in range(p):
         low, high = ends[1, c], ends[2, c]
@@ -43,9 +55,8 @@ def load_columns(columns: Array, bits: int, values: Array, keys: Array, scale: A
         factor = 1 / scale[c] if live else 0.0
         middle = low + scale[c]
         for i in range(n):
-            values[c, i] = (min(max(columns[i, c], low), high) - middle) * factor
-        for i in range(n):
-            keys[c, i] = (np.int64(values[c, i] * steps) << bits) | i
+            values[c, i] = x = (min(max(values[c, i], low), high) - middle) * factor
+            keys[c, i] = (np.int64(x * steps) << bits) | i
 
 
 @kernel
@@ -60,15 +71,15 @@ def sum_gaps(values: Array, keys: Array, bits: int, row_sums: Array, totals: Arr
         for i in range(n):
             total += values[c, i]
             keys[c, i] &= (1 << bits) - 1
-        for i in range(n):
-            square += (values[c, i] - total / n) ** 2
         for k in range(n):
             row = uint64(keys[c, k])
-            row_sum = (2 * k - n) * values[c, row] + total - 2 * below
-            row_sums[c, row] = row_sum
-            below += values[c, row]
-            own += row_sum * row_sum
-            whole += row_sum
+            x = values[c, row]
+            row_sums[c, row] = (2 * k - n) * x + total - 2 * below
+            below += x
+        for i in range(n):
+            square += (values[c, i] - total / n) ** 2
+            own += row_sums[c, i] * row_sums[c, i]
+            whole += row_sums[c, i]
         totals[0, c], totals[1, c], totals[2, c] = 2 * n * square, own, whole
 
 
@@ -86,13 +97,14 @@ def _down(table: Array, row: int, column: int) -> Four:
 
 @kernel
 def _weighted(x: float, others: Four, w: Four) -> float:
-    a, b, c, d = others
-    return w[0] * abs(x - a) + w[1] * abs(x - b) + w[2] * abs(x - c) + w[3] * abs(x - d)
+    a, b, c, d = others  # `max` would add a test for NaN
+    upper = w[0] * (x if x > a else a) + w[1] * (x if x > b else b)
+    return upper + w[2] * (x if x > c else c) + w[3] * (x if x > d else d)
 
 
 @kernel
-def _add_weighted_gaps(tile: Array, first: int, weights: Array, sums: Array) -> None:
-    """Add weights[k, j] * |tile[first + k] - tile[j]| for four rows k, and all j up to them.
+def _add_weighted_maxima(tile: Array, first: int, weights: Array, sums: Array) -> None:
+    """Add weights[k, j] * max(tile[first + k], tile[j]) for four rows k, and j up to them.
 
     Sixteen pairs share each load, and the columns of the tile run in SIMD lanes.
     """
@@ -107,7 +119,7 @@ def _add_weighted_gaps(tile: Array, first: int, weights: Array, sums: Array) -> 
 
 @kernel
 def cross_dense(values: Array, distances: Array, out: Array) -> None:
-    """Add the sum over i > j of |x_i - x_j| * distances[i, j]."""
+    """Add the sum over i > j of max(x_i, x_j) * distances[i, j]."""
     p, n = values.shape
     tile, weights = np.zeros((n + 4, p)), np.zeros((4, n + 4))
     for c in range(p):
@@ -117,46 +129,67 @@ def cross_dense(values: Array, distances: Array, out: Array) -> None:
         for i in range(first, first + 4):
             for j in range(i):
                 weights[i - first, j] = distances[i, j] if i < n else 0.0
-        _add_weighted_gaps(tile, first, weights, out)
+        _add_weighted_maxima(tile, first, weights, out)
 
 
 @kernel
-def _walk_up(x: Array, order: Array, facts: Array, levels: int) -> float:
-    one, two = uint64(1), uint64(2)
-    tree, leaves = np.zeros(4 << levels), np.zeros(_BATCH, np.int64)
-    xs, heights = np.zeros(_BATCH), np.zeros(_BATCH)
-    cross = passed = 0.0
-    for start in range(0, len(x), _BATCH):
-        size = min(_BATCH, len(x) - start)
-        for k in range(size):  # fetched apart from the tree, so that cache misses overlap
-            row = uint64(order[uint64(start + k)])
-            xs[k], leaves[k], heights[k] = x[row], facts[row, 0], facts[row, 1]
-            cross -= x[row] * facts[row, 2]
-        for k in range(size):
-            node, height = uint64(leaves[k]), heights[k]
-            count, mass = tree[two * node] / 2, tree[two * node + one] / 2
-            for _ in range(levels):
-                left = two * (node - one) * (node & one)  # slot 0, always empty, for a left child
-                count += tree[left]
-                mass += tree[left + one]
-                tree[two * node] += 1.0
-                tree[two * node + one] += height
-                node >>= one
-            cross += 2 * xs[k] * (height * (2 * count - start - k) - (2 * mass - passed))
-            passed += height
-    return cross
+def _aligned(size: int) -> Array:
+    """Zeros that start on a cache line."""
+    spare = np.zeros(size + 8)
+    return spare[-(np.int64(spare.ctypes.data) // 8) % 8 :]
+
+
+@kernel
+def _pass(table: Array, at: int, signs: Array, own: int, height: float) -> float:
+    """The distance in y to the rows passed in the siblings of part `own`; then note this row."""
+    lanes = uint64(LANES)
+    gaps = height * table[at + own] - table[at + lanes + own]
+    add_scaled(table, at, signs, lanes * own, 1.0)
+    add_scaled(table, at + lanes, signs, lanes * own, height)
+    return gaps
+
+
+@kernel
+def _walk_up(values: Array, order: Array, y: Array, parts: Array, count: int, out: Array) -> None:
+    """Add the sum of x_i |y_i - y_j| over the j below i in x, and in a sibling of its part.
+
+    Siblings are `LANES` adjacent parts of the `count`. For each, `table` holds the number and then
+    the sum of the y passed so far: those in lower siblings less those in higher ones.
+    """
+    p, n = values.shape
+    table, signs = _aligned(2 * count), _aligned(LANES * LANES)
+    for slot in range(LANES * LANES):
+        signs[slot] = (slot % LANES > slot // LANES) - (slot % LANES < slot // LANES)
+    for c in range(p):
+        for slot in range(2 * count):
+            table[slot] = 0.0
+        cross = 0.0
+        if count == LANES:  # twice as fast, since no store's address rests on the data
+            for k in range(n):
+                row = uint64(order[c, k])
+                cross += values[c, row] * _pass(table, uint64(0), signs, uint64(parts[row]), y[row])
+        else:
+            for k in range(n):
+                row = uint64(order[c, k])
+                own = uint64(parts[row]) % uint64(LANES)
+                at = uint64(2) * (uint64(parts[row]) - own)
+                cross += values[c, row] * _pass(table, at, signs, own, y[row])
+        out[c] += cross
 
 
 @kernel
 def _within_runs(values: Array, y: Array, y_order: Array, run: int, out: Array) -> None:
     p, n = values.shape
-    lanes = min(_LANES, p)  # a tile of this width stays in the fastest cache
+    lanes = min(_TILE_WIDTH, p)  # a tile of this width stays in the fastest cache
     tile, weights, sums = np.zeros((run + 4, lanes)), np.zeros((run + 4, run + 4)), np.zeros(lanes)
+    heights = np.zeros(run)
     for start in range(0, n, run):
         rows = y_order[start : start + run]
+        for i in range(len(rows)):
+            heights[i] = y[uint64(rows[i])]
         for i in range(run):
             for j in range(i):
-                weights[i, j] = y[uint64(rows[i])] - y[uint64(rows[j])] if i < len(rows) else 0.0
+                weights[i, j] = heights[i] - heights[j] if i < len(rows) else 0.0
         for first in range(0, p, lanes):
             width = min(lanes, p - first)
             for c in range(width):
@@ -164,53 +197,42 @@ def _within_runs(values: Array, y: Array, y_order: Array, run: int, out: Array) 
                 for i in range(len(rows)):
                     tile[i, c] = values[uint64(first + c), uint64(rows[i])]
             for i in range(0, len(rows), 4):
-                _add_weighted_gaps(tile, i, weights[i : i + 4], sums)
+                _add_weighted_maxima(tile, i, weights[i : i + 4], sums)
             for c in range(width):
                 out[first + c] += sums[c]
 
 
 @kernel
 def cross_scalar(values: Array, order: Array, y: Array, y_order: Array, out: Array) -> None:
-    """Add the sum over i > j of |x_i - x_j| |y_i - y_j|, in O(n log n) per variable.
+    """Add the sum over i > j of max(x_i, x_j) |y_i - y_j|, in O(n log n) per variable.
 
-    Pairs in different runs of y come from one walk up x, with a binary tree that holds the count
-    and the sum of the y passed so far in each run.
+    Pairs in different runs of y come from one walk up x, with a tree whose leaves are the runs.
     """
-    p, n = values.shape
-    run = n if n <= _ONE_RUN else _RUN
+    n, width = len(y), 1
+    while width * _LONGEST_RUN < n:
+        width *= LANES
+    run = max(_SHORTEST_RUN, 4 * ((n - 1) // (4 * width) + 1))
     _within_runs(values, y, y_order, run, out)
-    levels = 0
-    while run << levels < n:
-        levels += 1
-    facts = np.zeros((n, 3))  # of each row: its leaf, its y, and its distance to the other runs
-    above = below = 0.0
-    for i in range(n):
-        above += y[i]
-    for start in range(0, n, run):
-        size, inside = min(run, n - start), 0.0
-        for i in range(size):
-            inside += y[uint64(y_order[start + i])]
-        above -= inside
-        for i in range(size):
-            row = uint64(y_order[start + i])
-            facts[row, 0], facts[row, 1] = (1 << levels) + start // run, y[row]
-            facts[row, 2] = y[row] * (2 * start + size - n) - below + above
-        below += inside
-    for c in range(p if levels else 0):
-        out[c] += _walk_up(values[c], order[c], facts, levels)
+    parts = np.zeros(n, np.int64)
+    while width > 1:
+        for part in range(width):
+            for k in range(part * run, min(n, (part + 1) * run)):
+                parts[uint64(y_order[k])] = part
+        _walk_up(values, order, y, parts, width, out)
+        width, run = width // LANES, run * LANES
 
 
 @kernel
-def cross_factor(values: Array, order: Array, codes: Array, sizes: Array, out: Array) -> None:
-    """Add the sum of |x_i - x_j| over pairs i > j in different classes, in one walk up x."""
+def cross_factor(values: Array, order: Array, codes: Array, count: int, out: Array) -> None:
+    """Add the sum of max(x_i, x_j) over pairs i > j in different classes, in one walk up x."""
     p, n = values.shape
     for c in range(p):
-        passed = np.zeros(len(sizes))
+        passed = np.zeros(count)
         cross = 0.0
         for k in range(n):
             row = uint64(order[c, k])
             code = uint64(codes[row])
-            cross += values[c, row] * (2 * (k - passed[code]) - (n - sizes[code]))
+            cross += values[c, row] * (k - passed[code])
             passed[code] += 1.0
         out[c] += cross
 
