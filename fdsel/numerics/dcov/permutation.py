@@ -1,6 +1,7 @@
 """Permutation tests of one distance correlation, and of the largest of many."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import chdtri
 from fdsel.numerics.arrays import Array, blocks
 from fdsel.numerics.dcov import kernels
 from fdsel.numerics.dcov.correlation import SortedColumns, Variable, pointwise_pvalue
+from fdsel.numerics.dcov.shortlist import Shortlist
 from fdsel.numerics.threads import thread_map
 
 # The chi-square tail is an approximation, so Bonferroni alone decides only with this margin.
@@ -70,15 +72,22 @@ def familywise_pvalues(
     if not (in_doubt.any() and affordable and alpha * (n_permutations + 1) >= 1 > alpha):
         return bonferroni, float((chdtri(1, alpha / max(n_tests, 1)) - 1) / n)
 
-    columns = SortedColumns(searched())
-    centered = (response.centered_distances() / np.sqrt(response.variance)).astype(np.float32)
+    values, found = searched(), dcor
+    largest: Callable[[Array, int | None], Array]
+    if shortlist := Shortlist.of(values, response):
+        largest = shortlist.maxima
+        # The data face the same search as each shuffle, which keeps the test exact.
+        found = np.minimum(dcor, largest(np.arange(n)[None], n_jobs))
+    else:
+        centered = response.centered_distances() / np.sqrt(response.variance)
+        largest = partial(_maxima, SortedColumns(values), centered.astype(np.float32))
     shuffles = rng.permuted(np.tile(np.arange(n), (n_permutations, 1)), axis=1)
     allowed = int(alpha * (n_permutations + 1))
     maxima = np.empty(0)
     for batch in np.split(shuffles, [_FIRST_ROUND]):
         if len(batch):
-            maxima = np.r_[maxima, _maxima(columns, centered, batch, n_jobs)]
-        exceeded = (maxima >= dcor[:, None] - 1e-6).sum(axis=1)  # the slack keeps ties tied
+            maxima = np.r_[maxima, largest(batch, n_jobs)]
+        exceeded = (maxima >= found[:, None] - 1e-6).sum(axis=1)  # the slack keeps ties tied
         # Giving up early on hopeless peaks can only lower the error rate.
         if (exceeded[in_doubt] > 3 * alpha * len(maxima) + 2).all():
             allowed = max(1, int(alpha * (len(maxima) + 1)))
