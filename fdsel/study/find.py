@@ -37,12 +37,12 @@ def _levels(y: Response) -> Levels:
     return levels if len(levels.sizes) > 2 else Levels(levels.codes, levels.sizes, True)
 
 
-def _ranks(values: Array, levels: Levels) -> Array:
-    """The rows ranked by what they hold."""
+def _ranks(values: Array, levels: Levels) -> tuple[Array, bool]:
+    """The rows ranked by what they hold, and whether one column alone tells them all apart."""
+    if values.size and len(np.unique(values[:, -1])) == len(values):
+        return np.argsort(np.argsort(values[:, -1])), True
     keys = values[:, spread_rows(values.shape[1], 8)]
-    if keys.size and len(np.unique(keys[:, -1])) == len(keys):
-        return np.argsort(np.argsort(keys[:, -1]))
-    return np.argsort(np.lexsort([levels.codes, *keys.T]))
+    return np.argsort(np.lexsort([levels.codes, *keys.T])), False
 
 
 def _duplicates(values: Array, levels: Levels) -> Array | None:
@@ -108,7 +108,8 @@ def find_design(
             raise ValueError("A StudyDesign already fixes the order. Give time to study_design.")
         return groups
     levels = _levels(y := y.filled())
-    ranks, distinct = _ranks(values, levels), _duplicates(values, levels)
+    ranks, all_differ = _ranks(values, levels)
+    distinct = np.arange(n) if all_differ else _duplicates(values, levels)
     samples = np.arange(n) if distinct is None else distinct
     sources = ["duplicate spectra"] if samples.max() + 1 < n else []
 
@@ -132,7 +133,8 @@ def find_design(
     copies, bounds = None, given if given is not None else batches
     if bounds is not None and (inside := split_by(samples, bounds)).max() > samples.max():
         copies, samples = pd.factorize(samples)[0], inside
-    samples = pd.factorize(samples)[0]
+    if samples is not distinct:  # those are numbered in order of appearance already
+        samples = pd.factorize(samples)[0]
     if batches is not None and not batches.any():
         batches = None  # one batch sets no row apart from another
     design = StudyDesign(

@@ -22,8 +22,10 @@ def _likeness(columns: Array) -> Array:
 
 def midranks(column: Array) -> Array:
     """Ranks, with ties at their mean."""
-    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[codes]
+    ascending = column[order := np.argsort(column)]
+    ranks = np.empty(len(column))
+    ranks[order] = ascending.searchsorted(ascending) + ascending.searchsorted(ascending, "right")
+    return ranks / 2
 
 
 def _per_unit(columns: Array, units: Array) -> Array:
@@ -60,6 +62,12 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
     count = units.max() + 1
     if count < _FEWEST_UNITS or not values.shape[1]:
         return False
+    least = max(0.3, 2.5 / np.sqrt(count))
+    if response.classes is None and response.values.ndim == 1:  # most files end here, and quickly
+        ranks = _per_unit(midranks(response.values), units)
+        steps, centered = ranks[1:] - ranks[:-1], ranks - ranks.sum() / count
+        if steps @ steps > 2 * (1 - least + 1e-9) * (centered @ centered):
+            return False
     scores = _response_scores(response, units)
     alike = _likeness(scores)
     if response.classes is None:
@@ -70,7 +78,7 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
         runs = 1 + np.diff(scores, axis=0).any(axis=1).sum()
         in_y, one_way = alike.mean(), 1.0 if runs <= len(response.classes) else 0.9
         explained = np.column_stack([np.ones(count), scores])
-    if in_y < max(0.3, 2.5 / np.sqrt(count)) or one_way >= 0.97:
+    if in_y < least or one_way >= 0.97:
         return False
     columns = _unit_columns(values, units)
     if not (live := varies(columns)).any():
