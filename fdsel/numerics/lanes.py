@@ -6,12 +6,15 @@ It is written in LLVM's own vector type, which LLVM maps onto whatever the proce
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from fdsel.numerics.arrays import Array
 
 LANES = 16
+Index = int | np.uint64
 
 
-def add_scaled(target: Array, at: int, source: Array, start: int, factor: float) -> None:
+def add_scaled(target: Array, at: Index, source: Array, start: Index, factor: float) -> None:
     """Add `factor` times `LANES` adjacent values. Both arrays are flat, contiguous and float64."""
     target[at : at + LANES] += factor * source[start : start + LANES]
 

@@ -89,12 +89,11 @@ class SortedColumns:
                 f"One variable has {n} samples and the other {len(other.row_sums)}. "
                 "Give both for the same samples."
             )
-        cross = np.zeros(len(self.values))
+        cross, products = np.zeros(len(self.values)), np.empty((2, len(self.values)))
         other.add_cross(self, cross)
-        cross = 2 * cross - np.einsum("ci,i->c", self.values, other.row_sums)
-        products = np.einsum("ci,i->c", self.row_sums, other.row_sums)
+        kernels.inner_products(self.values, self.row_sums, other.row_sums, products)
         totals = self.total * other.row_sums.sum()
-        return _u_centered(2 * cross, products, totals, len(other.row_sums))
+        return _u_centered(4 * cross - 2 * products[0], products[1], totals, n)
 
     def dcor(self, other: Variable) -> Array:
         """The squared correlation of each column with `other`."""

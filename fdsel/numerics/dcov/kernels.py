@@ -84,6 +84,18 @@ def sum_gaps(values: Array, keys: Array, bits: int, row_sums: Array, totals: Arr
 
 
 @kernel
+def inner_products(values: Array, row_sums: Array, other: Array, out: Array) -> None:
+    """Those of each variable with `other`, and of its row sums."""
+    p, n = values.shape
+    for c in range(p):
+        first = second = 0.0
+        for i in range(n):
+            first += values[c, i] * other[i]
+            second += row_sums[c, i] * other[i]
+        out[0, c], out[1, c] = first, second
+
+
+@kernel
 def _across(table: Array, row: int, column: int) -> Four:
     i, j = uint64(row), uint64(column)
     return table[i, j], table[i, j + uint64(1)], table[i, j + uint64(2)], table[i, j + uint64(3)]
@@ -141,7 +153,7 @@ def _aligned(size: int) -> Array:
 
 @kernel
 def _pass(table: Array, at: int, signs: Array, own: int, height: float) -> float:
-    """The distance in y to the rows passed in the siblings of part `own`; then note this row."""
+    """The distance in y to the rows passed in the other children of a node; then note this row."""
     lanes = uint64(LANES)
     gaps = height * table[at + own] - table[at + lanes + own]
     add_scaled(table, at, signs, lanes * own, 1.0)
@@ -150,30 +162,41 @@ def _pass(table: Array, at: int, signs: Array, own: int, height: float) -> float
 
 
 @kernel
-def _walk_up(values: Array, order: Array, y: Array, parts: Array, count: int, out: Array) -> None:
-    """Add the sum of x_i |y_i - y_j| over the j below i in x, and in a sibling of its part.
+def _walk_up(values: Array, order: Array, y: Array, leaves: Array, width: int, out: Array) -> None:
+    """Add the sum of x_i |y_i - y_j| over the j below i in x, and in another of `width` leaves.
 
-    Siblings are `LANES` adjacent parts of the `count`. For each, `table` holds the number and then
-    the sum of the y passed so far: those in lower siblings less those in higher ones.
+    A node has `LANES` children. For each, `table` holds the number and then the sum of the y
+    passed so far: those in lower children less those in higher ones.
     """
-    p, n = values.shape
-    table, signs = _aligned(2 * count), _aligned(LANES * LANES)
+    (p, n), lanes, root = values.shape, uint64(LANES), uint64(0)
+    table, signs = _aligned(2 * width), _aligned(LANES * LANES)
+    xs, heights, parts = np.zeros(n), np.zeros(n), np.zeros(n, np.int64)
     for slot in range(LANES * LANES):
         signs[slot] = (slot % LANES > slot // LANES) - (slot % LANES < slot // LANES)
     for c in range(p):
-        for slot in range(2 * count):
-            table[slot] = 0.0
-        cross = 0.0
-        if count == LANES:  # twice as fast, since no store's address rests on the data
-            for k in range(n):
+        cross, count = 0.0, width
+        if width > LANES:
+            for k in range(n):  # fetched apart from the tree, so that cache misses overlap
                 row = uint64(order[c, k])
-                cross += values[c, row] * _pass(table, uint64(0), signs, uint64(parts[row]), y[row])
+                xs[k], heights[k], parts[k] = values[c, row], y[row], leaves[row]
+        while True:
+            for slot in range(2 * count):
+                table[slot] = 0.0
+            if count == LANES:
+                break
+            for k in range(n):
+                part = uint64(parts[k])
+                own, parts[k] = part % lanes, part // lanes
+                cross += xs[k] * _pass(table, uint64(2) * (part - own), signs, own, heights[k])
+            count //= LANES
+        # The root is twice as fast, since no store's address rests on the data.
+        if width > LANES:
+            for k in range(n):
+                cross += xs[k] * _pass(table, root, signs, uint64(parts[k]), heights[k])
         else:
             for k in range(n):
                 row = uint64(order[c, k])
-                own = uint64(parts[row]) % uint64(LANES)
-                at = uint64(2) * (uint64(parts[row]) - own)
-                cross += values[c, row] * _pass(table, at, signs, own, y[row])
+                cross += values[c, row] * _pass(table, root, signs, uint64(leaves[row]), y[row])
         out[c] += cross
 
 
@@ -213,13 +236,11 @@ def cross_scalar(values: Array, order: Array, y: Array, y_order: Array, out: Arr
         width *= LANES
     run = max(_SHORTEST_RUN, 4 * ((n - 1) // (4 * width) + 1))
     _within_runs(values, y, y_order, run, out)
-    parts = np.zeros(n, np.int64)
-    while width > 1:
-        for part in range(width):
-            for k in range(part * run, min(n, (part + 1) * run)):
-                parts[uint64(y_order[k])] = part
-        _walk_up(values, order, y, parts, width, out)
-        width, run = width // LANES, run * LANES
+    if width > 1:
+        leaves = np.zeros(n, np.int64)
+        for k in range(n):
+            leaves[uint64(y_order[k])] = k // run
+        _walk_up(values, order, y, leaves, width, out)
 
 
 @kernel
@@ -235,26 +256,3 @@ def cross_factor(values: Array, order: Array, codes: Array, count: int, out: Arr
             cross += values[c, row] * (k - passed[code])
             passed[code] += 1.0
         out[c] += cross
-
-
-@kernel
-def pair_gaps(values: Array, first: int, last: int, out: Array) -> None:
-    """|x_i - x_j| for first <= i < last and j < i, one row per variable."""
-    for c in range(len(values)):
-        at = uint64(0)
-        for i in range(first, last):
-            for j in range(i):
-                out[c, at + uint64(j)] = abs(values[c, i] - values[c, j])
-            at += uint64(i)
-
-
-@kernel
-def permuted_pairs(matrix: Array, shuffles: Array, first: int, last: int, out: Array) -> None:
-    """The same pairs of `matrix` after each shuffle of its rows and columns."""
-    for s in range(len(shuffles)):
-        at = uint64(0)
-        for i in range(first, last):
-            row = uint64(shuffles[s, i])
-            for j in range(i):
-                out[s, at + uint64(j)] = matrix[row, uint64(shuffles[s, j])]
-            at += uint64(i)

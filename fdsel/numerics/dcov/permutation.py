@@ -5,12 +5,13 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from numpy import uint64
 from scipy.special import chdtri
 
 from fdsel.numerics.arrays import Array, blocks
-from fdsel.numerics.dcov import kernels
 from fdsel.numerics.dcov.correlation import SortedColumns, Variable, pointwise_pvalue
 from fdsel.numerics.dcov.shortlist import Shortlist
+from fdsel.numerics.jit import kernel
 from fdsel.numerics.threads import thread_map
 
 # The chi-square tail is an approximation, so Bonferroni alone decides only with this margin.
@@ -18,6 +19,29 @@ BONFERRONI_MARGIN = 20
 _WORK_LIMIT = 4e8  # pairs of samples x columns: a few seconds for 999 permutations
 _FIRST_ROUND = 128
 _PAIRS = 4096
+
+
+@kernel
+def _pair_gaps(values: Array, first: int, last: int, out: Array) -> None:
+    """|x_i - x_j| for first <= i < last and j < i, one row per variable."""
+    for c in range(len(values)):
+        at = uint64(0)
+        for i in range(first, last):
+            for j in range(i):
+                out[c, at + uint64(j)] = abs(values[c, i] - values[c, j])
+            at += uint64(i)
+
+
+@kernel
+def _permuted_pairs(matrix: Array, shuffles: Array, first: int, last: int, out: Array) -> None:
+    """The same pairs of `matrix` after each shuffle of its rows and columns."""
+    for s in range(len(shuffles)):
+        at = uint64(0)
+        for i in range(first, last):
+            row = uint64(shuffles[s, i])
+            for j in range(i):
+                out[s, at + uint64(j)] = matrix[row, uint64(shuffles[s, j])]
+            at += uint64(i)
 
 
 def _maxima(columns: SortedColumns, centered: Array, shuffles: Array, n_jobs: int | None) -> Array:
@@ -37,8 +61,8 @@ def _maxima(columns: SortedColumns, centered: Array, shuffles: Array, n_jobs: in
             pairs = (last * (last - 1) - first * (first - 1)) // 2
             gaps = np.empty((len(values), pairs), np.float32)
             shuffled = np.empty((len(orders), pairs), np.float32)
-            kernels.pair_gaps(values, first, last, gaps)
-            kernels.permuted_pairs(centered, orders, first, last, shuffled)
+            _pair_gaps(values, first, last, gaps)
+            _permuted_pairs(centered, orders, first, last, shuffled)
             cross += shuffled @ gaps.T
         return (cross * weight[job[0]]).max(axis=1)
 
@@ -105,7 +129,7 @@ def permutation_pvalue(a: Variable, b: Variable, count: int, rng: np.random.Gene
     fixed, moving = fixed.astype(np.float32), moving.astype(np.float32)
 
     def product(shuffle: Array) -> float:
-        kernels.permuted_pairs(moving, shuffle[None], 0, n, pairs)
+        _permuted_pairs(moving, shuffle[None], 0, n, pairs)
         return float(pairs[0] @ fixed)
 
     observed = product(np.arange(n)) - 1e-6 * np.linalg.norm(pairs) * np.linalg.norm(fixed)

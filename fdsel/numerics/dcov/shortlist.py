@@ -27,10 +27,11 @@ def _keep_leaders(
 ) -> None:
     """Complete the `scores` (columns, shuffles), and keep the best of every `_LEADERS`-th column.
 
-    Neighbours on a smooth peak thus never compete. `table` has each row's G under each shuffle.
+    Neighbours on a smooth peak thus never compete. `table` has each row's G under each shuffle,
+    and then two rows for the running sums.
     """
     (p, n), width, lanes = gaps.shape, table.shape[1], scores.shape[1]
-    state = np.zeros((2, width), np.float32)
+    state = table[-2:]
     for c in range(p):
         for t in range(width):
             state[0, t] = state[1, t] = 0
@@ -51,6 +52,12 @@ def _keep_leaders(
         for t in range(lanes):
             if scores[c, t] > best[place, t]:
                 best[place, t], leaders[place, t] = scores[c, t], first + c
+
+
+def _on_cache_lines(shape: tuple[int, ...]) -> Array:
+    """Zeros of which no vector straddles two lines."""
+    spare = np.zeros(np.prod(shape) + 16, np.float32)
+    return spare[-(spare.ctypes.data // 4) % 16 :][: len(spare) - 16].reshape(shape)
 
 
 def _factors(response: Variable) -> Array | None:
@@ -108,14 +115,14 @@ class Shortlist:
 
     def _maxima(self, shuffles: Array) -> Array:
         n, count = len(self.factors), len(shuffles)
-        table = np.zeros((n, self.factors.shape[1], _SHUFFLES), np.float32)
-        table[:, :, :count] = self.factors[shuffles].transpose(1, 2, 0)
-        lengths = (table * table).sum(axis=1)
+        table = _on_cache_lines((n + 2, self.factors.shape[1], _SHUFFLES))
+        table[:n, :, :count] = self.factors[shuffles].transpose(1, 2, 0)
+        lengths = (table[:n] ** 2).sum(axis=1)
         best = np.full((_LEADERS, _SHUFFLES), -np.inf, np.float32)
         leaders = np.zeros(best.shape, np.int64)
         for first, gaps, order, margins in self.tiles:
             scores = margins @ lengths
-            _keep_leaders(gaps, order, table.reshape(n, -1), scores, first, best, leaders)
+            _keep_leaders(gaps, order, table.reshape(n + 2, -1), scores, first, best, leaders)
         moved = self.values[np.argsort(shuffles).T[:, None], leaders[:, :count]]
         return dcor_columns(moved.reshape(n, -1), self.response, 1).reshape(-1, count).max(axis=0)
 
