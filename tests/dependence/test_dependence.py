@@ -1,5 +1,8 @@
 """Distance correlation, against its definition and the dcor package."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,11 +39,9 @@ def test_curve_equals_the_definition(n, seed, decimals):
 
 
 def test_curve_equals_the_dcor_package():
-    import dcor
-
-    X, y, _ = fdsel.datasets.make_impact_points(700, 8)
-    expected = [dcor.u_distance_correlation_sqr(x, y, method="naive") for x in X.to_numpy().T]
-    assert_allclose(fdsel.dcor_curve(X, y), expected, atol=1e-10)
+    stored = json.loads((Path(__file__).parents[1] / "dcor_package" / "curve.json").read_text())
+    found = fdsel.dcor_curve(np.transpose(stored["columns"]), stored["y"])
+    assert_allclose(found, stored["dcor"], atol=1e-10)
 
 
 def test_every_pair_of_kinds():
