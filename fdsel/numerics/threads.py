@@ -5,27 +5,33 @@ GIL need neither, and Ctrl-C is heard between blocks. Blocks never depend on the
 results do not either.
 """
 
-import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import joblib
-from threadpoolctl import ThreadpoolController
+# Libraries are imported where they are used, since a small prediction needs none of them.
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_cores = cache(joblib.cpu_count)
+
+@cache
+def _cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 def in_worker() -> bool:
     """Whether this is somebody's worker thread or process, which is parallel already."""
+    import multiprocessing
+
     return (
         threading.current_thread() is not threading.main_thread()
         or multiprocessing.parent_process() is not None
@@ -62,8 +68,9 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _blas() -> "ThreadpoolController":
     import scipy.linalg  # noqa: F401  (scipy's own BLAS must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 
@@ -91,6 +98,8 @@ def thread_map(
     count = min(thread_count(n_jobs), len(items))
     if count <= 1:
         return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
     with single_blas(), ThreadPoolExecutor(count) as pool:
         context = copy_context()
         return list(pool.map(lambda item: context.copy().run(work, item), items))

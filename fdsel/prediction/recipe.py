@@ -11,7 +11,8 @@ from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.screen import Screen
-from fdsel.prediction.steps import apply_steps, needed_columns, widths
+from fdsel.prediction.shortcuts import MANY_VALUES, Applicable, shortcuts
+from fdsel.prediction.steps import needed_columns, widths
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,9 +78,18 @@ class Recipe:
         pairs = zip(self.layout.items, given, strict=True)
         return [fill(item.filling, item.levels, table) for item, table in pairs]
 
+    @cached_property
+    def _shortcuts(self) -> list[list[Applicable]]:
+        return [shortcuts(f.steps, self.layout.items[f.input].size) for f in self.features]
+
     def matrix(self, inputs: Sequence[Array]) -> Array:
         """The feature matrix. `inputs` has a table per input, and at least one."""
-        parts = [apply_steps(part.steps, inputs[part.input]) for part in self.features]
+        parts = []
+        for k, part in enumerate(self.features):
+            values = inputs[part.input]
+            for step in self._shortcuts[k] if values.size >= MANY_VALUES else part.steps:
+                values = step.apply(values)
+            parts.append(values)
         return parts[0] if len(parts) == 1 else np.hstack([np.empty((len(inputs[0]), 0)), *parts])
 
     def mean(self, features: Array) -> Array:
