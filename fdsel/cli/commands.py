@@ -13,10 +13,12 @@ from fdsel.cli.console import FriendlyGroup, announce_compilation, remark
 from fdsel.cli.reading import (
     COMMANDS,
     COUNT,
+    DATA,
     DROP,
     EXISTING,
     NEW_FILE,
     Command,
+    named_files,
     reads_spectra,
     take_reading,
 )
@@ -54,7 +56,7 @@ def _count_or_all(text: str) -> int | str:
 
 def _selects(command: Command) -> Command:
     options = [
-        click.argument("data", type=EXISTING),
+        DATA,
         click.option(
             "--target",
             "targets",
@@ -140,6 +142,7 @@ def main() -> None:
     """Find the few points of your spectra that predict a response, and how well they do.
 
     DATA is a CSV, TSV, TXT, Excel, NetCDF, OPUS or SPC file, or a folder of one-spectrum files.
+    Several of the same samples are joined side by side; NAME=FILE names the curve in a file.
 
     \b
     fdsel inspect spectra.xlsx
@@ -153,12 +156,23 @@ def main() -> None:
 @click.option(
     "--method",
     type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls"]),
-    default="cv",
     help="cv (the default) tunes pretreatment, points and model. lmdc takes the significant peaks. "
-    "forward chooses among the spectrum, its derivatives and covariates. sdr reduces the peaks to "
-    "a few directions. pls is tuned PLS on the whole spectrum.",
+    "forward (the default for several files of curves) chooses among the curves, their derivatives "
+    "and covariates. sdr reduces the peaks to a few directions. pls is tuned PLS on the whole "
+    "spectrum.",
 )
-@click.option("--test", type=EXISTING, help="Validate on this file instead of by cross-validation.")
+@click.option(
+    "--test",
+    type=click.Path(),
+    multiple=True,
+    callback=named_files,
+    help="Validate on this file instead of by cross-validation. Repeat it for several curves.",
+)
+@click.option(
+    "--fill",
+    is_flag=True,
+    help="Let the model fill holes in later spectra, though these have none.",
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -221,6 +235,12 @@ def main() -> None:
     help="Another column to offer as a predictor (forward). Can be repeated.",
 )
 @click.option(
+    "--all-covariates",
+    is_flag=True,
+    default=None,
+    help="Offer every other column (forward). Use --drop for those that give the answer away.",
+)
+@click.option(
     "--period",
     "periods",
     type=(str, float),
@@ -245,12 +265,14 @@ def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.
 
     Writes model.json, points.csv, validation.csv and report.html; with --model lm or pls, also
-    equation.txt and equation.xlsx. Rows without a reference value are left out. Other columns are
-    never predictors unless named by --covariate.
+    equation.txt and equation.xlsx. Rows without a reference value are left out, and holes in the
+    curves are filled. Other columns are predictors only by --covariate or --all-covariates.
     """
     from fdsel.cli import outcome
     from fdsel.workflow.fit import fit_file
 
+    several = isinstance(options["data"], list) or len(options["curves"]) > 1
+    options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:
         run, paths = fit_file(request, remark)
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 import pandas as pd
 
 from fdsel.cli.console import json_text
@@ -12,10 +13,12 @@ from fdsel.curves.labels import format_point, list_some
 from fdsel.io.cubes import open_cube
 from fdsel.io.read import read_spectra
 from fdsel.io.readers import reader_for
+from fdsel.io.sources import Files, paths_of
 from fdsel.io.spectra import Spectra
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.folds import duplicate_codes
+from fdsel.workflow.inputs import with_every_curve
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -44,18 +47,26 @@ def _describe(column: pd.Series) -> Facts:
     }
 
 
+def _curve_facts(frame: pd.DataFrame) -> Facts:
+    missing = int(frame.isna().to_numpy().sum())
+    return {**_axis_facts(frame.columns.to_numpy(), frame.attrs), "missing": missing}
+
+
 def _table_facts(spectra: Spectra) -> Facts:
-    values = spectra.frame.to_numpy()
+    values, frames = spectra.frame.to_numpy(), spectra.frames
+    every = np.hstack([*frames.values()]) if len(frames) > 1 else values
+    several = {"curves": {name: _curve_facts(frame) for name, frame in frames.items()}}
     return {
         "format": spectra.format,
         "orientation": spectra.orientation,
         "samples": len(values),
-        "duplicates": len(values) - 1 - int(duplicate_codes(values).max()),
+        "duplicates": len(values) - 1 - int(duplicate_codes(every).max()),
         **_axis_facts(spectra.frame.columns.to_numpy(), spectra.frame.attrs),
         "first_value": values[0, 0],
         "names": spectra.name_column,
         "columns": [_describe(column) for _, column in spectra.table.items()],
         "notes": spectra.notes,
+        **(several if len(frames) > 1 else {}),
     }
 
 
@@ -84,6 +95,28 @@ def _axis_facts(axis: Array, attrs: Mapping[Hashable, str]) -> Facts:
     }
 
 
+def _axis_words(facts: Facts) -> tuple[str, str]:
+    ranges = (f"{format_point(low)} to {format_point(high)}" for low, high in facts["axis"])
+    axis_unit, signal_unit = (facts[key] or "not stated" for key in ("axis_unit", "signal_unit"))
+    return (
+        f"{facts['points']} points, {', '.join(ranges)}",
+        f"axis {axis_unit}, signal {signal_unit}",
+    )
+
+
+def _curve_lines(facts: Facts) -> Iterator[str]:
+    if "curves" not in facts:
+        axis, units = _axis_words(facts)
+        yield from (f"Axis: {axis}", f"Units: {units}")
+        yield f"First spectrum: {facts['first_value']:.9g} at {format_point(facts['axis'][0][0])}"
+        return
+    yield f"Curves: {len(facts['curves'])}"
+    for name, own in facts["curves"].items():
+        axis, units = _axis_words(own)
+        units = f"; {units}" if own["axis_unit"] or own["signal_unit"] else ""
+        yield f"  {name}: {axis}{units}" + (f"; {own['missing']} missing" if own["missing"] else "")
+
+
 def _lines(facts: Facts) -> Iterator[str]:
     lying = _ORIENTATIONS.get(facts["orientation"])
     yield f"Format: {facts['format']}" + (f", {lying}" if lying else "")
@@ -95,11 +128,7 @@ def _lines(facts: Facts) -> Iterator[str]:
     if facts["duplicates"]:
         samples += f"; {facts['duplicates']} repeat an earlier spectrum exactly"
     yield samples
-    ranges = (f"{format_point(low)} to {format_point(high)}" for low, high in facts["axis"])
-    yield f"Axis: {facts['points']} points, {', '.join(ranges)}"
-    axis_unit, signal_unit = (facts[key] or "not stated" for key in ("axis_unit", "signal_unit"))
-    yield f"Units: axis {axis_unit}, signal {signal_unit}"
-    yield f"First spectrum: {facts['first_value']:.9g} at {format_point(facts['axis'][0][0])}"
+    yield from _curve_lines(facts)
     yield f"Other columns: {len(facts['columns']) or 'none'}"
     for column in facts["columns"]:
         missing = f"; {column['missing']} missing" if column["missing"] else ""
@@ -107,8 +136,11 @@ def _lines(facts: Facts) -> Iterator[str]:
     yield from (f"Note: {note}" for note in facts["notes"])
 
 
-def run_inspect(path: Path, reading: dict[str, Any], as_json: bool) -> None:
+def run_inspect(files: Files, reading: dict[str, Any], as_json: bool) -> None:
     """Print what the reader made of a file."""
-    cube = None if reading["reference"] else open_cube(path, **reading)
-    facts = _table_facts(read_spectra(path, **reading)) if cube is None else _cube_facts(path, cube)
+    path, *others = paths_of(files)
+    if others or reading["reference"] or (cube := open_cube(path, **reading)) is None:
+        facts = _table_facts(read_spectra(files, **with_every_curve(reading)))
+    else:
+        facts = _cube_facts(path, cube)
     click.echo(json_text(facts) if as_json else "\n".join(_lines(facts)))

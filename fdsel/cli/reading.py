@@ -1,10 +1,14 @@
 """The options that read a file, and the commands that only read."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from fdsel.io.sources import Files
 
 EXISTING = click.Path(exists=True, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -24,6 +28,12 @@ _READING: dict[str, dict[str, Any]] = {
     "reference_sheet": {"metavar": "SHEET", "help": "The worksheet of the reference table."},
     "signal": {"help": "The column, variable or block to read."},
     "prefix": {"help": "The text before the number in the spectrum's labels."},
+    "curves": {
+        "multiple": True,
+        "metavar": "NAME",
+        "help": "The curve to read, where there are several. Can be repeated.",
+    },
+    "axis": {"metavar": "COL", "help": "The column of a long table that holds the positions."},
     "span": {
         "type": (float, float),
         "metavar": "LOW HIGH",
@@ -39,26 +49,43 @@ DROP = click.option(
 Command = Callable[..., None]
 
 
+def named_files(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> "Files | None":
+    """Each is FILE, or NAME=FILE to name its curve."""
+    found = []
+    for text in given:
+        name, _, path = text.partition("=")
+        named = bool(name and path) and not os.path.lexists(text)
+        found.append((name if named else None, EXISTING(path if named else text, option, context)))
+    return found[0][1] if len(found) == 1 and found[0][0] is None else found or None
+
+
+DATA = click.argument("data", nargs=-1, required=True, type=click.Path(), callback=named_files)
+
+
 def reads_spectra(command: Command) -> Command:
     command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(
         command
     )
     for name, details in reversed(_READING.items()):
-        command = click.option(f"--{name.replace('_', '-')}", **details)(command)
+        flag = "curve" if name == "curves" else name.replace("_", "-")
+        command = click.option(f"--{flag}", name, **details)(command)
     return command
 
 
 def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     """Takes the reader's options out of `options`."""
     reading = {name: options.pop(name) for name in _READING}
+    reading["curves"] = reading["curves"] or None
     return reading | {"sep": "\t" if reading["sep"] in ("tab", r"\t") else reading["sep"]}
 
 
 @click.command()
-@click.argument("data", type=EXISTING)
+@DATA
 @DROP
 @reads_spectra
-def inspect(data: Path, drop: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def inspect(data: "Files", drop: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Show what was read: format, samples, axis, units, other columns and all that was skipped."""
     from fdsel.cli.inspect import run_inspect
 
@@ -66,13 +93,13 @@ def inspect(data: Path, drop: tuple[str, ...], as_json: bool, **options: Any) ->
 
 
 @click.command()
-@click.argument("data", type=EXISTING)
+@DATA
 @click.argument("out", type=NEW_FILE)
 @click.option("--force", is_flag=True, help="Replace OUT, whatever wrote it.")
 @DROP
 @reads_spectra
 def convert(
-    data: Path, out: Path, drop: tuple[str, ...], force: bool, as_json: bool, **options: Any
+    data: "Files", out: Path, drop: tuple[str, ...], force: bool, as_json: bool, **options: Any
 ) -> None:
     """Write any input as a clean CSV (OUT.csv) or NetCDF (OUT.nc) file."""
     from fdsel.cli.convert import run_convert

@@ -27,6 +27,12 @@ class Drop:
     def __bool__(self) -> bool:
         return bool(self.positions)
 
+    def without(self, names: Iterable[str]) -> "Drop":
+        """One that spares these names, and counts what it meets for this one too."""
+        fewer = Drop([name for name in self.positions if name not in names])
+        fewer.found = self.found
+        return fewer
+
     def points(self, axis: Array) -> Array:
         """Which positions go."""
         gone = np.zeros(len(axis), bool)

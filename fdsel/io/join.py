@@ -1,6 +1,7 @@
 """Reference values, joined to spectra by the one key that is clearly right."""
 
 import re
+from copy import copy
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -16,8 +17,8 @@ from fdsel.numerics.arrays import Array
 
 _EXTENSION = r"csv|tsv|txt|dat|prn|asc|dpt|xlsx?|sp[acg]?|j?dx|jcm|asd|sed|sig|mat|nc|hdr|sli"
 _KNOWN_EXTENSION = re.compile(rf"\.(?:{_EXTENSION})(?:\.gz)?$", re.IGNORECASE)
-_FILE_EXTENSION = re.compile(r"\.(?:[a-z]\w{0,5}|0\d\d)(?:\.gz)?$", re.IGNORECASE)
-_NUMBERED_EXTENSION = re.compile(rf"\.\d+$|{_FILE_EXTENSION.pattern}", re.IGNORECASE)
+FILE_EXTENSION = re.compile(r"\.(?:[a-z]\w{0,5}|0\d\d)(?:\.gz)?$", re.IGNORECASE)
+_NUMBERED_EXTENSION = re.compile(rf"\.\d+$|{FILE_EXTENSION.pattern}", re.IGNORECASE)
 _COUNTER_TITLE = re.compile(r"(?<![a-z])(?:n[or°]?|num(?:ber)?|index|row|line)(?![a-z])|#")
 
 
@@ -39,17 +40,18 @@ class _Key:
         return bool(((self.rows != other.rows) & (self.rows >= 0) & (other.rows >= 0)).any())
 
 
-def _texts(column: pd.Series) -> list[str]:
+def as_texts(column: pd.Series) -> list[str]:
     """macOS spells the accents in file names otherwise, and a column with a gap holds floats."""
     whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in column.tolist())
     return ["" if pd.isna(x) else " ".join(normalize("NFC", str(x)).split()) for x in whole]
 
 
-def _holds_names(title: str, column: pd.Series) -> bool:
+def holds_names(title: str, column: pd.Series) -> bool:
+    """Whether a column looks like names, and not like row numbers or measurements."""
     if is_running(column):
         titled = NAME_WORD.search(title) and title != "sample"  # which an untitled column is called
         return bool(titled) and not _COUNTER_TITLE.search(title.lower())
-    words = (not cells.is_numeric(x) or x.startswith("00") for x in _texts(column[:50]) if x)
+    words = (not cells.is_numeric(x) or x.startswith("00") for x in as_texts(column[:50]) if x)
     return bool(NAME_WORD.search(title)) or any(words)
 
 
@@ -59,12 +61,12 @@ def _extension(spectra: Spectra, own: str | None) -> re.Pattern[str]:
         return _KNOWN_EXTENSION
     format = spectra.format or ""
     numbered = OPUS.name in format or ASD.name in format or not format.startswith("folder")
-    return _NUMBERED_EXTENSION if numbered else _FILE_EXTENSION
+    return _NUMBERED_EXTENSION if numbered else FILE_EXTENSION
 
 
 def _key(spectra: Spectra, own: str | None, table: pd.DataFrame, title: str) -> _Key:
     column = pd.Series(spectra.names) if own is None else spectra.table[own]
-    names, keys, extension = _texts(column), _texts(table[title]), _extension(spectra, own)
+    names, keys, extension = as_texts(column), as_texts(table[title]), _extension(spectra, own)
     exact = {key: k for k, key in enumerate(keys) if key}
     bare = {_KNOWN_EXTENSION.sub("", key): k for key, k in exact.items()}
     stems = (extension.sub("", name) for name in names)
@@ -73,8 +75,8 @@ def _key(spectra: Spectra, own: str | None, table: pd.DataFrame, title: str) -> 
     used = {keys[k] for k in rows if k >= 0}
     repeated = [key for k, key in enumerate(keys) if key in used and exact[key] != k]
     same_title = title == own and not is_running(column) and not is_running(table[title])
-    own_names = own is not None and (own == title or _holds_names(own, column))
-    named = own_names and _holds_names(title, table[title])
+    own_names = own is not None and (own == title or holds_names(own, column))
+    named = own_names and holds_names(title, table[title])
     return _Key(own, title, rows, named or same_title, list(dict.fromkeys(repeated)))
 
 
@@ -96,7 +98,7 @@ def _candidates(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> lis
 
 
 def _is_unique_text(column: pd.Series) -> bool:
-    texts = [text for text in _texts(column) if text]
+    texts = [text for text in as_texts(column) if text]
     distinct = 2 * len(set(texts)) > len(column) > 2
     return distinct and 2 * sum(not cells.is_numeric(text) for text in texts) > len(texts)
 
@@ -108,7 +110,7 @@ def _refuse_unmatched_names(
     ours = [title for title, column in spectra.table.items() if _is_unique_text(column)]
     theirs = [title for title in table if _is_unique_text(table[title])]
     if ours and theirs and not any(k.title in theirs and 2 * k.count >= best.count for k in keys):
-        own, other = _texts(spectra.table[ours[0]]), _texts(table[theirs[0]])
+        own, other = as_texts(spectra.table[ours[0]]), as_texts(table[theirs[0]])
         raise ValueError(
             f"Only its running number {best.title!r} matches. The names in {theirs[0]!r} "
             f"({list_some(other, 2)}) are not the spectra's {ours[0]!r} ({list_some(own, 2)}). "
@@ -156,7 +158,7 @@ def _choose(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> _Key:
 
 
 def _unmatched(spectra: Spectra, table: pd.DataFrame, key: _Key) -> list[str]:
-    names = spectra.names if key.own is None else _texts(spectra.table[key.own])
+    names = spectra.names if key.own is None else as_texts(spectra.table[key.own])
     notes = []
     if lost := [name for name, row in zip(names, key.rows, strict=True) if row < 0]:
         notes.append(f"No reference row for {len(lost)} spectra: {list_some(lost, 20)}.")
@@ -176,13 +178,12 @@ def join_reference(spectra: Spectra, table: pd.DataFrame, options: ReadOptions) 
         )
         if title not in joined:
             joined[title] = column
-        elif title != key.title and _texts(column[matched]) != _texts(joined[title][matched]):
+        elif title != key.title and as_texts(column[matched]) != as_texts(joined[title][matched]):
             if not is_running(table[title]):
                 raise ValueError(f"The spectra have a column {title!r} too. Rename one of them.")
             joined[f"{title} (reference)"] = column
     by = "the spectra's row numbers" if key.own is None else f"the spectra's {key.own!r}"
     note = f"Joined the reference table by its column {key.title!r} and {by}."
-    notes = (*spectra.notes, note, *_unmatched(spectra, table, key))
-    return Spectra(
-        spectra.frame, joined, notes, spectra.name_column, spectra.format, spectra.orientation
-    )
+    result = copy(spectra)
+    result.table, result.notes = joined, (*spectra.notes, note, *_unmatched(spectra, table, key))
+    return result

@@ -9,6 +9,7 @@ from fdsel.io.dropping import Drop
 
 MOST_BYTES = 2**30  # of a file, or of what it unpacks to
 MOST_VALUES = 2**27  # cells of a table
+READ_ALL = "If they are curves of the same samples, curves='all' (--method forward) takes them all."
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class ReadOptions:
     names: str | None = None
     channels: tuple[float, ...] = ()
     drop: Drop = field(default_factory=Drop)
+    axis: str | None = None
+    curves: tuple[str, ...] | None = None  # empty for all; None for a single spectrum
 
     def __post_init__(self) -> None:
         check_choice("samples", self.samples or "rows", ("rows", "columns"))
@@ -39,6 +42,14 @@ class ReadOptions:
             raise ValueError(
                 f"There is no encoding {self.encoding!r}. Pass one such as 'utf-8' or 'cp1252'."
             ) from None
+
+
+class SeveralCurves(ValueError):
+    """Each of the `choices` for the reader's `option` may give a curve of its own."""
+
+    def __init__(self, message: str, option: str, choices: Sequence[str]) -> None:
+        super().__init__(f"{message} {READ_ALL}")
+        self.option, self.choices = option, choices
 
 
 def option(name: str, value: object) -> str:

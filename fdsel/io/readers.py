@@ -40,6 +40,7 @@ ASD = Reader("ASD", _starts(asd.MAGIC), asd.read_asd)
 NETCDF = Reader("NetCDF", _starts(netcdf.MAGIC), netcdf.read_netcdf)
 WORKBOOK = Reader("workbook", is_workbook, read_table)
 ENVI = Reader("ENVI", envi.is_envi, envi.read_envi)
+TEXT = Reader("delimited text", lambda *_: True, read_table)
 # Signatures come first. ENVI's data have none, and SPC's is a single byte.
 READERS = (
     OPUS,
@@ -54,7 +55,7 @@ READERS = (
     Reader("SVC SIG", _starts(sig.MAGIC), sig.read_sig),
     ENVI,
     Reader("Galactic SPC", spc.is_spc, spc.read_spc),
-    Reader("delimited text", lambda *_: True, read_table),
+    TEXT,
 )
 
 
@@ -113,4 +114,5 @@ def read_file(path: Path, options: ReadOptions) -> Reading:
     with blaming(path), unpacked(path) as plain:
         reader = reader_for(plain)
         reading = options.drop.applied(reader.read(plain, options))
-        return replace(tidied(reading, options.channels), format=reader.name)
+        others = [tidied(options.drop.applied(other)) for other in reading.others]
+        return replace(tidied(reading, options.channels), format=reader.name, others=others)

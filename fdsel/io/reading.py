@@ -7,6 +7,7 @@ import pandas as pd
 from fdsel.numerics.arrays import Array
 
 Columns = list[tuple[str, pd.Series]]
+SPECTRUM = "spectrum"  # the name of a curve that has no other
 
 
 @dataclass
@@ -23,3 +24,6 @@ class Reading:
     block: str | None = None  # the kind of result, where a format has kinds without a unit
     format: str = ""
     orientation: str | None = None
+    name: str = SPECTRUM
+    samples: str | None = None  # the dimension that they lie along, where a format has such
+    others: list["Reading"] = field(default_factory=list)  # further curves in the same rows

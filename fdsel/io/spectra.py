@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.convert import as_curves
+from fdsel.curves.labelled import surely_curves
+from fdsel.curves.labels import near_matches
 from fdsel.curves.read import Curves, read_layout
 from fdsel.io.cells import Row, typed_column
-from fdsel.io.reading import Columns, Reading
+from fdsel.io.reading import SPECTRUM, Columns, Reading
 from fdsel.numerics.arrays import Array
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ class Spectra:
     """Curves and their other columns, row for row.
 
     Attributes:
-        frame: The curves as a DataFrame whose column labels are the ascending axis.
+        frames: Every curve by name, where several were read. The first is `frame`.
         table: Every column that is not part of the spectrum.
         notes: What the reader skipped or decided, in words.
         name_column: The column of `table` that names the samples, if any does.
@@ -41,13 +44,31 @@ class Spectra:
         name_column: str | None = None,
         format: str | None = None,
         orientation: str | None = None,
+        frames: Mapping[str, pd.DataFrame] | None = None,
     ) -> None:
-        self.frame = frame
+        self.frames = dict(frames or {SPECTRUM: frame})
         self.table = table
         self.notes = notes
         self.name_column = name_column
         self.format = format
         self.orientation = orientation
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The curves as a DataFrame whose column labels are the ascending axis."""
+        return next(iter(self.frames.values()))
+
+    @frame.setter
+    def frame(self, frame: pd.DataFrame) -> None:
+        self.frames = self.frames | {next(iter(self.frames)): frame}
+
+    def covariates(self, *columns: str) -> dict[Hashable, object]:
+        """Every curve and these columns of `table`, by name, as `ForwardRegressor` takes them."""
+        for name in columns:
+            if name not in self.table:
+                hint = near_matches(name, list(self.table))
+                raise ValueError(f"There is no column {name!r}. {hint}")
+        return side_by_side(self.frames, {name: self.table[name] for name in columns})
 
     @property
     def axis_unit(self) -> str | None:
@@ -73,7 +94,18 @@ class Spectra:
 
     def __repr__(self) -> str:
         axis = read_layout(self.frame).describe()
+        axis = f"curves: {list(self.frames)}" if len(self.frames) > 1 else axis
         return f"Spectra({len(self.frame)} samples, {axis}, table: {list(self.table.columns)})"
+
+
+def side_by_side(
+    frames: Mapping[str, pd.DataFrame], columns: Mapping[str, pd.Series]
+) -> dict[Hashable, object]:
+    """Curves and other columns as mixed covariates."""
+    if both := [name for name in columns if name in frames]:
+        raise ValueError(f"A covariate cannot be called {both[0]!r}, as a curve is. Rename it.")
+    curves = [(name, surely_curves(frame)) for name, frame in frames.items()]
+    return dict([*curves, *columns.items()])
 
 
 def table_of(columns: Columns, n: int) -> pd.DataFrame:
@@ -120,17 +152,25 @@ def name_column(table: pd.DataFrame) -> str | None:
     return max(found, key=lambda name: (table[name].nunique(), table[name].dtype.kind == "O"))
 
 
-def assemble(reading: Reading) -> Spectra:
-    """Spectra from a tidied reading."""
-    values, notes = reading.values, reading.notes
-    table = table_of(reading.columns, len(values))
-    with np.errstate(all="ignore"):
-        whole = np.isfinite(values.sum())
-    if missing := 0 if whole else int(np.count_nonzero(~np.isfinite(values))):
-        notes = [*notes, f"The spectra lack {missing} value(s)."]
-    frame = pd.DataFrame(values, columns=pd.Index(reading.axis, name=reading.axis_name), copy=False)
+def _frame(reading: Reading) -> pd.DataFrame:
+    columns = pd.Index(reading.axis, name=reading.axis_name)
+    frame = pd.DataFrame(reading.values, columns=columns, copy=False)
     units = {"axis_unit": reading.axis_unit, "signal_unit": reading.signal_unit}
     frame.attrs = {key: unit for key, unit in units.items() if unit}
-    return Spectra(
-        frame, table, tuple(notes), name_column(table), reading.format, reading.orientation
-    )
+    return frame
+
+
+def _missing(values: Array) -> int:
+    with np.errstate(all="ignore"):
+        return 0 if np.isfinite(values.sum()) else int(np.count_nonzero(~np.isfinite(values)))
+
+
+def assemble(reading: Reading) -> Spectra:
+    """Spectra from a tidied reading."""
+    curves, notes = [reading, *reading.others], tuple(reading.notes)
+    table = table_of(reading.columns, len(reading.values))
+    if missing := sum(_missing(curve.values) for curve in curves):
+        notes = (*notes, f"The spectra lack {missing} value(s).")
+    frames = {curve.name: _frame(curve) for curve in curves}
+    described = notes, name_column(table), reading.format, reading.orientation
+    return Spectra(frames[reading.name], table, *described, frames)

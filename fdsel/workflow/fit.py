@@ -4,22 +4,32 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import joblib
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.extras import import_extra
-from fdsel.estimator.pipeline import name_responses
+from fdsel.estimator.pipeline import leaves, name_responses
+from fdsel.io.reading import SPECTRUM
+from fdsel.io.sources import Files
+from fdsel.io.tables.series import SHORTEST_CURVE
 from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import model_text
+from fdsel.prediction.reading import read_inputs
+from fdsel.preprocessing.resample import Resample
 from fdsel.report.page import render_report
 from fdsel.report.run import Run
 from fdsel.report.spreadsheet import spreadsheet
 from fdsel.validation.evaluation import evaluate
+from fdsel.workflow.covariates import check_curves, offered_columns
 from fdsel.workflow.design import find_study_design
 from fdsel.workflow.held_out import held_out_table
-from fdsel.workflow.inputs import Tell, load
+from fdsel.workflow.holes import leave_out_empty, note_holes
+from fdsel.workflow.inputs import Dataset, Tell, load, load_named, with_every_curve
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
 from fdsel.workflow.ownership import file_digest
 from fdsel.workflow.request import Request
@@ -45,23 +55,50 @@ def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
     }
     for path in request.inputs:
         if path is not None and path.is_file():
-            settings[f"SHA-256 of {path.name}"] = file_digest(path)
+            twice = f"SHA-256 of {path.name}" in settings
+            settings[f"SHA-256 of {path if twice else path.name}"] = file_digest(path)
     return settings
 
 
+def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:
+    """With the request, whose method is now known."""
+    forward = request.method == "forward"
+    reading = with_every_curve(request.reading) if forward else request.reading
+    data = load(request.data, reading, tell, request.drop)
+    if (settled := request.settled(len(data.curves))).method == "forward" and not forward:
+        data.note("With several curves the method is forward. To tune on one, give --curve.")
+    check_curves(settled, data)
+    return settled, data
+
+
+def _test_set(request: Request, files: Files, data: Dataset) -> Dataset:
+    read = partial(load, files, tell=data.tell, drop=request.drop, must_drop=False)
+    if request.method == "forward":
+        return load_named(read, request.reading, list(data.curves))
+    check_curves(request, checked := read(request.reading))
+    return checked
+
+
 def _calibrate(request: Request, tell: Tell) -> Run:
-    data = checked = load(request.data, request.reading, tell, request.drop)
+    request, data = _calibration_set(request, tell)
+    if not (request.predictors or request.all_covariates):
+        leave_out_empty(data)
     y, classify = read_targets(data, request.targets, request.task, request.allows_gaps)
-    X, test, model = data.predictors(request.predictors), None, request.build(classify)
-    design = find_study_design(request, data, X, y)
+    columns, checked, test = offered_columns(request, data), data, None
+    fill, mixed = note_holes(data, columns) or request.fill, request.method == "forward"
     if request.test is not None:
-        checked = load(request.test, request.reading, tell, request.drop, must_drop=False)
+        checked = _test_set(request, request.test, data)
         task = "classification" if classify else "regression"
         truth = checked.responses(request.targets, task, request.allows_gaps)
-        checked.check_complete()
-        truth = as_classes(truth) if classify else truth
-        test = (checked.predictors(request.predictors), truth, checked.names)
+        truth, fill = as_classes(truth) if classify else truth, note_holes(checked, columns) or fill
+        test = (checked.predictors(columns, mixed=mixed, fill=fill), truth, checked.names)
         data.notes += checked.notes
+    X = data.predictors(columns, mixed=mixed, fill=fill)
+    smooth = [
+        x for x, own in data.curves.items() if own.shape[1] >= SHORTEST_CURVE or x == SPECTRUM
+    ]
+    model = request.build(classify, fill=fill, smooth=smooth)
+    design = find_study_design(request, data, X, y)
     with _workers(request) as n_jobs:
         found = evaluate(
             model,
@@ -83,7 +120,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     checks = fitted.predict_table(test[0] if test else X).set_axis(checked.spectra.index)
     return Run(
         method=request.method,
-        source=request.data.name,
+        source=data.path.name,
         spectra=data.spectra,
         X=X,
         y=y,
@@ -107,14 +144,26 @@ def _equation_files(run: Run, tell: Tell) -> dict[str, str | bytes]:
     return files | {sheet: workbook}
 
 
+def _without_holes(run: Run) -> Run:
+    """With the spectra as the model sees them, for the plots and the spreadsheet's examples."""
+    if not isinstance(first := next(leaves(run.model)), Resample):
+        return run
+    values = read_inputs(first.recipe_, run.X, "Resample").tables()[0]
+    axis = next(iter(grid.values())) if isinstance(grid := first.grid_, dict) else grid
+    spectra = pd.DataFrame(values, run.spectra.index, axis)
+    spectra.attrs = run.spectra.attrs
+    return replace(run, spectra=spectra)
+
+
 def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     """The run, and its files. Nothing is written until everything has succeeded."""
     extras = EQUATION_FILES if request.model == "lm" or request.method == "pls" else ()
     output = OutputFolder(request.out, request.targets, request.inputs, request.force, extras)
     output.check()
     run = _calibrate(request, tell)
-    texts = model_text(run.model), csv_text(run.points), csv_text(run.held_out), render_report(run)
+    report = render_report(shown := _without_holes(run))
+    texts = model_text(run.model), csv_text(run.points), csv_text(run.held_out), report
     contents: dict[str, str | bytes] = dict(zip(FIT_FILES, texts, strict=True))
     if extras:
-        contents |= _equation_files(run, tell)
+        contents |= _equation_files(shown, tell)
     return run, output.write(contents)

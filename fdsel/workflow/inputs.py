@@ -1,6 +1,6 @@
 """From a file to the spectra, responses and covariates that a command works on."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.labelled import surely_curves
 from fdsel.curves.labels import list_some, near_matches
-from fdsel.curves.read import check_finite
 from fdsel.curves.types import Data
 from fdsel.io.cells import MISSING, is_number
 from fdsel.io.read import read_spectra
-from fdsel.io.spectra import Spectra
+from fdsel.io.reading import SPECTRUM
+from fdsel.io.sources import Files, MissingCurve, answers_to, paths_of, title_of
+from fdsel.io.spectra import Spectra, side_by_side
 from fdsel.numerics.arrays import Array
 
 Reading = dict[str, Any]  # the keywords of `read_spectra`
@@ -23,25 +25,41 @@ _NO_CLASS = MISSING - {"-", "--", "None", "null", "NULL"}  # those can name a cl
 
 @dataclass
 class Dataset:
-    """Spectra and their other columns, both labelled by sample.
+    """Curves by name and their other columns, all labelled by sample.
 
     `scans` counts the spectra of the file from 1. Unless they are `named`, those are their labels.
     """
 
     path: Path
-    spectra: pd.DataFrame
+    curves: dict[str, pd.DataFrame]
     table: pd.DataFrame
     notes: list[str]
     tell: Tell
     scans: Array
-    named: bool
+    name_column: str | None
 
     @classmethod
     def of(cls, path: Path, read: Spectra, tell: Tell) -> "Dataset":
         """Label the rows."""
-        frame, table = read.frame.set_axis(read.names), read.table.set_axis(read.names)
-        scans = np.arange(len(frame)) + 1
-        return cls(path, frame, table, [], tell, scans, read.name_column is not None)
+        names = read.names
+        curves = {name: frame.set_axis(names) for name, frame in read.frames.items()}
+        scans = np.arange(len(names)) + 1
+        return cls(path, curves, read.table.set_axis(names), [], tell, scans, read.name_column)
+
+    @property
+    def spectra(self) -> pd.DataFrame:
+        """The first curve, or the only one."""
+        return next(iter(self.curves.values()))
+
+    @property
+    def named(self) -> bool:
+        """Whether a column names the samples."""
+        return self.name_column is not None
+
+    def keep(self, rows: Array) -> None:
+        """Only the marked rows."""
+        self.curves = {name: frame[rows] for name, frame in self.curves.items()}
+        self.table, self.scans = self.table[rows], self.scans[rows]
 
     @property
     def names(self) -> Array | None:
@@ -78,22 +96,11 @@ class Dataset:
             )
         return column.str.replace(",", ".").astype(float) if numeric else column
 
-    def check_complete(self) -> None:
-        """Refuse spectra with holes."""
-        try:
-            check_finite(
-                self.spectra.to_numpy(), self.spectra.columns.to_numpy(), self.spectra.index
-            )
-        except ValueError as error:
-            raise ValueError(f"{self.path}: {error}") from error
-
-    def predictors(self, covariates: Sequence[str]) -> Data:
-        """What the model takes."""
-        others: dict[Hashable, object] = {name: self.values(name, None) for name in covariates}
-        if "spectrum" in others:
-            raise ValueError("A covariate cannot be called 'spectrum'. Rename that column.")
-        mixed: dict[Hashable, object] = {"spectrum": self.spectra, **others}
-        return mixed if others else self.spectra
+    def predictors(self, covariates: Sequence[str], *, mixed: bool, fill: bool) -> Data:
+        """What the model takes: the spectra; or, if it is for `mixed` covariates, all by name."""
+        if not mixed:
+            return surely_curves(self.spectra) if fill else self.spectra
+        return side_by_side(self.curves, {name: self.values(name, None) for name in covariates})
 
     def responses(
         self, targets: Sequence[str], task: str | None, gaps: bool = False
@@ -113,13 +120,12 @@ class Dataset:
                 f"Left out {(~known).sum()} of {len(y)} rows of {self.path.name} "
                 "without a reference value."
             )
-            self.spectra, self.table = self.spectra[known], self.table[known]
-            self.scans = self.scans[known]
+            self.keep(known)
         return y[known]
 
 
 def load(
-    path: Path,
+    files: Files,
     reading: Reading,
     tell: Tell,
     drop: Sequence[str] = (),
@@ -127,9 +133,40 @@ def load(
     must_drop: bool = True,
     known: Sequence[float] = (),
 ) -> Dataset:
-    """Read a file or folder without the columns in `drop`, and pass on the reader's notes."""
-    read = read_spectra(path, **reading, drop=drop, must_drop=must_drop, channels=known)
-    data = Dataset.of(path, read, tell)
+    """Read files or folders without the columns in `drop`, and pass on the reader's notes."""
+    read = read_spectra(files, **reading, drop=drop, must_drop=must_drop, channels=known)
+    data = Dataset.of(path := title_of(files), read, tell)
     for text in read.notes:
-        data.note(f"{path.name}: {text}")
+        data.note(text if len(paths_of(files)) > 1 else f"{path.name}: {text}")
+    return data
+
+
+def with_every_curve(reading: Reading) -> Reading:
+    """Unless the options choose some."""
+    return reading | {"curves": reading.get("curves") or "all"}
+
+
+def load_named(
+    load_with: Callable[[Reading], Dataset],
+    reading: Reading,
+    names: Sequence[str],
+    others: Collection[str] = (),
+) -> Dataset:
+    """The curves that a model knows by these `names`.
+
+    If it knows one, any lone curve stands for that, unless it is called like one of the `others`.
+    """
+    asked = reading.get("curves") if len(names) == 1 else None
+    try:
+        data = load_with(reading | {"curves": asked or names})
+    except MissingCurve as error:
+        lone, *more = error.found
+        if asked or more or len(names) > 1 or any(answers_to(lone, name) for name in others):
+            raise
+        data = load_with(reading | {"curves": "all"})
+        if names[0] != SPECTRUM:
+            data.note(f"Took the curve in {data.path.name} for {names[0]!r}.")
+    if asked and len(data.curves) > 1:
+        raise ValueError(f"The model reads one curve, {names[0]!r}. Give --curve only once.")
+    data.curves = dict(zip(names, data.curves.values(), strict=True))
     return data

@@ -1,7 +1,8 @@
 """What the user asked for, and the model that does it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
+from fdsel.io.reading import SPECTRUM
+from fdsel.io.sources import Files, paths_of
 from fdsel.workflow.filters import filter_options
 from fdsel.workflow.inputs import Reading
 
@@ -25,6 +28,7 @@ _APPLIES = {
     "filter_instrument": ("cv",),
     "keep_all": ("cv",),
     "covariates": ("forward",),
+    "all_covariates": ("forward",),
     "periods": ("forward",),
     "components": ("sdr", "pls"),
 }
@@ -36,10 +40,10 @@ class OptionError(ValueError):
 
 @dataclass(frozen=True)
 class Request:
-    """The options of `fit` and `select`."""
+    """The options of `fit` and `select`. The method "auto" waits for the count of curves."""
 
     reading: Reading
-    data: Path
+    data: Files
     targets: Sequence[str]
     method: str
     task: str | None = None
@@ -57,7 +61,7 @@ class Request:
     jobs: int | None = None
     out: Path | None = None
     force: bool = False
-    test: Path | None = None
+    test: Files | None = None
     model: str | None = None
     filter_instrument: bool | None = None
     bandwidth: Sequence[float] = ()
@@ -67,7 +71,9 @@ class Request:
     keep_all: bool | None = None
     class_weight: str | None = None
     covariates: Sequence[str] = ()
+    all_covariates: bool | None = None
     periods: Sequence[tuple[str, float]] = ()
+    fill: bool = False
     components: int | None = None
     folds: int = 5
     repeats: int | None = None
@@ -75,7 +81,7 @@ class Request:
 
     def __post_init__(self) -> None:
         for name, methods in _APPLIES.items():
-            if getattr(self, name) not in (None, ()) and self.method not in methods:
+            if getattr(self, name) not in (None, ()) and self.method not in (*methods, "auto"):
                 flag = _FLAGS.get(name, name.replace("_", "-"))
                 usable = " or ".join(method for method in methods if method != "select")
                 raise OptionError(f"--{flag} needs --method {usable}.")
@@ -106,7 +112,17 @@ class Request:
     @property
     def inputs(self) -> list[Path | None]:
         """The files that are read."""
-        return [self.data, self.reading.get("reference"), self.test, self.catalogue]
+        others = [self.reading.get("reference"), *paths_of(self.test), self.catalogue]
+        return [*paths_of(self.data), *others]
+
+    def settled(self, curves: int) -> "Request":
+        """For "auto", forward selection if there are several curves and the options suit it."""
+        if self.method != "auto":
+            return self
+        if curves > 1:
+            with suppress(OptionError):
+                return replace(self, method="forward")
+        return replace(self, method="cv")
 
     @property
     def allows_gaps(self) -> bool:
@@ -133,15 +149,21 @@ class Request:
             return {"class_weight": None if self.class_weight == "none" else self.class_weight}
         return {"robust": False} if self.keep_all else {}
 
-    def build(self, classify: bool) -> BaseEstimator:
-        """The unfitted model."""
+    def build(
+        self, classify: bool, *, fill: bool = False, smooth: Sequence[str] = (SPECTRUM,)
+    ) -> BaseEstimator:
+        """The unfitted model. `smooth` names the curves that are long enough for derivatives."""
+        steps = [*([fdsel.Resample()] if fill else []), *self._steps(classify, list(smooth))]
+        return fdsel.make_pipeline(*steps) if len(steps) > 1 else steps[0]
+
+    def _steps(self, classify: bool, smooth: list[str]) -> list[BaseEstimator]:
         for_task = self._task_options(classify)
         most = None if self.max_points == "all" else self.max_points
         if self.method == "pls":
             if classify:
                 raise OptionError("--method pls needs numbers, but the target is taken as classes.")
             pls = fdsel.PLSRegressorCV(**self._given("exclude"))
-            return pls.set_params(max_components=self.components or pls.max_components)
+            return [pls.set_params(max_components=self.components or pls.max_components)]
         if self.method == "forward":
             orders = (0, 1, 2) if self.derivative is None else (self.derivative,)
             forward = fdsel.ForwardClassifier if classify else fdsel.ForwardRegressor
@@ -152,7 +174,10 @@ class Request:
                 **self._given("alpha"),
                 **for_task,
             )
-            return fdsel.make_pipeline(fdsel.DerivativeColumns(orders=orders), search)
+            columns = fdsel.DerivativeColumns(
+                column=None if smooth == [SPECTRUM] else [*smooth], orders=orders
+            )
+            return [columns, search] if smooth else [search]
         options = self._given("exclude", "min_dcor", "alpha", "model", "filter_instrument")
         if self.max_points is not None:
             options["max_points"] = most
@@ -162,7 +187,7 @@ class Request:
             n_jobs = self.jobs if self.test or self.jobs == 1 else None
             options |= filter_options(self.bandwidth, self.include, self.catalogue)
             options |= self._given("noise")
-            return tuned(n_jobs=n_jobs, **options, **for_task)
+            return [tuned(n_jobs=n_jobs, **options, **for_task)]
         steps: list[BaseEstimator] = []
         if self.derivative:
             steps.append(fdsel.Derivative(order=self.derivative, **self._given("exclude")))
@@ -185,4 +210,4 @@ class Request:
                 )
             )
             steps.append(MultiOutputRegressor(final) if several else final)
-        return fdsel.make_pipeline(*steps) if len(steps) > 1 else steps[0]
+        return steps

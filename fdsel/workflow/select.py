@@ -5,7 +5,9 @@ import pandas as pd
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.io.write import csv_text
 from fdsel.validation.resampling import point_step
+from fdsel.workflow.covariates import check_curves
 from fdsel.workflow.design import find_study_design
+from fdsel.workflow.holes import leave_out_empty, note_holes
 from fdsel.workflow.inputs import Tell, load
 from fdsel.workflow.outputs import OutputFile
 from fdsel.workflow.request import Request
@@ -19,9 +21,12 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
         output = OutputFile(request.out, "select", request.targets, request.inputs, request.force)
         output.check()
     data = load(request.data, request.reading, tell, request.drop)
+    check_curves(request, data)
+    leave_out_empty(data)
     y, classify = read_targets(data, request.targets, request.task)
-    design = find_study_design(request, data, data.spectra, y)
-    model = fit_with_groups(request.build(classify), data.spectra, y.squeeze(axis=1), design)
+    X = data.predictors((), mixed=False, fill=(fill := note_holes(data)))
+    design = find_study_design(request, data, X, y)
+    model = fit_with_groups(request.build(classify, fill=fill), X, y.squeeze(axis=1), design)
     if not len(peaks := point_step(model).peaks_):
         tell("No point is significantly related to the target.")
     if output is not None:

@@ -95,5 +95,4 @@ def read_targets(
             _refuse_disguised_numbers(data, name)
     y = data.responses(targets, task, gaps)
     classify = _is_classification(data, y, task)
-    data.check_complete()
     return as_classes(y) if classify else y, classify

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from fdsel.curves.labels import label_positions, list_some
 from fdsel.curves.read import as_floats
 from fdsel.io import units
 from fdsel.io.formats.envi import pixel_columns
-from fdsel.io.options import ReadOptions, check_bytes, check_cells, option
+from fdsel.io.options import ReadOptions, SeveralCurves, check_bytes, check_cells, option
 from fdsel.io.reading import Columns, Reading
 from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.evidence import AXIS_WORD, spacing
@@ -133,6 +133,18 @@ class Variable:
     notes: list[str]
 
 
+def _along_positions(data: "xr.Dataset", names: list[str]) -> list[str]:
+    """Those that can be curves. One of (sample, analyte) may hold the target."""
+    own = {name: set(data[name].dims) for name in names if data[name].ndim == 2}
+    worded = {
+        name
+        for name, x in data.variables.items()
+        if x.dims == (name,) and x.dtype.kind in "SOU" and np.isnan(_positions(x)).any()
+    }
+    worded -= set.intersection(*own.values()) if own else set()
+    return [name for name, dimensions in own.items() if not dimensions & worded]
+
+
 def _choose(data: "xr.Dataset", merits: dict[Hashable, int], options: ReadOptions) -> str:
     numeric = {str(k): v for k, v in data.data_vars.items() if v.dtype.kind in "iuf"}
     found = [name for name, variable in numeric.items() if variable.ndim in (2, 3)]
@@ -146,13 +158,14 @@ def _choose(data: "xr.Dataset", merits: dict[Hashable, int], options: ReadOption
         bounds = {variable.attrs.get("bounds") for variable in data.variables.values()}
         found = [name for name in found if name not in bounds]
         spectral = [k for k in found if max(merits[d] for d in numeric[k].dims) >= _HINTED - 1]
-        found = spectral or found
+        asked = [name for name in found if name in (options.curves or ())]
+        found = list(dict.fromkeys([*(spectral or found), *asked]))
     chosen = [name for name in found if options.signal in (None, name)]
     if len(chosen) != 1:
-        raise ValueError(
-            f"It needs one variable of (sample, axis), and has {list_some(found) or 'none'}."
-            + (f" Choose one, as in {option('signal', found[0])}." if found else "")
-        )
+        message = f"It needs one variable of (sample, axis), and has {list_some(found) or 'none'}."
+        message += f" Choose one, as in {option('signal', found[0])}." if found else ""
+        curves = _along_positions(data, chosen)
+        raise SeveralCurves(message, "signal", curves) if curves else ValueError(message)
     return chosen[0]
 
 
@@ -204,4 +217,5 @@ def read_netcdf(path: Path, options: ReadOptions) -> Reading:
             names = sorted(along, key=lambda name: name != samples[0])
             columns = [(name, pd.Series(_plain(along[name]))) for name in names]
     units_found = found.axis_unit, found.signal_unit
-    return Reading(values, found.axis, columns, found.notes, *units_found, found.axis_name)
+    reading = Reading(values, found.axis, columns, found.notes, *units_found, found.axis_name)
+    return replace(reading, name=str(found.array.name), samples=str(samples))

@@ -9,10 +9,10 @@ import numpy as np
 from fdsel.curves.labels import Pattern, list_some, split_labels
 from fdsel.io.cells import Row, is_number
 from fdsel.io.channels import among, are_just, channel_series
-from fdsel.io.options import ReadOptions, option
+from fdsel.io.options import READ_ALL, ReadOptions, option
 from fdsel.numerics.arrays import Array
 
-_RIVAL_LABELS = 20  # this many of another pattern are a second spectrum
+RIVAL_LABELS = 20  # this many of another pattern are a second spectrum
 _ISOLATED = 20  # times the usual step
 
 
@@ -29,11 +29,12 @@ def _pattern(labels: Row, patterns: list[Pattern | None], prefix: str | None) ->
     counts = [(p, count) for p, count in found if p and prefix in (None, p[0])][:2]
     if not counts or counts[0][1] < 2:
         raise no_axis(labels)
-    if len(counts) > 1 and counts[1][1] >= min(_RIVAL_LABELS, counts[0][1]):
+    if len(counts) > 1 and counts[1][1] >= min(RIVAL_LABELS, counts[0][1]):
         first, second = (f"{count} like {start + '#' + end!r}" for (start, end), count in counts)
         raise ValueError(
             f"Two series of labels could be the spectrum: {first} and {second}. "
-            f"Choose by the text before the number, as in {option('prefix', counts[0][0][0])}."
+            f"Choose by the text before the number, as in {option('prefix', counts[0][0][0])}. "
+            f"{READ_ALL}"
         )
     return counts[0][0]
 

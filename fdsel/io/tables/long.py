@@ -11,8 +11,8 @@ from fdsel.io import cells, units
 from fdsel.io.channels import holds
 from fdsel.io.dropping import check_left
 from fdsel.io.grids import stacked
-from fdsel.io.options import ReadOptions, check_cells, option
-from fdsel.io.reading import Reading
+from fdsel.io.options import ReadOptions, SeveralCurves, check_cells, option
+from fdsel.io.reading import SPECTRUM, Reading
 from fdsel.io.spectra import NAME_WORD, named_column
 from fdsel.io.tables.axis import no_axis
 from fdsel.io.tables.body import Body
@@ -88,7 +88,8 @@ def _untitled_axis(columns: list[_Column], decimal: str) -> int:
     if rivals and points(best) - points(rivals[0]) < 2:
         raise ValueError(
             f"It has a row for each sample and point, but column {best.place + 1} or "
-            f"{rivals[0].place + 1} could be the axis. Title that column 'wavelength' or 'argvals'."
+            f"{rivals[0].place + 1} could be the axis. Title that column 'wavelength' or "
+            f"'argvals', or pass its title, as in {option('axis', best.title or 'TITLE')}."
         )
     return best.place
 
@@ -138,9 +139,11 @@ def _signal(
     own = [titles[column.place] or label for column, label in zip(numeric, labels, strict=True)]
     chosen = signal_columns(labels, own, np.empty((0, len(own))), options, notes)
     if len(chosen) > 1:
-        raise ValueError(
+        raise SeveralCurves(
             f"It has a row for each sample and point, and the columns {list_some(labels)} could "
-            f"each hold the values. Choose one, as in {option('signal', labels[-1])}."
+            f"each hold the values. Choose one, as in {option('signal', labels[-1])}.",
+            "signal",
+            [labels[k] for k in chosen],
         )
     if words := [column.title or column.place + 1 for column in varying if not column.is_numeric]:
         notes.append(f"Left out column {list_some(words)}: text that changes within a sample.")
@@ -237,4 +240,5 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     notes.append(f"Column {place + 1} is the axis, and column {signal.place + 1} holds the values.")
     axis_unit = structure.axis_unit or units.axis_unit(" ".join([titles[place], *pattern]))
     signal_unit = structure.signal_unit or units.signal_unit(titles[signal.place])
-    return Reading(values, axis, table, notes, axis_unit, signal_unit, orientation="long")
+    stated, name = (axis_unit, signal_unit), signal.title or SPECTRUM
+    return Reading(values, axis, table, notes, *stated, orientation="long", name=name)

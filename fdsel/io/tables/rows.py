@@ -1,5 +1,7 @@
 """A table with a spectrum in each row."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fdsel.curves.labels import Pattern
@@ -9,10 +11,10 @@ from fdsel.io.options import ReadOptions
 from fdsel.io.reading import Reading
 from fdsel.io.spectra import named_column
 from fdsel.io.tables import strays
-from fdsel.io.tables.axis import find_axis
 from fdsel.io.tables.body import Body
 from fdsel.io.tables.evidence import is_axis_name
 from fdsel.io.tables.parse import read_body
+from fdsel.io.tables.series import find_series, merged
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
@@ -107,7 +109,8 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     """The header gives the axis."""
     header, decimal = structure.format.header, structure.format.decimal
     gone = np.isin(np.arange(len(header)), list(structure.dropped))
-    positions, pattern = find_axis(header, gone, decimal, options, notes)
+    series = find_series(header, gone, decimal, options, notes)
+    positions, pattern = merged(series), series[0].pattern
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = read_body(text, structure.format, np.flatnonzero(~spectral).tolist())
     rows, values = _sample_rows(body, axis, notes), body.values
@@ -115,7 +118,7 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     first_cells = zip(body.text_columns, body.texts[rows[0]], strict=True)
     named = any(header[k] and cells.is_number(cell) for k, cell in first_cells)
     vouched = named or options.header is not None or holds(axis, options.channels)
-    if pattern == ("", "") and not vouched:
+    if pattern == ("", "") and len(series) == 1 and not vouched:
         strays.check_header(axis, values[rows[:200]], structure.format.skip)
     if strays.is_second_axis(axis, values[rows[:200]], body.rows[rows[0]]):
         body.leave_out(rows[:1], "the axis in other units", notes)
@@ -133,5 +136,10 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     titles_labels = is_axis_name(header[0]) and body.number_columns[0] == 1 and not gone[0]
     if titles_labels and "sample" not in header and table[0][1].dtype.kind == "O":
         table[0] = ("sample", table[0][1])
-    stated = _units(structure, pattern, body.number_columns[0])
-    return Reading(values[:end], axis, table, notes, *stated, orientation="rows")
+    curves = []
+    for curve in series:
+        own = ~np.isnan(curve.positions)
+        stated = _units(structure, curve.pattern, int(own.argmax()))
+        part = values[:end, own[spectral]] if len(series) > 1 else values[:end]
+        curves.append(Reading(part, positions[own], [], [], *stated, name=curve.name))
+    return replace(curves[0], columns=table, notes=notes, orientation="rows", others=curves[1:])

@@ -13,7 +13,8 @@ from fdsel.io.dropping import check_left
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.body import Format
-from fdsel.io.tables.evidence import Peek, is_axis_name, orient
+from fdsel.io.tables.evidence import Orientation, Peek, is_axis_name, orient
+from fdsel.io.tables.series import readable
 from fdsel.io.tables.text import Text
 
 _WIDE = 8  # a row with this many numbers is no title
@@ -238,8 +239,13 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     if decimal == ",":
         notes.append("Commas mark decimals.")
     length = text.head.count("\n", 0, 2**20) * max(1, text.size() / 2**20)
-    peek = Peek(first, body, int(length), decimal, options.channels)
-    found = orient(peek, options.samples, top + 1)
+    if options.axis in first:
+        found = Orientation("long", first.index(options.axis))
+    else:
+        first = first if options.curves is None else readable(first)
+        found = orient(
+            Peek(first, body, int(length), decimal, options.channels), options.samples, top + 1
+        )
     column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
     if found.headless and options.header is None:
         header, skip = [""] * len(header), top

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fdsel.curves.labels import list_some, near_matches
-from fdsel.io.options import check_cells, option
+from fdsel.io.options import SeveralCurves, check_cells, option
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -108,10 +108,12 @@ def sheet_text(path: Path, sheet: str | None, notes: list[str], asked_by: str = 
         sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
         used = [found for found in sheets if found.height > 1 and found.width > 1]
     if len(used) > 1:
-        raise ValueError(
-            f"The sheets {list_some([found.name for found in used])} all hold tables. "
-            f"Choose one, as in {option(asked_by, used[0].name)}."
+        names = [found.name for found in used]
+        message = (
+            f"The sheets {list_some(names)} all hold tables. "
+            f"Choose one, as in {option(asked_by, names[0])}."
         )
+        raise SeveralCurves(message, "sheet", names) if asked_by == "sheet" else ValueError(message)
     if not used:
         return ""
     if len(book.sheet_names) > 1:

@@ -1,0 +1,59 @@
+"""Missing values in the files: what is filled, and what to do where nothing can be."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from fdsel.curves.irregular import refuse_infinite
+from fdsel.curves.labels import list_some
+from fdsel.curves.read import USE_RESAMPLE
+from fdsel.io.readers import blaming
+from fdsel.io.reading import SPECTRUM
+from fdsel.workflow.inputs import Dataset
+
+
+def leave_out_empty(data: Dataset) -> None:
+    """A row without a value in any curve teaches nothing about them."""
+    empty = np.all([frame.isna().all(axis=1) for frame in data.curves.values()], axis=0)
+    if empty.all():
+        raise ValueError(f"{data.path}: The curves hold no values at all.")
+    if empty.any():
+        data.note(
+            f"Left out {empty.sum()} row(s) of {data.path.name} without any value of a curve: "
+            f"{list_some(data.spectra.index[empty].tolist())}."
+        )
+        data.keep(~empty)
+
+
+def note_holes(data: Dataset, columns: Sequence[str] = ()) -> bool:
+    """Say how much of the curves and these columns is filled; and whether any curve has holes."""
+    found = False
+    for name, frame in data.curves.items():
+        with blaming(data.path):
+            refuse_infinite(frame.to_numpy(), frame.columns.to_numpy(), frame.index)
+        if (holes := frame.isna().to_numpy()).any():
+            found, what = True, "the spectra" if name == SPECTRUM else repr(name)
+            data.note(
+                f"Filled {holes.sum():,} of the {holes.size:,} values of {what} "
+                f"({100 * holes.mean():.2g}%), in {holes.any(axis=1).sum()} of {len(holes)} rows "
+                f"of {data.path.name}."
+            )
+    counts = {name: data.values(name, None).isna().sum() for name in columns}
+    if lacking := [f"{count} of {name!r}" for name, count in counts.items() if count]:
+        data.note(f"Filled missing values by the median or commonest level: {', '.join(lacking)}.")
+    return found
+
+
+@contextmanager
+def predicting(source: Path) -> Iterator[None]:
+    """Names the file in any complaint, and words the remedy for holes as an option."""
+    try:
+        with blaming(source):
+            yield
+    except ValueError as error:
+        if USE_RESAMPLE not in str(error):
+            raise
+        remedy = "a model that has learned how: fit it again with --fill"
+        raise ValueError(str(error).replace(USE_RESAMPLE, remedy)) from error
