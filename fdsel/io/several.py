@@ -136,13 +136,12 @@ def _joined(
     whole, rows = Side(parts[0].title, parts[0].table), [np.arange(len(parts[0].table))]
     for part in parts[1:]:
         table = part.table
-        unrelated = len(table) != len(whole.table) and not set(table) & set(whole.table)
-        if part.sheet and not part.spectra and unrelated and name_column(table) is None:
-            notes.append(f"Left out {part.title}: it holds no curves, and nothing to join by.")
-            continue
         try:
             own, how = matching_rows(whole, Side(part.title, table), names, plain=not part.spectra)
         except ValueError as error:
+            if part.sheet and not part.spectra and not set(table) & set(whole.table):
+                notes.append(f"Left out {part.title}: it holds no curves, and nothing to join by.")
+                continue
             hint = f" Or read one sheet, as in {option('sheet', parts[0].sheet)}."
             raise ValueError(f"{error}{hint if part.sheet else ''}") from error
         notes.append(f"Joined {part.title} to {whole.title} {how}.")
@@ -160,9 +159,10 @@ def read_several(sources: Sequence[Source], options: ReadOptions, read: ReadOne)
     parts.sort(key=lambda part: part.spectra is None)
     read_parts = [(part, part.spectra) for part in parts if part.spectra]
     notes = [
-        note if len(parts) == 1 else f"{part.title}: {note}"
+        note if len(parts) == 1 else f"{part.sheet or part.title}: {note}"
         for part, spectra in read_parts
         for note in spectra.notes
+        if not (part.sheet and note.startswith("Read the sheet"))
     ]
     table, rows = _joined(parts, options.names, notes)
     origins, frames = [], []
@@ -182,7 +182,7 @@ def read_several(sources: Sequence[Source], options: ReadOptions, read: ReadOne)
         raise ValueError("No curve is left after drop (--drop). Drop fewer.")
     if len(origins) > 1:
         said = [
-            f"{x!r} ({origins[k].place})" if origins[k].alone else repr(x)
+            f"{x!r} ({origins[k].place})" if origins[k].alone and origins[k].place != x else repr(x)
             for x, k in chosen.items()
         ]
         notes.append(f"Read {len(chosen)} of {len(origins)} curves: {', '.join(said)}.")

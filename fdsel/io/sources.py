@@ -41,7 +41,9 @@ def paths_of(files: Files | None) -> list[Path]:
 def title_of(files: Files) -> Path:
     """What messages call them all."""
     first, *others = paths_of(files)
-    return Path(" + ".join(path.name for path in (first, *others))) if others else first
+    if not others:
+        return first
+    return Path(f"{first.name} + {others[0].name if len(others) == 1 else f'{len(others)} more'}")
 
 
 def stem_of(path: Path) -> str:

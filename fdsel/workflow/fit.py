@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -99,7 +100,9 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     ]
     model = request.build(classify, fill=fill, smooth=smooth)
     design = find_study_design(request, data, X, y)
-    with _workers(request) as n_jobs:
+    with _workers(request) as n_jobs, warnings.catch_warnings():
+        if test is None:  # each fold would repeat it; those rows are flagged
+            warnings.filterwarnings("ignore", "Column .* unseen in training")
         found = evaluate(
             model,
             X,
@@ -155,6 +158,16 @@ def _without_holes(run: Run) -> Run:
     return replace(run, spectra=spectra)
 
 
+def _to_save(request: Request, run: Run, tell: Tell) -> BaseEstimator:
+    """Filling needs whole spectra, which a filter instrument does not measure."""
+    *filling, last = leaves(run.model)
+    if not (request.filter_instrument and filling) or request.fill:
+        return run.model
+    tell("The saved model takes the filters' readings, or complete spectra. --fill changes that.")
+    name_responses(last, request.targets)
+    return last
+
+
 def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     """The run, and its files. Nothing is written until everything has succeeded."""
     extras = EQUATION_FILES if request.model == "lm" or request.method == "pls" else ()
@@ -162,7 +175,12 @@ def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     output.check()
     run = _calibrate(request, tell)
     report = render_report(shown := _without_holes(run))
-    texts = model_text(run.model), csv_text(run.points), csv_text(run.held_out), report
+    texts = (
+        model_text(_to_save(request, run, tell)),
+        csv_text(run.points),
+        csv_text(run.held_out),
+        report,
+    )
     contents: dict[str, str | bytes] = dict(zip(FIT_FILES, texts, strict=True))
     if extras:
         contents |= _equation_files(shown, tell)

@@ -1,5 +1,6 @@
 """A long (tidy) table, with a row for each sample and point."""
 
+import re
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -24,6 +25,11 @@ from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
 
+_SUBJECT_WORD = re.compile(r"subject|patient|participant", re.IGNORECASE)
+_TIME_WORD = re.compile(
+    r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
+)
+
 
 @dataclass(frozen=True)
 class _Column:
@@ -39,8 +45,21 @@ class _Column:
         some = [cell for cell in self.distinct[: cells.PEEK] if cell not in cells.MISSING]
         return sum(map(cells.is_numeric, some)) > len(some) / 2
 
+    @property
+    def names_samples(self) -> bool:
+        return bool(NAME_WORD.search(self.title) or _SUBJECT_WORD.search(self.title))
+
     def first_rows(self) -> Array:
         return np.unique(self.codes, return_index=True)[1]
+
+    def varies_within(self, samples: Array) -> bool:
+        firsts = np.unique(samples, return_index=True)[1]
+        return bool((self.codes != self.codes[firsts][samples]).any())
+
+    def tells_apart(self, samples: Array) -> bool:
+        """Whether no sample has one of its cells twice."""
+        pairs = pd.Index(samples * len(self.distinct) + self.codes)
+        return pairs.is_unique and self.varies_within(samples)
 
 
 def _coded(texts: Array) -> tuple[Array, Array]:
@@ -65,14 +84,29 @@ def _numbers_rows(column: _Column) -> bool:
     return first and all(cell.isdecimal() for cell in column.distinct[: cells.PEEK])
 
 
-def _untitled_axis(columns: list[_Column], decimal: str) -> int:
+def _visit_times(columns: list[_Column], names: list[_Column]) -> _Column | None:
+    """Visits fall on days of their own, so only its title shows their column, if none is a grid."""
+    for name in names:
+        apart = [column for column in columns if column.tells_apart(name.codes)]
+        times = [column for column in apart if _TIME_WORD.search(column.title)]
+        grids = [x for x in apart if len(x.distinct) * len(name.distinct) == len(x.codes)]
+        if len(times) == 1 and not grids:
+            return times[0]
+    return None
+
+
+def _untitled_axis(columns: list[_Column], decimal: str, asked: str | None) -> int:
     """The column that is most like an axis: evenly spaced, changing fastest, and longest."""
+    names = [column for column in columns if column.names_samples or column.title == asked]
     positions = {
         column.place: commonest_series(column.distinct, decimal)[1]
         for column in columns[:-1]
-        if len(column.distinct) > 1 and not NAME_WORD.search(column.title)
+        if len(column.distinct) > 1 and not any(column is name for name in names)
     }
     found = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
+    found = [x for x in found if any(x.varies_within(name.codes) for name in names)] or found
+    if (visits := _visit_times(found, names)) is not None:
+        return visits.place
     found = [x for x in found if len(x.distinct) <= 0.6 * len(x.codes)] or found[:1]
     if not found:
         raise no_axis([column.title for column in columns])
@@ -101,7 +135,7 @@ def _samples(others: list[_Column], points: Array, asked: str | None) -> tuple[A
     numeric = [column.place for column in others if column.is_numeric]
 
     def rank(column: _Column) -> tuple[bool, bool, bool]:
-        return column.title != asked, not NAME_WORD.search(column.title), column.place in numeric
+        return column.title != asked, not column.names_samples, column.place in numeric
 
     for column in sorted(others, key=rank):
         names = rank(column)[:2] != (True, True) or (column.place == 0 and 0 not in numeric)
@@ -199,7 +233,7 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
         used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
         check_left(~used)
     columns, rows = _columns(body, used, structure.dropped), body.rows[used]
-    place = _untitled_axis(columns, written.decimal) if place is None else place
+    place = _untitled_axis(columns, written.decimal, options.names) if place is None else place
     if not (along := next((column for column in columns if column.place == place), None)):
         raise no_axis(written.header)
     pattern, numbers = commonest_series(along.distinct, written.decimal)
@@ -210,13 +244,13 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     points, others = merged[along.codes], [column for column in columns if column is not along]
     samples, keys = _samples(others, points, options.names)
     firsts = np.unique(samples, return_index=True)[1]
-    titled = structure.axis_column is not None or any(map(NAME_WORD.search, written.header))
+    titled = structure.axis_column is not None or any(x.names_samples for x in columns)
     too_few = len(axis) < 2 and not holds(axis, options.channels)
     if too_few or (not titled and len(rows) < len(firsts) * len(axis) / 2):
         raise no_axis(written.header)  # nothing says that it is long, and it is hardly filled
     _refuse_repeats(samples * len(axis) + points, rows, along.distinct[along.codes])
     check_cells(len(firsts), len(axis))
-    varying = [x for x in others if (x.codes != x.codes[firsts][samples]).any()]
+    varying = [x for x in others if x.varies_within(samples)]
     flat = [x for x in others if x.is_numeric and x.place not in keys][-1:]
     signal = _signal(varying or flat, structure, options, notes)
     found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
