@@ -30,6 +30,7 @@ class ReadOptions:
     drop: Drop = field(default_factory=Drop)
     axis: str | None = None
     curves: tuple[str, ...] | None = None  # empty for all; None for a single spectrum
+    joined: bool = False  # then a sample may have values in the other files alone
 
     def __post_init__(self) -> None:
         check_choice("samples", self.samples or "rows", ("rows", "columns"))

@@ -50,17 +50,19 @@ def _choices(error: BaseException | None) -> SeveralCurves | None:
 
 def _signals(path: Path, options: ReadOptions, names: Sequence[str], read: ReadOne) -> Reading:
     """The columns of a long table, or the variables of a Dataset."""
-    names = [
-        x for x, out in zip(names, options.drop.titles(names), strict=True) if not out
-    ] or names
-    first, *others = each = [read(path, replace(options, signal=name)) for name in names]
-    for name, other in zip(names[1:], others, strict=True):
-        if (other.samples, len(other.values)) != (first.samples, len(first.values)):
+    gone = dict(zip(names, options.drop.titles(names), strict=True))
+    names = sorted(names, key=gone.__getitem__)
+    first, *rest = (read(path, replace(options, signal=name)) for name in names)
+    others = []
+    for name, other in zip(names[1:], rest, strict=True):
+        if (other.samples, len(other.values)) == (first.samples, len(first.values)):
+            others.append(other)
+        elif not gone[name]:
             raise ValueError(
                 f"{path}: {names[0]!r} and {name!r} are not of the same samples. Choose one, as "
                 f"in {option('signal', name)}, or leave one out with drop (--drop)."
             )
-    said = (note for own in each for note in own.notes if "and left out" not in note)
+    said = (note for own in (first, *others) for note in own.notes if "and left out" not in note)
     return replace(first, notes=list(dict.fromkeys(said)), others=others)
 
 
@@ -81,7 +83,7 @@ def _parts(source: Source, options: ReadOptions, read: ReadOne) -> list[_Part]:
     except ValueError as error:
         if (several := _choices(error)) is None or source.path.is_dir():
             return [_Part(source, options, error=error)]
-    sheets = ((x, _parts(source, replace(options, sheet=x), read)) for x in several.choices)
+    sheets = ((x, _parts(source, replace(options, sheet=x, joined=True), read)) for x in several.choices)
     return [replace(part, sheet=sheet) for sheet, (part,) in sheets]
 
 
@@ -155,6 +157,7 @@ def _joined(
 
 def read_several(sources: Sequence[Source], options: ReadOptions, read: ReadOne) -> Spectra:
     """The curves that `options.curves` names, or all, with every file's other columns."""
+    options = replace(options, joined=len(sources) > 1)
     _settle(parts := [part for source in sources for part in _parts(source, options, read)])
     parts.sort(key=lambda part: part.spectra is None)
     read_parts = [(part, part.spectra) for part in parts if part.spectra]

@@ -50,7 +50,7 @@ def _settings(body: Body, measured: Array, written: Array) -> Array:
     return found & ~lacks
 
 
-def _sample_rows(body: Body, axis: Array, notes: list[str]) -> Array:
+def _sample_rows(body: Body, axis: Array, joined: bool, notes: list[str]) -> Array:
     values, written = body.values, (body.texts != "").sum(axis=1)
     measured = ~np.isnan(values[:, 0])
     measured[~measured] = ~np.isnan(values[~measured]).all(axis=1)
@@ -68,7 +68,8 @@ def _sample_rows(body: Body, axis: Array, notes: list[str]) -> Array:
         wordy[at] = len(body.stray(at)) > len(axis) / 2
         remark[at] = not measured[at] and not wordy[at] and written[at] < 2
     body.check((measured | wordy) & ~settings & ~again)
-    keep = (measured | (written > 1)) & ~settings & ~again
+    merely_named = joined & (written == 1) & ~remark & (body.sizes > body.number_columns[-1])
+    keep = (measured | (written > 1) | merely_named) & ~settings & ~again
     body.leave_out(
         ~keep & ~settings & ~again & (remark | (written > 0)), "text without a spectrum", notes
     )
@@ -113,7 +114,7 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     positions, pattern = merged(series), series[0].pattern
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = read_body(text, structure.format, np.flatnonzero(~spectral).tolist())
-    rows, values = _sample_rows(body, axis, notes), body.values
+    rows, values = _sample_rows(body, axis, options.joined, notes), body.values
     _refuse_unlabelled(body, rows)
     first_cells = zip(body.text_columns, body.texts[rows[0]], strict=True)
     named = any(header[k] and cells.is_number(cell) for k, cell in first_cells)
