@@ -15,7 +15,6 @@ from fdsel.cli.reading import (
     COUNT,
     DATA,
     DROP,
-    EXISTING,
     NEW_FILE,
     Command,
     named_files,
@@ -24,6 +23,7 @@ from fdsel.cli.reading import (
 )
 
 if TYPE_CHECKING:
+    from fdsel.io.sources import Files
     from fdsel.workflow.request import Request
 
 
@@ -78,6 +78,9 @@ def _selects(command: Command) -> Command:
         ),
         click.option(
             "--time", metavar="COL", help="The numbers or dates that put the rows in order."
+        ),
+        click.option(
+            "--weights", metavar="COL", help="How much each row counts in the fit; 0 leaves it out."
         ),
         click.option(
             "--replicates/--no-replicates",
@@ -249,6 +252,17 @@ def main() -> None:
     help="A covariate that is an angle or a time of day (forward).",
 )
 @click.option(
+    "--always",
+    multiple=True,
+    metavar="NAME",
+    help="A curve or column that enters the model first, untested (forward). Can be repeated.",
+)
+@click.option(
+    "--family",
+    type=click.Choice(["gaussian", "poisson", "gamma"]),
+    help="poisson for counts, or gamma for positive amounts (forward) [gaussian].",
+)
+@click.option(
     "--components",
     type=COUNT,
     help="The number of directions (sdr) [2], or the most components (pls) [25].",
@@ -280,7 +294,7 @@ def fit(as_json: bool, **options: Any) -> None:
 
 @main.command()
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
-@click.argument("data", type=EXISTING)
+@DATA
 @click.option(
     "--out",
     type=NEW_FILE,
@@ -290,7 +304,7 @@ def fit(as_json: bool, **options: Any) -> None:
 @DROP
 @click.option("--unknown", metavar="LABEL", help="Predict this for spectra of none of the classes.")
 @reads_spectra
-def predict(model: Path, data: Path, out: Path | None, as_json: bool, **options: Any) -> None:
+def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **options: Any) -> None:
     """Predict new spectra, with flags, as CSV.
 
     MODEL is a model.json, or the folder that holds it.

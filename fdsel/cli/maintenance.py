@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fdsel.cli.console import json_text, remark
-from fdsel.cli.reading import COUNT, DROP, EXISTING, NEW_FILE, Command, reads_spectra, take_reading
+from fdsel.cli.reading import (
+    COUNT,
+    DATA,
+    DROP,
+    EXISTING,
+    NEW_FILE,
+    Command,
+    reads_spectra,
+    take_reading,
+)
 
 if TYPE_CHECKING:
     from fdsel.workflow.maintenance import Job
@@ -42,7 +51,7 @@ def _job(options: dict[str, Any]) -> "Job":
 
 @click.command()
 @_MODEL
-@click.argument("data", type=EXISTING)
+@DATA
 @_TARGETS
 @click.option("--time", metavar="COL", help="The numbers or dates that order the control chart.")
 @click.option(
@@ -118,7 +127,7 @@ def transfer(
 
 
 @click.command()
-@click.argument("data", type=EXISTING)
+@DATA
 @click.option("--count", type=COUNT, default=10, help="How many to choose [10].")
 @click.option("--model", type=EXISTING, callback=_model_file, help="A model.json, or its folder.")
 @click.option(

@@ -130,10 +130,13 @@ def covariate_kind(data: Any) -> str:
     if kind in _FUNCTIONAL:
         return "curve"
     if np.ndim(data) == 2:
-        # Numeric labels make a block a curve. A DataFrame's default 0, 1, ... do not.
+        # Numeric labels make a block a curve. A DataFrame's default integers 0, 1, ... do not.
         along = data.indexes.get(data.dims[1]) if kind == "xarray" else None
-        if kind == "frame" and not data.columns.equals(pd.RangeIndex(data.shape[1])):
-            along = data.columns
+        if kind == "frame":
+            bare = data.columns.dtype.kind != "f" and data.columns.equals(
+                pd.RangeIndex(data.shape[1])
+            )
+            along = None if bare else data.columns
         return "curve" if along is not None and along.dtype.kind in "iuf" else "multivariate"
     return "factor" if is_labels(data) else "scalar"
 

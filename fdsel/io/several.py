@@ -83,7 +83,9 @@ def _parts(source: Source, options: ReadOptions, read: ReadOne) -> list[_Part]:
     except ValueError as error:
         if (several := _choices(error)) is None or source.path.is_dir():
             return [_Part(source, options, error=error)]
-    sheets = ((x, _parts(source, replace(options, sheet=x, joined=True), read)) for x in several.choices)
+    sheets = (
+        (x, _parts(source, replace(options, sheet=x, joined=True), read)) for x in several.choices
+    )
     return [replace(part, sheet=sheet) for sheet, (part,) in sheets]
 
 

@@ -9,12 +9,9 @@ _LISTED = 20
 
 def check_curves(request: Request, data: Dataset) -> None:
     """Refuse several curves for a method that reads one."""
-    if len(names := list(data.curves)) > 1 and request.method != "forward":
+    if request.method != "forward":
         reader = "select" if request.method == "select" else f"--method {request.method}"
-        raise ValueError(
-            f"{data.path}: There are {len(names)} curves ({list_some(names)}), and {reader} reads "
-            f"one. Choose it, as in --curve {names[0]}, or use them all with fit --method forward."
-        )
+        data.check_one_curve(reader, ", or use them all with fit --method forward")
 
 
 def _unfit(data: Dataset, name: str) -> str | None:
@@ -32,8 +29,11 @@ def offered_columns(request: Request, data: Dataset) -> list[str]:
     """The other columns that the model may use. The user is told of the rest."""
     if request.method != "forward":
         return []
-    named = request.predictors
-    taken = {*named, *request.targets, request.groups, request.time, data.name_column}
+    always = [name for name in request.always if name in data.table and name not in data.curves]
+    named = list(dict.fromkeys([*request.predictors, *always]))
+    roles = {data.name_column: "the names", request.groups: "--groups", request.time: "--time"}
+    roles[request.weights] = "--weights"
+    taken = {*named, *request.targets, *roles}
     spare = [name for name in data.table if name not in taken]
     if not request.all_covariates:
         if spare:
@@ -44,7 +44,6 @@ def offered_columns(request: Request, data: Dataset) -> list[str]:
         return named
     reasons = {name: reason for name in spare if (reason := _unfit(data, name))}
     offered = [*named, *(name for name in spare if name not in reasons)]
-    roles = {data.name_column: "the names", request.groups: "--groups", request.time: "--time"}
     reasons |= {x: role for x, role in roles.items() if x and x not in (*named, *request.targets)}
     data.note(
         f"Offered as predictors: {list_some(offered, _LISTED) or 'no other column'}. Use --drop "

@@ -1,5 +1,6 @@
 """The study design of a file, with what the options say of it."""
 
+import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some
@@ -12,7 +13,8 @@ from fdsel.workflow.request import Request
 from fdsel.workflow.times import read_times
 
 
-def _complete(data: Dataset, name: str, option: str) -> pd.Series:
+def complete_column(data: Dataset, name: str, option: str) -> pd.Series:
+    """A column that `option` needs for every row."""
     column = data.column(name)
     if (missing := column.isna().to_numpy()).any():
         raise ValueError(
@@ -22,8 +24,9 @@ def _complete(data: Dataset, name: str, option: str) -> pd.Series:
     return column
 
 
-def _times(data: Dataset, name: str) -> Array:
-    column = _complete(data, name, "--time")
+def time_column(data: Dataset, name: str) -> Array:
+    """Numbers in the order that a column gives."""
+    column = complete_column(data, name, "--time")
     if column.nunique() < 2:
         raise ValueError(
             f"{data.path}: column {name!r} is the same in every row, so it gives no order. "
@@ -35,16 +38,36 @@ def _times(data: Dataset, name: str) -> Array:
         raise ValueError(f"{data.path}: {error}") from error
 
 
+def leave_out_weightless(data: Dataset, name: str | None, y: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows of weight 0, from `y` too. Weights that are not such are refused."""
+    if name is None:
+        return y
+    complete_column(data, name, "--weights")
+    weights = pd.to_numeric(data.column(name), errors="coerce").to_numpy(float)
+    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any() or not weights.any():
+        cell, sample = str(data.column(name).iloc[bad.argmax()]), data.table.index[bad.argmax()]
+        raise ValueError(
+            f"{data.path}: column {name!r} (--weights) has {cell!r} for sample {sample!r}. "
+            "Weights are numbers from 0 up, and not all 0."
+        )
+    if (zero := weights == 0).any():
+        data.note(f"Left out {zero.sum()} of {len(zero)} rows of {data.path.name} with weight 0.")
+        data.keep(~zero)
+    return y[~zero]
+
+
 def find_study_design(request: Request, data: Dataset, X: Data, y: pd.DataFrame) -> StudyDesign:
     """The design, which the user is told before the work starts."""
     design = study_design(
         X,
         y.squeeze(axis=1),
-        None if request.groups is None else _complete(data, request.groups, "--groups"),
+        None if request.groups is None else complete_column(data, request.groups, "--groups"),
         names=data.names,
-        time=None if request.time is None else _times(data, request.time),
+        time=None if request.time is None else time_column(data, request.time),
         replicates=request.replicates,
         series=request.series,
     )
+    if request.weights is not None:
+        design = design.weighted(data.column(request.weights).to_numpy(float))
     data.tell(f"Design: {design.describe()}")
     return design

@@ -27,7 +27,7 @@ from fdsel.report.run import Run
 from fdsel.report.spreadsheet import spreadsheet
 from fdsel.validation.evaluation import evaluate
 from fdsel.workflow.covariates import check_curves, offered_columns
-from fdsel.workflow.design import find_study_design
+from fdsel.workflow.design import find_study_design, leave_out_weightless
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.holes import leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load, load_named, with_every_curve
@@ -84,7 +84,9 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     request, data = _calibration_set(request, tell)
     if not (request.predictors or request.all_covariates):
         leave_out_empty(data)
-    y, classify = read_targets(data, request.targets, request.task, request.allows_gaps)
+    task = request.task or ("regression" if request.family else None)  # counts are no codes
+    y, classify = read_targets(data, request.targets, task, request.allows_gaps)
+    y = leave_out_weightless(data, request.weights, y)
     columns, checked, test = offered_columns(request, data), data, None
     fill, mixed = note_holes(data, columns) or request.fill, request.method == "forward"
     if request.test is not None:

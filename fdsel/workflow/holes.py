@@ -28,7 +28,7 @@ def leave_out_empty(data: Dataset) -> None:
 
 
 def note_holes(data: Dataset, columns: Sequence[str] = ()) -> bool:
-    """Say how much of the curves and these columns is filled; and whether any curve has holes."""
+    """Say how much of the curves and these columns is filled; and whether anything is."""
     found = False
     for name, frame in data.curves.items():
         with blaming(data.path):
@@ -43,7 +43,7 @@ def note_holes(data: Dataset, columns: Sequence[str] = ()) -> bool:
     counts = {name: data.values(name, None).isna().sum() for name in columns}
     if lacking := [f"{count} of {name!r}" for name, count in counts.items() if count]:
         data.note(f"Filled missing values by the median or commonest level: {', '.join(lacking)}.")
-    return found
+    return found or bool(lacking)
 
 
 @contextmanager

@@ -96,6 +96,14 @@ class Dataset:
             )
         return column.str.replace(",", ".").astype(float) if numeric else column
 
+    def check_one_curve(self, reader: str, remedy: str = "") -> None:
+        """Refuse several."""
+        if len(names := list(self.curves)) > 1:
+            raise ValueError(
+                f"{self.path}: There are {len(names)} curves ({list_some(names)}), and {reader} "
+                f"reads one. Choose it, as in --curve {names[0]}{remedy}."
+            )
+
     def predictors(self, covariates: Sequence[str], *, mixed: bool, fill: bool) -> Data:
         """What the model takes: the spectra; or, if it is for `mixed` covariates, all by name."""
         if not mixed:
@@ -156,17 +164,24 @@ def load_named(
 
     If it knows one, any lone curve stands for that, unless it is called like one of the `others`.
     """
-    asked = reading.get("curves") if len(names) == 1 else None
+    asked, lone = reading.get("curves") if len(names) == 1 else None, len(names) == 1
     try:
         data = load_with(reading | {"curves": asked or names})
-    except MissingCurve as error:
-        lone, *more = error.found
-        if asked or more or len(names) > 1 or any(answers_to(lone, name) for name in others):
-            raise
-        data = load_with(reading | {"curves": "all"})
-        if names[0] != SPECTRUM:
+    except ValueError as error:
+        found = error.found if isinstance(error, MissingCurve) else ()
+        if list(names) == [SPECTRUM] and not asked:
+            data = load_with(reading)
+        elif (
+            lone
+            and not asked
+            and len(found) == 1
+            and not any(answers_to(found[0], x) for x in others)
+        ):
+            data = load_with(with_every_curve(reading))
             data.note(f"Took the curve in {data.path.name} for {names[0]!r}.")
-    if asked and len(data.curves) > 1:
-        raise ValueError(f"The model reads one curve, {names[0]!r}. Give --curve only once.")
+        else:
+            raise
+    if lone:
+        data.check_one_curve("the model")
     data.curves = dict(zip(names, data.curves.values(), strict=True))
     return data

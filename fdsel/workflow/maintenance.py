@@ -12,7 +12,7 @@ import fdsel
 from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data
 from fdsel.estimator.pipeline import leaves
-from fdsel.io.readers import blaming
+from fdsel.io.sources import Files, paths_of
 from fdsel.io.write import csv_text, real_path
 from fdsel.maintenance.batch import Model, response_names, unpack
 from fdsel.maintenance.outcome import CheckResult
@@ -20,18 +20,19 @@ from fdsel.maintenance.transferred import Transferred
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe, model_text
 from fdsel.prediction.recipe import Recipe
-from fdsel.workflow.design import _complete, _times
-from fdsel.workflow.inputs import Dataset, Reading, Tell, load
+from fdsel.workflow.design import complete_column, time_column
+from fdsel.workflow.holes import predicting
+from fdsel.workflow.inputs import Dataset, Reading, Tell
+from fdsel.workflow.new_data import as_predictors, load_for
 from fdsel.workflow.outputs import OutputFile
 from fdsel.workflow.ownership import MODEL, file_digest
-from fdsel.workflow.predict import as_predictors, known_channels
 
 
 @dataclass(frozen=True)
 class Job:
     """What the three commands share: a file of spectra, how to read it, and where to write."""
 
-    data: Path
+    data: Files
     reading: Reading
     tell: Tell
     out: Path | None = None
@@ -43,18 +44,20 @@ class Job:
         """Checked now. It replaces only what was made from the same file and the same model."""
         if self.out is None:
             return None
-        sources = [str(real_path(path)) for path in (self.data, *others) if path is not None]
-        inputs = [self.data, self.reading.get("reference"), *others]
+        sources = [
+            str(real_path(path)) for path in (*paths_of(self.data), *others) if path is not None
+        ]
+        inputs = [*paths_of(self.data), self.reading.get("reference"), *others]
         (output := OutputFile(self.out, name, sources, inputs, self.force)).check()
         return output
 
     def load(self, recipe: Recipe | None) -> Dataset:
         """The spectra."""
-        return load(self.data, self.reading, self.tell, self.drop, known=known_channels(recipe))
+        return load_for(recipe, self.data, self.reading, self.tell, self.drop)
 
     def labels(self, data: Dataset) -> pd.Series | None:
         """The column of `groups`."""
-        return None if self.groups is None else _complete(data, self.groups, "--groups")
+        return None if self.groups is None else complete_column(data, self.groups, "--groups")
 
 
 def _open(path: Path) -> tuple[Model, Recipe]:
@@ -68,9 +71,9 @@ def _open(path: Path) -> tuple[Model, Recipe]:
 def _predictors(recipe: Recipe | None, data: Dataset, named: bool = True) -> Data:
     """Rows that are merely numbered must not pass for names."""
     if not (named and data.named):
-        plain = data.spectra.reset_index(drop=True), data.table.reset_index(drop=True)
-        data = replace(data, spectra=plain[0], table=plain[1])
-    return as_predictors(recipe, data.spectra, data)
+        curves = {name: frame.reset_index(drop=True) for name, frame in data.curves.items()}
+        data = replace(data, curves=curves, table=data.table.reset_index(drop=True))
+    return as_predictors(recipe, data)
 
 
 def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.DataFrame | None:
@@ -108,8 +111,8 @@ def check_file(
             raise ValueError(f"{_no_references(recipe, data, targets)}. Name them with --target.")
         data.note(f"{_no_references(recipe, data, ())}, so the spectra alone are checked.")
     X, groups = _predictors(recipe, data), job.labels(data)
-    times = None if time is None else _times(data, time)
-    with blaming(job.data):
+    times = None if time is None else time_column(data, time)
+    with predicting(data.path):
         result = fdsel.check(predictor, X, y, groups=groups, time=times, alpha=alpha)
     rows = result.chart.index
     chart = result.chart.assign(sample=data.spectra.index[rows])
@@ -121,7 +124,7 @@ def check_file(
 
         files = [path for path in output.inputs if path is not None and path.is_file()]
         settings = {f"SHA-256 of {path.name}": file_digest(path) for path in files}
-        title = f"Check of {', '.join(response_names(recipe))} on {job.data.name}"
+        title = f"Check of {', '.join(response_names(recipe))} on {data.path.name}"
         settings["Version"] = f"fdsel {fdsel.__version__}"
         output.write(render_check(result, title, data.notes, settings))
     return result
@@ -137,8 +140,7 @@ def transfer_file(
     data, old, y, named = job.load(recipe), None, None, True
     if source is not None:
         reading = job.reading | {"reference": None, "reference_sheet": None}
-        known = known_channels(recipe)
-        before = load(source, reading, job.tell, job.drop, must_drop=False, known=known)
+        before = load_for(recipe, source, reading, job.tell, job.drop, must_drop=False)
         named = data.named and before.named and data.spectra.index.isin(before.spectra.index).any()
         job.tell(f"The standards are paired by {'name' if named else 'their order'}.")
         old = _predictors(recipe, before, named)
@@ -169,7 +171,7 @@ def choose_file(
     data = job.load(recipe)
     done = None if measured is None else data.values(measured, False).notna().to_numpy()
     X, groups = _predictors(recipe, data), job.labels(data)
-    with blaming(job.data):
+    with predicting(data.path):
         rows = fdsel.choose_samples(
             X, count, model=predictor, method=method, measured=done, groups=groups
         )

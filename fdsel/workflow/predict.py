@@ -1,20 +1,25 @@
 """Predicting a file of spectra."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data, Table
 from fdsel.io.cubes import open_cube
 from fdsel.io.readers import blaming
+from fdsel.io.sources import Files, paths_of
 from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
+from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.recipe import Recipe
-from fdsel.workflow.inputs import Dataset, Reading, Tell, load
+from fdsel.workflow.holes import predicting
+from fdsel.workflow.inputs import Reading, Tell
+from fdsel.workflow.new_data import as_predictors, load_for, table_inputs
 from fdsel.workflow.outputs import OutputFile
 
 
@@ -37,31 +42,18 @@ def _predictor(
     return partial(apply, unknown=unknown), list(dict.fromkeys([*labels, unknown]))
 
 
-def known_channels(recipe: Recipe | None) -> list[float]:
-    """The positions that tell a reader which few columns are the spectrum."""
-    needed = zip(recipe.layout.items, recipe.needed, strict=True) if recipe else ()
-    return sorted({x for item, used in needed if item.layout for x in item.layout.axis[used]})
-
-
-def as_predictors(recipe: Recipe | None, curves: Data, data: Dataset | None = None) -> Data:
-    """A model that was fitted on a table knows the curves by name, and takes others from `data`."""
-    items = recipe.layout.items if recipe and recipe.layout.table else ()
-    columns: dict[Hashable, object] = {item.name: curves for item in items if item.layout}
-    if data is not None:
-        columns |= {x.name: data.values(str(x.name), None) for x in items if not x.layout}
-    return columns or curves
-
-
 def _predict_image(
     apply: Callable[[Data], Table], source: Path, recipe: Recipe | None, curves: Data
 ) -> Table:
     with blaming(source):
-        return apply(as_predictors(recipe, curves))
+        if len(names := [item.name for item in table_inputs(recipe) if item.layout]) > 1:
+            raise ValueError(f"An image holds one curve, but the model reads {list_some(names)}.")
+        return apply({names[0]: curves} if names else curves)
 
 
 def predict_file(
     model: Path,
-    source: Path,
+    files: Files,
     reading: Reading,
     out: Path | None,
     tell: Tell,
@@ -78,9 +70,10 @@ def predict_file(
     recipe = load_recipe(model)
     apply, labels = _predictor(model, recipe, unknown)
     targets = [str(head.name) for head in recipe.heads] if recipe else []
-    inputs = [model, source, reading.get("reference")]
+    source, *others = paths_of(files)
+    inputs = [model, source, *others, reading.get("reference")]
     output = None if out is None else OutputFile(out, "predict", targets, inputs, force)
-    if (cube := open_cube(source, **reading, drop=drop)) is not None:
+    if not others and (cube := open_cube(source, **reading, drop=drop)) is not None:
         from fdsel.workflow.maps import predict_map
 
         if output is None:
@@ -94,12 +87,13 @@ def predict_file(
         )
     if output is not None:
         output.check()
-    data = load(source, reading, tell, drop, known=known_channels(recipe))
-    X = as_predictors(recipe, data.spectra, data)
-    with blaming(source):
+    X = as_predictors(recipe, data := load_for(recipe, files, reading, tell, drop))
+    with predicting(data.path):
         table = apply(X)
     if count := table["flagged"].sum():
         tell(f"{count} of {len(table)} spectra are flagged as unlike the calibration set.")
+    if RESTS_ON_FILLING in table and (count := table[RESTS_ON_FILLING].sum()):
+        tell(f"For {count} of them, the prediction rests on filled values.")
     table = table.set_axis(data.spectra.index).rename_axis("sample").reset_index()
     if output is not None:
         output.write(csv_text(table))

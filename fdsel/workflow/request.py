@@ -30,6 +30,8 @@ _APPLIES = {
     "covariates": ("forward",),
     "all_covariates": ("forward",),
     "periods": ("forward",),
+    "always": ("forward",),
+    "family": ("forward",),
     "components": ("sdr", "pls"),
 }
 
@@ -50,6 +52,7 @@ class Request:
     drop: Sequence[str] = ()
     groups: str | None = None
     time: str | None = None
+    weights: str | None = None
     replicates: bool = True
     series: bool | None = None
     derivative: int | None = None
@@ -73,6 +76,8 @@ class Request:
     covariates: Sequence[str] = ()
     all_covariates: bool | None = None
     periods: Sequence[tuple[str, float]] = ()
+    always: Sequence[str] = ()
+    family: str | None = None
     fill: bool = False
     components: int | None = None
     folds: int = 5
@@ -103,7 +108,16 @@ class Request:
         named = [*self.targets, *self.predictors]
         if twice := [name for name in named if named.count(name) > 1]:
             raise OptionError(f"{twice[0]!r} is named twice among the targets and covariates.")
-        used = [*named, self.groups, self.time, self.reading.get("names")]
+        if both := [name for name in self.targets if name in self.always]:
+            raise OptionError(f"--always names {both[0]!r}, which is the target.")
+        used = [
+            *named,
+            *self.always,
+            self.groups,
+            self.time,
+            self.weights,
+            self.reading.get("names"),
+        ]
         if both := [name for name in self.drop if name in used]:
             raise OptionError(f"--drop leaves out {both[0]!r}, which another option needs.")
         if self.time is not None and self.series is False:
@@ -145,6 +159,8 @@ class Request:
             raise OptionError("--class-weight needs classes, but the target is taken as a number.")
         if self.keep_all and classify:
             raise OptionError("--keep-all needs numbers, but the target is taken as classes.")
+        if self.family and classify:
+            raise OptionError("--family needs numbers, but the target is taken as classes.")
         if self.class_weight is not None:
             return {"class_weight": None if self.class_weight == "none" else self.class_weight}
         return {"robust": False} if self.keep_all else {}
@@ -176,7 +192,8 @@ class Request:
                 periods=dict(self.periods),
                 max_covariates=most,
                 n_jobs=self.jobs,
-                **self._given("alpha"),
+                force=tuple(self.always),
+                **self._given("alpha", "family"),
                 **for_task,
             )
             columns = fdsel.DerivativeColumns(

@@ -139,7 +139,7 @@ def test_select_and_inspect():
         ("fit data.csv --target fat --out data.csv/x", 1, "is a file"),
         ("fit absent.csv --target fat", 2, "does not exist"),
         ("fit censored.csv --target fat", 1, "has '<0.5' for sample 's1'"),
-        ("fit holed.csv --target fat", 1, "sample 's1' at 1004"),
+        ("fit infinite.csv --target fat", 1, "sample 's1'"),
         ("fit data.csv --target fat --drop fat", 2, "another option needs"),
         ("fit data.csv --target fat --drop twn", 1, "Did you mean 'twin'"),
         ("fit data.csv --target fat --time pair --no-series", 2, "Give only one"),
@@ -156,7 +156,9 @@ def test_user_errors(line, code, message):
     TABLE.assign(fat=TABLE["fat"].astype(object).mask(TABLE.index == 3, "<0.5")).to_csv(
         "censored.csv", index=False
     )
-    TABLE.mask(np.outer(TABLE.index == 3, TABLE.columns == 1004)).to_csv("holed.csv", index=False)
+    TABLE.mask(np.outer(TABLE.index == 3, TABLE.columns == 1004), np.inf).to_csv(
+        "infinite.csv", index=False
+    )
     assert message in run(line, code=code).stderr
 
 

@@ -195,3 +195,13 @@ def test_inspect_lists_each_curve():
         "no2: 21 points, -6 to 14; 3 missing"
         in CliRunner().invoke(main, ["inspect", wide()]).stdout
     )
+
+
+def test_a_subjects_column_is_no_curve():
+    visits = pd.DataFrame({"id": np.arange(90) // 3 + 101, "week": RNG.permutation(90)})
+    visits = visits.assign(level=RNG.normal(size=90), outcome=visits["id"] * 2.0)
+    once = visits.assign(outcome=visits["outcome"].where(visits.index % 3 == 1))
+    assert read_spectra(write(a=once)[0]).table["outcome"].tolist() == list(range(202, 262, 2))
+    visits.loc[4, "outcome"] = 0
+    with pytest.raises(ValueError, match=r"'outcome'.*rows 5 and 6"):
+        read_spectra(write(a=visits)[0], curves="all")

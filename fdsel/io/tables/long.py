@@ -1,7 +1,7 @@
 """A long (tidy) table, with a row for each sample and point."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import numpy as np
@@ -25,6 +25,7 @@ from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
 
+_FEW_CHANGE = 0.05  # of the samples
 _SUBJECT_WORD = re.compile(r"subject|patient|participant", re.IGNORECASE)
 _TIME_WORD = re.compile(
     r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
@@ -103,10 +104,10 @@ def _untitled_axis(columns: list[_Column], decimal: str, asked: str | None) -> i
         for column in columns[:-1]
         if len(column.distinct) > 1 and not any(column is name for name in names)
     }
+    if visits := _visit_times([x for x in columns if x.place in positions and x.is_numeric], names):
+        return visits.place
     found = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
     found = [x for x in found if any(x.varies_within(name.codes) for name in names)] or found
-    if (visits := _visit_times(found, names)) is not None:
-        return visits.place
     found = [x for x in found if len(x.distinct) <= 0.6 * len(x.codes)] or found[:1]
     if not found:
         raise no_axis([column.title for column in columns])
@@ -160,6 +161,34 @@ def _refuse_repeats(cells_used: Array, rows: Array, labels: Array) -> None:
             f"Rows {rows[first]} and {rows[second]} both give one sample's value at "
             f"{labels[second]}. Delete one, or add a column that tells the scans apart."
         )
+
+
+def _filled_down(columns: list[_Column], samples: Array, keys: list[int]) -> list[_Column]:
+    """A subject's age or outcome is often written at one visit only."""
+    found = []
+    for column in columns:
+        blank = np.isin(column.distinct, list(cells.MISSING))[column.codes]
+        if blank.any() and column.place not in keys:
+            own = np.full(samples.max() + 1, column.codes[blank][0])
+            own[samples[~blank]] = column.codes[~blank]
+            if (own[samples] == column.codes)[~blank].all():
+                column = replace(column, codes=own[samples])
+        found.append(column)
+    has_values = any(x.is_numeric and x.varies_within(samples) for x in found)
+    return found if has_values else columns
+
+
+def _refuse_slips(varying: list[_Column], samples: Array, rows: Array, asked: str | None) -> None:
+    """One wrong cell would turn a subject's column into a curve."""
+    numeric, firsts = [x for x in varying if x.is_numeric], np.unique(samples, return_index=True)[1]
+    for column in numeric if len(numeric) > 1 and asked is None else ():
+        odd = np.flatnonzero(column.codes != column.codes[firsts][samples])
+        if len(np.unique(samples[odd])) < _FEW_CHANGE * np.sum(np.bincount(samples) > 1):
+            raise ValueError(
+                f"Column {column.place + 1} ({column.title!r}) stays the same within nearly every "
+                f"sample, but differs between rows {rows[firsts[samples[odd[0]]]]} and "
+                f"{rows[odd[0]]}. Correct that, or leave the column out with drop (--drop)."
+            )
 
 
 def _signal(
@@ -250,7 +279,9 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
         raise no_axis(written.header)  # nothing says that it is long, and it is hardly filled
     _refuse_repeats(samples * len(axis) + points, rows, along.distinct[along.codes])
     check_cells(len(firsts), len(axis))
+    others = _filled_down(others, samples, keys)
     varying = [x for x in others if x.varies_within(samples)]
+    _refuse_slips(varying, samples, rows, options.signal)
     flat = [x for x in others if x.is_numeric and x.place not in keys][-1:]
     signal = _signal(varying or flat, structure, options, notes)
     found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)

@@ -175,10 +175,18 @@ def _decimal(text: Text, data: list[Row], skip: int, gone: frozenset[int]) -> st
     return find_decimal(_without(text.first_rows(PEEK)[skip:], gone)) or "."
 
 
+def _are_labels(row: Row, options: ReadOptions) -> bool:
+    """A row of data such as "s5, 3, 0.41" has numbers beside the name that looks like channel 5."""
+    numbers = [cell for cell in row if is_numeric(cell)]
+    return not numbers or lists_channels(numbers, options.decimal, options.channels)
+
+
 def _channel_row(rows: list[Row], sep: str, options: ReadOptions) -> int | None:
     """The row that lists just the known channels, which may be too few to stand out."""
     found = (
-        k for k, row in enumerate(rows) if lists_channels(row, options.decimal, options.channels)
+        k
+        for k, row in enumerate(rows)
+        if lists_channels(row, options.decimal, options.channels) and _are_labels(row, options)
     )
     if options.samples == "columns" or (top := next(found, None)) is None:
         return None

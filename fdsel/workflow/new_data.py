@@ -1,0 +1,71 @@
+"""New files as the inputs of a saved model."""
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+import pandas as pd
+
+from fdsel.curves.labelled import surely_curves
+from fdsel.curves.types import Data
+from fdsel.io.sources import Files
+from fdsel.prediction.layout import Input
+from fdsel.prediction.recipe import Recipe
+from fdsel.workflow.holes import note_holes
+from fdsel.workflow.inputs import Dataset, Reading, Tell, load, load_named, with_every_curve
+
+
+def table_inputs(recipe: Recipe | None) -> Sequence[Input]:
+    """Those that the model knows by name, as it was fitted on a table."""
+    return recipe.layout.items if recipe and recipe.layout.table else ()
+
+
+def _known_channels(recipe: Recipe | None) -> list[float]:
+    """The positions that tell a reader which few columns are the spectrum."""
+    needed = zip(recipe.layout.items, recipe.needed, strict=True) if recipe else ()
+    found = [item.layout.axis[used] for item, used in needed if item.layout]
+    return found[0].tolist() if len(found) == 1 else []
+
+
+def load_for(
+    recipe: Recipe | None,
+    files: Files,
+    reading: Reading,
+    tell: Tell,
+    drop: Sequence[str] = (),
+    *,
+    must_drop: bool = True,
+) -> Dataset:
+    """The curves that the model reads, with the other columns. The user is told what is filled."""
+    known = _known_channels(recipe)
+    read = partial(load, files, tell=tell, drop=drop, must_drop=must_drop, known=known)
+    names = [str(item.name) for item in table_inputs(recipe) if item.layout]
+    if recipe is None or not recipe.layout.table:
+        (data := read(reading)).check_one_curve("the model")
+    elif names:
+        unused = {*map(str, recipe.layout.names or ())} - {str(x.name) for x in recipe.layout.items}
+        data = load_named(read, reading, names, unused)
+    else:
+        data = read(with_every_curve(reading))
+    if recipe and any(item.filling for item in recipe.layout.items if item.layout):
+        note_holes(data)
+    return data
+
+
+def _on_its_axis(frame: pd.DataFrame, item: Input | None) -> Data:
+    """The labels 0, 1, ... pass for column numbers, which is right only on the fitted axis."""
+    fitted = item and item.fitted
+    differs = fitted and fitted.labelled and fitted.axis.tolist() != frame.columns.tolist()
+    return surely_curves(frame) if differs else frame
+
+
+def as_predictors(recipe: Recipe | None, data: Dataset) -> Data:
+    """What `load_for` gave, as the model takes it."""
+    columns: dict[Hashable, object] = {
+        item.name: _on_its_axis(data.curves[str(item.name)], item)
+        if item.layout
+        else data.values(str(item.name), item.kind == "scalar")
+        for item in table_inputs(recipe)
+    }
+    return columns or _on_its_axis(
+        data.spectra, next(iter(recipe.layout.items), None) if recipe else None
+    )
