@@ -6,7 +6,7 @@ from fdsel.estimator.routing import fit_with_groups
 from fdsel.io.write import csv_text
 from fdsel.validation.resampling import point_step
 from fdsel.workflow.covariates import check_curves
-from fdsel.workflow.design import find_study_design, leave_out_weightless
+from fdsel.workflow.design import find_study_design
 from fdsel.workflow.holes import leave_out_empty, note_holes
 from fdsel.workflow.inputs import Tell, load
 from fdsel.workflow.outputs import OutputFile
@@ -24,7 +24,6 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     check_curves(request, data)
     leave_out_empty(data)
     y, classify = read_targets(data, request.targets, request.task)
-    y = leave_out_weightless(data, request.weights, y)
     X = data.predictors((), mixed=False, fill=(fill := note_holes(data)))
     design = find_study_design(request, data, X, y)
     model = fit_with_groups(request.build(classify, fill=fill), X, y.squeeze(axis=1), design)

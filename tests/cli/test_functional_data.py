@@ -133,9 +133,9 @@ def test_test_files_are_matched_by_name():
 
 def test_weights():
     write(lab=LAB.assign(w=(weights := np.arange(N) % 4)))
-    line = f"fit temp.csv lab.csv --target y --method lmdc --model lm --weights w {QUICK}"
+    line = f"fit temp.csv lab.csv --target y --method pls --weights w {QUICK}"
     assert "Left out 15 of 60 rows" in run(line).stderr
-    expected = fdsel.LMDCRegressor(model="lm").fit(TEMP, Y, sample_weight=weights)
+    expected = fdsel.PLSRegressorCV().fit(TEMP, Y, sample_weight=weights)
     assert_allclose(predicted("temp.csv")["prediction"], expected.predict(TEMP), rtol=1e-6)
 
 
@@ -156,6 +156,7 @@ def test_counts():
         ("select temp.csv wind.csv lab.csv --target y", 1, "select reads one"),
         ("fit temp.csv lab.csv --target y --all-covariates", 2, "needs --method forward"),
         ("fit temp.csv absent.csv --target y", 2, "does not exist"),
+        ("fit holed.csv --target y --weights age --method sdr", 2, "needs --method cv or pls"),
         ("fit holed.csv --target y --weights age", 1, "Weights are numbers from 0 up"),
         ("fit holed.csv --target y --method forward --always y", 2, "is the target"),
         ("fit holed.csv --target y --filter-instrument --noise 0.1", 1, "needs complete spectra"),

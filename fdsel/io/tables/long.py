@@ -1,7 +1,6 @@
 """A long (tidy) table, with a row for each sample and point."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
@@ -14,10 +13,10 @@ from fdsel.io.dropping import check_left
 from fdsel.io.grids import stacked
 from fdsel.io.options import ReadOptions, SeveralCurves, check_cells, option
 from fdsel.io.reading import SPECTRUM, Reading
-from fdsel.io.spectra import NAME_WORD, named_column
+from fdsel.io.spectra import named_column
 from fdsel.io.tables.axis import no_axis
 from fdsel.io.tables.body import Body
-from fdsel.io.tables.evidence import is_counter, spacing
+from fdsel.io.tables.long_axis import Column, untitled_axis
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.signals import signal_columns
 from fdsel.io.tables.strays import SUMMARY
@@ -26,41 +25,6 @@ from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
 
 _FEW_CHANGE = 0.05  # of the samples
-_SUBJECT_WORD = re.compile(r"subject|patient|participant", re.IGNORECASE)
-_TIME_WORD = re.compile(
-    r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
-)
-
-
-@dataclass(frozen=True)
-class _Column:
-    """Its distinct cells in the order in which they appear, and each row's among them."""
-
-    place: int
-    title: str
-    codes: Array
-    distinct: Array
-
-    @property
-    def is_numeric(self) -> bool:
-        some = [cell for cell in self.distinct[: cells.PEEK] if cell not in cells.MISSING]
-        return sum(map(cells.is_numeric, some)) > len(some) / 2
-
-    @property
-    def names_samples(self) -> bool:
-        return bool(NAME_WORD.search(self.title) or _SUBJECT_WORD.search(self.title))
-
-    def first_rows(self) -> Array:
-        return np.unique(self.codes, return_index=True)[1]
-
-    def varies_within(self, samples: Array) -> bool:
-        firsts = np.unique(samples, return_index=True)[1]
-        return bool((self.codes != self.codes[firsts][samples]).any())
-
-    def tells_apart(self, samples: Array) -> bool:
-        """Whether no sample has one of its cells twice."""
-        pairs = pd.Index(samples * len(self.distinct) + self.codes)
-        return pairs.is_unique and self.varies_within(samples)
 
 
 def _coded(texts: Array) -> tuple[Array, Array]:
@@ -73,69 +37,25 @@ def _coded(texts: Array) -> tuple[Array, Array]:
     return merged[codes], distinct[np.unique(merged, return_index=True)[1]]
 
 
-def _columns(body: Body, used: Array, dropped: frozenset[int]) -> list[_Column]:
+def _columns(body: Body, used: Array, dropped: frozenset[int]) -> list[Column]:
     titles = ((k, x) for k, x in enumerate(body.format.header) if k not in dropped)
-    found = (_Column(k, x, *_coded(body.text(k)[used])) for k, x in titles)
+    found = (Column(k, x, *_coded(body.text(k)[used])) for k, x in titles)
     return [column for column in found if any(column.distinct)]
 
 
-def _numbers_rows(column: _Column) -> bool:
+def _numbers_rows(column: Column) -> bool:
     """Such as the index that pandas and R write first."""
     first = column.place == 0 and len(column.distinct) == len(column.codes)
     return first and all(cell.isdecimal() for cell in column.distinct[: cells.PEEK])
 
 
-def _visit_times(columns: list[_Column], names: list[_Column]) -> _Column | None:
-    """Visits fall on days of their own, so only its title shows their column, if none is a grid."""
-    for name in names:
-        apart = [column for column in columns if column.tells_apart(name.codes)]
-        times = [column for column in apart if _TIME_WORD.search(column.title)]
-        grids = [x for x in apart if len(x.distinct) * len(name.distinct) == len(x.codes)]
-        if len(times) == 1 and not grids:
-            return times[0]
-    return None
-
-
-def _untitled_axis(columns: list[_Column], decimal: str, asked: str | None) -> int:
-    """The column that is most like an axis: evenly spaced, changing fastest, and longest."""
-    names = [column for column in columns if column.names_samples or column.title == asked]
-    positions = {
-        column.place: commonest_series(column.distinct, decimal)[1]
-        for column in columns[:-1]
-        if len(column.distinct) > 1 and not any(column is name for name in names)
-    }
-    if visits := _visit_times([x for x in columns if x.place in positions and x.is_numeric], names):
-        return visits.place
-    found = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
-    found = [x for x in found if any(x.varies_within(name.codes) for name in names)] or found
-    found = [x for x in found if len(x.distinct) <= 0.6 * len(x.codes)] or found[:1]
-    if not found:
-        raise no_axis([column.title for column in columns])
-    fastest = max(found, key=lambda column: np.count_nonzero(np.diff(column.codes)))
-    longest = max([fastest, *found], key=lambda column: len(column.distinct))
-
-    def points(column: _Column) -> int:
-        own = positions[column.place]
-        names_rows = 2 * (own[0] == 0 or is_counter(own))
-        return spacing(own) - names_rows + (column is fastest) + 2 * (column is longest)
-
-    best, *rivals = sorted(found, key=points, reverse=True)
-    if rivals and points(best) - points(rivals[0]) < 2:
-        raise ValueError(
-            f"It has a row for each sample and point, but column {best.place + 1} or "
-            f"{rivals[0].place + 1} could be the axis. Title that column 'wavelength' or "
-            f"'argvals', or pass its title, as in {option('axis', best.title or 'TITLE')}."
-        )
-    return best.place
-
-
-def _samples(others: list[_Column], points: Array, asked: str | None) -> tuple[Array, list[int]]:
+def _samples(others: list[Column], points: Array, asked: str | None) -> tuple[Array, list[int]]:
     """Each row's sample, and the columns that tell them apart: as few as leave no point twice."""
     count, size = len(points), points.max() + 1
     samples, keys = np.zeros(count, np.int64), list[int]()
     numeric = [column.place for column in others if column.is_numeric]
 
-    def rank(column: _Column) -> tuple[bool, bool, bool]:
+    def rank(column: Column) -> tuple[bool, bool, bool]:
         return column.title != asked, not column.names_samples, column.place in numeric
 
     for column in sorted(others, key=rank):
@@ -163,7 +83,7 @@ def _refuse_repeats(cells_used: Array, rows: Array, labels: Array) -> None:
         )
 
 
-def _filled_down(columns: list[_Column], samples: Array, keys: list[int]) -> list[_Column]:
+def _filled_down(columns: list[Column], samples: Array, keys: list[int]) -> list[Column]:
     """A subject's age or outcome is often written at one visit only."""
     found = []
     for column in columns:
@@ -178,7 +98,7 @@ def _filled_down(columns: list[_Column], samples: Array, keys: list[int]) -> lis
     return found if has_values else columns
 
 
-def _refuse_slips(varying: list[_Column], samples: Array, rows: Array, asked: str | None) -> None:
+def _refuse_slips(varying: list[Column], samples: Array, rows: Array, asked: str | None) -> None:
     """One wrong cell would turn a subject's column into a curve."""
     numeric, firsts = [x for x in varying if x.is_numeric], np.unique(samples, return_index=True)[1]
     for column in numeric if len(numeric) > 1 and asked is None else ():
@@ -192,8 +112,8 @@ def _refuse_slips(varying: list[_Column], samples: Array, rows: Array, asked: st
 
 
 def _signal(
-    varying: list[_Column], structure: Structure, options: ReadOptions, notes: list[str]
-) -> _Column:
+    varying: list[Column], structure: Structure, options: ReadOptions, notes: list[str]
+) -> Column:
     """Of the columns that change within a sample."""
     numeric, titles = [column for column in varying if column.is_numeric], structure.titles()
     if not numeric:
@@ -262,7 +182,7 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
         used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
         check_left(~used)
     columns, rows = _columns(body, used, structure.dropped), body.rows[used]
-    place = _untitled_axis(columns, written.decimal, options.names) if place is None else place
+    place = untitled_axis(columns, written.decimal, options.names) if place is None else place
     if not (along := next((column for column in columns if column.place == place), None)):
         raise no_axis(written.header)
     pattern, numbers = commonest_series(along.distinct, written.decimal)

@@ -1,0 +1,99 @@
+"""The columns of a long table, and which of them is the axis where no title says so."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.labels import commonest_series
+from fdsel.io import cells
+from fdsel.io.options import option
+from fdsel.io.spectra import NAME_WORD
+from fdsel.io.tables.axis import no_axis
+from fdsel.io.tables.evidence import is_counter, spacing
+from fdsel.numerics.arrays import Array
+
+_SUBJECT_WORD = re.compile(r"subject|patient|participant", re.IGNORECASE)
+_TIME_WORD = re.compile(
+    r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Its distinct cells in the order in which they appear, and each row's among them."""
+
+    place: int
+    title: str
+    codes: Array
+    distinct: Array
+
+    @property
+    def is_numeric(self) -> bool:
+        """For the most part."""
+        some = [cell for cell in self.distinct[: cells.PEEK] if cell not in cells.MISSING]
+        return sum(map(cells.is_numeric, some)) > len(some) / 2
+
+    @property
+    def names_samples(self) -> bool:
+        """By its title."""
+        return bool(NAME_WORD.search(self.title) or _SUBJECT_WORD.search(self.title))
+
+    def first_rows(self) -> Array:
+        """Of each distinct cell."""
+        return np.unique(self.codes, return_index=True)[1]
+
+    def varies_within(self, samples: Array) -> bool:
+        """Whether any sample has two different cells."""
+        firsts = np.unique(samples, return_index=True)[1]
+        return bool((self.codes != self.codes[firsts][samples]).any())
+
+    def tells_apart(self, samples: Array) -> bool:
+        """Whether no sample has one of its cells twice."""
+        pairs = pd.Index(samples * len(self.distinct) + self.codes)
+        return pairs.is_unique and self.varies_within(samples)
+
+
+def _visit_times(columns: list[Column], names: list[Column]) -> Column | None:
+    """Visits fall on days of their own, so only its title shows their column, if none is a grid."""
+    for name in names:
+        apart = [column for column in columns if column.tells_apart(name.codes)]
+        times = [column for column in apart if _TIME_WORD.search(column.title)]
+        grids = [x for x in apart if len(x.distinct) * len(name.distinct) == len(x.codes)]
+        if len(times) == 1 and not grids:
+            return times[0]
+    return None
+
+
+def untitled_axis(columns: list[Column], decimal: str, asked: str | None) -> int:
+    """The column that is most like an axis: evenly spaced, changing fastest, and longest."""
+    names = [column for column in columns if column.names_samples or column.title == asked]
+    positions = {
+        column.place: commonest_series(column.distinct, decimal)[1]
+        for column in columns[:-1]
+        if len(column.distinct) > 1 and not any(column is name for name in names)
+    }
+    if visits := _visit_times([x for x in columns if x.place in positions and x.is_numeric], names):
+        return visits.place
+    found = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
+    found = [x for x in found if any(x.varies_within(name.codes) for name in names)] or found
+    found = [x for x in found if len(x.distinct) <= 0.6 * len(x.codes)] or found[:1]
+    if not found:
+        raise no_axis([column.title for column in columns])
+    fastest = max(found, key=lambda column: np.count_nonzero(np.diff(column.codes)))
+    longest = max([fastest, *found], key=lambda column: len(column.distinct))
+
+    def points(column: Column) -> int:
+        own = positions[column.place]
+        names_rows = 2 * (own[0] == 0 or is_counter(own))
+        return spacing(own) - names_rows + (column is fastest) + 2 * (column is longest)
+
+    best, *rivals = sorted(found, key=points, reverse=True)
+    if rivals and points(best) - points(rivals[0]) < 2:
+        raise ValueError(
+            f"It has a row for each sample and point, but column {best.place + 1} or "
+            f"{rivals[0].place + 1} could be the axis. Title that column 'wavelength' or "
+            f"'argvals', or pass its title, as in {option('axis', best.title or 'TITLE')}."
+        )
+    return best.place
