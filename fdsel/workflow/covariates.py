@@ -1,10 +1,19 @@
 """Which curves and other columns of the files a model is offered."""
 
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.covariates import naming_column
+from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.labels import list_some
+from fdsel.io.readers import blaming
+from fdsel.numerics.arrays import spread_rows
+from fdsel.numerics.dcov import correlation as dcov
 from fdsel.workflow.inputs import Dataset
 from fdsel.workflow.request import Request
 
 _LISTED = 20
+_MOST_ROWS = 1000
 
 
 def check_curves(request: Request, data: Dataset) -> None:
@@ -12,6 +21,24 @@ def check_curves(request: Request, data: Dataset) -> None:
     if request.method != "forward":
         reader = "select" if request.method == "select" else f"--method {request.method}"
         data.check_one_curve(reader, ", or use them all with fit --method forward")
+
+
+def lead_with_strongest(data: Dataset, y: pd.Series, classify: bool) -> None:
+    """PLS runs on the first curve, and to beat it on an irrelevant one would prove nothing."""
+    if len(data.curves) < 2:
+        return
+    rows = spread_rows(len(y), _MOST_ROWS)
+    response = np.asarray(pd.get_dummies(y) if classify else y.to_frame(), float)
+    target = dcov.vector_variable(response[rows], _MOST_ROWS)
+
+    def strength(name: str) -> float:
+        with blaming(data.path), naming_column(name):
+            values = roughly_filled(data.curves[name]).values[rows]
+        return dcov.dcor(dcov.vector_variable(values, _MOST_ROWS), target)
+
+    best = max(data.curves, key=strength)
+    data.curves = {best: data.curves[best]} | data.curves
+    data.note(f"PLS, the rival, reads only {best!r}, the curve most related to {y.name}.")
 
 
 def _unfit(data: Dataset, name: str) -> str | None:

@@ -26,7 +26,7 @@ from fdsel.report.page import render_report
 from fdsel.report.run import Run
 from fdsel.report.spreadsheet import spreadsheet
 from fdsel.validation.evaluation import evaluate
-from fdsel.workflow.covariates import check_curves, offered_columns
+from fdsel.workflow.covariates import check_curves, lead_with_strongest, offered_columns
 from fdsel.workflow.design import find_study_design, leave_out_weightless
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.holes import leave_out_empty, note_holes
@@ -89,6 +89,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     y = leave_out_weightless(data, request.weights, y)
     columns, checked, test = offered_columns(request, data), data, None
     fill, mixed = note_holes(data, columns) or request.fill, request.method == "forward"
+    lead_with_strongest(data, y.iloc[:, 0], classify)
     if request.test is not None:
         checked = _test_set(request, request.test, data)
         task = "classification" if classify else "regression"

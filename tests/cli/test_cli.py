@@ -132,7 +132,7 @@ def test_select_and_inspect():
     [
         ("fit data.csv --target fta", 1, "Did you mean 'fat'"),
         ("fit data.csv --target name", 1, "looks like names"),
-        ("fit data.csv --target fat --target twin", 2, "need --method sdr"),
+        ("fit data.csv --target fat --target twin --method lmdc", 2, "need --method cv"),
         ("fit data.csv --target fat --derivative 2", 2, "--derivative needs --method"),
         ("fit data.csv --target fat --method forward --covariate fat", 2, "named twice"),
         ("fit data.csv --target noise --method sdr", 1, "No point was selected"),

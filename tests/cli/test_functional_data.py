@@ -127,8 +127,10 @@ def test_all_covariates_are_offered_on_request():
 def test_test_files_are_matched_by_name():
     write(train_temp=LAB.join(TEMP)[:45], train_wind=IDS.join(WIND)[:45])
     write(new_temp=LAB.join(TEMP)[45:], new_wind=IDS.join(WIND)[45:])
-    line = "fit train_temp.csv train_wind.csv --test new_wind.csv --test new_temp.csv --target y"
-    assert json.loads(run(f"{line} --json").stdout)["validation"]["y"]["metrics"]["r2"] > 0.9
+    line = "fit train_wind.csv train_temp.csv --test new_temp.csv --test new_wind.csv --target y"
+    found = json.loads(run(f"{line} --json").stdout)["validation"]["y"]
+    assert found["metrics"]["r2"] > 0.9
+    assert found["pls"]["r2"] > 0.9  # so the rival was not left with the wind
 
 
 def test_weights():

@@ -38,7 +38,7 @@ def rescanned(table, seed):
 
 def test_replicates_share_a_fold_and_the_error_can_be_recomputed():
     scans = pd.concat([rescanned(TABLE[:30], 0), rescanned(TABLE[:30], 1)], ignore_index=True)
-    run = fit(scans.assign(y=scans["y"].mask(scans.index == 0)))
+    run = fit(scans.assign(y=scans["y"].mask(scans.index == 0)), repeats=2)
     held_out = pd.read_csv("out/validation.csv")
     assert held_out["scan"].tolist() == list(range(2, 61))
     assert held_out.groupby("sample")["fold"].nunique().max() == 1
