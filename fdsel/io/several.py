@@ -139,7 +139,8 @@ def _joined(
     """The other columns of all, and each part's rows in the order of the first."""
     whole, rows = Side(parts[0].title, parts[0].table), [np.arange(len(parts[0].table))]
     for part in parts[1:]:
-        table = part.table
+        ours = {title.casefold(): title for title in whole.table if title not in part.table}
+        table = part.table.rename(columns={x: ours.pop(x.casefold(), x) for x in part.table})
         try:
             own, how = matching_rows(whole, Side(part.title, table), names, plain=not part.spectra)
         except ValueError as error:

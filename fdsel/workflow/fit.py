@@ -29,7 +29,7 @@ from fdsel.validation.evaluation import evaluate
 from fdsel.workflow.covariates import check_curves, lead_with_strongest, offered_columns
 from fdsel.workflow.design import find_study_design, leave_out_weightless
 from fdsel.workflow.held_out import held_out_table
-from fdsel.workflow.holes import leave_out_empty, note_holes
+from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load, load_named, with_every_curve
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
 from fdsel.workflow.ownership import file_digest
@@ -101,7 +101,9 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     smooth = [
         x for x, own in data.curves.items() if own.shape[1] >= SHORTEST_CURVE or x == SPECTRUM
     ]
-    model = request.build(classify, fill=fill, smooth=smooth)
+    model = request.build(
+        classify, filler=filler(data, mixed=mixed) if fill else None, smooth=smooth
+    )
     design = find_study_design(request, data, X, y)
     with _workers(request) as n_jobs, warnings.catch_warnings():
         if test is None:  # each fold would repeat it; those rows are flagged

@@ -1,17 +1,22 @@
 """Missing values in the files: what is filled, and what to do where nothing can be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
+import fdsel
+from fdsel.curves.gridding import read_gridded
 from fdsel.curves.irregular import refuse_infinite
 from fdsel.curves.labels import list_some
 from fdsel.curves.read import USE_RESAMPLE
 from fdsel.io.readers import blaming
 from fdsel.io.reading import SPECTRUM
 from fdsel.workflow.inputs import Dataset
+
+_EVEN = 0.01  # of a step
+_MOST_POINTS = 101
 
 
 def leave_out_empty(data: Dataset) -> None:
@@ -44,6 +49,16 @@ def note_holes(data: Dataset, columns: Sequence[str] = ()) -> bool:
     if lacking := [f"{count} of {name!r}" for name, count in counts.items() if count]:
         data.note(f"Filled missing values by the median or commonest level: {', '.join(lacking)}.")
     return found or bool(lacking)
+
+
+def filler(data: Dataset, *, mixed: bool) -> "fdsel.Resample":
+    """Sparse curves get an even grid, as times at which nobody came are no gap in their axis."""
+    grids: dict[Hashable, int] = {}
+    for name, frame in data.curves.items():
+        steps = np.diff(axis := frame.columns.to_numpy())
+        if len(steps) and np.ptp(steps) > _EVEN * steps.min() and read_gridded(frame).reach is None:
+            grids[name] = int(min(np.round(np.ptp(axis) / steps.min()) + 1, _MOST_POINTS))
+    return fdsel.Resample(grid=(grids or None) if mixed else next(iter(grids.values()), None))
 
 
 @contextmanager

@@ -167,15 +167,19 @@ class Request:
         return {"robust": False} if self.keep_all else {}
 
     def build(
-        self, classify: bool, *, fill: bool = False, smooth: Sequence[str] = (SPECTRUM,)
+        self,
+        classify: bool,
+        *,
+        filler: BaseEstimator | None = None,
+        smooth: Sequence[str] = (SPECTRUM,),
     ) -> BaseEstimator:
         """The unfitted model. `smooth` names the curves that are long enough for derivatives."""
-        if fill and self.noise:  # validation could not add it to the readings
+        if filler is not None and self.noise:  # validation could not add it to the readings
             raise ValueError(
                 "--noise needs complete spectra. Leave out those with holes, --drop the channels, "
                 "or design without it."
             )
-        steps = [*([fdsel.Resample()] if fill else []), *self._steps(classify, list(smooth))]
+        steps = [*([] if filler is None else [filler]), *self._steps(classify, list(smooth))]
         return fdsel.make_pipeline(*steps) if len(steps) > 1 else steps[0]
 
     def _steps(self, classify: bool, smooth: list[str]) -> list[BaseEstimator]:

@@ -7,7 +7,7 @@ from fdsel.io.write import csv_text
 from fdsel.validation.resampling import point_step
 from fdsel.workflow.covariates import check_curves
 from fdsel.workflow.design import find_study_design
-from fdsel.workflow.holes import leave_out_empty, note_holes
+from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Tell, load
 from fdsel.workflow.outputs import OutputFile
 from fdsel.workflow.request import Request
@@ -26,7 +26,8 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     y, classify = read_targets(data, request.targets, request.task)
     X = data.predictors((), mixed=False, fill=(fill := note_holes(data)))
     design = find_study_design(request, data, X, y)
-    model = fit_with_groups(request.build(classify, fill=fill), X, y.squeeze(axis=1), design)
+    model = request.build(classify, filler=filler(data, mixed=False) if fill else None)
+    model = fit_with_groups(model, X, y.squeeze(axis=1), design)
     if not len(peaks := point_step(model).peaks_):
         tell("No point is significantly related to the target.")
     if output is not None:

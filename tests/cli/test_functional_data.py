@@ -76,11 +76,12 @@ def test_holes_in_the_test_file_alone_and_empty_rows():
 
 
 def test_sparse_visits_in_a_long_table():
-    visits = TEMP.where(RNG.random(TEMP.shape) < 0.3).stack().dropna()
+    seen = TEMP.where(np.random.default_rng(1).random(TEMP.shape) < 0.3)
+    visits = seen.drop(columns=range(15, 23)).stack().dropna()  # the last week stands alone
     long = LAB[["id", "y"]].join(visits.rename_axis([None, "week"]).reset_index(1, name="level"))
     write(long=long, early=long[long["week"] < 12].drop(columns="y"))
     assert "Filled" in run("select long.csv --target y").stderr
-    run(f"fit long.csv --target y --method lmdc {QUICK}")
+    run(f"fit long.csv --target y --method forward {QUICK}")
     table = predicted("early.csv")
     assert np.corrcoef(table["prediction"], LAB.set_index("id")["y"][table.index])[0, 1] > 0.85
 

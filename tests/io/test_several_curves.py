@@ -168,6 +168,7 @@ COUNTER = pd.DataFrame({"n": range(1, 13)})
         (TABLE, TABLE.assign(y=TABLE["y"].mask(TABLE.index == 3, 9.0)), "'y' differs for 1 of 12"),
         (TABLE[["site"]], TABLE[["site"]][::-1].reset_index(drop=True), "'site' differs"),
         (NAMES, ("t" + NAMES).rename(columns={"id": "name"}), "no name is in both"),
+        (TABLE[["y"]], -TABLE[["y"]].rename(columns=str.upper), "'y' differs"),
         (COUNTER, COUNTER[:10], "12 and 10 samples"),
         (VISITS[["id"]], VISITS[["id"]][::-1].reset_index(drop=True), "cannot be joined"),
     ],
