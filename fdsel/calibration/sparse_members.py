@@ -16,6 +16,7 @@ from fdsel.numerics.threads import thread_map
 
 _SELECTION_PRICE = 1.5  # times log(points searched), for each point
 _SPARSE_POINTS, _SPARSE_TRIED = 30, 4
+_WORTH_A_LOOK = 0.01  # of the variance: with less left, a few points cannot rival the others
 _CURVED_POINTS, _PEAKS, _PEAK_ROWS = 6, 3, 150
 
 
@@ -58,6 +59,8 @@ def curved_member(ridges: list[Ridge], known: References, left: Array) -> Member
     It tries the first of the views, and the one with the highest peak. None unless there is a
     peak above chance in what the best of the others has `left`.
     """
+    if known.mean_square(left) < _WORTH_A_LOOK * np.mean(known.Y.var(axis=0)):
+        return None
     rows, left = spread_rows(len(left), TUNING_ROWS), known.weighed(left)
     heights = np.array([_dependence(ridge.X[rows], left[rows]).max() for ridge in ridges])
     if len(rows) * heights.max() < 2 * np.log(ridges[0].X.shape[1]):
