@@ -5,9 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from fdsel.cli.console import json_text
-from fdsel.curves.labels import format_point
+from fdsel.curves.labels import list_some
 from fdsel.report import words
+from fdsel.report.accuracy import merit, overview
+from fdsel.report.blocks import cell
 from fdsel.report.run import Run
+from fdsel.report.samples import flagged_samples
 from fdsel.validation.outcome import Evaluation
 
 _FIELDS = ("scheme", "metrics", "pls", "difference", "verdict")
@@ -19,9 +22,14 @@ def _validation(result: Evaluation) -> dict[str, object]:
     return fields | {"recall": None if result.recall is None else result.recall.to_dict()}
 
 
-def _bands(table: pd.DataFrame) -> str:
-    formats = {"center": format_point, "loss": "{:.3g}".format}
-    return str(table.to_string(index=False, formatters=formats))
+def _table(table: pd.DataFrame) -> str:
+    texts = table.astype(object).apply(lambda column: column.map(lambda x: cell(x, column.name)))
+    with pd.option_context("display.unicode.east_asian_width", True):
+        return str(texts.to_string(index=False))
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
 
 
 def as_json(run: Run, paths: list[Path]) -> str:
@@ -44,22 +52,42 @@ def as_json(run: Run, paths: list[Path]) -> str:
     )
 
 
+def _cautions(run: Run) -> list[str]:
+    return [f"Caution: {line}" for line in words.cautions(run)]
+
+
+def _one_response(run: Run) -> list[str]:
+    result, target = run.first, run.y.columns[0]
+    figures = merit(result).rename(index=str.upper).T
+    figures.index = ["model", *(["PLS"] if result.pls else []), "guess"]
+    recall = "" if result.recall is None else words.details(result)
+    return [
+        _lines(words.answer(run), words.headline(target, result), *_cautions(run)),
+        _lines(_table(figures.reset_index(names="")), recall, result.verdict if result.pls else ""),
+        _lines(words.cost(run), words.choice(run), words.pretreatment(run), words.how_many(run)),
+        "" if run.bands is None else _table(run.bands),
+    ]
+
+
+def _several_responses(run: Run) -> list[str]:
+    shared = len(run.parts) == 1 or run.bands is not None
+    return [
+        _lines(words.answer(run), *_cautions(run)),
+        _lines(f"Errors on held-out samples, by {run.first.scheme}:", _table(overview(run))),
+        _lines(words.total_cost(run), words.choice(run) if shared else ""),
+    ]
+
+
+def _to_look_at(run: Run) -> str:
+    names = flagged_samples(run)["sample"].tolist()
+    return f"Samples to look at: {list_some(names)}." if names else ""
+
+
 def as_text(run: Run, paths: list[Path]) -> str:
-    """For people."""
-    several = len(run.results) > 1
-    model = words.method_lines(run)
-    if run.method == "sdr":
-        model.append(words.choice(run))
+    """For people: the report's answers, in its order."""
     parts = [
-        "\n".join(words.headlines(run)),
-        "\n".join(model),
-        "" if run.bands is None else _bands(run.bands),
-        words.how_many(run),
-        *(
-            f"{target}\n{result}" if several else result.summary()
-            for target, result in run.results.items()
-        ),
-        "\n".join(f"Caution: {line}" for line in words.cautions(run)),
+        *(_several_responses(run) if len(run.results) > 1 else _one_response(run)),
+        _to_look_at(run),
         f"Wrote {', '.join(map(str, paths))}",
     ]
     return "\n" + "\n\n".join(filter(None, parts))

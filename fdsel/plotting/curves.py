@@ -1,28 +1,49 @@
 """Plots along the axis."""
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from typing import TYPE_CHECKING
+
 from sklearn.base import BaseEstimator
 
-from fdsel.curves.labels import format_point
-from fdsel.curves.read import read_curves
+from fdsel.curves.layout import align
+from fdsel.curves.read import read_columns
 from fdsel.curves.types import CurvesLike, Target
-from fdsel.numerics.arrays import spread_rows
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.plotting.axes import draw
+from fdsel.plotting.chart import ACCENT, BLACK, Band, Chart, Curves, Dots, Line, Mark, Rule, Scale
 from fdsel.plotting.style import (
-    ACCENT,
-    INK,
-    MUTED,
-    axis_label,
+    across_holes,
+    axis_scale,
     color_by,
     named_axis,
-    prepare,
     step_with,
     with_gaps,
 )
 from fdsel.validation.resampling import Stability
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_CURVES = 150
+
+
+def spectra_chart(
+    X: CurvesLike, model: BaseEstimator | None, y: "Target | None", most: int = _MOST_CURVES
+) -> Chart:
+    """See `plot_spectra`."""
+    step = None if model is None else step_with(model, "points_")[0]
+    values, layout, _ = read_columns(X, fitted=step and step.layout_)
+    if step is not None and not layout.labelled:
+        layout = align(layout, step.layout_, "the model")
+    rows = spread_rows(len(values), most)
+    curves = across_holes(layout.axis, layout.to_ascending(values[rows]))
+    colors = color_by(y, rows)
+    marks: list[Mark | Rule] = [Curves(*curves, colors=colors)]
+    own = BLACK if colors and colors.classes else ACCENT  # that is also a class's colour
+    if (bands := getattr(step, "bands_", None)) is not None:
+        widths = bands.loc[bands["width"] > 0, ["center", "width"]].to_numpy()
+        marks += [Rule(at, own, upright=True, reach=width / 2) for at, width in widths]
+    marks += [Rule(point, own, upright=True) for point in getattr(step, "points_", ())]
+    return Chart(axis_scale(layout, model), Scale(layout.signal_unit or "signal"), marks)
 
 
 def plot_spectra(
@@ -30,61 +51,58 @@ def plot_spectra(
     model: BaseEstimator | None = None,
     y: "Target | None" = None,
     *,
-    ax: Axes | None = None,
-) -> Axes:
-    """Up to 150 of the curves, coloured by `y`, with a line at each point that `model` chose."""
-    step = None if model is None else step_with(model, "points_")[0]
-    curves = read_curves(X, fitted=step and step.layout_)
-    ax = prepare(ax, axis_label(curves.layout), curves.layout.signal_unit or "value")
-    n = len(curves.values)
-    rows = spread_rows(n, _MOST_CURVES)
-    axis, values = with_gaps(curves.axis, curves.values[rows])
-    lines = [np.column_stack([axis, row]) for row in values]
-    ax.add_collection(
-        LineCollection(lines, colors=color_by(ax, y, n)[rows], linewidths=0.6, alpha=0.6)
-    )
-    ax.autoscale_view()
-    for point in () if step is None else step.points_:
-        ax.axvline(point, color=ACCENT, linewidth=1, alpha=0.8)
-    return ax
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Up to 150 of the curves, coloured by `y`, with a line at each point that `model` chose.
+
+    A filter's width is shaded. Lines run straight across holes.
+    """
+    return draw(spectra_chart(X, model, y), ax)
 
 
-def plot_dcor(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
-    """The distance correlation along the axis, the threshold if any, and the chosen points."""
+def dcor_chart(model: BaseEstimator) -> Chart:
+    """See `plot_dcor`."""
     step = step_with(model, "dcor_")[0]
-    ax = prepare(ax, axis_label(step.layout_), "distance correlation")
-    ax.plot(*with_gaps(step.layout_.axis, step.dcor_), color=INK)
-    heights = step.dcor_[step.positions_]
-    ax.plot(step.points_, heights, "o", color=ACCENT, markersize=5, label="chosen")
+    marks: list[Mark | Rule] = [
+        Line(*with_gaps(step.layout_.axis, step.dcor_)),
+        Dots(step.points_, step.dcor_[step.positions_], ACCENT, "chosen", size=5),
+    ]
     if hasattr(step, "threshold_"):
-        ax.axhline(step.threshold_, color=MUTED, linestyle="--", label="threshold")
-    for point, height in list(zip(step.points_, heights, strict=True))[:3]:
-        ax.annotate(
-            format_point(point), (point, height), (5, 3), textcoords="offset points", size="small"
-        )
-    ax.margins(y=0.08)
-    ax.legend(fontsize="small", ncols=2, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
-    return ax
+        marks.append(Rule(step.threshold_, label="threshold", dashed=True))
+    return Chart(axis_scale(step.layout_, model), Scale("distance correlation"), marks)
 
 
-def plot_regression_vector(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
-    """The slope of a PLS model on each channel."""
+def plot_dcor(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
+    """The distance correlation along the axis, the threshold if any, and the chosen points."""
+    return draw(dcor_chart(model), ax)
+
+
+def regression_vector_chart(model: BaseEstimator) -> Chart:
+    """See `plot_regression_vector`."""
     step = step_with(model, "regression_vector_")[0]
-    ax = prepare(ax, axis_label(step.layout_), "slope")
-    ax.axhline(0, color=MUTED, linewidth=0.8)
-    ax.plot(*with_gaps(step.layout_.axis, step.regression_vector_.to_numpy()), color=INK)
-    return ax
+    slopes = Line(*with_gaps(step.layout_.axis, step.regression_vector_.to_numpy()))
+    return Chart(axis_scale(step.layout_, model), Scale("slope"), [Rule(0), slopes])
 
 
-def plot_stability(result: Stability, *, unit: str | None = None, ax: Axes | None = None) -> Axes:
+def plot_regression_vector(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
+    """The slope of a PLS model on each channel."""
+    return draw(regression_vector_chart(model), ax)
+
+
+def stability_chart(across: Scale, axis: Array, share: Array, points: Array, own: Array) -> Chart:
+    """The `share` of refits along the axis, and the `points` with their `own`."""
+    axis, share = with_gaps(axis, share)
+    marks = [Band(axis, 0 * share, top=share), Dots(points, own, ACCENT, "chosen", size=5)]
+    return Chart(across, Scale("share of refits", 0, 1.05), marks)
+
+
+def plot_stability(
+    result: Stability, *, unit: str | None = None, ax: "Axes | None" = None
+) -> "Axes":
     """How often each band was chosen, with the points of the model fitted on all rows.
 
     `unit` is that of the axis, for its label.
     """
-    name = result.frequency.dims[0]
-    ax = prepare(ax, named_axis(str(name), unit), "share of refits")
-    axis, share = with_gaps(result.frequency[name].to_numpy(), result.frequency.to_numpy())
-    ax.fill_between(axis, share, step="mid", color=INK, alpha=0.35, linewidth=0)
-    ax.plot(result.points["point"], result.points["frequency"], "o", color=ACCENT, markersize=5)
-    ax.set_ylim(0, 1.05)
-    return ax
+    name, chosen = result.frequency.dims[0], result.points[["point", "frequency"]].to_numpy().T
+    curve = result.frequency[name].to_numpy(), result.frequency.to_numpy()
+    return draw(stability_chart(Scale(named_axis(str(name), unit)), *curve, *chosen), ax)

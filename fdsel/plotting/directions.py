@@ -1,34 +1,27 @@
 """Plots of the directions of a dimension reduction."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.options import check_count
 from fdsel.curves.read import read_curves
 from fdsel.curves.response import any_response
 from fdsel.curves.types import Data, Target
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.sdr.index_model import fit_indices
-from fdsel.plotting.style import (
-    ACCENT,
-    INK,
-    MUTED,
-    axis_label,
-    color_by,
-    plain,
-    prepare,
-    step_with,
-    with_gaps,
-)
+from fdsel.plotting.axes import draw
+from fdsel.plotting.chart import Chart, Cloud, Dots, Line, Mark, Rule, Scale, Whiskers, color
+from fdsel.plotting.style import axis_scale, color_by, name_of, step_with, with_gaps
 from fdsel.validation.resampling import find_step
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_NAMES = 40
-
-
-def _color(k: int) -> str:
-    return (INK, ACCENT)[k] if k < 2 else f"C{k}"
+_MOST_IN_TREND = 2000
 
 
 def _scores(model: BaseEstimator, X: Data) -> Array:
@@ -38,48 +31,43 @@ def _scores(model: BaseEstimator, X: Data) -> Array:
     return np.asarray(step.transform(seen))
 
 
-def plot_directions(model: BaseEstimator, X: Data, *, ax: Axes | None = None) -> Axes:
-    """Each direction along the axis, as the correlation of its scores with each point of X.
-
-    Weights swing wildly between collinear points; correlations do not. If the model selects points
-    first, the curves span all that the selector saw, and its points are marked.
-    """
+def directions_chart(model: BaseEstimator, X: Data) -> Chart:
+    """See `plot_directions`."""
     scores = standardize(_scores(model, X))
     selector, seen = find_step(model, "points_", X)
     step, seen = step_with(model, "directions_", X) if selector is None else (selector, seen)
     layout = step.layout_
     values = read_curves(seen, fitted=layout, strict=False).values
-    correlations = scores.T @ standardize(values) / len(values)
-    ax = prepare(ax, axis_label(layout), "correlation with the direction")
-    ax.axhline(0, color=MUTED, linewidth=0.8)
-    named = not layout.labelled and len(layout.axis) <= _MOST_NAMES
-    if named:
-        ax.set_xticks(layout.axis, map(plain, layout.to_ascending(layout.feature_names())))
-        ax.set_xlabel("predictor")
-    for k, curve in enumerate(correlations):
-        style = "o" if named else "-"
-        ax.plot(*with_gaps(layout.axis, curve), style, color=_color(k), label=f"direction {k + 1}")
+    across, marks = axis_scale(layout, model), list[Mark | Rule]([Rule(0)])
+    if named := not layout.labelled and len(layout.axis) <= _MOST_NAMES:
+        across = Scale("predictor", names=[*layout.to_ascending(layout.feature_names())])
+    for k, curve in enumerate(scores.T @ standardize(values) / len(values)):
+        kind = Dots if named else Line
+        marks.append(kind(*with_gaps(layout.axis, curve), color(k), f"direction {k + 1}"))
         if selector is not None:
-            ax.plot(step.points_, curve[step.positions_], "o", color=_color(k), markersize=4)
-    ax.set_ylim(-1.05, 1.05)
-    ax.legend(fontsize="small", ncols=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
-    return ax
+            marks.append(Dots(step.points_, curve[step.positions_], color(k), size=4.5))
+    return Chart(across, Scale("correlation with the direction", -1.05, 1.05), marks)
+
+
+def plot_directions(model: BaseEstimator, X: Data, *, ax: "Axes | None" = None) -> "Axes":
+    """Each direction along the axis, as the correlation of its scores with each point of X.
+
+    Weights swing wildly between collinear points; correlations do not. If the model selects points
+    first, the curves span all that the selector saw, and its points are marked.
+    """
+    return draw(directions_chart(model, X), ax)
 
 
 def _trend(x: Array, y: Array) -> tuple[Array, Array]:
-    """A spline through the points, in the order of x."""
+    """A spline through the samples, in the order of x."""
+    rows = np.argsort(x)[spread_rows(len(x), _MOST_IN_TREND)]
+    x, y = x[rows], y[rows]
     fit = fit_indices(x[:, None], standardize(y[:, None]), [np.ones((1, 1))])
-    order = np.argsort(x)
-    return x[order], (y - y.std() * fit.residuals[:, 0])[order]
+    return x, y - y.std() * fit.residuals[:, 0]
 
 
-def plot_response(
-    model: BaseEstimator, X: Data, y: Target, *, direction: int = 1, ax: Axes | None = None
-) -> Axes:
-    """The response against one direction, counted from 1, with a smooth trend.
-
-    Several responses are standardised and drawn together. Classes get a row each.
-    """
+def response_chart(model: BaseEstimator, X: Data, y: Target, direction: int) -> Chart:
+    """See `plot_response`."""
     check_count("direction", direction)
     scores = _scores(model, X)
     if direction > scores.shape[1]:
@@ -87,59 +75,68 @@ def plot_response(
             f"direction={direction}, but the model has {scores.shape[1]}. Ask for at most that."
         )
     x, response = scores[:, direction - 1], any_response(y, len(scores))
-    columns = response.columns()
+    columns, across = response.columns(), Scale(f"score on direction {direction}")
     if isinstance(y, pd.DataFrame):
-        names = list(y.columns)
+        names = [*map(str, y.columns)]
     elif response.values.ndim == 1:
-        names = [getattr(y, "name", None) or "y"]
+        names = [name_of(y)]
     else:
         names = [f"y{k + 1}" for k in range(columns.shape[1])]
-    several = len(names) > 1
-    ax = prepare(ax, f"direction {direction}", "standardised response" if several else names[0])
     if response.classes is not None:
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
-        ax.scatter(x, response.values + jitter, s=14, color=INK, alpha=0.5, linewidths=0)
-        ax.set_yticks(range(len(response.classes)), map(plain, response.classes))
-        return ax
+        rows = Scale(names[0], names=[*map(str, response.classes)])
+        return Chart(across, rows, [Cloud(x, response.values + jitter)])
+    several, marks = len(names) > 1, list[Mark]()
     for k, column in enumerate((standardize(columns) if several else columns).T):
-        ax.scatter(x, column, s=14, color=_color(k), alpha=0.4, linewidths=0)
-        ax.plot(*_trend(x, column), color=_color(k))
-    if several:
-        ax.legend(ax.lines[-len(names) :], map(plain, names), fontsize="small")
-    return ax
+        label = names[k] if several else ""
+        marks += [Cloud(x, column, color(k)), Line(*_trend(x, column), color(k), label)]
+    return Chart(across, Scale("standardised response" if several else names[0]), marks)
+
+
+def plot_response(
+    model: BaseEstimator, X: Data, y: Target, *, direction: int = 1, ax: "Axes | None" = None
+) -> "Axes":
+    """The response against one direction, counted from 1, with a smooth trend.
+
+    Several responses are standardised and drawn together. Classes get a row each.
+    """
+    return draw(response_chart(model, X, y, direction), ax)
+
+
+def scores_chart(model: BaseEstimator, X: Data, y: "Target | None") -> Chart:
+    """See `plot_scores`."""
+    scores, across = _scores(model, X), Scale("score on direction 1")
+    if scores.shape[1] > 1:
+        cloud = Cloud(scores[:, 0], scores[:, 1], colors=color_by(y))
+        return Chart(across, Scale("score on direction 2"), [cloud])
+    if y is not None:
+        return response_chart(model, X, y, 1)
+    return Chart(across, Scale("sample", whole=True), [Cloud(scores[:, 0], np.arange(len(scores)))])
 
 
 def plot_scores(
-    model: BaseEstimator, X: Data, y: "Target | None" = None, *, ax: Axes | None = None
-) -> Axes:
+    model: BaseEstimator, X: Data, y: "Target | None" = None, *, ax: "Axes | None" = None
+) -> "Axes":
     """Samples along the first two directions, coloured by y; or y against the only direction."""
-    scores = _scores(model, X)
-    if scores.shape[1] > 1:
-        ax = prepare(ax, "direction 1", "direction 2")
-        ax.scatter(scores[:, 0], scores[:, 1], s=14, c=color_by(ax, y, len(scores)))
-    else:
-        ax = prepare(ax, "direction 1", "sample" if y is None else getattr(y, "name", "y"))
-        heights = np.arange(len(scores)) if y is None else pd.Series(np.ravel(y))
-        ax.scatter(scores[:, 0], heights, s=14, color=INK)
-    return ax
+    return draw(scores_chart(model, X, y), ax)
 
 
-def plot_loadings(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
-    """The weight of each point in each direction, scaled so that the largest is 1."""
+def loadings_chart(model: BaseEstimator) -> Chart:
+    """See `plot_loadings`."""
     step = step_with(model, "directions_")[0]
     loadings = step.loadings_ / step.loadings_.abs().max()
-    ax = prepare(ax, axis_label(step.layout_), "relative loading")
-    ax.axhline(0, color=MUTED, linewidth=0.8)
+    x, few = np.arange(len(loadings)), len(loadings) <= _MOST_NAMES
+    across = Scale("predictor", names=[*map(str, loadings.index)] if few else ())
     if step.layout_.labelled:
         loadings = loadings.sort_index()
-    x = loadings.index if step.layout_.labelled else [plain(name) for name in loadings.index]
+        x, across = loadings.index.to_numpy(), axis_scale(step.layout_, model)
+    marks: list[Mark | Rule] = [Rule(0)]
     for k, (name, column) in enumerate(loadings.items()):
-        color = _color(k)
-        if len(x) <= _MOST_NAMES:
-            ax.vlines(x, 0, column, color=color, linewidth=0.8)
-        ax.plot(
-            x, column, "o" if len(x) <= _MOST_NAMES else "-", color=color, markersize=5, label=name
-        )
-    if loadings.shape[1]:
-        ax.legend(fontsize="small")
-    return ax
+        own = x, (y := column.to_numpy()), color(k), str(name)
+        marks.append(Whiskers(*own, low=y.clip(max=0), high=y.clip(0)) if few else Line(*own))
+    return Chart(across, Scale("relative loading"), marks)
+
+
+def plot_loadings(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
+    """The weight of each point in each direction, scaled so that the largest is 1."""
+    return draw(loadings_chart(model), ax)

@@ -1,42 +1,55 @@
 """Plots of a forward selection."""
 
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING
+
+import numpy as np
 from sklearn.base import BaseEstimator
 
-from fdsel.plotting.style import (
-    INK,
-    MUTED,
-    plain,
-    prepare,
-    step_with,
-)
+from fdsel.plotting.axes import draw
+from fdsel.plotting.chart import INK, MUTED, Bars, Chart, Line, Scale, color
+from fdsel.plotting.style import step_with
 from fdsel.validation.covariate_stability import CovariateStability
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_CANDIDATES = 200
 _MOST_BARS = 25
 
 
-def plot_forward_path(model: BaseEstimator, *, ax: Axes | None = None) -> Axes:
-    """Each candidate's distance correlation with the residuals as covariates enter."""
+def forward_path_chart(model: BaseEstimator) -> Chart:
+    """See `plot_forward_path`."""
     step = step_with(model, "dcor_path_")[0]
     path = step.dcor_path_
-    ax = prepare(ax, "covariates in the model", "distance correlation with residuals")
-    others = path.max().drop(step.selected_).nlargest(_MOST_CANDIDATES).index
-    ax.plot(path[others].to_numpy(), ".-", color=MUTED, linewidth=0.6, alpha=0.6)
-    lines = ax.plot(path[step.selected_].to_numpy(), "o-")
-    if step.selected_:
-        ax.legend(lines, map(plain, step.selected_), fontsize="small")
-    ax.set_xticks(range(len(path)))
-    return ax
+    others, x = path.max().drop(step.selected_).nlargest(_MOST_CANDIDATES), np.arange(len(path))
+    marks = [Line(x, path[name].to_numpy(), MUTED, width=0.7, dotted=True) for name in others.index]
+    marks += [
+        Line(x, path[name].to_numpy(), color(k), str(name), dotted=True)
+        for k, name in enumerate(step.selected_)
+    ]
+    across = Scale("covariates in the model", whole=True)
+    return Chart(across, Scale("distance correlation with residuals"), marks)
 
 
-def plot_covariate_stability(result: CovariateStability, *, ax: Axes | None = None) -> Axes:
-    """A bar for each covariate that was ever chosen; dark for those of the model on all rows."""
-    table = result.covariates.query("selected or frequency > 0")
+def plot_forward_path(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
+    """Each candidate's distance correlation with the residuals as covariates enter."""
+    return draw(forward_path_chart(model), ax)
+
+
+def covariate_stability_chart(result: CovariateStability) -> Chart:
+    """See `plot_covariate_stability`."""
+    table = result.covariates[result.covariates["selected"] | (result.covariates["frequency"] > 0)]
     table = table[table["selected"] | (table.index < _MOST_BARS)]
-    ax, places = prepare(ax, "share of refits", ""), range(len(table))
-    ax.barh(places, table["frequency"], color=[INK if own else MUTED for own in table["selected"]])
-    ax.set_yticks(places, map(plain, table["covariate"]))
-    ax.set_xlim(0, 1)
-    ax.invert_yaxis()
-    return ax
+    shares, own = table["frequency"].to_numpy(), table["selected"].to_numpy()
+    bars = [
+        Bars(shares[rows], np.flatnonzero(rows), shade, label)
+        for rows, shade, label in ((own, INK, "in this model"), (~own, MUTED, "not in it"))
+        if rows.any()
+    ]
+    names = Scale("covariate", names=[*map(str, table["covariate"])])
+    return Chart(Scale("share of refits", 0, 1), names, bars)
+
+
+def plot_covariate_stability(result: CovariateStability, *, ax: "Axes | None" = None) -> "Axes":
+    """A bar for each covariate that was ever chosen; dark for those of the model on all rows."""
+    return draw(covariate_stability_chart(result), ax)

@@ -1,37 +1,18 @@
 """What all plots share."""
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import is_labels
 from fdsel.curves.types import Data, Target
+from fdsel.estimator.pipeline import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
+from fdsel.plotting.chart import PALETTE, Colors, Scale
 from fdsel.validation.resampling import find_step
 
-INK, ACCENT, MUTED = "#1f5f8b", "#d1495b", "#8a939b"
 _QUANTITIES = {"nm": "wavelength", "um": "wavelength", "cm-1": "wavenumber"}
-
-
-def plain(text: object) -> str:
-    """Users' text, which Matplotlib must not take for mathematics."""
-    return str(text).replace("$", r"\$")
-
-
-def prepare(ax: Axes | None, xlabel: object, ylabel: object) -> Axes:
-    """Labelled axes; new ones if none are given."""
-    if ax is None:
-        import matplotlib.pyplot as plt
-
-        ax = plt.subplots(layout="constrained")[1]
-    ax.set(xlabel=plain(xlabel), ylabel=plain(ylabel))
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
 
 
 def named_axis(name: str, unit: str | None) -> str:
@@ -41,15 +22,30 @@ def named_axis(name: str, unit: str | None) -> str:
     return name if not unit or unit.lower() in name.lower() else f"{name} ({unit})"
 
 
-def axis_label(layout: Layout) -> str:
-    """The label for the axis of some curves."""
-    return named_axis(layout.axis_name, layout.axis_unit)
+def axis_scale(layout: Layout, model: BaseEstimator | None = None) -> Scale:
+    """The axis of some curves. Where `model` derived them, its input may still know the unit."""
+    recipe = getattr(next(leaves(model)), "recipe_", None)
+    if recipe is not None and not layout.axis_unit:
+        inputs = [item.layout for item in recipe.layout.items if item.layout is not None]
+        same = [own for own in inputs if np.isin(layout.axis, own.axis).all()]
+        layout = same[0] if len({(x.axis_name, x.axis_unit) for x in same}) == 1 else layout
+    return Scale(named_axis(layout.axis_name, layout.axis_unit))
 
 
 def with_gaps(axis: Array, values: Array) -> tuple[Array, Array]:
     """NaN in each gap of the axis, so that no line is drawn across it."""
     cuts = [segment.start for segment in segments(axis)[1:]]
     return np.insert(axis, cuts, np.nan), np.insert(values, cuts, np.nan, axis=-1)
+
+
+def across_holes(axis: Array, values: Array) -> tuple[Array, Array]:
+    """Each curve's x and y. A hole repeats the value before it, so the line joins what is there."""
+    seen = np.isfinite(values)
+    before = np.maximum.accumulate(np.where(seen, np.arange(len(axis)), 0), axis=1)
+    before = np.maximum(before, seen.argmax(axis=1)[:, None])
+    return with_gaps(axis, axis[before])[1], with_gaps(axis, np.take_along_axis(values, before, 1))[
+        1
+    ]
 
 
 def step_with(
@@ -63,17 +59,18 @@ def step_with(
     return step, seen
 
 
-def color_by(ax: Axes, y: "Target | None", n: int) -> Array:
-    """A colour per sample, with a legend for classes or a colour bar for numbers."""
+def name_of(y: "Target") -> str:
+    """What to call a response."""
+    return "y" if (name := getattr(y, "name", None)) is None else str(name)
+
+
+def color_by(y: "Target | None", rows: Array | slice = slice(None)) -> Colors | None:
+    """The colours of some rows; none for more classes than can be told apart."""
     if y is None:
-        return np.full(n, INK)
-    values, name = np.asarray(y).ravel(), plain(getattr(y, "name", None) or "")
-    if is_labels(y):
-        classes, codes = np.unique(values, return_inverse=True)
-        palette = colormaps["tab10"](np.arange(len(classes)) % 10)
-        marks = [ax.plot([], [], "s", color=color)[0] for color in palette[:10]]
-        ax.legend(marks, map(plain, classes[:10]), title=name, fontsize="small")
-        return np.asarray(palette[codes])
-    scale = ScalarMappable(Normalize(np.nanmin(values), np.nanmax(values)), "viridis")
-    ax.figure.colorbar(scale, ax=ax, label=name, pad=0.02)
-    return np.asarray(scale.to_rgba(values.astype(float)))
+        return None
+    values = np.asarray(y).ravel()
+    if not is_labels(y):
+        return Colors(name_of(y), values[rows].astype(float))
+    classes, codes = np.unique(values, return_inverse=True)
+    few = len(classes) <= len(PALETTE)
+    return Colors(name_of(y), codes[rows], [*map(str, classes)]) if few else None

@@ -1,47 +1,75 @@
 """Plots of held-out predictions."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from fdsel.plotting.style import INK, MUTED, plain, prepare
+from fdsel.curves.options import check_choice
+from fdsel.plotting.axes import draw, plain, prepare
+from fdsel.plotting.chart import BLACK, MUTED, Chart, Dots, Line, Mark, Rule, Scale
 from fdsel.validation.outcome import Evaluation
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-def _first_repeat(result: Evaluation) -> pd.DataFrame:
+
+def first_repeat(result: Evaluation) -> pd.DataFrame:
     """Averaging over the repeats would make the errors look smaller than they are."""
-    if result.confusion is not None:
-        raise ValueError("This plot is for a numeric response. Use plot_confusion for classes.")
     return result.predictions[result.predictions["repeat"] == 0]
 
 
-def plot_predicted(result: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """Held-out predictions against the reference values, with those of PLS behind."""
-    table, ax = _first_repeat(result), prepare(ax, "reference", "predicted")
-    ends = [table["reference"].min(), table["reference"].max()]
-    ax.plot(ends, ends, color="black", linewidth=0.8)
+def _numbers(result: Evaluation) -> pd.DataFrame:
+    if result.confusion is not None:
+        raise ValueError("This plot is for a numeric response. Use plot_confusion for classes.")
+    return first_repeat(result)
+
+
+def predicted_chart(result: Evaluation, name: str = "") -> Chart:
+    """See `plot_predicted`. `name` is that of the response."""
+    table = _numbers(result)
+    reference = table["reference"].to_numpy()
+    ends = np.array([reference.min(), reference.max()])
+    marks: list[Mark] = [Line(ends, ends, BLACK, width=0.8)]
     if "pls" in table:
         label = f"PLS, RMSE {result.pls['rmse']:.3g}"
-        ax.plot(table["reference"], table["pls"], "x", color=MUTED, markersize=4, label=label)
+        marks.append(Dots(reference, table["pls"].to_numpy(), MUTED, label, "x"))
     label = f"this model, RMSE {result.rmse:.3g}"
-    ax.plot(table["reference"], table["prediction"], "o", color=INK, markersize=3.5, label=label)
-    ax.legend(fontsize="small")
-    return ax
+    marks.append(Dots(reference, table["prediction"].to_numpy(), label=label))
+    return Chart(Scale(f"reference {name}".strip()), Scale(f"predicted {name}".strip()), marks)
 
 
-def plot_residuals(result: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """Held-out errors against the predictions, with lines at twice the RMSE."""
-    table, ax = _first_repeat(result), prepare(ax, "predicted", "predicted - reference")
-    for multiple in (-2, 0, 2):
-        ax.axhline(
-            multiple * result.rmse, color=MUTED, linewidth=0.8, linestyle="--" if multiple else "-"
-        )
-    errors = table["prediction"] - table["reference"]
-    ax.plot(table["prediction"], errors, "o", color=INK, markersize=3.5)
-    return ax
+def plot_predicted(result: Evaluation, *, ax: "Axes | None" = None) -> "Axes":
+    """Held-out predictions against the reference values, with those of PLS behind."""
+    return draw(predicted_chart(result), ax)
 
 
-def plot_confusion(result: Evaluation, *, ax: Axes | None = None) -> Axes:
+def residuals_chart(result: Evaluation, against: str, name: str = "") -> Chart:
+    """See `plot_residuals`. `name` is that of the response."""
+    check_choice("against", against, ("level", "order"))
+    table, order = _numbers(result), result.design.order
+    if against == "level":
+        x, scale = table["prediction"].to_numpy(), Scale(f"predicted {name}".strip())
+    elif order is not None and len(order) == len(table) and "rmsep" not in result.metrics:
+        x, scale = order + 1, Scale("step in the series", whole=True)
+    else:
+        x, scale = table["row"].to_numpy() + 1, Scale("scan, in the order given", whole=True)
+    rules = [Rule(k * result.rmse, dashed=bool(k)) for k in (-2, 0, 2)]
+    errors = Dots(x, (table["prediction"] - table["reference"]).to_numpy())
+    return Chart(scale, Scale(f"predicted minus reference {name}".strip()), [*rules, errors])
+
+
+def plot_residuals(
+    result: Evaluation, *, against: str = "level", ax: "Axes | None" = None
+) -> "Axes":
+    """Held-out errors, with lines at twice the RMSE.
+
+    They are drawn against the predicted "level", or against the "order" of the rows or the series.
+    """
+    return draw(residuals_chart(result, against), ax)
+
+
+def plot_confusion(result: Evaluation, *, ax: "Axes | None" = None) -> "Axes":
     """The confusion matrix: held-out samples per repeat."""
     if result.confusion is None:
         raise ValueError("This plot is for classes. Use plot_predicted for a numeric response.")

@@ -1,86 +1,31 @@
-"""A run as one HTML page."""
+"""A run as one HTML page, in the order of a reader's questions."""
 
-import platform
-from importlib.metadata import version
-from importlib.resources import files
-
-import jinja2
-import pandas as pd
-
-import fdsel
-from fdsel.curves.labels import format_point
-from fdsel.report import words
-from fdsel.report.figures import effect_pictures, main_pictures
+from fdsel.report.accuracy import accuracy_blocks, verdict_blocks
+from fdsel.report.blocks import Section, render_page
+from fdsel.report.needs import needs_blocks
+from fdsel.report.record import record_blocks
 from fdsel.report.run import Run
+from fdsel.report.samples import samples_blocks
+from fdsel.report.tuning import tuning_blocks
 
-_MOST_ROWS = 200
-_LONGEST_EQUATION = 2000  # characters
-_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
-
-
-def _cell(column: str, value: object) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return format_point(value) if column in ("point", "start", "end") else f"{value:.4g}"
-    return str(value)
-
-
-def as_table(table: pd.DataFrame) -> dict[str, object]:
-    shown = table.head(_MOST_ROWS).dropna(axis=1, how="all").astype(object)
-    return {
-        "head": [str(name).replace("_", " ") for name in shown.columns],
-        "rows": [list(map(_cell, shown.columns, row)) for row in shown.to_numpy()],
-        "more": len(table) - len(shown),
-    }
-
-
-def _figures_of_merit(run: Run) -> pd.DataFrame:
-    rows = [
-        {"response": target, "model": name}
-        | {key.upper(): x for key, x in figures.items() if key != "rmse"}
-        for target, result in run.results.items()
-        for name, figures in (
-            ("this model", result.metrics),
-            ("tuned PLS", result.pls),
-            (result.guess, result.baseline),
-        )
-        if figures
-    ]
-    return pd.DataFrame(rows)
-
-
-def _short_equation(run: Run) -> str:
-    text = run.model.equation() if hasattr(run.model, "coef_") else ""
-    return text if len(text) <= _LONGEST_EQUATION else ""
+_MOST_IN_TITLE = 60  # characters
 
 
 def render_report(run: Run) -> str:
-    """The page. It needs no other file and runs no script."""
-    source = (files("fdsel.report") / "report.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
-    versions = [f"fdsel {fdsel.__version__}", f"Python {platform.python_version()}"]
-    versions += [f"{name} {version(name)}" for name in _LIBRARIES]
-    return template.render(
-        run=run,
-        choice=words.choice(run),
-        outcomes=[
-            (headline, words.details(result), result.verdict)
-            for headline, result in zip(words.headlines(run), run.results.values(), strict=True)
-        ],
-        useful=all(result.useful for result in run.results.values()),
-        cautions=words.cautions(run),
-        method=words.method_lines(run),
-        merit=as_table(_figures_of_merit(run)),
-        pictures=main_pictures(run),
-        effects=effect_pictures(run),
-        points=as_table(run.points),
-        how_many=words.how_many(run),
-        frontier=None if run.frontier is None else as_table(run.frontier),
-        equation=_short_equation(run),
-        steps=as_table(run.steps),
-        flagged=as_table(words.flagged_samples(run)),
-        settings=run.settings | {"Versions": ", ".join(versions)},
-    )
+    """The page."""
+    look = "good" if all(result.useful for result in run.results.values()) else "bad"
+    sections = [
+        Section("verdict", "Can I use this model?", verdict_blocks(run), look),
+        Section("accuracy", "How well does it predict?", accuracy_blocks(run)),
+        Section("needs", "What does it need?", needs_blocks(run)),
+        Section("samples", "Which samples need a look?", samples_blocks(run)),
+        Section("tuning", "How was it chosen?", tuning_blocks(run)),
+        Section("record", "Record of the input", record_blocks(run)),
+    ]
+    targets = ", ".join(run.results)
+    if len(targets) > _MOST_IN_TITLE and len(run.results) > 1:
+        targets = f"{len(run.results)} responses"
+    scans, channels = run.spectra.shape
+    each = f"{len(run.curves)} curves each" if len(run.curves) > 1 else f"{channels} channels"
+    subtitle = f"Calibration report: {scans} scans of {each}"
+    return render_page(f"{targets} from {run.source}", subtitle, sections)

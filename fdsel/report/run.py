@@ -1,6 +1,7 @@
 """Everything that a report tells of."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -10,8 +11,10 @@ from fdsel.calibration.whole_spectrum import COMMITTEE
 from fdsel.curves.types import Data
 from fdsel.estimator.pipeline import leaves
 from fdsel.estimator.responses import stacked
+from fdsel.validation.covariate_stability import CovariateStability, count_covariates
 from fdsel.validation.outcome import Evaluation
-from fdsel.validation.resampling import Stability, count_selections, point_step
+from fdsel.validation.recurrence import Recurrence, recurrence
+from fdsel.validation.resampling import point_step
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,8 @@ class Run:
     """One calibration. `X` is what the model takes; rows everywhere are labelled by sample.
 
     `held_out` has a row for each scan that was validated. `checks` holds the final model's flags
-    for every row of the test set, or else of the calibration set.
+    for every row of the test set, or else of the calibration set. `left_out` gives, for each
+    reason, the names of the rows that were read but not used.
     """
 
     method: str
@@ -32,11 +36,17 @@ class Run:
     checks: pd.DataFrame
     notes: list[str]
     settings: dict[str, str]
+    left_out: dict[str, list[object]] = field(default_factory=dict)
 
     @property
     def first(self) -> Evaluation:
         """The evaluation of the first response."""
         return next(iter(self.results.values()))
+
+    @property
+    def tested(self) -> bool:
+        """Whether it was validated on a test set, and not on folds."""
+        return len(self.first.fold_models) < 2
 
     @property
     def model(self) -> BaseEstimator:
@@ -66,17 +76,35 @@ class Run:
         )
 
     @property
+    def each(self) -> list[tuple[str, Evaluation, "Run"]]:
+        """Every response, with its evaluation and the part that predicts it."""
+        return [(*item, part) for part in self.parts for item in part.results.items()]
+
+    @cached_property
+    def set_aside(self) -> dict[str, list[object]]:
+        """For each response, the samples whose reference the fit took for a gross error."""
+        found = {x.y.columns[0]: getattr(x.chooser, "outliers_", []) for x in self.parts}
+        return {target: self.y.index[rows].tolist() for target, rows in found.items() if len(rows)}
+
+    @property
     def whole_spectrum(self) -> bool:
         """Whether the model reads every point, and so chose none."""
         return self.method == "pls" or COMMITTEE in getattr(self.chooser, "model_type_", "")
 
     @cached_property
-    def stability(self) -> Stability | None:
+    def stability(self) -> Recurrence | None:
         """How often the folds chose each band; None without folds or points."""
-        folds = self.first.fold_models
-        if len(folds) < 2 or self.whole_spectrum or not hasattr(self.chooser, "points_"):
+        if self.tested or self.whole_spectrum or not hasattr(self.chooser, "points_"):
             return None
-        return count_selections(self.chooser, [point_step(model).points_ for model in folds])
+        selections = [point_step(model).points_ for model in self.first.fold_models]
+        return recurrence(self.chooser.layout_.axis, selections)
+
+    @cached_property
+    def covariate_stability(self) -> CovariateStability | None:
+        """How often the folds chose each covariate; None without folds or forward selection."""
+        if self.method != "forward" or self.tested:
+            return None
+        return count_covariates(self.chooser, [[*leaves(x)][-1] for x in self.first.fold_models])
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -95,6 +123,17 @@ class Run:
     def bands(self) -> pd.DataFrame | None:
         """Those of a filter instrument."""
         return getattr(self.chooser, "bands_", None)
+
+    @property
+    def chosen(self) -> str:
+        """What the model picks along the axis: a "point" or a "band"."""
+        return "point" if self.bands is None else "band"
+
+    @property
+    def curves(self) -> dict[Hashable, pd.DataFrame]:
+        """The curves among the inputs, by name."""
+        inputs = self.X if isinstance(self.X, dict) else {"spectrum": self.X}
+        return {name: x for name, x in inputs.items() if isinstance(x, pd.DataFrame)}
 
     @property
     def channels(self) -> int | None:
@@ -122,5 +161,5 @@ class Run:
             loadings = self.model[-2].loadings_
             table[list(loadings)] = loadings.to_numpy()[table["point"].argsort().argsort()]
         if self.stability is not None:
-            table["frequency"] = self.stability.points["frequency"]
+            table["frequency"] = self.stability.share[step.positions_]
         return table

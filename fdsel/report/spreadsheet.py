@@ -1,14 +1,11 @@
 """A linear model as a workbook with live formulas."""
 
 import io
+from typing import TYPE_CHECKING
 
+import lazy_loader
 import numpy as np
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.styles import Font, PatternFill
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.worksheet import Worksheet
 
 from fdsel.numerics.arrays import spread_rows
 from fdsel.prediction.equation import Deviation, Formulas, Sum, formulas, way_back
@@ -16,22 +13,31 @@ from fdsel.prediction.predict import predict
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 
+if TYPE_CHECKING:
+    from openpyxl.worksheet.worksheet import Worksheet
+
+openpyxl = lazy_loader.load("openpyxl")  # slow to import, and most fits write no workbook
 _MOST_COLUMNS = 16_384  # of Excel
 _MOST_EXAMPLES, _MOST_CELLS = 200, 40_000
 _LEADING = ("sample", "prediction", "fdsel's prediction")
-_TO_FILL = PatternFill("solid", fgColor="FFF6D5")
+_TO_FILL = "FFF6D5"
 
 
-def _put(sheet: Worksheet, row: int, column: int, value: object) -> None:
+def _letter(column: int) -> str:
+    return str(openpyxl.utils.get_column_letter(column))
+
+
+def _put(sheet: "Worksheet", row: int, column: int, value: object) -> None:
     """A number, or text that stays text even if it looks like a formula."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         sheet.cell(row, column, value)
     else:
-        sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub(" ", str(value))).data_type = "s"
+        text = openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.sub(" ", str(value))
+        sheet.cell(row, column, text).data_type = "s"
 
 
 def _span(columns: list[int], row: int, anchor: str = "") -> str:
-    ends = (f"{anchor}{get_column_letter(k)}{anchor}{row}" for k in (min(columns), max(columns)))
+    ends = (f"{anchor}{_letter(k)}{anchor}{row}" for k in (min(columns), max(columns)))
     return ":".join(ends)
 
 
@@ -43,20 +49,20 @@ def _formula(line: Sum | Deviation, number: int, place: dict[str, int], row: int
     text = f"=Coefficients!$B${number}"
     if columns:
         text += f"+SUMPRODUCT({_span(columns, row)},Coefficients!{_span(columns, number, '$')})"
-    return f"{text}/{get_column_letter(place[line.divisor])}{row}" if line.divisor else text
+    return f"{text}/{_letter(place[line.divisor])}{row}" if line.divisor else text
 
 
 def _prediction(recipe: Recipe, scores: list[int], first: int, row: int) -> str:
     """The scores' own rows of coefficients start at `first`, and hold the classes' labels."""
     if recipe.classes is None:
-        cell = f"{get_column_letter(scores[0])}{row}"
+        cell = f"{_letter(scores[0])}{row}"
         return "=" + way_back(cell, recipe.numbers[0].transform, "^").upper().replace(" ", "")
     own, labels = _span(scores, row), f"Coefficients!$C${first}:$C${first + len(scores) - 1}"
     return f"=INDEX({labels},MATCH(MAX({own}),{own},0))"
 
 
 def _write_coefficients(
-    sheet: Worksheet, recipe: Recipe, found: Formulas, place: dict[str, int]
+    sheet: "Worksheet", recipe: Recipe, found: Formulas, place: dict[str, int]
 ) -> None:
     labels = [] if recipe.classes is None else recipe.classes.tolist()
     classes = dict(zip(found.scores, labels, strict=False))
@@ -79,14 +85,14 @@ def spreadsheet(recipe: Recipe, spectra: pd.DataFrame) -> bytes | None:
     if len(_LEADING) + len(names) > _MOST_COLUMNS:
         return None
     place = {name: k for k, name in enumerate(names, len(_LEADING) + 1)}
-    book = Workbook()
+    book = openpyxl.Workbook()
     main, weights = book.active, book.create_sheet("Coefficients")
     main.title = "Predict"
     for sheet, leading in ((main, _LEADING), (weights, ("sum", "constant", "class"))):
         for column, name in enumerate([*leading, *names], 1):
             _put(sheet, 1, column, name)
-            sheet.cell(1, column).font = Font(bold=True)
-            sheet.column_dimensions[get_column_letter(column)].width = 18
+            sheet.cell(1, column).font = openpyxl.styles.Font(bold=True)
+            sheet.column_dimensions[_letter(column)].width = 18
         sheet.freeze_panes = "C2"
     _write_coefficients(weights, recipe, found, place)
 
@@ -97,12 +103,13 @@ def spreadsheet(recipe: Recipe, spectra: pd.DataFrame) -> bytes | None:
         spectra.index, np.asarray(predict(recipe, spectra)).tolist(), values, strict=True
     )
     scores, first = [place[x] for x in found.scores], 2 + len(found.lines) - len(found.scores)
+    fill = openpyxl.styles.PatternFill("solid", fgColor=_TO_FILL)
     for row, (sample, expected, given) in enumerate(examples, 2):
         _put(main, row, 1, sample)
         main.cell(row, 2, _prediction(recipe, scores, first, row))
         _put(main, row, 3, expected)
         for column, value in enumerate(given, len(_LEADING) + 1):
-            main.cell(row, column, value).fill = _TO_FILL
+            main.cell(row, column, value).fill = fill
         for number, line in enumerate(found.lines, 2):
             main.cell(row, place[line.name], _formula(line, number, place, row))
     book.save(out := io.BytesIO())

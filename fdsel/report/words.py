@@ -1,72 +1,124 @@
 """The verdict, in plain words."""
 
 import numpy as np
-import pandas as pd
 
 from fdsel.curves.labels import format_point, list_some
+from fdsel.estimator.pipeline import leaves
 from fdsel.prediction.doubt import RESTS_ON_FILLING
-from fdsel.prediction.screen import FLAGS
+from fdsel.report.blocks import number
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
 _FEW_SAMPLES = 50
-_LARGE_ERROR = 3  # times the RMSE
 _LOW_COVERAGE = 0.9  # of intervals that state 95%
 _LOW_RECALL = 0.5
+_OFTEN = 0.5  # of the refits
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 point" or "2 points"."""
+    return f"{count:.0f} {noun}" if count == 1 else f"{count:.0f} {noun}s"
+
+
+def answer(run: Run) -> str:
+    """Whether the model can be used."""
+    useless = [target for target, result in run.results.items() if not result.useful]
+    if len(useless) == len(run.results):
+        return "No. It does not clearly beat a guess that needs no measurement."
+    if useless:
+        return f"Not for {', '.join(useless)}, where it does not clearly beat a guess."
+    return "Yes, for samples like these, if the error below is small enough for your purpose."
+
+
+def _curves_read(run: Run) -> list[tuple[str, int, int]]:
+    """Each curve that a prediction reads: its name, the channels needed, and all that it has."""
+    recipe = getattr(run.model, "recipe_", None)
+    inputs = () if recipe is None else zip(recipe.layout.items, recipe.needed, strict=True)
+    return [(str(x.name), int(own.sum()), x.size) for x, own in inputs if x.layout is not None]
 
 
 def cost(run: Run) -> str:
     """What must be measured: the points, and the raw channels that they need."""
-    count, total = len(run.points), run.spectra.shape[1]
+    count, channels = len(run.points), f"{run.channels or 0} of the {run.spectra.shape[1]}"
     if run.bands is not None:
         return (
-            f"It needs the readings of {count} filter(s); or, to work those out from a spectrum, "
-            f"{run.channels} of the {total} raw channels."
+            f"It needs the readings of {counted(count, 'filter')}; or, to work those out from a "
+            f"spectrum, {channels} raw channels."
         )
     if run.whole_spectrum:
-        return f"It needs {run.channels} of the {total} raw channels."
-    what = "covariate(s)" if run.method == "forward" else "point(s)"
-    return f"It uses {count} {what}, which need {run.channels or 0} of the {total} raw channels."
+        return f"It needs {channels} raw channels."
+    if run.method != "forward":
+        return f"It uses {counted(count, 'point')}, and needs {channels} raw channels."
+    curves = [
+        f"{needed} of the {size} raw channels" + (f" of {name}" if len(run.curves) > 1 else "")
+        for name, needed, size in _curves_read(run)
+        if needed
+    ]
+    return f"It uses {counted(count, 'covariate')}, and needs {', '.join(curves) or 'no curve'}."
+
+
+def total_cost(run: Run) -> str:
+    """The same for several responses, which may each have points of their own."""
+    if len(run.parts) == 1 or run.bands is not None:
+        return cost(run)
+    return f"All together need {run.channels or 0} of the {run.spectra.shape[1]} raw channels."
+
+
+def pretreatment(run: Run) -> str:
+    """What is done to the raw channels before the model reads them."""
+    if run.method == "forward":
+        return ""
+    if run.bands is not None:
+        return f"{method_lines(run.parts[0])[0]}."
+    steps = [f"derivative of order {x.order}" for x in leaves(run.model) if hasattr(x, "order")]
+    return f"Pretreatment: {getattr(run.chooser, 'pretreatment_', ', '.join(steps) or 'none')}."
 
 
 def how_many(run: Run) -> str:
-    """What the frontier says of the number of points; nothing if there is none."""
-    if len(run.parts) > 1:
-        return "\n".join(f"{x.y.columns[0]}: {text}" for x in run.parts if (text := how_many(x)))
+    """What the frontier of one response says of the number of points; nothing if there is none."""
     if (table := run.frontier) is None:
         return ""
-    what = "point(s)" if run.bands is None else "band(s)"
     best = table.loc[table["error"].idxmin()]
     enough = table[table["error"] <= best["error"] + best["standard_error"]].iloc[0]
     text = (
-        f"How many: {enough['points']:g} {what} come within one standard error of the least "
-        f"held-out error, {best['error']:.3g} with {best['points']:g}."
+        f"How many: the least held-out error is {number(best['error'], 3)}, with "
+        f"{counted(best['points'], run.chosen)}"
     )
+    if enough["points"] < best["points"]:
+        text += f"; with {enough['points']:g} it is within one standard error of that"
     level = table.loc[table["error"] <= table["pls"], "points"]
-    pls = f"PLS on the whole spectrum ({best['pls']:.3g})"
+    pls = f"PLS on the whole spectrum ({number(best['pls'], 3)})"
     if len(level):
-        return f"{text} It takes {level.iloc[0]} to match {pls}."
-    return f"{text} No number up to {table['points'].max()} matches {pls}."
+        return f"{text}. It takes {level.iloc[0]} to match {pls}."
+    return f"{text}. No number up to {table['points'].max()} matches {pls}."
 
 
 def choice(run: Run) -> str:
-    """Which bands or covariates the model uses."""
+    """Which bands or covariates one model uses."""
     step, targets = run.chooser, ", ".join(run.results)
-    if len(run.parts) > 1 and run.bands is None:
-        return "\n".join(map(choice, run.parts))
     if not len(run.points):
         return f"Nothing in these data is significantly related to {targets}."
     if run.method == "forward":
         names = ", ".join(map(str, step.selected_))
-        return f"{targets} is predicted from {names}, out of {len(step.steps_)} candidates."
+        return f"Chosen from {counted(len(step.steps_), 'candidate')}: {names}."
     if run.whole_spectrum:
-        how = "PLS" if run.method == "pls" else "a committee of models"
-        return f"{targets} is predicted from the whole spectrum, by {how}."
+        how = "PLS" if run.method == "pls" else "A committee of models"
+        return f"{how} reads the whole spectrum."
     points = ", ".join(map(format_point, np.sort(step.points_)))
-    count = f"{len(step.points_)} of {step.n_features_in_} points"
-    if run.bands is not None:
-        count = f"{len(step.points_)} band(s), centred at"
-    return f"{targets} {'are' if len(run.results) > 1 else 'is'} predicted from {count}: {points}."
+    unit = f" {own}" if (own := run.spectra.attrs.get("axis_unit")) else ""
+    return f"{'Points' if run.bands is None else 'Band centres'}: {points}{unit}."
+
+
+def filling(run: Run) -> str:
+    """How much of the data was missing; nothing if the model fills none."""
+    if "filled" not in run.checks or not (filled := run.checks["filled"]).any():
+        return ""
+    return (
+        f"{100 * filled.mean():.2g}% of the values that the model takes were missing and were "
+        f"filled, in {(filled > 0).sum()} of the {len(filled)} "
+        f"{'test' if run.tested else 'calibration'} scans. Each fit learned the filling from its "
+        "own training samples, so the held-out error includes it."
+    )
 
 
 def headline(target: str, result: Evaluation) -> str:
@@ -78,21 +130,14 @@ def headline(target: str, result: Evaluation) -> str:
             f"{result.guess} gives {result.baseline['balanced_accuracy']:.1%}, by {result.scheme}."
         )
     return (
-        f"{opening}On held-out samples the error in {target} is {result.rmse:.3g} (RMSE; R² "
-        f"{result.r2:.3f}), where {result.guess} gives {result.baseline['rmse']:.3g}, by "
-        f"{result.scheme}."
+        f"{opening}On held-out samples the error in {target} is {number(result.rmse, 3)} (RMSE; R² "
+        f"{result.r2:.3f}), where {result.guess} gives {number(result.baseline['rmse'], 3)}, "
+        f"by {result.scheme}."
     )
 
 
-def headlines(run: Run) -> list[str]:
-    """One for each response, with what the model needs to be measured."""
-    return [
-        f"{headline(*item)} {cost(part)}" for part in run.parts for item in part.results.items()
-    ]
-
-
 def details(result: Evaluation) -> str:
-    """What the headline leaves out: the classes one by one, the intervals and the flags."""
+    """What the headline leaves out: the classes one by one, or the intervals."""
     parts = []
     if result.recall is not None:
         shares = ", ".join(f"{label} {share:.0%}" for label, share in result.recall.items())
@@ -102,8 +147,6 @@ def details(result: Evaluation) -> str:
         )
     if "coverage" in result.metrics:
         parts.append(f"The 95% intervals hold {result.coverage:.0%} of the held-out references.")
-    if "flagged_share" in result.metrics:
-        parts.append(f"{result.flagged_share:.1%} of the held-out spectra are flagged.")
     return " ".join(parts)
 
 
@@ -112,38 +155,9 @@ def method_lines(run: Run) -> list[str]:
     if len(run.parts) > 1:
         return [f"{x.y.columns[0]}: {line}" for x in run.parts for line in method_lines(x)]
     if run.method == "sdr":
-        count = run.model[-2].n_components_
-        return [f"Model: {count} direction(s) by directional regression, then an additive model"]
+        count = counted(run.model[-2].n_components_, "direction")
+        return [f"Model: {count} by directional regression, then an additive model"]
     return run.chooser.summary().split("\n\n")[0].splitlines()
-
-
-def _set_aside(run: Run) -> dict[str, list[object]]:
-    found = {x.y.columns[0]: getattr(x.chooser, "outliers_", []) for x in run.parts}
-    return {target: run.y.index[rows].tolist() for target, rows in found.items() if len(rows)}
-
-
-def flagged_samples(run: Run) -> pd.DataFrame:
-    """Each sample that deserves a second look, and why."""
-    checks, reasons = run.checks, []
-    for flag in (flag for flag in (*FLAGS, RESTS_ON_FILLING) if flag in checks):
-        reasons += [(checks.index[k], flag.replace("_", " ")) for k in np.flatnonzero(checks[flag])]
-    if "flagged" in run.held_out and "rmsep" not in run.first.metrics:
-        unusual = run.held_out.loc[run.held_out["flagged"], "sample"]
-        reasons += [(name, "flagged when held out") for name in unusual]
-    for target, names in _set_aside(run).items():
-        reasons += [(name, f"{target} was set aside as a gross error") for name in names]
-    for target, result in run.results.items():
-        for row in result.predictions.query("repeat == 0").itertuples():
-            name = checks.index[row.row]
-            if result.confusion is not None:
-                if row.prediction != row.reference:
-                    reasons.append((name, f"is {row.reference}, classed as {row.prediction}"))
-            elif abs(row.prediction - row.reference) > _LARGE_ERROR * result.rmse:
-                reasons.append(
-                    (name, f"{target} is {row.reference:.4g}, predicted {row.prediction:.4g}")
-                )
-    table = pd.DataFrame(reasons, columns=["sample", "reason"]).drop_duplicates()
-    return table.groupby("sample", sort=False)["reason"].agg("; ".join).reset_index()
 
 
 def _cautions_on(target: str, result: Evaluation) -> list[str]:
@@ -168,11 +182,25 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
 def _flag_caution(run: Run) -> list[str]:
     """By held-out flags where there are any: a model seldom flags its own calibration set."""
     if "flagged" in run.held_out:
-        flags, which = run.held_out["flagged"], "held-out spectra"
+        flags, which = run.held_out["flagged"], "held-out scans"
     else:
-        flags, which = run.checks["flagged"], "spectra"
-    line = f"{flags.sum()} of {len(flags)} {which} are flagged as unlike the rest."
+        flags, which = run.checks["flagged"], "scans"
+    line = f"Flagged as unlike the rest: {flags.sum()} of the {len(flags)} {which}."
     return [line] if flags.any() else []
+
+
+def _rare_choices(run: Run) -> list[str]:
+    if (covariates := run.covariate_stability) is not None:
+        rare = [x for x in run.chooser.selected_ if covariates.frequency[x] < _OFTEN]
+        line = f"Fewer than half of the refits chose {list_some(rare)}. Others may serve as well."
+        return [line] if rare else []
+    if "frequency" not in run.points or not (count := (run.points["frequency"] < _OFTEN).sum()):
+        return []
+    chosen = counted(len(run.points), run.chosen)
+    return [
+        f"Fewer than half of the refits chose {count} of the {chosen}. "
+        "Other bands serve as well, so do not read chemistry into those."
+    ]
 
 
 def cautions(run: Run) -> list[str]:
@@ -180,28 +208,21 @@ def cautions(run: Run) -> list[str]:
     found = [line for item in run.results.items() for line in _cautions_on(*item)]
     if (count := min(x.design.n_samples for x in run.results.values())) < _FEW_SAMPLES:
         found.append(f"With only {count} samples, the error itself is uncertain.")
-    for target, names in _set_aside(run).items():
+    for target, names in run.set_aside.items():
         found.append(
             f"Check the reference values of {list_some(names)} for {target}. They were "
             "set aside in fitting, but still count in the error."
         )
-    if run.stability is not None and (rare := int((run.points["frequency"] < 0.5).sum())):
+    found += _rare_choices(run)
+    if run.bands is not None and not run.chooser.noise:
         found.append(
-            f"{rare} of the {len(run.points)} points recur in fewer than half of the refits. Other "
-            "bands serve as well, so do not read chemistry into those."
+            "The readings were worked out from these spectra, so a noisier detector will do "
+            "worse. Give its noise with --noise."
         )
-    if run.bands is not None:
-        if not run.chooser.noise:
-            found.append(
-                "The readings were worked out from these spectra, so a noisier detector will do "
-                "worse. Give its noise with --noise."
-            )
-    elif not run.whole_spectrum and len(channels := getattr(run.chooser, "channels_", ())) > len(
-        run.points
-    ):
-        found.append(f"The pretreatment needs {len(channels)} raw channels to give those points.")
+    if RESTS_ON_FILLING in run.checks and (count := run.checks[RESTS_ON_FILLING].sum()):
+        found.append(f"The predictions of {counted(count, 'scan')} rest on filled values.")
     found += _flag_caution(run)
-    if "rmsep" not in run.first.metrics and len(run.first.fold_models) > 1:
+    if not run.tested:
         unseen = "instrument, season or batch"
         if run.first.design.batches is not None:
             unseen = "instrument or season"

@@ -1,0 +1,154 @@
+"""Can the model be used, and how well does it predict?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fdsel.plotting.validation import predicted_chart, residuals_chart
+from fdsel.report import words
+from fdsel.report.blocks import Block, figures, heading, items, table, text
+from fdsel.report.run import Run
+from fdsel.validation.outcome import Evaluation
+
+_MEANINGS = {
+    "rmsecv": "RMSECV, the held-out error",
+    "rmsep": "RMSEP, the error on the test set",
+    "bias": "Bias, the mean of predicted minus reference",
+    "sep": "SEP, the error without the bias",
+    "slope": "Slope of predicted on reference",
+    "r2": "R², the share of variance explained",
+    "rpd": "RPD, the references' spread over SEP",
+    "balanced_accuracy": "Balanced accuracy, the mean of the classes' recalls",
+    "accuracy": "Accuracy, the share of scans that are right",
+    "coverage": "References inside their 95% interval",
+    "flagged_share": "Scans flagged as unlike the rest",
+    "rmsec": "RMSEC, on the samples fitted (flatters the model)",
+    "calibration_accuracy": "Accuracy on the samples fitted (flatters the model)",
+}
+_SHARES = ("balanced_accuracy", "accuracy", "coverage", "flagged_share", "calibration_accuracy")
+_MOST_CLASSES = 12  # in a matrix
+_SHORT_CLASS = 8  # characters that can head a column
+
+
+def _against_pls(result: Evaluation) -> str | None:
+    if result.difference is None:
+        return None
+    low, high = result.difference
+    return "better" if high < 0 and result.useful else "worse" if low > 0 else "no clear gap"
+
+
+def overview(run: Run) -> pd.DataFrame:
+    """A row for each of several responses."""
+    rows = [
+        {
+            "response": target,
+            "usable": "yes" if result.useful else "NO",
+            "samples": result.design.n_samples,
+            "RMSE": result.rmse,
+            "R²": result.r2,
+            "RMSE of PLS": result.pls.get("rmse"),
+            "against PLS": _against_pls(result),
+            f"{run.chosen}s": None if part.whole_spectrum else len(part.points),
+            "channels": part.channels,
+        }
+        for target, result, part in run.each
+    ]
+    return pd.DataFrame(rows).dropna(axis=1, how="all")
+
+
+def verdict_blocks(run: Run) -> Iterator[Block]:
+    """The answer, the figures that it rests on, and what to be careful of."""
+    yield text(words.answer(run), "strong")
+    if len(run.results) > 1:
+        yield table("Overview", overview(run))
+        yield text(f"The errors are on held-out samples, by {run.first.scheme}.")
+        yield text(words.total_cost(run))
+    else:
+        yield text(words.headline(run.y.columns[0], run.first))
+        yield text(run.first.verdict if run.first.pls else "")
+        yield text(words.details(run.first))
+        yield text(words.cost(run))
+    yield text(words.filling(run))
+    if cautions := words.cautions(run):
+        yield heading("Be careful of")
+        yield items(cautions)
+
+
+def merit(result: Evaluation) -> pd.DataFrame:
+    """A row per figure, and a column each for the model, PLS and the guess."""
+    columns = {"this model": result.metrics, "tuned PLS": result.pls, result.guess: result.baseline}
+    frame = pd.DataFrame({name: own for name, own in columns.items() if own})
+    return frame.loc[[name for name in _MEANINGS if name in result.metrics]]
+
+
+def _merit_table(result: Evaluation) -> Block:
+    frame = merit(result).astype(object)
+    for name in frame.index.intersection(_SHARES):
+        frame.loc[name] = frame.loc[name].map("{:.1%}".format, na_action="ignore")
+    return table("Figures of merit", frame.rename(_MEANINGS).reset_index(names="figure"))
+
+
+def _class_blocks(confusion: pd.DataFrame, recall: pd.Series) -> Iterator[Block]:
+    counts, names = confusion.to_numpy(), [*map(str, confusion.index)]
+    recalls = recall.reindex(confusion.index).map("{:.0%}".format, na_action="ignore").to_numpy()
+    if len(names) > _MOST_CLASSES:
+        wrong = counts - np.diag(counts.diagonal())
+        rivals = [names[row.argmax()] if row.any() else "" for row in wrong]
+        columns = {"class": names, "scans": counts.sum(axis=1), "recall": recalls}
+        yield table("Classes", pd.DataFrame(columns | {"most often taken for": rivals}))
+        return
+    heads = names
+    if max(map(len, names)) > _SHORT_CLASS:
+        heads = [f"({k + 1})" for k in range(len(names))]
+        names = [f"{head} {name}" for head, name in zip(heads, names, strict=True)]
+    frame = pd.DataFrame(
+        zip(names, *counts.round(1).T, recalls, strict=True),
+        columns=["reference", *(f"as {head}" for head in heads), "recall"],
+    )
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    yield heading("Held-out scans, by their reference class and as predicted")
+    yield table("Confusion matrix", frame, np.pad(shares, ((0, 0), (1, 1))))
+
+
+def _error_figures(target: str, result: Evaluation) -> Block:
+    captions = {
+        "level": "Errors against level. A bend or a funnel means that the error depends on it.",
+        "order": "Errors against order. A trend or a step points to drift or to batches.",
+    }
+    lines = "The dashed lines are at twice the RMSE."
+    return figures(
+        [
+            ("Held-out predictions. On the line they are exact.", predicted_chart(result, target)),
+            *(
+                (f"{own} {lines}", residuals_chart(result, x, target))
+                for x, own in captions.items()
+            ),
+        ]
+    )
+
+
+def accuracy_blocks(run: Run) -> Iterator[Block]:
+    """How the error was measured; then each response's figures and plots."""
+    how = (
+        "The test set took no part in any choice."
+        if run.tested
+        else "Every choice, from the pretreatment to the final model, was made again in each fold "
+        "without its held-out samples."
+    )
+    beside = " PLS was tuned and tested on the same samples." if run.first.pls else ""
+    yield text(f"The error was measured by {run.first.scheme}. {how}{beside}")
+    yield text(f"Design: {run.first.design.describe()}." if len(run.parts) == 1 else "")
+    for target, result, _ in run.each:
+        if len(run.results) > 1:
+            yield heading(target)
+            yield text(f"Design: {result.design.describe()}." if len(run.parts) > 1 else "")
+            yield text(result.verdict if result.pls else "")
+        yield _merit_table(result)
+        if result.confusion is None:
+            yield _error_figures(target, result)
+        else:
+            yield from _class_blocks(result.confusion, result.recall)
+    if run.first.predictions["repeat"].any():
+        shown = "The plots show the first" if run.first.confusion is None else "Counts are per"
+        yield text(f"The figures pool the errors of all repeats. {shown} repeat.", "quiet")

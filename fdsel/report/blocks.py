@@ -1,0 +1,134 @@
+"""What a page is made of, and the page."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from numbers import Real
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.labels import format_point
+from fdsel.numerics.arrays import Array
+from fdsel.plotting.chart import Chart
+from fdsel.report.drawing import drawing
+
+MOST_ROWS = 200
+_POSITIONS = ("point", "start", "end", "center", "centre")
+
+
+class Block(NamedTuple):
+    """`kind` names the part of the template that shows the `content`."""
+
+    kind: str
+    content: object
+
+
+class Table(NamedTuple):
+    """Each cell is (text, whether it is a number, shade). `more` rows are not shown."""
+
+    label: str
+    head: list[str]
+    rows: list[list[tuple[str, bool, float]]]
+    more: int
+
+
+class Section(NamedTuple):
+    """The answer to one question. `look` is a CSS class."""
+
+    anchor: str
+    title: str
+    blocks: Iterable[Block]
+    look: str = ""
+
+
+def heading(words: str) -> Block:
+    """Within a section."""
+    return Block("heading", words)
+
+
+def text(words: str, look: str = "") -> Block:
+    """A paragraph, which may be "strong" or "quiet"."""
+    return Block("text", words and (words, look))
+
+
+def items(lines: Iterable[str]) -> Block:
+    """A list."""
+    return Block("items", list(lines))
+
+
+def code(lines: str) -> Block:
+    """Text to copy."""
+    return Block("code", lines)
+
+
+def facts(named: Mapping[str, str]) -> Block:
+    """Values to copy, by name."""
+    return Block("facts", named)
+
+
+def figures(charts: Iterable[tuple[str, Chart]]) -> Block:
+    """Charts side by side, each with its caption."""
+    return Block("figures", [(caption, drawing(chart)) for caption, chart in charts])
+
+
+def beside(*groups: Iterable[Block]) -> Block:
+    """Side by side, where there is room."""
+    return Block("beside", list(filter(None, map(_filled, groups))))
+
+
+def _filled(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if block.content]
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Without an exponent, unless it is very large or very small."""
+    return f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def cell(value: object, column: object = "") -> str:
+    """A value for people."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return str(value)
+    return format_point(value) if column in _POSITIONS else number(value)
+
+
+def table(
+    label: str, frame: pd.DataFrame, shades: Array | None = None, most: int = MOST_ROWS
+) -> Block:
+    """Its first rows, without empty columns. `shades` darken the cells, from 0 to 1."""
+    values, head = frame.head(most).astype(object).to_numpy(), [*map(str, frame.columns)]
+    shades = np.zeros(values.shape) if shades is None else shades
+    texts = [list(map(cell, row, head)) for row in values]
+    shown = [k for k in range(len(head)) if any(row[k] for row in texts)]
+    rows = [
+        [(own[k], isinstance(row[k], Real), dark[k]) for k in shown]
+        for own, row, dark in zip(texts, values, shades, strict=True)
+    ]
+    content = Table(label, [head[k] for k in shown], rows, len(frame) - len(rows))
+    return Block("table", rows and content)
+
+
+@cache
+def _template() -> jinja2.Template:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("fdsel.report", ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    ).get_template("page.html")
+
+
+def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    """It needs no other file and runs no script. Empty blocks and sections are left out."""
+    filled = (x._replace(blocks=_filled(x.blocks)) for x in sections)
+    return _template().render(
+        title=title, subtitle=subtitle, sections=[x for x in filled if x.blocks]
+    )

@@ -1,0 +1,52 @@
+"""What went in, and how to get the same again."""
+
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
+
+import pandas as pd
+
+import fdsel
+from fdsel.report.blocks import Block, facts, heading, items, table
+from fdsel.report.run import Run
+
+_LIBRARIES = {x: x for x in ("numpy", "scipy", "numba", "pandas")} | {"sklearn": "scikit-learn"}
+_MOST_NAMES = 100
+
+
+def source_blocks(notes: Sequence[str], settings: Mapping[str, str]) -> Iterator[Block]:
+    """What the reader of the files noted; the settings; and the versions."""
+    versions = [f"fdsel {fdsel.__version__}", f"Python {platform.python_version()}"]
+    versions += [f"{name} {import_module(x).__version__}" for x, name in _LIBRARIES.items()]
+    yield items(notes)
+    yield facts({**settings, "Versions": ", ".join(versions)})
+
+
+def _left_out(run: Run) -> pd.DataFrame:
+    found, y = dict(run.left_out), run.y
+    for target in y:
+        found[f"no reference for {target}; used for the others"] = [*y.index[y[target].isna()]]
+    for target, names in run.set_aside.items():
+        found[f"a gross error in {target}; not fitted, but validated"] = names
+    rows = [
+        (
+            why,
+            len(own),
+            ", ".join(map(str, own[:_MOST_NAMES])) + (", …" if own[_MOST_NAMES:] else ""),
+        )
+        for why, own in found.items()
+        if own
+    ]
+    return pd.DataFrame(rows, columns=["why", "rows", "samples"])
+
+
+def record_blocks(run: Run) -> Iterator[Block]:
+    """The files, the design, the command and the versions; and the rows that were left out."""
+    design = {"Study design": run.first.design.describe(), "Validation": run.first.scheme}
+    if len(run.parts) > 1:
+        del design["Study design"]
+        design |= {f"Study design of {x}": own.design.describe() for x, own in run.results.items()}
+    yield from source_blocks(run.notes, run.settings | design)
+    if len(left_out := _left_out(run)):
+        yield heading("Rows left out")
+        yield table("Rows left out", left_out)

@@ -1,0 +1,115 @@
+"""Which samples need a look?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fdsel.plotting.chart import ACCENT, Chart, Rule, Scale
+from fdsel.plotting.control import limit_scale, sample_dots
+from fdsel.plotting.validation import first_repeat
+from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.report import words
+from fdsel.report.blocks import Block, figures, table, text
+from fdsel.report.run import Run
+from fdsel.validation.outcome import Evaluation
+
+_LARGE_ERROR = 3  # times the RMSE
+# Each flag in words, with the measures that raise it.
+_FLAGS = {
+    "outside_range": ("predicted outside the calibrated range", []),
+    "high_leverage": ("high leverage", ["leverage"]),
+    "unusual_spectrum": ("unusual spectrum", ["spectral_residual", "spectral_scale"]),
+    "covariate_outside_range": ("a covariate is outside its range", []),
+    "unseen_level": ("a level that the calibration lacks", []),
+    "none_of_these": ("like none of the classes", ["class_distance"]),
+    RESTS_ON_FILLING: ("rests on filled values", []),
+}
+Reasons = Iterator[tuple[object, str]]
+
+
+def _errors(run: Run) -> Reasons:
+    for target, names in run.set_aside.items():
+        yield from ((name, f"{target} was set aside as a gross error") for name in names)
+    for target, result in run.results.items():
+        rows = first_repeat(result)
+        if result.confusion is None:
+            wrong = (rows["prediction"] - rows["reference"]).abs() > _LARGE_ERROR * result.rmse
+        else:
+            wrong = rows["prediction"] != rows["reference"]
+        for row in rows[wrong].itertuples():
+            if result.confusion is None:
+                reason = f"{target} is {row.reference:.4g}, predicted {row.prediction:.4g}"
+            else:
+                reason = f"is {row.reference}, classed as {row.prediction}"
+            yield run.checks.index[row.row], reason
+
+
+def _flags(run: Run) -> Reasons:
+    checks = run.checks
+    for flag in checks.columns.intersection(list(_FLAGS)):
+        reason, measures = _FLAGS[flag]
+        ratios = checks.filter(items=measures).max(axis=1)
+        for name, ratio in ratios[checks[flag].to_numpy()].items():
+            yield name, f"{reason} ({ratio:.3g} times the limit)" if ratio > 1 else reason
+    if "flagged" in run.held_out and not run.tested:
+        unusual = run.held_out.loc[run.held_out["flagged"], "sample"]
+        yield from ((name, "flagged when held out") for name in unusual)
+
+
+def flagged_samples(run: Run) -> pd.DataFrame:
+    """Each sample that deserves a second look, and why. Doubtful references come first."""
+    reasons: dict[object, dict[str, None]] = {}
+    for name, reason in (*_errors(run), *_flags(run)):
+        reasons.setdefault(name, {})[reason] = None
+    rows = [(str(name), "; ".join(own)) for name, own in reasons.items()]
+    return pd.DataFrame(rows, columns=["sample", "reason"])
+
+
+def _influence(run: Run) -> Chart:
+    x, y = run.checks[["leverage", "spectral_residual"]].to_numpy().T
+    dots = sample_dots(x, y, (x > 1) | (y > 1), run.checks.index.to_numpy(), "beyond a limit")
+    limits = [Rule(1, ACCENT, upright=upright, dashed=True) for upright in (True, False)]
+    return Chart(limit_scale("leverage", x), limit_scale("spectral residual", y), [*limits, *dots])
+
+
+def _pull(run: Run, target: str, result: Evaluation) -> Chart:
+    rows = first_repeat(result)
+    checks = run.checks.iloc[rows["row"]]
+    x = checks["leverage"].to_numpy()
+    y = (rows["prediction"] - rows["reference"]).to_numpy() / (result.rmse or 1.0)
+    beyond = (x > 1) | (np.abs(y) > _LARGE_ERROR)
+    limits = [Rule(side * _LARGE_ERROR, ACCENT, dashed=True) for side in (-1, 1)]
+    limits.append(Rule(1, ACCENT, upright=True, dashed=True))
+    dots = sample_dots(x, y, beyond, checks.index.to_numpy(), "beyond a limit")
+    errors = Scale(f"held-out error in {target}, over the RMSE")
+    return Chart(limit_scale("leverage", x), errors, [*limits, *dots])
+
+
+def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
+    known = run.checks.columns[run.checks.notna().any()]
+    if "leverage" not in known:
+        return
+    if "spectral_residual" in known:
+        caption = (
+            "Influence. A scan to the right is extreme in what the model reads; one at the top has "
+            "a shape that the calibration set lacks."
+        )
+        yield caption, _influence(run)
+    for target, result in run.results.items():
+        if result.confusion is None:
+            caption = "Error against leverage. A scan beyond both limits matters most."
+            yield caption, _pull(run, target, result)
+
+
+def samples_blocks(run: Run) -> Iterator[Block]:
+    """The influence plots, and the samples with their reasons."""
+    flagged = flagged_samples(run)
+    yield text(
+        f"{words.counted(len(flagged), 'sample')} to look at. A flag is a reason to check the scan "
+        "and its reference, and no proof of a fault: a few sound samples are flagged by chance."
+        if len(flagged)
+        else "None: no scan is flagged or badly predicted."
+    )
+    yield figures(_charts(run))
+    yield table("Flagged samples", flagged)
