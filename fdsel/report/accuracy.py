@@ -27,6 +27,7 @@ _MEANINGS = {
     "calibration_accuracy": "Accuracy on the samples fitted (flatters the model)",
 }
 _SHARES = ("balanced_accuracy", "accuracy", "coverage", "flagged_share", "calibration_accuracy")
+_NOT_OF_A_GUESS = ("bias", "sep", "slope", "rpd")
 _MOST_CLASSES = 12  # in a matrix
 _SHORT_CLASS = 8  # characters that can head a column
 
@@ -77,7 +78,8 @@ def verdict_blocks(run: Run) -> Iterator[Block]:
 
 def merit(result: Evaluation) -> pd.DataFrame:
     """A row per figure, and a column each for the model, PLS and the guess."""
-    columns = {"this model": result.metrics, "tuned PLS": result.pls, result.guess: result.baseline}
+    guess = {name: x for name, x in result.baseline.items() if name not in _NOT_OF_A_GUESS}
+    columns = {"this model": result.metrics, "tuned PLS": result.pls, result.guess: guess}
     frame = pd.DataFrame({name: own for name, own in columns.items() if own})
     return frame.loc[[name for name in _MEANINGS if name in result.metrics]]
 

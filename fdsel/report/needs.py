@@ -34,7 +34,7 @@ def _response(run: Run) -> pd.Series:
 def _channel_ranges(run: Run) -> str:
     channels = getattr(run.model, "channels_", None)
     axis = getattr(getattr(next(leaves(run.model)), "layout_", None), "axis", ())
-    if channels is None or not 0 < len(channels) < len(axis):
+    if channels is None or not len(axis) or len(channels) in (0, len(run.points), len(axis)):
         return ""
     channels = np.sort(channels)
     runs = np.split(channels, np.flatnonzero(np.diff(np.searchsorted(axis, channels)) > 1) + 1)

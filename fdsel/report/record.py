@@ -9,9 +9,9 @@ import pandas as pd
 import fdsel
 from fdsel.report.blocks import Block, facts, heading, items, table
 from fdsel.report.run import Run
+from fdsel.report.words import listed
 
 _LIBRARIES = {x: x for x in ("numpy", "scipy", "numba", "pandas")} | {"sklearn": "scikit-learn"}
-_MOST_NAMES = 100
 
 
 def source_blocks(notes: Sequence[str], settings: Mapping[str, str]) -> Iterator[Block]:
@@ -28,15 +28,7 @@ def _left_out(run: Run) -> pd.DataFrame:
         found[f"no reference for {target}; used for the others"] = [*y.index[y[target].isna()]]
     for target, names in run.set_aside.items():
         found[f"a gross error in {target}; not fitted, but validated"] = names
-    rows = [
-        (
-            why,
-            len(own),
-            ", ".join(map(str, own[:_MOST_NAMES])) + (", …" if own[_MOST_NAMES:] else ""),
-        )
-        for why, own in found.items()
-        if own
-    ]
+    rows = [(why, len(names), listed(names)) for why, names in found.items() if names]
     return pd.DataFrame(rows, columns=["why", "rows", "samples"])
 
 

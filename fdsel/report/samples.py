@@ -112,4 +112,5 @@ def samples_blocks(run: Run) -> Iterator[Block]:
         else "None: no scan is flagged or badly predicted."
     )
     yield figures(_charts(run))
-    yield table("Flagged samples", flagged)
+    alike = flagged.groupby("reason", sort=False)["sample"].agg(words.listed)
+    yield table("Flagged samples", alike.reset_index(name="samples")[["samples", "reason"]])

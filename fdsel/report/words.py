@@ -1,5 +1,7 @@
 """The verdict, in plain words."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fdsel.curves.labels import format_point, list_some
@@ -10,6 +12,7 @@ from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
 _FEW_SAMPLES = 50
+_MOST_NAMES = 100
 _LOW_COVERAGE = 0.9  # of intervals that state 95%
 _LOW_RECALL = 0.5
 _OFTEN = 0.5  # of the refits
@@ -18,6 +21,13 @@ _OFTEN = 0.5  # of the refits
 def counted(count: float, noun: str) -> str:
     """Such as "1 point" or "2 points"."""
     return f"{count:.0f} {noun}" if count == 1 else f"{count:.0f} {noun}s"
+
+
+def listed(names: Iterable[object]) -> str:
+    """The names of samples, up to as many as anyone would read."""
+    texts = [*map(str, names)]
+    more = f" and {len(texts) - _MOST_NAMES} more" if len(texts) > _MOST_NAMES else ""
+    return ", ".join(texts[:_MOST_NAMES]) + more
 
 
 def answer(run: Run) -> str:
@@ -61,7 +71,7 @@ def total_cost(run: Run) -> str:
     """The same for several responses, which may each have points of their own."""
     if len(run.parts) == 1 or run.bands is not None:
         return cost(run)
-    return f"All together need {run.channels or 0} of the {run.spectra.shape[1]} raw channels."
+    return f"Together the models need {run.channels or 0} of the {run.spectra.shape[1]} raw channels."
 
 
 def pretreatment(run: Run) -> str:
