@@ -4,11 +4,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fdsel.calibration.whole_spectrum import COMMITTEE
-from fdsel.curves.types import Data
+from fdsel.curves.types import CurvesLike, Data
 from fdsel.estimator.pipeline import leaves
 from fdsel.estimator.responses import stacked
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
@@ -130,10 +131,10 @@ class Run:
         return "point" if self.bands is None else "band"
 
     @property
-    def curves(self) -> dict[Hashable, pd.DataFrame]:
+    def curves(self) -> dict[Hashable, CurvesLike]:
         """The curves among the inputs, by name."""
         inputs = self.X if isinstance(self.X, dict) else {"spectrum": self.X}
-        return {name: x for name, x in inputs.items() if isinstance(x, pd.DataFrame)}
+        return {name: x for name, x in inputs.items() if np.ndim(x) == 2}
 
     @property
     def channels(self) -> int | None:

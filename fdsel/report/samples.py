@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import ACCENT, Chart, Rule, Scale
 from fdsel.plotting.control import limit_scale, sample_dots
 from fdsel.plotting.validation import first_repeat
@@ -24,6 +25,12 @@ _FLAGS = {
     "unseen_level": ("a level that the calibration lacks", []),
     "none_of_these": ("like none of the classes", ["class_distance"]),
     RESTS_ON_FILLING: ("rests on filled values", []),
+}
+_RESIDUAL = "spectral_residual"
+_EXTREME = {  # the first of these that the model has stands for its leverage
+    "leverage": "extreme in what the model reads",
+    "class_distance": "far from every class",
+    "spectral_scale": "unusual in its size",
 }
 Reasons = Iterator[tuple[object, str]]
 
@@ -66,40 +73,43 @@ def flagged_samples(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["sample", "reason"])
 
 
-def _influence(run: Run) -> Chart:
-    x, y = run.checks[["leverage", "spectral_residual"]].to_numpy().T
-    dots = sample_dots(x, y, (x > 1) | (y > 1), run.checks.index.to_numpy(), "beyond a limit")
+def _measure(checks: pd.DataFrame, column: str) -> tuple[Array, Scale]:
+    ratios = checks[column].to_numpy()
+    return ratios, limit_scale(column.replace("_", " "), ratios)
+
+
+def _influence(checks: pd.DataFrame, measure: str) -> Chart:
+    (x, across), (y, up) = _measure(checks, measure), _measure(checks, _RESIDUAL)
+    dots = sample_dots(x, y, (x > 1) | (y > 1), checks.index.to_numpy(), "beyond a limit")
     limits = [Rule(1, ACCENT, upright=upright, dashed=True) for upright in (True, False)]
-    return Chart(limit_scale("leverage", x), limit_scale("spectral residual", y), [*limits, *dots])
+    return Chart(across, up, [*limits, *dots])
 
 
-def _pull(run: Run, target: str, result: Evaluation) -> Chart:
+def _pull(checks: pd.DataFrame, measure: str, target: str, result: Evaluation) -> Chart:
     rows = first_repeat(result)
-    checks = run.checks.iloc[rows["row"]]
-    x = checks["leverage"].to_numpy()
+    x, across = _measure(checks := checks.iloc[rows["row"]], measure)
     y = (rows["prediction"] - rows["reference"]).to_numpy() / (result.rmse or 1.0)
     beyond = (x > 1) | (np.abs(y) > _LARGE_ERROR)
     limits = [Rule(side * _LARGE_ERROR, ACCENT, dashed=True) for side in (-1, 1)]
     limits.append(Rule(1, ACCENT, upright=True, dashed=True))
     dots = sample_dots(x, y, beyond, checks.index.to_numpy(), "beyond a limit")
-    errors = Scale(f"held-out error in {target}, over the RMSE")
-    return Chart(limit_scale("leverage", x), errors, [*limits, *dots])
+    return Chart(across, Scale(f"held-out error in {target}, over the RMSE"), [*limits, *dots])
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
     known = run.checks.columns[run.checks.notna().any()]
-    if "leverage" not in known:
+    if (measure := next((name for name in _EXTREME if name in known), None)) is None:
         return
-    if "spectral_residual" in known:
+    if _RESIDUAL in known:
         caption = (
-            "Influence. A scan to the right is extreme in what the model reads; one at the top has "
-            "a shape that the calibration set lacks."
+            f"Influence. A scan to the right is {_EXTREME[measure]}; one at the top has a shape "
+            "that the calibration set lacks."
         )
-        yield caption, _influence(run)
+        yield caption, _influence(run.checks, measure)
     for target, result in run.results.items():
         if result.confusion is None:
-            caption = "Error against leverage. A scan beyond both limits matters most."
-            yield caption, _pull(run, target, result)
+            caption = "A scan that is both extreme and badly predicted matters most."
+            yield caption, _pull(run.checks, measure, target, result)
 
 
 def samples_blocks(run: Run) -> Iterator[Block]:

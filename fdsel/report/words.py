@@ -71,7 +71,9 @@ def total_cost(run: Run) -> str:
     """The same for several responses, which may each have points of their own."""
     if len(run.parts) == 1 or run.bands is not None:
         return cost(run)
-    return f"Together the models need {run.channels or 0} of the {run.spectra.shape[1]} raw channels."
+    return (
+        f"Together the models need {run.channels or 0} of the {run.spectra.shape[1]} raw channels."
+    )
 
 
 def pretreatment(run: Run) -> str:

@@ -107,3 +107,20 @@ def test_every_kind_of_term_has_a_panel(ax):
     assert shaded.vertices[:, 1].max() == model.beta_band("curve0")["upper"].max()
     colours = panels["position on the axis|curve1"].collections[0].get_array()
     assert colours.max() == model.contributions(table)["curve1"].max()
+
+
+def test_errors_in_the_order_of_a_series(ax):
+    time = np.random.default_rng(0).permutation(len(Y))
+    result = fdsel.evaluate(fdsel.PLSRegressorCV(), X, Y, time=time, n_repeats=1, baseline=False)
+    assert_allclose(
+        plotting.plot_residuals(result, against="order").lines[-1].get_xdata(), time + 1
+    )
+    with pytest.raises(ValueError, match="against"):
+        plotting.plot_residuals(result, against="time")
+
+
+def test_spectra_are_drawn_across_holes(ax):
+    holed = X[:1].copy()
+    holed.iloc[0, [0, 5, 6]] = np.nan
+    drawn = plotting.plot_spectra(holed, ax=ax).collections[0].get_paths()[0].vertices
+    assert_allclose(np.unique(drawn, axis=0), holed.iloc[0].dropna().reset_index())

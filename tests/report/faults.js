@@ -30,7 +30,8 @@
       if (!figure.querySelector(`.${axis}.label`).innerText.trim()) faults.push(`unnamed ${axis}${where}`);
       if (!figure.querySelector(`.${axis} span`)) faults.push(`no ticks on ${axis}${where}`);
     }
-    if (area.width < 100 || area.height < 40) faults.push(`squeezed${where}`);
+    const em = parseFloat(getComputedStyle(plot).fontSize);
+    if (area.width < 8 * em || area.height < 3 * em) faults.push(`squeezed${where}`);
     texts.forEach(({ node, box }, k) => {
       if (!within(ink(box), frame)) faults.push(`clipped: ${node.data}${where}`);
       if (meet(ink(box), area)) faults.push(`on the plot: ${node.data}${where}`);
