@@ -1,5 +1,6 @@
 """A chart on Matplotlib's axes. It is imported only then, as the report draws without it."""
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,12 +25,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-_ONE_LINE = 40  # characters that fit along a plot
+_ONE_LINE = 33  # characters that fit along a plot
+_LONGEST_NAME = 25  # in a line of a legend or a tick
 
 
 def plain(text: object) -> str:
     """Users' text, which Matplotlib must not take for mathematics."""
     return str(text).replace("$", r"\$")
+
+
+def _wrapped(name: str) -> str:
+    return plain(textwrap.fill(name, _LONGEST_NAME))
 
 
 def prepare(ax: "Axes | None", xlabel: object, ylabel: object) -> "Axes":
@@ -96,15 +102,15 @@ def _ticks(axis: "Axis", scale: Scale) -> None:
 
     if ticks := scale.ticks or dict(enumerate(scale.names)):
         crowded = axis is axis.axes.xaxis and len(" ".join(scale.names)) > _ONE_LINE
-        labels = [plain(text) for text in ticks.values()]
+        labels = [_wrapped(text) for text in ticks.values()]
         axis.set_ticks([*ticks], labels, rotation=90 if crowded else 0, fontsize="small")
     elif scale.whole:
-        axis.set_major_locator(MaxNLocator(integer=True))
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
 def _legend(ax: "Axes", entries: list[tuple[Any, str]], title: str) -> None:
-    handles, labels = [x for x, _ in entries], [plain(x) for _, x in entries]
-    place: dict[str, Any] = {"title": plain(title)}
+    handles, labels = [x for x, _ in entries], [_wrapped(x) for _, x in entries]
+    place: dict[str, Any] = {"title": _wrapped(title)}
     if not title and len("".join(labels)) <= _ONE_LINE and len(labels) <= 3:
         place = {"ncols": 3, "loc": "lower right", "bbox_to_anchor": (1, 1), "frameon": False}
     ax.legend(handles, labels, fontsize="small", **place)

@@ -58,6 +58,24 @@ def overview(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
+def _filling(run: Run) -> str:
+    """How much of the data was missing, if any was."""
+    if "filled" not in run.checks:
+        return ""
+    holes, found = [pd.isna(np.asarray(x)) for x in run.inputs.values()], []
+    for which, shares in (
+        ("calibration", np.column_stack(holes).mean(axis=1)),
+        ("test", run.checks["filled"].to_numpy() if run.tested else np.zeros(1)),
+    ):
+        if shares.any():
+            found.append(
+                f"{100 * shares.mean():.2g}% of the values were missing and were filled, in "
+                f"{np.count_nonzero(shares)} of the {len(shares)} {which} scans."
+            )
+    learned = "The filling was learned without the held-out samples, so the error allows for it."
+    return " ".join([*found, learned]) if found else ""
+
+
 def verdict_blocks(run: Run) -> Iterator[Block]:
     """The answer, the figures that it rests on, and what to be careful of."""
     yield text(words.answer(run), "strong")
@@ -70,7 +88,7 @@ def verdict_blocks(run: Run) -> Iterator[Block]:
         yield text(run.first.verdict if run.first.pls else "")
         yield text(words.details(run.first))
         yield text(words.cost(run))
-    yield text(words.filling(run))
+    yield text(_filling(run))
     if cautions := words.cautions(run):
         yield heading("Be careful of")
         yield items(cautions)

@@ -1,6 +1,7 @@
 """What must be measured, and what the model does with it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from fdsel.curves.labels import format_point
 from fdsel.estimator.pipeline import leaves
-from fdsel.plotting.chart import Chart
+from fdsel.plotting.chart import PALETTE, Chart, Scale
 from fdsel.plotting.curves import regression_vector_chart, spectra_chart
 from fdsel.plotting.directions import directions_chart, response_chart, scores_chart
 from fdsel.plotting.effects import effect_chart, term_charts
@@ -45,21 +46,23 @@ def _channel_ranges(run: Run) -> str:
 
 
 def _spectra(run: Run) -> Captioned:
-    marked = run.method != "forward" and not run.whole_spectrum
+    marked = run.method != "forward" and not run.whole_spectrum and len(run.points) > 0
     shown = f"{_MOST_CURVES} of the" if len(run.spectra) > _MOST_CURVES else "The"
     chosen = f", with a line at each chosen {run.chosen}"
-    curves = {"": run.spectra}
-    if len(run.curves) > 1:
-        curves = {f" of {name}": frame for name, frame in run.curves.items()}
-    for name, frame in islice(curves.items(), _MOST_EFFECTS):
+    several = len(run.curves) > 1
+    for name, frame in (
+        islice(run.curves.items(), _MOST_EFFECTS) if several else [("", run.spectra)]
+    ):
         chart = spectra_chart(frame, run.model if marked else None, _response(run), _MOST_CURVES)
-        yield f"{shown} calibration curves{name}{chosen if marked else ''}.", chart
+        if several:
+            chart = replace(chart, y=Scale(f"{chart.y.label} of {name}"))
+        yield f"{shown} calibration curves{chosen if marked else ''}.", chart
     if run.method == "pls":
         yield "The slope of the prediction on each channel.", regression_vector_chart(run.model)
 
 
 def _frontiers(run: Run) -> Captioned:
-    if run.frontier is not None:
+    if run.frontier is not None and len(run.points):
         chosen = f"{run.chosen}s"
         for against, what in (("points", chosen), ("channels", "raw channels that they need")):
             if against == "points" or run.frontier["channels"].nunique() > 1:
@@ -139,7 +142,8 @@ def needs_blocks(run: Run) -> Iterator[Block]:
     if run.method == "sdr":
         yield heading("The directions")
         yield figures(_directions(run))
-    if len(run.points) and (effects := list(islice(_effects(run), _MOST_EFFECTS))):
+    distinct = run.first.confusion is None or len(run.first.confusion) <= len(PALETTE)
+    if len(run.points) and distinct and (effects := list(islice(_effects(run), _MOST_EFFECTS))):
         yield heading("How each term acts")
         yield text(
             "Effects are on the scale of the model's link. Their 95% bands take the selection as "

@@ -131,10 +131,14 @@ class Run:
         return "point" if self.bands is None else "band"
 
     @property
+    def inputs(self) -> dict[Hashable, CurvesLike]:
+        """The curves and the other covariates, by name."""
+        return self.X if isinstance(self.X, dict) else {"spectrum": self.X}
+
+    @property
     def curves(self) -> dict[Hashable, CurvesLike]:
-        """The curves among the inputs, by name."""
-        inputs = self.X if isinstance(self.X, dict) else {"spectrum": self.X}
-        return {name: x for name, x in inputs.items() if np.ndim(x) == 2}
+        """The curves among them."""
+        return {name: x for name, x in self.inputs.items() if np.ndim(x) == 2}
 
     @property
     def channels(self) -> int | None:

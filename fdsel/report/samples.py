@@ -97,7 +97,9 @@ def _pull(checks: pd.DataFrame, measure: str, target: str, result: Evaluation) -
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
-    known = run.checks.columns[run.checks.notna().any()]
+    known = [
+        name for name in (*_EXTREME, _RESIDUAL) if name in run.checks and run.checks[name].any()
+    ]
     if (measure := next((name for name in _EXTREME if name in known), None)) is None:
         return
     if _RESIDUAL in known:

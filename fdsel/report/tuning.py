@@ -22,7 +22,7 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
         yield "How strongly each channel, alone, is related to the response.", dcor_chart(run.model)
     if (covariates := run.covariate_stability) is not None and any(covariates.selections):
         yield "How often the folds chose each covariate.", covariate_stability_chart(covariates)
-    if run.stability is not None:
+    if run.stability is not None and run.stability.share.any():
         caption = f"How often the folds chose each position (± {run.stability.tolerance:.3g})."
         step, share = run.chooser, run.stability.share
         across, chosen = axis_scale(step.layout_, run.model), share[step.positions_]
@@ -30,7 +30,7 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
 
 
 def _frontier(run: Run) -> Iterator[Block]:
-    if run.frontier is not None:
+    if run.frontier is not None and len(run.points):
         yield text("The frontier. Each fold repeated the whole calibration, so it is held out:")
         yield from explained("The frontier", run.frontier.filter(regex="^(?!pls)"))
 

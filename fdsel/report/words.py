@@ -88,7 +88,7 @@ def pretreatment(run: Run) -> str:
 
 def how_many(run: Run) -> str:
     """What the frontier of one response says of the number of points; nothing if there is none."""
-    if (table := run.frontier) is None:
+    if (table := run.frontier) is None or not len(run.points):
         return ""
     best = table.loc[table["error"].idxmin()]
     enough = table[table["error"] <= best["error"] + best["standard_error"]].iloc[0]
@@ -119,18 +119,6 @@ def choice(run: Run) -> str:
     points = ", ".join(map(format_point, np.sort(step.points_)))
     unit = f" {own}" if (own := run.spectra.attrs.get("axis_unit")) else ""
     return f"{'Points' if run.bands is None else 'Band centres'}: {points}{unit}."
-
-
-def filling(run: Run) -> str:
-    """How much of the data was missing; nothing if the model fills none."""
-    if "filled" not in run.checks or not (filled := run.checks["filled"]).any():
-        return ""
-    return (
-        f"{100 * filled.mean():.2g}% of the values that the model takes were missing and were "
-        f"filled, in {(filled > 0).sum()} of the {len(filled)} "
-        f"{'test' if run.tested else 'calibration'} scans. Each fit learned the filling from its "
-        "own training samples, so the held-out error includes it."
-    )
 
 
 def headline(target: str, result: Evaluation) -> str:
@@ -232,7 +220,7 @@ def cautions(run: Run) -> list[str]:
             "worse. Give its noise with --noise."
         )
     if RESTS_ON_FILLING in run.checks and (count := run.checks[RESTS_ON_FILLING].sum()):
-        found.append(f"The predictions of {counted(count, 'scan')} rest on filled values.")
+        found.append(f"For {counted(count, 'scan')}, the prediction rests on filled values.")
     found += _flag_caution(run)
     if not run.tested:
         unseen = "instrument, season or batch"
