@@ -22,6 +22,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
+from fdsel.validation.recurrence import recurrence
 from fdsel.validation.refitting import Sample, run_jobs
 
 if TYPE_CHECKING:
@@ -78,14 +79,10 @@ def count_selections(
     step: BaseEstimator, selections: Sequence[Array], tolerance: float | None = None
 ) -> Stability:
     """How often the points of `step` recur in `selections`."""
-    axis = step.layout_.axis
-    if tolerance is None:
-        tolerance = max(np.ptp(axis) / 100, float(np.median(np.diff(axis))) if len(axis) > 1 else 0)
-    reach = tolerance * (1 + 1e-9)
-    share = np.mean([(np.abs(axis[:, None] - p) <= reach).any(axis=1) for p in selections], axis=0)
+    share, tolerance = recurrence(step.layout_.axis, selections, tolerance)
     points = pd.DataFrame({"point": step.points_, "frequency": share[step.positions_]})
     return Stability(
-        points, labelled_curve(share, step.layout_, "frequency"), list(selections), float(tolerance)
+        points, labelled_curve(share, step.layout_, "frequency"), list(selections), tolerance
     )
 
 

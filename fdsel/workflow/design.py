@@ -52,7 +52,7 @@ def leave_out_weightless(data: Dataset, name: str | None, y: pd.DataFrame) -> pd
         )
     if (zero := weights == 0).any():
         data.note(f"Left out {zero.sum()} of {len(zero)} rows of {data.path.name} with weight 0.")
-        data.keep(~zero)
+        data.keep(~zero, "weight 0")
     return y[~zero]
 
 

@@ -1,5 +1,6 @@
 """Calibrating on a file: the model, its validation and the report."""
 
+import hashlib
 import shlex
 import sys
 import warnings
@@ -58,6 +59,11 @@ def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
         if path is not None and path.is_file():
             twice = f"SHA-256 of {path.name}" in settings
             settings[f"SHA-256 of {path if twice else path.name}"] = file_digest(path)
+        elif path is not None and path.is_dir():
+            digests = sorted(file_digest(own) for own in path.iterdir() if own.is_file())
+            joined = "".join(f"{digest}\n" for digest in digests).encode()
+            name = f"SHA-256 of the sorted SHA-256 lines of the {len(digests)} files in {path.name}"
+            settings[name] = hashlib.sha256(joined).hexdigest()
     return settings
 
 
@@ -137,6 +143,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
         checks=checks,
         notes=data.notes,
         settings=_settings(request, model),
+        left_out=data.left_out | checked.left_out,
     )
 
 

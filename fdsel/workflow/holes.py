@@ -29,7 +29,7 @@ def leave_out_empty(data: Dataset) -> None:
             f"Left out {empty.sum()} row(s) of {data.path.name} without any value of a curve: "
             f"{list_some(data.spectra.index[empty].tolist())}."
         )
-        data.keep(~empty)
+        data.keep(~empty, "no value of any curve")
 
 
 def note_holes(data: Dataset, columns: Sequence[str] = ()) -> bool:

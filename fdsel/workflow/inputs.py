@@ -1,7 +1,7 @@
 """From a file to the spectra, responses and covariates that a command works on."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ class Dataset:
     tell: Tell
     scans: Array
     name_column: str | None
+    left_out: dict[str, list[object]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, path: Path, read: Spectra, tell: Tell) -> "Dataset":
@@ -56,8 +57,9 @@ class Dataset:
         """Whether a column names the samples."""
         return self.name_column is not None
 
-    def keep(self, rows: Array) -> None:
-        """Only the marked rows."""
+    def keep(self, rows: Array, why: str) -> None:
+        """Only the marked rows. The report lists the others, and `why`."""
+        self.left_out[f"{why} in {self.path.name}"] = self.spectra.index[~np.asarray(rows)].tolist()
         self.curves = {name: frame[rows] for name, frame in self.curves.items()}
         self.table, self.scans = self.table[rows], self.scans[rows]
 
@@ -128,7 +130,7 @@ class Dataset:
                 f"Left out {(~known).sum()} of {len(y)} rows of {self.path.name} "
                 "without a reference value."
             )
-            self.keep(known)
+            self.keep(known, "no reference value")
         return y[known]
 
 

@@ -125,7 +125,6 @@ def check_file(
         files = [path for path in output.inputs if path is not None and path.is_file()]
         settings = {f"SHA-256 of {path.name}": file_digest(path) for path in files}
         title = f"Check of {', '.join(response_names(recipe))} on {data.path.name}"
-        settings["Version"] = f"fdsel {fdsel.__version__}"
         output.write(render_check(result, title, data.notes, settings))
     return result
 

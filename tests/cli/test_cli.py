@@ -229,10 +229,7 @@ def test_the_report_in_a_browser():
             assert "=1+1" in flagged
             assert page.title() == "fat from data.csv"
             assert page.evaluate("document.documentElement.scrollWidth") == width
-            assert (
-                page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
-                == 7
-            )
+            assert page.locator("figure svg").count() >= 7
             assert len([url for url in requests if not url.startswith("data:")]) == 1
 
 

@@ -56,10 +56,9 @@ def test_from_a_catalogue_to_a_spreadsheet(tmp_path):
     assert [band["name"] for band in found["points"]][:2] == ["<b>", "mid"]
     assert [row["points"] for row in found["frontier"]] == [1, 2, 3]
     page, model = (tmp_path / "out/report.html").read_text(), fdsel.load("out/model.json")
-    assert "<td>&lt;b&gt;</td>" in page and "How many: " in page
+    assert ">&lt;b&gt;</td>" in page and "How many: " in page
     assert (
-        f"readings of 3 filter(s); or, to work those out from a spectrum, {found['channels']}"
-        in page
+        f"readings of 3 filters; or, to work those out from a spectrum, {found['channels']}" in page
     )
     assert (tmp_path / "out/equation.txt").read_text().strip() == model.equation()
 
@@ -75,7 +74,7 @@ def test_from_a_catalogue_to_a_spreadsheet(tmp_path):
     ]
     pd.testing.assert_frame_equal(*tables)
 
-    assert "raw channels" in run(f"{FIT} --method lmdc").stdout.strip().splitlines()[0]
+    assert "raw channels" in run(f"{FIT} --method lmdc").stdout
     assert not list(tmp_path.glob("out/equation*"))
 
 

@@ -28,8 +28,6 @@ QUICK = "--folds 2 --repeats 1 --out out"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fdsel.report.page.main_pictures", lambda run: [])
-    monkeypatch.setattr("fdsel.report.page.effect_pictures", lambda run: [])
     write(temp=IDS.join(TEMP), wind=IDS.join(WIND)[::-1], lab=LAB, holed=LAB.join(HOLED))
 
 

@@ -84,7 +84,7 @@ def test_the_report_keeps_text_as_text(lab):
     assert "&lt;script&gt;alert(3)" in page
     assert "<script" not in page
     assert "<b>" not in page
-    assert page.count("data:image/png") == 2
+    assert page.count("<figure>") == 2
 
 
 def test_nothing_else_is_replaced():

@@ -22,8 +22,6 @@ REQUEST = Request({}, Path("data.csv"), ["y"], "lmdc", model="lm", folds=3, out=
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fdsel.report.page.main_pictures", lambda run: [])
-    monkeypatch.setattr("fdsel.report.page.effect_pictures", lambda run: [])
 
 
 def fit(table, **options):

@@ -23,8 +23,6 @@ PIXELS = X.to_numpy()[:20].reshape(5, 4, -1)
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fdsel.report.page.main_pictures", lambda run: [])
-    monkeypatch.setattr("fdsel.report.page.effect_pictures", lambda run: [])
     monkeypatch.setattr("fdsel.io.lazy._CHUNK_VALUES", 2 * PIXELS[0].size)
     fdsel.save(MODEL, "model.json")
     pixels = PIXELS.copy()
