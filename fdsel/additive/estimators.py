@@ -1,25 +1,27 @@
 """Generalised additive models as estimators."""
 
 from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fdsel.additive.dispersion import FAMILIES
 from fdsel.additive.growth import CLASS_RIDGE, Growth
 from fdsel.additive.predictor import (
     TableModel,
     TableRegressor,
-    TrainingTable,
-    read_training_table,
     table_recipe,
 )
+from fdsel.additive.table import TrainingTable, read_training_table
 from fdsel.additive.terms import (
     Built,
     cyclic_term,
     factor_term,
     linear_term,
+    shrunk_lines,
     smooth_term,
 )
 from fdsel.curves.covariates import Covariate
@@ -31,6 +33,7 @@ from fdsel.estimator.predictors import Classifier
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.terms import FactorTerm, LinearTerm
+from fdsel.study.worth import Worth
 
 MAX_COEFFICIENTS = 3000
 
@@ -41,7 +44,7 @@ class _Additive(TableModel):
     linear: Collection[Hashable]
     periods: Mapping[Hashable, float] | None
 
-    def _term(self, covariate: Covariate, n_basis: int) -> Built:
+    def _term(self, covariate: Covariate, n_basis: int, crowded: bool) -> Built:
         name, kind, x = covariate.column.name, covariate.column.kind, covariate.values
         if kind == "factor":
             return factor_term(x)
@@ -52,6 +55,8 @@ class _Additive(TableModel):
             )
         if self.periods and name in self.periods:
             return cyclic_term(x, float(self.periods[name]), max(1, n_basis // 2))
+        if crowded:
+            return shrunk_lines(x[:, None], np.ones(1))
         return linear_term(x) if name in self.linear else smooth_term(x, n_basis)
 
     def _fit(self, table: TrainingTable, family: str, ridge: float) -> Self:
@@ -64,7 +69,8 @@ class _Additive(TableModel):
         live = [k for k, covariate in enumerate(table.covariates) if covariate.varies]
         used = [table.covariates[k] for k in live]
         levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
-        n_basis = int(np.clip((n - 2 - levels) // max(1, len(used)) + 1, 2, self.n_basis))
+        count = Worth.of(table.samples.design.weights, n).count
+        n_basis = int(np.clip((count - 2 - levels) // max(1, len(used)) + 1, 2, self.n_basis))
         outputs = max(1, response.columns().shape[1] - 1)
         if (size := outputs * (levels + len(used) * (n_basis - 1))) > MAX_COEFFICIENTS:
             raise ValueError(
@@ -72,7 +78,9 @@ class _Additive(TableModel):
                 f"{MAX_COEFFICIENTS}. Lower n_basis, drop ID-like columns, "
                 "or select covariates first."
             )
-        if levels + len(used) >= n:
+        periods, crowded = self.periods or {}, levels + len(used) >= count
+        free = levels + sum(c.column.kind == "factor" or c.column.name in periods for c in used)
+        if levels + len(used) >= n and free >= n - 1:
             raise ValueError(
                 f"{n} samples cannot support {levels + len(used) + 1} unpenalised coefficients. "
                 "Drop ID-like columns, or select covariates first."
@@ -81,11 +89,12 @@ class _Additive(TableModel):
             null = Growth.null(
                 response,
                 family,
-                reml=self.criterion == "reml",
+                reml=self.criterion == "reml" or crowded,
                 ridge=ridge,
                 study=table.samples.design,
             )
-            terms = [self._term(covariate, n_basis) for covariate in used]
+            null = replace(null, tied=crowded)
+            terms = [self._term(covariate, n_basis, crowded) for covariate in used]
             starts = (-3,) if null.reml else (-3, 0, -10)  # GCV often has several minima
             fits = (null.plus(terms, final=True, start=start) for start in starts)
             growth = min(fits, key=lambda fit: fit.model.fit.score)
@@ -118,7 +127,8 @@ class _Additive(TableModel):
 class AdditiveRegressor(TableRegressor, _Additive):
     """A generalised additive model for a number: one thin plate smooth per numeric column.
 
-    Text, bool and categorical columns are factors. Constant columns are left out.
+    Text, bool and categorical columns are factors. Constant columns are left out. With no more
+    samples than coefficients, the numeric columns are lines under one ridge penalty, set by REML.
 
     Args:
         family: "gaussian"; or with a log link, "poisson" for counts or "gamma" for amounts.
@@ -154,10 +164,13 @@ class AdditiveRegressor(TableRegressor, _Additive):
         self.linear = linear
         self.periods = periods
 
-    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self, X: Data, y: Target, groups: Groups = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
         check_choice("family", self.family, FAMILIES)
-        table = read_training_table(X, y, groups, numeric_response, 3, type(self).__name__)
+        given = X, y, groups, sample_weight
+        table = read_training_table(given, numeric_response, 3, type(self).__name__)
         return self._fit(table, self.family, 0.0)
 
 
@@ -194,8 +207,11 @@ class AdditiveClassifier(Classifier, _Additive):
         self.ridge = ridge
         self.class_weight = class_weight
 
-    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self, X: Data, y: Target, groups: Groups = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
         check_range("ridge", self.ridge, 0)
-        table = read_training_table(X, y, groups, class_response, 3, type(self).__name__)
+        given = X, y, groups, sample_weight
+        table = read_training_table(given, class_response, 3, type(self).__name__)
         return self._fit(table, "classes", self.ridge)

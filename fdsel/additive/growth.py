@@ -18,6 +18,7 @@ from fdsel.numerics.gam.smoothness import Penalty
 from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
 from fdsel.study.design import StudyDesign
 from fdsel.study.significance import Floor, needs_floor
+from fdsel.study.worth import Worth
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02
@@ -29,12 +30,13 @@ _IN_USE = 0.3  # the degrees of freedom at which a penalised column counts as pa
 _SMOOTHNESS_TRIES = 1.4
 
 
-def _penalty(built: list[Built]) -> Penalty:
+def _penalty(built: list[Built], tied: bool = False) -> Penalty:
     parts = [np.zeros(1), *(weights for part in built for weights in part.penalties)]
     weights = np.concatenate(parts)
     columns = np.flatnonzero(weights)
     part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])[columns]
-    return Penalty(columns, weights[columns], np.cumsum(np.diff(part_of, prepend=0) > 0) - 1)
+    owners = np.cumsum(np.diff(part_of, prepend=0) > 0) - 1
+    return Penalty(columns, weights[columns], owners * (not tied))
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,10 @@ class Growth:
     factor: LeastSquares | None
     reml: bool
     ridge: float
+    worth: Worth
     study: StudyDesign | None = None  # None where the rows are independent
     inflation: float = 1.0  # this many rows count as one when the smoothness is chosen
+    tied: bool = False  # all terms share one smoothing parameter
 
     @classmethod
     def null(
@@ -59,27 +63,35 @@ class Growth:
         reml: bool,
         ridge: float | None = None,
         study: StudyDesign | None = None,
+        weights: Array | None = None,
     ) -> "Growth":
-        """The intercept alone."""
+        """The intercept alone. The rows have the `study`'s weights, or else these."""
+        worth = Worth.of(weights if study is None else study.weights, len(response.values))
         y, center, unit, factor = response.values, 0.0, 1.0, None
         ones, empty = np.ones((len(y), 1)), np.empty(0)
         ridge = CLASS_RIDGE * (family == "classes") if ridge is None else ridge
         if family == "gaussian":
             center, unit = map(float, center_and_scale(y))
-            factor = LeastSquares.empty((y - center) / unit).extended(ones)
-            fit = fit_gaussian(factor, _penalty([]), empty, reml=reml, tolerance=_FINAL)
+            factor = LeastSquares.empty(worth.rooted((y - center) / unit))
+            factor = factor.extended(worth.rooted(ones))
+            fit = fit_gaussian(
+                factor, _penalty([]), empty, reml=reml, tolerance=_FINAL, count=worth.count
+            )
         else:
             check_support(family, y)
             law = likelihood(family, response.columns().shape[1] - 1)
-            start = (empty, law.start(y), 1.0)
-            fit = fit_law(ones, y, law, _penalty([]), start, ridge=0, reml=reml, tolerance=_FINAL)
+            start = (empty, law.start(y, worth.weights), 1.0)
+            fit = fit_law(
+                ones, y, law, _penalty([]), start, worth=worth, ridge=0, reml=reml, tolerance=_FINAL
+            )
         return cls(
             y,
-            AdditiveModel(family, [], fit, len(y), center, unit),
+            AdditiveModel(family, [], fit, worth.count, center, unit),
             [ones],
             factor,
             reml,
             ridge,
+            worth,
             study,
         )
 
@@ -91,14 +103,14 @@ class Growth:
     @property
     def shrinkage(self) -> Array:
         """The penalty on the square of each coefficient, at the smoothness that was chosen."""
-        penalty, found = _penalty(self.model.parts), np.zeros(self.design.shape[1])
+        penalty, found = _penalty(self.model.parts, self.tied), np.zeros(self.design.shape[1])
         found[penalty.columns] = penalty.weights * np.exp(self.model.fit.rho)[penalty.owners]
         return found
 
     @property
     def room(self) -> int:
         """How many more columns the rows can support."""
-        return len(self.y) - _SPARE_ROWS - self.model.fit.coefficients.shape[1]
+        return int(self.worth.count) - _SPARE_ROWS - self.model.fit.coefficients.shape[1]
 
     @property
     def exact(self) -> bool:
@@ -121,8 +133,43 @@ class Growth:
         Where large counts vary the more, they count by their weight in the fit.
         """
         squares, mean = self.residuals()[:, 0] ** 2, self.model.mean(self.design)
-        pearson = max(squares.sum(), squares @ mean / mean.mean() * (not self.model.known_scale))
-        return max(1.0, float(pearson) / max(len(self.y) - self.model.edf, 1.0))
+        squares, usual = self.worth.scaled(squares), np.average(mean, weights=self.worth.weights)
+        pearson = max(squares.sum(), squares @ mean / usual * (not self.model.known_scale))
+        return max(1.0, float(pearson) / max(self.worth.count - self.model.edf, 1.0))
+
+    def _information(self) -> Array:
+        """What each row tells of its links, (n, m, m), under its weight."""
+        model = self.model
+        if model.family == "gaussian":
+            return self.worth.scaled(np.ones((len(self.y), 1, 1)))
+        law = likelihood(model.family, len(model.fit.coefficients))
+        return self.worth.scaled(law.weights(law.mean(self.design @ model.fit.coefficients.T)))
+
+    @cached_property
+    def weight_covariance(self) -> Array:
+        """What the sandwich adds to the coefficients' covariance, as heavy rows are no more exact.
+
+        A row of weight w adds w times its information to the fit, but w^2 times to the variance.
+        """
+        fit, weights = self.model.fit, self.worth.weights
+        if weights is None:
+            return np.zeros(fit.covariance.shape)
+        excess = information(self.design, self._information() * (weights - 1)[:, None, None])
+        return fit.covariance @ excess @ fit.covariance / fit.scale
+
+    def _block(self, covariance: Array, index: int) -> Array:
+        shape = self.model.fit.coefficients.shape
+        flat = np.arange(len(covariance)).reshape(shape)[:, self.model.spans[index]].ravel()
+        return covariance[flat][:, flat]
+
+    def weight_effect(self, index: int) -> float:
+        """By how much the weights inflate a term's test statistic, on average; at least 1."""
+        if self.worth.weights is None:
+            return 1.0
+        fit = self.model.fit
+        own, added = (self._block(x, index) for x in (fit.covariance, self.weight_covariance))
+        df = max(float(fit.test_df[:, self.model.spans[index]].sum()), 1.0)
+        return max(1.0, 1 + float(np.linalg.lstsq(own, added)[0].trace()) / df)
 
     def term_pvalue(self, index: int) -> float:
         """The test that one term is zero, under the study design."""
@@ -158,13 +205,11 @@ class Growth:
     def wood_pvalue(self, index: int) -> float:
         """Wood's test, for known smoothness and independent rows; unpenalised, the t or F test."""
         model, span = self.model, self.model.spans[index]
-        fit, (outputs, width) = model.fit, model.fit.coefficients.shape
-        flat = np.arange(outputs * width).reshape(outputs, width)[:, span].ravel()
-        beta, covariance = fit.coefficients[:, span].ravel(), fit.covariance[flat][:, flat]
-        if model.family != "gaussian":  # the test measures the term where the data inform it
-            law = likelihood(model.family, outputs)
-            weights = law.weights(law.mean(self.design @ fit.coefficients.T))
-            sizes, axes = np.linalg.eigh(information(self.design[:, span], weights))
+        fit, beta = model.fit, model.fit.coefficients[:, span].ravel()
+        covariance = self._block(fit.covariance, index) * self.weight_effect(index)
+        if model.family != "gaussian" or self.worth.weights is not None:
+            # The test measures the term where the data inform it.
+            sizes, axes = np.linalg.eigh(information(self.design[:, span], self._information()))
             root = axes * np.sqrt(np.maximum(sizes, 1e-12))
             beta, covariance = beta @ root, root.T @ covariance @ root
         return wald_pvalue(beta, covariance, float(fit.test_df[:, span].sum()), model.residual_df)
@@ -180,15 +225,21 @@ class Growth:
         for part in added:
             parts.append(part)
             columns.append(part.columns)
-            factor = factor and factor.extended(part.columns)
-        penalty, previous, n = _penalty(parts), self.model.fit, len(self.y)
+            factor = factor and factor.extended(self.worth.rooted(part.columns))
+        penalty, previous, n = _penalty(parts, self.tied), self.model.fit, self.worth.count
         rho = np.full(penalty.owners.max(initial=-1) + 1, np.log(n) + start)
         # A term that went straight has no gradient left, so each fit restarts it within reach.
         rho[: len(previous.rho)] = np.minimum(previous.rho, np.log(n) + 3)
         tolerance = _FINAL if final else _SCREENING
         if factor is not None:
             fit = fit_gaussian(
-                factor, penalty, rho, reml=self.reml, tolerance=tolerance, inflation=self.inflation
+                factor,
+                penalty,
+                rho,
+                reml=self.reml,
+                tolerance=tolerance,
+                inflation=self.inflation,
+                count=n,
             )
         else:
             X, (outputs, known) = np.hstack(columns), previous.coefficients.shape
@@ -199,6 +250,7 @@ class Growth:
                 likelihood(self.model.family, outputs),
                 penalty,
                 (rho, guess, previous.scale),
+                worth=self.worth,
                 ridge=self.ridge,
                 reml=self.reml,
                 tolerance=tolerance,
@@ -240,5 +292,5 @@ def entry_pvalue(
         scale, residual_df = after.dispersion, large.residual_df
     elif large.family == "gamma":
         scale, residual_df = large.fit.scale, large.residual_df
-    drop = (small.fit.deviance - large.fit.deviance) / scale
+    drop = (small.fit.deviance - large.fit.deviance) / scale / after.weight_effect(-1)
     return max(floor, min(1.0, tried * float(tail_probability(drop, df, residual_df))))

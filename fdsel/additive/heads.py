@@ -21,6 +21,7 @@ from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.terms import SmoothTerm, Term
 from fdsel.prediction.transform import is_skewed
 from fdsel.study.design import StudyDesign
+from fdsel.study.worth import heavy_rows
 
 _TOLERANCE = 1e-4  # of the link; a Gaussian response has the deviation 1 there
 _FIRST_PIECES, _MOST_HALVINGS = 16, 6
@@ -97,14 +98,15 @@ def additive_head(
     figures = (fit.coefficients, covariance, scale, model.residual_df, model.center, model.unit)
     head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
-        return weighted(head, class_weight, growth.y), None
+        return weighted(head, class_weight, growth.y, growth.worth.weights), None
     if model.known_scale:
         return head, own
-    if model.family == "gaussian" and growth.y.min() >= 0 and is_skewed(growth.y):
+    y = growth.y[heavy_rows(design.weights, design.ranks)]
+    if model.family == "gaussian" and y.min() >= 0 and is_skewed(y):
         head = replace(head, transform=replace(head.transform, floor=0.0))
     moves, variances = _held_out(growth, design)
     if covariance is not fit.covariance:  # a new sample's reach will come from the sound one
-        gram = growth.design.T @ growth.design
+        gram = growth.design.T @ growth.worth.scaled(growth.design)
         variances *= np.sum(covariance * gram) / np.sum(fit.covariance * gram)
     predicted = head.transform.inverse(growth.design @ fit.coefficients[0] + moves)
     return head, HeldOut(np.arange(len(moves)), predicted, variances)

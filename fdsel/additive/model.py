@@ -28,7 +28,7 @@ class AdditiveModel:
     family: str  # "gaussian", "poisson", "gamma" or "classes"
     parts: list[Built]
     fit: PenalizedFit
-    n_samples: int
+    count: float  # of the samples, or what they are worth under weights
     center: float = 0.0
     unit: float = 1.0
 
@@ -51,7 +51,7 @@ class AdditiveModel:
     @property
     def residual_df(self) -> float:
         """The degrees of freedom of the scale; infinite where it is known."""
-        return np.inf if self.known_scale else max(self.n_samples - self.edf, 1e-3)
+        return np.inf if self.known_scale else max(self.count - self.edf, 1e-3)
 
     @property
     def deviance(self) -> float:
@@ -62,13 +62,13 @@ class AdditiveModel:
     def gcv(self) -> float:
         """Generalised cross-validation, or UBRE where the scale is known."""
         if not self.known_scale:
-            return self.n_samples * self.deviance / self.residual_df**2
-        return (self.deviance + 2 * self.edf) / self.n_samples - 1
+            return self.count * self.deviance / self.residual_df**2
+        return (self.deviance + 2 * self.edf) / self.count - 1
 
     @property
     def bic(self) -> float:
         """Schwarz's criterion on the effective degrees of freedom, up to a constant."""
-        n, deviance = self.n_samples, self.fit.deviance
+        n, deviance = self.count, self.fit.deviance
         misfit = n * np.log(deviance) if self.family == "gaussian" else deviance
         return float(misfit + np.log(n) * self.edf)
 

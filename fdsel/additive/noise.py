@@ -15,6 +15,7 @@ from fdsel.additive.model import likelihood
 from fdsel.numerics.arrays import Array
 from fdsel.study.significance import needs_floor
 from fdsel.study.strata import Strata
+from fdsel.study.worth import Worth
 
 _NOTICEABLE = 1.0  # the gain in log likelihood at which the rows count as dependent
 
@@ -49,14 +50,15 @@ class Noise(NamedTuple):
     dependence: Dependence | None
 
 
-def _count_variance(residuals: Array, mean: Array) -> Array:
+def _count_variance(residuals: Array, mean: Array, worth: Worth) -> Array:
     """a + b mean, for Pearson residuals: it spans the quasi-Poisson and the negative binomial."""
     terms = np.column_stack([np.ones(len(mean)), mean / mean.mean()])
     variance = np.ones(len(mean))
     for _ in range(3):
-        variance = np.maximum(
-            terms @ nnls(terms / variance[:, None], residuals**2 / variance)[0], 1
+        fitted = nnls(
+            worth.rooted(terms / variance[:, None]), worth.rooted(residuals**2 / variance)
         )
+        variance = np.maximum(terms @ fitted[0], 1)
     return variance
 
 
@@ -72,7 +74,9 @@ def _dependence(growth: Growth, columns: Array, errors: Array) -> Dependence | N
     likelihoods = -(np.log(strata.variances) @ left + df * np.log(scales)) / 2
     if likelihoods[best := likelihoods.argmax()] - likelihoods[0] < _NOTICEABLE:
         return None
-    return Dependence(strata, strata.variances[best] * scales[best] / fit.scale)
+    return Dependence(
+        strata, strata.variances[best] * scales[best] / fit.scale * len(errors) / growth.worth.count
+    )
 
 
 def fit_noise(growth: Growth) -> Noise:
@@ -85,14 +89,17 @@ def fit_noise(growth: Growth) -> Noise:
         root = np.sqrt(law.weights(mean)[:, 0, 0] + 1e-12)
         residuals = law.score(growth.y, mean)[:, 0] / root
         if model.family == "poisson" and model.fit.scale > 1:
-            spare = max(1 - model.edf / len(root), 0.05)
-            excess = _count_variance(residuals / np.sqrt(spare), mean[:, 0]) / model.fit.scale
+            spare = max(1 - model.edf / model.count, 0.05)
+            excess = (
+                _count_variance(residuals / np.sqrt(spare), mean[:, 0], growth.worth)
+                / model.fit.scale
+            )
+    root, residuals = growth.worth.rooted(root), growth.worth.rooted(residuals)
     dependence = _dependence(growth, growth.design * root[:, None], residuals / np.sqrt(excess))
     return Noise(root, residuals, excess, dependence)
 
 
-def sound_covariance(growth: Growth) -> Array:
-    """Of the coefficients. Like the Bayesian one, it allows for the bias of smoothing."""
+def _design_covariance(growth: Growth) -> Array:
     fit = growth.model.fit
     overdispersed = growth.model.family == "poisson" and fit.scale > 1
     if len(fit.coefficients) > 1 or not (overdispersed or needs_floor(growth.study)):
@@ -104,6 +111,12 @@ def sound_covariance(growth: Growth) -> Array:
     inverse = fit.covariance / fit.scale
     bias = (inverse * (growth.inflation * growth.shrinkage + growth.ridge)) @ inverse
     return fit.scale * (inverse @ spread @ inverse + bias)
+
+
+def sound_covariance(growth: Growth) -> Array:
+    """Of the coefficients. Like the Bayesian one, it allows for the bias of smoothing."""
+    found = _design_covariance(growth)
+    return found if growth.worth.weights is None else found + growth.weight_covariance
 
 
 def design_effect(growth: Growth) -> float:

@@ -1,28 +1,18 @@
 """What the additive models on a table of covariates share."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
-from typing import NamedTuple
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
 from fdsel.additive.growth import Growth
 from fdsel.additive.heads import additive_head
-from fdsel.curves.covariates import (
-    Covariate,
-    has_names,
-    named_columns,
-    read_covariate,
-    same_length,
-)
+from fdsel.additive.table import TrainingTable
 from fdsel.curves.labels import near_matches
-from fdsel.curves.options import check_range
-from fdsel.curves.response import Response, check_samples
-from fdsel.curves.types import Data, Groups, Target, Values
+from fdsel.curves.types import Data, Values
 from fdsel.estimator.base import Estimator
 from fdsel.estimator.predictors import Regressor
-from fdsel.numerics.arrays import Array, standardize
-from fdsel.numerics.folds import duplicate_codes
+from fdsel.numerics.arrays import Array
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.effects import effect, effect_table
@@ -32,92 +22,6 @@ from fdsel.prediction.predict import standard_error
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.terms import CyclicTerm
-from fdsel.study.find import find_design
-from fdsel.study.labels import split_by
-from fdsel.study.rows import row_names
-from fdsel.study.samples import Samples, as_clusters, take_samples
-
-
-class TrainingTable(NamedTuple):
-    """`covariates` and `samples` are per sample; `scans` and `observed` have every row of X."""
-
-    covariates: list[Covariate]
-    samples: Samples[Array]
-    scans: list[Covariate]
-    observed: Response
-    names: tuple[Hashable, ...]
-    named: bool
-
-    @property
-    def response(self) -> Response:
-        """Per sample."""
-        return self.samples.response
-
-    def check_names(self, option: str, names: Collection[Hashable]) -> None:
-        """Refuse an option that names a column which is not there."""
-        if isinstance(names, str):
-            raise TypeError(f"{option} must be a list of column names: write [{names!r}].")
-        for name in names:
-            if name not in self.names:
-                hint = near_matches(name, self.names)
-                raise ValueError(f"{option} names {name!r}, which is not a column of X. {hint}")
-
-    def check_periods(self, periods: Mapping[Hashable, float]) -> None:
-        """Refuse a period that is not positive, or not of a number."""
-        self.check_names("periods", periods)
-        for column in (c.column for c in self.covariates if c.column.name in periods):
-            check_range(f"The period of {column.name!r}", periods[column.name], 1e-300)
-            if column.kind != "scalar":
-                raise ValueError(f"periods names {column.name!r}, which is not a numeric column.")
-
-
-def _as_numbers(covariate: Covariate) -> Array:
-    if covariate.column.kind == "factor":
-        return np.unique(covariate.values, return_inverse=True)[1][:, None].astype(np.float64)
-    return covariate.values.reshape(len(covariate.values), -1)
-
-
-def _table_samples(
-    X: Data, scans: list[Covariate], response: Response, groups: Groups, least: int, owner: str
-) -> Samples[Array]:
-    """Scans of one sample are averaged only where their other covariates agree."""
-    curves = [c.values for c in scans if c.column.kind == "curve"]
-    others = [_as_numbers(c) for c in scans if c.column.kind != "curve"]
-    values = curves[0] if curves else standardize(np.hstack(others))
-    design = find_design(values, response, groups, names=row_names(X, None))
-    if design.replicates is not None:
-        fixed = [_as_numbers(c) for c in scans if c.column.kind == "factor"]
-        if (
-            len(np.unique(split_by(design.samples, duplicate_codes(response.columns()))))
-            > design.n_samples
-        ):
-            fixed = others  # the references differ, and so the covariates may be the cause
-        finer = split_by(design.samples, duplicate_codes(np.hstack(fixed))) if fixed else None
-        if finer is not None and finer.max() + 1 > design.n_samples:
-            design = as_clusters(design, finer)
-    return take_samples(values, response, design, least, owner)
-
-
-def read_training_table(
-    X: Data,
-    y: Target,
-    groups: Groups,
-    read_response: Callable[[Target, int], Response],
-    min_samples: int,
-    owner: str,
-    skip: Collection[Hashable] = (),
-) -> TrainingTable:
-    """Validate mixed covariates and their response."""
-    table = named_columns(X)
-    scans = same_length(read_covariate(name, x) for name, x in table.items() if name not in skip)
-    if not scans:
-        raise ValueError("Every column of X is excluded. Leave at least one.")
-    n = len(scans[0].values)
-    check_samples(n, min_samples, owner)
-    observed = read_response(y, n)
-    samples = _table_samples(X, scans, observed, groups, min_samples, owner)
-    covariates = [covariate.per_group(samples.averaged) for covariate in scans]
-    return TrainingTable(covariates, samples, scans, observed, tuple(table), has_names(X))
 
 
 def table_recipe(
@@ -128,7 +32,9 @@ def table_recipe(
     for k in used:
         column, values = table.scans[k].column, table.scans[k].values
         levels = np.unique(table.covariates[k].values) if column.kind == "factor" else None
-        items.append(Input(column.name, column.kind, column.layout, levels))
+        items.append(
+            Input(column.name, column.kind, column.layout, levels, filling=table.fillings[k])
+        )
         if levels is not None:
             values = np.searchsorted(levels, values).astype(np.float64)
         inputs.append(values.reshape(len(values), -1))

@@ -24,7 +24,7 @@ class Response:
     values: Array
     classes: Array | None = None
 
-    def take(self, rows: Array) -> "Response":
+    def take(self, rows: Array | slice) -> "Response":
         """The response of some rows."""
         return Response(self.values[rows], self.classes)
 
@@ -191,7 +191,9 @@ def group_means(values: Any, groups: Array, counted: Array | None = None) -> Any
     return _averaged(mean, values)
 
 
-def average_groups(values: Any, response: Response, groups: Array | None) -> tuple[Any, Response]:
+def average_groups(
+    values: Any, response: Response, groups: Array | None, weights: Array | None = None
+) -> tuple[Any, Response]:
     """One row per group, since replicates are not independent samples.
 
     A group that spans several classes is represented by the rows of its commonest.
@@ -199,10 +201,10 @@ def average_groups(values: Any, response: Response, groups: Array | None) -> tup
     if groups is None:
         return values, response
     if response.classes is None:
-        y, typical = group_means(response.values, groups), None
+        y, typical = group_means(response.values, groups, weights), weights
     else:
-        y = group_means(response.columns(), groups).argmax(axis=1)
-        typical = response.values == y[groups]
+        y = group_means(response.columns(), groups, weights).argmax(axis=1)
+        typical = (response.values == y[groups]) * (1.0 if weights is None else weights)
     if not np.all(varies(y)):
         raise ValueError(
             "y is constant once the scans of each sample are averaged. Check that rows with the "

@@ -102,22 +102,24 @@ class CurveEstimator(Estimator):
 
 
 class CurveTransformer(TransformerMixin, CurveEstimator):
-    """Turns curves into curves on the same axis. A subclass gives the `_step`."""
+    """Turns curves into curves on the same axis. A subclass gives the `_step`, or a `fit`."""
 
     _supervised = False
-    _needs_values = False
 
-    def _step(self, layout: Layout, values: Array | None) -> Step:
+    def _step(self, layout: Layout) -> Step:
         raise NotImplementedError
 
     def fit(self, X: CurvesLike, y: "Target | None" = None, groups: Groups = None) -> Self:
         """Fit to the axis of X. `y` and `groups` are ignored."""
-        if is_mapped(X) and not self._needs_values:
+        if is_mapped(X):
             layout, values = read_layout(X, self.argvals), None
         else:
             curves = self._training_curves(X)
             layout, values = curves.layout, curves.values
-        made = Features(0, (self._step(layout, values),), curves=True)
+        return self._adopt_step(self._step(layout), layout, values)
+
+    def _adopt_step(self, step: Step, layout: Layout, values: Array | None) -> Self:
+        made = Features(0, (step,), curves=True)
         adopt(self, transformer_recipe(Inputs.of_curves(layout), values, made))
         return self
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import sklearn.pipeline
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
@@ -17,17 +18,18 @@ from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.predictors import Equation
 from fdsel.estimator.refits import with_refitted_intervals
 from fdsel.estimator.routing import fit_with_groups
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction import predict
 from fdsel.prediction.compose import flatten
-from fdsel.prediction.limits import watch_curves
+from fdsel.prediction.finish import watch_heavy
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.several import side_by_side
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import study_design
+from fdsel.study.weights import drop_weightless, weigh, weighed_curves
 
 
 def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
@@ -95,6 +97,11 @@ def _learns_from_y(step: BaseEstimator) -> bool:
     return getattr(step, "_supervised", False) or getattr(step, "basis", None) == "pls"
 
 
+def _passed(params: dict[str, Any], name: str) -> Any:
+    """What was passed under `name` to the pipeline, or to one of its steps."""
+    return next((x for key, x in params.items() if key.endswith(name)), None)
+
+
 def _final_has(method: str) -> Any:
     def check(pipeline: "Pipeline") -> bool:
         last = [*leaves(pipeline)][-1]
@@ -142,30 +149,54 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             return groups
         return study_design(X, pd.Categorical(np.ravel(y)) if is_classifier(self) else y, groups)
 
-    def _fit_steps(self, X: Data, y: "Target | None", design: Labels) -> None:
+    def _fit_steps(
+        self, X: Data, y: "Target | None", design: Labels, weights: Array | None
+    ) -> None:
         plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
-        self.steps = fit_with_groups(plain, X, y, design).steps
+        self.steps = fit_with_groups(plain, X, y, design, weights).steps
 
-    def fit(self, X: Data, y: "Target | None" = None, **params: Any) -> Self:
+    def _weighed(
+        self, X: Data, y: "Target | None", groups: Labels, sample_weight: ArrayLike | None
+    ) -> tuple[Data, "Target | None", Labels, Array | None]:
+        """The rows of any weight and their design; and the weights, where no design holds them."""
+        if y is None and sample_weight is not None:
+            X, _, weights = weighed_curves(X, None, None, sample_weight)
+            return X, None, None, None if weights is None else weights / weights.mean()
+        (X, y, groups, _), weights = drop_weightless(X, y, groups, sample_weight)
+        if weights is not None and (varies(weights) or isinstance(groups, StudyDesign)):
+            groups = weigh(X, y, groups, weights, classes=is_classifier(self)).groups
+        return X, y, self._design(X, y, groups), None
+
+    def fit(
+        self,
+        X: Data,
+        y: "Target | None" = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
         """Fit each step, then join them and learn the checks of the raw spectra.
 
-        `groups` reaches every step that takes it, with metadata routing on or off.
+        `groups` and `sample_weight` reach every step that takes them, with metadata routing on or
+        off.
         """
-        design = None
         if params.keys() <= {"groups"}:
-            self._fit_steps(X, y, design := self._design(X, y, params.get("groups")))
+            X, y, design, weights = self._weighed(X, y, params.get("groups"), sample_weight)
+            self._fit_steps(X, y, design, weights)
         else:
+            params |= {} if sample_weight is None else {"sample_weight": sample_weight}
             super().fit(X, y, **params)
+            given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
+            X, y, design, _ = weigh(X, y, given, sample_weight, classes=is_classifier(self))
         self.remember(None)
         names = [str(name) for name in getattr(y, "columns", ())]
         if (found := flattened(self, names)) is None:
             return self
         inputs = read_inputs(found.recipe, prepared := found.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):
-            given = next((x for key, x in params.items() if key.endswith("groups")), None)
-            design = study_design(prepared, np.asarray(y), given)
+            design = study_design(prepared, np.asarray(y), design)
         with single_blas():
-            recipe = watch_curves(found.recipe, inputs, design)
+            recipe = watch_heavy(found.recipe, inputs, design)
         if recipe.numbers and any(map(_learns_from_y, [*leaves(self)][:-1])):
             recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
         self.remember(Flattened(found.before, recipe))

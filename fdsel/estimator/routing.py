@@ -1,18 +1,23 @@
 """Handing the study design to estimators, however deeply they are wrapped."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from copy import deepcopy
+from inspect import signature
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from fdsel.curves.response import any_response, class_response
+from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split, StudyDesign
 from fdsel.study.find import Labels, find_design
 from fdsel.study.rows import Predictors
@@ -62,7 +67,7 @@ class DesignFolds(BaseCrossValidator):
 
 
 def _takes_groups(step: BaseEstimator) -> bool:
-    return hasattr(step, "fit") and has_fit_parameter(step, "groups")
+    return _takes(step, "groups")
 
 
 def _is_search(step: BaseEstimator) -> bool:
@@ -86,39 +91,91 @@ def _spare_swapped_steps(search: BaseEstimator) -> None:
                 _request_groups(template.get(name), False)
 
 
-def _prefixed_names(step: BaseEstimator) -> list[str]:
-    """The names under which `step.fit` takes groups without metadata routing."""
+def _takes(step: object, name: str) -> bool:
+    return hasattr(step, "fit") and has_fit_parameter(step, name)
+
+
+def _weighted_scorer(scoring: Any) -> object:
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, Mapping):
+        return {name: _weighted_scorer(one) for name, one in scoring.items()}
+    scorer: Any = get_scorer(scoring) if isinstance(scoring, str) else scoring
+    if hasattr(scorer, "set_score_request"):
+        return deepcopy(scorer).set_score_request(sample_weight=True)
+    return scorer
+
+
+def _request_weights(model: BaseEstimator) -> None:
+    """For every fit and score that takes them, unless its owner has declined them."""
+    for step in nested_estimators(model):
+        routing = None
+        with suppress(NotImplementedError):
+            routing = get_routing_for_object(step)
+        for method in ("fit", "score"):
+            asked = getattr(getattr(routing, method, None), "requests", {}).get("sample_weight")
+            setter = getattr(step, f"set_{method}_request", None)
+            if asked is None and setter and "sample_weight" in signature(setter).parameters:
+                setter(sample_weight=True)
+        if getattr(step, "scoring", None) is not None:
+            step.set_params(scoring=_weighted_scorer(step.scoring))
+
+
+def _check_weighable(model: BaseEstimator) -> None:
+    """A predictor that ignored the weights would pass for a weighted one."""
+    if isinstance(model, Pipeline):
+        return _check_weighable(model.steps[-1][1])
+    takers = (step for step in nested_estimators(model) if _takes(step, "sample_weight"))
+    if hasattr(model, "predict") and next(takers, None) is None:
+        raise TypeError(
+            f"{type(model).__name__} takes no sample_weight. Use a model that does, or give no "
+            "weights but 0 and 1."
+        )
+
+
+def _prefixed_names(step: BaseEstimator, key: str) -> list[str]:
+    """The names under which `step.fit` takes `key` without metadata routing."""
     if isinstance(step, Pipeline):
-        return [f"{name}__{key}" for name, inner in step.steps for key in _prefixed_names(inner)]
-    return ["groups"] if _is_search(step) or _takes_groups(step) else []
+        return [f"{name}__{x}" for name, inner in step.steps for x in _prefixed_names(inner, key)]
+    return [key] if _is_search(step) or _takes(step, key) else []
 
 
 def fit_with_groups(
-    model: BaseEstimator, X: Predictors, y: ArrayLike | None, groups: Labels
+    model: BaseEstimator,
+    X: Predictors,
+    y: ArrayLike | None,
+    groups: Labels,
+    weights: Array | None = None,
 ) -> BaseEstimator:
     """Fit, with `groups` reaching every step that takes them. Searches get folds to match.
 
     Metadata routing is switched on for the fit, since without it a search keeps `groups` from its
-    estimator.
+    estimator. A design's weights, or else these `weights`, reach every step as `sample_weight`.
     """
-    if groups is None:
-        return model.fit(X, y)
-    if _takes_groups(model):
-        return model.fit(X, y, groups=groups)
-    plain = isinstance(groups, StudyDesign) and groups.independent and groups.replicates is None
+    plain = groups is None
+    if isinstance(groups, StudyDesign):
+        plain = groups.independent and groups.replicates is None
+        weights = None if groups.weights is None else groups.row_weights
+    given = {k: x for k, x in {"groups": groups, "sample_weight": weights}.items() if x is not None}
+    if not given or _takes_groups(model):
+        return model.fit(X, y, **{key: x for key, x in given.items() if _takes(model, key)})
     with config_context(enable_metadata_routing=True):
         _request_groups(model, True)
+        if weights is not None:
+            _check_weighable(model)
+            _request_weights(model)
         for search in filter(_is_search, nested_estimators(model)):
             _spare_swapped_steps(search)
             if isinstance(search.cv, int | None) and not plain:
                 search.set_params(cv=DesignFolds(search.cv or 5, is_classifier(search)))
         try:
-            routed = bool(get_routing_for_object(model).consumes("fit", ["groups"]))
+            routed = get_routing_for_object(model).consumes("fit", list(given))
         except NotImplementedError:  # a step, such as AdaBoost, refuses routing altogether
             routed = None
         if routed:
-            return model.fit(X, y, groups=groups)
+            return model.fit(X, y, **{key: given[key] for key in routed})
     if routed is None:
         with config_context(enable_metadata_routing=False):
-            return model.fit(X, y, **dict.fromkeys(_prefixed_names(model), groups))
+            named = {name: x for key, x in given.items() for name in _prefixed_names(model, key)}
+            return model.fit(X, y, **named)
     return model.fit(X, y)

@@ -28,7 +28,7 @@ def curve_evidence(growth: Growth, index: int, components: Scores) -> CurveEvide
 
     The other terms stay free under their penalties, so their uncertainty enters the band.
     """
-    model, noise, n = growth.model, fit_noise(growth), len(growth.y)
+    model, noise, n = growth.model, fit_noise(growth), growth.worth.count
     others = np.delete(np.arange(growth.design.shape[1]), model.spans[index])
     working = growth.design @ model.fit.coefficients[0] + noise.residuals / noise.root
     size = np.abs(components.values).max(axis=0)
@@ -41,7 +41,7 @@ def curve_evidence(growth: Growth, index: int, components: Scores) -> CurveEvide
     triangle = np.asarray(np.linalg.qr(np.vstack([table, priors]), mode="r"))
     triangle = triangle[len(others) :, len(others) :]
     projections = triangle[:-1, :-1] @ (components.analysis * size).T
-    df = None if model.known_scale else float(n - np.sum(shrinkage == 0))
+    df = None if model.known_scale else max(float(n - np.sum(shrinkage == 0)), 1.0)
     rest = max(triangle[-1, -1] ** 2, 1e-24)
     return CurveEvidence(Evidence(projections, triangle[:-1, -1], rest, df), model.unit)
 

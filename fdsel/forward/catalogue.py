@@ -17,6 +17,7 @@ from fdsel.forward.screen import Screen
 from fdsel.numerics.arrays import Array, center_and_scale, standardize
 from fdsel.numerics.axis.bases import fixed_basis, pca_basis
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
+from fdsel.study.worth import Worth
 
 _SCALAR_BASIS, _HARMONICS = 8, 4
 _MOST_SHRUNK, _MOST_PCA, _MOST_PLS, _MOST_SMOOTHS = 30, 20, 6, 6
@@ -33,8 +34,11 @@ def _fixed_analysis(name: str, axis: bytes, size: int) -> Array:
 class Catalogue:
     """The forms of one covariate. Whatever does not depend on the model is built once."""
 
-    def __init__(self, covariate: Covariate, period: float | None) -> None:
-        self.covariate, self.period = covariate, period
+    def __init__(
+        self, covariate: Covariate, period: float | None, worth: Worth, heavy: Array | slice
+    ) -> None:
+        self.covariate, self.period, self.heavy = covariate, period, heavy
+        self.weights, self.count = worth.weights, int(worth.count)
 
     @cached_property
     def _simple_forms(self) -> list[Form]:
@@ -43,10 +47,10 @@ class Catalogue:
             return [Form("factor", factor_term(x))]
         if self.period is not None:
             harmonics = int(
-                np.clip(min(len(np.unique(x % self.period)) // 2, len(x) // 10), 1, _HARMONICS)
+                np.clip(min(len(np.unique(x % self.period)) // 2, self.count // 10), 1, _HARMONICS)
             )
             return [Form("cyclic", cyclic_term(x, self.period, harmonics))]
-        smooth = smooth_term(x, min(_SCALAR_BASIS, len(x) // 5))
+        smooth = smooth_term(x, min(_SCALAR_BASIS, self.count // 5))
         curved = [Form("smooth", smooth)] if smooth.columns.shape[1] > 1 else []
         return [Form("linear", linear_term(x)), *curved]
 
@@ -54,21 +58,23 @@ class Catalogue:
     def components(self) -> Scores:
         """The principal components of a curve, or of a block's standardised columns."""
         x = self.covariate.values
-        p, most = x.shape[1], max(1, min(_MOST_SHRUNK, len(x) // 3))
+        p, most = x.shape[1], max(1, min(_MOST_SHRUNK, self.count // 3))
         if self.covariate.column.kind == "curve":
-            basis = pca_basis(x, coordinate_weights(self.covariate), most)
+            basis = pca_basis(x, coordinate_weights(self.covariate), most, self.weights)
             center, analysis = basis.center, basis.analysis
         else:
-            center, scale = center_and_scale(x)
-            analysis = pca_basis(x / scale, np.ones(p), most).analysis / scale[:, None]
+            center, scale = center_and_scale(x[self.heavy])
+            analysis = (
+                pca_basis(x / scale, np.ones(p), most, self.weights).analysis / scale[:, None]
+            )
         return Scores("pca", (x - center) @ analysis, center, analysis)
 
     @cached_property
     def _bases(self) -> list[Scores]:
         """The leading principal components, then the fixed bases."""
         x, layout, pca = self.covariate.values, self.covariate.column.layout, self.components
-        (n, p), found = x.shape, []
-        most = max(1, min(_MOST_PCA, n // 5))
+        p, found = x.shape[1], []
+        most = max(1, min(_MOST_PCA, self.count // 5))
         if self.covariate.column.kind == "curve" and layout is not None:
             for name, sizes in _FIXED_SIZES.items():
                 usable = [size for size in sizes if size <= min(most, p // 2)]
@@ -86,7 +92,7 @@ class Catalogue:
         column = self.covariate.column
         if column.kind != "curve" or column.layout is None:
             return None
-        return Points(self.covariate.values, column.layout.axis)
+        return Points(self.covariate.values, column.layout.axis, self.heavy)
 
     def _pls(self, pca: Scores, screen: Screen) -> list[Scores]:
         """PLS on what the model leaves of the response, within the principal components."""

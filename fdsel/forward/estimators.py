@@ -5,15 +5,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
 from fdsel.additive.dispersion import FAMILIES
 from fdsel.additive.growth import Growth
-from fdsel.additive.predictor import (
-    TableRegressor,
-    TrainingTable,
-    read_training_table,
-    table_recipe,
-)
+from fdsel.additive.predictor import TableRegressor, table_recipe
+from fdsel.additive.table import TrainingTable, read_training_table
+from fdsel.curves.convert import take_rows
 from fdsel.curves.options import check_choice, check_count, check_level
 from fdsel.curves.response import Response, class_response, numeric_response
 from fdsel.curves.types import Data, Groups, Target
@@ -28,6 +27,7 @@ from fdsel.prediction.reading import read_inputs
 from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import warn_nothing_found
 from fdsel.study.significance import needs_floor
+from fdsel.study.worth import Worth
 
 MIN_SAMPLES = 8
 _FEW_SAMPLES = 100
@@ -35,7 +35,8 @@ _FEW_SAMPLES = 100
 
 def _flattered(design: StudyDesign) -> bool:
     """Whether the choice of forms fits the samples so closely that it must be held out too."""
-    return needs_floor(design) or design.n_samples < _FEW_SAMPLES
+    share = Worth.of(design.weights, len(design)).count / len(design)
+    return needs_floor(design) or design.n_samples * share < _FEW_SAMPLES
 
 
 class _Forward(ForwardFindings):
@@ -56,18 +57,21 @@ class _Forward(ForwardFindings):
         self.max_covariates = max_covariates
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True  # in scalars and factors
+        return tags
+
     def _fit(
         self,
-        X: Data,
-        y: Target,
-        groups: Groups,
+        given: tuple[Data, Target, Groups, ArrayLike | None],
         read: Callable[[Target, int], Response],
         family: str,
     ) -> Self:
         check_level("alpha", self.alpha)
         check_count("max_covariates", self.max_covariates, max(1, len(self.force)), optional=True)
         owner = type(self).__name__
-        table = read_training_table(X, y, groups, read, MIN_SAMPLES, owner, list(self.exclude))
+        table = read_training_table(given, read, MIN_SAMPLES, owner, list(self.exclude), holes=True)
         table.check_names("force", self.force)
         table.check_names("exclude", self.exclude)
         table.check_periods(self.periods or {})
@@ -86,8 +90,9 @@ class _Forward(ForwardFindings):
                 table.samples.scans,
             )
             if family != "classes" and search.chosen and _flattered(design):
-                inputs, observed = read_inputs(recipe, X, owner).tables(), table.observed.values
-                rows = X if hasattr(X, "__getitem__") else np.asarray(X)
+                X = given[0] if hasattr(given[0], "__getitem__") else np.asarray(given[0])
+                rows = take_rows(X, table.rows)
+                inputs, observed = read_inputs(recipe, rows, owner).tables(), table.observed.values
                 recipe = with_refitted_intervals(recipe, inputs, self, rows, observed, design)
             adopt(self, recipe)
             self._keep_findings(search, table)
@@ -105,7 +110,7 @@ class _Forward(ForwardFindings):
         self.steps_, self.terms_ = search.steps(), search.terms()
         self.selected_ = [names[k] for k in search.chosen]
         self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
-        self.n_samples_, self.design_ = model.n_samples, table.samples.scans.describe()
+        self.n_samples_, self.design_ = len(search.growth.y), table.samples.scans.describe()
         self.edf_, self.deviance_explained_ = model.edf, search.explained(search.growth)
         self.dispersion_ = model.fit.scale if model.family in ("poisson", "gamma") else None
         self._evidence = search.evidence()
@@ -116,7 +121,8 @@ class ForwardRegressor(TableRegressor, _Forward):
     """Forward selection of an additive model over curves, scalars, blocks, factors and angles.
 
     At each step the candidate most dependent on the residuals is tried in its best form, and it
-    stays if the model improves. X is a DataFrame, a dict or an `xarray.Dataset`.
+    stays if the model improves. X is a DataFrame, a dict or an `xarray.Dataset`. A missing
+    scalar gets its median, and a missing label the commonest level.
 
     Args:
         family: "gaussian"; or with a log link, "poisson" for counts or "gamma" for amounts.
@@ -168,10 +174,12 @@ class ForwardRegressor(TableRegressor, _Forward):
         )
         self.family = family
 
-    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self, X: Data, y: Target, groups: Groups = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
         check_choice("family", self.family, FAMILIES)
-        return self._fit(X, y, groups, numeric_response, self.family)
+        return self._fit((X, y, groups, sample_weight), numeric_response, self.family)
 
 
 class ForwardClassifier(Classifier, _Forward):
@@ -202,6 +210,8 @@ class ForwardClassifier(Classifier, _Forward):
         )
         self.class_weight = class_weight
 
-    def fit(self, X: Data, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self, X: Data, y: Target, groups: Groups = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
-        return self._fit(X, y, groups, class_response, "classes")
+        return self._fit((X, y, groups, sample_weight), class_response, "classes")

@@ -20,13 +20,16 @@ _MOST_VALUES, _FEWEST_ROWS = 100_000, 500  # of the curves, for finding the peak
 class Points:
     """The points of one curve."""
 
-    def __init__(self, values: Array, axis: Array) -> None:
+    def __init__(self, values: Array, axis: Array, heavy: Array | slice) -> None:
+        """The peaks are found on the `heavy` rows."""
         self.values, self.stretches = values, segments(axis)
+        self.heavy = np.arange(len(values))[heavy]
 
     @cached_property
     def _sorted(self) -> tuple[Array, dcov.SortedColumns]:
-        n, p = self.values.shape
-        order = np.argsort(self.values[:, p // 2], kind="stable")  # whatever the order of the rows
+        n, p = len(self.heavy), self.values.shape[1]
+        # By rank, whatever the order of the rows.
+        order = self.heavy[np.argsort(self.values[self.heavy, p // 2], kind="stable")]
         rows = order[spread_rows(n, max(_FEWEST_ROWS, _MOST_VALUES // p))]
         return rows, dcov.SortedColumns(self.values[rows])
 

@@ -27,7 +27,7 @@ class Proposal:
 
 def _cost(form: Form, growth: Growth, scale: float) -> float:
     """BIC, with the price of the search behind the form. All forms share a likelihood's `scale`."""
-    model, n = growth.model, len(growth.y)
+    model, n = growth.model, growth.worth.count
     misfit = model.fit.deviance / scale
     if model.family == "gaussian":
         misfit = n * np.log(model.fit.deviance)

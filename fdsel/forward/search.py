@@ -18,7 +18,9 @@ from fdsel.forward.proposal import Proposal, propose
 from fdsel.forward.screen import Screen
 from fdsel.numerics.arrays import Array, blocks, standardize
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
+from fdsel.study.design import StudyDesign
 from fdsel.study.significance import counted_samples
+from fdsel.study.worth import heavy_part
 
 _PARTIAL_SHARE = 0.4  # of alpha; the first screen is conservative, and spends about the rest
 _STEP_COLUMNS = [
@@ -39,7 +41,13 @@ class Search:
     ) -> None:
         self.covariates, self.periods, self.alpha = covariates, periods, alpha
         self.null = self.growth = null
-        self.catalogues = [Catalogue(c, periods.get(c.column.name)) for c in covariates]
+        # Distance correlation takes no weights.
+        self.heavy: Array | slice
+        self.among: StudyDesign | None
+        self.heavy, self.among = heavy_part(null.study) if null.study else (slice(None), None)
+        self.catalogues = [
+            Catalogue(c, periods.get(c.column.name), null.worth, self.heavy) for c in covariates
+        ]
         self.chosen: dict[int, Form] = {}
         self.path: list[np.ndarray] = []
         self.rows: list[dict[str, Any]] = [
@@ -112,7 +120,7 @@ class Search:
     def run(self, forced: Sequence[int], most: int | None, n_jobs: int | None) -> None:
         """Select."""
         n, open_ = (
-            counted_samples(self.null.study, len(self.null.y)),
+            counted_samples(self.among, len(self.null.y[self.heavy])),
             np.ones(len(self.covariates), bool),
         )
         for k, reason in unusable(self.covariates).items():
@@ -120,11 +128,12 @@ class Search:
                 name = self.rows[k]["covariate"]
                 raise ValueError(f"{name!r} cannot be forced in: {reason}. Take it out of force.")
             self.rows[k]["reason"], open_[k] = reason, k in forced
-        candidates, waiting = Candidates(self.covariates, self.periods, n_jobs), list(forced)
+        screened = [replace(c, values=c.values[self.heavy]) for c in self.covariates]
+        candidates, waiting = Candidates(screened, self.periods, n_jobs), list(forced)
         changed, verdict = True, "independent of the residuals"
         while open_.any():
             if changed:
-                dcor = candidates.dcor(self.growth.residuals(), open_)
+                dcor = candidates.dcor(self.growth.residuals()[self.heavy], open_)
                 rivals = int(open_.sum())
                 pvalues = np.minimum(1.0, rivals * pointwise_pvalue(dcor, n))
                 self.path.append(dcor)
@@ -158,7 +167,7 @@ class Search:
         rows = []
         for index, (k, form) in enumerate(self.chosen.items()):
             part = growth.columns[index + 1] @ model.fit.coefficients[:, model.spans[index]].T
-            effect = model.unit * float(np.sqrt(part.var(axis=0).mean()))
+            effect = model.unit * float(np.sqrt(part[self.heavy].var(axis=0).mean()))
             row = (self.rows[k]["covariate"], self.rows[k]["kind"], form.shape, form.basis)
             rows.append((*row, form.size, model.term_edf(index), effect))
         return pd.DataFrame(

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from fdsel.additive.heads import additive_head
@@ -19,7 +19,7 @@ from fdsel.numerics.threads import single_blas
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.finish import Training
 from fdsel.prediction.steps import Take
-from fdsel.study.samples import curve_samples
+from fdsel.study.samples import weighted_samples
 
 
 class LMDCClassifier(Classifier, StepwiseModel):
@@ -91,25 +91,29 @@ class LMDCClassifier(Classifier, StepwiseModel):
         tags.classifier_tags.poor_score = True  # of two unrelated columns only one can be a peak
         return tags
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: Target,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""
         self._check_model(("auto", "lm", "gam"))
-        curves = self._training_curves(X, MIN_SAMPLES)
-        rows = curves.values
-        observed = class_response(y, len(rows))
-        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
-        values, response, codes = samples.values, samples.response, samples.averaged
-        peaks, classes = (
-            find_peaks(samples, curves.axis, self),
-            np.asarray(observed.classes),
+        given, owner = (X, y, groups, sample_weight), type(self).__name__
+        curves, observed, samples = weighted_samples(
+            self._training_curves, class_response, given, MIN_SAMPLES, owner
         )
+        rows, heavy = curves.values, samples.heavy(MIN_SAMPLES)
+        values, codes = samples.values, samples.averaged
+        peaks = find_peaks(heavy, curves.axis, self)
         kind, points = self.model if len(peaks.positions) else "lm", values[:, peaks.positions]
         training = Training([rows], observed.values, samples.scans)
         with single_blas():
             if not isinstance(kind, str):
                 self.model_type_, self.edf_ = type(kind).__name__, None
-                self._keep(peaks, all_kept(points.shape[1]), points, response)
-                head = foreign.class_head(kind, rows[:, self.positions_], observed.values, classes)
+                self._keep(peaks, all_kept(points.shape[1]), points, samples)
+                head = foreign.class_head(kind, rows[:, self.positions_], observed, samples.scans)
                 self._finish(curves, (Take(self.positions_),), head, None, training)
                 return self
             walks = {
@@ -118,10 +122,12 @@ class LMDCClassifier(Classifier, StepwiseModel):
             }
             self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
             growth, steps = walks[self.model_type_]
-            self._keep(peaks, steps, points, response)
+            self._keep(peaks, steps, points, samples)
             if codes is not None:
                 build = term_builder(self.model_type_ == "gam", self.n_basis)
-                growth = refit(growth, rows[:, self.positions_], observed, build)
+                growth = refit(
+                    growth, rows[:, self.positions_], observed, build, samples.scans.weights
+                )
             self.edf_ = growth.model.edf
             fitted = additive_head(growth, observed, samples.scans, self.class_weight)
         self._finish(curves, (Take(self.positions_),), *fitted, training)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from fdsel.curves.extras import import_extra
 from fdsel.curves.response import Response
@@ -14,6 +15,7 @@ from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, NumberHead
 from fdsel.prediction.transform import Transform, is_skewed
 from fdsel.study.design import StudyDesign
+from fdsel.study.worth import heavy_rows
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,29 @@ class ForeignFunction:
         if not self.classes:
             return np.reshape(self.estimator.predict(scaled), (-1, 1))
         if hasattr(self.estimator, "predict_proba"):
-            return np.asarray(self.estimator.predict_proba(scaled))
+            found = np.zeros((len(X), self.classes))  # it may never have seen a very light class
+            known = getattr(self.estimator, "classes_", slice(None))
+            found[:, known] = self.estimator.predict_proba(scaled)
+            return found
         return one_hot(self.estimator.predict(scaled), self.classes)
 
 
-def class_head(estimator: Model, points: Array, codes: Array, classes: Array) -> ClassHead:
+def _fitted(estimator: Model, X: Array, y: Array, design: StudyDesign) -> Model:
+    """Under the design's weights; one that takes none is fitted on the heavy rows."""
+    for name in ("sample_weight", "weights") if design.weights is not None else ():
+        if has_fit_parameter(estimator, name):
+            return estimator.fit(X, y, **{name: design.row_weights})
+    rows = heavy_rows(design.weights, design.ranks)
+    return estimator.fit(X[rows], y[rows])
+
+
+def class_head(
+    estimator: Model, points: Array, response: Response, design: StudyDesign
+) -> ClassHead:
     """Fit a copy of a scikit-learn classifier."""
     center, scale = center_and_scale(points)
-    fitted = clone(estimator).fit((points - center) / scale, codes)
+    fitted = _fitted(clone(estimator), (points - center) / scale, response.values, design)
+    classes = np.asarray(response.classes)
     function = ForeignFunction(fitted, center, scale, len(classes))
     return ClassHead(function, points.shape[1], classes, None)
 
@@ -59,14 +76,15 @@ def number_head(
     if isinstance(estimator, str):
         pygam = import_extra("pygam", "pygam")
         shape = {"n_splines": 8, "constraints": [constraints] * points.shape[1]}
-        final = pygam.LinearGAM(**shape).gridsearch(scaled, y, progress=False)
+        final = pygam.LinearGAM(**shape).gridsearch(scaled, y, design.weights, progress=False)
         fresh = partial(pygam.LinearGAM, lam=final.lam, **shape)
     else:
         fresh = partial(clone, estimator)
-        final = fresh().fit(scaled, y)
+        final = _fitted(fresh(), scaled, y, design)
     predicted = np.empty(len(y))
     for train, held in design.splits(y, 5, np.random.default_rng(0)):
-        predicted[held] = np.ravel(fresh().fit(scaled[train], y[train]).predict(scaled[held]))
+        fitted = _fitted(fresh(), scaled[train], y[train], design.take(train))
+        predicted[held] = np.ravel(fitted.predict(scaled[held]))
     back = Transform(floor=0.0 if y.min() >= 0 and is_skewed(y) else None)
     head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], back)
     return head, HeldOut(np.arange(len(y)), predicted)

@@ -4,6 +4,7 @@ from copy import copy
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdsel.additive.heads import additive_head, gaussian_function
 from fdsel.curves.ranges import Ranges, allowed_points
@@ -23,7 +24,7 @@ from fdsel.prediction.finish import Training
 from fdsel.prediction.heads import Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.steps import Take
-from fdsel.study.samples import Samples, curve_samples
+from fdsel.study.samples import Samples, weighted_samples
 
 # Below so many samples, plus so many per column tried, a final model's own errors flatter it.
 _FEW_ROWS, _ROWS_PER_COLUMN = 50, 3
@@ -96,27 +97,34 @@ class LMDCRegressor(Regressor, StepwiseModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: Target,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""
         self._check_model(("auto", "lm", "gam", "pygam"))
         if self.constraints is not None and self.model != "pygam":
             raise ValueError("constraints need model='pygam'.")
-        curves = self._training_curves(X, MIN_SAMPLES)
-        rows = curves.values
-        observed = numeric_response(y, len(rows))
-        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
-        values, response, codes = samples.values, samples.response, samples.averaged
-        peaks = find_peaks(samples, curves.axis, self)
+        given, owner = (X, y, groups, sample_weight), type(self).__name__
+        curves, observed, samples = weighted_samples(
+            self._training_curves, numeric_response, given, MIN_SAMPLES, owner
+        )
+        rows, heavy = curves.values, samples.heavy(MIN_SAMPLES)
+        values, codes = samples.values, samples.averaged
+        peaks = find_peaks(heavy, curves.axis, self)
         found = peaks.positions
         kind = self.model if len(found) else "lm"
         self.linearity_: LinearityResult | None = None
         if kind == "auto":
             allowed = allowed_points(curves.axis, self.exclude)
             self.linearity_ = linearity_test(
-                values if allowed.all() else values[:, allowed],
-                response.values,
+                heavy.values if allowed.all() else heavy.values[:, allowed],
+                heavy.response.values,
                 argvals=curves.axis[allowed],
-                groups=samples.design,
+                groups=heavy.design,
                 n_bootstrap=self.n_bootstrap,
                 random_state=self.random_state,
                 n_jobs=self.n_jobs,
@@ -127,7 +135,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
         with single_blas():
             if isinstance(kind, str):
                 growth, steps = self._walk(points, samples, kind != "lm", reml=False)
-            self._keep(peaks, steps, points, response)
+            self._keep(peaks, steps, points, samples)
             points, self.edf_, scans = rows[:, self.positions_], None, samples.scans
             head: Head
             errors: HeldOut | Interval | None
@@ -136,13 +144,13 @@ class LMDCRegressor(Regressor, StepwiseModel):
             else:
                 if codes is not None:
                     build = term_builder(kind == "gam", self.n_basis)
-                    growth = refit(growth, points, observed, build)
+                    growth = refit(growth, points, observed, build, samples.scans.weights)
                 (head, errors), self.edf_ = additive_head(growth, observed, scans), growth.model.edf
                 tried = len(found) * (self.n_basis - 1 if kind == "gam" else 1)
                 if (
                     isinstance(errors, HeldOut)
                     and tried
-                    and len(values) < _FEW_ROWS + _ROWS_PER_COLUMN * tried
+                    and len(heavy.values) < _FEW_ROWS + _ROWS_PER_COLUMN * tried
                 ):
                     errors = errors._replace(predicted=self._reselect(curves, samples, len(found)))
         training = Training([rows], observed.values, scans)
@@ -157,11 +165,11 @@ class LMDCRegressor(Regressor, StepwiseModel):
         owners = np.arange(len(predicted)) if samples.averaged is None else samples.averaged
         for train, held in samples.design.splits(samples.response, 5, np.random.default_rng(0)):
             rows, part = np.isin(owners, held), samples.response.take(train)
-            predicted[rows] = part.values.mean()
+            design = samples.design.take(train)
+            predicted[rows] = np.average(part.values, weights=design.weights)
             if len(train) >= MIN_SAMPLES // 2 and varies(part.values):
-                design = samples.design.take(train)
                 fold = Samples(samples.values[train], part, design, design, None)
-                found = find_peaks(fold, curves.axis, options).positions
+                found = find_peaks(fold.heavy(MIN_SAMPLES), curves.axis, options).positions
                 growth, steps = self._walk(
                     fold.values[:, found], fold, self.model_type_ == "gam", reml=False
                 )

@@ -68,10 +68,14 @@ def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> G
 
 
 def refit(
-    like: Growth, points: Array, response: Response, build: Callable[[Array], Built]
+    like: Growth,
+    points: Array,
+    response: Response,
+    build: Callable[[Array], Built],
+    weights: Array | None,
 ) -> Growth:
     """The same kind of model on other rows."""
-    null = Growth.null(response, like.model.family, reml=like.reml)
+    null = Growth.null(response, like.model.family, reml=like.reml, weights=weights)
     return null.plus(map(build, np.ascontiguousarray(points.T)), final=True)
 
 

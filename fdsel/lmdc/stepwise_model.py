@@ -8,7 +8,6 @@ import pandas as pd
 from fdsel.additive.growth import Growth
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count
-from fdsel.curves.response import Response
 from fdsel.curves.types import CurvesLike, Model
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
@@ -45,13 +44,16 @@ class StepwiseModel(PointEstimator):
         build = term_builder(smooth, self.n_basis)
         return walk_points(null, points, build, self.alpha if self.stepwise else None)
 
-    def _keep(self, peaks: Peaks, steps: pd.DataFrame, points: Array, response: Response) -> None:
+    def _keep(
+        self, peaks: Peaks, steps: pd.DataFrame, points: Array, samples: Samples[Array]
+    ) -> None:
         found, self.peaks_, self.dcor_, self.threshold_ = peaks
         self.steps_ = pd.concat([self.peaks_, steps], axis=1)
         kept = steps["kept"].to_numpy()
         self.positions_ = found[kept]
         small = self.model_type_ == "lm" and len(points) <= _INFERENCE_ROWS
-        self._training = np.column_stack([points[:, kept], response.values]) if small else None
+        table = [points[:, kept], samples.response.values, samples.design.row_weights]
+        self._training = np.column_stack(table) if small else None
 
     def partial_effect(self, X: CurvesLike, term: float, *, level: float = 0.95) -> pd.DataFrame:
         """The `effect` of the kept point nearest to `term` over its range in X, with its band.
@@ -93,7 +95,8 @@ class StepwiseModel(PointEstimator):
         """The final linear model refitted by statsmodels; print its `summary()`.
 
         The points were chosen on the same data, so these p-values are too small. Replicates are
-        averaged. Not kept in a saved model, as it needs the training data.
+        averaged, and statsmodels takes weights for precisions. Not kept in a saved model, as it
+        needs the training data.
         """
         import statsmodels.api as sm
 
@@ -104,16 +107,21 @@ class StepwiseModel(PointEstimator):
                 f"{_INFERENCE_ROWS} samples; this one is {self.model_type_!r}. "
                 "Fit with model='lm', or read steps_."
             )
-        points, y = training[:, :-1], pd.Series(training[:, -1], name="y")
+        points, y, weights = training[:, :-2], pd.Series(training[:, -2], name="y"), training[:, -1]
+        weighted = bool(np.ptp(weights))
         design = pd.DataFrame(points, columns=[format_point(point) for point in self.points_])
         design.insert(0, "const", 1.0)
         if not hasattr(self, "classes_"):
-            return sm.OLS(y, design).fit(method="qr")
+            return (sm.WLS(y, design, weights) if weighted else sm.OLS(y, design)).fit(method="qr")
         if (self.recipe_.mean(points).argmax(axis=1) == y).all():
             raise ValueError(
                 "The classes separate perfectly, so unpenalised estimates and their standard "
                 "errors do not exist. Read the likelihood ratio tests in steps_."
             )
         if len(self.classes_) == 2:
-            return sm.GLM(y, design, family=sm.families.Binomial()).fit()
+            return sm.GLM(y, design, family=sm.families.Binomial(), var_weights=weights).fit()
+        if weighted:
+            raise ValueError(
+                "statsmodels has no weighted multinomial model. Read the tests in steps_."
+            )
         return sm.MNLogit(y, design).fit(disp=False)

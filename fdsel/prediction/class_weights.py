@@ -14,9 +14,15 @@ ClassWeight = str | Mapping[Hashable, float] | None
 _RARE = 1 / 3  # of the commonest class
 
 
-def class_weights(option: ClassWeight, codes: Array, classes: Array) -> Array:
-    """The weight of a sample of each class. "auto" is "balanced" if a class is rare."""
-    labels, sizes = classes.tolist(), np.bincount(codes, minlength=len(classes)).clip(1)
+def class_weights(
+    option: ClassWeight, codes: Array, classes: Array, counts: Array | None = None
+) -> Array:
+    """The weight of a sample of each class. "auto" is "balanced" if a class is rare.
+
+    A class's size is the sum of its rows' `counts`.
+    """
+    labels, sizes = classes.tolist(), np.bincount(codes, counts, len(classes))
+    sizes = np.where(sizes > 0, sizes, 1)
     if isinstance(option, Mapping):
         for label, weight in option.items():
             if label not in labels:
@@ -26,17 +32,21 @@ def class_weights(option: ClassWeight, codes: Array, classes: Array) -> Array:
         return np.array([option.get(label, 1.0) for label in labels], np.float64)
     if option is not None:
         check_choice("class_weight", option, ("auto", "balanced"))
-    if option == "balanced" or (option == "auto" and sizes.min() < _RARE * sizes.max()):
+    if option == "balanced" or (
+        option == "auto" and sizes.min() < _RARE * sizes.max() * (1 - 1e-9)
+    ):
         return sizes.mean() / sizes
     return np.ones(len(labels))
 
 
-def weighted(head: ClassHead, option: ClassWeight, codes: Array) -> ClassHead:
+def weighted(
+    head: ClassHead, option: ClassWeight, codes: Array, counts: Array | None = None
+) -> ClassHead:
     """By Bayes's rule, a class's weight is an offset to its logit.
 
     A model without features is not balanced, as it would then be guessing at random.
     """
-    weights = class_weights(option, codes, head.classes)
+    weights = class_weights(option, codes, head.classes, counts)
     if head.logits is None or (isinstance(option, str) and not head.width):
         return head
     return replace(head, logits=replace(head.logits, level=head.logits.level + np.log(weights)))

@@ -9,6 +9,8 @@ from fdsel.prediction.checks import Leverage
 from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
 from fdsel.prediction.transform import Transform, is_skewed
 from fdsel.study.design import StudyDesign
+from fdsel.study.weights import drawn
+from fdsel.study.worth import Worth, capped
 
 _POWERS, _OFFSETS = (0.75, 0.5, 0.25, 0.0), (0.05, 0.3, 1.0)
 _WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median reach
@@ -67,16 +69,26 @@ def fit_interval(
 
     `aside` is the number of further rows that were too far off to be fitted. They count as
     misses, but not with their size, or a slip of the pen would widen every interval.
+
+    Under weights, the interval is for a new row that is drawn as often as its weight says.
     """
+    seen, share = np.arange(len(y)), Worth.of(design.weights, len(y)).count / len(y)
+    if design.weights is not None:
+        order = np.lexsort([predicted, y, design.weights.round(9)])
+        seen = order[drawn(capped(design.weights)[order], len(y))]
+    y, predicted, reach = y[seen], predicted[seen], reach[seen]
     powers = [power for power in _POWERS if power or y.min() >= 0]
     scales = [Transform.standardising(y)]
     scales += [Transform.standardising(y, power, offset) for power in powers for offset in _OFFSETS]
     predicted = np.maximum(predicted, 0) if y.min() >= 0 else predicted
-    rows = np.lexsort([predicted, y])[spread_rows(len(y), min(_MOST_ROWS, design.n_samples))]
+    samples = max(1, round(share * design.n_samples))
+    rows = np.lexsort([predicted, y])[spread_rows(len(y), min(_MOST_ROWS, samples))]
     best, weight = _shape(y[rows], predicted[rows], reach[rows], scales, skewed := is_skewed(y))
     scale = scales[best]
     scores = (scale.forward(y) - scale.forward(predicted)) / np.sqrt(1 + weight * reach)
-    count = max(4.0, design.effective_samples(scores, scores))
+    own = np.zeros(len(y))
+    own[seen] = scores
+    count = max(4.0, share * design.effective_samples(own, own))
     factors = conformal_factors(
         np.r_[scores, np.full(aside, np.quantile(np.abs(scores), 0.98))], count
     )

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
 from fdsel.curves.convert import as_kind
@@ -17,6 +18,8 @@ from fdsel.numerics.axis.bases import fixed_basis, pca_basis, pls_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import LinearMap
+from fdsel.study.weights import weighed_curves
+from fdsel.study.worth import heavy_rows
 
 _DEFAULT_SIZE = 10
 
@@ -47,17 +50,24 @@ class BasisExpansion(TransformerMixin, CurveEstimator):
         self.n_basis = n_basis
         self.argvals = argvals
 
-    def fit(self, X: CurvesLike, y: "Target | None" = None, groups: Groups = None) -> Self:
-        """Build the basis. `groups` is ignored."""
+    def fit(
+        self,
+        X: CurvesLike,
+        y: "Target | None" = None,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Build the basis. Only "pca" and "pls" depend on weights; `groups` may carry those."""
         check_choice("basis", self.basis, ("bspline", "fourier", "pca", "pls"))
         check_count("n_basis", self.n_basis, optional=True)
+        X, y, counts = weighed_curves(X, y, groups, sample_weight)
         curves = self._training_curves(X, 2 if self.basis in ("pca", "pls") else 1)
         n, p = curves.values.shape
         count, weights = min(self.n_basis or _DEFAULT_SIZE, p), quadrature_weights(curves.axis)
         if self.basis == "pca":
-            basis = pca_basis(curves.values, weights, count)
+            basis = pca_basis(curves.values, weights, count, counts)
         elif self.basis == "pls":
-            basis = pls_basis(curves.values, weights, any_response(y, n).columns(), count)
+            basis = pls_basis(curves.values, weights, any_response(y, n).columns(), count, counts)
         else:
             basis = fixed_basis(self.basis, curves.axis, count)
         if (most := len(basis.functions)) < (self.n_basis or 1):
@@ -67,7 +77,8 @@ class BasisExpansion(TransformerMixin, CurveEstimator):
             )
         self.mean_, self.components_ = basis.center, curves.layout.to_input_order(basis.functions)
         made = Features(0, (LinearMap.of(basis.analysis, -basis.center @ basis.analysis),))
-        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), curves.values, made))
+        usual = curves.values[heavy_rows(counts)]
+        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), usual, made))
         return self
 
     def transform(self, X: CurvesLike) -> Any:

@@ -10,7 +10,6 @@ from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import kind_of
 from fdsel.curves.types import Argvals, CurvesLike
 from fdsel.estimator.curves import CurveTransformer
-from fdsel.numerics.arrays import Array
 from fdsel.prediction.steps import Differentiate
 
 
@@ -59,7 +58,7 @@ class Derivative(CurveTransformer):
             return X.derivative(order=self.order)
         return super().transform(X)
 
-    def _step(self, layout: Layout, values: Array | None) -> Differentiate:
+    def _step(self, layout: Layout) -> Differentiate:
         check_count("order", self.order, 0)
         check_choice("method", self.method, ("bspline", "savgol", "finite"))
         check_count("n_basis", self.n_basis, 4, optional=True)

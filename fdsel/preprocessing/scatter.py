@@ -1,13 +1,17 @@
 """Scatter correction."""
 
+from typing import Self
+
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import read_curves
-from fdsel.curves.types import Argvals
+from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
 from fdsel.estimator.curves import CurveTransformer
-from fdsel.numerics.arrays import Array
 from fdsel.prediction.steps import CorrectScatter
+from fdsel.study.weights import weighed_curves
+from fdsel.study.worth import heavy_rows
 
 
 class SNV(CurveTransformer):
@@ -27,7 +31,7 @@ class SNV(CurveTransformer):
     def __init__(self, *, argvals: Argvals = None) -> None:
         self.argvals = argvals
 
-    def _step(self, layout: Layout, values: Array | None) -> CorrectScatter:
+    def _step(self, layout: Layout) -> CorrectScatter:
         return CorrectScatter()
 
 
@@ -42,14 +46,24 @@ class MSC(CurveTransformer):
         reference_ (ndarray): The reference on the ascending axis.
     """
 
-    _needs_values = True
-
     def __init__(self, *, reference: ArrayLike | None = None, argvals: Argvals = None) -> None:
         self.reference = reference
         self.argvals = argvals
 
-    def _step(self, layout: Layout, values: Array | None) -> CorrectScatter:
-        if self.reference is not None or values is None:
-            values = read_curves([self.reference], fitted=layout, owner="MSC").values
-        self.reference_ = values.mean(axis=0)
-        return CorrectScatter(self.reference_)
+    def fit(
+        self,
+        X: CurvesLike,
+        y: "Target | None" = None,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the reference, as a weighted mean. `groups` may carry the weights."""
+        X, _, weights = weighed_curves(X, None, groups, sample_weight)
+        curves = self._training_curves(X)
+        if self.reference is None:
+            self.reference_ = np.average(curves.values, axis=0, weights=weights)
+        else:
+            given = read_curves([self.reference], fitted=curves.layout, owner="MSC")
+            self.reference_ = given.values[0].copy()
+        usual = curves.values[heavy_rows(weights)]
+        return self._adopt_step(CorrectScatter(self.reference_), curves.layout, usual)

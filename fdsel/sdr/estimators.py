@@ -4,11 +4,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 from sklearn.base import TransformerMixin
 
 from fdsel.curves.options import check_choice, check_count, check_level, generator
-from fdsel.curves.response import Response, any_response
+from fdsel.curves.response import any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
@@ -23,7 +24,8 @@ from fdsel.sdr.slices import make_slicings
 from fdsel.sdr.summary import direction_table
 from fdsel.sdr.whitening import whiten
 from fdsel.study.quiet import warn_nothing_found
-from fdsel.study.samples import Samples, curve_samples
+from fdsel.study.samples import Samples, weighted_samples
+from fdsel.study.worth import Worth, heavy_rows
 
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
@@ -63,10 +65,11 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.argvals = argvals
         self.random_state = random_state
 
-    def _slicings(self, response: Response) -> list[Slicing]:
+    def _slicings(self, samples: Samples[Array]) -> list[Slicing]:
         seeded = self.method == "cluster"
         return make_slicings(
-            response,
+            samples.response,
+            samples.design,
             method=self.method,
             n_slices=self.n_slices,
             clustering=self.clustering,
@@ -91,19 +94,30 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         # Within their span, the kernel puts the directions in order.
         return found @ np.linalg.eigh((found.T * self.eigenvalues_) @ found)[1][:, ::-1]
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: Target,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Find the directions. y is one or several numbers, or labels. Replicates are averaged."""
         check_choice("method", self.method, ("pooled", "slice", "cluster"))
         check_choice("clustering", self.clustering, ("ward", "kmeans"))
         check_count("n_pca", self.n_pca, optional=True)
         asked: Any = None if (auto := self.n_components == "auto") else self.n_components
         check_count("n_components", asked, optional=True)
-        curves = self._training_curves(X, MIN_SAMPLES)
-        observed = any_response(y, len(curves.values))
-        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
-        values, response = samples.values, samples.response
-        at_least = least_components(len(values)) if auto else asked or 2
-        mean, centered, whitening = whiten(values, self.n_pca, at_least)
+        given, owner = (X, y, groups, sample_weight), type(self).__name__
+        curves, _, samples = weighted_samples(
+            self._training_curves, any_response, given, MIN_SAMPLES, owner
+        )
+        values, design = samples.values, samples.design
+        worth, heavy = (
+            Worth.of(design.weights, len(values)),
+            heavy_rows(design.weights, design.ranks),
+        )
+        at_least = least_components(int(worth.count)) if auto else asked or 2
+        mean, centered, whitening = whiten(values, self.n_pca, at_least, worth)
         self.n_pca_ = rank = whitening.shape[1]
         if asked is not None and asked > rank:
             raise ValueError(
@@ -115,28 +129,32 @@ class InverseRegression(TransformerMixin, CurveEstimator):
                 f"X spans {rank} directions, and the limit is {limit} with refine={self.refine}. "
                 f"Select points first, or set n_pca to at most {limit}."
             )
-        self.kernel_ = type(self)._kernel(centered, whitening, self._slicings(response))
+        self.kernel_ = type(self)._kernel(
+            centered, whitening, self._slicings(samples), worth.weights
+        )
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
         count, self.n_refined_ = asked or min(2, rank), 0
         self.__dict__.pop("dimension_tests_", None)
         if auto:
-            scores = centered @ (whitening @ vectors)
+            scores = centered[heavy] @ (whitening @ vectors)
             signs = np.copysign(1.0, np.sum(scores**3, axis=0))  # alike in any order of columns
-            vectors = (vectors * signs) @ self._tested_directions(samples, scores * signs)
+            tested = self._tested_directions(samples.heavy(), scores * signs)
+            vectors = (vectors * signs) @ tested
             count = self.n_refined_ = vectors.shape[1]
         self.n_components_, vectors = count, vectors[:, :count]
         if self.refine and not auto and count < rank:
             vectors, self.n_refined_ = refine_directions(
-                centered @ whitening,
-                response.columns(),
+                centered[heavy] @ whitening,
+                samples.response.columns()[heavy],
                 self.kernel_,
                 count,
                 generator(self.random_state),
             )
         self.directions_ = fix_signs(whitening @ vectors)
         made = Features(0, (LinearMap.of(self.directions_, -mean @ self.directions_),))
-        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), curves.values, made))
+        usual = curves.values[heavy_rows(samples.scans.weights, samples.scans.ranks)]
+        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), usual, made))
         return self
 
     @property

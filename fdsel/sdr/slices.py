@@ -7,9 +7,11 @@ import numpy as np
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.options import check_count
-from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array, standardize, unit_spread
+from fdsel.curves.response import Response, group_means
+from fdsel.numerics.arrays import Array, center_and_scale, standardize, unit_spread
 from fdsel.numerics.sdr.slicing import Slicing, by_labels, by_rank, nested_labels
+from fdsel.study.design import StudyDesign
+from fdsel.study.worth import Worth, heavy_rows
 
 FUSED_COUNTS = (2, 3, 4, 5, 6, 8)
 WARD_ROWS = 4000
@@ -24,6 +26,17 @@ def _check_size(n: int, total: int, asked: Any) -> None:
             f"so {n} samples allow at most {n // _LEAST_PER_SLICE}. "
             "Lower n_slices, or use method='pooled' for several responses."
         )
+
+
+def _spread_out(labels: Array, Y: Array, heavy: Array | slice) -> Array:
+    """The `labels` of the heavy rows, and for each other row that of the nearest centre."""
+    if len(labels) == len(Y):
+        return labels
+    labels = np.unique(labels, return_inverse=True)[1]
+    centers = group_means(Y[heavy], labels)
+    found = (np.sum(centers**2, axis=1) - 2 * Y @ centers.T).argmin(axis=1)
+    found[heavy] = labels
+    return found
 
 
 def _clusters(Y: Array, counts: Sequence[int], ward: bool, seed: int) -> list[Array]:
@@ -41,10 +54,17 @@ def _clusters(Y: Array, counts: Sequence[int], ward: bool, seed: int) -> list[Ar
 
 
 def make_slicings(
-    response: Response, *, method: str, n_slices: Any, clustering: str, scale: bool, seed: int
+    response: Response,
+    design: StudyDesign,
+    *,
+    method: str,
+    n_slices: Any,
+    clustering: str,
+    scale: bool,
+    seed: int,
 ) -> list[Slicing]:
     """Every slicing whose kernels are averaged."""
-    n = len(response.values)
+    n, weights = len(response.values), design.weights
     if response.classes is not None:
         if len(lone := response.classes[np.bincount(response.values) < _LEAST_PER_SLICE]):
             raise ValueError(
@@ -55,17 +75,20 @@ def make_slicings(
     Y = response.columns()
     depth = Y.shape[1] if method == "slice" else 1
     if n_slices is None:
-        counts = [h for h in FUSED_COUNTS if h == 2 or h**depth * _COMFORTABLE_PER_SLICE <= n]
+        worth = Worth.of(weights, n).count
+        counts = [h for h in FUSED_COUNTS if h == 2 or h**depth * _COMFORTABLE_PER_SLICE <= worth]
     else:
         counts = list(n_slices) if hasattr(n_slices, "__len__") else [n_slices]
     for count in counts or [n_slices]:
         check_count("n_slices", count, 2)
     _check_size(n, max(counts) ** depth, n_slices or 2)
     if method == "cluster":
+        heavy = heavy_rows(weights, design.ranks, _LEAST_PER_SLICE * max(counts))
         scaled = standardize(Y) if scale else unit_spread(Y)[0]
-        return [
-            by_labels(labels) for labels in _clusters(scaled, counts, clustering == "ward", seed)
-        ]
+        if scale and weights is not None:
+            scaled /= center_and_scale(scaled[heavy])[1]
+        found = _clusters(scaled[heavy], counts, clustering == "ward", seed)
+        return [by_labels(_spread_out(labels, scaled, heavy)) for labels in found]
     if depth > 1:
-        return [by_labels(nested_labels(Y, [count] * depth)) for count in counts]
-    return [by_rank(y, counts) for y in Y.T]
+        return [by_labels(nested_labels(Y, [count] * depth, weights)) for count in counts]
+    return [by_rank(y, counts, weights) for y in Y.T]

@@ -144,8 +144,10 @@ class StudyDesign:
         found = own.take(np.unique(own.samples, return_index=True)[1])
         return found if own.weights is None else found.weighted(_means(own.weights, own.samples))
 
-    def weighted(self, weights: Array) -> "StudyDesign":
-        """With these positive weights, scaled to a mean of 1."""
+    def weighted(self, weights: Array | None) -> "StudyDesign":
+        """With these positive weights, scaled to a mean of 1; or with none."""
+        if weights is None:
+            return replace(self, weights=None)
         return replace(self, weights=weights / weights.mean() if varies(weights) else None)
 
     def distinct(self) -> tuple[Array, "StudyDesign"]:

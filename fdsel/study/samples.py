@@ -1,9 +1,11 @@
 """What an estimator learns from: one row per sample, with the design among them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.read import Curves
@@ -12,7 +14,9 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import duplicate_codes
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import FEW_COPIES, Labels, find_design
-from fdsel.study.rows import row_names
+from fdsel.study.rows import Predictors, row_names
+from fdsel.study.weights import drop_weightless
+from fdsel.study.worth import FEWEST_HEAVY, heavy_part
 
 Rows = TypeVar("Rows", Array, ChunkedCurves)
 
@@ -29,6 +33,13 @@ class Samples(Generic[Rows]):
     design: StudyDesign
     scans: StudyDesign
     averaged: Array | None
+
+    def heavy(self, least: int = FEWEST_HEAVY) -> "Samples[Rows]":
+        """For a step that takes no weights: without most of little weight, if `least` remain."""
+        if self.design.weights is None or isinstance(self.values, ChunkedCurves):
+            return self
+        rows, design = heavy_part(self.design, least)
+        return Samples(self.values[rows], self.response.take(rows), design, design, None)
 
 
 def design_of(curves: Curves | ChunkedCurves, response: Response, groups: Labels) -> StudyDesign:
@@ -75,12 +86,33 @@ def take_samples(
     check_samples(scans.n_samples, least, owner, scans.replicates)
     if (codes := averaged_codes(values, scans)) is None:
         return Samples(values, response, sample_design(scans, None), scans, None)
-    means, response = average_groups(values, response, codes)
+    means, response = average_groups(values, response, codes, scans.weights)
     return Samples(means, response, replace(scans.per_sample(), response=response), scans, codes)
 
 
 def curve_samples(
     curves: Curves, response: Response, groups: Labels, least: int, owner: str
 ) -> Samples[Array]:
-    """Both steps, for curves in memory."""
-    return take_samples(curves.values, response, design_of(curves, response, groups), least, owner)
+    """Both steps, for curves in memory and a method that takes no weights."""
+    scans = design_of(curves, response, groups)
+    found = take_samples(curves.values, response, scans, least, owner)
+    return found if scans.weights is None else found.heavy(least)
+
+
+def weighted_samples(
+    read_curves: Callable[[Predictors, int], Curves],
+    read_response: Callable[[ArrayLike, int], Response],
+    given: tuple[Predictors, ArrayLike, Labels, ArrayLike | None],
+    least: int,
+    owner: str,
+) -> tuple[Curves, Response, Samples[Array]]:
+    """The distinct rows of any weight and their samples, from what was `given` to `fit`."""
+    (X, y, groups, _), weights = drop_weightless(*given)
+    curves = read_curves(X, least)
+    response = read_response(y, len(curves.values))
+    scans = design_of(curves, response, groups)
+    rows, scans = (scans if weights is None else scans.weighted(weights)).distinct()
+    if len(rows) < len(curves.values):
+        curves, response = Curves(curves.values[rows], curves.layout), response.take(rows)
+    samples = take_samples(curves.values, response, scans, least, owner)
+    return curves, response, samples

@@ -5,7 +5,7 @@ in the model, is no more alike within batches or between neighbours than chance 
 stands. Otherwise the relation must also pass a generalised least squares F test, and the larger
 p-value counts. So `Floor` gives a least p-value, which is 0 where none is needed.
 
-Every array has one row per sample.
+Every array has one row per sample. The test takes no weights, and sees the `heavy_rows`.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ from fdsel.numerics.pca import principal_axes
 from fdsel.study.design import StudyDesign
 from fdsel.study.series import midranks
 from fdsel.study.strata import Strata
+from fdsel.study.worth import heavy_part
 
 _NOTICEABLE = 1.0  # the gain in log likelihood at which the samples count as dependent
 _PLAUSIBLE = 3.0  # a profile this much less likely than the best still counts in full
@@ -117,9 +118,10 @@ class Floor:
         self._fits: list[_Regression] = []
         if design is None or not needs_floor(design):
             return
-        self._design = design
-        self._strata, ones = Strata.of(design), np.ones((len(y), 1))
-        known = ones if given is None else np.hstack([ones, standardize(given)])
+        self._rows, self._design = heavy_part(design)
+        y = y[self._rows]
+        self._strata, ones = Strata.of(self._design), np.ones((len(y), 1))
+        known = ones if given is None else np.hstack([ones, standardize(given[self._rows])])
         columns = standardize(y.reshape(len(y), -1).astype(np.float64))
         if columns.shape[1] == 2 and np.allclose(columns[:, 0], -columns[:, 1]):
             columns = columns[:, :1]  # two classes
@@ -134,7 +136,7 @@ class Floor:
         """For columns that are tested together, and were shaped by y at the cost of `extra_df`."""
         if not self:
             return 0.0
-        tested = self._strata.rotate(standardize(columns))
+        tested = self._strata.rotate(standardize(columns[self._rows]))
         return min(1.0, len(self._fits) * min(fit.pvalue(tested, extra_df) for fit in self._fits))
 
     def of_scores(self, scores: Array) -> float:
@@ -157,7 +159,7 @@ class Floor:
     def _distinct_tries(self, columns: Array) -> float:
         """Neighbouring columns are nearly one test: each adds only by its angle to the last."""
         lead = next(fit for fit in self._fits if fit.dependent)
-        white = self._strata.rotate(columns) / np.sqrt(lead.variances)[:, None]
+        white = self._strata.rotate(columns[self._rows]) / np.sqrt(lead.variances)[:, None]
         white /= np.linalg.norm(white, axis=0) + 1e-300
         cosines = np.abs(np.einsum("ij,ij->j", white[:, 1:], white[:, :-1]))
         return 1 + 2 * float(np.arccos(np.minimum(cosines, 1)).sum())

@@ -1,6 +1,7 @@
 """Sample weights. They travel inside the study design, and so reach every step and fold."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from fdsel.curves.convert import take_rows
 from fdsel.curves.labels import list_some
-from fdsel.curves.read import as_floats
+from fdsel.curves.read import as_floats, axis_dimension, kind_of
 from fdsel.curves.response import check_lengths
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
-from fdsel.study.rows import Predictors, main_curves, row_values, study_design
+from fdsel.study.rows import Predictors, study_design
 
 _NEGLIGIBLE = 1e-12  # of the largest weight
 
@@ -22,7 +23,7 @@ class Weighed(NamedTuple):
     """What is left for a fit: the `rows` with any weight, or None for all."""
 
     X: Predictors
-    y: ArrayLike
+    y: Any  # as it was given: an array, a table, or None
     groups: Labels
     rows: Array | None
 
@@ -44,26 +45,64 @@ def read_weights(sample_weight: ArrayLike, n: int) -> Array:
     return weights / weights.max()
 
 
-def weigh(
-    X: Predictors, y: ArrayLike, groups: Labels, sample_weight: ArrayLike | None, *, classes: bool
-) -> Weighed:
-    """Without the rows of weight 0, and with a design as `groups` that holds the weights."""
+def _row_count(X: Predictors) -> int:
+    if isinstance(X, Mapping):
+        return _row_count(next(iter(X.values())))
+    if kind_of(X) == "xarray" and X.ndim > 1:
+        return int(X.size // X.sizes[axis_dimension(X)])
+    return len(X)
+
+
+def drop_weightless(
+    X: Predictors, y: ArrayLike | None, groups: Labels, sample_weight: ArrayLike | None
+) -> tuple[Weighed, Array | None]:
+    """Without the rows of weight 0, whose values are never checked; and the others' weights."""
     if sample_weight is None or y is None:
-        return Weighed(X, y, groups, None)
-    y = y if isinstance(y, pd.Series | pd.DataFrame) else np.atleast_1d(np.asarray(y))
-    weights, rows = read_weights(sample_weight, len(y)), None
-    if not (weights > _NEGLIGIBLE).all():
-        rows = np.flatnonzero(weights > _NEGLIGIBLE)
-        check_lengths(len(row_values(X, main_curves(X))), len(y), "y")
-        if groups is not None:
-            check_lengths(len(y), len(groups), "groups")  # type: ignore[arg-type]
-            groups = (
-                groups.take(rows) if isinstance(groups, StudyDesign) else take_rows(groups, rows)
-            )
-        X, y, weights = take_rows(X, rows), take_rows(y, rows), weights[rows]
-    design = study_design(X, pd.Categorical(np.ravel(y)) if classes else y, groups)
-    given = 1.0 if design.weights is None else design.weights
-    return Weighed(X, y, design.weighted(given * weights), rows)
+        return Weighed(X, y, groups, None), None
+    y = (
+        y
+        if isinstance(y, pd.Series | pd.DataFrame | pd.Categorical)
+        else np.atleast_1d(np.asarray(y))
+    )
+    weights = read_weights(sample_weight, len(y))
+    if (weights > _NEGLIGIBLE).all():
+        return Weighed(X, y, groups, None), weights
+    rows = np.flatnonzero(weights > _NEGLIGIBLE)
+    X = X if hasattr(X, "__getitem__") else np.asarray(X)
+    for column in X.values() if isinstance(X, Mapping) else [X]:
+        check_lengths(_row_count(column), len(y), "y")
+    if groups is not None:
+        check_lengths(len(y), len(groups), "groups")  # type: ignore[arg-type]
+        groups = groups.take(rows) if isinstance(groups, StudyDesign) else take_rows(groups, rows)
+    return Weighed(take_rows(X, rows), take_rows(y, rows), groups, rows), weights[rows]
+
+
+def weigh(
+    X: Predictors,
+    y: ArrayLike | None,
+    groups: Labels,
+    sample_weight: ArrayLike | None,
+    *,
+    classes: bool,
+) -> Weighed:
+    """The same, with a design as `groups` that holds the weights, in place of any that it had."""
+    (X, y, groups, rows), weights = drop_weightless(X, y, groups, sample_weight)
+    if weights is not None:
+        labels = pd.Categorical(np.ravel(y)) if classes else y
+        groups = study_design(X, labels, groups).weighted(weights)
+    return Weighed(X, y, groups, rows)
+
+
+def weighed_curves(
+    X: Predictors, y: ArrayLike | None, groups: Labels, sample_weight: ArrayLike | None
+) -> tuple[Predictors, ArrayLike | None, Array | None]:
+    """X, y and the weights, for a step that needs no design, and perhaps no y."""
+    if sample_weight is None:
+        return X, y, groups.weights if isinstance(groups, StudyDesign) else None
+    X = X if hasattr(X, "__getitem__") else np.asarray(X)
+    stand_in = np.zeros(_row_count(X)) if y is None else y
+    kept, weights = drop_weightless(X, stand_in, None, sample_weight)
+    return kept.X, None if y is None else kept.y, weights
 
 
 def drawn(weights: Array | None, n: int) -> Array:

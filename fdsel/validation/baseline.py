@@ -6,11 +6,11 @@ from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
 
 
-def plain_guess(response: Response) -> Array:
+def plain_guess(response: Response, weights: Array | None = None) -> Array:
     """The mean of each column, or the code of the commonest class."""
     if response.classes is None:
-        return response.columns().mean(axis=0)
-    return np.array([np.bincount(response.values).argmax()])
+        return np.average(response.columns(), axis=0, weights=weights)
+    return np.array([np.bincount(response.values, weights).argmax()])
 
 
 def nearest_in_time(order: Array, train: Array, held: Array) -> Array:

@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.model_selection import PredefinedSplit
 
 from fdsel.calibration.frontier import tabulate
 from fdsel.calibration.rival import TunedPLS
-from fdsel.curves.response import Response, class_response, numeric_response
+from fdsel.curves.convert import take_rows
+from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
 from fdsel.curves.types import Seed
 from fdsel.estimator.pipeline import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
+from fdsel.study.weights import drop_weightless
 from fdsel.validation import holdout
 from fdsel.validation.baseline import nearest_in_time, plain_guess
 from fdsel.validation.fold import Fold, Trial, as_columns
@@ -34,7 +37,11 @@ def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
     """What can be said of the held-out rows without their spectra, plainest first."""
     (known, response), order = sample.response.each()[column], sample.design.order
     splits = [(np.flatnonzero(np.isin(known, train)), held) for train, held in plan.splits]
-    plain = [np.tile(plain_guess(response.take(a)), len(b)) for a, b in splits]
+    design = sample.design
+    plain = [
+        np.tile(plain_guess(response.take(a), design.take(known[a]).weights), len(b))
+        for a, b in splits
+    ]
     name = "predicting the mean" if response.classes is None else "naming the majority class"
     guesses = {name: Response(np.concatenate(plain), response.classes)}
     if order is not None and not plan.is_test:
@@ -64,6 +71,8 @@ def _judged(
     given, fitted, found = label_columns(sample.response), as_columns(final.predict(sample.X)), []
     for k, (known, response) in enumerate(sample.response.each()):
         table = _table(plan, folds, k).dropna(subset="reference").sort_values(["repeat", "row"])
+        if sample.design.weights is not None and not plan.is_test:
+            table["weight"] = sample.design.row_weights[table["row"]]
         guesses = {name: x[table.index] for name, x in _guesses(sample, plan, k).items()}
         table, calibration = table.reset_index(drop=True), (given[known, k], fitted[known, k])
         design = sample.design if len(known) == len(given) else sample.design.take(known)
@@ -72,12 +81,40 @@ def _judged(
     return found
 
 
+def _of_rows(labels: ArrayLike | None, rows: Array, n: int, what: str) -> ArrayLike | None:
+    if labels is None:
+        return None
+    check_lengths(n, len(labels), what)  # type: ignore[arg-type]
+    return take_rows(labels, rows)
+
+
+def _renumbered(
+    cv: Splitter | Iterable[Split] | int | None, rows: Array, n: int
+) -> Splitter | Iterable[Split] | int | None:
+    """Splits that name rows of X, for the `rows` that are left of its `n`."""
+    if isinstance(cv, PredefinedSplit):
+        cv = list(cv.split())
+    if isinstance(cv, str | Splitter) or not isinstance(cv, Iterable):
+        return cv
+    try:
+        splits = [
+            [np.flatnonzero(np.isin(rows, np.arange(n)[np.asarray(x)])) for x in pair]
+            for pair in cv
+        ]
+        return [(train, held) for train, held in splits if len(held)]
+    except (IndexError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"cv must hold (train, test) pairs of the {n} rows of X: {error}."
+        ) from None
+
+
 def evaluate(
     model: BaseEstimator,
     X: Predictors,
     y: ArrayLike,
     groups: Labels = None,
     *,
+    sample_weight: ArrayLike | None = None,
     test: TestSet | None = None,
     cv: Splitter | Iterable[Split] | int | None = None,
     names: ArrayLike | None = None,
@@ -99,6 +136,9 @@ def evaluate(
             a missing reference if the model allows that.
         groups: Labels of samples or batches, or a `StudyDesign`. Replicates and a series are
             found without them; see `study_design`.
+        sample_weight: A weight per row of X. Every fit is weighted, PLS and the plain guess too,
+            and each figure counts a row by its weight. Rows of weight 0 are neither fitted nor
+            predicted. The rows of a `test` set count once each.
         test: (X, y) or (X, y, names), to use instead of cross-validation. Its repeats of
             calibration samples are not counted.
         cv: A scikit-learn splitter, or (train, test) rows, to use instead of the design's folds.
@@ -127,7 +167,14 @@ def evaluate(
     read_response = (
         class_response if classify else partial(numeric_response, multiple=True, gaps=True)
     )
-    sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
+    (X, kept_y, groups, rows), weights = drop_weightless(X, y, groups, sample_weight)
+    if rows is not None:
+        n = len(np.asarray(y))
+        names, time = (_of_rows(x, rows, n, what) for x, what in ((names, "names"), (time, "time")))
+        cv = _renumbered(cv, rows, n)
+    sample = Sample.read(
+        model, X, kept_y, read_response, groups, names=names, time=time, weights=weights
+    )
     given = label_columns(sample.response)
     labelled = given[:, 0] if given.shape[1] == 1 else given
     if given.shape[1] > 1 and hasattr(y, "columns"):
@@ -160,6 +207,9 @@ def evaluate(
     if now < len(jobs) and not all(map(is_settled, found)):
         folds += run_jobs(trial.run, jobs[now:], n_jobs, progress, "Validating again")
         found = _judged(sample, plan, folds, final)
+    if rows is not None and not plan.is_test:
+        for result in found:
+            result.predictions["row"] = rows[result.predictions["row"]]
     if len(found) == 1:
         return found[0]
     return dict(zip(getattr(y, "columns", range(len(found))), found, strict=True))

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from fdsel.numerics.arrays import ROUNDING, Array
 from fdsel.study.design import StudyDesign
+from fdsel.study.worth import Worth
 from fdsel.validation.holdout import HeldOut
 from fdsel.validation.metrics import (
     class_figures,
@@ -33,19 +34,25 @@ class _Judge:
     rows: Array
     plan: HeldOut
     classify: bool
+    weights: Array | None
 
     def figures(self, predicted: Array) -> dict[str, float]:
         if self.classify:
-            return class_figures(self.reference, predicted)
-        figures = regression_figures(self.reference, predicted, len(np.unique(self.rows)))
+            return class_figures(self.reference, predicted, self.weights)
+        first = np.unique(self.rows, return_index=True)[1]
+        count = Worth.of(None if self.weights is None else self.weights[first], len(first)).count
+        figures = regression_figures(self.reference, predicted, count, self.weights)
         return {"rmsep" if self.plan.is_test else "rmsecv": figures["rmse"]} | figures
 
     def difference(self, ours: Array, theirs: Array) -> tuple[float, float]:
         y, units = self.reference, self.plan.units[self.rows]
-        low, high = paired_interval(y, ours, theirs, units, self.classify)
+        low, high = paired_interval(y, ours, theirs, units, self.classify, self.weights)
         floor = 1e-12
         if not self.classify:
-            floor = _EXACT * root_mean_square(y - y.mean()) + ROUNDING * np.abs(y).max()
+            floor = (
+                _EXACT * root_mean_square(y - np.average(y, weights=self.weights), self.weights)
+                + ROUNDING * np.abs(y).max()
+            )
         return (low if abs(low) > floor else 0.0), (high if abs(high) > floor else 0.0)
 
     def has_skill(self, predicted: Array) -> bool:
@@ -64,7 +71,7 @@ class _Judge:
 
 
 def _confusion(table: pd.DataFrame) -> pd.DataFrame:
-    once = 1 / table.groupby("row")["row"].transform("size")
+    once = table.get("weight", 1) / table.groupby("row")["row"].transform("size")
     counts = pd.crosstab(table["reference"], table["prediction"], once, aggfunc="sum").fillna(0)
     labels = counts.index.union(counts.columns)
     return counts.reindex(
@@ -76,9 +83,9 @@ def _check_figures(table: pd.DataFrame) -> dict[str, float]:
     figures = {}
     if "lower" in table and "upper" in table:
         covered = table["reference"].between(table["lower"], table["upper"])
-        figures["coverage"] = float(covered.mean())
+        figures["coverage"] = float(np.average(covered, weights=table.get("weight")))
     if "flagged" in table:
-        figures["flagged_share"] = float(table["flagged"].mean())
+        figures["flagged_share"] = float(np.average(table["flagged"], weights=table.get("weight")))
     return figures
 
 
@@ -94,13 +101,15 @@ def judge(
 ) -> Evaluation:
     """The figures of one response. `calibration` is (y, fitted); the last model saw every row."""
     reference, ours = table["reference"].to_numpy(), table["prediction"].to_numpy()
-    scorer, (y, fitted) = _Judge(reference, table["row"].to_numpy(), plan, classify), calibration
+    weights = table["weight"].to_numpy() if "weight" in table else None
+    scorer = _Judge(reference, table["row"].to_numpy(), plan, classify, weights)
+    y, fitted = calibration
     plainest, metrics = next(iter(guesses)), scorer.figures(ours)
     if classify:
         metrics["majority_accuracy"] = scorer.figures(guesses[plainest])["accuracy"]
-        metrics["calibration_accuracy"] = float(np.mean(fitted == y))
+        metrics["calibration_accuracy"] = float(np.average(fitted == y, weights=design.weights))
     else:
-        metrics = {"rmsec": root_mean_square(fitted - y)} | metrics
+        metrics = {"rmsec": root_mean_square(fitted - y, design.weights)} | metrics
     chooser = point_step(models[-1])
     if hasattr(chooser, "estimators_"):
         chooser = list(chooser.estimators_.values())[column]
@@ -108,7 +117,7 @@ def judge(
     unbeaten = plainest if empty else scorer.unbeaten(ours, guesses)
     theirs = table["pls"].to_numpy() if "pls" in table else None
     return Evaluation(
-        scheme=plan.scheme,
+        scheme=plan.scheme + ("" if weights is None else ", with each row counted by its weight"),
         metrics=metrics | _check_figures(table),
         pls={} if theirs is None else scorer.figures(theirs),
         difference=None if theirs is None else scorer.difference(ours, theirs),
@@ -121,7 +130,7 @@ def judge(
         baseline=scorer.figures(guesses[unbeaten or plainest]),
         useful=unbeaten is None,
         pls_useful=theirs is not None and scorer.unbeaten(theirs, guesses) is None,
-        recall=class_recall(reference, ours) if classify else None,
+        recall=class_recall(reference, ours, weights) if classify else None,
     )
 
 

@@ -1,10 +1,16 @@
-"""Figures of merit. A row that was held out several times occurs as often."""
+"""Figures of merit. A row that was held out several times occurs as often.
+
+With `weights`, every mean over the rows is a weighted one.
+"""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from fdsel.numerics.arrays import Array
+from fdsel.study.worth import Worth
 
 _DRAWS = 2000
 
@@ -14,47 +20,53 @@ def _peak(values: Array) -> float:
     return float(np.abs(values).max()) or 1.0
 
 
-def root_mean_square(values: Array) -> float:
+def root_mean_square(values: Array, weights: Array | None = None) -> float:
     """Safe at any magnitude."""
-    return _peak(values) * float(np.sqrt(np.mean((values / _peak(values)) ** 2)))
+    return _peak(values) * float(
+        np.sqrt(np.average((values / _peak(values)) ** 2, weights=weights))
+    )
 
 
-def regression_figures(y: Array, predicted: Array, n: int) -> dict[str, float]:
+def regression_figures(
+    y: Array, predicted: Array, n: float, weights: Array | None = None
+) -> dict[str, float]:
     """RMSE, bias, SEP, slope, R2 and RPD over `n` distinct rows.
 
     Errors are predicted minus reference. The slope is of predicted on reference.
     """
-    errors, centered = predicted - y, y - y.mean()
+    mean = partial(np.average, weights=weights)
+    errors, centered = predicted - y, y - mean(y)
     rmse, spread, scatter = (
-        np.float64(root_mean_square(x)) for x in (errors, centered, errors - errors.mean())
+        np.float64(root_mean_square(x, weights)) for x in (errors, centered, errors - mean(errors))
     )
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # one sample has no spread
         figures = {
             "rmse": rmse,
-            "bias": errors.mean(),
+            "bias": mean(errors),
             "sep": scatter * np.sqrt(n / np.float64(n - 1)),
-            "slope": 1 + np.mean(errors / spread * (centered / spread)),
+            "slope": 1 + mean(errors / spread * (centered / spread)),
             "r2": 1 - (rmse / spread) ** 2,
             "rpd": spread / scatter,
         }
     return {name: float(value) for name, value in figures.items()}
 
 
-def class_recall(y: Array, predicted: Array) -> pd.Series:
+def class_recall(y: Array, predicted: Array, weights: Array | None = None) -> pd.Series:
     """The share of each class that is recognised."""
-    return pd.Series(predicted == y, name="recall").groupby(y).mean()
+    counts = pd.Series(np.ones(len(y)) if weights is None else weights, name="recall")
+    return (counts * (predicted == y)).groupby(y).sum() / counts.groupby(y).sum()
 
 
-def class_figures(y: Array, predicted: Array) -> dict[str, float]:
+def class_figures(y: Array, predicted: Array, weights: Array | None = None) -> dict[str, float]:
     """The mean of the classes' recalls, and the share of all rows that are right."""
     return {
-        "balanced_accuracy": float(class_recall(y, predicted).mean()),
-        "accuracy": float(np.mean(predicted == y)),
+        "balanced_accuracy": float(class_recall(y, predicted, weights).mean()),
+        "accuracy": float(np.average(predicted == y, weights=weights)),
     }
 
 
 def paired_interval(
-    y: Array, ours: Array, theirs: Array, units: Array, classify: bool
+    y: Array, ours: Array, theirs: Array, units: Array, classify: bool, weights: Array | None = None
 ) -> tuple[float, float]:
     """A 95% bootstrap interval for our RMSE, or balanced error rate, minus theirs.
 
@@ -71,15 +83,19 @@ def paired_interval(
         errors = np.array([ours - y, theirs - y])
         strata, losses = np.zeros(len(y), int), (errors / (scale := _peak(errors))) ** 2
     kinds = strata.max() + 1
-    cells = (np.bincount(units * kinds + strata, x, count * kinds) for x in (*losses, None))
+    counts = np.ones(len(y)) if weights is None else weights
+    cells = (
+        np.bincount(units * kinds + strata, x, count * kinds) for x in (*losses * counts, counts)
+    )
     totals = np.stack([cell.reshape(count, kinds) for cell in cells], axis=1)
     flat, rng = totals.reshape(count, -1), np.random.default_rng(0)
-    weights = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_DRAWS))
-    sums = np.array([flat.sum(axis=0), *(w @ flat for w in weights)]).reshape(-1, *totals.shape[1:])
+    draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_DRAWS))
+    sums = np.array([flat.sum(axis=0), *(w @ flat for w in draws)]).reshape(-1, *totals.shape[1:])
     sizes = sums[:, 2:]
-    means = (sums[:, :2] / np.maximum(sizes, 1)).sum(axis=2) / (sizes > 0).sum(axis=2)
+    means = (sums[:, :2] / np.where(sizes > 0, sizes, 1)).sum(axis=2) / (sizes > 0).sum(axis=2)
     differences = (means if classify else np.sqrt(means)) @ [1, -1]
-    expansion = stdtrit(count - 1, 0.975) / ndtri(0.975) * np.sqrt(count / (count - 1))
+    worth = max(2, Worth.of(None if weights is None else totals[:, 2].sum(axis=1), count).count)
+    expansion = stdtrit(worth - 1, 0.975) / ndtri(0.975) * np.sqrt(worth / (worth - 1))
     seen, ends = differences[0], np.quantile(differences[1:], [0.025, 0.975])
     low, high = scale * (seen + expansion * (ends - seen))
     return (max(float(low), -1.0), min(float(high), 1.0)) if classify else (float(low), float(high))

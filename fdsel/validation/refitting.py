@@ -49,6 +49,7 @@ class Sample:
         *,
         names: ArrayLike | None,
         time: ArrayLike | None,
+        weights: Array | None = None,
     ) -> "Sample":
         """A bare array is on the model's axis."""
         curves = main_curves(X, curve_option(model, "argvals", first_only=True))
@@ -56,7 +57,9 @@ class Sample:
         response = read_response(y, len(values))
         names = row_names(X, curves) if names is None else names
         design = find_design(values, response, groups, names=names, time=time)
-        return cls(X, curves, response, names, design)
+        return cls(
+            X, curves, response, names, design if weights is None else design.weighted(weights)
+        )
 
     def curves_of(self, new: Predictors) -> Curves | None:
         """The same curves in other rows."""

@@ -96,3 +96,11 @@ def test_the_band_of_a_partial_effect_covers_the_truth():
     effect = fdsel.AdditiveRegressor().fit(x, y).partial_effect(x, "x0")
     truth = np.sin(effect.index) - np.sin(x).mean()
     assert ((effect["lower"] < truth) & (truth < effect["upper"])).mean() > 0.85
+
+
+def test_more_columns_than_samples_are_shrunk_as_by_a_ridge():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3)) @ rng.normal(size=(3, 40)) + 0.3 * rng.normal(size=(400, 40))
+    y = x[:, :10].sum(axis=1) + rng.normal(size=400)
+    model = fdsel.AdditiveRegressor().fit(x[:30], y[:30])
+    assert model.edf_ < 29 and model.score(x[30:], y[30:]) > 0.8

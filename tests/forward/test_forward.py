@@ -53,9 +53,9 @@ def test_an_unseen_level_gets_the_average_effect(model):
         assert_allclose(model.predict(new), model.predict(X) - model.contributions(X)["factor0"])
 
 
-def test_a_missing_value_names_its_place():
+def test_an_infinite_value_names_its_place():
     holed = X.copy()
-    holed.loc[17, "scalar3"] = np.nan
+    holed.loc[17, "scalar3"] = np.inf
     with pytest.raises(ValueError, match=r"'scalar3'.* row 17"):
         fdsel.ForwardRegressor().fit(holed, Y)
 

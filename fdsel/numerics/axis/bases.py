@@ -54,17 +54,32 @@ def fixed_basis(name: str, axis: Array, count: int) -> Basis:
     return Basis(np.zeros(len(axis)), analysis, functions)
 
 
-def pca_basis(values: Array, weights: Array, count: int) -> Basis:
-    """Principal components, orthonormal under the quadrature `weights`."""
+def _deviations(values: Array, counts: Array | None) -> Array:
+    """From the mean, on one common scale, and each row times the root of its count."""
+    centered = unit_spread(values)[0]
+    if counts is None:
+        return centered
+    centered -= np.average(centered, axis=0, weights=counts)
+    return centered * np.sqrt(counts / counts.mean())[:, None]
+
+
+def pca_basis(values: Array, weights: Array, count: int, counts: Array | None = None) -> Basis:
+    """Principal components, orthonormal under the quadrature `weights`. Rows have `counts`."""
     root = np.sqrt(weights)
-    axes, _ = principal_axes(unit_spread(values)[0] * root, count)
-    return Basis(values.mean(axis=0), root[:, None] * axes, axes.T / root)
+    axes, _ = principal_axes(_deviations(values, counts) * root, count)
+    return Basis(np.average(values, axis=0, weights=counts), root[:, None] * axes, axes.T / root)
 
 
-def pls_basis(values: Array, weights: Array, y: Array, count: int) -> Basis:
+def pls_basis(
+    values: Array, weights: Array, y: Array, count: int, counts: Array | None = None
+) -> Basis:
     """PLS components, scaled so that each function has norm 1."""
     root = np.sqrt(weights)
-    path = pls_path(unit_spread(values)[0] * root, unit_spread(y)[0], count)
+    path = pls_path(_deviations(values, counts) * root, _deviations(y, counts), count)
     norms = np.linalg.norm(path.loadings, axis=0)
     functions = (path.loadings / norms).T / root
-    return Basis(values.mean(axis=0), root[:, None] * path.rotations * norms, functions)
+    return Basis(
+        np.average(values, axis=0, weights=counts),
+        root[:, None] * path.rotations * norms,
+        functions,
+    )

@@ -1,6 +1,7 @@
 """Response distributions with their links.
 
-`eta` is (n, m): one linear predictor, or one fewer than there are classes.
+`eta` is (n, m): one linear predictor, or one fewer than there are classes. A row is in the
+likelihood `counts` times.
 """
 
 import numpy as np
@@ -19,13 +20,14 @@ class Poisson:
         """The expected counts, (n, 1)."""
         return np.exp(np.minimum(eta, 300))
 
-    def start(self, y: Array) -> Array:
+    def start(self, y: Array, counts: Array | None = None) -> Array:
         """The intercept of the null model."""
-        return np.log([y.mean()])
+        return np.log([np.average(y, weights=counts)])
 
-    def deviance(self, y: Array, mean: Array) -> float:
+    def deviance(self, y: Array, mean: Array, counts: Array | float = 1.0) -> float:
         """Twice the log likelihood lost against a perfect fit."""
-        return float(2 * np.sum(xlogy(y, y) - xlogy(y, mean[:, 0] + 1e-300) - y + mean[:, 0]))
+        lost = xlogy(y, y) - xlogy(y, mean[:, 0] + 1e-300) - y + mean[:, 0]
+        return float(2 * np.sum(counts * lost))
 
     def score(self, y: Array, mean: Array) -> Array:
         """The gradient of the log likelihood in eta."""
@@ -53,14 +55,14 @@ class Gamma:
         """The expected amounts, (n, 1)."""
         return np.exp(eta.clip(-700, 700))
 
-    def start(self, y: Array) -> Array:
+    def start(self, y: Array, counts: Array | None = None) -> Array:
         """The intercept of the null model."""
-        return np.log([y.mean()])
+        return np.log([np.average(y, weights=counts)])
 
-    def deviance(self, y: Array, mean: Array) -> float:
+    def deviance(self, y: Array, mean: Array, counts: Array | float = 1.0) -> float:
         """Twice the log likelihood lost against a perfect fit, at the scale 1."""
         logs = (np.log(y) - np.log(mean[:, 0])).clip(max=300)
-        return float(2 * np.sum(np.expm1(logs) - logs))
+        return float(2 * np.sum(counts * (np.expm1(logs) - logs)))
 
     def score(self, y: Array, mean: Array) -> Array:
         """The gradient of the log likelihood in eta."""
@@ -90,14 +92,14 @@ class Multinomial:
         odds = np.exp(logits - logits.max(axis=0))
         return (odds / odds.sum(axis=0)).T
 
-    def start(self, y: Array) -> Array:
+    def start(self, y: Array, counts: Array | None = None) -> Array:
         """The intercepts of the null model."""
-        counts = np.bincount(y, minlength=self.outputs + 1)
-        return 2 * self.contrasts @ np.log(np.maximum(counts, 0.01))
+        sizes = np.bincount(y, counts, minlength=self.outputs + 1)
+        return 2 * self.contrasts @ np.log(np.maximum(sizes, 0.01))
 
-    def deviance(self, y: Array, mean: Array) -> float:
+    def deviance(self, y: Array, mean: Array, counts: Array | float = 1.0) -> float:
         """Minus twice the log likelihood."""
-        return float(-2 * np.log(mean[np.arange(len(y)), y] + 1e-300).sum())
+        return float(-2 * np.sum(counts * np.log(mean[np.arange(len(y)), y] + 1e-300)))
 
     def score(self, y: Array, mean: Array) -> Array:
         """The gradient of the log likelihood in eta."""

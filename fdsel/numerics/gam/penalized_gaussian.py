@@ -56,12 +56,13 @@ def fit_gaussian(
     reml: bool,
     tolerance: float,
     inflation: float = 1.0,
+    count: float | None = None,
 ) -> PenalizedFit:
     """Fit with rho chosen by REML or GCV, starting from `rho`.
 
-    For REML, `inflation` rows count as one.
+    For REML, `inflation` rows count as one. Weighted rows are worth `count` together.
     """
-    q, n = problem.basis.shape
+    q, n = len(problem.basis), count or len(problem.residual)
     unpenalized = np.ones(q, bool)
     unpenalized[penalty.columns] = False
     order = np.concatenate([np.flatnonzero(unpenalized), penalty.columns, [q]])
@@ -84,7 +85,7 @@ def fit_gaussian(
         miss = target - tail @ (u * slack)
         rss, residual_df = floor + miss @ miss, max(n - q + P.trace(), 1e-3)
         if reml:
-            score = (n - k) / (2 * inflation) * np.log(rss + u @ u) + log_det / 2
+            score = max(n - k, 0) / (2 * inflation) * np.log(rss + u @ u) + log_det / 2
         else:
             score = n / 2 * np.log(rss) - n * np.log(residual_df)
         return score, (P, u, slack, rss, residual_df, score)
@@ -92,7 +93,7 @@ def fit_gaussian(
     def slopes(state: tuple) -> tuple[Array, Array]:
         P, u, _, rss, residual_df, _ = state
         found = criterion_slopes(P, u, membership, reml)
-        misfit, weight = (rss + u @ u, (n - k) / (2 * inflation)) if reml else (rss, n / 2)
+        misfit, weight = (rss + u @ u, max(n - k, 0) / (2 * inflation)) if reml else (rss, n / 2)
         relative, cost = found.misfit / misfit, 0.5 if reml else n / residual_df
         hessian = weight * (found.misfit_hessian / misfit - relative * relative[:, None])
         hessian += cost * found.complexity_hessian

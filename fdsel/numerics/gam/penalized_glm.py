@@ -25,20 +25,26 @@ def _row_forms(X: Array, matrix: Array) -> Array:
 
 
 def _newton(
-    X: Array, y: Array, family: Family, shrinkage: Array, start: Array, tolerance: float
+    X: Array,
+    y: Array,
+    counts: Array,
+    family: Family,
+    shrinkage: Array,
+    start: Array,
+    tolerance: float,
 ) -> tuple[Array, Array, Array, float]:
     """The coefficients, means, inverse Hessian and its log determinant at the penalised optimum."""
 
     def objective(beta: Array) -> tuple[float, Array]:
         mean = family.mean(X @ beta.reshape(family.outputs, -1).T)
-        return family.deviance(y, mean) + shrinkage @ beta**2, mean
+        return family.deviance(y, mean, counts) + shrinkage @ beta**2, mean
 
     beta, (value, mean) = start, objective(start)
     for _ in range(100):
-        hessian = information(X, family.weights(mean))
+        hessian = information(X, family.weights(mean) * counts[:, None, None])
         hessian.flat[:: len(beta) + 1] += shrinkage
         V, log_det = invert(hessian)
-        gradient = (family.score(y, mean).T @ X).ravel() - shrinkage * beta
+        gradient = (family.score(y, mean).T * counts @ X).ravel() - shrinkage * beta
         step = V @ gradient
         for length in 0.5 ** np.arange(30):
             trial, trial_mean = objective(beta + length * step)
@@ -63,13 +69,16 @@ def fit_glm(
     tolerance: float,
     scale: float = 1.0,
     inflation: float = 1.0,
+    counts: Array | None = None,
 ) -> PenalizedFit:
     """Fit with rho chosen by Laplace REML or UBRE. Column 0 is the intercept, which has no ridge.
 
     The gradient in rho is exact, changing weights included; the Hessian holds them fixed.
     The variance is `scale` times the family's. In choosing rho, `inflation` rows count as one.
+    A row is in the likelihood `counts` times.
     """
     (n, q), m = X.shape, family.outputs
+    counts = np.ones(n) if counts is None else counts
     columns = (penalty.columns + q * np.arange(m)[:, None]).ravel()
     weights, owners = np.tile(penalty.weights, m), np.tile(penalty.owners, m)
     membership = np.tile(penalty.membership, m)
@@ -80,10 +89,12 @@ def fit_glm(
         nonlocal latest
         d, shrinkage = weights * np.exp(rho)[owners], fixed.copy()
         shrinkage[columns] += d
-        latest, mean, V, log_det = _newton(X, y, family, shrinkage, latest, scale * tolerance**2)
+        latest, mean, V, log_det = _newton(
+            X, y, counts, family, shrinkage, latest, scale * tolerance**2
+        )
         root = np.sqrt(d)
         P, u = V[columns][:, columns] * root * root[:, None], root * latest[columns]
-        deviance = family.deviance(y, mean) + fixed @ latest**2
+        deviance = family.deviance(y, mean, counts) + fixed @ latest**2
         if reml:
             score = ((deviance + u @ u) / noise + log_det - np.log(d).sum()) / 2
         else:
@@ -95,7 +106,7 @@ def fit_glm(
         found, cost = criterion_slopes(P, u, membership, reml), 0.5 if reml else 1.0
         reach = V[:, columns] * root
         forms = _row_forms(X, V if reml else reach @ reach.T)
-        through_weights = (family.weight_slope(mean, forms).T @ X).ravel()
+        through_weights = (family.weight_slope(mean, forms).T * counts @ X).ravel()
         complexity = found.complexity - membership @ (through_weights @ reach * u)
         hessian = found.misfit_hessian / (2 * noise) + cost * found.complexity_hessian
         return found.misfit / (2 * noise) + cost * complexity, hessian

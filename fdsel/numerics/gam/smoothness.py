@@ -94,7 +94,7 @@ def minimize(
     evaluate: Callable[[Array], tuple[float, State]],
     slopes: Callable[[State], tuple[Array, Array]],
     rho: Array,
-    n: int,
+    n: float,
     tolerance: float,
 ) -> tuple[Array, State]:
     """The rho of least score, and what `evaluate` found there."""

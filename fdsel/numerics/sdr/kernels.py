@@ -1,7 +1,8 @@
 """The kernel matrices of SIR, SAVE and directional regression.
 
 Each takes centred X, a `whitening` that gives X @ whitening the identity covariance, and slicings.
-The kernel is in those whitened coordinates, averaged over all ways to slice.
+The kernel is in those whitened coordinates, averaged over all ways to slice. Under `weights`, X is
+centred and whitened by them too, and a slice's size is their sum.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ from scipy import sparse
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.sdr.slicing import Slicing
 
-Kernel = Callable[[Array, Array, Sequence[Slicing]], Array]
+Kernel = Callable[[Array, Array, Sequence[Slicing], Array | None], Array]
 _SMALL = 50_000  # values; below this, copying rows beats building a sparse matrix
 
 
@@ -26,25 +27,33 @@ def _per_slice(sums: Array, atoms: Array, cuts: Array) -> Array:
     return sums if len(cuts) == len(atoms) else np.add.reduceat(sums, atoms.searchsorted(cuts[:-1]))
 
 
-def _atom_sums(X: Array, order: Array, atoms: Array) -> Array:
+def _sizes(slicing: Slicing, cuts: Array, weights: Array | None) -> Array:
+    if weights is None:
+        return cuts[1:] - cuts[:-1]
+    return np.add.reduceat(weights[slicing.order], cuts[:-1])
+
+
+def _atom_sums(X: Array, order: Array, atoms: Array, weights: Array | None) -> Array:
+    X = X if weights is None else X * weights[:, None]
     if X.size < _SMALL:
         return np.add.reduceat(X.take(order, axis=0), atoms[:-1])
     return sparse.csr_array((np.ones(len(X)), order, atoms)).tocsc() @ X
 
 
 def _moments(
-    X: Array, whitening: Array, slicings: Sequence[Slicing]
+    X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None
 ) -> Iterator[tuple[Array, Array, Array]]:
     """For each way to slice: the size, mean and second moment of every slice."""
     if whitening.shape[1] < X.shape[1]:
         X, whitening = X @ whitening, np.eye(whitening.shape[1])
+    rooted = X if weights is None else X * np.sqrt(weights)[:, None]
     for slicing in slicings:
         atoms = _atoms(slicing)
-        parts = (X.take(rows, axis=0) for rows in np.split(slicing.order, atoms[1:-1]))
+        parts = (rooted.take(rows, axis=0) for rows in np.split(slicing.order, atoms[1:-1]))
         squares = whitening.T @ np.array([part.T @ part for part in parts]) @ whitening
-        sums = _atom_sums(X, slicing.order, atoms) @ whitening
+        sums = _atom_sums(X, slicing.order, atoms, weights) @ whitening
         for cuts in slicing.cuts:
-            sizes = cuts[1:] - cuts[:-1]
+            sizes = _sizes(slicing, cuts, weights)
             means = _per_slice(sums, atoms, cuts) / sizes[:, None]
             yield sizes, means, _per_slice(squares, atoms, cuts) / sizes[:, None, None]
 
@@ -55,35 +64,42 @@ def _weighted_squares(matrices: Array, weights: Array) -> Array:
     return stacked.T @ stacked
 
 
-def sir_kernel(X: Array, whitening: Array, slicings: Sequence[Slicing]) -> Array:
+def sir_kernel(
+    X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None = None
+) -> Array:
     """The covariance of the slice means."""
     rows = []
     for slicing in slicings:
         atoms = _atoms(slicing)
-        sums = _atom_sums(X, slicing.order, atoms) @ whitening
+        sums = _atom_sums(X, slicing.order, atoms, weights) @ whitening
         for cuts in slicing.cuts:
-            rows.append(_per_slice(sums, atoms, cuts) / np.sqrt(cuts[1:] - cuts[:-1])[:, None])
+            sizes = _sizes(slicing, cuts, weights)
+            rows.append(_per_slice(sums, atoms, cuts) / np.sqrt(sizes)[:, None])
     stacked = np.concatenate(rows)
-    return stacked.T @ stacked / (len(X) * len(rows))
+    return stacked.T @ stacked / (sizes.sum() * len(rows))
 
 
-def save_kernel(X: Array, whitening: Array, slicings: Sequence[Slicing]) -> Array:
+def save_kernel(
+    X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None = None
+) -> Array:
     """The mean of (I - the covariance within a slice)^2."""
     kernels = []
-    for sizes, means, seconds in _moments(X, whitening, slicings):
-        unbiased = (sizes / np.maximum(sizes - 1, 1))[:, None, None]
+    for sizes, means, seconds in _moments(X, whitening, slicings, weights):
+        unbiased = (sizes / np.maximum(sizes - 1, np.minimum(sizes / 2, 1)))[:, None, None]
         spread = (seconds - means[:, None] * means[:, :, None]) * unbiased
         kernels.append(
-            _weighted_squares(np.eye(means.shape[1]) - spread, sizes * (sizes > 1) / len(X))
+            _weighted_squares(np.eye(means.shape[1]) - spread, sizes * (sizes > 1) / sizes.sum())
         )
     return np.mean(kernels, axis=0)
 
 
-def dr_kernel(X: Array, whitening: Array, slicings: Sequence[Slicing]) -> Array:
+def dr_kernel(
+    X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None = None
+) -> Array:
     """2 sum p_h S_h^2 + 2 M^2 + 2 trace(M) M - 2 I, where M is the SIR kernel."""
     kernels = []
-    for sizes, means, seconds in _moments(X, whitening, slicings):
-        shares = sizes / len(X)
+    for sizes, means, seconds in _moments(X, whitening, slicings, weights):
+        shares = sizes / sizes.sum()
         sir = (means.T * shares) @ means
         kernels.append(_weighted_squares(seconds, shares) + sir @ sir + sir.trace() * sir)
     return 2 * (np.mean(kernels, axis=0) - np.eye(whitening.shape[1]))
