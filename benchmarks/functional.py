@@ -94,9 +94,9 @@ def _take(X: Table, rows: np.ndarray) -> Table:
     return {name: x.iloc[rows].reset_index(drop=True) for name, x in X.items()}
 
 
-def _split(X: Table, train: np.ndarray, held: np.ndarray) -> tuple[Table, Table]:
+def _split(X: Table, train: np.ndarray, held: np.ndarray, fill: bool) -> tuple[Table, Table]:
     old, new = _take(X, train), _take(X, held)
-    for name in (name for name, x in X.items() if x.ndim == 2):
+    for name in (name for name, x in X.items() if x.ndim == 2 and fill):
         old[name], new[name] = fill_holes(old[name], new[name])
     return old, new
 
@@ -131,9 +131,13 @@ def ridge(old: Table, y: pd.Series, design: fdsel.StudyDesign, new: Table) -> pd
     return pd.DataFrame({"prediction": found})
 
 
+def _grid(curves: pd.DataFrame) -> FDataGrid:
+    return FDataGrid(curves.to_numpy(), curves.columns.to_numpy())
+
+
 def _functional_line(old: Table, y: pd.Series, new: Table, size: int) -> np.ndarray:
     def inputs(X: Table, scalars: np.ndarray) -> list[object]:
-        grids = [FDataGrid(x.to_numpy(), x.columns.to_numpy()) for x in X.values() if x.ndim == 2]
+        grids = [_grid(x) for x in X.values() if x.ndim == 2]
         curves = [x.to_basis(BSplineBasis(x.domain_range, size)) for x in grids]
         return [*curves, scalars] if scalars.size else curves
 
@@ -155,26 +159,26 @@ def scikit_fda(old: Table, y: pd.Series, design: fdsel.StudyDesign, new: Table) 
 
 
 def forward(old: Table, y: pd.Series, design: fdsel.StudyDesign, new: Table) -> pd.DataFrame:
-    """With its defaults, but for the class weights, since probabilities are scored."""
-    old, new = (
-        {name: fdsel.as_curves(x) if x.ndim == 2 else x for name, x in X.items()}
-        for X in (old, new)
-    )
+    """As the command runs it, but for the class weights, since probabilities are scored."""
+    old, new = ({name: _grid(x) if x.ndim == 2 else x for name, x in X.items()} for X in (old, new))
+    steps = fdsel.Resample(), fdsel.DerivativeColumns()
     if y.dtype == bool:
-        model = fdsel.ForwardClassifier(class_weight=None).fit(old, y, design)
+        model = fdsel.make_pipeline(*steps, fdsel.ForwardClassifier(class_weight=None))
+        model.fit(old, y, groups=design)
         return pd.DataFrame({"prediction": model.predict_proba(new)[:, 1]})
-    return fdsel.ForwardRegressor().fit(old, y, design).predict_table(new)
+    model = fdsel.make_pipeline(*steps, fdsel.ForwardRegressor())
+    return model.fit(old, y, groups=design).predict_table(new)
 
 
 def held_out(
     method: Callable[..., pd.DataFrame], X: Table, y: pd.Series, design: fdsel.StudyDesign
 ) -> pd.DataFrame:
-    """A row per row of X, from ten folds that respect the design."""
+    """A row per row of X, from ten folds that respect the design. Rivals get no holes."""
     parts = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for train, held in design.splits(y.to_numpy(float), 10, np.random.default_rng(0)):
-            old, new = _split(X, train, held)
+            old, new = _split(X, train, held, fill=method is not forward)
             found = method(old, y[train].reset_index(drop=True), design.take(train), new)
             parts.append(found.set_axis(held))
     return pd.concat(parts).sort_index()
