@@ -67,7 +67,8 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
     def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
         classes, codes = np.asarray(response.classes), response.values
-        count, weights = len(classes), class_weights(self.class_weight, codes, classes)
+        count = len(classes)
+        weights = class_weights(self.class_weight, codes, classes, units.design.weights)
         # The root gives each class's indicator the same variance, so points are chosen for all.
         Y = (np.sqrt(weights)[:, None] * Multinomial(count).contrasts.T)[codes]
         Y = Y - Y.mean(axis=0)

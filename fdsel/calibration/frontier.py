@@ -27,16 +27,17 @@ _COLUMNS = ("points", "channels", "error", "standard_error", "pls", "pls_standar
 _NOTHING = pd.DataFrame(np.empty((0, len(_COLUMNS))), columns=_COLUMNS)
 
 
-def _error(truth: Response, predicted: Array, units: Array) -> tuple[float, float]:
+def _error(truth: Response, predicted: Array, units: Array, weights: Array) -> tuple[float, float]:
     """The RMSE, or one minus the balanced accuracy; and its standard error.
 
     That is the cluster-robust one (Liang and Zeger 1986), over the design's independent units.
     """
     if truth.classes is None:
         peak = float(np.abs(predicted - truth.values).max()) or 1.0
-        losses, weights = ((predicted - truth.values) / peak) ** 2, np.ones(len(predicted))
+        losses = ((predicted - truth.values) / peak) ** 2
     else:
-        losses, weights = predicted != truth.values, 1 / np.bincount(truth.values)[truth.values]
+        losses = predicted != truth.values
+        weights = weights / np.bincount(truth.values, weights)[truth.values]
     mean = float(np.average(losses, weights=weights))
     units = np.unique(units, return_inverse=True)[1] if np.ptp(units) else np.arange(len(units))
     shares = np.bincount(units, weights * (losses - mean)) / weights.sum()
@@ -74,10 +75,10 @@ def tabulate(
     """Of column k: a row for each size that every fold reached, with their median `channels`."""
     held = np.concatenate([fold.held for fold in folds])
     known, truth = response.take(held).each()[k]
-    units = design.held_together[held[known]]
+    units, weights = design.held_together[held[known]], design.row_weights[held[known]]
 
     def error(predicted: list[Array]) -> tuple[float, float]:
-        return _error(truth, np.concatenate(predicted)[known], units)
+        return _error(truth, np.concatenate(predicted)[known], units, weights)
 
     rival = error([fold.pls for fold in folds])
     table = [

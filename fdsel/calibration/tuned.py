@@ -216,7 +216,7 @@ class TunedModel(Predicts, PointEstimator):
         return [
             first,
             f"Model: {_MODEL_NAMES[self.model_type_]}, the simplest within reach of the best "
-            f"tuning score ({compared})",
+            f"tuning score ({compared or 'none beats the mean'})",
             f"Points ({len(self.points_)}): {', '.join(map(format_point, self.points_)) or 'none'}",
         ]
 

@@ -136,9 +136,7 @@ def main() -> None:
     default=None,
     help="Set no reference value aside as a gross error (cv).",
 )
-@click.option(
-    "--weights", metavar="COL", help="How much each row counts; 0 leaves it out (cv, pls)."
-)
+@click.option("--weights", metavar="COL", help="How much each row counts; 0 leaves it out.")
 @click.option(
     "--class-weight",
     type=click.Choice(["auto", "balanced", "none"]),

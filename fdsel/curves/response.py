@@ -61,11 +61,15 @@ def is_labels(data: Any) -> bool:
     return values.dtype.kind in "USb"
 
 
+class TooFewSamples(ValueError):
+    """A fit lacks independent samples."""
+
+
 def check_samples(n: int, least: int, owner: str, groups: Array | None = None) -> None:
     """Refuse too few independent samples: rows, or groups of replicates if there are any."""
     if n < least:
         unit = "sample" if groups is None else "group"
-        raise ValueError(f"{owner} needs at least {least} {unit}s, but got {n} {unit}(s).")
+        raise TooFewSamples(f"{owner} needs at least {least} {unit}s, but got {n} {unit}(s).")
 
 
 def check_lengths(n: int, length: int, what: str) -> None:

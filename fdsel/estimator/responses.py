@@ -22,7 +22,7 @@ from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.limits import watch_curves
+from fdsel.prediction.finish import watch_heavy
 from fdsel.prediction.several import one_response, side_by_side
 from fdsel.study.design import StudyDesign
 from fdsel.study.samples import design_of
@@ -132,7 +132,7 @@ class PerResponse(Regressor, Estimator):
         """End a fit in one recipe. It checks new spectra against all the `inputs`."""
         recipe = side_by_side([part.recipe_ for part in parts], [str(x) for x in whole.names])
         with single_blas():
-            adopt(self, watch_curves(recipe, [inputs], whole.design))
+            adopt(self, watch_heavy(recipe, [inputs], whole.design))
         self.hold(parts)
 
     def summary(self) -> str:

@@ -10,10 +10,13 @@ import pandas as pd
 from fdsel.additive.growth import Growth, entry_pvalue
 from fdsel.additive.terms import Built, linear_term, smooth_term
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.gam.term_tests import tail_probability
 from fdsel.study.significance import needs_floor
 
 MOST_COEFFICIENTS = 600  # bounds the cubic cost of a fit
+_AHEAD = 256  # lines that are tested at once
+_USELESS = "adds nothing significant"
 
 
 def term_builder(smooth: bool, n_basis: int) -> Callable[[Array], Built]:
@@ -21,12 +24,42 @@ def term_builder(smooth: bool, n_basis: int) -> Callable[[Array], Built]:
     return (lambda x: smooth_term(x, n_basis)) if smooth else linear_term
 
 
+def _useless_lines(growth: Growth, points: Array, alpha: float) -> Array:
+    """(points, 2): the t-test's p-value and the GCV of each row of `points` as one more line.
+
+    NaN where the line may enter or is nearly aliased, so that only a fit can tell.
+    """
+    found, factor, model = np.full((len(points), 2), np.nan), growth.factor, growth.model
+    if factor is None or growth.exact or growth.room < 1 or len(factor.basis) >= MOST_COEFFICIENTS:
+        return found
+    if growth.worth.weights is not None:  # each line then has a sandwich of its own
+        return found
+    lines, n, df = standardize(points.T), len(growth.y), model.residual_df - 1
+    lines -= factor.basis.T @ (factor.basis @ lines)
+    sizes, rss = np.einsum("ij,ij->j", lines, lines), factor.residual @ factor.residual
+    drops = (factor.residual @ lines) ** 2 / np.maximum(sizes, 1e-300)
+    left = np.maximum(rss - drops, 1e-9 * rss)
+    pvalues = tail_probability(df * drops / left, 1, df)
+    clear = (sizes > 1e-5 * n) & (pvalues > 1.001 * alpha)
+    found[clear, 0] = pvalues[clear]
+    found[clear, 1] = n * (left[clear] / rss) * model.deviance / df**2
+    return found
+
+
 def walk_points(
     null: Growth, points: Array, build: Callable[[Array], Built], alpha: float | None
 ) -> tuple[Growth, pd.DataFrame]:
     """The model, and a row per column of `points`. Without `alpha`, all that fit are kept."""
     growth, rows = replace(null, study=None), []
-    for x in np.ascontiguousarray(points.T):
+    candidates = np.ascontiguousarray(points.T)
+    ahead: list[list[float]] = []
+    for k, x in enumerate(candidates):
+        if alpha is not None and build is linear_term:
+            ahead = ahead or _useless_lines(growth, candidates[k : k + _AHEAD], alpha).tolist()
+            pvalue, gcv = ahead.pop(0)
+            if not np.isnan(pvalue):
+                rows.append((pvalue, 1.0, gcv, False, _USELESS))
+                continue
         built = build(x)
         width, size = built.columns.shape[1], growth.model.fit.coefficients.size
         if width > growth.room or size >= MOST_COEFFICIENTS:
@@ -35,12 +68,13 @@ def walk_points(
         trial = growth.plus([built])
         pvalue = entry_pvalue(growth, trial)
         kept = alpha is None or pvalue < alpha
-        reason = "improves the model" if kept else "adds nothing significant"
+        reason = "improves the model" if kept else _USELESS
         model = trial.model
         rows.append(
             (pvalue, model.term_edf(-1), model.gcv, kept, reason if alpha else "stepwise is off")
         )
-        growth = trial if kept else growth
+        if kept:
+            growth, ahead = trial, []
     steps = pd.DataFrame(rows, columns=["term_pvalue", "edf", "gcv", "kept", "reason"])
     steps, growth = steps.astype({"kept": bool}), replace(growth, study=null.study)
     if alpha is not None and needs_floor(null.study):

@@ -148,7 +148,7 @@ def _columns(recipe: Recipe, X: Any, owner: str) -> Mapping[Hashable, Any]:
         )
     table = dict(zip(names, table.values(), strict=True))
     for name, data in table.items():  # scikit-learn expects NaN to be refused in any column
-        read_covariate(name, data, holes=layout.fills)
+        read_covariate(name, data, holes=layout.fills or not layout.items)
     return table
 
 

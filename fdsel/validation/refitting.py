@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, clone
 from fdsel.curves.convert import take_rows
 from fdsel.curves.progress import progress_bar
 from fdsel.curves.read import Curves, kind_of, read_curves
-from fdsel.curves.response import Response
+from fdsel.curves.response import Response, TooFewSamples
 from fdsel.estimator.routing import curve_option, fit_with_groups
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
@@ -86,7 +86,15 @@ class Sample:
     def fit_copy(self, model: BaseEstimator, y: ArrayLike, rows: Array) -> BaseEstimator:
         """A clone of `model`, fitted on `rows`."""
         X, design = take_rows(self.X, rows), self.design.take(rows)
-        return fit_with_groups(clone(model), X, take_rows(y, rows), design)
+        try:
+            return fit_with_groups(clone(model), X, take_rows(y, rows), design)
+        except TooFewSamples as error:
+            if len(rows) == len(self.design):
+                raise
+            raise ValueError(
+                f"{error} That is with {len(rows)} of the {len(self.design)} rows, as the others "
+                "are held out. Add samples, or hold out fewer at a time."
+            ) from error
 
 
 def _in_worker(config: dict[str, object], work: Callable[..., Result], *job: object) -> Result:

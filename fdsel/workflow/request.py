@@ -27,7 +27,6 @@ _APPLIES = {
     "model": ("cv", "lmdc"),
     "filter_instrument": ("cv",),
     "keep_all": ("cv",),
-    "weights": ("cv", "pls"),
     "covariates": ("forward",),
     "all_covariates": ("forward",),
     "periods": ("forward",),

@@ -132,3 +132,12 @@ def test_many_short_sums_need_no_matrix():
     values, step = np.random.default_rng(0).normal(size=(3, 900)), LinearMap.of(weights, 1.0)
     assert step.banded
     assert_allclose(step.apply(values), values @ weights + 1)
+
+
+def test_the_small_model_follows_the_committee_to_extreme_samples():
+    tecator = fdsel.datasets.load_tecator()
+    distinct = ~tecator.frame.duplicated()
+    spectra, fat = tecator.frame[distinct], tecator.table["fat"][distinct]
+    train = np.isin(np.arange(193), np.random.default_rng(100).permutation(193)[:135])
+    model = fdsel.LMDCRegressorCV().fit(spectra[train], fat[train])
+    assert np.sqrt(np.mean((model.predict(spectra[~train]) - fat[~train]) ** 2)) < 0.7

@@ -145,3 +145,9 @@ def test_a_response_of_noise_is_named_and_harms_no_other():
 def test_bad_responses(name, y, message):
     with pytest.raises(ValueError, match=message):
         clone(MODELS[name]).fit(X, y)
+
+
+def test_a_fold_with_too_few_references_says_so():
+    y = Y.assign(oil=Y["oil"].where(Y.index > 82))
+    with pytest.raises(ValueError, match=r"For 'oil'.* of the 90 rows, as the others are held out"):
+        fdsel.evaluate(MODELS["pls"], X, y, n_folds=2)

@@ -157,7 +157,6 @@ def test_counts():
         ("select temp.csv wind.csv lab.csv --target y", 1, "select reads one"),
         ("fit temp.csv lab.csv --target y --all-covariates", 2, "needs --method forward"),
         ("fit temp.csv absent.csv --target y", 2, "does not exist"),
-        ("fit holed.csv --target y --weights age --method sdr", 2, "needs --method cv or pls"),
         ("fit holed.csv --target y --weights age", 1, "Weights are numbers from 0 up"),
         ("fit holed.csv --target y --method forward --always y", 2, "is the target"),
         ("fit holed.csv --target y --filter-instrument --noise 0.1", 1, "needs complete spectra"),

@@ -66,19 +66,26 @@ class TunedProcess(NamedTuple):
         return Evidenced(model, solved.score, held_out, precision.diagonal() ** -0.5, apart)
 
     def anchored(self, real: int) -> GaussianProcess:
-        """The Nystroem approximation, in O(n anchors^2). No anchor is one of the `real` rows."""
-        n, k = self.linear.shape
+        """The Nystroem approximation, in O(n anchors^2). No anchor is one of the `real` rows.
+
+        What the anchors cannot express of a row counts as noise in it. Without that, a nearly
+        noiseless fit swings wildly beyond the data.
+        """
+        (n, k), (height, noise) = self.linear.shape, np.exp(self.logs[1:])
         anchors = scattered(self.features, _ANCHORS if n < 2000 else _ANCHORS_OF_MANY, real)
         among = kernel_matrix(anchors, anchors) + 1e-10 * np.eye(len(anchors))
-        root = cholesky.inverse_factor(cholesky.factor(among)).T * np.exp(self.logs[1] / 2)
+        root = cholesky.inverse_factor(cholesky.factor(among)).T * np.sqrt(height)
         size, level = k + len(anchors) + 1, self.Y.mean(axis=0)
         gram, pull = np.zeros((size, size)), np.zeros((size, len(level)))
         for rows in blocks(n, 2048):
             bumps = kernel_matrix(self.features[rows], anchors) @ root
             design = np.column_stack([self.linear[rows], bumps, np.ones(len(bumps))])
+            missed = np.maximum(height - np.einsum("ij,ij->i", bumps, bumps), 0)
+            roots = (1 + missed / noise)[:, None] ** -0.5
+            design *= roots
             gram += design.T @ design
-            pull += design.T @ (self.Y[rows] - level)
-        ridge = np.r_[np.full(size - 1, np.exp(self.logs[2])), 0.0] + 1e-13 * gram.diagonal().max()
+            pull += design.T @ ((self.Y[rows] - level) * roots)
+        ridge = np.r_[np.full(size - 1, noise), 0.0] + 1e-13 * gram.diagonal().max()
         solution = cho_solve((cholesky.factor(gram + np.diag(ridge)), True), pull)
         return self._model(solution[:k], level + solution[-1], anchors, root @ solution[k:-1])
 
