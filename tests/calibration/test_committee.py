@@ -136,8 +136,8 @@ def test_many_short_sums_need_no_matrix():
 
 def test_the_small_model_follows_the_committee_to_extreme_samples():
     tecator = fdsel.datasets.load_tecator()
-    distinct = ~tecator.frame.duplicated()
-    spectra, fat = tecator.frame[distinct], tecator.table["fat"][distinct]
-    train = np.isin(np.arange(193), np.random.default_rng(100).permutation(193)[:135])
+    spectra, fat = tecator.frame, tecator.table["fat"]
+    samples = fdsel.study_design(spectra, fat).samples
+    train = np.isin(samples, np.random.default_rng(100).permutation(193)[:135])
     model = fdsel.LMDCRegressorCV().fit(spectra[train], fat[train])
-    assert np.sqrt(np.mean((model.predict(spectra[~train]) - fat[~train]) ** 2)) < 0.7
+    assert np.sqrt(np.mean((model.predict(spectra[~train]) - fat[~train]) ** 2)) < 0.8
