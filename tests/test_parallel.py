@@ -17,11 +17,12 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import mixtures
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info
 
 import fdsel
 from fdsel.cli import main
 from fdsel.curves import chunked
-from fdsel.numerics.threads import thread_count
+from fdsel.numerics.threads import single_blas, thread_count
 
 X, Y = mixtures(200, 60)
 CURVES = fdsel.to_xarray(X).rename(argvals="wavelength")
@@ -163,3 +164,21 @@ def test_ctrl_c_drops_the_work_that_is_waiting():
         done, errors = child.communicate()
     assert "KeyboardInterrupt" in errors
     assert len(done.split()) < 100
+
+
+def test_the_limit_on_blas_is_lifted_whichever_thread_ends_last():
+    def threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    with single_blas():
+        pass  # loads SciPy's BLAS too
+    first, second, before = single_blas(), single_blas(), threads()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        assert set(threads()) == {1}
+        one.submit(first.__exit__, None, None, None).result()
+        other.submit(second.__exit__, None, None, None).result()
+        assert threads() == before
+        with single_blas():
+            assert set(threads()) == {1}

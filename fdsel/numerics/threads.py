@@ -50,21 +50,16 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
 
 
-class _BlasLimit:
-    """Holds BLAS at one thread while any caller, on any thread, asks for it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.holders = 0
-        self.restore: Callable[[], None] = lambda: None
-
-    def renew_lock(self) -> None:
-        self.lock = threading.Lock()
+_limiting = threading.Lock()  # held by the thread that has limited BLAS
 
 
-_limit = _BlasLimit()
+def _renew_lock() -> None:
+    global _limiting
+    _limiting = threading.Lock()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_limit.renew_lock)
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 @cache
@@ -77,18 +72,19 @@ def _blas() -> "ThreadpoolController":
 
 @contextmanager
 def single_blas() -> Iterator[None]:
-    """Run BLAS on one thread: on small matrices, or under our own threads, more is slower."""
-    with _limit.lock:
-        if not _limit.holders:
-            _limit.restore = _blas().limit(limits=1).restore_original_limits
-        _limit.holders += 1
-    try:
+    """Run BLAS on one thread: on small matrices, or under our own threads, more is slower.
+
+    The limit is the whole process's, and threadpoolctl lets only the thread that set it lift it.
+    So the first caller sets and lifts it, and whoever starts threads should be that one.
+    """
+    if not (lock := _limiting).acquire(blocking=False):
         yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
     finally:
-        with _limit.lock:
-            _limit.holders -= 1
-            if not _limit.holders:
-                _limit.restore()
+        lock.release()
 
 
 def thread_map(

@@ -111,7 +111,7 @@ def run_jobs(
 ) -> list[Result]:
     """`work(*job)` for each job, on the active joblib backend, with the caller's sklearn config."""
     results, config = [], get_config()
-    with progress_bar(progress, len(jobs), label) as bar:
+    with single_blas(), progress_bar(progress, len(jobs), label) as bar:
         for result in Parallel(n_jobs, return_as="generator")(
             delayed(_in_worker)(config, work, *job) for job in jobs
         ):
