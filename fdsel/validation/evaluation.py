@@ -146,7 +146,7 @@ def evaluate(
         time: Numbers or dates that put the rows in order.
         n_folds: Folds, each spanning the range or the classes of y.
         n_repeats: How often the folds are drawn. "auto" draws them a second time only if that
-            could change the verdict.
+            could change the verdict, or most of several.
         baseline: Also tune and run full-spectrum PLS on the curves, or on the first such column.
         frontier: Work out a tuned model's `frontier_` on these folds, which spares it its own.
         progress: Show a progress bar; by default only on a terminal.
@@ -204,7 +204,7 @@ def evaluate(
         tables = [tabulate(marks, sample.response, sample.design, k) for k, marks in each]
         [*leaves(final)][-1].take_frontiers(tables)
     found = _judged(sample, first if now < len(jobs) else plan, folds, final)
-    if now < len(jobs) and not all(map(is_settled, found)):
+    if now < len(jobs) and 2 * sum(map(is_settled, found)) < len(found):
         folds += run_jobs(trial.run, jobs[now:], n_jobs, progress, "Validating again")
         found = _judged(sample, plan, folds, final)
     if rows is not None and not plan.is_test:
