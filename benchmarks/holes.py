@@ -86,12 +86,19 @@ def spectra(args: argparse.Namespace) -> None:
     ).T
     show("Holes in both sets, or in the new spectra alone", table)
     guided = table.index.str.split().str[0].isin(GUIDED_THE_DESIGN)
-    for label, rows in (
-        ("All", table),
-        ("Guided the design", table[guided]),
-        ("Others", table[~guided]),
-    ):
-        show(f"{label}: {len(rows)} tasks", rows.drop(columns="rmse").agg(["mean", "median"]))
+    found = {
+        (where, label): {
+            "Tasks": len(rows),
+            "Median RMSE": rows[f"{key} rmse"].median(),
+            "At most 1.25": (rows[f"{key} rmse"] <= 1.25).sum(),
+            "Worst": rows[f"{key} rmse"].max(),
+            "Share in the 95% interval": rows[f"{key} covered"].mean(),
+            "Share flagged": rows[f"{key} flagged"].mean(),
+        }
+        for key, where in (("both", "training and test"), ("new", "test only"))
+        for label, rows in (("guided the design", table[guided]), ("others", table[~guided]))
+    }
+    show("Summary", pd.DataFrame(found).T.rename_axis(["Holes in", "Sets"]), "holes.spectra")
 
 
 def _curves(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:

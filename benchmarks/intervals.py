@@ -27,6 +27,17 @@ MODELS = {
         SLOPE, fdsel.LMDCSelector(), fdsel.DirectionalRegression(), fdsel.AdditiveRegressor()
     ),
 }
+_SHOWN = {
+    "covered": "Within the 95% interval",
+    "unusual_spectrum": "`unusual_spectrum`",
+    "high_leverage": "`high_leverage`",
+    "outside_range": "`outside_range`",
+    "flagged": "Any flag",
+    "zeros": "Any flag, given zeros",
+    "x 100": "given 100 times the spectrum",
+    "10^-A": "given 10^-A for A",
+    "band": "given a band as high as the mean channel's deviation",
+}
 SKEWED = {
     "nirsoil": "Nt Ciso CEC",
     "soil_mir": "carbon clay",
@@ -87,9 +98,9 @@ def coverage(args: argparse.Namespace) -> None:
     if args.data:
         tasks = pd.read_csv(args.data / "tasks.csv")[["data", "target"]].to_numpy().tolist()
         table = _on_tasks(args, tasks, 2)
-        show(
-            "% of test rows, mean over the tasks", table.groupby("model").mean(numeric_only=True).T
-        )
+        means = table.groupby("model").mean(numeric_only=True).T[list(MODELS)]
+        shown = means.loc[list(_SHOWN)].rename(index=_SHOWN).round(1)
+        show("% of test rows, mean over the tasks", shown, "intervals.coverage")
         show("Covered", table.pivot_table("covered", "task", "model"))
 
 
@@ -98,6 +109,7 @@ def skewed(args: argparse.Namespace) -> None:
         tasks = [(name, y) for name, targets in SKEWED.items() for y in targets.split()]
         table = _on_tasks(args, tasks, 2).groupby(["model", "task"]).mean()
         show("Skewed responses", table.loc[:, :"set aside"])
+        show("The tuned model", table.loc["tuned", :"negative"].round(2), "intervals.skewed")
 
 
 def _replicated(model: str, kind: str, seed: int) -> dict[str, object]:
@@ -118,8 +130,8 @@ def replicated(_: argparse.Namespace) -> None:
         for seed in range(10)
     ]
     table = pd.DataFrame(Parallel(n_jobs=-1)(delayed(_replicated)(*job) for job in jobs))
-    shown = ["covered", "top fifth", "width, low / top", "negative", "R2", "flagged"]
-    show("Unnamed, shuffled triplicates, 10 runs", table.groupby(["model", "y"])[shown].mean())
+    shown = ["covered", "top fifth", "width, low / top", "negative"]
+    show("Unnamed, shuffled triplicates, 10 runs", table.groupby(["model", "y"])[shown].mean().round(2), "intervals.replicated")
 
 
 STUDIES = [coverage, skewed, replicated]

@@ -26,8 +26,11 @@ def _routine(name: str, flags: int) -> Callable[..., None]:
 
 def _in_place(name: str, matrix: Array, *flags: bytes) -> Array:
     matrix, size = np.require(matrix, np.float64, ["F", "W"]), ctypes.c_int(len(matrix))
+    failure = ctypes.c_int()
     if len(matrix):
-        _routine(name, len(flags))(*flags, size, matrix.ctypes.data, size, ctypes.c_int())
+        _routine(name, len(flags))(*flags, size, matrix.ctypes.data, size, failure)
+    if failure.value:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
     return matrix
 
 

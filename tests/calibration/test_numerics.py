@@ -142,3 +142,5 @@ def test_cholesky_inverses():
     assert_allclose(cholesky.inverse(cholesky.factor(matrix.copy())), np.linalg.inv(matrix))
     expected = np.linalg.inv(np.linalg.cholesky(matrix))
     assert_allclose(cholesky.inverse_factor(cholesky.factor(matrix.copy())), expected, atol=1e-12)
+    with pytest.raises(np.linalg.LinAlgError):
+        cholesky.factor(matrix - 2 * np.eye(20))

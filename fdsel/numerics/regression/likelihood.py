@@ -40,7 +40,7 @@ class Solved(NamedTuple):
         mean = totals @ Y / totals.sum()
         duals = solved[:, 1:] - totals[:, None] * mean
         misfit = max(float(np.vdot(duals, Y)), 1e-300)
-        log_det = 2 * np.log(np.abs(factor.diagonal())).sum() + np.log(abs(totals.sum()) / n)
+        log_det = 2 * np.log(factor.diagonal()).sum() + np.log(totals.sum() / n)
         return cls(factor, totals, mean, duals, misfit, m * ((n - 1) * np.log(misfit) + log_det))
 
     def precision(self) -> Array:
