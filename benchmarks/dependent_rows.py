@@ -72,9 +72,14 @@ def rejections(seed: int, kind: str, signal: float) -> dict[str, bool]:
 
 def dependent_rows(args: argparse.Namespace) -> None:
     """The % of runs in which each test rejects, at the 5% level."""
-    for title, signal, runs in (("False alarms", 0, args.runs // 5), ("Power", 1, args.runs // 25)):
-        rows = {kind: 100 * simulate(rejections, runs, kind, signal).mean() for kind in KINDS}
-        show(f"{title}: % of {runs} runs", pd.DataFrame(rows).T)
+    alarms, power = (
+        pd.DataFrame(
+            {kind: 100 * simulate(rejections, runs, kind, signal).mean() for kind in KINDS}
+        )
+        for signal, runs in ((0, args.runs // 5), (1, args.runs // 25))
+    )
+    table = alarms.T.map("{:.3g}".format) + power.T.map(" ({:.3g})".format)
+    show("False alarms (power), in %", table.rename_axis("Rows"), "error_rates.dependent_rows")
 
 
 def error(model: str, X: pd.DataFrame, y: np.ndarray, train: int, design: StudyDesign) -> float:

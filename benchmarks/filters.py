@@ -51,7 +51,11 @@ def absorbers(_: argparse.Namespace) -> None:
             off = np.abs(points[:, None] - [ANALYTE, INTERFERENT]).min(axis=0).max()
             rows.append({"bands": count, "noise": noise or 0, "on both": off <= HALF_WIDTH})
     table = pd.DataFrame(rows).groupby(["bands", "noise"]).sum()
-    show("Of 20 runs, those with bands within the half maximum of both absorbers", table)
+    show(
+        "Of 20 runs, those with bands within the half maximum of both absorbers",
+        table,
+        "filters.absorbers",
+    )
 
 
 def noise(_: argparse.Namespace) -> None:
@@ -68,7 +72,11 @@ def noise(_: argparse.Namespace) -> None:
             seen += np.random.default_rng(0).normal(0, sd, seen.shape)
             row[label] = np.sqrt(np.mean((model.predict(seen) - np.tile(truth, 20)) ** 2))
         rows.append(row | {"wins": row["with"] < row["without"]})
-    show("Five bands: RMSE under noise", pd.DataFrame(rows).groupby(["data", "noise"]).mean())
+    show(
+        "Five bands: RMSE under noise",
+        pd.DataFrame(rows).groupby(["data", "noise"]).mean(),
+        "filters.noise",
+    )
 
 
 def _mismatch(model: fdsel.LMDCRegressorCV, rows: pd.DataFrame) -> float:
@@ -103,7 +111,11 @@ def real(args: argparse.Namespace) -> None:
             "equation, bands": _mismatch(line, readings),
             "equation, points": _mismatch(fdsel.LMDCRegressorCV(model="lm").fit(X, y), new),
         }
-    show("One core; 95% intervals; the equation's largest mismatch", pd.DataFrame(rows).T)
+    show(
+        "One core; 95% intervals; the equation's largest mismatch",
+        pd.DataFrame(rows).T,
+        "filters.real",
+    )
 
 
 if __name__ == "__main__":

@@ -131,7 +131,11 @@ def replicated(_: argparse.Namespace) -> None:
     ]
     table = pd.DataFrame(Parallel(n_jobs=-1)(delayed(_replicated)(*job) for job in jobs))
     shown = ["covered", "top fifth", "width, low / top", "negative"]
-    show("Unnamed, shuffled triplicates, 10 runs", table.groupby(["model", "y"])[shown].mean().round(2), "intervals.replicated")
+    show(
+        "Unnamed, shuffled triplicates, 10 runs",
+        table.groupby(["model", "y"])[shown].mean().round(2),
+        "intervals.replicated",
+    )
 
 
 STUDIES = [coverage, skewed, replicated]
