@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from fdsel.maintenance.accuracy import calibration_size, expected_errors
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, gain_between
@@ -20,6 +21,7 @@ from fdsel.maintenance.rebuild import Evidence, held_out_rows
 from fdsel.maintenance.tangents import pull_back
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.heads import NumberHead
+from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
 
 _SLOPE_SPREAD = 0.25  # of slopes about 1, before the standards are seen
@@ -87,33 +89,50 @@ def _offset(batch: Batch, k: int, references: Array | None = None) -> Array:
     return np.asarray(offset)
 
 
-def _line(z: Array, wanted: Array) -> tuple[float, float]:
-    """The level and slope that take z to what is `wanted`, with the slope shrunk toward 1."""
-    x, errors = z - z.mean(), wanted - z - np.mean(wanted - z)
-    slope = 1.0
+def range_share(interval: Interval, y: Array) -> float:
+    """The references' variance over that in the calibration set."""
+    return float(np.nanvar(interval.transform.forward(y), ddof=1))
+
+
+def _line(z: Array, wanted: Array, own_noise: float, share: float) -> tuple[float, float]:
+    """The level and slope that take z to what is `wanted`, with the slope shrunk toward 1.
+
+    `own_noise` is the model's error variance, and `share` the standards' `range_share`.
+    """
+    x, w = z - z.mean(), wanted - wanted.mean()
+    slope, errors, degrees = 1.0, w - x, len(z) - 1
     if len(z) > 2 and np.ptp(x):
-        rest = errors - x * (x @ errors) / (x @ x)
+        rest = errors - x * (tilt := x @ errors) / (x @ x)
         # One further degree of freedom is taken from the fit without a slope.
-        noise = (rest @ rest + errors @ errors / (len(z) - 1)) / (len(z) - 1)
-        slope = max(1 + x @ errors / (x @ x + noise / _SLOPE_SPREAD**2), _LEAST_SLOPE)
+        noise = max((rest @ rest + errors @ errors / degrees) / degrees, own_noise)
+        # References of a narrow range flatten even a right line (Pearson's range restriction).
+        tilt += np.clip(degrees * own_noise * (1 - share), 0, max(-tilt, 0))
+        reach = min(x @ x, w @ w)
+        slope += tilt / (x @ x) * reach / (reach + noise / _SLOPE_SPREAD**2)
+    slope = max(slope, _LEAST_SLOPE)
     return float(wanted.mean() - slope * z.mean()), float(slope)
 
 
 def _adjusted(
-    head: NumberHead, features: Array, y: Array, samples: Array
+    head: NumberHead, features: Array, y: Array, samples: Array, expected: Array, share: float
 ) -> tuple[NumberHead, Array, float]:
-    """The head with its new line, its held-out predictions, and the slope."""
+    """The head with its new line, its held-out predictions, and the slope.
+
+    `expected` is the error that the model claims for each row.
+    """
     z, known, back = head.link(features), ~np.isnan(y), head.transform
     wanted, held_out = _on_scale(head, y, z), np.full(len(y), np.nan)
+    mean = back.inverse(z)
+    own_noise = float(np.median(back.forward(mean + expected) - back.forward(mean))) ** 2
     codes = np.full(len(y), -1)
     codes[known] = pd.factorize(samples[known])[0]
 
     def fit(rows: Array) -> tuple[float, float]:
         counts = np.bincount(codes[rows])
-        means = (
+        have, want = (
             np.bincount(codes[rows], v[rows])[counts > 0] / counts[counts > 0] for v in (z, wanted)
         )
-        return _line(*means)
+        return _line(have, want, own_noise, share)
 
     for held in held_out_rows(codes):
         level, slope = fit(known & ~held)
@@ -141,7 +160,10 @@ def _with_gains(
     rows = {f"gain of {recipe.layout.items[k].name}": gain for k, gain in gains.items()}
     numbers = recipe.numbers, recipe.screen.intervals, references.T, response_names(recipe)
     for head, interval, y, name in zip(*numbers, strict=False):
-        adjusted, held_out, rows[f"slope of {name}"] = _adjusted(head, features, y, samples)
+        expected = expected_errors(head, interval, features, calibration_size(recipe))
+        share = range_share(interval, y)
+        adjusted, held_out, slope = _adjusted(head, features, y, samples, expected, share)
+        rows[f"slope of {name}"] = slope
         rows[f"bias of {name}"] = float(np.nanmean(head.mean(raw.features)[:, 0] - y))
         heads.append(adjusted)
         errors.append(interval.transform.forward(held_out) - interval.transform.forward(y))

@@ -22,7 +22,7 @@ from fdsel.maintenance.batch import (
 from fdsel.maintenance.channels import Channels, as_map, match_channels
 from fdsel.maintenance.paired import Learnt, in_step, learn_from_pairs
 from fdsel.maintenance.rebuild import new_layout, rebuild, widening
-from fdsel.maintenance.referenced import learn_from_references
+from fdsel.maintenance.referenced import learn_from_references, range_share
 from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
@@ -34,6 +34,7 @@ _FEWEST, _ENOUGH = 3, 8
 _MUCH_WORSE = 2.0
 _USELESS = 0.8  # of the response's deviation
 _AGREEMENT = 0.8
+_NARROW = 0.16  # of the calibration's variance
 
 
 def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards: Data) -> Batch:
@@ -98,6 +99,16 @@ def _cautions(
             )
         elif row["after"] > _MUCH_WORSE * row["before"]:
             yield f"The instruments differ much: {change}. More standards may help."
+
+
+def _narrow_ranges(recipe: Recipe, references: Array) -> Iterator[str]:
+    responses = zip(recipe.screen.intervals, references.T, response_names(recipe), strict=False)
+    for interval, y, name in responses:
+        if range_share(interval, y) < _NARROW:
+            yield (
+                f"The standards span little of the range of {name}, so a wrong slope can go "
+                "unseen. Add standards with low and high values."
+            )
 
 
 def transfer(
@@ -183,6 +194,8 @@ def transfer(
     result.n_standards_, result.corrections_ = learnt.evidence.count, learnt.table
     result.figures_ = figures.rename_axis("response")
     result.cautions_ = list(_cautions(recipe, moved, channels, figures, result.n_standards_))
+    if references is not None:
+        result.cautions_ += _narrow_ranges(recipe, references)
     for line in result.cautions_:
         warnings.warn(line, stacklevel=2)
     return make_pipeline(*whole.before, result) if whole.before else result

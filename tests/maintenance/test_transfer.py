@@ -231,3 +231,15 @@ def test_counts_keep_their_mean(lab):
     model = fdsel.ForwardRegressor(family="poisson").fit({"s": lab.scan(amounts)}, counts)
     moved = fdsel.transfer(model, {"s": new}, y=counts)
     assert moved.predict({"s": new}).mean() == pytest.approx(counts.mean(), rel=0.1)
+
+
+@pytest.mark.parametrize("spread", [0.02, 0.1, 0.3])
+def test_standards_of_one_grade_do_not_flatten_the_model(lab, spread):
+    amounts, y = lab.draw(4000, 1)
+    wanted = 12 + spread * np.random.default_rng(0).standard_normal(20)
+    rows = np.abs(y - wanted[:, None]).argmin(axis=1)
+    with pytest.warns(UserWarning, match="span little of the range"):
+        moved = fdsel.transfer(lab.model(), lab.scan(amounts[rows]), y=y[rows])
+    amounts, y = lab.draw(200, 2)
+    X = lab.scan(amounts, 1)
+    assert rmse(moved.predict(X) - y) < 1.3 * rmse(lab.model().predict(X) - y)
