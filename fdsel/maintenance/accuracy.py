@@ -55,6 +55,20 @@ def expected_errors(head: NumberHead, interval: Interval, features: Array, count
     return np.maximum(errors, 0.2 * errors.mean() or 1e-12 * head.transform.unit)
 
 
+def range_share(interval: Interval, y: Array) -> float:
+    """The references' variance over that in the calibration set."""
+    known = interval.transform.forward(y[~np.isnan(y)])
+    return float(known.var(ddof=1)) if len(known) > 1 else 0.0
+
+
+def flattening(n: int, noise: float, share: float) -> float:
+    """What a narrow range takes from the cross product of predictions and references.
+
+    It flattens even a right line (Pearson's range restriction). `share` is the `range_share`.
+    """
+    return (n - 1) * noise * max(0.0, 1 - share)
+
+
 def most_events(n: int, rate: float, alpha: float) -> float:
     """The largest share of n trials, each with that `rate`, that is no rarer than `alpha`."""
     return float(np.searchsorted(bdtr(np.arange(n + 1), n, min(rate, 1.0)), 1 - alpha) / n)
@@ -68,6 +82,7 @@ class Scans(NamedTuple):
     expected: Array
     covered: Array
     design: StudyDesign
+    range_share: float = 1.0
 
     def means(self, values: Array) -> Array:
         """One for each sample, in the order of their first scans."""
@@ -105,7 +120,8 @@ def _slope(name: str, scans: Scans, expected: float, share: float, alpha: float)
     sandwich = np.sqrt(np.sum((x * rest / (1 - leverage)) ** 2) / (x @ x))
     limit = student(1 - alpha, df) * max(spread, sandwich) * np.sqrt(share) / x.std()
     limit = max(float(limit), _HARMLESS * expected / x.std())
-    return [Finding(name, "slope", slope, 1 - limit, 1 + limit)]
+    flatter = flattening(len(x), expected**2, scans.range_share) / (x @ x)
+    return [Finding(name, "slope", slope, 1 - limit - flatter, 1 + limit)]
 
 
 def _sep(name: str, scans: Scans, sep: float, n: float, count: int, alpha: float) -> Finding:

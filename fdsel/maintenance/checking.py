@@ -42,7 +42,8 @@ def _scans(batch: Batch, references: Array, design: StudyDesign) -> Iterator[Sca
         mean = head.mean(features)[:, 0]
         lower, upper = interval.bounds(head, features, mean, accuracy.LEVEL)
         expected = accuracy.expected_errors(head, interval, features, count)
-        yield Scans(y, mean, expected, (lower <= y) & (y <= upper), design)
+        covered = (lower <= y) & (y <= upper)
+        yield Scans(y, mean, expected, covered, design, accuracy.range_share(interval, y))
 
 
 def _with_references(scans: Scans, order: Array, numbers: bool) -> Scans | None:
@@ -51,7 +52,7 @@ def _with_references(scans: Scans, order: Array, numbers: bool) -> Scans | None:
     design = scans.design.take(rows)
     if numbers and not np.ptp(scans.reference[rows]):  # a control sample, scanned again and again
         design = replace(design, samples=np.zeros(len(rows), np.intp), batches=None)
-    return Scans._make([*(column[rows] for column in scans[:4]), design])
+    return Scans._make([*(column[rows] for column in scans[:4]), design, scans.range_share])
 
 
 def _chart(

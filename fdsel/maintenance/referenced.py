@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fdsel.maintenance.accuracy import calibration_size, expected_errors
+from fdsel.maintenance.accuracy import calibration_size, expected_errors, flattening, range_share
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, gain_between
@@ -21,7 +21,6 @@ from fdsel.maintenance.rebuild import Evidence, held_out_rows
 from fdsel.maintenance.tangents import pull_back
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.heads import NumberHead
-from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
 
 _SLOPE_SPREAD = 0.25  # of slopes about 1, before the standards are seen
@@ -89,11 +88,6 @@ def _offset(batch: Batch, k: int, references: Array | None = None) -> Array:
     return np.asarray(offset)
 
 
-def range_share(interval: Interval, y: Array) -> float:
-    """The references' variance over that in the calibration set."""
-    return float(np.nanvar(interval.transform.forward(y), ddof=1))
-
-
 def _line(z: Array, wanted: Array, own_noise: float, share: float) -> tuple[float, float]:
     """The level and slope that take z to what is `wanted`, with the slope shrunk toward 1.
 
@@ -105,8 +99,7 @@ def _line(z: Array, wanted: Array, own_noise: float, share: float) -> tuple[floa
         rest = errors - x * (tilt := x @ errors) / (x @ x)
         # One further degree of freedom is taken from the fit without a slope.
         noise = max((rest @ rest + errors @ errors / degrees) / degrees, own_noise)
-        # References of a narrow range flatten even a right line (Pearson's range restriction).
-        tilt += np.clip(degrees * own_noise * (1 - share), 0, max(-tilt, 0))
+        tilt += np.clip(flattening(len(z), own_noise, share), 0, max(-tilt, 0))
         reach = min(x @ x, w @ w)
         slope += tilt / (x @ x) * reach / (reach + noise / _SLOPE_SPREAD**2)
     slope = max(slope, _LEAST_SLOPE)

@@ -10,7 +10,7 @@ import pandas as pd
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.pipeline import make_pipeline
-from fdsel.maintenance.accuracy import calibration_size, usual_score
+from fdsel.maintenance.accuracy import calibration_size, range_share, usual_score
 from fdsel.maintenance.batch import (
     Batch,
     Model,
@@ -22,7 +22,7 @@ from fdsel.maintenance.batch import (
 from fdsel.maintenance.channels import Channels, as_map, match_channels
 from fdsel.maintenance.paired import Learnt, in_step, learn_from_pairs
 from fdsel.maintenance.rebuild import new_layout, rebuild, widening
-from fdsel.maintenance.referenced import learn_from_references, range_share
+from fdsel.maintenance.referenced import learn_from_references
 from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas

@@ -150,3 +150,12 @@ def test_bad_input(lab):
             fdsel.check(model, *arguments, **options)
     with pytest.raises(ValueError, match="none of the model's classes"):
         fdsel.check(lab.model("classes"), X, ["other"] * 20)
+
+
+@pytest.mark.parametrize("spread", [0.03, 0.1])
+def test_a_sound_batch_of_one_grade_holds(lab, spread):
+    amounts, y = lab.draw(20_000, 1)
+    grades = 12 + spread * np.random.default_rng(0).standard_normal((30, 20, 1))
+    batches = (np.abs(y - wanted).argmin(axis=1) for wanted in grades)
+    results = [fdsel.check(lab.model(), lab.scan(amounts[rows]), y[rows]) for rows in batches]
+    assert sum("slope" in failures(result) for result in results) <= 1
