@@ -10,7 +10,7 @@ import pandas as pd
 from fdsel.curves.labels import near_matches
 from fdsel.curves.layout import SAME_POSITION, Layout, local_steps
 from fdsel.curves.read import as_floats, check_finite, check_one_coordinate
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, code_means
 from fdsel.numerics.holes.placing import Placer
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Visits:
                 )
             positions, codes = np.unique(points[seen], return_inverse=True)
             found.positions.append(positions)
-            found.values.append(np.bincount(codes, values[seen]) / np.bincount(codes))
+            found.values.append(code_means(values[seen], codes))
         return found
 
     def placed(self, placer: Placer) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import bdtr, fdtri
 
 from fdsel.maintenance.outcome import Finding
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, code_means
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
 from fdsel.prediction.recipe import Recipe
@@ -86,8 +86,7 @@ class Scans(NamedTuple):
 
     def means(self, values: Array) -> Array:
         """One for each sample, in the order of their first scans."""
-        samples = self.design.samples
-        return np.bincount(samples, values) / np.bincount(samples)
+        return code_means(values, self.design.samples)
 
 
 def _pooled(squares: float, df: float, expected: float) -> tuple[float, float]:

@@ -19,7 +19,7 @@ from fdsel.maintenance.drift import scatter_of
 from fdsel.maintenance.paired import Learnt
 from fdsel.maintenance.rebuild import Evidence, held_out_rows
 from fdsel.maintenance.tangents import pull_back
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, code_means
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.recipe import Recipe
 
@@ -121,11 +121,8 @@ def _adjusted(
     codes[known] = pd.factorize(samples[known])[0]
 
     def fit(rows: Array) -> tuple[float, float]:
-        counts = np.bincount(codes[rows])
-        have, want = (
-            np.bincount(codes[rows], v[rows])[counts > 0] / counts[counts > 0] for v in (z, wanted)
-        )
-        return _line(have, want, own_noise, share)
+        own = pd.factorize(codes[rows])[0]
+        return _line(code_means(z[rows], own), code_means(wanted[rows], own), own_noise, share)
 
     for held in held_out_rows(codes):
         level, slope = fit(known & ~held)

@@ -79,3 +79,8 @@ def rounded(values: Array, digits: int) -> Array:
     """To `digits` significant digits of the largest value, which keeps a model file short."""
     largest = float(np.abs(values).max(initial=0))
     return np.round(values, digits - 1 - int(np.floor(np.log10(largest or 1.0))))
+
+
+def code_means(values: Array, codes: Array) -> Array:
+    """The mean of the values of each code 0, 1, ..."""
+    return np.bincount(codes, values) / np.bincount(codes)

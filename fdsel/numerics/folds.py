@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, code_means
 
 
 def duplicate_codes(values: Array) -> Array:
@@ -37,7 +37,7 @@ def assign_folds(units: Array, y: Array, n_folds: int, rng: np.random.Generator)
     Units are ranked by y and dealt out in shuffled rounds, so the order of the rows matters only
     among ties.
     """
-    level = np.bincount(units, y) / np.bincount(units)
+    level = code_means(y, units)
     count = len(level)
     n_folds, rounds = min(n_folds, count), -(-count // min(n_folds, count))
     tied = len(np.unique(level)) * n_folds < count

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import DTypeLike
 
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, standardize, varies
+from fdsel.numerics.arrays import Array, code_means, standardize, varies
 from fdsel.numerics.folds import assign_folds, balance_folds, merge_codes, run_folds
 from fdsel.study import inference
 
@@ -25,10 +25,6 @@ def _renumbered(codes: Array | None, rows: Array) -> Array | None:
 
 def _columns(y: Response | Array) -> Array:
     return y.columns() if isinstance(y, Response) else np.asarray(y)
-
-
-def _means(values: Array, codes: Array) -> Array:
-    return np.bincount(codes, values) / np.bincount(codes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +108,7 @@ class StudyDesign:
         """Each row's step in the series. A sample or batch is at its mean step."""
         if self.order is None:
             raise ValueError("This design is no series. Give study_design time= or series=True.")
-        return _means(self.order, self._wholes)[self._wholes]
+        return code_means(self.order, self._wholes)[self._wholes]
 
     @property
     def units(self) -> Array:
@@ -142,7 +138,9 @@ class StudyDesign:
         """The design of the samples' means, in the order of their codes."""
         own = self.distinct()[1]
         found = own.take(np.unique(own.samples, return_index=True)[1])
-        return found if own.weights is None else found.weighted(_means(own.weights, own.samples))
+        return (
+            found if own.weights is None else found.weighted(code_means(own.weights, own.samples))
+        )
 
     def weighted(self, weights: Array | None) -> "StudyDesign":
         """With these positive weights, scaled to a mean of 1; or with none."""
