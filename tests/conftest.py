@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 
 import fdsel
 
+# Scripts, not tests. One imports dcor, whose compile cache aborts workers that fill it together.
+collect_ignore_glob = ["*/make.py"]
+
 matplotlib.use("Agg")
 settings.register_profile(
     "seeded",

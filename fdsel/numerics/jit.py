@@ -41,5 +41,9 @@ class _Deferred:
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first call, release the GIL, and cache on disk where a folder is writable."""
+    """Compile on first call, release the GIL, and cache on disk where a folder is writable.
+
+    Call a kernel with one signature only: numba numbers a function's cache files without a lock,
+    so processes that compile at the same time can mix up its versions.
+    """
     return _Deferred(function)

@@ -96,8 +96,8 @@ def inner_products(values: Array, row_sums: Array, other: Array, out: Array) -> 
 
 
 @kernel
-def _across(table: Array, row: int, column: int) -> Four:
-    i, j = uint64(row), uint64(column)
+def _across(table: Array, i: uint64, column: int) -> Four:
+    j = uint64(column)
     return table[i, j], table[i, j + uint64(1)], table[i, j + uint64(2)], table[i, j + uint64(3)]
 
 
@@ -121,8 +121,8 @@ def _add_weighted_maxima(tile: Array, first: int, weights: Array, sums: Array) -
     Sixteen pairs share each load, and the columns of the tile run in SIMD lanes.
     """
     for j in range(0, first + 4, 4):
-        a, b = _across(weights, 0, j), _across(weights, 1, j)
-        d, e = _across(weights, 2, j), _across(weights, 3, j)
+        a, b = _across(weights, uint64(0), j), _across(weights, uint64(1), j)
+        d, e = _across(weights, uint64(2), j), _across(weights, uint64(3), j)
         for c in range(len(sums)):
             x, t = _down(tile, first, c), _down(tile, j, c)
             upper = _weighted(x[0], t, a) + _weighted(x[1], t, b)
