@@ -97,7 +97,7 @@ def _cost(model: str, X: pd.DataFrame, y: np.ndarray, train: int, design: StudyD
     return error(model, X, y, train, design) / error(model, X, y, train, plain)
 
 
-def costs(seed: int, model: str) -> dict[str, float]:
+def _cost_run(seed: int, model: str) -> dict[str, float]:
     """RMSE under a design, over that with the rows taken as independent, where signal is real."""
     rng, n = np.random.default_rng(seed), 100
     X, y = spectra(3 * n, 60, seed)
@@ -135,16 +135,16 @@ def _real_series(args: argparse.Namespace, model: str) -> dict[str, float]:
     return found
 
 
-def _cost_study(model: str) -> Callable[[argparse.Namespace], None]:
-    def study(args: argparse.Namespace) -> None:
-        runs = max(2, args.runs // 50)
-        table = simulate(costs, runs, model).agg(["mean", "max"]).T
-        for name, ratio in _real_series(args, model).items():
-            table.loc[name] = ratio
-        show(f"{model}: RMSE over that of independent rows, {runs} runs", table)
+def costs(args: argparse.Namespace) -> None:
+    """The mean ratio over the runs or the real sets, and the worst in brackets."""
+    table = {}
+    for model in MODELS:
+        found = dict(simulate(_cost_run, max(2, args.runs // 50), model).items())
+        if real := _real_series(args, model):
+            found["the bike and electricity sets, as series"] = pd.Series(real)
+        table[model] = {name: f"{x.mean():.2f} ({x.max():.2f})" for name, x in found.items()}
+    table = pd.DataFrame(table).rename_axis("Rows")
+    show("RMSE over that of independent rows", table, "error_rates.costs")
 
-    study.__name__ = f"costs_{model}"
-    return study
 
-
-STUDIES = [dependent_rows, *map(_cost_study, MODELS)]
+STUDIES = [dependent_rows, costs]

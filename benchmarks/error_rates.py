@@ -1,8 +1,8 @@
-"""False alarms and power of every test, and what a study design finds and costs.
+"""False alarms and power of every test, and what a study design costs.
 
 python benchmarks/error_rates.py [study ...] [--runs 1000] [--data FOLDER]
 
-`--help` lists the studies, with those of `study_design.py`, `dependent_rows.py` and `intervals.py`.
+`--help` lists the studies, with those of `dependent_rows.py`.
 """
 
 import argparse
@@ -10,10 +10,8 @@ from collections.abc import Callable
 from functools import wraps
 
 import dependent_rows
-import intervals
 import numpy as np
 import pandas as pd
-import study_design
 from common import run_studies, show, simulate
 
 import fdsel
@@ -35,9 +33,9 @@ def peaks(seed: int, n: int) -> dict[str, bool]:
 
     return {
         "noise, defaults": finds(X, noise, min_dcor=0.06),
-        "noise": finds(X, noise),
-        "skewed noise": finds(np.exp(X), np.exp(noise)),
-        "triplicates": finds(scans, noise[groups], groups),
+        "noise, `min_dcor=0`": finds(X, noise),
+        "and skewed data": finds(np.exp(X), np.exp(noise)),
+        "and triplicates as `groups`": finds(scans, noise[groups], groups),
         "power": finds(X, signal),
     }
 
@@ -53,11 +51,11 @@ def linearity(seed: int, n: int) -> dict[str, bool]:
 
     y = line + 0.5 * noise
     return {
-        "linear, pls": rejects(y),
-        "linear, pca": rejects(y, basis="pca"),
-        "linear, bspline": rejects(y, basis="bspline"),
-        "given beta": rejects(y, beta=beta / 0.55),
-        "heteroscedastic": rejects(line + 0.4 * noise * (0.5 + np.abs(line))),
+        "a line, PLS": rejects(y),
+        "a line, PCA": rejects(y, basis="pca"),
+        "a line, B-splines": rejects(y, basis="bspline"),
+        "a given β": rejects(y, beta=beta / 0.55),
+        "unequal variance": rejects(line + 0.4 * noise * (0.5 + np.abs(line))),
         "power": rejects(y + 0.25 * line**2),
     }
 
@@ -83,9 +81,12 @@ def terms(seed: int, n: int) -> dict[str, bool]:
     weak = np.cos(2 * np.pi * X[:, 1]) * 5 / np.sqrt(n)
     heads = rng.random(n) < 1 / (1 + np.exp(-real))
     cases = {
-        "gaussian": (fdsel.AdditiveRegressor(), real + noise),
-        "as in LMDC": (fdsel.AdditiveRegressor(n_basis=4, criterion="gcv"), real + noise),
-        "poisson": (fdsel.AdditiveRegressor(family="poisson"), rng.poisson(np.exp(real))),
+        "Gaussian, REML": (fdsel.AdditiveRegressor(), real + noise),
+        "Gaussian, GCV, 4 functions": (
+            fdsel.AdditiveRegressor(n_basis=4, criterion="gcv"),
+            real + noise,
+        ),
+        "Poisson": (fdsel.AdditiveRegressor(family="poisson"), rng.poisson(np.exp(real))),
         "binomial": (fdsel.AdditiveClassifier(), heads),
         "power": (fdsel.AdditiveRegressor(), real + weak + noise),
     }
@@ -97,8 +98,9 @@ def _study(
 ) -> Callable[[argparse.Namespace], None]:
     @wraps(run)
     def study(args: argparse.Namespace) -> None:
-        rates = {f"n={n}": 100 * simulate(run, args.runs, n).mean() for n in sizes}
-        show(f"{run.__name__}: % of {args.runs} runs", pd.DataFrame(rates))
+        rates = {f"n = {n}": 100 * simulate(run, args.runs, n).mean() for n in sizes}
+        name = run.__name__
+        show(f"{name}: % of {args.runs} runs", pd.DataFrame(rates), f"error_rates.{name}")
 
     return study
 
@@ -106,9 +108,7 @@ def _study(
 STUDIES = [
     *(_study(run, 40, 100, 500) for run in (peaks, linearity, terms)),
     _study(large, 600),
-    *study_design.STUDIES,
     *dependent_rows.STUDIES,
-    *intervals.STUDIES,
 ]
 
 if __name__ == "__main__":

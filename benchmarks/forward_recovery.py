@@ -1,6 +1,6 @@
 """Forward selection in simulation: what it finds, and whether its intervals and bands cover.
 
-python benchmarks/forward_recovery.py [--runs N] [recovery] [noise] [unrelated] [intervals] [bands]
+python benchmarks/forward_recovery.py [--runs N] [recovery] [noise] [intervals] [bands]
 """
 
 import argparse
@@ -34,15 +34,8 @@ def _run(seed: int, n: int, effect: float) -> dict[str, float]:
 def recovery(args: argparse.Namespace) -> None:
     runs = args.runs // 5
     table = {effect: simulate(_run, runs, 250, effect).mean() for effect in (1.0, 0.5, 0.35, 0.25)}
-    show(
-        f"250 rows, 30 candidates, 5 true; by the size of each effect; {runs} runs",
-        pd.DataFrame(table),
-    )
-
-
-def noise(args: argparse.Namespace) -> None:
-    table = {f"n={n}": simulate(_run, args.runs, n, 0.0)[["anything, %"]].mean() for n in (60, 250)}
-    show(f"pure noise, {args.runs} runs", pd.DataFrame(table))
+    table = pd.DataFrame(table).drop("anything, %").rename_axis("Effect")
+    show(f"250 rows, 30 candidates, 5 true; {runs} runs", table, "forward.recovery")
 
 
 RESPONSES = {
@@ -110,10 +103,8 @@ def _interval_run(seed: int, n: int, response: str) -> dict[str, float]:
     table = model.predict_table(new)
     inside = ((table["lower"] <= y) & (y <= table["upper"])).to_numpy()
     return {
-        "covered": 100 * inside.mean(),
-        "top fifth": 100 * inside[y >= np.quantile(y, 0.8)].mean(),
-        "R2": model.score(new, y),
-        "idle chosen": 100 * ("idle" in model.selected_),
+        "All": 100 * inside.mean(),
+        "Top fifth": 100 * inside[y >= np.quantile(y, 0.8)].mean(),
     }
 
 
@@ -126,20 +117,30 @@ def _unrelated_run(seed: int, response: str) -> dict[str, float]:
     return {response: 100 * len(model.selected_)}
 
 
-def unrelated(args: argparse.Namespace) -> None:
-    runs, responses = args.runs // 5, ("normal", "visits", "series", "gamma", "negative binomial")
-    table = pd.concat([simulate(_unrelated_run, runs, response).mean() for response in responses])
-    show(f"% of {runs} runs that select one unrelated curve, on 120 rows", table.to_frame("%"))
+def noise(args: argparse.Namespace) -> None:
+    rows = {
+        (f"30 candidates, {n} rows", "normal"): simulate(_run, args.runs, n, 0.0)["anything, %"]
+        for n in (60, 250)
+    } | {
+        ("one curve, 120 rows", kind): simulate(_unrelated_run, args.runs // 5, kind)[kind]
+        for kind in ("normal", "visits", "series", "gamma", "negative binomial")
+    }
+    table = {key: {"Runs": len(x), "% that select anything": x.mean()} for key, x in rows.items()}
+    show("Noise", pd.DataFrame(table).T.rename_axis(["Offered", "Response"]), "forward.noise")
 
 
 def intervals(args: argparse.Namespace) -> None:
     runs = args.runs // 25
-    table = {
-        (response, n): simulate(_interval_run, runs, n, response).mean()
-        for response in RESPONSES
-        for n in (70, 250)
-    }
-    show(f"% of {_NEW_ROWS} new rows in the 95% interval; {runs} runs", pd.DataFrame(table).T)
+    table = pd.concat(
+        {
+            n: pd.DataFrame({y: simulate(_interval_run, runs, n, y).mean() for y in RESPONSES}).T
+            for n in (70, 250)
+        },
+        axis=1,
+    )
+    table.columns = [f"{figure}, {n} rows" for n, figure in table.columns]
+    title = f"% of {_NEW_ROWS} new rows in the 95% interval; {runs} runs"
+    show(title, table.rename_axis("Response"), "forward.intervals")
 
 
 def _band_run(seed: int, n: int, response: str, beta: str) -> dict[str, float]:
@@ -162,15 +163,16 @@ def _band_run(seed: int, n: int, response: str, beta: str) -> dict[str, float]:
 
 
 def bands(args: argparse.Namespace) -> None:
-    runs, table = args.runs // 5, {}
+    runs, table = args.runs * 2 // 15, {}
     cases = [(n, "normal", beta) for beta in BETAS for n in (100, 500)]
     others = ("visits", "series", "gamma", "Poisson", "negative binomial", "classes")
     for case in cases + [(250, response, "wave") for response in others]:
         found = simulate(_band_run, runs, *case)
         worst = 100 * np.mean(found.pop("worst point").dropna().tolist(), axis=0).min()
         table[case] = dict(found.mean()) | {"worst point": worst}
-    show(f"% of {runs} runs in which the 95% band holds beta", pd.DataFrame(table).T)
+    table = pd.DataFrame(table).T.rename_axis(["Rows", "Response", "β"])
+    show(f"% of {runs} runs in which the 95% band holds beta", table, "forward.bands")
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [recovery, noise, unrelated, intervals, bands])
+    run_studies(__doc__, [recovery, noise, intervals, bands], runs=750)

@@ -6,7 +6,6 @@ FOLDER holds STUDY_CURVE.csv.gz: the scalars and factors, then a column per poin
 """
 
 import argparse
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -189,17 +188,15 @@ def compare(
 ) -> dict[str, float]:
     """RMSEs, and the excess of squared error over each rival's in standard errors of the units."""
     squares = (own["prediction"] - y) ** 2
-    found = {"forward": np.sqrt(squares.mean())}
+    found = {"Forward": np.sqrt(squares.mean())}
     for name, rival in rivals.items():
         theirs = (rival["prediction"] - y) ** 2
         excess = squares - theirs
         sums = (excess - excess.mean()).groupby(design.units).sum()
         found[name] = np.sqrt(theirs.mean())
-        found[f"z, {name}"] = excess.sum() / (sums.std() * np.sqrt(len(sums)))
+        found[f"Excess over {name}"] = excess.sum() / (sums.std() * np.sqrt(len(sums)))
     if "lower" in own:
-        inside = y.between(own["lower"], own["upper"])
-        found["covered"] = 100 * inside.mean()
-        found["top fifth"] = 100 * inside[y >= y.quantile(0.8)].mean()
+        found["% in the 95% interval"] = 100 * y.between(own["lower"], own["upper"]).mean()
     return found
 
 
@@ -207,11 +204,11 @@ def accuracy(args: argparse.Namespace) -> None:
     rows = {}
     for name, task in TASKS.items() if args.data else ():
         X, y, design = read_task(args.data, task)
-        rivals = {rival.__name__: held_out(rival, X, y, design) for rival in (ridge, scikit_fda)}
-        start = time.process_time()
-        own = held_out(forward, X, y, design)
-        rows[name] = compare(own, rivals, y, design) | {"s": (time.process_time() - start) / 10}
-    show("Held-out RMSE; for classes, of the probability", pd.DataFrame(rows).T)
+        rivals = {"ridge": ridge, "scikit-fda": scikit_fda}
+        theirs = {label: held_out(rival, X, y, design) for label, rival in rivals.items()}
+        rows[name] = compare(held_out(forward, X, y, design), theirs, y, design)
+    table = pd.DataFrame(rows).T.rename_axis("Task")
+    show("Held-out RMSE; for classes, of the probability", table, "functional.accuracy")
 
 
 if __name__ == "__main__":

@@ -127,9 +127,8 @@ def _hidden_visits(X: pd.DataFrame) -> dict[str, float]:
 def sparse(args: argparse.Namespace) -> None:
     """Hidden visits, and cross-validated predictions from sparse curves."""
     names = ("cd4", "pbc_logbili", "pbc_albumin", "dti_rcst")
-    show(
-        "RMSE", pd.DataFrame({name: _hidden_visits(_curves(args.data, name)[0]) for name in names})
-    )
+    hidden = {name: _hidden_visits(_curves(args.data, name)[0]) for name in names}
+    show("RMSE", pd.DataFrame(hidden).T.rename_axis("Curves"), "holes.hidden")
     (X, table), found = _curves(args.data, "cd4"), {}
     y, lines = table["late_cd4"], X.interpolate(axis=1, limit_direction="both")
     for label, steps in {
@@ -142,8 +141,9 @@ def sparse(args: argparse.Namespace) -> None:
                 model.fit(x.iloc[a], y.iloc[a]).predict_table(x.iloc[b])
                 for a, b in KFold(5, shuffle=True, random_state=0).split(x)
             ]
-            found[f"{label}, {how}"] = _figures(pd.concat(held).sort_index(), y)
-    show("cd4, 5 folds", pd.DataFrame(found).T)
+            own = _figures(pd.concat(held).sort_index(), y)
+            found[label, how] = {"RMSE": own["rmse"], "% in the 95% interval": 100 * own["covered"]}
+    show("cd4, 5 folds", pd.DataFrame(found).T.rename_axis(["Model", "Filled by"]), "holes.sparse")
 
 
 def speed(args: argparse.Namespace) -> None:
@@ -154,7 +154,7 @@ def speed(args: argparse.Namespace) -> None:
         filler, fitted = fdsel.Resample().fit(holes), time.process_time()
         filler.transform(holes)
         found[f"{n} x {p}"] = {"fit": fitted - start, "transform": time.process_time() - fitted}
-    show("CPU seconds", pd.DataFrame(found).T)
+    show("CPU seconds", pd.DataFrame(found).T.round(3), "holes.speed")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pandas as pd
+from common import show
 
 from fdsel.workflow.outputs import FIT_FILES, OutputFile, OutputFolder
 
@@ -139,7 +140,7 @@ def race(out):
 
 if __name__ == "__main__":
     table = pd.DataFrame({name: kill_at_every_step(name) for name in sys.argv[1:] or CASES}).T
-    print(table.to_string())
+    show("What the kills left", table, None if sys.argv[1:] else "interruptions")
     rounds = 2 if sys.argv[1:] else 20
     races = [race(out) for out in (Path("out"), None) for _ in range(rounds)]
     print(f"{sum(races)} of {len(races)} races of {WRITERS} writers left only whole outputs.")

@@ -158,8 +158,8 @@ def choices(args: argparse.Namespace) -> None:
             errors[method] = np.log(rmse(model.predict(X[half:]) - y.iloc[half:]))
         rows.append(pd.Series(errors, name=name) - errors["random"])
     table = pd.DataFrame(rows).groupby(level=0).mean()
-    table.loc["all"] = table.mean()
-    show("RMSE over that of a random choice", np.exp(table))
+    summary = np.exp(table.drop(columns="random").agg(["mean", "min", "max"]).T)
+    show(f"RMSE over that of a random choice, {len(table)} tasks", summary, "maintenance.choices")
 
 
 def speed(args: argparse.Namespace) -> None:

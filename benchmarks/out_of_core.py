@@ -50,4 +50,4 @@ if __name__ == "__main__":
                     )
                     rows[name, bool(lost)] = (seconds, np.abs(found - expected).max())
     table = pd.DataFrame(rows, ["seconds", "largest difference"]).T
-    show(f"{ROWS} x {POINTS}", table.rename_axis(["chunks", "worker lost"]))
+    show(f"{ROWS} x {POINTS}", table.rename_axis(["chunks", "worker lost"]), "out_of_core")

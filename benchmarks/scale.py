@@ -147,6 +147,7 @@ def interfaces(_: argparse.Namespace) -> None:
         for name, estimator in ESTIMATORS.items()
         if "CV" not in name and "Recursive" not in name
     }
+    summary = {}
     for n, p in SIZES[:3]:
         frame, y = spectra(n, p)
         inputs = {
@@ -167,8 +168,9 @@ def interfaces(_: argparse.Namespace) -> None:
             calls | {"Pipeline": partial(make_pipeline(model).predict, inputs["array"])}
         )
         table = pd.DataFrame(rows).T
-        allowed = np.maximum(1.2 * table["array"], table["array"] + 1)
-        show(f"{n} x {p}: milliseconds", table.assign(within=table.max(axis=1) <= allowed))
+        show(f"{n} x {p}: milliseconds", table)
+        added = table.drop(columns="array").sub(table["array"], axis=0)
+        summary[f"{n} x {p}"] = added.median().round(2)
         with tempfile.TemporaryDirectory() as folder:
             frame.assign(y=y).to_csv(path := f"{folder}/a.csv", index=False, float_format="%.8g")
             command = partial(
@@ -177,7 +179,8 @@ def interfaces(_: argparse.Namespace) -> None:
                 check=True,
                 capture_output=True,
             )
-            print(f"fdsel select, whole process: {best_time(command):.2f} s")
+            summary[f"{n} x {p}"]["`fdsel select`, in all"] = 1000 * best_time(command)
+    show("milliseconds beyond an array's", pd.DataFrame(summary).T, "scale.interfaces")
 
 
 def largest(_: argparse.Namespace) -> None:

@@ -1,6 +1,6 @@
 """The dimension that "auto" finds on real spectra, for responses with known directions.
 
-python benchmarks/sdr_spectra.py --data FOLDER [--runs 4] [links] [noise] [kinds] [whole]
+python benchmarks/sdr_spectra.py --data FOLDER [--runs 10] [scores] [whole]
 
 Each run draws its directions at random in the first ten principal scores of one data set. `--runs`
 counts per set and setting. The sets in APART played no part in the design of the test.
@@ -66,50 +66,38 @@ def _run(
     if found and dimension:
         fitted = np.asarray(model.transform(X))[:, :dimension]
         distance = fdsel.trace_correlation_distance(fitted.T, indices[:, :dimension].T)
-    return {
-        "too few": 100 * (found < dimension),
-        "right": 100 * (found == dimension),
-        "too many": 100 * (found > dimension),
-        "distance": distance,
-    }
+    return {"right": 100 * (found == dimension), "distance": distance}
 
 
-def _study(args: argparse.Namespace, title: str, settings: dict[str, tuple]) -> None:
-    for label, names in (("design sets", DESIGN), ("sets kept apart", APART)):
-        rows = {}
-        for key, setting in settings.items():
-            runs = pd.concat(simulate(_run, args.runs, args.data, name, *setting) for name in names)
-            rows[key] = runs.mean().to_dict() | {"distance": runs["distance"].median()}
-        count = args.runs * len(names)
-        show(f"{title}, {label}: % of {count} runs, and median distance", pd.DataFrame(rows).T)
+def _study(args: argparse.Namespace, runs: int, settings: list[tuple], whole: bool) -> pd.DataFrame:
+    rows = {}
+    for link, noise, kind in settings:
+        design, apart = (
+            pd.concat(simulate(_run, runs, args.data, x, link, noise, kind, whole) for x in names)
+            for names in (DESIGN, APART)
+        )
+        rows[link, noise, kind] = {
+            "True": LINKS[link][0],
+            "% right, design": design["right"].mean(),
+            "% right, apart": apart["right"].mean(),
+            "Distance": round(apart["distance"].median(), 4),
+        }
+    return pd.DataFrame(rows).T.rename_axis(["Response", "Noise", "Kernel"])
 
 
-def links(args: argparse.Namespace) -> None:
-    _study(args, "DR, noise 0.2", {link: (link, 0.2, "DR", False) for link in LINKS})
-
-
-def noise(args: argparse.Namespace) -> None:
-    settings = {
-        f"{link}, noise {level}": (link, level, "DR", False)
-        for level in (0.05, 0.5)
-        for link in ("linear", "exp", "square")
-    }
-    _study(args, "DR", settings)
-
-
-def kinds(args: argparse.Namespace) -> None:
-    settings = {
-        f"{kind}, {link}": (link, 0.2, kind, False)
-        for kind in ("SIR", "SAVE")
-        for link in ("linear", "square")
-    }
-    _study(args, "Noise 0.2", settings)
+def scores(args: argparse.Namespace) -> None:
+    settings = [
+        *((link, 0.2, "DR") for link in LINKS),
+        *((link, noise, "DR") for noise in (0.05, 0.5) for link in ("linear", "exp", "square")),
+        *((link, 0.2, kind) for kind in ("SIR", "SAVE") for link in ("linear", "square")),
+    ]
+    show("Ten principal scores", _study(args, args.runs, settings, False), "sdr.scores")
 
 
 def whole(args: argparse.Namespace) -> None:
-    settings = {link: (link, 0.2, "DR", True) for link in ("linear", "square", "a + b^2")}
-    _study(args, "DR on the whole spectra, noise 0.2", settings)
+    settings = [(link, 0.2, "DR") for link in ("linear", "square", "a + b^2")]
+    show("Whole spectra", _study(args, args.runs // 2, settings, True), "sdr.whole")
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [links, noise, kinds, whole], runs=4)
+    run_studies(__doc__, [scores, whole], runs=10)

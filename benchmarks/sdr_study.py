@@ -43,8 +43,12 @@ def _paper_run(seed: int, name: str, n: int, p: int) -> dict[str, float]:
     return _distances(dict(sorted(models.items())), X, Y, truth)
 
 
-def _medians(found: dict[tuple, pd.DataFrame], size: tuple[int, int]) -> pd.DataFrame:
-    return pd.DataFrame({name: found[size, name].median() for name in SDR_MODELS})
+def _medians(found: dict[tuple, pd.DataFrame]) -> pd.DataFrame:
+    """A row for each setting, and for each method the better of its slice counts."""
+    medians = pd.DataFrame({key: table.median() for key, table in found.items()})
+    best = medians.groupby(medians.index.str.rsplit(n=1).str[0]).min().T
+    settings = [(f"{n} x {p}", name) for (n, p), name in found]
+    return best.set_axis(pd.MultiIndex.from_tuples(settings, names=["n x p", "Model"])).round(3)
 
 
 def paper(args: argparse.Namespace) -> None:
@@ -62,8 +66,7 @@ def paper(args: argparse.Namespace) -> None:
         ax.tick_params(labelsize="x-small")
     figure.supxlabel("trace correlation distance")
     figure.savefig(FIGURE, dpi=90)
-    for size in SIZES:
-        show(f"n, p = {size}: median distance in {args.runs} runs", _medians(found, size))
+    show(f"median distance in {args.runs} runs", _medians(found), "sdr.paper")
 
 
 def _default_run(seed: int, name: str, n: int, p: int) -> dict[str, float]:
@@ -71,23 +74,25 @@ def _default_run(seed: int, name: str, n: int, p: int) -> dict[str, float]:
     if name == "variance":
         spread = np.exp(0.6 * X @ (truth.T / np.linalg.norm(truth, axis=1)))
         Y = spread * np.random.default_rng([1, seed]).standard_normal(spread.shape)
-    return _distances({"default": DR(), "refined": DR(refine=True)}, X, Y, truth)
+    pooled = DR(n_slices=SIZES[n, p][0])
+    return _distances({"pooled": pooled, "default": DR(), "refined": DR(refine=True)}, X, Y, truth)
 
 
 def defaults(args: argparse.Namespace) -> None:
-    runs = args.runs // 5
-    for size in SIZES:
-        table = {
-            name: simulate(_default_run, runs, name, *size).median()
-            for name in [*SDR_MODELS, "variance"]
-        }
-        show(f"n, p = {size}: median distance in {runs} runs", pd.DataFrame(table))
+    runs, rows = args.runs // 10, {}
+    for n, p in SIZES:
+        for label, names in (("the seven models", SDR_MODELS), ("variance alone", ["variance"])):
+            medians = pd.DataFrame([simulate(_default_run, runs, x, n, p).median() for x in names])
+            rows[f"{n} x {p}", label] = np.exp(np.log(medians).mean())
+    table = pd.DataFrame(rows).T.rename_axis(["n x p", "Response"])
+    show(f"median distance in {runs} runs", table, "sdr.defaults")
 
 
 def _dimension_run(seed: int, name: str) -> dict[str, bool]:
     X, Y, _ = make_sdr_model("M2-1" if name == "noise" else name, 200, random_state=seed)
     found = DR(n_components="auto").fit(X, Y[::-1] if name == "noise" else Y).n_components_
-    return {str(d): min(found, 3) == d for d in range(4)}
+    true = 0 if name == "noise" else 2
+    return {"too few": found < true, "right": found == true, "too many": found > true}
 
 
 def dimension(args: argparse.Namespace) -> None:
@@ -95,7 +100,7 @@ def dimension(args: argparse.Namespace) -> None:
     table = {
         name: 100 * simulate(_dimension_run, runs, name).mean() for name in [*SDR_MODELS, "noise"]
     }
-    show(f"dimension found (3 means more than 2), % of {runs} runs", pd.DataFrame(table))
+    show(f"dimension found, % of {runs} runs", pd.DataFrame(table), "sdr.dimension")
 
 
 if __name__ == "__main__":

@@ -75,12 +75,11 @@ def noise_responses(args: argparse.Namespace) -> None:
         rows[cell] = {
             "runs": runs,
             "R2, shuffled folds": found["shuffled"].mean(),
-            "R2": found["r2"].mean(),
+            "R2, by design": found["r2"].mean(),
             "largest R2": found["r2"].max(),
-            "share above 0.3": (found["r2"] > 0.3).mean(),
-            "claims a win": found["wins"].mean(),
+            "runs that claim a win": found["wins"].sum(),
         }
-    show("Noise responses", pd.DataFrame(rows).T)
+    show("Noise responses", pd.DataFrame(rows).T.round(2), "study_design.noise")
 
 
 def _pairs(codes: np.ndarray) -> int:
@@ -100,10 +99,12 @@ def _recovery_run(seed: int, kind: str, reference: str) -> dict[str, float]:
 def replicate_recovery(args: argparse.Namespace) -> None:
     """Which pairs of scans are joined, from the values alone."""
     runs = max(2, args.runs // 20)
-    rows = {
-        cell: simulate(_recovery_run, runs, *cell).mean() for cell in product(SCANS, REFERENCES)
-    }
-    show(f"Pairs of replicates found, {runs} runs", pd.DataFrame(rows).T)
+    rows = {}
+    for kind, reference in product(SCANS, REFERENCES):
+        found = simulate(_recovery_run, runs, kind, reference).mean()
+        rows.setdefault(kind, {})[reference] = "{recall:.2f} / {precision:.2f}".format(**found)
+    table = pd.DataFrame(rows).T.rename_axis("Scans differ by")
+    show(f"Pairs of replicates found, {runs} runs", table, "study_design.replicates")
 
 
 def independent_run(seed: int, n: int, rank: int) -> dict[str, bool]:
@@ -122,7 +123,8 @@ def false_designs(args: argparse.Namespace) -> None:
     """How often independent rows, half of them sorted, are taken for something else."""
     runs, cells = max(4, args.runs // 10), product((20, 60, 200, 2000), (1, 3, 10))
     rows = {cell: simulate(independent_run, runs, *cell).mean() for cell in cells}
-    show(f"False detections by rows and bands, {runs} runs x 4 references", pd.DataFrame(rows).T)
+    table = (100 * pd.DataFrame(rows).T).agg(["mean", "max"]).T.rename_axis("Taken for")
+    show(f"% of {runs} runs x 4 references, over the settings", table, "study_design.false")
 
 
 def real_designs(args: argparse.Namespace) -> None:
@@ -138,15 +140,15 @@ def real_designs(args: argparse.Namespace) -> None:
 
 
 def design_time(args: argparse.Namespace) -> None:
-    """Seconds to find the design of independent rows."""
+    """Milliseconds to find the design of independent rows."""
     rows = {}
     for n, p in ((215, 100), (100, 20_000), (20_000, 1000), (100_000, 300)):
         X, z = spectra(n, p)
         for name in ("exact", "rounded", "classes"):
             values, y = X.to_numpy(), any_response(REFERENCES[name](10 * (z - z.mean())), n)
             seconds = best_time(lambda values=values, y=y: find_design(values, y), 0.2)
-            rows.setdefault(f"{n} x {p}", {})[name] = seconds
-    show("Seconds to find the design", pd.DataFrame(rows).T)
+            rows.setdefault(f"{n} x {p}", {})[name] = 1000 * seconds
+    show("Milliseconds to find the design", pd.DataFrame(rows).T, "study_design.time")
 
 
 STUDIES = [
@@ -158,4 +160,4 @@ STUDIES = [
 ]
 
 if __name__ == "__main__":
-    run_studies(__doc__, STUDIES)
+    run_studies(__doc__, STUDIES, runs=600)

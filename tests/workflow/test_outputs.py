@@ -116,5 +116,5 @@ def test_a_kill_at_any_step_leaves_the_old_or_the_new():
     script = [sys.executable, ROOT / "benchmarks/interruptions.py", "working folder", "one file"]
     done = subprocess.run(script, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    old, new = done.stdout.splitlines()[1].split()[2:4]
+    old, new = done.stdout.partition("working folder")[2].split()[:2]
     assert min(int(old), int(new)) > 4
