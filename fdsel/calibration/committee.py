@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fdsel.calibration.members import Function, Member, References, Ridge, fit_view, mean_member
-from fdsel.calibration.pretreatment import View, Viewed
+from fdsel.calibration.pretreatment import ALL_THE_SAME, View, Viewed
 from fdsel.calibration.process_members import Kernel, with_turned
 from fdsel.calibration.reference_errors import gross_errors, gross_limit, relative_noise
 from fdsel.calibration.sparse_members import curved_member, sparse_members
@@ -133,7 +133,7 @@ def _survey(
     found = thread_map(lambda view: fit_view(view, seen, known), views, n_jobs)
     ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
-        raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
+        raise ValueError(ALL_THE_SAME)
     sparse = sparse_members(ridges, known, n_jobs)
     curved = Kernel.of(ridges[:_JOINT_VIEWS]).process(known, 0.5)
     left = min(curved, sparse[0], key=lambda member: round(member.fit.score, 3)).fit.held_out
@@ -162,9 +162,8 @@ def _processes(
     """Gaussian processes that differ in their views, band weights and whitening, to err apart."""
     joint = Kernel.of(survey.ridges[:_JOINT_VIEWS])
     weighted = joint.weighted(known, _JOINT_BANDS)
-    factor = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits) ** _flattery(
-        len(known.Y)
-    )
+    optimism = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits)
+    factor = optimism ** _flattery(len(known.Y))
 
     def fit(plan: tuple[int, int, float] | None) -> Member:
         kernel, whitening = weighted, 0.5

@@ -17,17 +17,26 @@ FAMILIES = ("lm", "gam", "gp")
 _FACTORS = np.geomspace(2, 1e-4, 100)
 
 
-def process_on(points: Array, Y: Array, tuning_rows: int, start: Array = START) -> TunedProcess:
+def process_on(
+    points: Array,
+    Y: Array,
+    tuning_rows: int,
+    start: Array = START,
+    *,
+    whitening: float = 0.5,
+    noise: Array | None = None,
+) -> TunedProcess:
     """A Gaussian process on a few points."""
     return tune_process(
         points,
         Y,
         center_and_scale(points)[1],
-        whitening=0.5,
+        whitening=whitening,
         components=points.shape[1],
         tuning_rows=tuning_rows,
         whiten_linear=True,
         start=start,
+        noise=noise,
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from fdsel.calibration.pretreatment import Viewed, candidate_views
+from fdsel.calibration.pretreatment import ALL_THE_SAME, Viewed, candidate_views
 from fdsel.calibration.rival import MOST_COMPONENTS, TUNING_FREEDOM, TunedPLS, Tuning
 from fdsel.curves.layout import labelled_curve
 from fdsel.curves.options import check_count
@@ -122,7 +122,7 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         subjects = whole.checked(_MIN_SAMPLES, type(self).__name__)
         allowed = allowed_points(curves.axis, self.exclude)
         if not varies(whole.values)[allowed].any():
-            raise ValueError("The curves are all the same, so there is nothing to calibrate on.")
+            raise ValueError(ALL_THE_SAME)
         layout = Inputs.of_curves(curves.layout, allowed)
         rival = TunedPLS(candidate_views(curves.axis, allowed), self.max_components)
         self.__dict__.pop("estimators_", None)

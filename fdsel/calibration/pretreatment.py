@@ -14,6 +14,7 @@ from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, apply_steps,
 
 _MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
 _TILE = 24
+ALL_THE_SAME = "The curves are all the same, so there is nothing to calibrate on."
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Pretreatment:
         name = name if self.degree else "band mean"
         steps = ["SNV"] if self.snv else []
         if self.window > 1:
-            steps.append(f"{name} ({self.window} points)")
+            steps.append(f"{name} ({self.window} channels)")
         return " + ".join(steps) or "none"
 
 

@@ -11,10 +11,7 @@ from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.relevance import band_weights, optimism
-from fdsel.numerics.regression.ridge import (
-    Splits,
-    fit_linear,
-)
+from fdsel.numerics.regression.ridge import Splits, fit_linear
 
 _COMPONENTS = 20
 _TURNS, _TURNED_SAY = 2, 2.0
@@ -71,8 +68,8 @@ class Kernel(NamedTuple):
 def with_turned(member: Member, seen: Viewed, known: References) -> Member:
     """Adds a process on the same components, stretched along the directions in which it changes.
 
-    Those come from the mean outer product of its gradients. They are fitted to Y, which would
-    flatter held-out errors, so the member keeps its own.
+    Those come from the mean outer product of its gradients (Xia, Tong, Li and Zhu 2002). They are
+    fitted to Y, which would flatter held-out errors, so the member keeps its own.
     """
     Y, error = known.Y, known.mean_square(member.fit.held_out)
     if error > _TOO_NOISY * np.mean(Y.var(axis=0)):

@@ -30,9 +30,8 @@ def _nested_classes(scores: Array, codes: Array, new: Array, count: int) -> Arra
     members = one_hot(codes, count)
     means = members.T @ scores / np.maximum(members.sum(axis=0), 1)[:, None]
     within = scores - means[codes]
-    spread = within.T @ within / max(1, len(codes) - count) + 1e-4 / len(codes) * np.eye(
-        means.shape[1]
-    )
+    spread = within.T @ within / max(1, len(codes) - count)
+    spread += 1e-4 / len(codes) * np.eye(len(spread))
     whitening = np.linalg.inv(np.linalg.cholesky(spread))
     centers, at = (whitening @ means.T)[:, None], (whitening @ new.T)[:, :, None]
     start = np.broadcast_to(np.where(members.any(axis=0), 0, -np.inf), (1, len(new), count))

@@ -7,10 +7,7 @@ from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, standard
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.regression.gaussian_process import tune_process
-from fdsel.numerics.regression.ridge import (
-    Evidenced,
-    fit_ridge,
-)
+from fdsel.numerics.regression.ridge import Evidenced, fit_ridge
 from fdsel.numerics.regression.subsets import exchange, least_squares_path
 from fdsel.numerics.threads import thread_map
 

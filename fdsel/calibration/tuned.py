@@ -1,19 +1,18 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Stock, Widths, take_stock
 from fdsel.calibration.filters.optics import Bench, describe_widths, with_noise
 from fdsel.calibration.final_models import FAMILIES
 from fdsel.calibration.frontier import Frontier
+from fdsel.calibration.kept_students import offer_student
 from fdsel.calibration.learner import Learner
 from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View, candidate_views
@@ -26,7 +25,7 @@ from fdsel.curves.progress import progress_bar
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
-from fdsel.curves.types import Data, Seed
+from fdsel.curves.types import Seed
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
 from fdsel.estimator.predictors import Predicts
@@ -43,19 +42,6 @@ from fdsel.prediction.steps import widths
 MIN_SAMPLES = 8
 _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
-
-_students: ContextVar[dict[int, Student] | None] = ContextVar("students", default=None)
-
-
-@contextmanager
-def keeping_students() -> Iterator[dict[int, Student]]:
-    """Collects the student of each response, from the first tuned fit within."""
-    kept: dict[int, Student] = {}
-    token = _students.set(kept)
-    try:
-        yield kept
-    finally:
-        _students.reset(token)
 
 
 class Calibration(NamedTuple):
@@ -159,18 +145,15 @@ class TunedModel(Predicts, PointEstimator):
 
     def _calibrate(self, curves: Curves, whole: Subjects) -> list[Self]:
         """Fit this model; or, for several responses, a copy for each."""
-        subjects, learner = (
-            whole.checked(MIN_SAMPLES, type(self).__name__),
-            self._learner(curves.axis),
-        )
+        subjects = whole.checked(MIN_SAMPLES, type(self).__name__)
+        learner = self._learner(curves.axis)
         for name in ("frontier_", "estimators_"):
             self.__dict__.pop(name, None)
         parts = [self] if len(subjects) == 1 else [clone(self) for _ in subjects]
         with single_blas(), progress_bar(self.progress, 2 * len(parts), "Calibrating") as bar:
 
             def conclude(k: int, student: Student) -> Array:
-                if (kept := _students.get()) is not None:
-                    kept.setdefault(k, student)
+                offer_student(k, student)
                 bar.update()
                 seen = parts[k]._conclude(curves, subjects[k], student)
                 bar.update()
@@ -238,11 +221,3 @@ class TunedModel(Predicts, PointEstimator):
         if len(self.outliers_):
             lines.append(f"Reference values set aside as gross errors: {len(self.outliers_)}")
         return "\n".join(lines)
-
-
-def as_measured(model: BaseEstimator, X: Data) -> Data:
-    """X as the model's instrument would measure it: with its detector's noise, if it has any."""
-    if not (isinstance(model, TunedModel) and model.noise):
-        return X
-    readings = with_noise(np.asarray(model.transform(X)), model.noise)
-    return pd.DataFrame(readings, columns=model.points_)

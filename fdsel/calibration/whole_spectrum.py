@@ -118,10 +118,8 @@ class WholeStudent:
                 self._table(),
             )
         chains, parts = _flatten(self.committee, lessons.seen)
-        features, guides = (
-            _features(chains, lessons.values),
-            np.hstack([lessons.trend, lessons.bends]),
-        )
+        features = _features(chains, lessons.values)
+        guides = np.hstack([lessons.trend, lessons.bends])
         telling = standardize(features) * _telling(self.committee)
         watched = least_squares_path(telling, guides, _WATCHED)[0]
         weights = self.committee.view_weights()

@@ -75,9 +75,10 @@ def choose_samples(
         [0, 4, 2]
     """
     check_count("count", count)
-    method = METHODS[model is not None] if method is None else method
+    if method is None:
+        method = "kennard-stone" if model is None else "uncertainty"
     check_choice("method", method, METHODS)
-    spanning = method == METHODS[0]
+    spanning = method == "kennard-stone"
     if model is None and not spanning:
         raise ValueError("The method 'uncertainty' needs a fitted model. Give one.")
     values = row_values(X, curves := main_curves(X))

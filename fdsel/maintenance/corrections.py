@@ -62,7 +62,8 @@ def _piecewise(old: Array, new: Array, slope: sparse.csr_array | None) -> sparse
     """A gain, a shift of the axis and a change of resolution, which all vary slowly along it.
 
     To first order these add multiples of the curve, of its slope and of its curvature. That is
-    piecewise direct standardisation with three coefficients to a window.
+    piecewise direct standardisation (Wang, Veltkamp and Kowalski 1991), with three coefficients to
+    a window.
     """
     terms = [sparse.eye_array(old.shape[1], format="csr")]
     design, rest = new[None], old - new

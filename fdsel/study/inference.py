@@ -31,14 +31,14 @@ def batch_share(columns: Array, batches: Array) -> Array:
 
 
 def batch_inflation(x: Array, y: Array, batches: Array) -> float:
-    """How much batches inflate the variance of a correlation."""
+    """How much batches inflate the variance of a correlation: the design effect (Kish 1965)."""
     sizes = np.bincount(batches)
     shared = batch_share(x, batches).max() * batch_share(y, batches).max()
     return float(1 + (sizes @ sizes / len(batches) - 1) * shared)
 
 
 def series_inflation(x: Array, y: Array) -> float:
-    """The same for a series in order: 1 + 2 sum over lags of r_x r_y."""
+    """The same for a series in order: 1 + 2 sum over lags of r_x r_y (see Quenouille 1948)."""
     lags = slice(1, max(2, len(x) // 2))
     products = autocorrelations(x)[lags].T @ autocorrelations(y)[lags]
     return float(1 + 2 * max(products.max(), 0))

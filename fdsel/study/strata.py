@@ -56,7 +56,7 @@ class Strata:
             between = _series_variances(len(sizes))
         else:
             between = 1 + np.exp(np.arange(-1.5, 12, 0.5))[:, None] * sizes / sizes.mean()
-        variances = np.pad(between, ((1, 0), (0, divided * len(units))), constant_values=1)
+        variances = np.pad(between, ((1, 0), (0, len(units) if divided else 0)), constant_values=1)
         return cls(units, ordered, divided, variances)
 
     def rotate(self, columns: Array) -> Array:

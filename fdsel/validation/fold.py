@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from fdsel.calibration.filters.optics import with_noise
 from fdsel.calibration.frontier import Marks
+from fdsel.calibration.kept_students import keeping_students
 from fdsel.calibration.rival import TunedPLS
-from fdsel.calibration.tuned import TunedModel, as_measured, keeping_students
+from fdsel.calibration.tuned import TunedModel
 from fdsel.calibration.whole_spectrum import Student
 from fdsel.curves.convert import take_rows
 from fdsel.curves.read import read_curves
@@ -36,6 +39,15 @@ class Fold:
 def as_columns(values: ArrayLike) -> Array:
     array = np.asarray(values)
     return array.reshape(len(array), -1)
+
+
+def _as_measured(model: BaseEstimator, new: Predictors) -> tuple[BaseEstimator, Predictors]:
+    """Both as they are; or a filter instrument's step, and its readings with the stated noise."""
+    last = [*leaves(getattr(model, "best_estimator_", model))][-1]
+    if not (isinstance(last, TunedModel) and last.noise):
+        return model, new
+    readings = np.asarray(last.transform(find_step(model, "take_frontiers", new)[1]))
+    return last, pd.DataFrame(with_noise(readings, last.noise), columns=last.points_)
 
 
 def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Array]:
@@ -79,8 +91,8 @@ class Trial:
             fitted = sample.fit_copy(self.model, self.y, train)
         if held is None:
             return Fold(fitted)
-        seen = as_measured(fitted, new := take_rows(self.source, held))
-        columns = {"prediction": as_columns(fitted.predict(seen))} | _checks(fitted, seen, width)
+        model, seen = _as_measured(fitted, new := take_rows(self.source, held))
+        columns = {"prediction": as_columns(model.predict(seen))} | _checks(model, seen, width)
         if self.rival is None:
             return Fold(fitted, columns)
         values, unseen = sample.for_rival(train, new)

@@ -9,6 +9,8 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import mixtures
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
@@ -112,6 +114,24 @@ def test_validation_includes_the_noise(meter):
     noisy = clone(meter).set_params(noise=0.05)
     found = fdsel.evaluate(noisy, X, Y, test=(NEW, NEW_Y), baseline=False)
     assert found.rmse > 1.3 * rmse(found.model, NEW)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: fdsel.make_pipeline(fdsel.Resample(), model),
+        lambda model: make_pipeline(fdsel.Resample(), model),
+        lambda model: GridSearchCV(model, {"robust": [True]}, cv=2),
+    ],
+)
+def test_validation_includes_the_noise_inside_a_pipeline_or_a_search(meter, wrap):
+    noisy = clone(meter).set_params(noise=0.05)
+    alone, wrapped = (
+        fdsel.evaluate(model, X, Y, test=(NEW, NEW_Y), baseline=False)
+        for model in (noisy, wrap(noisy))
+    )
+    assert wrapped.rmse == pytest.approx(alone.rmse)
+    assert wrapped.coverage == alone.coverage
 
 
 def test_the_stated_drift_adds_about_a_tenth_to_the_error(meter):

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.calibration.filters.search import Search
-from fdsel.calibration.final_models import fit_family
+from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
+from fdsel.numerics.arrays import Array, spread_rows, varies
 from fdsel.numerics.regression.functions import Predictor
-from fdsel.numerics.regression.gaussian_process import TunedProcess, tune_process
+from fdsel.numerics.regression.gaussian_process import TunedProcess
 from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.study.design import StudyDesign
 
@@ -22,16 +22,7 @@ _EQUAL = 2.0  # in twice the log likelihood: not worth a mention (Kass and Rafte
 
 
 def _process(points: Array, Y: Array, noise: Array | None = None) -> TunedProcess:
-    return tune_process(
-        points,
-        Y,
-        center_and_scale(points)[1],
-        whitening=_WHITENING,
-        components=points.shape[1],
-        tuning_rows=_TUNING_ROWS,
-        whiten_linear=True,
-        noise=noise,
-    )
+    return process_on(points, Y, _TUNING_ROWS, whitening=_WHITENING, noise=noise)
 
 
 def _curve(points: Array, Y: Array, hidden: int = 0, noise: Array | None = None) -> Predictor:

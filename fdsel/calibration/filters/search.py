@@ -19,13 +19,7 @@ _CURVED_COMPONENTS = 8
 _CURVE_PENALTY = 1e-2
 _NEAR_EQUAL = 0.02  # of the squared error; or, if it is more, what chance gives a few samples:
 _CHANCE = 4.0  # over their number
-_DRIFT_PRICES = (
-    0.03,
-    0.1,
-    0.3,
-    1.0,
-    10.0,
-)  # of the squared error, for the present design's sensitivity
+_DRIFT_PRICES = (0.03, 0.1, 0.3, 1.0, 10.0)  # of the squared error, for the present sensitivity
 
 
 def shortlisted(stock: Stock, lessons: Lessons) -> Stock:
