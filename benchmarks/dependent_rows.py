@@ -15,7 +15,8 @@ from fdsel.study.design import StudyDesign
 ALPHA, ROWS, COLUMNS = 0.05, 120, 20
 KINDS = [
     "6 arbitrary labels", "3 batches", "10 batches", "30 batches", "12 batches of one value",
-    "unnamed triplicates", "AR(1), 0.8", "random walks", "random walks under noise",
+    "unnamed triplicates", "AR(1), 0.3", "AR(1), 0.5", "AR(1), 0.8",
+    "random walks", "random walks under noise",
 ]  # fmt: skip
 MODELS: dict[str, Callable[[], BaseEstimator]] = {
     "lmdc": fdsel.LMDCRegressor,
@@ -31,7 +32,8 @@ def unrelated(kind: str, rng: np.random.Generator) -> Case:
     if kind.startswith("random walks"):
         columns = columns.cumsum(axis=0) + kind.endswith("noise") * rng.normal(size=columns.shape)
     elif kind.startswith("AR"):
-        columns = lfilter([0.6], [1, -0.8], columns, axis=0)
+        memory = float(kind.split()[-1])
+        columns = lfilter([np.sqrt(1 - memory**2)], [1, -memory], columns, axis=0)
     elif kind == "unnamed triplicates":
         columns = columns[rng.permutation(ROWS) // 3]
         columns[:, 1:] += 0.05 * rng.normal(size=(ROWS, COLUMNS))
@@ -97,7 +99,7 @@ def _cost(model: str, X: pd.DataFrame, y: np.ndarray, train: int, design: StudyD
     return error(model, X, y, train, design) / error(model, X, y, train, plain)
 
 
-def _cost_run(seed: int, model: str) -> dict[str, float]:
+def cost_run(seed: int, model: str) -> dict[str, float]:
     """RMSE under a design, over that with the rows taken as independent, where signal is real."""
     rng, n = np.random.default_rng(seed), 100
     X, y = spectra(3 * n, 60, seed)
@@ -139,7 +141,7 @@ def costs(args: argparse.Namespace) -> None:
     """The mean ratio over the runs or the real sets, and the worst in brackets."""
     table = {}
     for model in MODELS:
-        found = dict(simulate(_cost_run, max(2, args.runs // 50), model).items())
+        found = dict(simulate(cost_run, max(2, args.runs // 50), model).items())
         if real := _real_series(args, model):
             found["the bike and electricity sets, as series"] = pd.Series(real)
         table[model] = {name: f"{x.mean():.2f} ({x.max():.2f})" for name, x in found.items()}

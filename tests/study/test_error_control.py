@@ -20,7 +20,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def studies():
     folder = str(Path(__file__).parents[2] / "benchmarks")
     sys.path.insert(0, folder)
-    yield importlib.import_module("error_rates")
+    module = importlib.import_module("error_rates")
+    module.study_design = importlib.import_module("study_design")
+    yield module
     sys.path.remove(folder)
 
 
@@ -38,7 +40,7 @@ def test_every_test_keeps_its_level_and_its_power(studies, kind):
 
 @pytest.mark.parametrize("model", ["lmdc", "forward"])
 def test_a_needless_design_costs_little(studies, model):
-    costs = table(studies.dependent_rows.costs, 2, model).mean()
+    costs = table(studies.dependent_rows.cost_run, 2, model).mean()
     assert costs.drop("sorted by y, called a series").max() <= 1.1, costs
 
 
