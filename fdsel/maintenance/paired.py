@@ -19,6 +19,8 @@ from fdsel.prediction.recipe import Recipe
 
 # A weight falls with this power of the held-out error. Ten standards cannot pick one winner.
 _SHARPNESS = 5
+_WIDE_ENOUGH = 0.3  # of the calibration's variance
+_MOST_PLAIN = 0.6
 
 
 class Learnt(NamedTuple):
@@ -73,9 +75,21 @@ def _losses(errors: Array) -> Array:
     return np.exp(np.mean(np.log(np.mean(errors**2, axis=1) + 1e-200), axis=1) / 2)
 
 
-def _weights(errors: Array) -> Array:
+def _weights(errors: Array, narrowness: float) -> Array:
+    """Narrow standards cannot show that a correction spoils the rest of the range.
+
+    So the first, the plainest, takes a part of the weight that grows with their `narrowness`.
+    """
     weights = ((losses := _losses(errors)).min() / losses) ** _SHARPNESS
-    return np.asarray(weights / weights.sum())
+    plain = _MOST_PLAIN * narrowness
+    return np.asarray((1 - plain) * weights / weights.sum() + plain * np.eye(len(weights))[0])
+
+
+def _narrowness(recipe: Recipe, features: Array) -> Array:
+    """For each head, from 0 for standards that span its range to 1 for those of one grade."""
+    if recipe.classes is not None:
+        return np.array([0.0 if np.ptp(recipe.mean(features).argmax(axis=1)) else 1.0])
+    return np.maximum(1 - outputs(recipe, features).var(axis=0, ddof=1) / _WIDE_ENOUGH, 0)
 
 
 def learn_from_pairs(
@@ -106,10 +120,13 @@ def learn_from_pairs(
         features[:, held] = recipe.matrix(inputs).reshape(len(names), held.sum(), -1)
     wanted = outputs(recipe, source.features)
     errors = np.array([outputs(recipe, table) - wanted for table in features])
-    blended = np.empty_like(source.features)
+    blended, narrow = np.empty_like(source.features), _narrowness(recipe, source.features)
     for held in folds:  # the weights are learnt too, so a standard has no say in its own
-        blended[held] = np.tensordot(_weights(errors[:, ~held]), features[:, held], 1)
-    weights, missed = _weights(errors), outputs(recipe, blended) - wanted
+        weights = _weights(errors[:, ~held], narrow.max())
+        blended[held] = np.tensordot(weights, features[:, held], 1)
+    weights, missed = _weights(errors, narrow.max()), outputs(recipe, blended) - wanted
+    # New samples lie at a mean square of 1 + mean^2 from them, along a slope that they cannot see.
+    missed *= np.sqrt(1 + narrow * (1 + wanted.mean(axis=0) ** 2))
     evidence = Evidence(
         paired=True,
         samples=samples,

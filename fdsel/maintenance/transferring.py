@@ -52,6 +52,12 @@ def _require_enough(samples: Array, what: str) -> None:
         )
 
 
+def _predictions(recipe: Recipe, features: Array) -> Array:
+    """A column for each response. A class is its position."""
+    found = recipe.mean(features)
+    return found if recipe.classes is None else found.argmax(axis=1, keepdims=True) * 1.0
+
+
 def _number_figures(old: Recipe, learnt: Learnt, features: Array) -> pd.DataFrame:
     """In the response's units, at the level of the standards."""
     rows, evidence = [], learnt.evidence
@@ -101,8 +107,13 @@ def _cautions(
             yield f"The instruments differ much: {change}. More standards may help."
 
 
-def _narrow_ranges(recipe: Recipe, references: Array) -> Iterator[str]:
-    responses = zip(recipe.screen.intervals, references.T, response_names(recipe), strict=False)
+def _narrow_ranges(recipe: Recipe, values: Array) -> Iterator[str]:
+    """`values` are the standards' references, or else what the old instrument made of them."""
+    if recipe.classes is not None:
+        if len(np.unique(values[~np.isnan(values)])) < 2:
+            yield "The standards are all of one class, so the others can go wrong unseen. Add some."
+        return
+    responses = zip(recipe.screen.intervals, values.T, response_names(recipe), strict=True)
     for interval, y, name in responses:
         if range_share(interval, y) < _NARROW:
             yield (
@@ -179,23 +190,27 @@ def transfer(
                     )
             learnt = learn_from_references(recipe, new, channels, references, samples)
         moved = rebuild(learnt.recipe, new, channels, learnt.corrections, learnt.evidence)
-    features = moved.matrix(new.inputs)
+    if old is None:
+        assert references is not None
+        wanted, features = references, moved.matrix(new.inputs)
+    else:
+        wanted, features = (
+            _predictions(recipe, old.features),
+            old.features + learnt.evidence.features,
+        )
     if recipe.classes is None:
         result, figures = TransferredRegressor(), _number_figures(recipe, learnt, features)
     else:
-        wanted = np.empty(0) if references is None else references[:, 0]
-        if old is not None:
-            wanted = recipe.mean(old.features).argmax(axis=1)
-            features = old.features + learnt.evidence.features
-        agrees = (recipe.mean(features).argmax(axis=1) == wanted)[~np.isnan(wanted)]
+        agrees = (_predictions(recipe, features) == wanted)[~np.isnan(wanted)]
         figures = pd.DataFrame({"agreement": [agrees.mean()]}, response_names(recipe))
         result = TransferredClassifier()
     adopt(result, moved)
     result.n_standards_, result.corrections_ = learnt.evidence.count, learnt.table
     result.figures_ = figures.rename_axis("response")
-    result.cautions_ = list(_cautions(recipe, moved, channels, figures, result.n_standards_))
-    if references is not None:
-        result.cautions_ += _narrow_ranges(recipe, references)
+    result.cautions_ = [
+        *_cautions(recipe, moved, channels, figures, result.n_standards_),
+        *_narrow_ranges(recipe, wanted),
+    ]
     for line in result.cautions_:
         warnings.warn(line, stacklevel=2)
     return make_pipeline(*whole.before, result) if whole.before else result

@@ -243,3 +243,22 @@ def test_standards_of_one_grade_do_not_flatten_the_model(lab, spread):
     amounts, y = lab.draw(200, 2)
     X = lab.scan(amounts, 1)
     assert rmse(moved.predict(X) - y) < 1.3 * rmse(lab.model().predict(X) - y)
+
+
+def test_paired_standards_of_one_grade_get_a_caution_and_intervals_that_hold(lab):
+    amounts, y = lab.draw(4000, 1)
+    low = amounts[np.argsort(np.abs(y - 10))[:10]]
+    noisy = lab.scan(low, 7, gain=1.1, shift=1.5, tilt=0.3, noise=0.02)
+    with pytest.warns(UserWarning, match="span little of the range"):
+        moved = fdsel.transfer(lab.model(), noisy, source=lab.scan(low))
+    assert moved.corrections_["weight"]["offset and gain"] > 0.5
+    amounts, y = lab.draw(300, 2)
+    table = moved.predict_table(lab.scan(amounts, 8, gain=1.1, shift=1.5, tilt=0.3, noise=0.02))
+    assert np.mean((table["lower"] < y) & (y < table["upper"])) > 0.93
+
+
+def test_standards_of_one_class_get_a_caution(lab):
+    amounts, y = lab.draw(200, 1)
+    low = amounts[np.argsort(y)[:10]]
+    with pytest.warns(UserWarning, match="all of one class"):
+        fdsel.transfer(lab.model("classes"), lab.second(low), source=lab.scan(low))
