@@ -49,6 +49,8 @@ class StudyDesign:
         only_copies: The batches are nothing but a few exact duplicates that were kept as rows.
         weights: Each row's weight in a fit, or None if all are alike. It adds no evidence.
         twins: Where many rows are exact copies, a code that they share. Their weights add up.
+        drift: Each row's step, where neighbours are too little alike to make a series, but enough
+            to mislead a test; or None. Folds ignore it.
     """
 
     samples: Array
@@ -64,6 +66,7 @@ class StudyDesign:
     only_copies: bool = False
     weights: Array | None = None
     twins: Array | None = None
+    drift: Array | None = None
 
     @property
     def n_samples(self) -> int:
@@ -82,8 +85,14 @@ class StudyDesign:
 
     @property
     def independent(self) -> bool:
-        """Whether the samples are independent, so that ordinary tests hold for their means."""
+        """Whether the samples are independent, so that folds may shuffle them."""
         return self.batches is None and self.order is None
+
+    def for_tests(self) -> "StudyDesign":
+        """With any `drift` taken for a series."""
+        if self.drift is None:
+            return self
+        return replace(self, order=self.drift, drift=None, only_copies=False)
 
     @cached_property
     def _dominant(self) -> Array:
@@ -132,6 +141,7 @@ class StudyDesign:
             response=None if self.response is None else self.response.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             twins=_renumbered(self.twins, rows),
+            drift=None if self.drift is None else self.drift[rows],
         )
 
     def per_sample(self) -> "StudyDesign":
@@ -159,7 +169,7 @@ class StudyDesign:
     def describe(self) -> str:
         """What was found, and from what, in one line."""
         n, count = len(self), self.n_samples
-        parts = [f"{n} independent samples" if self.independent else f"{n} samples"]
+        parts = [f"{n} independent samples" if self.for_tests().independent else f"{n} samples"]
         if count < n:
             parts = [f"{n} rows of {count} samples (from {self.samples_from})"]
         if self.batches is not None:
@@ -169,6 +179,8 @@ class StudyDesign:
         if self.order is not None:
             parts.append(f"in a series (from {self.order_from}) with a gap of {self.gap}")
         line = ", ".join(parts)
+        if self.drift is not None:
+            line += "; neighbouring rows are somewhat alike, and the tests allow for that"
         if shared := self._shared_copies():
             line += f"; {shared} sample(s) recur in another group: no fold trains on a copy"
         return line

@@ -13,7 +13,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.evidence import Levels
 from fdsel.study.labels import agreement, read_groups, read_names, split_by
 from fdsel.study.replicates import FEWEST_COLUMNS, replicate_codes
-from fdsel.study.series import is_series, memory, plateaus, time_order
+from fdsel.study.series import likeness, memory, plateaus, time_order
 
 Labels = ArrayLike | StudyDesign | None
 FEW_COPIES = 0.2  # of the rows
@@ -82,11 +82,15 @@ def _with_order(
         if series is False:
             raise ValueError("time names an order, but series=False denies one. Give only one.")
         order, source = time_order(_per_row(time, len(values), "time")), "the times given"
-    elif series is False or not (series or is_series(values, y, order)):
+    elif series is False:
         return design
-    elif not series and design.independent and (stretches := plateaus(values, order)) is not None:
-        design = replace(design, batches=stretches, batches_from="jumps between rows")
-        return _with_order(design, values, y, None, None)
+    elif not series:
+        if not (alike := likeness(values, y, order)).is_series:
+            drifts = design.independent and alike.misleads_tests
+            return replace(design, drift=order) if drifts else design
+        if design.independent and (stretches := plateaus(values, order)) is not None:
+            design = replace(design, batches=stretches, batches_from="jumps between rows")
+            return _with_order(design, values, y, None, None)
     return replace(design, order=order, gap=memory(y, order), order_from=source)
 
 

@@ -1,5 +1,7 @@
 """Whether the rows are a series, and how far its memory reaches."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -8,10 +10,10 @@ from fdsel.numerics.arrays import Array, spread_rows, standardize, varies
 
 _FEWEST_UNITS = 15
 _COLUMNS = 24
-_FADED = 0.2
+_FADED, _STRONGLY = 0.2, 0.65
 
 
-def _likeness(columns: Array) -> Array:
+def _lag_one(columns: Array) -> Array:
     """The lag-one correlation of each column, by successive differences."""
     steps, centered = np.diff(columns, axis=0), columns - columns.mean(axis=0)
     spread = np.einsum("ij,ij->j", centered, centered)
@@ -53,23 +55,60 @@ def _unit_columns(values: Array, units: Array) -> Array:
     return standardize(_per_unit(columns, units))
 
 
-def is_series(values: Array, response: Response, units: Array) -> bool:
-    """Whether neighbouring units are alike in y, and in the part of X that y does not explain.
+class Likeness(NamedTuple):
+    """The lag-one correlations of so many `units`: in y, in X, and in the part of X that y leaves.
 
-    Most files drift a little or hold similar samples side by side, which shuffled folds survive.
-    So one of the two must be strongly alike and the other clearly, or both almost strongly.
+    `one_way` is the share of y's steps that go in the commoner direction.
     """
-    count = units.max() + 1
+
+    units: int
+    in_y: float = 0.0
+    in_x: float = 0.0
+    in_rest: float = 0.0
+    one_way: float = 0.0
+
+    @property
+    def _clearly(self) -> float:
+        return max(_FADED, 2 / np.sqrt(self.units))
+
+    @property
+    def is_series(self) -> bool:
+        """Whether shuffled folds would leak.
+
+        Most files drift a little or hold similar samples side by side, which such folds survive.
+        So one of y and X must be strongly alike and the other clearly, or both almost strongly.
+        """
+        units, in_y, in_x, in_rest, one_way = self
+        if in_y < max(0.3, 2.5 / np.sqrt(units)):
+            return False
+        if one_way >= 0.85:  # classes come in blocks and numbers in sorted stretches, in any file
+            return in_rest >= 0.8
+        clearly = self._clearly
+        return bool(
+            min(in_y, in_rest) >= max(0.6, 2 * clearly)
+            or (in_y >= _STRONGLY and in_rest >= clearly)
+            or (in_x >= 0.8 and in_rest >= 2 * clearly)
+        )
+
+    @property
+    def misleads_tests(self) -> bool:
+        """Whether a test would find too much, as it does long before folds leak."""
+        return bool(0 < self.in_y < _STRONGLY and self.in_rest >= 0.75 * self._clearly)
+
+
+def likeness(values: Array, response: Response, units: Array) -> Likeness:
+    """How alike neighbouring units are; not at all, if y is so only by chance or sorting."""
+    count = int(units.max()) + 1
     if count < _FEWEST_UNITS or not values.shape[1]:
-        return False
-    least = max(0.3, 2.5 / np.sqrt(count))
+        return Likeness(count)
+    least = max(0.15, 1.65 / np.sqrt(count))
     if response.classes is None and response.values.ndim == 1:  # most files end here, and quickly
         ranks = _per_unit(midranks(response.values), units)
         steps, centered = ranks[1:] - ranks[:-1], ranks - ranks.sum() / count
         if steps @ steps > 2 * (1 - least + 1e-9) * (centered @ centered):
-            return False
+            return Likeness(count)
     scores = _response_scores(response, units)
-    alike = _likeness(scores)
+    alike = _lag_one(scores)
     if response.classes is None:
         in_y, one_way = alike.max(), max(map(_one_way, scores.T))
         lead = scores[:, [alike.argmax()]]
@@ -79,19 +118,14 @@ def is_series(values: Array, response: Response, units: Array) -> bool:
         in_y, one_way = alike.mean(), 1.0 if runs <= len(response.classes) else 0.9
         explained = np.column_stack([np.ones(count), scores])
     if in_y < least or one_way >= 0.97:
-        return False
+        return Likeness(count)
     columns = _unit_columns(values, units)
     if not (live := varies(columns)).any():
-        return False
+        return Likeness(count)
     columns = columns[:, live]
     rest = columns - explained @ np.linalg.lstsq(explained, columns, rcond=1e-9)[0]
-    in_x, in_rest = _likeness(columns).mean(), _likeness(rest).mean()
-    if one_way >= 0.85:  # classes come in blocks and numbers in sorted stretches, in any file
-        return bool(in_rest >= 0.8)
-    clearly = max(0.2, 2 / np.sqrt(count))
-    if min(in_y, in_rest) >= max(0.6, 2 * clearly):
-        return True
-    return bool((in_y >= 0.65 and in_rest >= clearly) or (in_x >= 0.8 and in_rest >= 2 * clearly))
+    in_x, in_rest = (float(_lag_one(x).mean()) for x in (columns, rest))
+    return Likeness(count, float(in_y), in_x, in_rest, one_way)
 
 
 def plateaus(values: Array, units: Array) -> Array | None:

@@ -43,6 +43,6 @@ def shuffler(design: StudyDesign, y: Array, rng: np.random.Generator) -> Callabl
     """
     if not Floor(design, y):
         return lambda columns: columns[rng.permutation(len(columns))]
-    if design.order is None:
+    if (design := design.for_tests()).order is None:
         return partial(_redraw_batches, design.units, rng)
     return partial(_redraw_series, np.argsort(design.steps(), kind="stable"), rng)

@@ -21,12 +21,20 @@ from fdsel.study.worth import heavy_part
 _NOTICEABLE = 1.0  # the gain in log likelihood at which the samples count as dependent
 _PLAUSIBLE = 3.0  # a profile this much less likely than the best still counts in full
 _ALIASED = 1e-9
+_DECISIVE = 1e-9  # a p-value that no further test need lower
 _COMPONENTS = (4, 10, 20)
 
 
 def needs_floor(design: StudyDesign | None) -> bool:
-    """Whether there are batches or an order. A few exact copies are no batches."""
-    return design is not None and not design.independent and not design.only_copies
+    """Whether there are batches, an order or a drift. A few exact copies are no batches."""
+    if design is None:
+        return False
+    return design.drift is not None or not (design.independent or design.only_copies)
+
+
+def is_dependent(design: StudyDesign | None) -> bool:
+    """The same, but not for a mere drift, which bears on tests alone."""
+    return design is not None and design.drift is None and needs_floor(design)
 
 
 def distinct_rows(design: StudyDesign) -> Array | slice:
@@ -48,7 +56,7 @@ def tamed(design: StudyDesign, columns: Array) -> Array:
     Batches get ranks. A series is only clipped, as ranks would stretch its steps unevenly.
     """
     columns = standardize(columns.reshape(len(columns), -1).astype(np.float64))
-    if design.order is not None:
+    if design.for_tests().order is not None:
         return standardize(columns.clip(-3, 3))
     return standardize(np.column_stack([midranks(column) for column in columns.round(10).T]))
 
@@ -150,10 +158,12 @@ class Floor:
         hides at each single point a relation that is strong in several together.
         """
         searched = standardize(searched)
-        tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
-        alone = np.array([self.of_scores(x[:, None]) for x in tamed(self._design, found).T])
         scores = searched @ principal_axes(searched, _COMPONENTS[-1])[0]
         whole = len(_COMPONENTS) * min(self.of_term(scores[:, :size]) for size in _COMPONENTS)
+        if whole < _DECISIVE:
+            return np.full(found.shape[1], 2 * whole)
+        tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
+        alone = np.array([self.of_scores(x[:, None]) for x in tamed(self._design, found).T])
         return np.minimum(1.0, 2 * np.minimum(min(tries, n_tests) * alone, whole))
 
     def _distinct_tries(self, columns: Array) -> float:

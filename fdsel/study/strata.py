@@ -15,18 +15,32 @@ from fdsel.study.design import StudyDesign
 
 _FEWEST_WAVES = 12
 _PERSISTENCE = (0.0, 0.5, 0.75, 0.9, 0.97, 1.0)
+# The persistence, and its share of the variance.
+_DRIFTS = ((0.3, 1.0), (0.55, 1.0), (0.85, 0.25), (0.85, 0.6), (0.98, 0.25), (0.98, 0.6))
+
+
+def _autoregression(count: int, phi: float) -> Array:
+    """Its spectrum, for innovations of variance 1."""
+    cosine = np.cos(np.pi * np.maximum(np.arange(count), 0.5) / count)
+    return 1 / (1 + phi**2 - 2 * phi * cosine)
 
 
 def _series_variances(count: int) -> Array:
     """Noise plus an autoregression, a random walk or a smooth drift, of any strength."""
-    cosine = np.cos(np.pi * np.maximum(np.arange(count), 0.5) / count)
-    shapes = [1 / (1 + phi**2 - 2 * phi * cosine) for phi in _PERSISTENCE]
+    shapes = [_autoregression(count, phi) for phi in _PERSISTENCE]
     shapes += [shapes[2] ** 2, shapes[-1] ** 2]
     rows = []
     for shape in shapes:
         weakest, strongest = np.log(0.5 / shape[1]), np.log(30 / shape[-1])
         rows += [1 + size * shape for size in np.exp(np.arange(weakest, strongest, 1.2))]
     return np.array(rows)
+
+
+def _drift_variances(count: int) -> Array:
+    """The few with a modest lag-one correlation: a short memory, or noise plus a slow wander."""
+    return np.array(
+        [1 - share + share * (1 - phi**2) * _autoregression(count, phi) for phi, share in _DRIFTS]
+    )
 
 
 @dataclass(frozen=True)
@@ -38,30 +52,35 @@ class Strata:
         ordered: Whether the units are a series.
         divided: Whether the units hold enough samples to compare those.
         variances: (profiles, coordinates), up to a scale. The first is that of independence.
+        faint: Whether the order is only a drift.
     """
 
     units: Array
     ordered: bool
     divided: bool
     variances: Array
+    faint: bool = False
 
     @classmethod
     def of(cls, design: StudyDesign) -> "Strata":
         """For a design with one row per sample, and batches or an order."""
+        faint, design = design.drift is not None, design.for_tests()
         ordered = design.order is not None
         units = np.unique(design.steps() if ordered else design.units, return_inverse=True)[1]
         sizes = np.bincount(units)
         divided = not ordered or sizes.mean() >= 1.5
         if ordered and len(sizes) > 1:
-            between = _series_variances(len(sizes))
+            between = (_drift_variances if faint else _series_variances)(len(sizes))
         else:
             between = 1 + np.exp(np.arange(-1.5, 12, 0.5))[:, None] * sizes / sizes.mean()
         variances = np.pad(between, ((1, 0), (0, len(units) if divided else 0)), constant_values=1)
-        return cls(units, ordered, divided, variances)
+        return cls(units, ordered, divided, variances, faint)
 
     def rotate(self, columns: Array) -> Array:
         """(coordinates, columns) from (samples, columns)."""
-        sizes, means = np.bincount(self.units), group_means(columns, self.units)
+        sizes = np.bincount(self.units)
+        single = len(sizes) == len(columns)
+        means = columns[self.units.argsort()] if single else group_means(columns, self.units)
         if self.ordered:
             between = dct(means, axis=0, norm="ortho") / np.sqrt(np.mean(1 / sizes))
         else:
@@ -76,5 +95,5 @@ class Strata:
         """
         count = int(self.units.max()) + 1
         bands = [(count + len(self.units), len(self.units))] if self.divided else []
-        slow = [count // 4, count // 16] if self.ordered else []
+        slow = [count // 4, count // 16] if self.ordered and not self.faint else []
         return bands + [(k, k) for k in [count, *(k for k in slow if k >= _FEWEST_WAVES)]]

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import mixtures
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import make_pipeline
 
 import fdsel
 

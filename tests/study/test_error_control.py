@@ -30,7 +30,9 @@ def table(run, runs, *settings):
     return pd.DataFrame([run(seed, *settings) for seed in range(runs)])
 
 
-@pytest.mark.parametrize("kind", ["10 batches", "unnamed triplicates", "random walks"])
+@pytest.mark.parametrize(
+    "kind", ["10 batches", "unnamed triplicates", "AR(1), 0.5", "random walks"]
+)
 def test_every_test_keeps_its_level_and_its_power(studies, kind):
     alarms = table(studies.dependent_rows.rejections, 16, kind, 0).sum()
     assert alarms.max() <= 3, alarms

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from samples import mixtures
+from scipy.signal import lfilter
 
 from fdsel.curves.response import Response
 from fdsel.study.find import find_design
@@ -128,6 +129,17 @@ def test_a_series_is_recognised_and_can_be_denied():
     rows = np.random.default_rng(0).permutation(150)
     assert study_design(X[rows], y[rows]).independent
     assert study_design(X[rows], y[rows], series=True).order is not None
+
+
+def test_a_drift_is_noted_for_the_tests_and_leaves_the_folds_alone():
+    columns = lfilter([1], [1, -0.45], np.random.default_rng(0).normal(size=(150, 21)), axis=0)
+    X, y = columns[:, 1:], columns[:, 0]
+    design, plain = study_design(X, y), study_design(X, y, series=False)
+    assert "somewhat alike" in design.describe()
+    assert_array_equal(design.take(slice(10, 20)).for_tests().order, np.arange(10, 20))
+    assert_array_equal(*(x.folds(y, 5, np.random.default_rng(0)) for x in (design, plain)))
+    rows = np.random.default_rng(0).permutation(150)
+    assert plain.drift is None and study_design(X[rows], y[rows]).drift is None
 
 
 def test_a_sorted_file_is_no_series_however_smoothly_the_spectra_follow_y():
