@@ -1,53 +1,22 @@
-"""The commands and their options. The work is imported late, so that `--help` is quick."""
+"""`fdsel` and its short commands. The work is imported late, so that `--help` is quick."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import fdsel
-from fdsel.cli import maintenance
-from fdsel.cli.console import FriendlyGroup, announce_compilation, remark
-from fdsel.cli.reading import (
-    COMMANDS,
-    COUNT,
-    DATA,
-    DROP,
-    NEW_FILE,
-    named_files,
-    reads_spectra,
-    take_reading,
-)
-from fdsel.cli.selecting import selects
+from fdsel.cli.console import FriendlyGroup, remark
+from fdsel.cli.fitting import fit, select
+from fdsel.cli.maintenance import check, choose, transfer
+from fdsel.cli.options import DATA, DROP, FORCE, MODEL, NEW_FILE, reads_spectra, take_reading
 
 if TYPE_CHECKING:
     from fdsel.io.sources import Files
-    from fdsel.workflow.request import Request
-
-
-_FORCE = click.option(
-    "--force",
-    is_flag=True,
-    help="Let --out replace files other than fdsel's own output for the same target.",
-)
-
-
-@contextmanager
-def _request(options: dict[str, Any]) -> Iterator["Request"]:
-    """Some options turn out not to fit only once the target has been read."""
-    from fdsel.workflow.request import OptionError, Request
-
-    announce_compilation()
-    try:
-        yield Request(take_reading(options), **options)
-    except OptionError as error:
-        raise click.UsageError(str(error)) from error
 
 
 @click.group(
-    commands=[*COMMANDS, *maintenance.COMMANDS],
+    commands=[fit, select, check, transfer, choose],
     cls=FriendlyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -55,8 +24,9 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
 def main() -> None:
     """Find the few points of your spectra that predict a response, and how well they do.
 
-    DATA is a CSV, TSV, TXT, Excel, NetCDF, OPUS or SPC file, or a folder of one-spectrum files.
-    Several of the same samples are joined side by side; NAME=FILE names the curve in a file.
+    DATA is a table (CSV, TXT, Excel), an instrument's own file, MATLAB, NetCDF or ENVI, or a folder
+    of one-spectrum files. Several of the same samples are joined side by side; NAME=FILE names the
+    curve in a file.
 
     \b
     fdsel inspect spectra.xlsx
@@ -66,153 +36,40 @@ def main() -> None:
 
 
 @main.command()
-@selects
-@click.option(
-    "--method",
-    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls"]),
-    help="cv (the default) tunes pretreatment, points and model. lmdc takes the significant peaks. "
-    "forward (the default for several files of curves) chooses among the curves, their derivatives "
-    "and covariates. sdr reduces the peaks to a few directions. pls is tuned PLS on the whole "
-    "spectrum.",
-)
-@click.option(
-    "--test",
-    type=click.Path(),
-    multiple=True,
-    callback=named_files,
-    help="Validate on this file instead of by cross-validation. Repeat it for several curves.",
-)
-@click.option(
-    "--fill",
-    is_flag=True,
-    help="Let the model fill holes in later spectra, though these have none.",
-)
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the results. By default a new one, fdsel-TARGET.",
-)
-@_FORCE
-@click.option(
-    "--model",
-    type=click.Choice(["auto", "lm", "gam", "gp"]),
-    help="The model on the points (cv, lmdc) [auto].",
-)
-@click.option(
-    "--filter-instrument",
-    is_flag=True,
-    default=None,
-    help="Design an instrument that measures only --max-points bands (cv).",
-)
-@click.option(
-    "--bandwidth",
-    type=click.FloatRange(0),
-    multiple=True,
-    metavar="WIDTH",
-    help="The filters' full width at half maximum. Repeat it to offer several [single channels].",
-)
-@click.option(
-    "--include",
-    multiple=True,
-    metavar="BAND",
-    help="A band that is already fixed: CENTRE, CENTRE:WIDTH, or a name in the catalogue. Can be "
-    "repeated.",
-)
-@click.option(
-    "--noise",
-    type=click.FloatRange(0),
-    metavar="SD",
-    help="The noise that the instrument's detector adds to each reading, in the spectra's units.",
-)
-@click.option(
-    "--catalogue",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A table of the filters or LEDs to choose from, with the columns name, center and width; "
-    "or name, position and response for measured curves.",
-)
-@click.option(
-    "--keep-all",
-    is_flag=True,
-    default=None,
-    help="Set no reference value aside as a gross error (cv).",
-)
-@click.option("--weights", metavar="COL", help="How much each row counts; 0 leaves it out.")
-@click.option(
-    "--class-weight",
-    type=click.Choice(["auto", "balanced", "none"]),
-    help="Whether rare classes count as much as common ones.",
-)
-@click.option(
-    "--covariate",
-    "covariates",
-    multiple=True,
-    metavar="COL",
-    help="Another column to offer as a predictor (forward). Can be repeated.",
-)
-@click.option(
-    "--all-covariates",
-    is_flag=True,
-    default=None,
-    help="Offer every other column (forward). Use --drop for those that give the answer away.",
-)
-@click.option(
-    "--period",
-    "periods",
-    type=(str, float),
-    multiple=True,
-    metavar="COL PERIOD",
-    help="A covariate that is an angle or a time of day (forward).",
-)
-@click.option(
-    "--always",
-    multiple=True,
-    metavar="NAME",
-    help="A curve or column that enters the model first, untested (forward). Can be repeated.",
-)
-@click.option(
-    "--family",
-    type=click.Choice(["gaussian", "poisson", "gamma"]),
-    help="poisson for counts, or gamma for positive amounts (forward) [gaussian].",
-)
-@click.option(
-    "--components",
-    type=COUNT,
-    help="The number of directions (sdr) [2], or the most components (pls) [25].",
-)
-@click.option("--folds", type=click.IntRange(2), default=5, help="Cross-validation folds [5].")
-@click.option(
-    "--repeats",
-    type=COUNT,
-    help="How often the folds are drawn [1; or 2 if the verdict is close, up to 1,000 samples].",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
+@DATA
+@DROP
 @reads_spectra
-def fit(as_json: bool, **options: Any) -> None:
-    """Calibrate, validate and write a report.
+def inspect(data: "Files", drop: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Show what was read: format, samples, axis, units, other columns and all that was skipped."""
+    from fdsel.cli.inspect import run_inspect
 
-    Writes model.json, points.csv, validation.csv and report.html; with --model lm or pls, also
-    equation.txt and equation.xlsx. Rows without a reference value are left out, and holes in the
-    curves are filled. Other columns are predictors only by --covariate or --all-covariates.
-    """
-    from fdsel.cli import outcome
-    from fdsel.workflow.fit import fit_file
-
-    several = isinstance(options["data"], list) or len(options["curves"]) > 1
-    options["method"] = options["method"] or ("auto" if several else "cv")
-    with _request(options) as request:
-        run, paths = fit_file(request, remark)
-    click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
+    run_inspect(data, take_reading(options) | {"drop": drop}, as_json)
 
 
 @main.command()
-@click.argument("model", type=click.Path(exists=True, path_type=Path))
+@DATA
+@click.argument("out", type=NEW_FILE)
+@click.option("--force", is_flag=True, help="Replace OUT, whatever wrote it.")
+@DROP
+@reads_spectra
+def convert(
+    data: "Files", out: Path, drop: tuple[str, ...], force: bool, as_json: bool, **options: Any
+) -> None:
+    """Write any input as a clean CSV (OUT.csv) or NetCDF (OUT.nc) file."""
+    from fdsel.cli.convert import run_convert
+
+    run_convert(data, out, take_reading(options), drop, force, as_json)
+
+
+@main.command()
+@MODEL
 @DATA
 @click.option(
     "--out",
     type=NEW_FILE,
     help="Write the CSV here instead of printing it; for an image, the map (.nc, .hdr or .img).",
 )
-@_FORCE
+@FORCE
 @DROP
 @click.option("--unknown", metavar="LABEL", help="Predict this for spectra of none of the classes.")
 @reads_spectra
@@ -224,20 +81,5 @@ def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **optio
     from fdsel.cli.tables import print_table
     from fdsel.workflow.predict import predict_file
 
-    model = model / "model.json" if model.is_dir() else model
     reading = take_reading(options)
     print_table(predict_file(model, data, reading, out, remark, **options), out, as_json)
-
-
-@main.command()
-@selects
-@click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
-@_FORCE
-@reads_spectra
-def select(as_json: bool, **options: Any) -> None:
-    """List the significant peaks of distance correlation, as CSV."""
-    from fdsel.cli.tables import print_table
-    from fdsel.workflow.select import select_file
-
-    with _request(options | {"method": "select"}) as request:
-        print_table(select_file(request, remark), request.out, as_json)

@@ -4,7 +4,6 @@ import json
 import math
 import sys
 import warnings
-from typing import Any
 
 import click
 
@@ -14,7 +13,7 @@ def remark(text: object) -> None:
     click.echo(text, err=True)
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
         return {str(key): _finite(item) for key, item in value.items()}
@@ -23,7 +22,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def json_text(value: Any) -> str:
+def json_text(value: object) -> str:
     """Strict JSON, with null for what is not a finite number."""
     return json.dumps(_finite(value), indent=2, default=str)
 
@@ -35,14 +34,14 @@ def announce_compilation() -> None:
     class Notice(event.Listener):
         said = False
 
-        def on_start(self, _: Any) -> None:
+        def on_start(self, _: event.Event) -> None:
             if not self.said:
                 remark(
                     "Compiling numerical kernels. This takes a few seconds; later runs reuse them."
                 )
             self.said = True
 
-        def on_end(self, _: Any) -> None:
+        def on_end(self, _: event.Event) -> None:
             pass
 
     event.register("numba:compile", Notice())
@@ -51,7 +50,7 @@ def announce_compilation() -> None:
 class FriendlyGroup(click.Group):
     """Bad input ends with its message and the exit code 1."""
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         """Run the command."""
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):

@@ -8,11 +8,11 @@ import click
 from fdsel.cli.console import json_text, remark
 from fdsel.io.sources import Files
 from fdsel.workflow.convert import WRITERS, convert_file
-from fdsel.workflow.inputs import Reading
+from fdsel.workflow.inputs import ReadKeywords
 
 
 def run_convert(
-    data: Files, out: Path, reading: Reading, drop: Sequence[str], force: bool, as_json: bool
+    data: Files, out: Path, reading: ReadKeywords, drop: Sequence[str], force: bool, as_json: bool
 ) -> None:
     """Write what was read, in the format that the name of `out` asks for."""
     if out.suffix.lower() not in WRITERS:

@@ -18,7 +18,7 @@ from fdsel.io.spectra import Spectra
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.folds import duplicate_codes
-from fdsel.workflow.inputs import with_every_curve
+from fdsel.workflow.inputs import ReadKeywords, with_every_curve
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -136,7 +136,7 @@ def _lines(facts: Facts) -> Iterator[str]:
     yield from (f"Note: {note}" for note in facts["notes"])
 
 
-def run_inspect(files: Files, reading: dict[str, Any], as_json: bool) -> None:
+def run_inspect(files: Files, reading: ReadKeywords, as_json: bool) -> None:
     """Print what the reader made of a file."""
     path, *others = paths_of(files)
     if others or reading["reference"] or (cube := open_cube(path, **reading)) is None:

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fdsel.cli.console import json_text, remark
-from fdsel.cli.reading import (
+from fdsel.cli.options import (
     COUNT,
     DATA,
     DROP,
     EXISTING,
+    MODEL,
     NEW_FILE,
     Command,
+    model_file,
     reads_spectra,
     take_reading,
 )
@@ -20,14 +22,9 @@ from fdsel.cli.reading import (
 if TYPE_CHECKING:
     from fdsel.workflow.maintenance import Job
 
-FAILED_CHECK = 3
+_FAILED_CHECK = 3
 
 
-def _model_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    return path / "model.json" if path is not None and path.is_dir() else path
-
-
-_MODEL = click.argument("model", type=EXISTING, callback=_model_file)
 _TARGETS = click.option(
     "--target",
     "targets",
@@ -50,7 +47,7 @@ def _job(options: dict[str, Any]) -> "Job":
 
 
 @click.command()
-@_MODEL
+@MODEL
 @DATA
 @_TARGETS
 @click.option("--time", metavar="COL", help="The numbers or dates that order the control chart.")
@@ -82,20 +79,21 @@ def check(
     result = check_file(job := _job(options), model, targets, time, alpha)
     if job.out is not None:
         remark(f"Wrote {job.out}")
-    fields = vars(result) | {
-        "tests": result.tests.to_dict("records"),
-        "figures": result.figures.to_dict("index"),
-    }
     if as_json:
-        click.echo(json_text(fields | {"chart": result.chart.to_dict("records")}))
+        tables = {
+            "tests": result.tests.to_dict("records"),
+            "figures": result.figures.to_dict("index"),
+            "chart": result.chart.to_dict("records"),
+        }
+        click.echo(json_text(vars(result) | tables))
     else:
         click.echo(result)
     if not result.holds:
-        click.get_current_context().exit(FAILED_CHECK)
+        click.get_current_context().exit(_FAILED_CHECK)
 
 
 @click.command()
-@_MODEL
+@MODEL
 @click.argument("data", metavar="STANDARDS", type=EXISTING)
 @click.option("--source", type=EXISTING, help="The same samples, measured on the old instrument.")
 @_TARGETS
@@ -122,14 +120,16 @@ def transfer(
         "standards": moved.n_standards_,
         "figures": moved.figures_.to_dict("index"),
         "corrections": moved.corrections_.to_dict("index"),
+        "cautions": moved.cautions_,
+        "out": path,
     }
-    click.echo(json_text(fields | {"cautions": moved.cautions_, "out": path}))
+    click.echo(json_text(fields))
 
 
 @click.command()
 @DATA
 @click.option("--count", type=COUNT, default=10, help="How many to choose [10].")
-@click.option("--model", type=EXISTING, callback=_model_file, help="A model.json, or its folder.")
+@click.option("--model", type=EXISTING, callback=model_file, help="A model.json, or its folder.")
 @click.option(
     "--method",
     type=click.Choice(["kennard-stone", "uncertainty"]),
@@ -157,6 +157,3 @@ def choose(
         raise click.UsageError("--method uncertainty needs --model.")
     job = _job(options)
     print_table(choose_file(job, model, count, method, measured), job.out, as_json)
-
-
-COMMANDS: list[click.Command] = [check, transfer, choose]

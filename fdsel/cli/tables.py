@@ -6,7 +6,7 @@ import click
 import pandas as pd
 
 from fdsel.cli.console import json_text, remark
-from fdsel.io.write import csv_text
+from fdsel.io.export import csv_text
 
 
 def print_table(table: pd.DataFrame, out: Path | None, as_json: bool) -> None:

@@ -20,6 +20,7 @@ from fdsel.curves.read import (
     kind_of,
     read_layout,
 )
+from fdsel.curves.types import Argvals
 from fdsel.numerics.arrays import Array, blocks
 
 # A panel is all rows of a few columns. A worker holds about three at once.
@@ -37,9 +38,9 @@ def _on_cluster() -> bool:
 def _on_panel(
     on_load: Callable[[Array], Array],
     function: Callable[..., Array],
-    extra: Any,
+    extra: tuple[object, ...],
     positions: Array,
-    panel: Any,
+    panel: Array,
 ) -> Array:
     values = as_floats(panel)
     check_finite(values, positions)
@@ -57,7 +58,7 @@ class ChunkedCurves:
     def __len__(self) -> int:
         return len(self.values)
 
-    def map_columns(self, function: Callable[..., Array], *extra: Any) -> Array:
+    def map_columns(self, function: Callable[..., Array], *extra: object) -> Array:
         """`function(panel, *extra)`, which works column by column, on panels that hold every row.
 
         A cluster regroups chunks that are wider than a panel on its workers' disks. Without one,
@@ -85,7 +86,7 @@ class ChunkedCurves:
         return self.layout.to_ascending(np.concatenate(found, axis=-1))
 
 
-def _open_store(path: Any) -> Any:
+def _open_store(path: str | os.PathLike[str]) -> Any:
     import xarray as xr
 
     zarr = import_extra("zarr", "dask")
@@ -100,7 +101,7 @@ def _open_store(path: Any) -> Any:
     return tables[0]
 
 
-def open_chunked(X: Any, argvals: Any = None) -> ChunkedCurves | None:
+def open_chunked(X: Any, argvals: Argvals = None) -> ChunkedCurves | None:
     """X as chunked curves, or None if it is in memory."""
     if isinstance(X, str | os.PathLike):
         X = _open_store(X)

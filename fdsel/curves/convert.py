@@ -9,6 +9,7 @@ import pandas as pd
 from fdsel.curves.irregular import from_long
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import Curves, axis_dimension, kind_of, read_curves, unwrap
+from fdsel.curves.types import Argvals
 from fdsel.numerics.arrays import Array
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def as_curves(
-    X: Any, argvals: Any = None, *, long: Sequence[Hashable] | None = None
+    X: Any, argvals: Argvals = None, *, long: Sequence[Hashable] | None = None
 ) -> "FDataGrid | FDataIrregular":
     """Curves of any supported type as an `FDataGrid` with an ascending axis.
 
@@ -46,7 +47,7 @@ def as_curves(
     )
 
 
-def to_xarray(X: Any, argvals: Any = None) -> "xr.DataArray":
+def to_xarray(X: Any, argvals: Argvals = None) -> "xr.DataArray":
     """Curves of any supported type as a `DataArray` (sample, axis) with an ascending axis.
 
     >>> to_xarray([[1.0, 2.0, 4.0]], argvals=[10, 20, 30]).dims

@@ -20,10 +20,7 @@ from fdsel.curves.read import (
     read_layout,
     unwrap,
 )
-from fdsel.curves.response import (
-    group_means,
-    is_labels,
-)
+from fdsel.curves.response import group_means, is_labels
 from fdsel.numerics.arrays import Array, varies
 
 _FUNCTIONAL = ("grid", "basis", "irregular")

@@ -97,10 +97,8 @@ def read_gridded(
             own = align(own, fitted, "the model")
         values = own.to_ascending(values)
         refuse_infinite(values, own.axis, samples)
-        own, counts = (
-            replace(own, kind=own.kind.replace("basis", "grid")),
-            np.isfinite(values).sum(1),
-        )
+        own = replace(own, kind="grid") if own.kind == "basis" else own
+        counts = np.isfinite(values).sum(axis=1)
     if not np.any(counts):
         raise ValueError("The curves hold no values at all, only NaN. Check how they were read.")
     count = float(np.median(np.compress(np.greater(counts, 0), counts)))

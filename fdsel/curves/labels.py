@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?:(?:[ \xa0\u202f\u2009'\u2019]\d{3})+(?:[.,]\d+)?"
     r"|(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:,\d{3}){2,}|(?:\.\d{3}){2,})"
 )
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # decimals or thousands
 _LABEL = re.compile(
     r"(?P<prefix>(?:\D*?[^\d\s+-][\s-]*?)??)"
     rf"(?P<number>(?:^[+-])?(?=\d)(?:{GROUPED.pattern}|\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?))"
@@ -70,7 +69,7 @@ def _widest_gap(numbers: Array) -> float:
 def _series(texts: list[str], decimal: str | None) -> Array:
     """The numbers of one pattern. Whether 1,000 is one or a thousand is judged by the others."""
     numbers = np.array([written_number(text) for text in texts])
-    marks = np.array([match[1] if (match := _EITHER.fullmatch(x)) else "" for x in texts])
+    marks = np.array([match[1] if (match := EITHER.fullmatch(x)) else "" for x in texts])
     for mark in ".,":
         either = marks == mark
         rest = [text for text, doubtful in zip(texts, either, strict=True) if not doubtful]
@@ -153,11 +152,11 @@ def commonest_series(
     return common, np.where([pattern == common for pattern in patterns], numbers, np.nan)
 
 
-def label_positions(labels: Sequence[Any] | Array) -> Array:
+def label_positions(labels: Sequence[str | float] | Array) -> Array:
     """The number in each label that follows the commonest pattern, and NaN for the others."""
     with suppress(TypeError, ValueError):
         numbers = np.array([float(label) for label in labels])
-        if is_sorted(numbers) or not any(_EITHER.fullmatch(str(label)) for label in labels):
+        if is_sorted(numbers) or not any(EITHER.fullmatch(str(label)) for label in labels):
             return numbers
     return commonest_series(labels)[1]
 
@@ -167,13 +166,13 @@ def format_position(position: float) -> str:
     return f"{position:.12g}"
 
 
-def list_some(items: Sequence[Any] | Array, most: int = 5) -> str:
+def list_some(items: Sequence[object] | Array, most: int = 5) -> str:
     """The first few items, for a message."""
     shown = [repr(item.item() if isinstance(item, np.generic) else item) for item in items[:most]]
     return ", ".join(shown) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def near_matches(name: Any, names: Sequence[Any], kind: str = "columns") -> str:
+def near_matches(name: object, names: Sequence[object], kind: str = "columns") -> str:
     """A sentence that suggests what a mistyped name may have meant."""
     lowered = {str(known).lower(): known for known in names}
     if close := difflib.get_close_matches(str(name).lower(), lowered):

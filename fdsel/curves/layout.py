@@ -59,7 +59,12 @@ class Layout:
 
     def describe(self) -> str:
         """The axis in words."""
-        return f"{len(self.axis)} points from {self.axis[0]:g} to {self.axis[-1]:g}"
+        return describe_axis(self.axis)
+
+
+def describe_axis(axis: Array) -> str:
+    """An ascending axis in words."""
+    return f"{len(axis)} points from {axis[0]:g} to {axis[-1]:g}"
 
 
 def sorted_layout(positions: Array, **details: object) -> Layout:

@@ -1,6 +1,7 @@
 """The one place where curves of any type become `Curves`."""
 
 import sys
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,12 +82,11 @@ def axis_name_in(X: Any, fitted: Layout) -> str:
     if kind_of(X) != "xarray" or any(str(name).lower() in known for name in X.dims):
         return fitted.axis_name
 
-    def likeness(name: Any) -> tuple[int, bool]:
+    def likeness(name: Hashable) -> tuple[int, bool]:
         labels = X[name].to_numpy() if name in X.coords and fitted.labelled else np.empty(0)
         shared = np.isin(fitted.axis, labels).sum() if labels.dtype.kind in "iuf" else 0
-        return int(shared) if 2 * shared > min(len(labels), len(fitted.axis)) else 0, X.sizes[
-            name
-        ] == len(fitted.axis)
+        mostly = 2 * shared > min(len(labels), len(fitted.axis))
+        return int(shared) if mostly else 0, X.sizes[name] == len(fitted.axis)
 
     return str(max(reversed(X.dims), key=likeness))
 

@@ -94,17 +94,14 @@ def make_mixed_covariates(
     Returns:
         X as a DataFrame, y, and the form of each true covariate by name. "hour" has period 24.
     """
-    for name, count, least in (
-        ("curves", n_curves, 1),
-        ("scalars", n_scalars, 2),
-        ("factors", n_factors, 1),
-    ):
-        check_count(f"n_{name}", count, least)
+    check_count("n_curves", n_curves)
+    check_count("n_scalars", n_scalars, 2)
+    check_count("n_factors", n_factors)
     rng, n, axis = generator(random_state), n_samples, np.linspace(0, 1, 50)
     scalars = _wandering_curves(rng, n, n_scalars, -1 / np.log(0.3) / (n_scalars - 1))
     curves = [_wandering_curves(rng, n, len(axis), 0.5) for _ in range(n_curves)]
     levels, hour = rng.integers(4, size=(n_factors, n)), rng.uniform(0, 24, n)
-    table: dict[str, Any] = {f"scalar{k}": x for k, x in enumerate(scalars.T)}
+    table: dict[str, object] = {f"scalar{k}": x for k, x in enumerate(scalars.T)}
     table |= {f"factor{k}": np.array(list("abcd"))[codes] for k, codes in enumerate(levels)}
     table |= {f"curve{k}": pd.Series(as_curves(x, axis)) for k, x in enumerate(curves)}
     last = f"scalar{n_scalars - 1}"
@@ -170,10 +167,8 @@ def make_sdr_model(
     check_count("n_features", n_features, 6)
     rng, truth = generator(random_state), np.zeros((2, n_features))
     truth[:, :6] = [[1, 1, 1, 0, 0, 0], [1, 0, 0, 0, 1, 3]]
-    X, error = (
-        rng.standard_normal((n_samples, n_features)),
-        0.2 * rng.standard_normal((7, n_samples)),
-    )
+    X = rng.standard_normal((n_samples, n_features))
+    error = 0.2 * rng.standard_normal((7, n_samples))
     a, b = truth @ X.T
     responses = {
         1: 0.4 * a**2 + 3 * np.sin(b / 4),

@@ -60,8 +60,10 @@ def _disagreement(first: Side, second: Side, pairs: list[Pair], rows: Array) -> 
 def _name_pair(first: Side, second: Side, asked: str | None) -> Pair | None:
     """The columns that name the samples in each, whatever their titles."""
     ours, theirs = (asked if asked in x.table else name_column(x.table) for x in (first, second))
-    if ours is None or theirs is None or asked == ours == theirs:
-        return None if ours is None or theirs is None else (ours, theirs)
+    if ours is None or theirs is None:
+        return None
+    if asked == ours == theirs:
+        return ours, theirs
     both = [x for x in (ours, theirs) if x in first.table and x in second.table]
     for pair in [*((x, x) for x in both), (ours, theirs)]:
         if first.names_samples(pair[0]) and second.names_samples(pair[1]):

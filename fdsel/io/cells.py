@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.labels import GROUPED, plain_digits, written_number
+from fdsel.curves.labels import EITHER, GROUPED, plain_digits, written_number
 from fdsel.io.options import option
 from fdsel.numerics.arrays import Array
 
@@ -19,7 +19,6 @@ MISSING = {
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+")
 PEEK = 300  # rows and columns that decide the structure
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _ANY_NUMBER = re.compile(f"{NUMBER.pattern}|{GROUPED.pattern}")
 _NOT_FINITE = re.compile(r"[+-]?(?:inf|infinity|nan)", re.IGNORECASE)
 _CODE = re.compile(r"0\d|\d{16}")
@@ -72,7 +71,7 @@ def _number(cell: str, decimal: str, thousands: bool) -> float | None:
     if GROUPED.fullmatch(cell):
         return written_number(cell)
     if foreign in cell:
-        return float(cell.replace(foreign, "")) if thousands and _EITHER.fullmatch(cell) else None
+        return float(cell.replace(foreign, "")) if thousands and EITHER.fullmatch(cell) else None
     return float(cell.replace(",", ".")) if is_number(cell) or _NOT_FINITE.fullmatch(cell) else None
 
 
@@ -90,6 +89,12 @@ def to_numbers(cells: Row, decimal: str, thousands: bool = False) -> tuple[Array
             pass
     numbers = [_number(cell, decimal, thousands) for cell in cells]
     return np.array(numbers, np.float64), [k for k, x in enumerate(numbers) if x is None]
+
+
+def whole_if_possible(values: Array) -> Array:
+    """As integers, if that changes none of them."""
+    whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
+    return values.astype(np.int64) if whole else values
 
 
 def _texts(cells: Array) -> Array:
@@ -111,6 +116,5 @@ def typed_column(cells: Array | Row, decimal: str) -> pd.Series:
         for mark in (decimal, *(".," if not any(map(THOUSANDS.fullmatch, texts)) else "")):
             values, wrong = to_numbers(texts, mark)
             if not wrong:
-                whole = ((values == values.round()) & (np.abs(values) < 2**53)).all()
-                return pd.Series((values.astype(np.int64) if whole else values)[codes])
+                return pd.Series(whole_if_possible(values)[codes])
     return pd.Series(_texts(cells))

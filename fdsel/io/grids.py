@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from fdsel.curves.labels import list_some
-from fdsel.curves.layout import differing_positions, sorted_layout
+from fdsel.curves.layout import describe_axis, differing_positions, sorted_layout
 from fdsel.io.channels import are_just
 from fdsel.io.options import check_cells
 from fdsel.io.reading import Reading
@@ -92,10 +92,6 @@ def _agreed(kinds: Sequence[str | None], names: Sequence[str]) -> str | None:
     return kinds[0] if all(kinds) else None
 
 
-def _describe(axis: Array) -> str:
-    return f"{len(axis)} points from {axis[0]:g} to {axis[-1]:g}"
-
-
 def _is_near(axis: Array, grid: Array) -> bool:
     """Whether the two have about the same ends, and the same spacing and gaps throughout."""
     if min(len(axis), len(grid)) < 4:
@@ -129,8 +125,9 @@ def _on_one_grid(parts: Sequence[Reading], names: Sequence[str]) -> tuple[Array,
     }
     if far := [k for k, part in moved.items() if not _is_near(part.axis, grid)]:
         raise ValueError(
-            f"The axis of {list_some([names[k] for k in far])} ({_describe(parts[far[0]].axis)}) "
-            f"is not that of {names[model]!r} ({_describe(grid)}). Export all spectra on one grid."
+            f"The axis of {list_some([names[k] for k in far])} "
+            f"({describe_axis(parts[far[0]].axis)}) is not that of {names[model]!r} "
+            f"({describe_axis(grid)}). Export all spectra on one grid."
         )
     covered = np.ones(len(grid), bool)
     for axis in (part.axis for part in moved.values()):  # reach at most half a step past an end
@@ -143,7 +140,7 @@ def _on_one_grid(parts: Sequence[Reading], names: Sequence[str]) -> tuple[Array,
         raise ValueError("The axes of the spectra hardly overlap. Export them on one grid.")
     note = (
         f"The axes differ slightly. Interpolated {list_some([names[k] for k in moved])} onto that "
-        f"of {names[model]!r}, and kept {_describe(grid[covered])}."
+        f"of {names[model]!r}, and kept {describe_axis(grid[covered])}."
     )
     return values[:, covered], grid[covered], [note]
 

@@ -32,6 +32,13 @@ def _finish_dropping(spectra: Spectra, drop: Drop, must_drop: bool) -> None:
     spectra.notes = (*spectra.notes, *drop.notes())
 
 
+def _asked(curves: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Empty for all."""
+    if isinstance(curves, str):
+        return () if curves == "all" else (curves,)
+    return () if curves is None else tuple(curves)
+
+
 def _read_one(
     source: Path, options: ReadOptions, *, lookup: Path | None, progress: bool | None
 ) -> Reading:
@@ -113,11 +120,22 @@ def read_spectra(
             then hold just these, however few, far apart or out of order.
         progress: Whether to show a bar while a folder is read. By default, on a terminal.
     """
-    known, unwanted = tuple(map(float, channels)), Drop(drop)
+    sources, unwanted = sources_of(path), Drop(drop)
     options = ReadOptions(
-        samples, header, sep, decimal, encoding, sheet, signal, prefix, span, names, known, unwanted
+        samples=samples,
+        header=header,
+        sep=sep,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+        signal=signal,
+        prefix=prefix,
+        span=span,
+        names=names,
+        axis=axis,
+        channels=tuple(map(float, channels)),
+        drop=unwanted,
     )
-    options, sources = replace(options, axis=axis), sources_of(path)
     source, lookup = title_of(sources), None if reference is None else Path(reference)
     read = partial(_read_one, lookup=lookup, progress=progress)
     if curves is None and sources == [Source(None, source)]:
@@ -125,8 +143,7 @@ def read_spectra(
         with blaming(source):
             spectra = assemble(replace(reading, name=SPECTRUM))
     else:
-        asked = () if curves in (None, "all") else [curves] if isinstance(curves, str) else curves
-        spectra = _read_side_by_side(sources, replace(options, curves=tuple(asked or ())), read)
+        spectra = _read_side_by_side(sources, replace(options, curves=_asked(curves)), read)
     if axis is not None and spectra.orientation != "long" and len(sources) == 1:
         raise ValueError(
             f"{source} is no long table with a column {axis!r}. Correct axis (--axis), or omit it."

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and CSV that a spreadsheet will not run."""
+"""Files that appear whole or not at all."""
 
 import errno
 import hashlib
@@ -14,10 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import pandas as pd
-
 Content = str | bytes | Callable[[BinaryIO], object]  # or what writes it, if it is large
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _DRAFT = ".fdsel-{}.part"
 _PATIENCE = 60  # seconds; a lock is held only while files are written
 
@@ -151,16 +148,3 @@ def write_files(contents: Mapping[Path, Content]) -> None:
             write_draft(draft, targets[path], path)
         for path, draft in drafts.items():
             draft.replace(path)
-
-
-def _as_text(cell: object) -> object:
-    formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if formula else cell
-
-
-def csv_text(table: pd.DataFrame) -> str:
-    """The table without its index. Text that starts like a formula gets a leading apostrophe."""
-    safe = table.apply(
-        lambda column: column if column.dtype.kind in "biuf" else column.map(_as_text)
-    )
-    return str(safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n"))

@@ -8,14 +8,14 @@ from fdsel.io.read import read_spectra
 from fdsel.io.sources import Files, paths_of
 from fdsel.io.spectra import Spectra
 from fdsel.io.write import Content, real_path
-from fdsel.workflow.inputs import Reading, with_every_curve
+from fdsel.workflow.inputs import ReadKeywords, with_every_curve
 from fdsel.workflow.outputs import OutputFile
 
 WRITERS: dict[str, Callable[[Spectra], Content]] = {".csv": spectra_csv, ".nc": spectra_netcdf}
 
 
 def convert_file(
-    files: Files, out: Path, reading: Reading, drop: Sequence[str] = (), force: bool = False
+    files: Files, out: Path, reading: ReadKeywords, drop: Sequence[str] = (), force: bool = False
 ) -> Spectra:
     """What was written to `out`, whose name ends in one of `WRITERS`."""
     writer, sources = WRITERS[out.suffix.lower()], paths_of(files)

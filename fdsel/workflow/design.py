@@ -5,6 +5,7 @@ import pandas as pd
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data
+from fdsel.io.readers import blaming
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.rows import study_design
@@ -32,20 +33,18 @@ def time_column(data: Dataset, name: str) -> Array:
             f"{data.path}: column {name!r} is the same in every row, so it gives no order. "
             "Leave out --time."
         )
-    try:
+    with blaming(data.path):
         return read_times(column)
-    except ValueError as error:
-        raise ValueError(f"{data.path}: {error}") from error
 
 
 def leave_out_weightless(data: Dataset, name: str | None, y: pd.DataFrame) -> pd.DataFrame:
     """Drop the rows of weight 0, from `y` too. Weights that are not such are refused."""
     if name is None:
         return y
-    complete_column(data, name, "--weights")
-    weights = pd.to_numeric(data.column(name), errors="coerce").to_numpy(float)
+    column = complete_column(data, name, "--weights")
+    weights = pd.to_numeric(column, errors="coerce").to_numpy(float)
     if (bad := ~(np.isfinite(weights) & (weights >= 0))).any() or not weights.any():
-        cell, sample = str(data.column(name).iloc[bad.argmax()]), data.table.index[bad.argmax()]
+        cell, sample = str(column.iloc[bad.argmax()]), column.index[bad.argmax()]
         raise ValueError(
             f"{data.path}: column {name!r} (--weights) has {cell!r} for sample {sample!r}. "
             "Weights are numbers from 0 up, and not all 0."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fdsel.calibration.filters.catalogue import read_catalogue
 from fdsel.io.options import ReadOptions
+from fdsel.io.readers import blaming
 from fdsel.io.reference import read_reference
 
 
@@ -28,14 +29,12 @@ def filter_options(
     if bandwidth:
         options["bandwidth"] = bandwidth[0] if len(bandwidth) == 1 else list(bandwidth)
     if catalogue is not None:
-        try:
+        with blaming(catalogue):
             table = read_reference(catalogue, ReadOptions())
             table = table.where(table != "")
             for column in (x for x in table if str(x).strip().lower() != "name"):
                 table[column] = table[column].replace(r"(?<=\d),(?=\d)", ".", regex=True)
             names = [band.name for band in read_catalogue(table)]
-        except ValueError as error:
-            raise ValueError(f"{catalogue}: {error}") from error
         options["catalogue"] = table
     if include:
         options["include"] = [_band(text, names) for text in include]

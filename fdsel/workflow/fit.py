@@ -1,6 +1,5 @@
 """Calibrating on a file: the model, its validation and the report."""
 
-import hashlib
 import shlex
 import sys
 import warnings
@@ -16,10 +15,10 @@ from sklearn.base import BaseEstimator
 
 from fdsel.curves.extras import import_extra
 from fdsel.estimator.pipeline import leaves, name_responses
+from fdsel.io.export import csv_text
 from fdsel.io.reading import SPECTRUM
 from fdsel.io.sources import Files
 from fdsel.io.tables.series import SHORTEST_CURVE
-from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
@@ -32,8 +31,9 @@ from fdsel.workflow.design import find_study_design, leave_out_weightless
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load, load_named, with_every_curve
+from fdsel.workflow.models import build_model
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
-from fdsel.workflow.ownership import file_digest
+from fdsel.workflow.ownership import checksums
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import as_classes, read_targets
 
@@ -51,20 +51,8 @@ def _workers(request: Request) -> Iterator[int | None]:
 
 
 def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
-    settings = {
-        "Command": shlex.join(["fdsel", *sys.argv[1:]]),
-        "Model": " ".join(repr(model).split()),
-    }
-    for path in request.inputs:
-        if path is not None and path.is_file():
-            twice = f"SHA-256 of {path.name}" in settings
-            settings[f"SHA-256 of {path if twice else path.name}"] = file_digest(path)
-        elif path is not None and path.is_dir():
-            digests = sorted(file_digest(own) for own in path.iterdir() if own.is_file())
-            joined = "".join(f"{digest}\n" for digest in digests).encode()
-            name = f"SHA-256 of the sorted SHA-256 lines of the {len(digests)} files in {path.name}"
-            settings[name] = hashlib.sha256(joined).hexdigest()
-    return settings
+    command, words = shlex.join(["fdsel", *sys.argv[1:]]), repr(model).split()
+    return {"Command": command, "Model": " ".join(words)} | checksums(request.inputs)
 
 
 def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:
@@ -107,8 +95,8 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     smooth = [
         x for x, own in data.curves.items() if own.shape[1] >= SHORTEST_CURVE or x == SPECTRUM
     ]
-    model = request.build(
-        classify, filler=filler(data, mixed=mixed) if fill else None, smooth=smooth
+    model = build_model(
+        request, classify, filler=filler(data, mixed=mixed) if fill else None, smooth=smooth
     )
     design = find_study_design(request, data, X, y)
     with _workers(request) as n_jobs, warnings.catch_warnings():

@@ -18,7 +18,7 @@ from fdsel.io.sources import Files, MissingCurve, answers_to, paths_of, title_of
 from fdsel.io.spectra import Spectra, side_by_side
 from fdsel.numerics.arrays import Array
 
-Reading = dict[str, Any]  # the keywords of `read_spectra`
+ReadKeywords = dict[str, Any]  # the keywords of `read_spectra`
 Tell = Callable[[str], None]  # passes a remark on to the user
 _NO_CLASS = MISSING - {"-", "--", "None", "null", "NULL"}  # those can name a class
 
@@ -121,10 +121,9 @@ class Dataset:
             {name: self.values(name, numeric).to_numpy() for name in targets}, self.table.index
         )
         known = (y.notna().any(axis=1) if gaps else y.notna().all(axis=1)).to_numpy()
-        if empty := [name for name in y if y[name].isna().all()] or (
-            [] if known.any() else targets
-        ):
-            raise ValueError(f"{self.path} has no row with a value for {list_some(empty)}.")
+        if (empty := [name for name in y if y[name].isna().all()]) or not known.any():
+            names = list_some(empty or targets)
+            raise ValueError(f"{self.path} has no row with a value for {names}.")
         if not known.all():
             self.note(
                 f"Left out {(~known).sum()} of {len(y)} rows of {self.path.name} "
@@ -136,7 +135,7 @@ class Dataset:
 
 def load(
     files: Files,
-    reading: Reading,
+    reading: ReadKeywords,
     tell: Tell,
     drop: Sequence[str] = (),
     *,
@@ -151,14 +150,14 @@ def load(
     return data
 
 
-def with_every_curve(reading: Reading) -> Reading:
+def with_every_curve(reading: ReadKeywords) -> ReadKeywords:
     """Unless the options choose some."""
     return reading | {"curves": reading.get("curves") or "all"}
 
 
 def load_named(
-    load_with: Callable[[Reading], Dataset],
-    reading: Reading,
+    load_with: Callable[[ReadKeywords], Dataset],
+    reading: ReadKeywords,
     names: Sequence[str],
     others: Collection[str] = (),
 ) -> Dataset:

@@ -12,8 +12,9 @@ import fdsel
 from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data
 from fdsel.estimator.pipeline import leaves
+from fdsel.io.export import csv_text
 from fdsel.io.sources import Files, paths_of
-from fdsel.io.write import csv_text, real_path
+from fdsel.io.write import real_path
 from fdsel.maintenance.batch import Model, response_names, unpack
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.maintenance.transferred import Transferred
@@ -22,10 +23,10 @@ from fdsel.persistence.model_file import load_recipe, model_text
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.design import complete_column, time_column
 from fdsel.workflow.holes import predicting
-from fdsel.workflow.inputs import Dataset, Reading, Tell
+from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for
 from fdsel.workflow.outputs import OutputFile
-from fdsel.workflow.ownership import MODEL, file_digest
+from fdsel.workflow.ownership import MODEL, checksums
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Job:
     """What the three commands share: a file of spectra, how to read it, and where to write."""
 
     data: Files
-    reading: Reading
+    reading: ReadKeywords
     tell: Tell
     out: Path | None = None
     force: bool = False
@@ -122,10 +123,8 @@ def check_file(
     if output is not None:
         from fdsel.report.check_page import render_check
 
-        files = [path for path in output.inputs if path is not None and path.is_file()]
-        settings = {f"SHA-256 of {path.name}": file_digest(path) for path in files}
         title = f"Check of {', '.join(response_names(recipe))} on {data.path.name}"
-        output.write(render_check(result, title, data.notes, settings))
+        output.write(render_check(result, title, data.notes, checksums(output.inputs)))
     return result
 
 

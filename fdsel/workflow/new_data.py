@@ -11,7 +11,7 @@ from fdsel.io.sources import Files
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.holes import note_holes
-from fdsel.workflow.inputs import Dataset, Reading, Tell, load, load_named, with_every_curve
+from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell, load, load_named, with_every_curve
 
 
 def table_inputs(recipe: Recipe | None) -> Sequence[Input]:
@@ -29,7 +29,7 @@ def _known_channels(recipe: Recipe | None) -> list[float]:
 def load_for(
     recipe: Recipe | None,
     files: Files,
-    reading: Reading,
+    reading: ReadKeywords,
     tell: Tell,
     drop: Sequence[str] = (),
     *,

@@ -9,16 +9,16 @@ import pandas as pd
 from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data, Table
 from fdsel.io.cubes import open_cube
+from fdsel.io.export import csv_text
 from fdsel.io.readers import blaming
 from fdsel.io.sources import Files, paths_of
-from fdsel.io.write import csv_text
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.holes import predicting
-from fdsel.workflow.inputs import Reading, Tell
+from fdsel.workflow.inputs import ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for, table_inputs
 from fdsel.workflow.outputs import OutputFile
 
@@ -54,7 +54,7 @@ def _predict_image(
 def predict_file(
     model: Path,
     files: Files,
-    reading: Reading,
+    reading: ReadKeywords,
     out: Path | None,
     tell: Tell,
     *,

@@ -3,12 +3,13 @@
 import pandas as pd
 
 from fdsel.estimator.routing import fit_with_groups
-from fdsel.io.write import csv_text
+from fdsel.io.export import csv_text
 from fdsel.validation.resampling import point_step
 from fdsel.workflow.covariates import check_curves
 from fdsel.workflow.design import find_study_design
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Tell, load
+from fdsel.workflow.models import build_model
 from fdsel.workflow.outputs import OutputFile
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import read_targets
@@ -26,7 +27,7 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     y, classify = read_targets(data, request.targets, request.task)
     X = data.predictors((), mixed=False, fill=(fill := note_holes(data)))
     design = find_study_design(request, data, X, y)
-    model = request.build(classify, filler=filler(data, mixed=False) if fill else None)
+    model = build_model(request, classify, filler=filler(data, mixed=False) if fill else None)
     model = fit_with_groups(model, X, y.squeeze(axis=1), design)
     if not len(peaks := point_step(model).peaks_):
         tell("No point is significantly related to the target.")

@@ -10,6 +10,7 @@ from samples import mixtures
 
 from fdsel.report import words
 from fdsel.workflow.fit import fit_file
+from fdsel.workflow.models import build_model
 from fdsel.workflow.predict import predict_file
 from fdsel.workflow.request import Request
 from fdsel.workflow.select import select_file
@@ -92,5 +93,5 @@ def test_a_refusal_comes_before_the_work():
 )
 def test_options_reach_the_estimator_only_when_given(options, estimator, expected, monkeypatch):
     monkeypatch.setattr(f"fdsel.{estimator}", dict)
-    given = replace(REQUEST, **options).build("Classifier" in estimator)
+    given = build_model(replace(REQUEST, **options), "Classifier" in estimator)
     assert {key: given[key] for key in ("robust", "class_weight") if key in given} == expected

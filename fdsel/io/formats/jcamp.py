@@ -185,7 +185,8 @@ def _spectrum(table: _Table, tables: int) -> Reading:
         values = values * (factor := table.number("YFACTOR", 1.0))
     if is_number(labels.get("FIRSTY", "")) and "VARIABLE" not in labels:
         stated, largest = table.number("FIRSTY"), np.abs(np.nan_to_num(values)).max()
-        if abs(stated - values[0]) > 0.02 * largest + ("YFACTOR" in labels) * abs(factor):
+        rounding = abs(factor) if "YFACTOR" in labels else 0
+        if abs(stated - values[0]) > 0.02 * largest + rounding:
             notes.append(
                 f"In {labels.get('TITLE', '')!r} the first value is {values[0]:g}, "
                 f"though ##FIRSTY= says {stated:g}."

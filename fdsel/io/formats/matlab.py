@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.labels import label_positions, list_some
+from fdsel.curves.labels import is_sorted, label_positions, list_some
 from fdsel.io import units
+from fdsel.io.cells import whole_if_possible
 from fdsel.io.formats.binary import is_binary
 from fdsel.io.formats.mat_variables import is_dataset, read_variables
 from fdsel.io.options import ReadOptions, check_cells, chosen_signal, option
@@ -52,12 +53,7 @@ def _columns(name: str, value: Array, n: int) -> Columns:
         return []
     names = [f"{name}{k + 1}" for k in range(table.shape[1])] if table.shape[1] > 1 else [name]
     columns = zip(names, table.astype(np.float64).T, strict=True)
-    return [(title, _number_column(column)) for title, column in columns]
-
-
-def _number_column(column: Array) -> pd.Series:
-    whole = (np.abs(column) < 2**53).all() and (column == column.round()).all()
-    return pd.Series(column.astype(np.int64) if whole else column)
+    return [(title, pd.Series(whole_if_possible(column))) for title, column in columns]
 
 
 def _sets(dataset: Array, field: str, mode: int) -> list[tuple[str, Array]]:
@@ -125,10 +121,10 @@ def _axis_merit(name: str, value: Array) -> int:
     positions = _positions(value)
     if not np.isfinite(positions).all():
         return 0
-    steps, even = np.diff(positions), spacing(positions)
+    even = spacing(positions)
     if _is_axis_name(name):
         return 2 * REGULAR + even
-    sorted_evenly = even >= UNIT_STEPS and ((steps > 0).all() or (steps < 0).all())
+    sorted_evenly = even >= UNIT_STEPS and is_sorted(positions)
     return even if sorted_evenly and _is_numeric(value) else 0
 
 

@@ -15,7 +15,7 @@ from fdsel.io.spectra import named_column
 from fdsel.io.tables import strays
 from fdsel.io.tables.axis import find_axis
 from fdsel.io.tables.body import Body
-from fdsel.io.tables.evidence import is_axis_name, is_counter
+from fdsel.io.tables.evidence import is_axis_name, is_counter, repeats
 from fdsel.io.tables.long import read_long
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.signals import signal_columns
@@ -77,13 +77,8 @@ def _properties(
         in_footer |= below and not (fits and cells.filled(row) > width / 2)
         repeated = row == [header[k] for k in body.number_columns]
         summary = below and strays.SUMMARY.fullmatch(labels[at])
-        if (
-            labels[at] in cells.MISSING
-            or not any(own)
-            or repeated
-            or summary
-            or (below and in_footer)
-        ):
+        blank = labels[at] in cells.MISSING or not any(own)
+        if blank or repeated or summary or (below and in_footer):
             unused.append(at)
         else:
             table.append(named_column(labels[at], own, body.format.decimal, names))
@@ -153,12 +148,6 @@ def _columns_without_numbers(structure: Structure, column: int) -> list[int]:
     return [k for k, label in header if data and k != column and is_unused(k, label)]
 
 
-def _repeats(numbers: Array) -> bool:
-    """Whether the axis starts again and again, as in a long table."""
-    points = numbers[~np.isnan(numbers)]
-    return len(points) > 0 and len(np.unique(points)) <= 0.6 * len(points)
-
-
 def read_columns(
     text: Text, structure: Structure, options: ReadOptions, notes: list[str]
 ) -> Reading:
@@ -168,7 +157,7 @@ def read_columns(
     body = read_body(text, written, {column, *unused, *structure.dropped})
     labels = body.text(column).tolist()
     numbers = commonest_series(labels, written.decimal)[1]
-    if _repeats(numbers) and len(written.header) > 2:
+    if len(points := numbers[~np.isnan(numbers)]) and repeats(points) and len(written.header) > 2:
         return read_long(text, structure, options, notes)
     end, positions = _footer_start(body, numbers), np.full(len(labels), np.nan)
     gone = options.drop.labels(labels, written.decimal)

@@ -102,7 +102,8 @@ def _with_pattern(points: int, pattern: Pattern) -> int:
     return points if _AXIS_PREFIX.fullmatch(pattern[0]) and not pattern[1] else max(points - 2, 0)
 
 
-def _repeats(cells: Row | Array) -> bool:
+def repeats(cells: Row | Array) -> bool:
+    """Whether they come again and again, as the names and positions of a long table do."""
     return len(set(cells)) <= 0.6 * len(cells)
 
 
@@ -238,11 +239,11 @@ def _has_key(peek: Peek, column: int, down: _Line) -> bool:
     points = [row for row, x in zip(peek.body, down.all, strict=True) if not np.isnan(x)][:50]
     for k, title in enumerate(peek.first[:PEEK]):
         cells = [row[k] for row in points if k < len(row)]
-        if k != column and cells and all(cells) and _repeats(cells):
+        if k != column and cells and all(cells) and repeats(cells):
             words = not any(map(is_numeric, cells))
             if (k < column and (k < 2 or words)) or (words and NAME_WORD.search(title)):
                 return len(peek.first) > 2
-    return _repeats(down.positions)
+    return repeats(down.positions)
 
 
 def _recurs(peek: Peek) -> bool:
@@ -250,7 +251,7 @@ def _recurs(peek: Peek) -> bool:
     others = [row for row in peek.body if row != peek.first and len(row) > 2]
     columns = ([row[k] for row in others] for k in (0, 1))
     pairs = zip(peek.first, columns, strict=False)
-    return any(top and top in cells and _repeats(cells) for top, cells in pairs)
+    return any(top and top in cells and repeats(cells) for top, cells in pairs)
 
 
 def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
@@ -274,7 +275,7 @@ def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
             return Orientation("long", headless=True)
         known = channel_series(peek.first, peek.decimal, peek.channels)
         unlabelled = _header_points(across) is None and not known
-        is_long = width > 2 and unlabelled and _repeats(peek.column(0))
+        is_long = width > 2 and unlabelled and repeats(peek.column(0))
         return Orientation("long" if is_long else "rows")
     labels_a_point = commonest_series([title])[0] == down.pattern and any(map(str.isdigit, title))
     values_on_top = all(is_numeric(label) or label in MISSING for label in others)

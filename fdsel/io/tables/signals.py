@@ -67,9 +67,8 @@ def _by_role(titles: Row, all_samples: bool) -> list[int]:
         return everything
     calibrates = any(words & _DARK for words in support) and any(x & _WHITE for x in support)
     if not others or results:
-        raise _choose_one(
-            titles, results[0] if results else roles.index(max(roles, key="raw".__eq__))
-        )
+        raw = [k for k in everything if roles[k] == "raw"]
+        raise _choose_one(titles, (results or raw or everything)[0])
     return [k for k in everything if roles[k] != "support"] if calibrates else everything
 
 

@@ -105,9 +105,8 @@ def read_text(path: Path, options: ReadOptions, notes: list[str], asked_by: str 
     if is_workbook(data, path):
         text = Text(sheet_text(path, options.sheet, notes, asked_by), "\t")
     else:
-        if (
-            large and not options.encoding
-        ):  # a character cut in two would look like another encoding
+        # A character cut in two would look like another encoding.
+        if large and not options.encoding:
             end = max(data.rfind(b"\n"), data.rfind(b"\r"))
             data = data[: end - end % 2 if data.startswith(b"\xfe\xff") else end]
         head, encoding = decode(data, options.encoding, whole=not large)

@@ -1,4 +1,4 @@
-"""The options that read a file, and the commands that only read."""
+"""The arguments and options that several commands share."""
 
 import os
 from collections.abc import Callable
@@ -46,6 +46,12 @@ DROP = click.option(
     metavar="COL",
     help="A column or channel to leave out of what is read. Can be repeated.",
 )
+FORCE = click.option(
+    "--force",
+    is_flag=True,
+    help="Let --out replace files other than fdsel's own output for the same target.",
+)
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 Command = Callable[..., None]
 
 
@@ -61,13 +67,18 @@ def named_files(
     return found[0][1] if len(found) == 1 and found[0][0] is None else found or None
 
 
+def model_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    """A fit's folder stands for its model."""
+    return path / "model.json" if path is not None and path.is_dir() else path
+
+
+MODEL = click.argument("model", type=EXISTING, callback=model_file)
 DATA = click.argument("data", nargs=-1, required=True, type=click.Path(), callback=named_files)
 
 
 def reads_spectra(command: Command) -> Command:
-    command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(
-        command
-    )
+    """Adds the reader's options, and --json."""
+    command = _JSON(command)
     for name, details in reversed(_READING.items()):
         flag = "curve" if name == "curves" else name.replace("_", "-")
         command = click.option(f"--{flag}", name, **details)(command)
@@ -79,32 +90,3 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     reading = {name: options.pop(name) for name in _READING}
     reading["curves"] = reading["curves"] or None
     return reading | {"sep": "\t" if reading["sep"] in ("tab", r"\t") else reading["sep"]}
-
-
-@click.command()
-@DATA
-@DROP
-@reads_spectra
-def inspect(data: "Files", drop: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Show what was read: format, samples, axis, units, other columns and all that was skipped."""
-    from fdsel.cli.inspect import run_inspect
-
-    run_inspect(data, take_reading(options) | {"drop": drop}, as_json)
-
-
-@click.command()
-@DATA
-@click.argument("out", type=NEW_FILE)
-@click.option("--force", is_flag=True, help="Replace OUT, whatever wrote it.")
-@DROP
-@reads_spectra
-def convert(
-    data: "Files", out: Path, drop: tuple[str, ...], force: bool, as_json: bool, **options: Any
-) -> None:
-    """Write any input as a clean CSV (OUT.csv) or NetCDF (OUT.nc) file."""
-    from fdsel.cli.convert import run_convert
-
-    run_convert(data, out, take_reading(options), drop, force, as_json)
-
-
-COMMANDS = [inspect, convert]
