@@ -26,6 +26,7 @@ _LABEL = re.compile(
 )
 _BARE = re.compile(r"[\s\d.,'\u2019\u2212+-]+(?:[eE][+-]?\d+)?\s*")
 _LONGEST_LABEL = 200
+_WIDEST_GAP = 5  # times the usual step
 _TYPESET = {ord(char) + 0xFEE0: char for char in "0123456789+-.,"} | {0x2212: "-"}
 
 
@@ -126,6 +127,16 @@ def _is_word(label: object) -> bool:
     return not _BARE.fullmatch(str(label))
 
 
+def _ends_in_minus(start: str, numbers: Array, own: list[int], above: list[int]) -> bool:
+    """In t_-2 it does. In X-2 and R's X.2 it does only if they lead on to labels like X0, X1."""
+    if start.endswith("_-"):
+        return True
+    if not (start.endswith(("-", ".")) and above):
+        return False
+    signed = np.r_[-numbers[own], numbers[above]][np.argsort(own + above)]
+    return len(signed) > 3 and is_sorted(signed) and _widest_gap(signed) < _WIDEST_GAP
+
+
 def _split_each(
     labels: Sequence[object] | Array, decimal: str | None
 ) -> tuple[list[Pattern | None], Array]:
@@ -138,7 +149,14 @@ def _split_each(
     for texts in members.values():
         numbers[list(texts)] = _series(list(texts.values()), decimal)
     numbers[np.isinf(numbers)] = np.nan
-    return [part[0] if part else None for part in parts], numbers
+    patterns = [part[0] if part else None for part in parts]
+    for (start, end), texts in members.items():
+        unsigned, below = (start[:-1].strip(), end), list(texts)
+        if _ends_in_minus(start, numbers, below, list(members.get(unsigned, ()))):
+            numbers[below] *= -1
+            for k in below:
+                patterns[k] = unsigned
+    return patterns, numbers
 
 
 def commonest_series(

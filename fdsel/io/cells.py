@@ -103,18 +103,50 @@ def _texts(cells: Array) -> Array:
     return texts
 
 
-def typed_column(cells: Array | Row, decimal: str) -> pd.Series:
-    """Numbers if every cell is one or is missing. Otherwise text, as are codes like 007."""
+def _doubtful(texts: Row, mark: str) -> Row:
+    """The cells with this mark, if in each of them it may set thousands apart."""
+    marked = [text for text in texts if mark in text]
+    return marked if all(EITHER.fullmatch(x) or GROUPED.fullmatch(x) for x in marked) else []
+
+
+def _falls_at_a_thousand(texts: Row, mark: str) -> bool:
+    """As 987 and 1.014 would, if the mark were decimal."""
+    small = [written_number(x) < 100 for x in _doubtful(texts, mark) if EITHER.fullmatch(x)]
+    return bool(small) and all(small) and any(len(x) == 3 and x.isdecimal() for x in texts)
+
+
+def _column_numbers(texts: Row, decimal: str, thousands: bool) -> Array | None:
+    """A column may have the other decimal mark than its file, where its own cells show that."""
+    values, wrong = to_numbers(texts, decimal, thousands)
+    if not wrong:
+        return values if thousands or not _falls_at_a_thousand(texts, decimal) else None
+    other = "," if decimal == "." else "."
+    values, wrong = to_numbers(texts, other)
+    return None if wrong or _doubtful(texts, other) else values
+
+
+def typed_column(cells: Array | Row, decimal: str, thousands: bool = False) -> pd.Series:
+    """Numbers if every cell is surely one or is missing. Otherwise text, as are codes like 007."""
     cells = np.asarray(cells, object)
     if not all(cell in MISSING or is_numeric(cell) for cell in cells[:PEEK]):
         return pd.Series(_texts(cells))
     codes, distinct = pd.factorize(cells)
     texts = list(map(plain_digits, distinct.tolist()))
-    if all(text in MISSING or is_numeric(text) for text in texts) and not any(
-        map(_CODE.match, texts)
-    ):
-        for mark in (decimal, *(".," if not any(map(THOUSANDS.fullmatch, texts)) else "")):
-            values, wrong = to_numbers(texts, mark)
-            if not wrong:
-                return pd.Series(whole_if_possible(values)[codes])
+    plain = all(x in MISSING or (is_numeric(x) and not _CODE.match(x)) for x in texts)
+    if plain and (values := _column_numbers(texts, decimal, thousands)) is not None:
+        return pd.Series(whole_if_possible(values)[codes])
     return pd.Series(_texts(cells))
+
+
+def as_numbers(column: pd.Series) -> pd.Series:
+    """Numbers that `typed_column` left as text. A mark that may be of either kind is refused."""
+    texts = column.dropna().astype(str).map(plain_digits).tolist()
+    for cell in filter(EITHER.fullmatch, _doubtful(texts, ".") + _doubtful(texts, ",")):
+        raise ValueError(
+            f"In column {column.name!r}, the {cell[-4]!r} in {cell!r} may mark decimals or "
+            "thousands. Write the column with the file's decimal mark and no other; or name that "
+            f"mark, as in {option('decimal', '.')}, so that the other counts as thousands."
+        )
+    numbers = np.full(len(column), np.nan)
+    numbers[column.notna()] = list(map(written_number, texts))
+    return pd.Series(numbers, column.index, name=column.name)

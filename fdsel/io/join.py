@@ -16,7 +16,7 @@ from fdsel.io.spectra import NAME_WORD, Spectra, is_running
 from fdsel.numerics.arrays import Array
 
 _EXTENSION = r"csv|tsv|txt|dat|prn|asc|dpt|xlsx?|sp[acg]?|j?dx|jcm|asd|sed|sig|mat|nc|hdr|sli"
-_KNOWN_EXTENSION = re.compile(rf"\.(?:{_EXTENSION})(?:\.gz)?$", re.IGNORECASE)
+KNOWN_EXTENSION = re.compile(rf"\.(?:{_EXTENSION})(?:\.gz)?$", re.IGNORECASE)
 FILE_EXTENSION = re.compile(r"\.(?:[a-z]\w{0,5}|0\d\d)(?:\.gz)?$", re.IGNORECASE)
 _NUMBERED_EXTENSION = re.compile(rf"\.\d+$|{FILE_EXTENSION.pattern}", re.IGNORECASE)
 _COUNTER_TITLE = re.compile(r"(?<![a-z])(?:n[or°]?|num(?:ber)?|index|row|line)(?![a-z])|#")
@@ -58,7 +58,7 @@ def holds_names(title: str, column: pd.Series) -> bool:
 def _extension(spectra: Spectra, own: str | None) -> re.Pattern[str]:
     """In mix0.5, .5 is no extension; but OPUS and ASD number their files so."""
     if own is None or "file" not in own.lower():
-        return _KNOWN_EXTENSION
+        return KNOWN_EXTENSION
     format = spectra.format or ""
     numbered = OPUS.name in format or ASD.name in format or not format.startswith("folder")
     return _NUMBERED_EXTENSION if numbered else FILE_EXTENSION
@@ -68,7 +68,7 @@ def _key(spectra: Spectra, own: str | None, table: pd.DataFrame, title: str) -> 
     column = pd.Series(spectra.names) if own is None else spectra.table[own]
     names, keys, extension = as_texts(column), as_texts(table[title]), _extension(spectra, own)
     exact = {key: k for k, key in enumerate(keys) if key}
-    bare = {_KNOWN_EXTENSION.sub("", key): k for key, k in exact.items()}
+    bare = {KNOWN_EXTENSION.sub("", key): k for key, k in exact.items()}
     stems = (extension.sub("", name) for name in names)
     found = (exact.get(x, bare.get(x, exact.get(y, -1))) for x, y in zip(names, stems, strict=True))
     rows = np.fromiter(found, int, len(names))
@@ -173,9 +173,8 @@ def join_reference(spectra: Spectra, table: pd.DataFrame, options: ReadOptions) 
     matched, joined = key.rows >= 0, spectra.table.copy()
     decimal = options.decimal or cells.find_decimal(table.to_numpy().tolist()) or "."
     for title in table:
-        column = cells.typed_column(
-            np.where(matched, table[title].to_numpy()[key.rows], ""), decimal
-        )
+        texts = np.where(matched, table[title].to_numpy()[key.rows], "")
+        column = cells.typed_column(texts, decimal, options.thousands and title != key.title)
         if title not in joined:
             joined[title] = column
         elif title != key.title and as_texts(column[matched]) != as_texts(joined[title][matched]):

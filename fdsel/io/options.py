@@ -44,6 +44,11 @@ class ReadOptions:
                 f"There is no encoding {self.encoding!r}. Pass one such as 'utf-8' or 'cp1252'."
             ) from None
 
+    @property
+    def thousands(self) -> bool:
+        """Whether the other mark than `decimal` sets thousands apart: only once that is given."""
+        return self.decimal is not None
+
 
 class SeveralCurves(ValueError):
     """Each of the `choices` for the reader's `option` may give a curve of its own."""

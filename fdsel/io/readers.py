@@ -109,10 +109,19 @@ def unpacked(path: Path) -> Iterator[Path]:
         yield copy
 
 
+def _within(reading: Reading, span: tuple[float, float] | None) -> Reading:
+    if span is None:
+        return reading
+    if not (inside := (reading.axis >= min(span)) & (reading.axis <= max(span))).any():
+        raise ValueError(f"No point lies in span={span}. Widen it.")
+    return replace(reading, values=reading.values[:, inside], axis=reading.axis[inside])
+
+
 def read_file(path: Path, options: ReadOptions) -> Reading:
     """The spectra in one file of any format, on an ascending axis."""
     with blaming(path), unpacked(path) as plain:
         reader = reader_for(plain)
         reading = options.drop.applied(reader.read(plain, options))
         others = [tidied(options.drop.applied(other)) for other in reading.others]
-        return replace(tidied(reading, options.channels), format=reader.name, others=others)
+        reading = _within(tidied(reading, options.channels), options.span)
+        return replace(reading, format=reader.name, others=others)

@@ -106,7 +106,7 @@ def _plain_table(part: _Part) -> pd.DataFrame | None:
         if has_series(list(cells)) or any(map(is_axis_name, cells)):
             return None
         decimal = part.options.decimal or find_decimal(cells.to_numpy().tolist()) or "."
-    found = (named_column(x, cells[x].to_numpy(), decimal, part.options.names) for x in cells)
+    found = (named_column(x, cells[x].to_numpy(), decimal, part.options) for x in cells)
     return pd.DataFrame(dict(found))
 
 

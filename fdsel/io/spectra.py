@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +13,7 @@ from fdsel.curves.labelled import surely_curves
 from fdsel.curves.labels import near_matches
 from fdsel.curves.read import Curves, read_layout
 from fdsel.io.cells import Row, typed_column
+from fdsel.io.options import ReadOptions
 from fdsel.io.reading import SPECTRUM, Columns, Reading
 from fdsel.numerics.arrays import Array
 
@@ -87,7 +87,7 @@ class Spectra:
             return pd.Index([str(k + 1) for k in range(len(self.frame))])
         return pd.Index(["" if pd.isna(x) else str(x) for x in self.table[self.name_column]])
 
-    @cached_property
+    @property
     def curves(self) -> "FDataGrid":
         """The curves as an `FDataGrid`. A missing value stays NaN, for you to drop or fill."""
         return as_curves(Curves(self.frame.to_numpy(), read_layout(self.frame)))
@@ -120,11 +120,12 @@ def table_of(columns: Columns, n: int) -> pd.DataFrame:
 
 
 def named_column(
-    title: str, cells: Array | Row, decimal: str, names: str | None
+    title: str, cells: Array | Row, decimal: str, options: ReadOptions
 ) -> tuple[str, pd.Series]:
     """Typed by its cells; but names such as 1.1 and 1.10 stay as they are written."""
-    column = typed_column(cells, decimal)
-    if column.dtype.kind == "f" and (title == names or _NAME_TITLE.fullmatch(title)):
+    names = title == options.names or _NAME_TITLE.fullmatch(title)
+    column = typed_column(cells, decimal, options.thousands and not names)
+    if names and column.dtype.kind == "f":
         column = pd.Series([cell or None for cell in cells])
     return title, column
 

@@ -11,8 +11,9 @@ import pandas as pd
 from fdsel.curves.labelled import surely_curves
 from fdsel.curves.labels import list_some, near_matches
 from fdsel.curves.types import Data
-from fdsel.io.cells import MISSING, is_number
+from fdsel.io.cells import MISSING, as_numbers, is_numeric
 from fdsel.io.read import read_spectra
+from fdsel.io.readers import blaming
 from fdsel.io.reading import SPECTRUM
 from fdsel.io.sources import Files, MissingCurve, answers_to, paths_of, title_of
 from fdsel.io.spectra import Spectra, side_by_side
@@ -89,14 +90,18 @@ class Dataset:
             return column
         column = column.where(~column.isin(_NO_CLASS))
         present = column.dropna().astype(str)
-        stray = present[[not is_number(cell) for cell in present]]
+        stray = present[[not is_numeric(cell) for cell in present]]
         if len(stray) and (numeric or (numeric is None and len(stray) < len(present) / 2)):
             raise ValueError(
                 f"{self.path}: column {name!r} should hold numbers, but has {stray.iloc[0]!r} for "
                 f"sample {stray.index[0]!r}. Correct or empty that cell; or, if the target holds "
                 "classes, pass --task classification."
             )
-        return column.str.replace(",", ".").astype(float) if numeric else column
+        measured = stray.empty and present.str.contains("[.,]").any()  # unlike codes such as 007
+        if not (measured if numeric is None else numeric):
+            return column
+        with blaming(self.path):
+            return as_numbers(column)
 
     def check_one_curve(self, reader: str, remedy: str = "") -> None:
         """Refuse several."""

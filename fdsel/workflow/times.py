@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from fdsel.io.cells import is_number
+from fdsel.io.cells import as_numbers, is_number, is_numeric
 from fdsel.numerics.arrays import Array
 
 _DIGITS = re.compile(r"(?<![\d:.])(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
 _NO_YEAR = re.compile(r"\d{1,2}[-/.]\d{1,2}\.?(\s.*)?")
+_ORDERS = ("dmy", "mdy", "ymd")
 _REMEDY = "Write dates as 2024-03-31, or give numbers."
 
 
@@ -34,14 +35,24 @@ def _dates(cells: pd.Series, order: str) -> pd.Series:
     return dates.where(dates.dt.year > 1)  # "Jan 5" has no year, so it has no place
 
 
+def holds_dates(column: pd.Series) -> bool:
+    """Whether every cell that is filled is a date or a time. Labels such as 1a are not."""
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "Mm"
+    cells = column.dropna().astype(str).drop_duplicates()
+    if not cells.str.contains(r"\d\D+\d").all():
+        return False
+    return any(_dates(cells, order).notna().all() for order in _ORDERS)
+
+
 def read_times(column: pd.Series) -> Array:
     """Numbers in the order of a complete column. Dates that allow two orders are refused."""
     if column.dtype.kind in "iufMm":
         return np.asarray(column)
     cells = column.astype(str).str.strip()
-    if all(map(is_number, cells)):
-        return np.asarray(cells.str.replace(",", ".").astype(float))
-    readings = [_dates(cells, order) for order in ("dmy", "mdy", "ymd")]
+    if all(map(is_numeric, cells)):
+        return np.asarray(as_numbers(cells))
+    readings = [_dates(cells, order) for order in _ORDERS]
     ranks = [dates.rank(method="dense").to_numpy() for dates in readings if dates.notna().all()]
     if not ranks:
         row = min(readings, key=lambda dates: dates.isna().sum()).isna().argmax()

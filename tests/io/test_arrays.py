@@ -149,3 +149,13 @@ def test_netcdf_refusals(read):
     assert_array_equal(read(content, "a.nc", signal="x").frame, VALUES)
     with pytest.raises(ValueError, match="cannot be read as NetCDF"):
         read(content[:-200], "a.nc")
+
+
+def test_span_applies_to_every_format(tmp_path):
+    values = np.random.default_rng(0).random((3, 10))
+    fdsel.to_xarray(values, 900 + 2 * np.arange(10)).to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
+    frame = fdsel.read_spectra(tmp_path / "a.nc", span=(903, 908)).frame
+    assert frame.columns.tolist() == [904, 906, 908]
+    assert frame.to_numpy().tolist() == values[:, 2:5].tolist()
+    with pytest.raises(ValueError, match="No point lies in span"):
+        fdsel.read_spectra(tmp_path / "a.nc", span=(1, 2))

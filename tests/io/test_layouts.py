@@ -202,6 +202,79 @@ def test_long_tables(read):
         )
 
 
+@pytest.mark.parametrize("index", [False, True])
+def test_last_visits_on_days_of_their_own_are_kept(read, index):
+    days = [0, 180, 360] * 6 + [0, 171, 355, 530]
+    table = pd.DataFrame({"id": np.repeat(list("abcdefg"), [3] * 6 + [4]), "day": days})
+    table = table.assign(albumin=smooth(1, 22)[0], chol=smooth(1, 22, 1)[0])
+    table.loc[[19, 21], "chol"] = np.nan
+    frames = read(table.to_csv(index=index), curves="all").frames
+    assert_array_equal(frames["albumin"].iloc[-1].dropna(), table["albumin"][-4:])
+
+
+def test_a_last_subject_without_an_outcome_is_kept(read):
+    visits = long(4).assign(outcome=np.repeat([1.5, 2.5, 3.5, np.nan], 24), age=40)
+    visits["wavelength"] += np.repeat([0, 0, 0, 100], 24)
+    visits.loc[72:, "age"] = np.nan
+    untitled = visits[["sample", "outcome", "wavelength", "abs"]].rename(
+        columns={"wavelength": "day"}
+    )
+    for text in (visits.to_csv(index=False), untitled.to_csv(index=False)):
+        assert read(text).frame.count(axis=1).tolist() == [24] * 4
+
+
+@pytest.mark.parametrize("title", ["id", "subject"])
+def test_numbered_samples_are_not_the_axis_of_a_melted_table(read, title):
+    wide = table(range(101, 131), title, smooth(30), np.arange(24)).reset_index()
+    melted = wide.melt(title, var_name="month", value_name="level")
+    assert_array_equal(read(melted.to_csv(index=False)).frame, smooth(30))
+
+
+@pytest.mark.parametrize("curves", [None, "all"])
+@pytest.mark.parametrize(
+    ("form", "minus", "first"),
+    [
+        ("X{}", "-", -14),
+        ("X{}", ".", -8),
+        ("cd4_{}", "-", -8),
+        ("t_{}", "-", -8),
+        ("t_{}", "-", -30),
+    ],
+)
+def test_positions_below_zero(read, form, minus, first, curves):
+    axis = first + np.arange(24)
+    labels = [form.format(str(x).replace("-", minus)) for x in axis]
+    text = table(list("abc"), "name", smooth(3)).set_axis(labels, axis=1).to_csv()
+    spectra = read(text, curves="all" if "4" in form else curves)
+    assert_array_equal(spectra.frame.columns, axis)
+    assert_array_equal(spectra.frame, smooth(3))
+    assert not spectra.notes
+
+
+def test_a_hyphen_or_a_point_is_otherwise_no_minus(read):
+    for form in ("NIR-{:g}", "NIR.{:g}"):
+        frame = table(list("abc"), "name", smooth(3)).set_axis(map(form.format, AXIS), axis=1)
+        frame.insert(0, "NIR1", 5)
+        assert_array_equal(read(frame.to_csv()).frame.columns, AXIS)
+
+
+@pytest.mark.parametrize("known", [0, 2, 15])
+def test_holes_in_the_first_rows_do_not_hide_the_header(read, known):
+    values = smooth(30)
+    values[:2, known:] = np.nan
+    frame = table(range(101, 131), "id", values).add_prefix("X").assign(fat=1.5)
+    assert_array_equal(read(frame.to_csv()).frame, values)
+
+
+@pytest.mark.parametrize("corner", ["wavelength", "time"])
+def test_labels_like_names_along_both_sides_are_not_guessed(read, corner):
+    frame = table([f"p{k}" for k in range(30)], "id", smooth(30), np.arange(24)).add_prefix("t_")
+    assert_array_equal(read(frame.rename_axis(corner).to_csv()).frame, smooth(30))
+    with pytest.raises(ValueError, match="could be the axis"):
+        read(text := frame.T.rename_axis(corner).to_csv())
+    assert_array_equal(read(text, samples="columns").frame, smooth(30))
+
+
 @pytest.mark.parametrize(
     ("unit", "spellings"),
     [

@@ -293,3 +293,10 @@ def test_an_encoding_that_shows_only_late_is_asked_for(read, monkeypatch):
     with pytest.raises(ValueError, match="encoding='cp1252'"):
         read(late)
     assert read(late, encoding="cp1252").names[-1] == "é"
+
+
+def test_the_curves_follow_the_frame(read):
+    spectra = read(CLEAN)
+    assert_is_the_table(spectra)
+    spectra.frame = 2 * spectra.frame
+    assert_allclose(spectra.curves.data_matrix[..., 0], 2 * VALUES)

@@ -56,7 +56,7 @@ def _row_cells(body: Body, structure: Structure, at: int) -> cells.Row:
 
 
 def _properties(
-    names: str | None,
+    options: ReadOptions,
     body: Body,
     structure: Structure,
     spectral: Array,
@@ -81,7 +81,7 @@ def _properties(
         if blank or repeated or summary or (below and in_footer):
             unused.append(at)
         else:
-            table.append(named_column(labels[at], own, body.format.decimal, names))
+            table.append(named_column(labels[at], own, body.format.decimal, options))
     body.leave_out(unused, "no point of the axis", notes)
     return table
 
@@ -179,7 +179,7 @@ def read_columns(
     picked = signal_columns(*signals, values[:50, kept], options, notes)
     chosen, places = [kept[k] for k in picked], [places[k] for k in picked]
     body.check(spectral, set(places))
-    table = _properties(options.names, body, structure, spectral, gone, chosen, notes)
+    table = _properties(options, body, structure, spectral, gone, chosen, notes)
     names = _names(structure, places)
     if len(chosen) > 1:
         notes.append(f"Each column is a spectrum, and column {column + 1} is the axis.")

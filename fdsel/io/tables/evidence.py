@@ -27,6 +27,7 @@ _AXIS_PREFIX = re.compile(
     r"(?:[xv]|wl|wn|nir|mir|abs\w*|refl\w*|spec\w*|band|ch(?:annel)?|)[\W_]*", re.IGNORECASE
 )
 _SAMPLE_PREFIX = re.compile(r"(?:[b-qstuyz]|no|nr|scan|rep)[\W_]*", re.IGNORECASE)
+_SUBJECT_WORD = re.compile(r"subject|patient|participant", re.IGNORECASE)
 _NEUTRAL_TITLE = re.compile(r"[xt]?|pixel|channel|[\W\d]*", re.IGNORECASE)
 
 # The points for each spacing.
@@ -79,6 +80,11 @@ def spacing(positions: Array) -> int:
 def is_axis_name(label: str) -> bool:
     """Whether a label names an axis, as "Wavelength (nm)" does and "850 nm" does not."""
     return AXIS_WORD.search(label) is not None and not re.search(r"\d", label.replace("1", "", 1))
+
+
+def is_subject_name(label: str) -> bool:
+    """Whether a label titles the column that names the samples or subjects."""
+    return bool(NAME_WORD.search(label) or _SUBJECT_WORD.search(label))
 
 
 def _mostly_sorted(positions: Array) -> bool:
@@ -202,12 +208,27 @@ def _by_channels(peek: Peek, column: int, across: _Line, down: _Line) -> str | N
     return "columns" if titled or are_just(beside[1], channels) else None
 
 
+def _may_be_points(peek: Peek, title: str, across: _Line, down: _Line) -> bool:
+    """Whether labels like t1, t2, which pass for names, may yet be the axis."""
+    if not _names_samples(down.pattern) or is_subject_name(title):
+        return False
+    if by_values := smooth_way(_values(peek, across, down)):
+        return by_values == "columns"
+    return is_axis_name(title) and _names_samples(across.pattern)
+
+
 def _weigh(peek: Peek, column: int, across: _Line, down: _Line) -> str | None:
     """Either "rows" or "columns", or None in doubt."""
     title = peek.first[column]
     for_rows, for_columns = _header_points(across), _column_points(down, title)
     if for_rows is None and holds(across.positions, peek.channels):
         for_rows = 0
+    if (
+        for_rows is not None
+        and for_rows <= UNIT_STEPS
+        and _may_be_points(peek, title, across, down)
+    ):
+        return None
     if for_columns is None or for_rows is None:
         return "columns" if for_columns is not None and for_columns > -3 else "rows"
     if for_columns < 0 and down.spacing < UNIT_STEPS:

@@ -16,6 +16,7 @@ from fdsel.io.reading import SPECTRUM, Reading
 from fdsel.io.spectra import named_column
 from fdsel.io.tables.axis import no_axis
 from fdsel.io.tables.body import Body
+from fdsel.io.tables.evidence import is_axis_name, is_subject_name
 from fdsel.io.tables.long_axis import Column, untitled_axis
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.signals import signal_columns
@@ -133,20 +134,34 @@ def _signal(
     return numeric[chosen[0]]
 
 
+def _footer_start(body: Body, place: int, sizes: Array) -> int:
+    """Where the points end. `sizes` counts each row's filled cells.
+
+    A setting's number seldom recurs as a position does, nor its name as a sample's does.
+    """
+    codes, distinct = pd.factorize(body.text(place))
+    numbered = np.isfinite(commonest_series(distinct, body.format.decimal)[1])[codes]
+    if numbered.mean() <= 0.5:
+        return len(sizes)
+    counts, usual = np.bincount(codes)[codes], np.median(sizes)
+    points = numbered & (sizes >= usual - 1) & (counts >= min(np.median(counts), 2))
+    if (end := int(np.flatnonzero(points).max(initial=-1)) + 1) == len(sizes):
+        return end
+    full = (sizes >= min(usual, 3)) & (body.sizes >= np.median(body.sizes))
+    named_again = pd.Index(body.text(0 if place else 1), object).duplicated(keep=False)
+    for at in range(end, len(sizes)):
+        follows = at == end and body.rows[at] == body.rows[at - 1] + 1
+        measured = numbered[at] or sum(map(cells.is_numeric, body.texts[at])) > 1
+        if full[at] and measured and (follows or named_again[at]):
+            end = at + 1
+    return end
+
+
 def _point_rows(body: Body, place: int | None, notes: list[str]) -> Array:
     """All but a repeated header, and remarks or settings below the data."""
     header, sizes = body.format.header, (body.texts != "").sum(axis=1)
     used = (sizes > 1) & ~(body.texts == np.array(header, object)).all(axis=1)
-    codes, distinct = pd.factorize(body.text(1 if place is None else place))
-    numbered = np.isfinite(commonest_series(distinct, body.format.decimal)[1])[codes]
-    if numbered.mean() > 0.5:
-        counts = np.bincount(codes)[codes]  # a setting's number seldom recurs as a point's does
-        points = numbered & (sizes >= np.median(sizes) - 1) & (counts >= min(np.median(counts), 2))
-        full = numbered & (sizes >= np.median(sizes))
-        end = np.flatnonzero(points).max(initial=-1) + 1
-        while end < len(used) and full[end] and body.rows[end] == body.rows[end - 1] + 1:
-            end += 1
-        used[end:] = False
+    used[_footer_start(body, 1 if place is None else place, sizes) :] = False
     for at in np.flatnonzero(used)[::-1][:10]:
         if not SUMMARY.fullmatch(first := body.texts[at, 0]) or np.sum(body.text(0) == first) > 1:
             break
@@ -175,6 +190,9 @@ def _regridded(values: Array, axis: Array, notes: list[str]) -> tuple[Array, Arr
 def read_long(text: Text, structure: Structure, options: ReadOptions, notes: list[str]) -> Reading:
     """A point that a sample lacks is a missing value."""
     written, place = structure.format, structure.axis_column
+    title = "" if place is None else written.header[place]
+    if is_subject_name(title) and not is_axis_name(title) and title != options.axis:
+        place = None  # numbered samples, which change fastest
     body = read_body(text, written, range(len(written.header)))
     used = _point_rows(body, place, notes)
     if options.drop and place is not None:
@@ -212,15 +230,12 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     values[samples, points] = found[signal.codes]
     changing = {signal.place, *(column.place for column in varying)}
     table = [
-        named_column(x.title, x.distinct[x.codes[firsts]], written.decimal, options.names)
+        named_column(x.title, x.distinct[x.codes[firsts]], written.decimal, options)
         for x in others
         if x.place not in changing
     ]
     if len(rows) < values.size:  # the points appear in no common order
         values, axis = _regridded(values[:, np.argsort(axis)], np.sort(axis), notes)
-    if options.span is not None:
-        inside = (axis >= min(options.span)) & (axis <= max(options.span))
-        values, axis = values[:, inside], axis[inside]
     titles = structure.titles()
     notes.append(f"Column {place + 1} is the axis, and column {signal.place + 1} holds the values.")
     axis_unit = structure.axis_unit or units.axis_unit(" ".join([titles[place], *pattern]))

@@ -9,12 +9,10 @@ import pandas as pd
 from fdsel.curves.labels import commonest_series
 from fdsel.io import cells
 from fdsel.io.options import option
-from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.axis import no_axis
-from fdsel.io.tables.evidence import is_counter, spacing
+from fdsel.io.tables.evidence import is_counter, is_subject_name, spacing
 from fdsel.numerics.arrays import Array
 
-_SUBJECT_WORD = re.compile(r"subject|patient|participant", re.IGNORECASE)
 _TIME_WORD = re.compile(
     r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
 )
@@ -38,7 +36,7 @@ class Column:
     @property
     def names_samples(self) -> bool:
         """By its title."""
-        return bool(NAME_WORD.search(self.title) or _SUBJECT_WORD.search(self.title))
+        return is_subject_name(self.title)
 
     def first_rows(self) -> Array:
         """Of each distinct cell."""

@@ -131,9 +131,7 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     end = len(rows) - strays.summary_rows(values, labels)
     body.leave_out(rows[end:], "a summary of the other rows", notes)
     found = ((k, x) for k, x in zip(body.text_columns, texts[:end].T, strict=True) if not gone[k])
-    table = [
-        named_column(header[k], x, decimal, options.names) for k, x in found if header[k] or any(x)
-    ]
+    table = [named_column(header[k], x, decimal, options) for k, x in found if header[k] or any(x)]
     titles_labels = is_axis_name(header[0]) and body.number_columns[0] == 1 and not gone[0]
     if titles_labels and "sample" not in header and table[0][1].dtype.kind == "O":
         table[0] = ("sample", table[0][1])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdsel.curves.labels import Pattern, split_label
+from fdsel.curves.labels import Pattern, split_label, split_labels
 from fdsel.io.cells import NUMBER, Row
 from fdsel.io.options import ReadOptions
 from fdsel.io.reading import SPECTRUM
@@ -29,12 +29,6 @@ class Series:
     pattern: Pattern
 
 
-def _pattern(label: str) -> Pattern | None:
-    if named := _NAMED.fullmatch(label):
-        return named[1].strip(), ""
-    return parts[0] if (parts := split_label(label)) else None
-
-
 def readable(labels: Row) -> Row:
     """With plain names where the name would hide that a label is a position."""
     named = (None if split_label(label) else _NAMED.fullmatch(label) for label in labels)
@@ -43,8 +37,10 @@ def readable(labels: Row) -> Row:
 
 def _members(labels: Sequence[str]) -> dict[Pattern, list[int]]:
     found = defaultdict(list)
-    for k, label in enumerate(labels):
-        if pattern := _pattern(label):
+    for k, pattern in enumerate(split_labels(labels)[0]):
+        if named := _NAMED.fullmatch(labels[k]):
+            found[named[1].strip(), ""].append(k)
+        elif pattern:
             found[pattern].append(k)
     return {pattern: own for pattern, own in found.items() if len(own) > 1}
 

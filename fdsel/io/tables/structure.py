@@ -88,11 +88,12 @@ def _is_unit_row(row: Row) -> bool:
 
 def _header_row(rows: list[Row], start: int) -> int:
     """The top of the full rows above the numbers; or, if there are none, the first numeric row."""
-    size, top = filled(rows[start]), start
+    size, top, width = filled(rows[start]), start, len(rows[start])
+    complete = next((k for k in range(start) if filled(rows[k]) >= max(width - 1, _WIDE)), start)
     for k in reversed([k for k in range(start) if any(rows[k])]):
-        if filled(rows[k]) < max(
-            min(0.75 * size, size - 1), 1 + (len(rows[k]) < 2 or rows[k][0] != "")
-        ):
+        least = 1 if len(rows[k]) > 1 and not rows[k][0] else 2
+        has_holes = complete < k and all(len(row) == width for row in rows[complete + 1 : k + 1])
+        if filled(rows[k]) < max(min(0.75 * size, size - 1), least) and not has_holes:
             break
         corner = rows[top][0]
         is_header = not corner or is_axis_name(corner) or NAME_WORD.fullmatch(corner)
@@ -257,7 +258,7 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
     if found.headless and options.header is None:
         header, skip = [""] * len(header), top
-    written = Format(header, skip, decimal, thousands=options.decimal is not None)
+    written = Format(header, skip, decimal, options.thousands)
     above = titles[-1] if titles else []
     stated = _stated_units(titles)
     if found.kind == "rows":
