@@ -10,9 +10,11 @@ from fdsel.curves.labels import list_some
 from fdsel.curves.progress import progress_bar
 from fdsel.io.formats.envi import data_path
 from fdsel.io.grids import stacked
+from fdsel.io.join import as_texts
 from fdsel.io.options import ReadOptions, check_cells, option
 from fdsel.io.readers import blaming, read_file
-from fdsel.io.reading import Reading
+from fdsel.io.reading import Columns, Reading
+from fdsel.io.spectra import named_column
 from fdsel.numerics.arrays import Array
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
@@ -73,6 +75,13 @@ def _read_scan(path: Path, options: ReadOptions, hint: str) -> Reading:
     return scan
 
 
+def _own_columns(scans: list[Reading], options: ReadOptions) -> Columns:
+    """The files' other columns, typed anew: 12 is a code if another file has 007."""
+    rows = [{title or "sample": as_texts(x)[0] for title, x in scan.columns} for scan in scans]
+    titles = dict.fromkeys(title for row in rows for title in row if title != "file")
+    return [named_column(x, [row.get(x, "") for row in rows], ".", options) for x in titles]
+
+
 def read_folder(
     folder: Path, reference: Path | None, options: ReadOptions, progress: bool | None
 ) -> Reading:
@@ -101,5 +110,5 @@ def read_folder(
         with blaming(folder), np.errstate(over="ignore"):
             _check_scales(whole.values, names, any(scan.signal_unit for scan in scans), notes)
     formats = ", ".join(dict.fromkeys(scan.format for scan in scans))
-    columns = [("file", pd.Series(names))]
+    columns = [("file", pd.Series(names)), *_own_columns(scans, options)]
     return replace(whole, columns=columns, notes=notes, format=f"folder of {formats}")

@@ -35,6 +35,17 @@ def test_another_axis_is_refused(tmp_path, odd):
         fdsel.read_spectra(tmp_path)
 
 
+def test_the_files_own_columns_are_kept(tmp_path):
+    labels = ",".join(map(str, AXIS))
+    for name, lot, fat in (("a", "007", "1.5"), ("b", "12", "2"), ("c", "12", "")):
+        values = ",".join(map(str, AXIS / 1000))
+        (tmp_path / name).write_text(f"id,lot,fat,{labels}\n{name}1,{lot},{fat},{values}\n")
+    spectra = fdsel.read_spectra(tmp_path)
+    assert spectra.names.tolist() == ["a", "b", "c"]
+    assert spectra.table["lot"].tolist() == ["007", "12", "12"]
+    assert_allclose(spectra.table["fat"], [1.5, 2, np.nan])
+
+
 def test_mixed_units_name_the_odd_file(tmp_path):
     write_scans(tmp_path, "abc", titles=["nm,%T", "nm,Absorbance", "nm,Abs"])
     with pytest.raises(ValueError, match="'a' in % transmittance, and 2 in absorbance"):
