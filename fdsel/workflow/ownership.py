@@ -128,6 +128,7 @@ def _is_from_before_seals(path: Path, model: Path) -> bool:
         return False
     content = path.read_bytes()
     looks_right = {
+        MODEL: True,
         POINTS: content.startswith((b"point,", b"covariate,")),
         REPORT: b'<section id="verdict">' in content and content.rstrip().endswith(b"</html>"),
     }
@@ -151,7 +152,7 @@ def objection_to_fit(folder: Path, names: Sequence[str], targets: Sequence[str])
         if seal:
             ours = seal.get(path.name) == file_digest(path)
         else:
-            ours = bool(theirs) and (path == model or _is_from_before_seals(path, model))
+            ours = bool(theirs) and _is_from_before_seals(path, model)
         if not ours:
             unsealed = "" if seal or not theirs else f" (or {REPORT}, which vouches for it, has)"
             return f"{path} {_UNKNOWN}{unsealed}"

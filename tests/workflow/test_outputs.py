@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from samples import mixtures
 
+import fdsel
+from fdsel.estimator.pipeline import name_responses
 from fdsel.io.write import write_files
 from fdsel.persistence.model_file import load_recipe
 from fdsel.workflow.outputs import FIT_FILES, OutputFile, OutputFolder
@@ -71,6 +74,13 @@ def test_results_of_format_1_are_known_by_their_model():
     os.utime(OUT / "points.csv", (written, written))
     OutputFolder(OUT, targets).write(results("new"))
     assert model.read_text() == "new"
+
+
+def test_a_model_that_no_report_vouches_for_is_kept():
+    OUT.mkdir()
+    name_responses(model := fdsel.PLSRegressorCV().fit(*mixtures(30)), ["fat"])
+    fdsel.save(model, OUT / "model.json")
+    assert_refused(OutputFolder(OUT, ["fat"]), results("new"), "model.json .*--force")
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
