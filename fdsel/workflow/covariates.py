@@ -11,6 +11,7 @@ from fdsel.numerics.arrays import spread_rows
 from fdsel.numerics.dcov import correlation as dcov
 from fdsel.workflow.inputs import Dataset
 from fdsel.workflow.request import Request
+from fdsel.workflow.times import holds_dates
 
 _LISTED = 20
 _MOST_ROWS = 1000
@@ -46,10 +47,12 @@ def _unfit(data: Dataset, name: str) -> str | None:
     try:
         column = data.values(name, None)
     except ValueError:
-        return "text among numbers"
+        return "not all plain numbers"
     if name in data.curves:
         return "named like a curve"
-    return "dates" if column.dtype.kind in "mM" else "empty" if column.isna().all() else None
+    if column.isna().all():
+        return "empty"
+    return "dates" if holds_dates(column) else None
 
 
 def offered_columns(request: Request, data: Dataset) -> list[str]:

@@ -13,6 +13,7 @@ from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data
 from fdsel.estimator.pipeline import leaves
 from fdsel.io.export import csv_text
+from fdsel.io.join import KNOWN_EXTENSION
 from fdsel.io.sources import Files, paths_of
 from fdsel.io.write import real_path
 from fdsel.maintenance.batch import Model, response_names, unpack
@@ -77,6 +78,13 @@ def _predictors(recipe: Recipe | None, data: Dataset, named: bool = True) -> Dat
     return as_predictors(recipe, data)
 
 
+def _without_extensions(data: Dataset) -> Dataset:
+    """Two instruments seldom save a standard in one format, and a table names it in none."""
+    names = data.spectra.index.str.replace(KNOWN_EXTENSION, "", regex=True)
+    curves = {name: frame.set_axis(names) for name, frame in data.curves.items()}
+    return replace(data, curves=curves, table=data.table.set_axis(names))
+
+
 def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.DataFrame | None:
     """From the columns given, or else from those that are called like the model's responses."""
     names = response_names(recipe)
@@ -139,6 +147,7 @@ def transfer_file(
     if source is not None:
         reading = job.reading | {"reference": None, "reference_sheet": None}
         before = load_for(recipe, source, reading, job.tell, job.drop, must_drop=False)
+        data, before = _without_extensions(data), _without_extensions(before)
         named = data.named and before.named and data.spectra.index.isin(before.spectra.index).any()
         job.tell(f"The standards are paired by {'name' if named else 'their order'}.")
         old = _predictors(recipe, before, named)

@@ -123,6 +123,27 @@ def test_all_covariates_are_offered_on_request():
     assert json.loads(result.stdout)["points"][0]["covariate"] == "site"
 
 
+def test_dates_are_not_offered():
+    days = pd.date_range("2024-01-01", periods=N // 2).repeat(2)
+    write(lab=IDS.assign(y=Y, day=days.strftime("%d/%m/%Y"), plot=["1a", "2a"] * 30))
+    line = "fit temp.csv lab.csv --target y --method forward --all-covariates --derivative 0"
+    said = run(f"{line} {QUICK}").stderr
+    assert "Offered as predictors: 'plot'." in said
+    assert "'day' (dates)" in said
+
+
+def test_standards_are_paired_whatever_their_extension(tmp_path):
+    run(f"fit temp.csv lab.csv --target y --method pls {QUICK}")
+    write(old=IDS.join(TEMP)[:12], new=IDS.join(TEMP * 0.9 + 1))
+    (tmp_path / "scans").mkdir()
+    for k in range(12):  # s10.csv comes before s2.csv
+        (TEMP.loc[k] * 0.9 + 1).rename_axis("wavelength").to_csv(f"scans/s{k}.csv", header=["x"])
+    expected = predicted("temp.csv")["prediction"]
+    assert "paired by name" in run("transfer out scans --source old.csv --out new.json").stderr
+    found = pd.read_csv(io.StringIO(run("predict new.json new.csv").stdout))["prediction"]
+    assert_allclose(found, expected, atol=0.01)
+
+
 def test_test_files_are_matched_by_name():
     write(train_temp=LAB.join(TEMP)[:45], train_wind=IDS.join(WIND)[:45])
     write(new_temp=LAB.join(TEMP)[45:], new_wind=IDS.join(WIND)[45:])
