@@ -88,7 +88,7 @@ def _filled_down(columns: list[Column], samples: Array, keys: list[int]) -> list
     """A subject's age or outcome is often written at one visit only."""
     found = []
     for column in columns:
-        blank = np.isin(column.distinct, list(cells.MISSING))[column.codes]
+        blank = pd.Index(column.distinct, object).isin(cells.MISSING)[column.codes]
         if blank.any() and column.place not in keys:
             own = np.full(samples.max() + 1, column.codes[blank][0])
             own[samples[~blank]] = column.codes[~blank]
