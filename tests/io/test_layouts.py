@@ -212,6 +212,12 @@ def test_last_visits_on_days_of_their_own_are_kept(read, index):
     assert_array_equal(frames["albumin"].iloc[-1].dropna(), table["albumin"][-4:])
 
 
+def test_a_long_table_without_values_is_refused(read):
+    empty = long().assign(fat=np.repeat([1.5, 2.5, 3.5], 24), abs=np.nan)
+    with pytest.raises(ValueError, match="no column of values"):
+        read(empty.to_csv(index=False))
+
+
 def test_a_last_subject_without_an_outcome_is_kept(read):
     visits = long(4).assign(outcome=np.repeat([1.5, 2.5, 3.5, np.nan], 24), age=40)
     visits["wavelength"] += np.repeat([0, 0, 0, 100], 24)

@@ -118,7 +118,10 @@ def _signal(
     """Of the columns that change within a sample."""
     numeric, titles = [column for column in varying if column.is_numeric], structure.titles()
     if not numeric:
-        raise ValueError("It has a row for each sample and point, but no column of values.")
+        raise ValueError(
+            "It has a row for each sample and point, but no column of values that change within a "
+            "sample. Export it again, with its values."
+        )
     labels = [column.title or str(column.place + 1) for column in numeric]
     own = [titles[column.place] or label for column, label in zip(numeric, labels, strict=True)]
     chosen = signal_columns(labels, own, np.empty((0, len(own))), options, notes)
@@ -220,8 +223,9 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     others = _filled_down(others, samples, keys)
     varying = [x for x in others if x.varies_within(samples)]
     _refuse_slips(varying, samples, rows, options.signal)
-    flat = [x for x in others if x.is_numeric and x.place not in keys][-1:]
-    signal = _signal(varying or flat, structure, options, notes)
+    last = [x for x in others if x.is_numeric and x.place not in keys][-1:]
+    one_point_each = len(rows) == len(firsts)  # so no column can vary
+    signal = _signal(last if one_point_each else varying, structure, options, notes)
     found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
     if wrong:
         row = rows[signal.first_rows()[wrong[0]]]
