@@ -12,6 +12,7 @@ from fdsel.curves.labels import list_some
 from fdsel.io import cells
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.readers import ASD, OPUS
+from fdsel.io.reference import decimal_of
 from fdsel.io.spectra import NAME_WORD, Spectra, is_running
 from fdsel.numerics.arrays import Array
 
@@ -171,7 +172,7 @@ def join_reference(spectra: Spectra, table: pd.DataFrame, options: ReadOptions) 
     """Spectra without a row in `table` get missing values."""
     key = _choose(spectra, table, options.names)
     matched, joined = key.rows >= 0, spectra.table.copy()
-    decimal = options.decimal or cells.find_decimal(table.to_numpy().tolist()) or "."
+    decimal = decimal_of(table, options)
     for title in table:
         texts = np.where(matched, table[title].to_numpy()[key.rows], "")
         column = cells.typed_column(texts, decimal, options.thousands and title != key.title)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fdsel.io.cells import filled, is_numeric
+from fdsel.io.cells import filled, find_decimal, is_numeric
 from fdsel.io.options import ReadOptions
 from fdsel.io.readers import WORKBOOK, reader_for, unpacked
 from fdsel.io.spectra import Spectra, table_of
@@ -31,6 +31,11 @@ def reference_sheet_for(
         others = [name for name in names if name != sheet]
         return others[0] if len(others) == 1 else None
     return sheet if sheet in names else None
+
+
+def decimal_of(cells: pd.DataFrame, options: ReadOptions) -> str:
+    """The mark of what `read_reference` gave."""
+    return options.decimal or find_decimal(cells.to_numpy().tolist()) or "."
 
 
 def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:

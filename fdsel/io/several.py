@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fdsel.io.align import Side, matching_rows
-from fdsel.io.cells import find_decimal
 from fdsel.io.options import ReadOptions, SeveralCurves, option
 from fdsel.io.readers import TEXT, WORKBOOK, blaming, reader_for, unpacked
 from fdsel.io.reading import Reading
-from fdsel.io.reference import read_reference
+from fdsel.io.reference import decimal_of, read_reference
 from fdsel.io.sources import Origin, Source, chosen_curves, stem_of
 from fdsel.io.spectra import Spectra, assemble, name_column, named_column
 from fdsel.io.tables.evidence import is_axis_name
@@ -105,7 +104,7 @@ def _plain_table(part: _Part) -> pd.DataFrame | None:
             return None
         if has_series(list(cells)) or any(map(is_axis_name, cells)):
             return None
-        decimal = part.options.decimal or find_decimal(cells.to_numpy().tolist()) or "."
+        decimal = decimal_of(cells, part.options)
     found = (named_column(x, cells[x].to_numpy(), decimal, part.options) for x in cells)
     return pd.DataFrame(dict(found))
 

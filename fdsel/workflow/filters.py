@@ -1,12 +1,16 @@
 """A filter instrument's options, from the words of a command."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
+import pandas as pd
+
 from fdsel.calibration.filters.catalogue import read_catalogue
+from fdsel.io.cells import typed_column
 from fdsel.io.options import ReadOptions
 from fdsel.io.readers import blaming
-from fdsel.io.reference import read_reference
+from fdsel.io.reference import decimal_of, read_reference
+from fdsel.workflow.request import Request
 
 
 def _band(text: str, names: Collection[str | None]) -> float | str | tuple[float, float]:
@@ -20,22 +24,24 @@ def _band(text: str, names: Collection[str | None]) -> float | str | tuple[float
     return text
 
 
-def filter_options(
-    bandwidth: Sequence[float], include: Sequence[str], catalogue: Path | None
-) -> dict[str, object]:
+def _catalogue(path: Path, options: ReadOptions) -> pd.DataFrame:
+    cells = read_reference(path, options)
+    decimal, table = decimal_of(cells, options), cells.where(cells != "")
+    for title in (x for x in cells if x.lower() != "name"):
+        table[title] = typed_column(cells[title].to_numpy(), decimal, options.thousands)
+    return table
+
+
+def filter_options(request: Request) -> dict[str, object]:
     """The keywords of a tuned estimator, for those that were given."""
-    options: dict[str, object] = {}
+    options = request.given("filter_instrument", "noise")
     names: list[str | None] = []
-    if bandwidth:
-        options["bandwidth"] = bandwidth[0] if len(bandwidth) == 1 else list(bandwidth)
-    if catalogue is not None:
-        with blaming(catalogue):
-            table = read_reference(catalogue, ReadOptions())
-            table = table.where(table != "")
-            for column in (x for x in table if str(x).strip().lower() != "name"):
-                table[column] = table[column].replace(r"(?<=\d),(?=\d)", ".", regex=True)
-            names = [band.name for band in read_catalogue(table)]
-        options["catalogue"] = table
-    if include:
-        options["include"] = [_band(text, names) for text in include]
+    if widths := request.bandwidth:
+        options["bandwidth"] = widths[0] if len(widths) == 1 else list(widths)
+    if (path := request.catalogue) is not None:
+        with blaming(path):
+            table = _catalogue(path, ReadOptions(decimal=request.reading.get("decimal")))
+            options["catalogue"], names = table, [band.name for band in read_catalogue(table)]
+    if request.include:
+        options["include"] = [_band(text, names) for text in request.include]
     return options

@@ -40,9 +40,7 @@ def _point_options(request: Request) -> Keywords:
 
 
 def _tuned(request: Request, classify: bool) -> BaseEstimator:
-    options = _point_options(request) | _class_weight(request)
-    options |= filter_options(request.bandwidth, request.include, request.catalogue)
-    options |= request.given("filter_instrument", "noise")
+    options: Keywords = _point_options(request) | _class_weight(request) | filter_options(request)
     if request.keep_all:
         options["robust"] = False
     # Without a test set the folds run side by side, so `jobs` is theirs.

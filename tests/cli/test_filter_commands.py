@@ -83,3 +83,11 @@ def test_the_user_s_own_equation_is_kept(tmp_path):
     (tmp_path / "out/equation.txt").write_text("mine")
     assert "equation.txt was not written by fdsel" in run(f"{FIT} --model lm", 1).output
     assert "needs --filter-instrument" in run(f"{FIT} --bandwidth 8", 2).output
+
+
+def test_a_filter_is_not_lost_to_a_comma_for_thousands(tmp_path):
+    (tmp_path / "filters.csv").write_text('name,center,width\na,1020,8\nb,"1,046",8\n')
+    line = f"{FIT} --filter-instrument --catalogue filters.csv --json"
+    assert "'1,046' may mark decimals or thousands" in run(line, 1).output
+    found = json.loads(run(f"{line} --decimal .").stdout)
+    assert 1046 in [band["point"] for band in found["points"]]
