@@ -173,7 +173,8 @@ def choose_file(
     job: Job, model: Path | None, count: int, method: str | None, measured: str | None
 ) -> pd.DataFrame:
     """A row for each chosen sample, the best first. Rows with a value in `measured` are done."""
-    output = job.output("choose", model)
+    if (output := job.output("choose", model)) is not None:
+        output.check_for_csv()
     predictor, recipe = (None, None) if model is None else _open(model)
     data = job.load(recipe)
     done = None if measured is None else data.values(measured, False).notna().to_numpy()

@@ -26,6 +26,7 @@ from fdsel.workflow.switch import fill, settle, switch
 
 FIT_FILES = (ownership.MODEL, ownership.POINTS, ownership.VALIDATION, ownership.REPORT)
 EQUATION_FILES = ("equation.txt", "equation.xlsx")
+_OTHER_FORMATS = (".xlsx", ".xls", ".nc", ".hdr", ".img", ".json", ".gz")
 
 
 def _protect(out: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
@@ -80,6 +81,14 @@ class OutputFile:
         """Refuse now what `write` would refuse."""
         with locked((place := self._place()).parent):
             self._check(place)
+
+    def check_for_csv(self) -> None:
+        """As `check`; and refuse a name under which no program would open a CSV."""
+        if self.path.suffix.lower() in _OTHER_FORMATS:
+            raise ValueError(
+                f"The result is CSV, so {self.path.name} would mislead. End {self.option} in .csv."
+            )
+        self.check()
 
     def write(self, content: Content) -> None:
         """Whole or not at all."""

@@ -86,7 +86,7 @@ def predict_file(
             partial(_predict_image, apply, source, recipe), cube, labels, output, tell
         )
     if output is not None:
-        output.check()
+        output.check_for_csv()
     X = as_predictors(recipe, data := load_for(recipe, files, reading, tell, drop))
     with predicting(data.path):
         table = apply(X)

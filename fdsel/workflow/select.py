@@ -20,7 +20,7 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     output = None
     if request.out is not None:
         output = OutputFile(request.out, "select", request.targets, request.inputs, request.force)
-        output.check()
+        output.check_for_csv()
     data = load(request.data, request.reading, tell, request.drop)
     check_curves(request, data)
     leave_out_empty(data)

@@ -181,6 +181,7 @@ def test_counts():
         ("fit holed.csv --target y --weights age", 1, "Weights are numbers from 0 up"),
         ("fit holed.csv --target y --method forward --always y", 2, "is the target"),
         ("fit holed.csv --target y --filter-instrument --noise 0.1", 1, "needs complete spectra"),
+        ("select holed.csv --target y --out peaks.xlsx", 1, "The result is CSV"),
         ("convert temp.csv wind.csv wind.csv --force", 1, "would replace an input"),
     ],
 )
