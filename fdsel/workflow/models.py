@@ -102,11 +102,6 @@ def build_model(
     smooth: Sequence[str] = (SPECTRUM,),
 ) -> BaseEstimator:
     """`smooth` names the curves that are long enough for derivatives."""
-    if filler is not None and request.noise:  # validation could not add it to the readings
-        raise ValueError(
-            "--noise needs complete spectra. Leave out those with holes, --drop the channels, "
-            "or design without it."
-        )
     _check_task(request, classify)
     steps = [] if filler is None else [filler]
     if request.method == "cv":

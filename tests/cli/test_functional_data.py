@@ -55,6 +55,16 @@ def test_every_method_fills_holes(method):
     assert np.corrcoef(table["prediction"], Y)[0, 1] > 0.9
 
 
+def test_a_detector_s_noise_counts_on_spectra_with_holes():
+    line = f"fit holed.csv --target y --filter-instrument --max-points 2 --model lm --json {QUICK}"
+    error = json.loads(run(f"{line} --noise 1").stdout)["validation"]["y"]["metrics"]["rmsecv"]
+    model, noise = fdsel.load("out/model.json"), np.random.default_rng(1).normal(size=(N, 2))
+    readings = pd.DataFrame(np.asarray(model.transform(TEMP)), columns=model.points_)
+    clean, noisy = (np.std(model.predict(x) - Y) for x in (readings, readings + noise))
+    assert error > 1.3 * clean
+    assert error == pytest.approx(noisy, rel=0.3)
+
+
 def test_later_holes_need_a_model_that_fills():
     line = f"fit temp.csv lab.csv --target y --method pls {QUICK}"
     assert "Filled" not in run(line).stderr
@@ -180,7 +190,6 @@ def test_counts():
         ("fit temp.csv absent.csv --target y", 2, "does not exist"),
         ("fit holed.csv --target y --weights age", 1, "Weights are numbers from 0 up"),
         ("fit holed.csv --target y --method forward --always y", 2, "is the target"),
-        ("fit holed.csv --target y --filter-instrument --noise 0.1", 1, "needs complete spectra"),
         ("select holed.csv --target y --out peaks.xlsx", 1, "The result is CSV"),
         ("convert temp.csv wind.csv wind.csv --force", 1, "would replace an input"),
     ],
