@@ -58,6 +58,15 @@ def read_set(folder: Path, name: str, target: str) -> tuple[pd.DataFrame, pd.Ser
     return spectra.copy(), table[target]
 
 
+@lru_cache(maxsize=16)
+def distinct_spectra(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct spectra, and their first ten principal scores with unit variance."""
+    table = pd.read_csv(folder / f"{name}.csv.gz")
+    X = table.loc[:, pd.to_numeric(table.columns, errors="coerce").notna()]
+    X = X.drop_duplicates().to_numpy(float)
+    return X, np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[0][:, :10] * np.sqrt(len(X))
+
+
 def spectra(n: int, p: int, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
     """Mixtures of twelve bands with scatter and noise, and a slightly curved response."""
     rng, t = np.random.default_rng(seed), np.linspace(0, 1, p)

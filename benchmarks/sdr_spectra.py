@@ -7,12 +7,11 @@ counts per set and setting. The sets in APART played no part in the design of th
 """
 
 import argparse
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import run_studies, show, simulate
+from common import distinct_spectra, run_studies, show, simulate
 from sdr_study import KINDS
 
 import fdsel
@@ -36,20 +35,11 @@ LINKS = {  # the true dimension, and the signal
 }
 
 
-@cache
-def _spectra(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct spectra, and their first ten principal scores with unit variance."""
-    table = pd.read_csv(folder / f"{name}.csv.gz")
-    X = table.loc[:, pd.to_numeric(table.columns, errors="coerce").notna()]
-    X = X.drop_duplicates().to_numpy(float)
-    return X, np.linalg.svd(X - X.mean(axis=0), full_matrices=False)[0][:, :10] * np.sqrt(len(X))
-
-
 def _run(
     seed: int, folder: Path, name: str, link: str, noise: float, kind: str, whole: bool
 ) -> dict[str, float]:
     rng = np.random.default_rng([seed, *f"{name} {link} {noise}".encode()])
-    spectra, scores = _spectra(folder, name)
+    spectra, scores = distinct_spectra(folder, name)
     indices = scores @ np.linalg.qr(rng.standard_normal((10, 2)))[0]
     dimension, signal = LINKS[link]
     y = standardize(signal(*indices.T))
