@@ -17,6 +17,7 @@ from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
+from fdsel.prediction.soundness import check_steps, require
 from fdsel.prediction.transform import Transform
 
 _RANGE_MARGIN = 0.1
@@ -73,15 +74,13 @@ def _function(record: Json) -> Predictor:
 
 def _head(fitted: Json, width: int) -> tuple[Head, Interval | None]:
     model, classes = fitted["model_"], decode(fitted.get("classes_"))
-    steps.require(classes is None or len(classes) <= _MOST_CLASSES, "it has too many classes")
+    require(classes is None or len(classes) <= _MOST_CLASSES, "it has too many classes")
     if model["type"] == "ClassModel":
         function, logits = _function(model["predictor"]), _line(model["discriminant"])
         return ClassHead(function, width, classes, logits), None
     if model["type"] == "NumberModel":
-        scale, (sizes, count) = (
-            Transform(*_values(model, "center unit")),
-            _values(model["errors"], "sizes count"),
-        )
+        scale = Transform(*_values(model, "center unit"))
+        sizes, count = _values(model["errors"], "sizes count")
         head = NumberHead(_function(model["predictor"]), width, scale)
         return head, Interval(scale, LEVELS, conformal_factors(sizes / scale.unit, count))
     coefficients, covariance, noise = _values(model["fit"], "coefficients covariance scale")
@@ -110,7 +109,8 @@ def _readout(record: Json, size: int) -> tuple[steps.Step, ...]:
     channels, weights = _values(record, "channels weights")
     if record["pretreatment"]["snv"]:
         return (*steps.taking(channels, size), steps.CorrectScatter(), steps.LinearMap.of(weights))
-    return steps.fold((steps.Take(channels), steps.LinearMap.of(weights)), size)
+    check_steps(linear := (steps.Take(channels), steps.LinearMap.of(weights)), size)
+    return steps.fold(linear, size)
 
 
 def _derivative(estimator: Json) -> steps.Differentiate:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdsel.curves.layout import Layout
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.holes.law import CurveLaw
 from fdsel.persistence.fields import (
     FLAG,
@@ -25,21 +26,12 @@ from fdsel.persistence.fields import (
     record,
 )
 from fdsel.persistence.step_format import STEPS, SUMS
-from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling, check_filling
+from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling
 from fdsel.prediction.layout import Features, Input, Inputs, Optics
-from fdsel.prediction.steps import require
 
 
-def _layout(axis: Any, order: Any, **details: Any) -> Layout:
+def _layout(axis: Array, order: Array | None, **details: Any) -> Layout:
     return Layout(axis, np.arange(len(axis)) if order is None else order, **details)
-
-
-def _input(**fields: Any) -> Input:
-    item = Input(**fields)
-    if item.filling is not None:
-        check_filling(item.filling, item.kind, item.size)
-        require(item.optics is None, "the readings of filters cannot be filled")
-    return item
 
 
 _LABELS = list_of(TEXT, partial(np.array, dtype=object))
@@ -90,7 +82,7 @@ _FILLING = kinds(
     ),
 )
 _INPUT = record(
-    _input,
+    Input,
     "One input. A factor becomes the position of its label among the levels, or -1.",
     name=NAME,
     kind=one_of("curve", "multivariate", "scalar", "factor"),

@@ -14,7 +14,7 @@ from fdsel.persistence.document import FORMAT, FORMAT_VERSION, assemble, checksu
 from fdsel.persistence.recipe_format import read_recipe
 from fdsel.persistence.values import Json
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import require
+from fdsel.prediction.soundness import require
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator

@@ -10,7 +10,7 @@ from fdsel.persistence.values import Json, decode
 from fdsel.prediction.compose import flatten
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.several import side_by_side
-from fdsel.prediction.steps import require
+from fdsel.prediction.soundness import require
 
 # Format 1's types, with the method and the findings that they become.
 _POINTS, _SDR = "positions dcor", "directions kernel eigenvalues components predictors refined"

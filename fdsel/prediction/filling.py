@@ -8,11 +8,8 @@ from fdsel.curves.covariates import Covariate
 from fdsel.curves.irregular import placer_for
 from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array, center_and_scale
-from fdsel.numerics.holes.law import DRAWS, MOST_LAGS, CurveLaw, fixed_normals
+from fdsel.numerics.holes.law import DRAWS, CurveLaw, fixed_normals
 from fdsel.numerics.holes.placing import Placer
-from fdsel.prediction.steps import require
-
-_MOST_COMPONENTS = 200  # in a file; the work grows with their cube
 
 
 @dataclass(frozen=True)
@@ -82,9 +79,8 @@ def plausible(
         found[missing] += filling.spread * fixed_normals(1, seed).T
     elif filling is not None and levels is not None:
         turns = (np.argsort(fixed_normals(1, seed)[0]) + 0.5) / DRAWS * filling.shares.sum()
-        found[missing] = filling.codes(levels)[
-            np.searchsorted(filling.shares.cumsum(), turns), None
-        ]
+        drawn = np.searchsorted(filling.shares.cumsum(), turns)
+        found[missing] = filling.codes(levels)[drawn, None]
     return found.reshape(-1, table.shape[1])
 
 
@@ -117,21 +113,3 @@ def fill_covariate(covariate: Covariate) -> tuple[Covariate, ScalarFilling | Fac
     filling = FactorFilling(labels[kept].astype(object), counts[kept] / counts.sum())
     filled = np.where(missing, filling.labels[0], values).astype(str)
     return Covariate(covariate.column, filled), filling
-
-
-def check_filling(filling: Filling, kind: str, size: int) -> None:
-    """Refuse a filling from a file that does not suit its input, of that `kind` and `size`."""
-    if isinstance(filling, ScalarFilling):
-        sound = kind == "scalar" and filling.spread >= 0
-    elif isinstance(filling, FactorFilling):
-        paired = 0 < len(filling.labels) == len(filling.shares)
-        sound = kind == "factor" and paired and bool((filling.shares > 0).all())
-    else:
-        law, reach = filling.law, filling.law.noise if filling.reach is None else filling.reach
-        errors = filling.usual_errors
-        lengths = {*map(len, (law.mean, law.noise, law.loadings, law.lags, reach, errors))}
-        small = law.loadings.shape[1] <= _MOST_COMPONENTS and law.lags.shape[1] <= MOST_LAGS
-        sound = kind in ("curve", "multivariate") and lengths == {size} and small
-        sound = sound and bool((law.noise > 0).all()) and law.lags.shape[1] < size
-        sound = sound and errors.shape[1] <= DRAWS
-    require(sound, "a filling is misshapen")

@@ -14,17 +14,6 @@ _MOST_DENSE = 2**19
 _NEGLIGIBLE = 1e-15  # of a column's largest weight: less is lost in rounding
 
 
-def require(condition: object, complaint: str) -> None:
-    """Refuse a recipe whose parts do not fit together."""
-    if not condition:
-        raise ValueError(complaint)
-
-
-def within(positions: Array, size: int) -> bool:
-    """Whether all are indices into `size` things."""
-    return bool(((positions >= 0) & (positions < size)).all())
-
-
 def mask_of(positions: Array, size: int) -> Array:
     """True at the positions."""
     mask = np.zeros(size, bool)
@@ -42,7 +31,6 @@ class Take:
         return values.take(self.columns, axis=1)
 
     def width(self, size: int) -> int:
-        require(within(self.columns, size), "a step takes a column that does not exist")
         return len(self.columns)
 
     def needs(self, outputs: Array, size: int) -> Array:
@@ -117,8 +105,6 @@ class LinearMap:
         return values[:, columns] @ weights + self.offset
 
     def width(self, size: int) -> int:
-        inside = self._stop <= size and all(run.start >= 0 for run in self.runs)
-        require(inside, "a linear step reads a column that does not exist")
         return len(self.runs)
 
     def needs(self, outputs: Array, size: int) -> Array:
@@ -155,10 +141,7 @@ class Standardize:
         return self.local.apply(values) + values @ self.probes @ self.effects
 
     def width(self, size: int) -> int:
-        outputs, rank = self.local.width(size), len(self.effects)
-        fits = self.probes.shape == (size, rank) and self.effects.shape == (rank, outputs)
-        require(fits, "a standardisation is misshapen")
-        return outputs
+        return self.local.width(size)
 
     def needs(self, outputs: Array, size: int) -> Array:
         probed = self.probes[:, self.effects[:, outputs].any(axis=1)].any(axis=1)
@@ -199,8 +182,6 @@ class Differentiate:
         return self._on(values, False)
 
     def width(self, size: int) -> int:
-        on_axis = len(self.axis) == size and (np.diff(self.axis) > 0).all()
-        require(on_axis and within(self.ignored, size), "a derivative is on another axis")
         return size
 
     def needs(self, outputs: Array, size: int) -> Array:
@@ -212,7 +193,7 @@ class Differentiate:
 
 @dataclass(frozen=True)
 class CorrectScatter:
-    """Each row standardised (SNV); or, with a `reference`, regressed on it (MSC)."""
+    """Each row standardised (SNV; Barnes et al. 1989), or regressed on a `reference` (MSC)."""
 
     reference: Array | None = None
 
@@ -220,7 +201,6 @@ class CorrectScatter:
         return snv(values) if self.reference is None else msc(values, self.reference)
 
     def width(self, size: int) -> int:
-        require(self.reference is None or len(self.reference) == size, "a reference is misshapen")
         return size
 
     def needs(self, outputs: Array, size: int) -> Array:
@@ -238,7 +218,6 @@ class Average:
         return np.add.reduceat(values, starts, axis=1) / np.diff(starts, append=values.shape[1])
 
     def width(self, size: int) -> int:
-        require(1 <= self.count <= size, "an average is misshapen")
         return -(-size // self.count)
 
     def needs(self, outputs: Array, size: int) -> Array:
