@@ -1,7 +1,7 @@
 """A scikit-learn pipeline that ends its fit in one recipe."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,82 +15,21 @@ from sklearn.utils.metaestimators import available_if
 from fdsel.curves.read import as_floats
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
+from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
+from fdsel.estimator.flattening import whole_recipe as whole_recipe
 from fdsel.estimator.predictors import Equation
 from fdsel.estimator.refits import with_refitted_intervals
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction import predict
-from fdsel.prediction.compose import flatten
 from fdsel.prediction.finish import watch_heavy
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.several import side_by_side
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import study_design
 from fdsel.study.weights import drop_weightless, weigh, weighed_curves
-
-
-def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
-    """The estimators that X passes through, in order."""
-    if not isinstance(model, sklearn.pipeline.Pipeline):
-        yield model
-        return
-    for _, step in model.steps:
-        if step not in (None, "passthrough"):
-            yield from leaves(step)
-
-
-@dataclass(frozen=True)
-class Flattened:
-    """A `recipe`, and the steps that must run `before` it, as they cannot be part of it."""
-
-    before: list[BaseEstimator]
-    recipe: Recipe
-
-    def prepare(self, X: Data) -> Data:
-        """X as the recipe takes it."""
-        for step in self.before:
-            X = step.transform(X)
-        return X
-
-
-def _last_recipe(last: BaseEstimator, names: Sequence[str] | None) -> Recipe | None:
-    if not isinstance(last, MultiOutputRegressor):
-        return vars(last).get("recipe_") if isinstance(last, Estimator) else None
-    parts = [whole_recipe(part) for part in getattr(last, "estimators_", ())]
-    if not parts or None in parts:
-        return None
-    names = names or [str(k + 1) for k in range(len(parts))]
-    return side_by_side([part for part in parts if part], names)
-
-
-def flattened(model: BaseEstimator, names: Sequence[str] | None = None) -> Flattened | None:
-    """A fitted predictor's steps, joined. None unless it ends in a predictor of fdsel's."""
-    if isinstance(model, Pipeline) and (known := model.remembered()) is not None:
-        return known
-    *steps, last = [*leaves(model)] or [model]
-    if (final := _last_recipe(last, names)) is None or not final.heads:
-        return None
-    recipes = [final]
-    while steps and isinstance(steps[-1], Estimator):
-        recipes.insert(0, steps.pop()._recipe)
-    count, recipe = flatten(recipes)
-    return Flattened([*leaves(model)][: len(steps) + count], recipe)
-
-
-def whole_recipe(model: BaseEstimator) -> Recipe | None:
-    """The one recipe from X to the prediction, if the fitted model has such."""
-    found = flattened(model)
-    return None if found is None or found.before else found.recipe
-
-
-def _fits_of(model: BaseEstimator) -> list[object]:
-    """Values that change whenever a step is replaced or fitted again."""
-    return [
-        vars(step).get("recipe_", vars(step).get("estimators_", step)) for step in leaves(model)
-    ]
 
 
 def _learns_from_y(step: BaseEstimator) -> bool:
@@ -127,16 +66,6 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
     """
 
     steps: list[tuple[str, BaseEstimator]]
-
-    def remember(self, found: Flattened | None) -> None:
-        """Use this flattened form for as long as the steps stay as they are."""
-        self._flattened = (_fits_of(self), found)
-
-    def remembered(self) -> Flattened | None:
-        """That form, unless a step has changed since."""
-        (fits, found), now = vars(self).get("_flattened", ((), None)), _fits_of(self)
-        same = len(fits) == len(now) and all(a is b for a, b in zip(fits, now, strict=True))
-        return found if same else None
 
     def _design(self, X: Data, y: "Target | None", groups: Labels) -> Labels:
         """Found once, as later steps see little of X; but not where another library's is first."""
@@ -188,7 +117,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             super().fit(X, y, **params)
             given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
             X, y, design, _ = weigh(X, y, given, sample_weight, classes=is_classifier(self))
-        self.remember(None)
+        remember(self, None)
         names = [str(name) for name in getattr(y, "columns", ())]
         if (found := flattened(self, names)) is None:
             return self
@@ -199,7 +128,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             recipe = watch_heavy(found.recipe, inputs, design)
         if recipe.numbers and any(map(_learns_from_y, [*leaves(self)][:-1])):
             recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
-        self.remember(Flattened(found.before, recipe))
+        remember(self, Flattened(found.before, recipe))
         return self
 
     def _required(self) -> Flattened:
@@ -269,6 +198,6 @@ def name_responses(model: BaseEstimator, names: Sequence[str]) -> None:
     heads = zip(found.recipe.heads, names, strict=True)
     recipe = replace(found.recipe, heads=tuple(replace(head, name=name) for head, name in heads))
     if isinstance(model, Pipeline):
-        model.remember(Flattened(found.before, recipe))
+        remember(model, Flattened(found.before, recipe))
     elif isinstance(model, Estimator):
         adopt(model, recipe)

@@ -14,7 +14,8 @@ from sklearn.multioutput import MultiOutputRegressor
 
 import fdsel
 from fdsel.estimator.base import Estimator, adopt
-from fdsel.estimator.pipeline import Flattened, Pipeline, flattened, leaves
+from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
+from fdsel.estimator.pipeline import Pipeline
 from fdsel.estimator.responses import PerResponse
 from fdsel.persistence.document import node
 from fdsel.persistence.fields import INTEGER, TEXT, expect, one_of, optional, read_at
@@ -140,5 +141,5 @@ def build(value: Json, fitted: bool = True, heads: tuple[Head, ...] = ()) -> Bas
     if recipe is not None:
         steps, before = [*leaves(model)], read_at("before", INTEGER, value["before"])
         expect(recipe.heads and 0 <= before < len(steps), "a pipeline that predicts")
-        model.remember(Flattened(steps[:before], recipe))
+        remember(model, Flattened(steps[:before], recipe))
     return model

@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import is_labels
 from fdsel.curves.types import Data, Target
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
 from fdsel.plotting.chart import PALETTE, Colors, Scale

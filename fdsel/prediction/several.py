@@ -21,8 +21,9 @@ def _share_filters(parts: Sequence[Recipe]) -> bool:
     return plain and same and len(weights) == len(optics) == len(parts)
 
 
-def side_by_side(parts: Sequence[Recipe], names: Sequence[str]) -> Recipe:
-    """One recipe for the responses of several, which were fitted on the same X."""
+def side_by_side(parts: Sequence[Recipe], names: Sequence[str] = ()) -> Recipe:
+    """One recipe for several that were fitted on the same X. Unnamed responses are numbered."""
+    names = names or [str(k + 1) for k in range(len(parts))]
     if not (one_instrument := _share_filters(parts)):
         parts = [on_spectra(part) for part in parts]
     items = {item.name: item for part in parts for item in part.layout.items}

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import format_point
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.plotting.chart import PALETTE, Chart, Scale
 from fdsel.plotting.curves import regression_vector_chart, spectra_chart
 from fdsel.plotting.directions import directions_chart, response_chart, scores_chart

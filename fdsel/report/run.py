@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from fdsel.calibration.whole_spectrum import COMMITTEE
 from fdsel.curves.types import CurvesLike, Data
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.estimator.responses import stacked
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
 from fdsel.validation.outcome import Evaluation

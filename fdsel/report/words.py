@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fdsel.curves.labels import format_point, list_some
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.report.blocks import number
 from fdsel.report.run import Run

@@ -1,0 +1,86 @@
+"""A fitted model of several steps or responses, as one recipe."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sklearn.base import BaseEstimator
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import Pipeline
+
+from fdsel.curves.types import Data
+from fdsel.estimator.base import Estimator
+from fdsel.prediction.compose import flatten
+from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.several import side_by_side
+
+
+def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
+    """The estimators that X passes through, in order."""
+    if not isinstance(model, Pipeline):
+        yield model
+        return
+    for _, step in model.steps:
+        if step not in (None, "passthrough"):
+            yield from leaves(step)
+
+
+@dataclass(frozen=True)
+class Flattened:
+    """A `recipe`, and the steps that must run `before` it, as they cannot be part of it."""
+
+    before: list[BaseEstimator]
+    recipe: Recipe
+
+    def prepare(self, X: Data) -> Data:
+        """X as the recipe takes it."""
+        for step in self.before:
+            X = step.transform(X)
+        return X
+
+
+def _fits_of(model: BaseEstimator) -> list[object]:
+    """Values that change whenever a step is replaced or fitted again."""
+    return [
+        vars(step).get("recipe_", vars(step).get("estimators_", step)) for step in leaves(model)
+    ]
+
+
+def remember(pipeline: Pipeline, found: Flattened | None) -> None:
+    """Make this the pipeline's flattened form, for as long as its steps stay as they are."""
+    pipeline._flattened = (_fits_of(pipeline), found)
+
+
+def _remembered(model: BaseEstimator) -> Flattened | None:
+    fits, found = getattr(model, "_flattened", ((), None))
+    if found is None:
+        return None
+    return found if [*map(id, fits)] == [*map(id, _fits_of(model))] else None
+
+
+def _last_recipe(last: BaseEstimator, names: Sequence[str]) -> Recipe | None:
+    if not isinstance(last, MultiOutputRegressor):
+        return vars(last).get("recipe_") if isinstance(last, Estimator) else None
+    parts = [whole_recipe(part) for part in getattr(last, "estimators_", ())]
+    if not parts or None in parts:
+        return None
+    return side_by_side([part for part in parts if part], names)
+
+
+def flattened(model: BaseEstimator, names: Sequence[str] = ()) -> Flattened | None:
+    """A fitted predictor's steps, joined. None unless it ends in a predictor of fdsel's."""
+    if (known := _remembered(model)) is not None:
+        return known
+    *steps, last = [*leaves(model)] or [model]
+    if (final := _last_recipe(last, names)) is None or not final.heads:
+        return None
+    recipes = [final]
+    while steps and isinstance(steps[-1], Estimator):
+        recipes.insert(0, steps.pop()._recipe)
+    count, recipe = flatten(recipes)
+    return Flattened([*leaves(model)][: len(steps) + count], recipe)
+
+
+def whole_recipe(model: BaseEstimator) -> Recipe | None:
+    """The one recipe from X to the prediction, if the fitted model has such."""
+    found = flattened(model)
+    return None if found is None or found.before else found.recipe
