@@ -1,10 +1,12 @@
 """The bases of the estimators that take curves."""
 
+from collections.abc import Hashable
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import TransformerMixin
 
@@ -29,6 +31,9 @@ from fdsel.prediction.limits import fit_scale
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.steps import Step
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def transformer_recipe(layout: Inputs, values: Array | None, *features: Features) -> Recipe:
@@ -60,7 +65,7 @@ class CurveEstimator(Estimator):
         owner = type(self).__name__
         return read_curves(X, fitted=self.layout_, owner=owner, strict=self._columns_are_an_axis)
 
-    def _transform_cube(self, X: Any, reorder: bool) -> tuple[Any, Any]:
+    def _transform_cube(self, X: "xr.DataArray", reorder: bool) -> tuple["xr.DataArray", Hashable]:
         """The features of each pixel along `OUTPUT`, and the dimension that they replace."""
         recipe, fitted = self._recipe, self.layout_
         layout = align(
@@ -86,7 +91,7 @@ class CurveEstimator(Estimator):
         own = getattr(self, "_sklearn_output_config", {})
         return bool(own.get("transform", get_config()["transform_output"]) != "default")
 
-    def _input_names(self, input_features: Any) -> Array:
+    def _input_names(self, input_features: ArrayLike | None) -> Array:
         require_fitted(self)
         if input_features is None:
             return self.layout_.feature_names()
@@ -135,6 +140,6 @@ class CurveTransformer(TransformerMixin, CurveEstimator):
             return pd.DataFrame(self.layout_.to_input_order(values), index=curves.samples)
         return curves_like(X, curves, values)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The positions on the axis, as text."""
         return self._input_names(input_features)

@@ -75,9 +75,10 @@ class Predicts(TransformerMixin, Equation):
             return np.array([f"score_{k + 1}" for k in range(recipe.edges[-1])], object)
         for part, width in zip(recipe.features, np.diff(recipe.edges), strict=True):
             item = recipe.layout.items[part.input]
-            names += (
-                [f"{item.name}_{k + 1}" for k in range(width)] if item.layout else [f"{item.name}"]
-            )
+            if item.layout is None:
+                names.append(str(item.name))
+            else:
+                names += [f"{item.name}_{k + 1}" for k in range(width)]
         return np.array(names, object)
 
     def predict_table(self, X: Data, *, level: float = 0.95) -> Table:

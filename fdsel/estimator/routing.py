@@ -66,6 +66,10 @@ class DesignFolds(BaseCrossValidator):
         return self.n_splits if y is None else len(list(self.split(X, y, groups)))
 
 
+def _takes(step: object, name: str) -> bool:
+    return hasattr(step, "fit") and has_fit_parameter(step, name)
+
+
 def _takes_groups(step: BaseEstimator) -> bool:
     return _takes(step, "groups")
 
@@ -89,10 +93,6 @@ def _spare_swapped_steps(search: BaseEstimator) -> None:
                 any(map(_takes_groups, nested_estimators(option))) for option in options
             ):
                 _request_groups(template.get(name), False)
-
-
-def _takes(step: object, name: str) -> bool:
-    return hasattr(step, "fit") and has_fit_parameter(step, name)
 
 
 def _weighted_scorer(scoring: Any) -> object:

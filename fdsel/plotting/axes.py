@@ -22,8 +22,10 @@ from fdsel.plotting.chart import (
 )
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
+    from matplotlib.collections import Collection
 
 _ONE_LINE = 33  # characters that fit along a plot
 _LONGEST_NAME = 25  # in a line of a legend or a tick
@@ -49,7 +51,7 @@ def prepare(ax: "Axes | None", xlabel: object, ylabel: object) -> "Axes":
     return ax
 
 
-def _paint(ax: "Axes", drawn: Any, colors: Colors | None) -> Any:
+def _paint(ax: "Axes", drawn: "Collection", colors: Colors | None) -> "Collection":
     from matplotlib.colors import LinearSegmentedColormap
 
     if colors is not None and colors.classes:
@@ -61,15 +63,15 @@ def _paint(ax: "Axes", drawn: Any, colors: Colors | None) -> Any:
     return drawn
 
 
-def _rule(ax: "Axes", rule: Rule) -> Any:
+def _rule(ax: "Axes", rule: Rule) -> "Artist":
     if rule.reach:
-        ends, span = rule.at + np.array([-1, 1]) * rule.reach, (ax.axhspan, ax.axvspan)
-        return span[rule.upright](*ends, color=rule.color, alpha=0.2, linewidth=0)
+        span = ax.axvspan if rule.upright else ax.axhspan
+        return span(*rule.ends, color=rule.color, alpha=0.2, linewidth=0)
     line = ax.axvline if rule.upright else ax.axhline
     return line(rule.at, color=rule.color, linewidth=0.9, linestyle="--" if rule.dashed else "-")
 
 
-def _mark(ax: "Axes", mark: Mark | Rule) -> Any:
+def _mark(ax: "Axes", mark: Mark | Rule) -> object:
     """What stands for it in a legend."""
     from matplotlib.collections import LineCollection
 

@@ -144,6 +144,11 @@ class Rule:
     dashed: bool = False
     reach: float = 0.0
 
+    @property
+    def ends(self) -> Array:
+        """Those of the strip."""
+        return np.array([self.at - self.reach, self.at + self.reach])
+
 
 @dataclass(frozen=True)
 class Chart:

@@ -31,7 +31,7 @@ def spectra_chart(
 ) -> Chart:
     """See `plot_spectra`."""
     step = None if model is None else step_with(model, "points_")[0]
-    values, layout, _ = read_columns(X, fitted=step and step.layout_)
+    values, layout, _ = read_columns(X, fitted=None if step is None else step.layout_)
     if step is not None and not layout.labelled:
         layout = align(layout, step.layout_, "the model")
     rows = spread_rows(len(values), most)

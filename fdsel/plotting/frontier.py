@@ -30,7 +30,7 @@ def frontier_chart(model: BaseEstimator, against: str, name: str = "") -> Chart:
         Whiskers(size, error, low=error - spread, high=error + spread, joined=by_points),
         Rule(len(step.points_ if by_points else step.channels_), ACCENT, "this model", True),
     ]
-    measure = "RMSE" + (name and f" of {name}")
+    measure = f"RMSE of {name}" if name else "RMSE"
     if hasattr(step, "classes_"):
         measure = "error (1 - balanced accuracy)"
     across = Scale(f"number of {points if by_points else 'raw channels'}", whole=True)

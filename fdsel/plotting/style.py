@@ -43,9 +43,8 @@ def across_holes(axis: Array, values: Array) -> tuple[Array, Array]:
     seen = np.isfinite(values)
     before = np.maximum.accumulate(np.where(seen, np.arange(len(axis)), 0), axis=1)
     before = np.maximum(before, seen.argmax(axis=1)[:, None])
-    return with_gaps(axis, axis[before])[1], with_gaps(axis, np.take_along_axis(values, before, 1))[
-        1
-    ]
+    _, (x, y) = with_gaps(axis, np.stack([axis[before], np.take_along_axis(values, before, 1)]))
+    return x, y
 
 
 def step_with(

@@ -58,7 +58,8 @@ class Scatter:
 class Residual:
     """What the calibration's principal components cannot rebuild of a curve, after `steps`.
 
-    A model on a few points is blind to an interferent elsewhere; this is not.
+    A model on a few points is blind to an interferent elsewhere; this is not. It is the root of
+    the Q statistic (Jackson and Mudholkar 1979), with a limit from held-out samples.
     """
 
     input: int
@@ -81,7 +82,7 @@ class Residual:
 
 @dataclass(frozen=True)
 class Leverage:
-    """The squared distance from the centre of the calibration samples, in some features."""
+    """The squared distance from the calibration's centre in some features: T² (Hotelling 1947)."""
 
     columns: Array
     center: Array

@@ -32,9 +32,8 @@ def class_weights(
         return np.array([option.get(label, 1.0) for label in labels], np.float64)
     if option is not None:
         check_choice("class_weight", option, ("auto", "balanced"))
-    if option == "balanced" or (
-        option == "auto" and sizes.min() < _RARE * sizes.max() * (1 - 1e-9)
-    ):
+    rare = sizes.min() < _RARE * sizes.max() * (1 - 1e-9)
+    if option == "balanced" or (option == "auto" and rare):
         return sizes.mean() / sizes
     return np.ones(len(labels))
 
@@ -42,7 +41,7 @@ def class_weights(
 def weighted(
     head: ClassHead, option: ClassWeight, codes: Array, counts: Array | None = None
 ) -> ClassHead:
-    """By Bayes's rule, a class's weight is an offset to its logit.
+    """By Bayes's rule, a class's weight is an offset to its logit (Saerens et al. 2002).
 
     A model without features is not balanced, as it would then be guessing at random.
     """

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,21 @@ def _emitted(source: Input, made: Features, size: int) -> Array:
     return np.argsort(source.layout.order)
 
 
-def _wire(first: Recipe, second: Inputs, item: Input) -> tuple[Features, Array] | None:
-    """Which of the first's features an input of the second is, and which of their columns.
+class _Wire(NamedTuple):
+    """An input of the second recipe: some `columns` of the `size` that the first has `made`."""
 
-    None if the transformer passes that input on, untouched or merely filled.
-    """
+    made: Features
+    size: int
+    columns: Array
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """From the first's input to the second's."""
+        return (*self.made.steps, *taking(self.columns, self.size))
+
+
+def _wire(first: Recipe, second: Inputs, item: Input) -> _Wire | None:
+    """None if the transformer passes that input on, untouched or merely filled."""
     named = [k for k, part in enumerate(first.features) if part.name == item.name]
     if first.features[0].name is not None and not named:
         return None
@@ -36,23 +47,22 @@ def _wire(first: Recipe, second: Inputs, item: Input) -> tuple[Features, Array] 
         return None
     order = _emitted(source, made, size)
     if item.layout is None:
-        return made, order[[(second.names or ()).index(item.name)]]
+        return _Wire(made, size, order[[(second.names or ()).index(item.name)]])
     if made.curves and source.layout.kind == "grid":
-        return made, np.arange(size)  # an FDataGrid is handed on with its own axis
-    return made, order[item.layout.order]
+        return _Wire(made, size, np.arange(size))  # an FDataGrid is handed on with its own axis
+    return _Wire(made, size, order[item.layout.order])
 
 
-def _sources(
-    first: Recipe, second: Inputs, wires: Sequence[tuple[Features, Array] | None]
-) -> dict[int, Input]:
+def _sources(first: Recipe, second: Inputs, wires: Sequence[_Wire | None]) -> dict[int, Input]:
     """By position, the first's only input, or those of its inputs that the second reads."""
     items = first.layout.items
     alone = len(items) == 1 and items[0].layout is not None
-    ignored = {k: [items[k].ignored] for k in ([0] if alone else [])}
+    ignored = {0: [items[0].ignored]} if alone else {}
     for item, wire in zip(second.items, wires, strict=True):
         if wire is not None:
-            own = ignored.setdefault(wire[0].input, [items[wire[0].input].ignored])
-            own += [wire[1][item.ignored]] if wire[0].curves else []
+            own = ignored.setdefault(wire.made.input, [items[wire.made.input].ignored])
+            if wire.made.curves:
+                own.append(wire.columns[item.ignored])
     for part in (part for part in first.features if part.input in ignored):
         ignored[part.input] += [x.ignored for x in part.steps if isinstance(x, Differentiate)]
     return {k: replace(items[k], ignored=np.unique(np.hstack(x))) for k, x in ignored.items()}
@@ -71,9 +81,9 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
             moved[k] = len(items)
             items.append(replace(item, filling=fillings.get(item.name, item.filling)))
 
-    def before(made: Features, columns: Array) -> tuple[Step, ...]:
-        k = next(k for k, part in enumerate(first.features) if part is made)
-        return (*made.steps, *taking(columns, first.edges[k + 1] - first.edges[k]))
+    def through(wire: _Wire, steps: tuple[Step, ...] = ()) -> Features:
+        source = wire.made.input
+        return Features(kept[source], fold((*wire.steps, *steps), sources[source].size))
 
     def is_plain_column(part: Features) -> bool:
         scalar = second.layout.items[part.input].layout is None
@@ -81,26 +91,26 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
 
     features = []
     for plain, group in groupby(second.features, is_plain_column):
-        parts = [(part, wires[part.input]) for part in group]
         if plain:  # single columns of one table are made together
-            columns = np.concatenate([wire[1] for _, wire in parts if wire])
-            parts = [(Features(0), (first.features[0], columns))]
-        for part, wire in parts:
-            if wire is None:
-                features.append(replace(part, input=moved[part.input]))
-            else:
-                steps = fold((*before(*wire), *part.steps), sources[wire[0].input].size)
-                features.append(Features(kept[wire[0].input], steps))
+            own = [wire for part in group if (wire := wires[part.input])]
+            features.append(through(own[0]._replace(columns=np.hstack([x.columns for x in own]))))
+        else:
+            for part in group:
+                if (wire := wires[part.input]) is None:
+                    features.append(replace(part, input=moved[part.input]))
+                else:
+                    features.append(through(wire, part.steps))
 
     def follow(check: Residual) -> Residual:
         if (wire := wires[check.input]) is None:
             return replace(check, input=moved[check.input])
-        return replace(check, input=kept[wire[0].input], steps=(*before(*wire), *check.steps))
+        return replace(check, input=kept[wire.made.input], steps=(*wire.steps, *check.steps))
 
-    own = second.screen
+    checks = second.screen
     raw = (replace(s, input=kept[s.input]) for s in first.screen.scales if s.input in kept)
-    passed_on = (replace(s, input=moved[s.input]) for s in own.scales if s.input in moved)
-    screen = replace(own, scales=(*raw, *passed_on), residuals=tuple(map(follow, own.residuals)))
+    passed_on = (replace(s, input=moved[s.input]) for s in checks.scales if s.input in moved)
+    residuals = tuple(map(follow, checks.residuals))
+    screen = replace(checks, scales=(*raw, *passed_on), residuals=residuals)
     layout = replace(first.layout, items=tuple(items))
     return Recipe(layout, tuple(features), second.heads, screen, second.several)
 

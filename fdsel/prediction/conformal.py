@@ -51,7 +51,7 @@ def _shape(
     fit += np.array([scale.log_slope(y).sum() for scale in scales])[:, None]
     # Errors that grow with the level are the exception, but for a skewed response the rule.
     powers = np.array([scale.power for scale in scales])[:, None]
-    fit += 2 * _PRICE * (1 - powers if skewed else -1.0 * (powers < 1))
+    fit += 2 * _PRICE * (1 - powers if skewed else np.where(powers < 1, -1, 0))
     fit[:, 0] -= _PRICE / 2  # some growth with the reach is the rule, and the safer guess
     best, k = np.unravel_index(fit.round(6).argmax(), fit.shape)
     return int(best), float(weights[k])
@@ -83,7 +83,8 @@ def fit_interval(
     predicted = np.maximum(predicted, 0) if y.min() >= 0 else predicted
     samples = max(1, round(share * design.n_samples))
     rows = np.lexsort([predicted, y])[spread_rows(len(y), min(_MOST_ROWS, samples))]
-    best, weight = _shape(y[rows], predicted[rows], reach[rows], scales, skewed := is_skewed(y))
+    skewed = is_skewed(y)
+    best, weight = _shape(y[rows], predicted[rows], reach[rows], scales, skewed)
     scale = scales[best]
     scores = (scale.forward(y) - scale.forward(predicted)) / np.sqrt(1 + weight * reach)
     own = np.zeros(len(y))

@@ -92,9 +92,7 @@ class Doubt:
 
     def sways(self, best: Array) -> Array:
         """Where plausible values often give another class than the `best`."""
-        found, others = (
-            np.zeros(len(best), bool),
-            self.means[:, 0].argmax(2) != best[self.rows, None],
-        )
+        found = np.zeros(len(best), bool)
+        others = self.means[:, 0].argmax(2) != best[self.rows, None]
         found[self.rows] = others.mean(axis=1) > _OTHER_CLASS
         return found

@@ -142,7 +142,8 @@ class Formulas:
                     terms = [*terms, self.add("offset", terms, offset, 0.0, None)]
                     weights = np.vstack([weights, -totals])
                 continue
-            constants += step.offset @ weights if isinstance(step, LinearMap | Standardize) else 0
+            if isinstance(step, LinearMap | Standardize):
+                constants += step.offset @ weights
             weights = step.pull_back(weights, size)
         pairs = zip(weights.T, constants.tolist(), strict=True)
         return [self.add(stem, terms, column, constant, divisor) for column, constant in pairs]
@@ -173,9 +174,9 @@ def formulas(recipe: Recipe) -> Formulas:
 def way_back(score: str, back: Transform, power: str = "**") -> str:
     """The response from its score. With "^" as the `power`, a spreadsheet reads it too."""
     if back.power != 1:
-        root = f"max({score}, 0){power}{number(1 / (back.power or 1))}"
-        score = root if back.power else f"exp({score})"
-        score += f" - {number(back.shift)}" if back.shift else ""
+        score = f"max({score}, 0){power}{number(1 / back.power)}" if back.power else f"exp({score})"
+        if back.shift:
+            score += f" - {number(back.shift)}"
     return score if back.floor is None else f"max({score}, {number(back.floor)})"
 
 

@@ -1,7 +1,6 @@
 """New curves on the axis of an input that can fill their holes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from fdsel.curves.cover import Cover, cover
 from fdsel.curves.irregular import Visits, refuse_infinite
 from fdsel.curves.layout import Layout, check_units, differing_positions
 from fdsel.curves.read import kind_of, read_columns, unwrap
+from fdsel.curves.types import CurvesLike
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.holes.placing import Placer
 from fdsel.prediction.filling import CurveFilling
@@ -67,7 +67,7 @@ def placement(
 
 
 def read_with_holes(
-    X: Any, layout: Layout, filling: CurveFilling, needed: Array, owner: str
+    X: CurvesLike, layout: Layout, filling: CurveFilling, needed: Array, owner: str
 ) -> tuple[Array, Placement, pd.Index | None]:
     """Rows of curves of any type, how to gather them, and their names."""
     if kind_of(X := unwrap(X)) != "irregular":

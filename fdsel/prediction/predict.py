@@ -64,10 +64,10 @@ def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
         return _class_labels(recipe.classes, _column(codes, 0))
-    found, names = reading.map(partial(_mean, recipe), len(recipe.heads)), recipe.numbers
+    found = reading.map(partial(_mean, recipe), len(recipe.heads))
     if not recipe.several:
         return _column(found, 0)
-    return _labelled(found, "response", [head.name for head in names])
+    return _labelled(found, "response", [head.name for head in recipe.heads])
 
 
 def _features(recipe: Recipe, *inputs: Array) -> Array:
@@ -105,7 +105,8 @@ def _columns(
     if recipe.classes is not None:
         predicted = recipe.mean(features)
         found = {"prediction": predicted.argmax(axis=1), "probability": predicted.max(axis=1)}
-        rests = rests if doubt is None else doubt.sways(found["prediction"])
+        if doubt is not None:
+            rests = doubt.sways(found["prediction"])
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
@@ -117,7 +118,7 @@ def _columns(
             rests |= (extra := doubt.half_width(recipe, k, mean, half, level)) > half
         ends = interval.bounds(head, features, mean, level, extra)
         found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
-    checked = inputs[: len(recipe.layout.items)]
+    checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
     found |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
     if doubt is not None:
         flagged, rests = found.pop("flagged"), rests | doubt.lacking

@@ -32,7 +32,7 @@ from fdsel.curves.read import (
     read_layout,
     unwrap,
 )
-from fdsel.curves.types import Data, Values
+from fdsel.curves.types import CurvesLike, Data, Values
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.filling import CurveFilling
 from fdsel.prediction.gathering import Placement, placement, read_with_holes
@@ -118,7 +118,7 @@ class Reading:
         return [*self.recipe.filled(tables)] or self.given
 
 
-def _split_cube(cube: "xr.DataArray", layout: Inputs) -> dict[Hashable, Any]:
+def _split_cube(cube: "xr.DataArray", layout: Inputs) -> dict[Hashable, "xr.DataArray"]:
     """The bands of a cube as a table's columns: by label if the table had them, else in order."""
     along, names, named = axis_dimension(cube), layout.names or (), layout.named
     labels = cube[along].to_numpy().tolist()
@@ -169,7 +169,7 @@ def _covered(recipe: Recipe, k: int, new: Layout, fitted: Layout, owner: str) ->
 
 
 def _read_curves(
-    recipe: Recipe, k: int, layout: Layout, X: Any, owner: str
+    recipe: Recipe, k: int, layout: Layout, X: CurvesLike, owner: str
 ) -> tuple[_Source, Array, pd.Index | None]:
     item = recipe.layout.items[k]
     if isinstance(item.filling, CurveFilling):
@@ -184,7 +184,7 @@ def _read_curves(
     return source, data, labels
 
 
-def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: str) -> Reading:
+def _read_rows(recipe: Recipe, X: Data, columns: Mapping[Hashable, Any], owner: str) -> Reading:
     sources, given, samples = [], {}, X.index if isinstance(X, pd.DataFrame) else None
     for k, item in enumerate(recipe.layout.items):
         source, data = _Source(item, np.full(item.size, item.name in columns)), None
@@ -209,11 +209,12 @@ def _read_rows(recipe: Recipe, X: Any, columns: Mapping[Hashable, Any], owner: s
             given[item.name], samples = data, labels if samples is None else samples
     lengths = {name: len(data) for name, data in given.items()}
     first, n = next(iter(lengths.items()), None) or (None, len(columns[next(iter(columns))]))
-    if other := next((name for name, length in lengths.items() if length != n), None):
-        raise ValueError(
-            f"Column {other!r} has {lengths[other]} rows, but {first!r} has {n}. "
-            "They must be equally long."
-        )
+    for name, length in lengths.items():
+        if length != n:
+            raise ValueError(
+                f"Column {name!r} has {length} rows, but {first!r} has {n}. "
+                "They must be equally long."
+            )
     blank = np.zeros((n, 1))
     tables = [given.get(item.name, blank) for item in recipe.layout.items]
     return Reading(recipe, sources, tables or [blank], None, samples)
@@ -262,8 +263,7 @@ def read_inputs(recipe: Recipe, X: Data, owner: str) -> Reading:
     present = [(columns[item.name], item) for item in items if item.name in columns]
     if not items:
         first = unwrap(columns[next(iter(columns))])
-        flat = is_mapped(X)
-        if flat or (kind_of(first) == "xarray" and first.ndim > 2):
+        if is_mapped(X) or (kind_of(first) == "xarray" and first.ndim > 2):
             return _read_pixels(recipe, columns, owner)
     if any(_is_image(data, item) for data, item in present):
         return _read_pixels(recipe, columns, owner)

@@ -36,7 +36,9 @@ def _against_pls(result: Evaluation) -> str | None:
     if result.difference is None:
         return None
     low, high = result.difference
-    return "better" if high < 0 and result.useful else "worse" if low > 0 else "no clear gap"
+    if high < 0 and result.useful:
+        return "better"
+    return "worse" if low > 0 else "no clear gap"
 
 
 def overview(run: Run) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def heading(words: str) -> Block:
 
 def text(words: str, look: str = "") -> Block:
     """A paragraph, which may be "strong" or "quiet"."""
-    return Block("text", words and (words, look))
+    return Block("text", (words, look) if words else None)
 
 
 def items(lines: Iterable[str]) -> Block:
@@ -111,7 +111,7 @@ def table(
         for own, row, dark in zip(texts, values, shades, strict=True)
     ]
     content = Table(label, [head[k] for k in shown], rows, len(frame) - len(rows))
-    return Block("table", rows and content)
+    return Block("table", content if rows else None)
 
 
 @cache

@@ -125,16 +125,15 @@ def _pairs(first: Array, second: Array) -> Array:
 
 
 def _rule(sheet: _Sheet, rule: Rule) -> Stroke:
-    at = (sheet.x if rule.upright else sheet.y).shares(rule.at + rule.reach * np.array([-1, 1]))
+    at = (sheet.x if rule.upright else sheet.y).shares(rule.ends)
     if rule.upright != sheet.turned:
         start, end = np.rint(_SIDE * at).astype(int)
         path = f"M{start} 0V{_SIDE}" + (f"H{end}V0z" if rule.reach else "")
     else:
         start, end = np.rint(_SIDE * (1 - at)).astype(int)
         path = f"M0 {start}H{_SIDE}" + (f"V{end}H0z" if rule.reach else "")
-    return Stroke(
-        "area" if rule.reach else "dashed" if rule.dashed else "line", path, rule.color, 1
-    )
+    line = "dashed" if rule.dashed else "line"
+    return Stroke("area" if rule.reach else line, path, rule.color, 1)
 
 
 def _strokes(sheet: _Sheet, mark: Mark | Rule) -> Iterator[Stroke]:
@@ -183,15 +182,15 @@ def _extent(marks: Sequence[Mark | Rule], across: bool) -> Array:
             names = ("x",) if across else ("y", "top", "low", "high")
             found += [np.ravel(getattr(mark, name, [])) for name in names]
         elif mark.upright == across:
-            found.append([mark.at - mark.reach, mark.at + mark.reach])
+            found.append(mark.ends)
     return np.concatenate(found, dtype=float)
 
 
 def _listed(scale: Scale) -> Scale:
     """Too many rows for a page are counted instead."""
-    return (
-        scale if len(scale.names) <= _MOST_ROWS else Scale(f"{scale.label}, numbered", whole=True)
-    )
+    if len(scale.names) <= _MOST_ROWS:
+        return scale
+    return Scale(f"{scale.label}, numbered", whole=True)
 
 
 def _side(scale: Scale, own: Ruler) -> Side:

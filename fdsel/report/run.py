@@ -72,9 +72,9 @@ class Run:
     @cached_property
     def parts(self) -> list["Run"]:
         """Itself; or a run for each response, where each has a model of its own."""
-        return (
-            list(map(self._part, self.results)) if hasattr(self.chooser, "estimators_") else [self]
-        )
+        if hasattr(self.chooser, "estimators_"):
+            return [self._part(name) for name in self.results]
+        return [self]
 
     @property
     def each(self) -> list[tuple[str, Evaluation, "Run"]]:
@@ -110,9 +110,7 @@ class Run:
     @property
     def steps(self) -> pd.DataFrame:
         """What was tried."""
-        return (
-            getattr(self.chooser, "steps_", None) if self.method != "sdr" else self.chooser.peaks_
-        )
+        return self.chooser.peaks_ if self.method == "sdr" else self.chooser.steps_
 
     @property
     def frontier(self) -> pd.DataFrame | None:
