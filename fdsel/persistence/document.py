@@ -8,6 +8,7 @@ from fdsel.persistence.fields import DEFINITIONS, INTEGER, TEXT, object_schema, 
 from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED
 from fdsel.persistence.recipe_format import RECIPE
 from fdsel.persistence.values import Json
+from fdsel.prediction.recipe import Recipe
 
 FORMAT, FORMAT_VERSION = "fdsel model", 2
 
@@ -32,14 +33,42 @@ def node(method: str, options: Json = None) -> Json:
     }
 
 
+def last_step(parts: list[Json]) -> int:
+    """The position of the part that a pipeline ends in."""
+    return max(k for k, part in enumerate(parts) if part["method"] != SKIPPED)
+
+
+def _without_heads(found: Json) -> Json:
+    recipe = found["recipe"] and found["recipe"] | {"heads": []}
+    return found | {"recipe": recipe, "parts": _headless_parts(found)}
+
+
+def _headless_parts(found: Json) -> list[Json]:
+    """A predictor amid a pipeline keeps its heads, since they are not those of the whole."""
+    parts = found["parts"]
+    ends = [last_step(parts)] if found["method"] == PIPELINE else range(len(parts))
+    return [_without_heads(part) if k in ends else part for k, part in enumerate(parts)]
+
+
+def joined(found: Json, before: int, recipe: Recipe) -> Json:
+    """The node with the recipe of its parts together, which alone then holds their heads."""
+    return found | {
+        "recipe": RECIPE.write(recipe),
+        "before": before,
+        "parts": _headless_parts(found),
+    }
+
+
+def _steps(found: Json) -> list[Json]:
+    if found["method"] != PIPELINE:
+        return [found]
+    return [step for part in found["parts"] for step in _steps(part)]
+
+
 def _about(top: Json) -> Json:
     """For people. Loading ignores it."""
-    steps = [top]
+    steps = _steps(top)
     about: Json = {}
-    while any(step["method"] == PIPELINE for step in steps):
-        steps = [
-            x for step in steps for x in (step["parts"] if step["method"] == PIPELINE else [step])
-        ]
     for step in (step for step in steps if step["findings"]):
         about |= {k: x for k, x in step["findings"].items() if k in ("pretreatment", "model")}
         if "positions" in step["findings"]:

@@ -86,7 +86,7 @@ ROWS = _array(NUMBER, np.float64, {int, float}, 2, False)
 COLUMNS = _array(NUMBER, np.float64, {int, float}, 2, True)  # a list per column
 
 
-def _value(kind: type | Any, what: str) -> Field:
+def _value(kind: type, what: str) -> Field:
     def read(value: Json) -> Any:
         expect(isinstance(found := decode(value), kind), what)
         return found

@@ -25,7 +25,7 @@ _REMEDY = "Copy it again from its source, or fit and save the model again."
 
 def model_text(model: "BaseEstimator") -> str:
     """The file's content."""
-    from fdsel.persistence.summary import describe
+    from fdsel.persistence.summary import build, describe
 
     if not hasattr(model, "get_params") or isinstance(model, type):
         raise TypeError(f"Expected a fitted estimator, as in save(model, path); got {model!r:.60}.")
@@ -38,6 +38,12 @@ def model_text(model: "BaseEstimator") -> str:
         raise ValueError(
             f"The model needs more than {_MOST_BYTES // 2**20} MiB. Save it with joblib."
         )
+    try:  # now, while the fitted model still exists
+        build(top_node(json.loads(text)))
+    except ValueError as error:
+        raise ValueError(
+            f"The model's file would not open: {error}. Save it with joblib."
+        ) from error
     return text
 
 

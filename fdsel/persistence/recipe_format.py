@@ -2,13 +2,7 @@
 
 from dataclasses import replace
 
-from fdsel.persistence.fields import (
-    FLAG,
-    Field,
-    list_of,
-    record,
-    shared,
-)
+from fdsel.persistence.fields import FLAG, Field, list_of, record, shared
 from fdsel.persistence.head_format import HEAD
 from fdsel.persistence.layout_format import FEATURES, LAYOUT
 from fdsel.persistence.screen_format import SCREEN
@@ -29,11 +23,6 @@ RECIPE: Field = shared(
         several=FLAG,
     ),
 )
-
-
-def write_recipe(recipe: Recipe, *, heads: bool = True) -> Json:
-    """The recipe; without its `heads` where an enclosing one holds them."""
-    return RECIPE.write(recipe if heads else replace(recipe, heads=()))
 
 
 def read_recipe(value: Json, heads: tuple[Head, ...] = ()) -> Recipe:

@@ -17,10 +17,10 @@ from fdsel.estimator.base import Estimator, adopt
 from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
 from fdsel.estimator.pipeline import Pipeline
 from fdsel.estimator.responses import PerResponse
-from fdsel.persistence.document import node
+from fdsel.persistence.document import joined, last_step, node
 from fdsel.persistence.fields import INTEGER, TEXT, expect, one_of, optional, read_at
 from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED, Method
-from fdsel.persistence.recipe_format import read_recipe, write_recipe
+from fdsel.persistence.recipe_format import RECIPE, read_recipe
 from fdsel.persistence.values import Json, decode, encode, not_ours
 from fdsel.prediction.heads import Head, NumberHead
 from fdsel.prediction.recipe import Recipe
@@ -31,7 +31,7 @@ _NAMES = {method.estimator: name for name, method in METHODS.items()}
 _METHOD = one_of(*METHODS, PIPELINE, PER_RESPONSE, SKIPPED)
 
 
-def _describe_own(model: BaseEstimator, fitted: bool, heads: bool) -> Json:
+def _describe_own(model: BaseEstimator, fitted: bool) -> Json:
     name = type(model).__name__
     if name not in _NAMES or getattr(fdsel, name) is not type(model):
         raise not_ours(model)
@@ -44,7 +44,7 @@ def _describe_own(model: BaseEstimator, fitted: bool, heads: bool) -> Json:
         return found
     if not hasattr(model, "recipe_"):
         raise ValueError(f"This {name} is not fitted yet. Call fit first.")
-    found["recipe"] = write_recipe(model.recipe_, heads=heads)
+    found["recipe"] = RECIPE.write(model.recipe_)
     findings = METHODS[_NAMES[name]].findings
     if not hasattr(model, "estimators_"):
         return found | {"findings": findings.write(model)}
@@ -54,11 +54,13 @@ def _describe_own(model: BaseEstimator, fitted: bool, heads: bool) -> Json:
     return found | {"parts": parts}
 
 
-def describe(model: BaseEstimator | str | None, fitted: bool = True, heads: bool = True) -> Json:
-    """The node of an estimator. Only the outermost recipe that has them holds the `heads`."""
+def describe(model: BaseEstimator | str | None, fitted: bool = True) -> Json:
+    """The node of an estimator."""
     if model is None or isinstance(model, str):
         return node(SKIPPED)
     if isinstance(model, sklearn.pipeline.Pipeline):
+        if fitted and not [*leaves(model)]:
+            raise ValueError("This pipeline has no steps to save.")
         found, named = node(PIPELINE), model.steps
     elif type(model) is MultiOutputRegressor:
         if fitted and not hasattr(model, "estimators_"):
@@ -67,15 +69,10 @@ def describe(model: BaseEstimator | str | None, fitted: bool = True, heads: bool
         found["template"] = describe(model.estimator, fitted=False)
         named = [(str(k + 1), part) for k, part in enumerate(model.estimators_ if fitted else ())]
     else:
-        return _describe_own(model, fitted, heads)
-    ready = fitted and all(hasattr(step, "n_features_in_") for step in leaves(model))
-    if whole := flattened(model) if ready else None:
-        found |= {"recipe": write_recipe(whole.recipe, heads=heads), "before": len(whole.before)}
-    inner = heads and whole is None
-    found["parts"] = [describe(part, fitted, inner) | {"name": name} for name, part in named]
-    if fitted and not [*leaves(model)]:
-        raise ValueError("This pipeline has no steps to save.")
-    return found
+        return _describe_own(model, fitted)
+    found["parts"] = [describe(part, fitted) | {"name": name} for name, part in named]
+    whole = flattened(model) if fitted else None
+    return found if whole is None else joined(found, len(whole.before), whole.recipe)
 
 
 def _with_findings(model: Own, value: Json, method: Method, recipe: Recipe) -> Own:
@@ -131,7 +128,7 @@ def build(value: Json, fitted: bool = True, heads: tuple[Head, ...] = ()) -> Bas
     heads = heads if recipe is None else recipe.heads
     if method == PER_RESPONSE:
         return _build_per_response(value, fitted, heads)
-    last = max(k for k, part in enumerate(value["parts"]) if part["method"] != SKIPPED)
+    last = last_step(value["parts"])
     model = Pipeline(
         [
             (read_at("name", TEXT, part["name"]), build(part, fitted, heads if k == last else ()))

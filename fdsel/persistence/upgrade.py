@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from fdsel.persistence.document import assemble, checksum, node
+from fdsel.persistence.document import assemble, checksum, joined, node
 from fdsel.persistence.format1_recipes import model_edf, recipe_of, with_limits
 from fdsel.persistence.methods import PER_RESPONSE, PIPELINE, SKIPPED
-from fdsel.persistence.recipe_format import read_recipe, write_recipe
+from fdsel.persistence.recipe_format import RECIPE, read_recipe
 from fdsel.persistence.values import Json, decode
 from fdsel.prediction.compose import flatten
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.several import side_by_side
 from fdsel.prediction.soundness import require
+
+Converted = tuple[Json, list[Recipe]]  # a node, and the recipes that X passes through
 
 # Format 1's types, with the method and the findings that they become.
 _POINTS, _SDR = "positions dcor", "directions kernel eigenvalues components predictors refined"
@@ -77,53 +79,46 @@ def _finding(name: str, fitted: Json) -> Json:
     return decode(value).tolist() if isinstance(value, dict) and value["type"] == "array" else value
 
 
-def _without_heads(part: Json) -> Json:
-    recipe = part["recipe"] and part["recipe"] | {"heads": []}
-    return part | {"recipe": recipe, "parts": [_without_heads(inner) for inner in part["parts"]]}
+def _pipeline(value: Json) -> Converted:
+    found, recipes = node(PIPELINE), []
+    for pair in value["options"]["steps"]:
+        name, step = pair["items"] if isinstance(pair, dict) else pair
+        part, own = _convert(step)
+        found["parts"].append(part | {"name": name})
+        recipes += own
+    return joined(found, *flatten(recipes)) if recipes and recipes[-1].heads else found, recipes
 
 
-def _joined(found: Json, before: int, recipe: Recipe) -> Json:
-    parts = [_without_heads(part) for part in found["parts"]]
-    return found | {"recipe": write_recipe(recipe), "before": before, "parts": parts}
+def _per_response(value: Json) -> Converted:
+    found = node(PER_RESPONSE, {"n_jobs": value["options"]["n_jobs"]})
+    found["template"] = _convert(value["options"]["estimator"])[0]
+    models = [_convert(model) for model in value["fitted"].get("estimators_", ())]
+    found["parts"] = [part | {"name": str(k + 1)} for k, (part, _) in enumerate(models)]
+    flat = [flatten(recipes) for _, recipes in models]
+    if not flat or any(before for before, _ in flat):
+        return found, []
+    whole = side_by_side([recipe for _, recipe in flat])
+    return joined(found, 0, whole), [whole]
 
 
-def _convert(value: Json) -> tuple[Json, list[Recipe]]:
-    """A node, and the recipes that X passes through."""
-    if value in (None, "passthrough"):
-        return node(SKIPPED), []
-    if value["type"] == "Pipeline":
-        found, recipes = node(PIPELINE), []
-        for pair in value["options"]["steps"]:
-            name, step = pair["items"] if isinstance(pair, dict) else pair
-            part, own = _convert(step)
-            found["parts"].append(part | {"name": name})
-            recipes += own
-        if recipes and recipes[-1].heads:
-            found = _joined(found, *flatten(recipes))
-        return found, recipes
-    if value["type"] == "MultiOutputRegressor":
-        found = node(PER_RESPONSE, {"n_jobs": value["options"]["n_jobs"]})
-        found["template"] = _convert(value["options"]["estimator"])[0]
-        models = [_convert(model) for model in value["fitted"].get("estimators_", ())]
-        if not models:
-            return found, []
-        names = [str(k + 1) for k in range(len(models))]
-        found["parts"] = [part | {"name": k} for k, (part, _) in zip(names, models, strict=True)]
-        joined = [flatten(recipes) for _, recipes in models]
-        if any(before for before, _ in joined):
-            return found, []
-        whole = side_by_side([recipe for _, recipe in joined], names)
-        return _joined(found, 0, whole), [whole]
+def _own(value: Json) -> Converted:
     require(value["type"] in _TYPES, f"unknown type {value['type']!r:.40}")
     method, findings = _TYPES[value["type"]]
-    found = node(method, value["options"] | _AS_IN_FORMAT_1.get(method, {})) | {
-        "output": value.get("output")
-    }
+    found = node(method, value["options"] | _AS_IN_FORMAT_1.get(method, {}))
+    found["output"] = value.get("output")
     if not value["fitted"]:
         return found, []
     found["findings"] = {name: _finding(name, value["fitted"]) for name in findings.split()}
-    found["recipe"] = write_recipe(recipe_of(value))
+    found["recipe"] = RECIPE.write(recipe_of(value))
     return found, [read_recipe(found["recipe"])]
+
+
+def _convert(value: Json) -> Converted:
+    if value in (None, "passthrough"):
+        return node(SKIPPED), []
+    if value["type"] == "Pipeline":
+        return _pipeline(value)
+    return _per_response(value) if value["type"] == "MultiOutputRegressor" else _own(value)
 
 
 def from_format_1(document: Json) -> Json:
@@ -137,5 +132,5 @@ def from_format_1(document: Json) -> Json:
         recipe = replace(recipe, heads=tuple(replace(head, name=name) for head, name in named))
         if "limits" in context:
             recipe = replace(recipe, screen=with_limits(recipe.screen, context["limits"]))
-        top["recipe"] = write_recipe(recipe)
+        top["recipe"] = RECIPE.write(recipe)
     return assemble(top) | {"written_by": document["written_by"]}

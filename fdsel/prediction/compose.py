@@ -116,6 +116,8 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
 
 
 def _can_join(first: Recipe, second: Inputs) -> bool:
+    if first.heads and (first.layout.table or len(first.features) > 1):
+        return False  # a predictor hands on its features side by side, with no name to find each by
     layout, made = first.layout.items[0].layout, first.features[0]
     if layout is not None and layout.kind == "basis" and made.curves and made.name is None:
         return False  # an FDataBasis is handed on as one, which no map of sampled values reproduces
