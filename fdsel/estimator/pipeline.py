@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +10,20 @@ import pandas as pd
 import sklearn.pipeline
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.feature_selection import SelectorMixin
 from sklearn.multioutput import MultiOutputRegressor
+from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from fdsel.curves.read import as_floats
+from fdsel.curves.response import response_names
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
 from fdsel.estimator.flattening import whole_recipe as whole_recipe
-from fdsel.estimator.predictors import Equation
+from fdsel.estimator.predictors import Equation, Predicts
 from fdsel.estimator.refits import with_refitted_intervals
-from fdsel.estimator.routing import fit_with_groups
+from fdsel.estimator.routing import fit_with_groups, nested_estimators
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction import predict
@@ -33,7 +37,21 @@ from fdsel.study.weights import drop_weightless, weigh, weighed_curves
 
 
 def _learns_from_y(step: BaseEstimator) -> bool:
-    return getattr(step, "_supervised", False) or getattr(step, "basis", None) == "pls"
+    """Not every such step says so in its tags: scikit-learn's selectors do not."""
+    if get_tags(step).target_tags.required or isinstance(step, SelectorMixin):
+        return True
+    if isinstance(step, Estimator):
+        return getattr(step, "basis", None) == "pls"
+    y = signature(step.fit).parameters.get("y") if hasattr(step, "fit") else None
+    return y is not None and y.default is y.empty
+
+
+def _features_saw_y(model: BaseEstimator) -> bool:
+    """Whether any step before the last learns from y, which makes that one's errors too small."""
+    *steps, last = leaves(model)
+    if isinstance(last, MultiOutputRegressor) and _features_saw_y(last.estimator):
+        return True
+    return any(map(_learns_from_y, nested_estimators(steps)))
 
 
 def _passed(params: dict[str, Any], name: str) -> Any:
@@ -41,13 +59,15 @@ def _passed(params: dict[str, Any], name: str) -> Any:
     return next((x for key, x in params.items() if key.endswith(name)), None)
 
 
-def _final_has(method: str) -> Any:
-    def check(pipeline: "Pipeline") -> bool:
-        last = [*leaves(pipeline)][-1]
-        own = isinstance(last, MultiOutputRegressor) and method == "predict_table"
-        return hasattr([*leaves(last.estimator)][-1] if own else last, method)
+def _ends_in_own_predictor(model: BaseEstimator) -> bool:
+    last = [model, *leaves(model)][-1]
+    if isinstance(last, MultiOutputRegressor):
+        return _ends_in_own_predictor(last.estimator)
+    return isinstance(last, Predicts)
 
-    return available_if(check)
+
+def _final_has(method: str) -> Any:
+    return available_if(lambda pipeline: hasattr([*leaves(pipeline)][-1], method))
 
 
 class Pipeline(Equation, sklearn.pipeline.Pipeline):
@@ -118,18 +138,26 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
             X, y, design, _ = weigh(X, y, given, sample_weight, classes=is_classifier(self))
         remember(self, None)
-        names = [str(name) for name in getattr(y, "columns", ())]
-        if (found := flattened(self, names)) is None:
+        if not _ends_in_own_predictor(self):
+            return self
+        if (found := flattened(self, response_names(y, 0))) is None:
             return self
         inputs = read_inputs(found.recipe, prepared := found.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):
             design = study_design(prepared, np.asarray(y), design)
         with single_blas():
             recipe = watch_heavy(found.recipe, inputs, design)
-        if recipe.numbers and any(map(_learns_from_y, [*leaves(self)][:-1])):
+        if recipe.numbers and _features_saw_y(self):
             recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
         remember(self, Flattened(found.before, recipe))
         return self
+
+    @available_if(lambda self: hasattr(super(), "fit_transform"))
+    def fit_transform(self, X: Data, y: "Target | None" = None, **params: Any) -> Data:
+        """Fit, and give what the last step makes of X."""
+        if _ends_in_own_predictor(self):
+            return self.fit(X, y, **params).transform(X)
+        return super().fit_transform(X, y, **params)
 
     def _required(self) -> Flattened:
         if (found := flattened(self)) is None:
@@ -177,7 +205,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             return super().predict_proba(X, **params)
         return predict.predict_proba(found.recipe, found.prepare(X), "Pipeline")
 
-    @_final_has("predict_table")
+    @available_if(_ends_in_own_predictor)
     def predict_table(self, X: Data, *, level: float = 0.95, unknown: str | None = None) -> Table:
         """Predictions with their intervals and flags; for an image cube, a Dataset of images."""
         found = self._required()

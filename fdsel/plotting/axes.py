@@ -71,7 +71,7 @@ def _rule(ax: "Axes", rule: Rule) -> "Artist":
     return line(rule.at, color=rule.color, linewidth=0.9, linestyle="--" if rule.dashed else "-")
 
 
-def _mark(ax: "Axes", mark: Mark | Rule) -> object:
+def _mark(ax: "Axes", mark: Mark | Rule) -> Any:
     """What stands for it in a legend."""
     from matplotlib.collections import LineCollection
 

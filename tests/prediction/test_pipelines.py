@@ -1,9 +1,13 @@
 """Pipelines that are plain, or not flat, or changed after their fit."""
 
+import numpy as np
+import pandas as pd
+import pytest
 import sklearn.pipeline
 from numpy.testing import assert_allclose
 from samples import mixtures
 from sklearn.base import clone
+from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
@@ -42,3 +46,41 @@ def test_a_pipeline_follows_a_refitted_step():
     before = model.predict(NEW)
     model[-1].fit(model[0].transform(X), -Y)
     assert_allclose(model.predict(NEW), -before)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        fdsel.PLSRegressorCV(max_components=4),
+        fdsel.LMDCRegressorCV(max_points=None),
+        fdsel.LMDCRegressorCV(max_points=3, filter_instrument=True, bandwidth=8),
+        fdsel.ForwardRegressor(max_covariates=2),
+    ],
+    ids=["scores", "committee", "filters", "covariates"],
+)
+def test_a_predictor_hands_its_features_on(first, tmp_path):
+    old, new = (x.to_numpy() if isinstance(first, fdsel.ForwardRegressor) else x for x in (X, NEW))
+    model = sklearn.pipeline.make_pipeline(first, fdsel.LMDCRegressor(model="lm", min_dcor=0))
+    if isinstance(first, fdsel.ForwardRegressor):
+        model.steps[-1] = ("last", fdsel.AdditiveRegressor())
+    expected = model.fit(old, Y).predict(new)
+    assert_allclose(fdsel.Pipeline(model.steps).predict(new), expected)
+    fdsel.save(model, tmp_path / "a")
+    loaded = fdsel.load(tmp_path / "a")
+    assert_allclose(loaded.predict(new), expected)
+    assert_allclose(loaded[0].predict(new), first.predict(new))
+
+
+def test_intervals_allow_for_another_library_s_selection():
+    rng = np.random.default_rng(0)
+    old, new = rng.normal(size=(40, 2000)), rng.normal(size=(1000, 2000))
+    model = make_pipeline(SelectKBest(f_regression, k=10), fdsel.AdditiveRegressor(n_basis=3))
+    table, y = model.fit(old, rng.normal(size=40)).predict_table(new), rng.normal(size=1000)
+    assert np.mean((table["lower"] < y) & (y < table["upper"])) > 0.92
+
+
+def test_fit_transform_leaves_the_model_that_fit_does():
+    model = make_pipeline(fdsel.SNV(), fdsel.LMDCSelector(), fdsel.AdditiveRegressor(n_basis=3))
+    expected = clone(model).fit(X, Y)
+    assert_allclose(model.fit_transform(X, Y), expected.transform(X))
+    pd.testing.assert_frame_equal(model.predict_table(NEW), expected.predict_table(NEW))
