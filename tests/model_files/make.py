@@ -1,6 +1,6 @@
-"""Writes the schema, and a model file of each kind with its outputs, for the current format.
+"""Writes the schema, and pins each of `models.py` that has no file in the current format yet.
 
-Run it when the format changes. The files of a released version are never rewritten.
+A file that exists, and what it gave, are never rewritten.
 """
 
 import json
@@ -8,21 +8,25 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from samples import fitted_models, odd_rows, output
+from model_files.models import fitted_models, new_rows, odd_rows
+from samples import output
 
 import fdsel
 from fdsel.persistence import document
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / f"v{document.FORMAT_VERSION}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     schema = Path(document.__file__).with_name("model.schema.json")
     schema.write_text(json.dumps(document.schema(), indent=1) + "\n")
     outputs, tables = {}, {}
-    for name, (model, new) in fitted_models().items():
-        fdsel.save(model, folder / f"{name}.json")
-        outputs[name] = output(model, new).tolist()
-        if hasattr(model, "predict_table"):
-            tables[name] = model.predict_table(odd_rows(name)).to_dict("list")
-    for kind, content in (("outputs", outputs), ("tables", tables)):
-        (folder.parent / f"{folder.name}_{kind}.json").write_text(json.dumps(content) + "\n")
+    for name, model in fitted_models().items():
+        if not (path := folder / f"{name}.json").exists():
+            fdsel.save(model, path)
+            outputs[name] = output(model, new_rows(name)).tolist()
+            if hasattr(model, "predict_table"):
+                tables[name] = model.predict_table(odd_rows(name)).to_dict("list")
+    for kind, added in (("outputs", outputs), ("tables", tables)):
+        path = folder.with_name(f"{folder.name}_{kind}.json")
+        pinned = json.loads(path.read_text()) if path.exists() else {}
+        path.write_text(json.dumps(pinned | added) + "\n")

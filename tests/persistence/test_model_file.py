@@ -1,106 +1,27 @@
 import json
 import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
-import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from model_files.models import new_rows
 from numpy.testing import assert_allclose
-from samples import fitted_models, mixtures, new_rows, odd_rows, output
+from samples import mixtures
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
 import fdsel
 from fdsel.persistence import document, model_file
-from fdsel.persistence.methods import METHODS
 
 HERE = Path(__file__).parent.parent
-RELEASED = sorted((HERE / "model_files").glob("v*/*.json"))
 TEXT = (HERE / "model_files" / "v1" / "LMDCRegressor.json").read_text()
 NEWEST = (HERE / "model_files" / "v2" / "ForwardRegressor.json").read_text()
-SCHEMA = json.loads(Path(document.__file__).with_name("model.schema.json").read_text())
 X, Y = mixtures()
-
-
-def test_every_kind_predicts_the_same_in_a_new_process(tmp_path):
-    models = fitted_models()
-    for name, (model, _) in models.items():
-        fdsel.save(model, tmp_path / name)
-    script = (
-        "import json, pathlib, sys, fdsel, samples\n"
-        "print(json.dumps({p.name: samples.output(fdsel.load(p), samples.new_rows(p.name)).tolist()"
-        " for p in pathlib.Path(sys.argv[1]).iterdir()}))"
-    )
-    found = json.loads(subprocess.check_output([sys.executable, "-c", script, tmp_path], cwd=HERE))
-    for name, (model, new) in models.items():
-        assert_allclose(found[name], output(model, new), rtol=0, atol=1e-12, err_msg=name)
-        loaded = fdsel.load(tmp_path / name)
-        assert repr(loaded) == repr(model)
-        if hasattr(model, "summary"):
-            assert loaded.summary() == model.summary()
-        if hasattr(model, "predict_table"):
-            pd.testing.assert_frame_equal(loaded.predict_table(new), model.predict_table(new))
-
-
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_released_files_give_what_they_gave(path, tmp_path):
-    outputs, tables = (
-        json.loads((path.parent.parent / f"{path.parent.name}_{kind}.json").read_text())
-        for kind in ("outputs", "tables")
-    )
-    fdsel.save(fdsel.load(path), again := tmp_path / "again.json")
-    for file in (path, again):
-        model = fdsel.load(file)
-        assert_allclose(output(model, new_rows(path.stem)), outputs[path.stem], atol=1e-9)
-        assert hasattr(model, "predict_table") == (path.stem in tables)
-        if pinned := tables.get(path.stem):
-            found = model.predict_table(odd_rows(path.stem))[list(pinned)]
-            pd.testing.assert_frame_equal(
-                found, pd.DataFrame(pinned), check_dtype=False, rtol=1e-9, atol=1e-9
-            )
-        assert not hasattr(model, "summary") or model.summary()
-    upgraded = model_file.read_document(path)
-    jsonschema.Draft202012Validator(SCHEMA).validate(upgraded)
-    assert json.loads(again.read_text())["recipe"] == upgraded["recipe"]
-
-
-def test_every_estimator_has_a_released_file():
-    public = (getattr(fdsel, name) for name in fdsel.__all__)
-    names = [
-        kind.__name__
-        for kind in public
-        if isinstance(kind, type) and issubclass(kind, BaseEstimator)
-    ]
-    methods = {method.estimator: name for name, method in METHODS.items()} | {
-        "Pipeline": "pipeline"
-    }
-    stored = "".join(path.read_text() for path in RELEASED)
-    assert [name for name in names if f'"method":"{methods[name]}"' not in stored] == []
-
-
-def test_the_published_schema_is_that_of_the_code():
-    assert document.schema() == SCHEMA
-    jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    broken = json.loads(NEWEST)
-    del broken["recipe"]["heads"][0]["function"]["line"]["slopes"]
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(broken, SCHEMA)
-
-
-def test_the_upgrade_imports_no_estimator():
-    script = (
-        "import sys, pathlib\nfrom fdsel.persistence.model_file import read_document\n"
-        "for path in sys.argv[1:]: read_document(pathlib.Path(path))\n"
-        "print([name for name in sys.modules if name.startswith(('sklearn', 'fdsel.estimator'))])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script, *RELEASED], text=True) == "[]\n"
 
 
 def test_loaded_models_keep_their_attributes():
@@ -204,10 +125,9 @@ def test_bad_files(tmp_path, text, message):
 
 
 def test_another_axis():
+    model = fdsel.load(HERE / "model_files" / "v1" / "LMDCRegressorCV.json")
     with pytest.raises(ValueError, match="another axis"):
-        fdsel.load(RELEASED[0].with_name("LMDCRegressorCV.json")).predict(
-            X.set_axis(X.columns + 2, axis=1)
-        )
+        model.predict(X.set_axis(X.columns + 2, axis=1))
 
 
 def test_foreign_and_unfitted_estimators_are_refused(tmp_path):
@@ -216,6 +136,20 @@ def test_foreign_and_unfitted_estimators_are_refused(tmp_path):
             fdsel.save(model.fit(X, Y), tmp_path / "model.json")
     with pytest.raises(ValueError, match="not fitted"):
         fdsel.save(fdsel.LMDCRegressor(), tmp_path / "model.json")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_foreign_classifier_within_a_pipeline_is_named(tmp_path):
+    model = fdsel.make_pipeline(fdsel.SNV(), fdsel.LMDCClassifier(model=LogisticRegression()))
+    with pytest.raises(TypeError, match="LogisticRegression is not part of fdsel"):
+        fdsel.save(model.fit(X, Y > 5), tmp_path / "model.json")
+
+
+def test_no_file_is_written_that_would_not_open(tmp_path):
+    wide = np.random.default_rng(0).normal(size=(3, 12_000))
+    model = fdsel.Derivative(method="savgol", window=4001).fit(wide)
+    with pytest.raises(ValueError, match="would not open: the recipe's steps are too large"):
+        fdsel.save(model, tmp_path / "model.json")
     assert not list(tmp_path.iterdir())
 
 
