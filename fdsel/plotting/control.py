@@ -20,10 +20,11 @@ _TICKS, _LONGEST_LABEL = 3, 24
 _TINY, _HUGE = 0.1, 20  # times the limit
 
 
-def _time_label(time: object) -> str:
+def time_label(time: object) -> str:
+    """A date, a number or a name, in short."""
     if isinstance(time, pd.Timestamp):
         return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    return (f"{time:.10g}" if isinstance(time, float) else str(time))[:_LONGEST_LABEL]
+    return f"{time:.10g}" if isinstance(time, float) else str(time)
 
 
 def sample_dots(x: Array, y: Array, beyond: Array, names: Array, label: str = "") -> list[Dots]:
@@ -65,7 +66,8 @@ def control_chart(result: CheckResult, response: str | None, spectra: bool = Fal
         running = pd.Series([0.0, *y]).ewm(alpha=_MEMORY, adjust=False).mean().to_numpy()[1:]
         marks += sample_dots(x, y, np.abs(y) > ACTION, names)
         marks.append(Line(x, running, BLACK, "running mean", 1.2))
-    ticks = {k: _time_label(table["time"].iloc[k]) for k in spread_rows(len(table), _TICKS)}
+    times = table["time"].iloc[at := spread_rows(len(table), _TICKS)]
+    ticks = {k: time_label(time)[:_LONGEST_LABEL] for k, time in zip(at, times, strict=True)}
     return Chart(Scale("time" if timed else "scan", ticks=ticks), scale, marks)
 
 

@@ -15,6 +15,14 @@ from fdsel.validation.resampling import find_step
 _QUANTITIES = {"nm": "wavelength", "um": "wavelength", "cm-1": "wavenumber"}
 
 
+def number(value: float, digits: int = 4) -> str:
+    """For people: without an exponent, unless it is very large or very small."""
+    if not 1e-7 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    digits = max(digits, len(str(int(abs(value)))))
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
 def named_axis(name: str, unit: str | None) -> str:
     """The name of an axis with its unit, for people."""
     if name == "argvals":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fdsel.plotting.style import number
 from fdsel.plotting.validation import predicted_chart, residuals_chart
 from fdsel.report import words
 from fdsel.report.blocks import Block, figures, heading, items, table, text
@@ -71,7 +72,7 @@ def _filling(run: Run) -> str:
     ):
         if shares.any():
             found.append(
-                f"{100 * shares.mean():.2g}% of the values were missing and were filled, in "
+                f"{number(100 * shares.mean(), 2)}% of the values were missing and were filled, in "
                 f"{np.count_nonzero(shares)} of the {len(shares)} {which} scans."
             )
     learned = "The filling was learned without the held-out samples, so the error allows for it."
@@ -108,12 +109,14 @@ def _merit_table(result: Evaluation) -> Block:
     frame = merit(result).astype(object)
     for name in frame.index.intersection(_SHARES):
         frame.loc[name] = frame.loc[name].map("{:.1%}".format, na_action="ignore")
+    if "r2" in frame.index:  # a guess's is 0 but for chance, and so has no significant digits
+        frame.loc["r2"] = frame.loc["r2"].map(lambda x: round(x, 4) + 0.0)
     return table("Figures of merit", frame.rename(_MEANINGS).reset_index(names="figure"))
 
 
 def _class_blocks(confusion: pd.DataFrame, recall: pd.Series) -> Iterator[Block]:
     counts, names = confusion.to_numpy(), [*map(str, confusion.index)]
-    recalls = recall.reindex(confusion.index).map("{:.0%}".format, na_action="ignore").to_numpy()
+    recalls = recall.reindex(confusion.index).map("{:.1%}".format, na_action="ignore").to_numpy()
     if len(names) > _MOST_CLASSES:
         wrong = counts - np.diag(counts.diagonal())
         rivals = [names[row.argmax()] if row.any() else "" for row in wrong]

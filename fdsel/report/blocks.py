@@ -1,5 +1,7 @@
 """What a page is made of, and the page."""
 
+import html
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from numbers import Real
@@ -12,10 +14,12 @@ import pandas as pd
 from fdsel.curves.labels import format_point
 from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import Chart
+from fdsel.plotting.style import number
 from fdsel.report.drawing import drawing
 
 MOST_ROWS = 200
 _POSITIONS = ("point", "start", "end", "center", "centre")
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
 
 
 class Block(NamedTuple):
@@ -82,9 +86,11 @@ def _filled(blocks: Iterable[Block]) -> list[Block]:
     return [block for block in blocks if block.content]
 
 
-def number(value: float, digits: int = 4) -> str:
-    """Without an exponent, unless it is very large or very small."""
-    return f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+def resolved(value: float, error: float) -> str:
+    """With the digits that show a difference the size of `error`, such as in 1.33305."""
+    if np.isnan(value):
+        return ""
+    return number(value, 2 + int(np.log10(np.clip(abs(value) / (error or np.inf), 100, 1e10))))
 
 
 def cell(value: object, column: object = "") -> str:
@@ -114,16 +120,24 @@ def table(
     return Block("table", content if rows else None)
 
 
+def _isolated(words: str) -> str:
+    """As markup, in which a name in Arabic or Hebrew does not pull the figure after it forward."""
+    run = f"{_RIGHT_TO_LEFT}( {_RIGHT_TO_LEFT})*"
+    return re.sub(run, r"<bdi>\g<0></bdi>", html.escape(words))
+
+
 @cache
 def _template() -> jinja2.Template:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fdsel.report", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-    ).get_template("page.html")
+    )
+    environment.filters |= {"number": number, "isolated": _isolated}
+    return environment.get_template("page.html")
 
 
 def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:

@@ -4,9 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.plotting.chart import Chart
-from fdsel.plotting.control import ACTION, control_chart
-from fdsel.report.blocks import Section, figures, items, render_page, table, text
+from fdsel.plotting.control import ACTION, control_chart, time_label
+from fdsel.report.blocks import Block, Section, figures, items, render_page, resolved, table, text
 from fdsel.report.record import source_blocks
+
+_FIGURES_KEY = (
+    "bias: the mean of predicted minus reference. slope: of the references on the predictions. "
+    "SEP: the error without the bias. expected: the error that the model expects. coverage: the "
+    "references inside their 95% interval."
+)
+_SCANS_KEY = {
+    "deviation": "deviation: the error, over the expected one.",
+    "distance": "distance: from the calibration set, over its limit.",
+}
 
 
 def _charts(result: CheckResult) -> Iterator[tuple[str, Chart]]:
@@ -19,26 +29,50 @@ def _charts(result: CheckResult) -> Iterator[tuple[str, Chart]]:
         yield caption, control_chart(result, None, spectra=True)
 
 
+def _figures(result: CheckResult) -> Iterator[Block]:
+    frame = result.figures.reset_index()
+    for name in frame.columns.intersection(["coverage", "accuracy"]):
+        frame[name] = frame[name].map("{:.1%}".format, na_action="ignore")
+    yield table("Figures", frame.rename(columns={"sep": "SEP", "rmse": "RMSE"}))
+    yield text(_FIGURES_KEY if "bias" in frame and len(frame) else "", "quiet")
+
+
+def _scans(result: CheckResult) -> Iterator[Block]:
+    chart, classes = result.chart, "accuracy" in result.figures
+    odd = chart["flagged"] | (chart["deviation"].abs() > ACTION)
+    if classes:
+        odd |= chart["reference"].notna() & (chart["reference"] != chart["prediction"])
+    if not odd.any():
+        yield text("None.")
+        return
+    shown = chart[odd].assign(time=[*map(time_label, chart["time"][odd])])
+    if "expected" in result.figures:
+        errors = shown["response"].map(result.figures["expected"]).fillna(0)
+        for name in ("reference", "prediction"):
+            shown[name] = list(map(resolved, shown[name], errors))
+    several = chart["response"].nunique() > 1
+    yield table("Scans to look at", shown if several else shown.drop(columns="response"))
+    key = (line for name, line in _SCANS_KEY.items() if shown[name].notna().any())
+    yield text(" ".join(key), "quiet")
+
+
 def render_check(
     result: CheckResult, title: str, notes: Sequence[str], settings: Mapping[str, str]
 ) -> str:
     """The page."""
-    chart = result.chart
-    odd = chart["flagged"] | (chart["deviation"].abs() > ACTION)
-    if "accuracy" in result.figures:
-        odd |= chart["reference"].notna() & (chart["reference"] != chart["prediction"])
     verdict = [text(result.verdict, "strong"), text(result.remedy), items(result.cautions)]
+    warned = (~result.tests["passed"] & ~result.tests["decides"]).any()
     evidence = [
         text(f"Design: {result.design}."),
         table("Tests", result.readable()),
-        table("Figures", result.figures.reset_index()),
+        text("A warning is outside its limits, but does not decide." if warned else "", "quiet"),
+        *_figures(result),
         figures(_charts(result)),
     ]
-    scans = table("Scans to look at", chart[odd]) if odd.any() else text("None.")
     sections = [
         Section("verdict", "Does the model hold?", verdict, "good" if result.holds else "bad"),
         Section("tests", "How was that tested?", evidence),
-        Section("samples", "Which scans need a look?", [scans]),
+        Section("samples", "Which scans need a look?", _scans(result)),
         Section("record", "Record of the input", source_blocks(notes, settings)),
     ]
     return render_page(title, "Check of a calibration on new scans", sections)

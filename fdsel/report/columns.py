@@ -17,7 +17,10 @@ _MEANINGS = {
     "size": "the number of scores or points",
     "edf": "effective degrees of freedom",
     "effect": "the standard deviation of the term's part in the prediction",
-    "direction": "the point's weight in it",
+    "direction": "the point's weight in that direction",
+    "start": "where its peak begins",
+    "model": "lm is linear, gam additive, and gp a Gaussian process",
+    "score": "the error that guided the tuning",
     "error": "the RMSE, or one minus the balanced accuracy",
 }
 

@@ -80,7 +80,8 @@ def _directions(run: Run) -> Captioned:
     for k in range(1, min(count, _MOST_DIRECTIONS) + 1):
         yield f"The calibration scans along direction {k}.", response_chart(model, run.X, y, k)
     if count > 1:
-        yield "The scans along the first two.", scores_chart(model, run.X, _response(run))
+        caption = "The calibration scans along the first two directions."
+        yield caption, scores_chart(model, run.X, _response(run))
 
 
 def _effects(run: Run) -> Captioned:

@@ -8,10 +8,11 @@ import pandas as pd
 from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import ACCENT, Chart, Rule, Scale
 from fdsel.plotting.control import limit_scale, sample_dots
+from fdsel.plotting.style import number
 from fdsel.plotting.validation import first_repeat
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.report import words
-from fdsel.report.blocks import Block, figures, table, text
+from fdsel.report.blocks import Block, figures, resolved, table, text
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
@@ -46,7 +47,8 @@ def _errors(run: Run) -> Reasons:
             wrong = rows["prediction"] != rows["reference"]
         for row in rows[wrong].itertuples():
             if result.confusion is None:
-                reason = f"{target} is {row.reference:.4g}, predicted {row.prediction:.4g}"
+                known, found = (resolved(x, result.rmse) for x in (row.reference, row.prediction))
+                reason = f"{target} is {known}, predicted {found}"
             else:
                 reason = f"is {row.reference}, classed as {row.prediction}"
             yield run.checks.index[row.row], reason
@@ -58,7 +60,7 @@ def _flags(run: Run) -> Reasons:
         reason, measures = _FLAGS[flag]
         ratios = checks.filter(items=measures).max(axis=1)
         for name, ratio in ratios[checks[flag].to_numpy()].items():
-            yield name, f"{reason} ({ratio:.3g} times the limit)" if ratio > 1 else reason
+            yield name, f"{reason} ({number(ratio, 3)} times the limit)" if ratio > 1 else reason
     if "flagged" in run.held_out and not run.tested:
         unusual = run.held_out.loc[run.held_out["flagged"], "sample"]
         yield from ((name, "flagged when held out") for name in unusual)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fdsel.plotting.chart import Chart
 from fdsel.plotting.curves import dcor_chart, stability_chart
 from fdsel.plotting.forward import covariate_stability_chart, forward_path_chart
-from fdsel.plotting.style import axis_scale
+from fdsel.plotting.style import axis_scale, number
 from fdsel.report import words
 from fdsel.report.blocks import Block, figures, heading, items, text
 from fdsel.report.columns import explained
@@ -19,11 +19,15 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
         caption = "Each candidate's relation to what the model has not yet explained."
         yield caption, forward_path_chart(run.model)
     elif not run.whole_spectrum:
-        yield "How strongly each channel, alone, is related to the response.", dcor_chart(run.model)
+        yield (
+            "How strongly each position, alone, is related to the response.",
+            dcor_chart(run.model),
+        )
     if (covariates := run.covariate_stability) is not None and any(covariates.selections):
         yield "How often the folds chose each covariate.", covariate_stability_chart(covariates)
     if run.stability is not None and run.stability.share.any():
-        caption = f"How often the folds chose each position (± {run.stability.tolerance:.3g})."
+        near = number(run.stability.tolerance, 3)
+        caption = f"How often the folds chose each position, or one within {near} of it."
         step, share = run.chooser, run.stability.share
         across, chosen = axis_scale(step.layout_, run.model), share[step.positions_]
         yield caption, stability_chart(across, step.layout_.axis, share, step.points_, chosen)
@@ -31,7 +35,10 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
 
 def _frontier(run: Run) -> Iterator[Block]:
     if run.frontier is not None and len(run.points):
-        yield text("The frontier. Each fold repeated the whole calibration, so it is held out:")
+        yield text(
+            "The held-out error at each size. Each fold repeated the whole calibration with the "
+            "size fixed, so it need not equal the model's error above."
+        )
         yield from explained("The frontier", run.frontier.filter(regex="^(?!pls)"))
 
 

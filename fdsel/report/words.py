@@ -6,8 +6,8 @@ import numpy as np
 
 from fdsel.curves.labels import format_point, list_some
 from fdsel.estimator.flattening import leaves
+from fdsel.plotting.style import number
 from fdsel.prediction.doubt import RESTS_ON_FILLING
-from fdsel.report.blocks import number
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
@@ -47,33 +47,35 @@ def _curves_read(run: Run) -> list[tuple[str, int, int]]:
     return [(str(x.name), int(own.sum()), x.size) for x, own in inputs if x.layout is not None]
 
 
+def _raw_channels(needed: int, size: int) -> str:
+    return f"all {size} raw channels" if needed == size else f"{needed} of the {size} raw channels"
+
+
 def cost(run: Run) -> str:
     """What must be measured: the points, and the raw channels that they need."""
-    count, channels = len(run.points), f"{run.channels or 0} of the {run.spectra.shape[1]}"
+    count, channels = len(run.points), _raw_channels(run.channels or 0, run.spectra.shape[1])
     if run.bands is not None:
         return (
             f"It needs the readings of {counted(count, 'filter')}; or, to work those out from a "
-            f"spectrum, {channels} raw channels."
+            f"spectrum, {channels}."
         )
     if run.whole_spectrum:
-        return f"It needs {channels} raw channels."
+        return f"It needs {channels}."
     if run.method != "forward":
-        return f"It uses {counted(count, 'point')}, and needs {channels} raw channels."
+        return f"It uses {counted(count, 'point')}, and needs {channels}."
     curves = [
-        f"{needed} of the {size} raw channels" + (f" of {name}" if len(run.curves) > 1 else "")
+        _raw_channels(needed, size) + (f" of {name}" if len(run.curves) > 1 else "")
         for name, needed, size in _curves_read(run)
         if needed
     ]
-    return f"It uses {counted(count, 'covariate')}, and needs {', '.join(curves) or 'no curve'}."
+    return f"It uses {counted(count, 'covariate')}, and needs {' and '.join(curves) or 'no curve'}."
 
 
 def total_cost(run: Run) -> str:
     """The same for several responses, which may each have points of their own."""
     if len(run.parts) == 1 or run.bands is not None:
         return cost(run)
-    return (
-        f"Together the models need {run.channels or 0} of the {run.spectra.shape[1]} raw channels."
-    )
+    return f"Together the models need {_raw_channels(run.channels or 0, run.spectra.shape[1])}."
 
 
 def pretreatment(run: Run) -> str:
@@ -140,13 +142,13 @@ def details(result: Evaluation) -> str:
     """What the headline leaves out: the classes one by one, or the intervals."""
     parts = []
     if result.recall is not None:
-        shares = ", ".join(f"{label} {share:.0%}" for label, share in result.recall.items())
+        shares = ", ".join(f"{label} {share:.1%}" for label, share in result.recall.items())
         parts.append(
             f"Recall by class: {shares}. Plain accuracy is {result.accuracy:.1%}; always naming "
             f"the majority class gives {result.majority_accuracy:.1%}."
         )
     if "coverage" in result.metrics:
-        parts.append(f"The 95% intervals hold {result.coverage:.0%} of the held-out references.")
+        parts.append(f"The 95% intervals hold {result.coverage:.1%} of the held-out references.")
     return " ".join(parts)
 
 
@@ -175,7 +177,7 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
         remedy = "." if result.confusion is not None else ": use --method pls."
         found.append(f"If you can measure the whole spectrum, PLS predicts {target} better{remedy}")
     if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
-        found.append(f"The 95% intervals hold only {result.coverage:.0%} of held-out {target}.")
+        found.append(f"The 95% intervals hold only {result.coverage:.1%} of held-out {target}.")
     return found
 
 
@@ -199,7 +201,7 @@ def _rare_choices(run: Run) -> list[str]:
     chosen = counted(len(run.points), run.chosen)
     return [
         f"Fewer than half of the refits chose {count} of the {chosen}. "
-        "Other bands serve as well, so do not read chemistry into those."
+        "Others serve as well, so do not read chemistry into those."
     ]
 
 

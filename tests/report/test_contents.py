@@ -12,6 +12,8 @@ from bs4 import BeautifulSoup
 import fdsel
 from fdsel.cli.outcome import as_text
 from fdsel.plotting.chart import Chart, Line, Scale
+from fdsel.plotting.style import number
+from fdsel.report.check_page import render_check
 from fdsel.report.drawing import drawing
 from fdsel.report.page import render_report
 
@@ -122,6 +124,34 @@ def test_holes_are_counted(fitted):
     html = render_report(run)
     assert re.search(r"\b5% of the values .* in 12 of the 60", section(html, "verdict").text)
     assert not re.search(r"\bnan\b", html)
+
+
+@pytest.mark.parametrize(
+    ("value", "digits", "text"),
+    [
+        (1350.4, 3, "1350"),
+        (999.7, 3, "1000"),
+        (-149_812.0, 4, "-149812"),
+        (9.3912e-5, 4, "0.00009391"),
+        (0.5, 4, "0.5"),
+        (0.0, 4, "0"),
+        (3e-12, 4, "3e-12"),
+    ],
+)
+def test_a_number_has_no_exponent_unless_it_is_extreme(value, digits, text):
+    assert number(value, digits) == text
+
+
+def test_a_miss_shows_in_values_with_a_large_offset(fitted):
+    run = fitted("pls")[0]
+    y = 1.333 + 1e-5 * run.y.iloc[:, 0]
+    result = fdsel.evaluate(fdsel.PLSRegressorCV(), run.X, y, n_repeats=1, baseline=False)
+    pages = [
+        section(render_report(replace(run, results={y.name: result})), "samples"),
+        section(render_check(fdsel.check(result.model, run.X, y), "", [], {}), "samples"),
+    ]
+    for page in pages:
+        assert re.search(r"1\.3333[67]", page.text)
 
 
 def test_a_long_line_keeps_its_peaks_and_gaps():

@@ -9,7 +9,7 @@ import pytest
 
 import fdsel
 from fdsel.plotting.chart import Bars, Chart, Dots, Line, Scale
-from fdsel.report.blocks import Section, figures, render_page
+from fdsel.report.blocks import Section, figures, render_page, text
 from fdsel.report.check_page import render_check
 
 BROWSER = next(
@@ -58,6 +58,20 @@ def test_the_page_of_a_check(page, fitted):
     assert "2025-03-01 08:30" in page.inner_text("#tests")
 
 
+def test_a_figure_stays_after_a_name_in_arabic(page):
+    page.set_content(render_page("", "", [Section("all", "", [text("Recall: صنف أبيض 98%.")])]))
+    left = """([p, letter]) => {
+        const walker = document.createTreeWalker(p, NodeFilter.SHOW_TEXT), range = new Range();
+        while (!walker.nextNode().data.includes(letter));
+        const at = walker.currentNode.data.indexOf(letter);
+        range.setStart(walker.currentNode, at), range.setEnd(walker.currentNode, at + 1);
+        return range.getBoundingClientRect().left;
+    }"""
+    paragraph = page.locator("section p").element_handle()
+    places = [page.evaluate(left, [paragraph, letter]) for letter in "ضص9%"]
+    assert places == sorted(places)
+
+
 def test_scales_of_any_size(page):
     rng, charts = np.random.default_rng(0), []
     for _ in range(25):
@@ -76,8 +90,8 @@ def test_a_mark_lies_where_its_labels_say(page):
     page.set_content(page_of(Chart(Scale("x"), Scale("y"), [Line(x, y), Dots(x[[1]], y[[2]] - 1)])))
     middle = "x => (b => [b.x + b.width / 2, b.y + b.height / 2])(x.getBoundingClientRect())"
     across, up = (
-        page.locator(f".{axis}.ticks").get_by_text(text, exact=True).evaluate(middle)
-        for axis, text in (("x", "10"), ("y", "0"))
+        page.locator(f".{axis}.ticks").get_by_text(tick, exact=True).evaluate(middle)
+        for axis, tick in (("x", "10"), ("y", "0"))
     )
     assert page.locator("path.dot").evaluate(middle) == pytest.approx([across[0], up[1]], abs=1.5)
 
