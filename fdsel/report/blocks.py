@@ -18,6 +18,7 @@ from fdsel.plotting.style import number
 from fdsel.report.drawing import drawing
 
 MOST_ROWS = 200
+_PHONE = 37  # characters across a small one
 _POSITIONS = ("point", "start", "end", "center", "centre")
 _RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
 
@@ -36,6 +37,17 @@ class Table(NamedTuple):
     head: list[str]
     rows: list[list[tuple[str, bool, float]]]
     more: int
+
+    @property
+    def wide(self) -> bool:
+        """Whether its columns overflow a phone, where each row then becomes a paragraph."""
+        columns = zip(self.head, *([own for own, *_ in row] for row in self.rows), strict=True)
+        return sum(2 + max(map(_narrowest, column)) for column in columns) > _PHONE
+
+
+def _narrowest(words: str) -> int:
+    """In characters. The template lets a long text break anywhere."""
+    return 12 if len(words) > 20 else max(map(len, words.split()), default=0)
 
 
 class Section(NamedTuple):

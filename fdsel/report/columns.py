@@ -6,7 +6,7 @@ import pandas as pd
 
 from fdsel.report.blocks import MOST_ROWS, Block, table, text
 
-_NAMES = {"n_points": "points", "n_channels": "channels", "frequency": "refits"}
+_NAMES = {"n_channels": "channels", "frequency": "refits"}
 _MEANINGS = {
     "dcor": "distance correlation, from 0 (unrelated) to 1",
     "frequency": "the share of the folds' models that chose it too",

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from fdsel.plotting.chart import Chart
 from fdsel.plotting.curves import dcor_chart, stability_chart
 from fdsel.plotting.forward import covariate_stability_chart, forward_path_chart
@@ -19,10 +21,8 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
         caption = "Each candidate's relation to what the model has not yet explained."
         yield caption, forward_path_chart(run.model)
     elif not run.whole_spectrum:
-        yield (
-            "How strongly each position, alone, is related to the response.",
-            dcor_chart(run.model),
-        )
+        caption = "How strongly each position, alone, is related to the response."
+        yield caption, dcor_chart(run.model)
     if (covariates := run.covariate_stability) is not None and any(covariates.selections):
         yield "How often the folds chose each covariate.", covariate_stability_chart(covariates)
     if run.stability is not None and run.stability.share.any():
@@ -33,13 +33,17 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
         yield caption, stability_chart(across, step.layout_.axis, share, step.points_, chosen)
 
 
+def _sized(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.rename(columns=dict.fromkeys(("points", "n_points"), f"{run.chosen}s"))
+
+
 def _frontier(run: Run) -> Iterator[Block]:
     if run.frontier is not None and len(run.points):
         yield text(
             "The held-out error at each size. Each fold repeated the whole calibration with the "
             "size fixed, so it need not equal the model's error above."
         )
-        yield from explained("The frontier", run.frontier.filter(regex="^(?!pls)"))
+        yield from explained("The frontier", _sized(run, run.frontier.filter(regex="^(?!pls)")))
 
 
 def tuning_blocks(run: Run) -> Iterator[Block]:
@@ -53,5 +57,5 @@ def tuning_blocks(run: Run) -> Iterator[Block]:
         yield items(words.method_lines(part))
         yield figures(_charts(part))
         most = _MOST_TRIALS if run.method == "cv" else _MOST_STEPS
-        yield from explained("What was tried", part.steps, most)
+        yield from explained("What was tried", _sized(part, part.steps), most)
         yield from _frontier(part)

@@ -1,5 +1,5 @@
 // Lists what is wrong with the layout of a page, from the boxes in which the browser set its text.
-(printing) => {
+() => {
   const faults = [], slack = 0.5, page = document.documentElement;
   const lines = (root) => {
     const found = [], walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
@@ -21,7 +21,7 @@
 
   if (page.scrollWidth > page.clientWidth) faults.push("the page is wider than the screen");
   for (const table of document.querySelectorAll(".table"))
-    if (printing && table.scrollWidth > table.clientWidth + 1) faults.push(`cut off: ${table.ariaLabel}`);
+    if (table.scrollWidth > table.clientWidth + 1) faults.push(`cut off: ${table.ariaLabel}`);
   for (const figure of document.querySelectorAll("figure")) {
     const texts = lines(figure), frame = figure.getBoundingClientRect();
     const plot = figure.querySelector("svg"), area = plot.getBoundingClientRect();

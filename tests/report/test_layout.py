@@ -35,7 +35,7 @@ def faults(page, html):
     for width, media in VIEWS:
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(media=media)
-        found += [f"{width}: {fault}" for fault in page.evaluate(FAULTS, media == "print")]
+        found += [f"{width}: {fault}" for fault in page.evaluate(FAULTS)]
     return found
 
 
