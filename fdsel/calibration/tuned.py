@@ -19,7 +19,7 @@ from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.calibration.students import Course, Outcome, Task
 from fdsel.calibration.whole_spectrum import COMMITTEE, Student
 from fdsel.curves.cubes import map_rows
-from fdsel.curves.labels import format_point
+from fdsel.curves.labels import format_number, format_point
 from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.progress import progress_bar
 from fdsel.curves.ranges import allowed_points
@@ -189,18 +189,19 @@ class TunedModel(Predicts, PointEstimator):
     def _choices(self) -> list[str]:
         rivals = self.steps_[self.steps_["n_points"] > 0].groupby("model")["score"].min()
         compared = ", ".join(
-            f"{_MODEL_NAMES[str(name)]} {score:.3g}" for name, score in rivals.items()
+            f"{_MODEL_NAMES[str(name)]} {format_number(score, 3)}" for name, score in rivals.items()
         )
         if self.bands_ is None:
             first = f"Pretreatment: {self.pretreatment_}, of {len(self.pretreatments_)} tried"
         else:
             noise = f", with a noise of {self.noise:g} in each reading" if self.noise else ""
             first = f"Filter instrument: {describe_widths(self.bands_['width'].to_numpy())}{noise}"
+        places = ", ".join(map(format_point, self.points_)) or "none"
         return [
             first,
             f"Model: {_MODEL_NAMES[self.model_type_]}, the simplest within reach of the best "
             f"tuning score ({compared or 'none beats the mean'})",
-            f"Points ({len(self.points_)}): {', '.join(map(format_point, self.points_)) or 'none'}",
+            f"{'Points' if self.bands_ is None else 'Bands'} ({len(self.points_)}): {places}",
         ]
 
     def summary(self) -> str:

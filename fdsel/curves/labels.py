@@ -201,3 +201,11 @@ def near_matches(name: object, names: Sequence[object], kind: str = "columns") -
 def format_point(position: float) -> str:
     """A position for people to read."""
     return f"{position:.5g}" if abs(position) < 1e4 else f"{position:.7g}"
+
+
+def format_number(value: float, digits: int = 4) -> str:
+    """For people: without an exponent, unless it is very large or very small."""
+    if not 1e-7 <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    digits = max(digits, len(str(int(abs(value)))))
+    return np.format_float_positional(value, digits, fractional=False, trim="-")

@@ -20,7 +20,6 @@ from fdsel.curves.response import response_names
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
-from fdsel.estimator.flattening import whole_recipe as whole_recipe
 from fdsel.estimator.predictors import Equation, Predicts
 from fdsel.estimator.refits import with_refitted_intervals
 from fdsel.estimator.routing import fit_with_groups, nested_estimators

@@ -14,7 +14,7 @@ from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_lengths, is_labels
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
-from fdsel.estimator.pipeline import Flattened, flattened, leaves
+from fdsel.estimator.flattening import Flattened, flattened, leaves
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.labels import format_number
+
 
 class Finding(NamedTuple):
     """A figure of the response or the spectra that it is `of`, and the limits of a sound batch."""
@@ -85,12 +87,13 @@ class CheckResult:
         tests = self.tests
 
         def limits(low: float, high: float) -> str:
+            least, most = format_number(low, 3), format_number(high, 3)
             if np.isinf(low) or np.isinf(high):
-                return f"at most {high:.3g}" if np.isinf(low) else f"at least {low:.3g}"
-            return f"{low:.3g} to {high:.3g}"
+                return f"at most {most}" if np.isinf(low) else f"at least {least}"
+            return f"{least} to {most}"
 
         return tests[["of", "test"]].assign(
-            value=[f"{x:.3g}" for x in tests["value"]],
+            value=[format_number(x, 3) for x in tests["value"]],
             limits=list(map(limits, tests["low"], tests["high"])),
             result=np.where(tests["passed"], "ok", np.where(tests["decides"], "FAILS", "warning")),
         )

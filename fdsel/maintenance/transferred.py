@@ -4,6 +4,7 @@ from typing import NoReturn
 
 import pandas as pd
 
+from fdsel.curves.labels import format_number
 from fdsel.estimator.base import Estimator, require_fitted
 from fdsel.estimator.predictors import Classifier, Regressor
 
@@ -26,7 +27,7 @@ class Transferred(Estimator):
     def summary(self) -> str:
         """The errors to expect, and any cautions."""
         require_fitted(self)
-        figures = self.figures_.to_string(float_format="{:.3g}".format)
+        figures = self.figures_.to_string(float_format=lambda x: format_number(x, 3))
         lines = [f"Transferred with {self.n_standards_} standards.", figures]
         return "\n".join([*lines, *(f"Caution: {line}" for line in self.cautions_)])
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.labels import format_number
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.pipeline import make_pipeline
@@ -97,7 +98,8 @@ def _cautions(
             yield f"The instruments are too different: {share:.0%} of the classes agree. {remedy}"
         return
     for (name, row), spread in zip(figures.iterrows(), _spreads(old), strict=True):
-        change = f"the error of {name} grows from {row['before']:.2g} to about {row['after']:.2g}"
+        before, after = (format_number(row[when], 2) for when in ("before", "after"))
+        change = f"the error of {name} grows from {before} to about {after}"
         if row["after"] > max(_USELESS * spread, 1.3 * row["before"]):
             yield (
                 f"The instruments are too different: {change}, which is little better than a "

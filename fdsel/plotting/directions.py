@@ -15,7 +15,7 @@ from fdsel.numerics.sdr.index_model import fit_indices
 from fdsel.plotting.axes import draw
 from fdsel.plotting.chart import Chart, Cloud, Dots, Line, Mark, Rule, Scale, Whiskers, color
 from fdsel.plotting.style import axis_scale, color_by, name_of, step_with, with_gaps
-from fdsel.validation.resampling import find_step
+from fdsel.validation.steps import find_step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

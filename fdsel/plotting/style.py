@@ -10,17 +10,9 @@ from fdsel.estimator.flattening import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
 from fdsel.plotting.chart import PALETTE, Colors, Scale
-from fdsel.validation.resampling import find_step
+from fdsel.validation.steps import find_step
 
 _QUANTITIES = {"nm": "wavelength", "um": "wavelength", "cm-1": "wavenumber"}
-
-
-def number(value: float, digits: int = 4) -> str:
-    """For people: without an exponent, unless it is very large or very small."""
-    if not 1e-7 <= abs(value) < 1e9:
-        return f"{value:.{digits}g}"
-    digits = max(digits, len(str(int(abs(value)))))
-    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def named_axis(name: str, unit: str | None) -> str:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.labels import format_number
 from fdsel.curves.options import check_choice
 from fdsel.plotting.axes import draw, plain, prepare
 from fdsel.plotting.chart import BLACK, MUTED, Chart, Dots, Line, Mark, Rule, Scale
-from fdsel.plotting.style import number
 from fdsel.validation.outcome import Evaluation
 
 if TYPE_CHECKING:
@@ -33,9 +33,9 @@ def predicted_chart(result: Evaluation, name: str = "") -> Chart:
     ends = np.array([reference.min(), reference.max()])
     marks: list[Mark] = [Line(ends, ends, BLACK, width=0.8)]
     if "pls" in table:
-        label = f"PLS, RMSE {number(result.pls['rmse'], 3)}"
+        label = f"PLS, RMSE {format_number(result.pls['rmse'], 3)}"
         marks.append(Dots(reference, table["pls"].to_numpy(), MUTED, label, "x"))
-    label = f"this model, RMSE {number(result.rmse, 3)}"
+    label = f"this model, RMSE {format_number(result.rmse, 3)}"
     marks.append(Dots(reference, table["prediction"].to_numpy(), label=label))
     return Chart(Scale(f"reference {name}".strip()), Scale(f"predicted {name}".strip()), marks)
 
@@ -81,5 +81,7 @@ def plot_confusion(result: Evaluation, *, ax: "Axes | None" = None) -> "Axes":
     ax.set_yticks(ticks, labels)
     for row, column in np.argwhere(counts) if len(counts) <= 20 else ():
         color = "white" if counts[row, column] > counts.max() / 2 else "black"
-        ax.text(column, row, number(counts[row, column]), ha="center", va="center", color=color)
+        ax.text(
+            column, row, format_number(counts[row, column]), ha="center", va="center", color=color
+        )
     return ax

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fdsel.plotting.style import number
+from fdsel.curves.labels import format_number
 from fdsel.plotting.validation import predicted_chart, residuals_chart
 from fdsel.report import words
 from fdsel.report.blocks import Block, figures, heading, items, table, text
@@ -72,8 +72,8 @@ def _filling(run: Run) -> str:
     ):
         if shares.any():
             found.append(
-                f"{number(100 * shares.mean(), 2)}% of the values were missing and were filled, in "
-                f"{np.count_nonzero(shares)} of the {len(shares)} {which} scans."
+                f"{format_number(100 * shares.mean(), 2)}% of the values were missing and were "
+                f"filled, in {np.count_nonzero(shares)} of the {len(shares)} {which} scans."
             )
     learned = "The filling was learned without the held-out samples, so the error allows for it."
     return " ".join([*found, learned]) if found else ""

@@ -11,10 +11,9 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.labels import format_point
+from fdsel.curves.labels import format_number, format_point
 from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import Chart
-from fdsel.plotting.style import number
 from fdsel.report.drawing import drawing
 
 MOST_ROWS = 200
@@ -102,7 +101,9 @@ def resolved(value: float, error: float) -> str:
     """With the digits that show a difference the size of `error`, such as in 1.33305."""
     if np.isnan(value):
         return ""
-    return number(value, 2 + int(np.log10(np.clip(abs(value) / (error or np.inf), 100, 1e10))))
+    return format_number(
+        value, 2 + int(np.log10(np.clip(abs(value) / (error or np.inf), 100, 1e10)))
+    )
 
 
 def cell(value: object, column: object = "") -> str:
@@ -113,7 +114,7 @@ def cell(value: object, column: object = "") -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return str(value)
-    return format_point(value) if column in _POSITIONS else number(value)
+    return format_point(value) if column in _POSITIONS else format_number(value)
 
 
 def table(
@@ -148,7 +149,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"number": number, "isolated": _isolated}
+    environment.filters |= {"number": format_number, "isolated": _isolated}
     return environment.get_template("page.html")
 
 

@@ -15,7 +15,7 @@ from fdsel.estimator.responses import stacked
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.recurrence import Recurrence, recurrence
-from fdsel.validation.resampling import point_step
+from fdsel.validation.steps import point_step
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.labels import format_number
 from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import ACCENT, Chart, Rule, Scale
 from fdsel.plotting.control import limit_scale, sample_dots
-from fdsel.plotting.style import number
 from fdsel.plotting.validation import first_repeat
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.report import words
@@ -60,7 +60,10 @@ def _flags(run: Run) -> Reasons:
         reason, measures = _FLAGS[flag]
         ratios = checks.filter(items=measures).max(axis=1)
         for name, ratio in ratios[checks[flag].to_numpy()].items():
-            yield name, f"{reason} ({number(ratio, 3)} times the limit)" if ratio > 1 else reason
+            yield (
+                name,
+                f"{reason} ({format_number(ratio, 3)} times the limit)" if ratio > 1 else reason,
+            )
     if "flagged" in run.held_out and not run.tested:
         unusual = run.held_out.loc[run.held_out["flagged"], "sample"]
         yield from ((name, "flagged when held out") for name in unusual)

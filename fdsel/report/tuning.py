@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from fdsel.curves.labels import format_number
 from fdsel.plotting.chart import Chart
 from fdsel.plotting.curves import dcor_chart, stability_chart
 from fdsel.plotting.forward import covariate_stability_chart, forward_path_chart
-from fdsel.plotting.style import axis_scale, number
+from fdsel.plotting.style import axis_scale
 from fdsel.report import words
 from fdsel.report.blocks import Block, figures, heading, items, text
 from fdsel.report.columns import explained
@@ -26,7 +27,7 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
     if (covariates := run.covariate_stability) is not None and any(covariates.selections):
         yield "How often the folds chose each covariate.", covariate_stability_chart(covariates)
     if run.stability is not None and run.stability.share.any():
-        near = number(run.stability.tolerance, 3)
+        near = format_number(run.stability.tolerance, 3)
         caption = f"How often the folds chose each position, or one within {near} of it."
         step, share = run.chooser, run.stability.share
         across, chosen = axis_scale(step.layout_, run.model), share[step.positions_]

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fdsel.curves.labels import format_point, list_some
+from fdsel.curves.labels import format_number, format_point, list_some
 from fdsel.estimator.flattening import leaves
-from fdsel.plotting.style import number
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
@@ -95,13 +94,13 @@ def how_many(run: Run) -> str:
     best = table.loc[table["error"].idxmin()]
     enough = table[table["error"] <= best["error"] + best["standard_error"]].iloc[0]
     text = (
-        f"How many: the least held-out error is {number(best['error'], 3)}, with "
+        f"How many: the least held-out error is {format_number(best['error'], 3)}, with "
         f"{counted(best['points'], run.chosen)}"
     )
     if enough["points"] < best["points"]:
         text += f"; with {enough['points']:g} it is within one standard error of that"
     level = table.loc[table["error"] <= table["pls"], "points"]
-    pls = f"PLS on the whole spectrum ({number(best['pls'], 3)})"
+    pls = f"PLS on the whole spectrum ({format_number(best['pls'], 3)})"
     if len(level):
         return f"{text}. It takes {level.iloc[0]} to match {pls}."
     return f"{text}. No number up to {table['points'].max()} matches {pls}."
@@ -131,10 +130,10 @@ def headline(target: str, result: Evaluation) -> str:
             f"{opening}The balanced accuracy for {target} is {result.balanced_accuracy:.1%}, where "
             f"{result.guess} gives {result.baseline['balanced_accuracy']:.1%}, by {result.scheme}."
         )
+    own, plain = (format_number(x, 3) for x in (result.rmse, result.baseline["rmse"]))
     return (
-        f"{opening}On held-out samples the error in {target} is {number(result.rmse, 3)} (RMSE; R² "
-        f"{result.r2:.3f}), where {result.guess} gives {number(result.baseline['rmse'], 3)}, "
-        f"by {result.scheme}."
+        f"{opening}On held-out samples the error in {target} is {own} (RMSE; R² {result.r2:.3f}), "
+        f"where {result.guess} gives {plain}, by {result.scheme}."
     )
 
 

@@ -15,7 +15,7 @@ from fdsel.calibration.rival import TunedPLS
 from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
 from fdsel.curves.types import Seed
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import Labels

@@ -16,13 +16,13 @@ from fdsel.calibration.whole_spectrum import Student
 from fdsel.curves.convert import take_rows
 from fdsel.curves.read import read_curves
 from fdsel.curves.response import Response
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.estimator.responses import Subjects
 from fdsel.numerics.arrays import Array
 from fdsel.study.rows import Predictors
 from fdsel.validation.holdout import label_columns
 from fdsel.validation.refitting import Sample
-from fdsel.validation.resampling import find_step
+from fdsel.validation.steps import find_step
 
 _CHECKS = ("lower", "upper", "flagged")
 

@@ -18,7 +18,7 @@ from fdsel.validation.metrics import (
     root_mean_square,
 )
 from fdsel.validation.outcome import Evaluation
-from fdsel.validation.resampling import point_step
+from fdsel.validation.steps import point_step
 
 _LEAST_SKILL = 0.1  # R2, or the share of the way from chance to a perfect balanced accuracy
 _CLEAR_SKILL = 0.5

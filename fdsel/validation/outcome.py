@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from fdsel.curves.labels import format_number
 from fdsel.study.design import StudyDesign
 
 
@@ -56,7 +57,7 @@ class Evaluation:
 
     def _against(self, other: dict[str, float]) -> str:
         if self.confusion is None:
-            return f"RMSE {self.rmse:.3g} against {other['rmse']:.3g}"
+            return f"RMSE {format_number(self.rmse, 3)} against {format_number(other['rmse'], 3)}"
         theirs = other["balanced_accuracy"]
         return f"balanced accuracy {self.balanced_accuracy:.1%} against {theirs:.1%}"
 
@@ -71,7 +72,7 @@ class Evaluation:
     def _beside_pls(self, low: float, high: float) -> str:
         if self.confusion is None:
             behind = self.rmse > self.pls["rmse"] and high > 0
-            gap = f"difference: {low:.3g} to {high:.3g}"
+            gap = f"difference: {format_number(low, 3)} to {format_number(high, 3)}"
         else:
             behind = self.balanced_accuracy < self.pls["balanced_accuracy"]
             gap = f"difference in error: {low:.1%} to {high:.1%}"
@@ -107,12 +108,12 @@ class Evaluation:
             f"Design: {self.design.describe()}",
             table.reindex(shown)
             .rename(index=str.upper)
-            .to_string(float_format="{:.4g}".format, na_rep=""),
+            .to_string(float_format=format_number, na_rep=""),
             f"The guess is {self.guess}.",
         ]
         if self.confusion is not None:
             counts = self.confusion.join(self.recall).rename_axis(columns="predicted")
-            lines.append(counts.to_string(float_format="{:.4g}".format, na_rep=""))
+            lines.append(counts.to_string(float_format=format_number, na_rep=""))
         return "\n".join([*lines, self.verdict])
 
     def __repr__(self) -> str:

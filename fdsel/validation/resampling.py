@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.pipeline import Pipeline
 
 from fdsel.curves.layout import labelled_curve
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
 from fdsel.curves.types import Seed
-from fdsel.estimator.pipeline import Pipeline as JoinedPipeline
-from fdsel.estimator.pipeline import whole_recipe
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
@@ -24,6 +21,7 @@ from fdsel.study.rows import Predictors
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
 from fdsel.validation.recurrence import recurrence
 from fdsel.validation.refitting import Sample, run_jobs
+from fdsel.validation.steps import find_step, point_step
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,28 +49,6 @@ class Stability:
     def __repr__(self) -> str:
         head = f"Chosen within {self.tolerance:.3g}, in {len(self.selections)} resamples:"
         return f"{head}\n{self.points.to_string(index=False)}"
-
-
-def find_step(
-    model: BaseEstimator, attribute: str, X: Predictors = None
-) -> tuple[BaseEstimator, Predictors]:
-    """The last step of a fitted model that has `attribute`, or None; and X as that step sees it."""
-    model = getattr(model, "best_estimator_", model)
-    # Only the joined steps know what was filled, and so how wide an interval must be.
-    if X is not None and isinstance(model, Pipeline) and (whole := whole_recipe(model)):
-        joined = model if isinstance(model, JoinedPipeline) else JoinedPipeline(model.steps)
-        if whole.layout.fills and hasattr(joined, attribute):
-            return joined, X
-    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    for k in reversed(range(len(steps))):
-        if hasattr(steps[k], attribute):
-            return steps[k], model[:k].transform(X) if k and X is not None else X
-    return None, X
-
-
-def point_step(model: BaseEstimator) -> BaseEstimator:
-    """The step of a fitted model that chose points, or None."""
-    return find_step(model, "points_")[0]
 
 
 def count_selections(

@@ -1,7 +1,5 @@
 """Calibrating on a file: the model, its validation and the report."""
 
-import shlex
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +12,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.extras import import_extra
-from fdsel.estimator.pipeline import leaves, name_responses
+from fdsel.estimator.flattening import leaves
+from fdsel.estimator.pipeline import name_responses
 from fdsel.io.export import csv_text
 from fdsel.io.reading import SPECTRUM
 from fdsel.io.sources import Files
@@ -33,7 +32,7 @@ from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load, load_named, with_every_curve
 from fdsel.workflow.models import build_model
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
-from fdsel.workflow.ownership import checksums
+from fdsel.workflow.provenance import provenance
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import as_classes, read_targets
 
@@ -51,8 +50,7 @@ def _workers(request: Request) -> Iterator[int | None]:
 
 
 def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
-    command, words = shlex.join(["fdsel", *sys.argv[1:]]), repr(model).split()
-    return {"Command": command, "Model": " ".join(words)} | checksums(request.inputs)
+    return {"Model": " ".join(repr(model).split())} | provenance(request.inputs)
 
 
 def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:

@@ -11,7 +11,7 @@ import pandas as pd
 import fdsel
 from fdsel.curves.labels import list_some
 from fdsel.curves.types import Data
-from fdsel.estimator.pipeline import leaves
+from fdsel.estimator.flattening import leaves
 from fdsel.io.export import csv_text
 from fdsel.io.join import KNOWN_EXTENSION
 from fdsel.io.sources import Files, paths_of
@@ -27,7 +27,8 @@ from fdsel.workflow.holes import predicting
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for
 from fdsel.workflow.outputs import OutputFile
-from fdsel.workflow.ownership import MODEL, checksums
+from fdsel.workflow.ownership import MODEL
+from fdsel.workflow.provenance import provenance
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,8 @@ def check_file(
         from fdsel.report.check_page import render_check
 
         title = f"Check of {', '.join(response_names(recipe))} on {data.path.name}"
-        output.write(render_check(result, title, data.notes, checksums(output.inputs)))
+        settings = {"Chance that a sound batch fails": f"{alpha:g}"} | provenance(output.inputs)
+        output.write(render_check(result, title, data.notes, settings))
     return result
 
 

@@ -9,7 +9,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,20 +31,6 @@ def file_digest(path: Path) -> str:
 
 def _digest(content: str | bytes) -> str:
     return hashlib.sha256(as_bytes(content)).hexdigest()
-
-
-def checksums(inputs: Iterable[Path | None]) -> dict[str, str]:
-    """Of the files and folders that were read, under the titles that a report gives them."""
-    found: dict[str, str] = {}
-    for path in filter(None, inputs):
-        if path.is_dir():
-            digests = sorted(file_digest(own) for own in path.iterdir() if own.is_file())
-            title = f"SHA-256 of the sorted SHA-256 lines of the {len(digests)} files in"
-            digest = _digest("".join(f"{own}\n" for own in digests))
-        else:
-            title, digest = "SHA-256 of", file_digest(path)
-        found[f"{title} {path if f'{title} {path.name}' in found else path.name}"] = digest
-    return found
 
 
 def _purpose(job: str, targets: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.io.export import csv_text
-from fdsel.validation.resampling import point_step
+from fdsel.validation.steps import point_step
 from fdsel.workflow.covariates import check_curves
 from fdsel.workflow.design import find_study_design
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes

@@ -11,8 +11,8 @@ from bs4 import BeautifulSoup
 
 import fdsel
 from fdsel.cli.outcome import as_text
+from fdsel.curves.labels import format_number
 from fdsel.plotting.chart import Chart, Line, Scale
-from fdsel.plotting.style import number
 from fdsel.report.check_page import render_check
 from fdsel.report.drawing import drawing
 from fdsel.report.page import render_report
@@ -139,7 +139,7 @@ def test_holes_are_counted(fitted):
     ],
 )
 def test_a_number_has_no_exponent_unless_it_is_extreme(value, digits, text):
-    assert number(value, digits) == text
+    assert format_number(value, digits) == text
 
 
 def test_a_miss_shows_in_values_with_a_large_offset(fitted):

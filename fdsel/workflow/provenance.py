@@ -1,0 +1,24 @@
+"""What a report records of the run that made it."""
+
+import hashlib
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from fdsel.workflow.ownership import file_digest
+
+
+def provenance(inputs: Iterable[Path | None]) -> dict[str, str]:
+    """The command, and the checksums of the files and folders that it read, each with a title."""
+    found = {"Command": shlex.join(["fdsel", *sys.argv[1:]])}
+    for path in filter(None, inputs):
+        if path.is_dir():
+            digests = sorted(file_digest(own) for own in path.iterdir() if own.is_file())
+            title = f"SHA-256 of the sorted SHA-256 lines of the {len(digests)} files in"
+            digest = hashlib.sha256("".join(f"{own}\n" for own in digests).encode()).hexdigest()
+        else:
+            title, digest = "SHA-256 of", file_digest(path)
+        name = path if f"{title} {path.name}" in found else path.name
+        found[f"{title} {name}"] = digest
+    return found
