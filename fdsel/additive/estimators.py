@@ -9,12 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.additive.dispersion import FAMILIES
-from fdsel.additive.growth import CLASS_RIDGE, Growth
-from fdsel.additive.predictor import (
-    TableModel,
-    TableRegressor,
-    table_recipe,
-)
+from fdsel.additive.entry import term_pvalue
+from fdsel.additive.growth import CLASS_RIDGE, START, Growth
+from fdsel.additive.predictor import TableModel, TableRegressor, table_recipe
 from fdsel.additive.table import TrainingTable, read_training_table
 from fdsel.additive.terms import (
     Built,
@@ -36,6 +33,7 @@ from fdsel.prediction.terms import FactorTerm, LinearTerm
 from fdsel.study.worth import Worth
 
 MAX_COEFFICIENTS = 3000
+_GCV_STARTS = (START, 0.0, -10.0)  # GCV often has several minima
 
 
 class _Additive(TableModel):
@@ -59,47 +57,47 @@ class _Additive(TableModel):
             return shrunk_lines(x[:, None], np.ones(1))
         return linear_term(x) if name in self.linear else smooth_term(x, n_basis)
 
-    def _fit(self, table: TrainingTable, family: str, ridge: float) -> Self:
-        check_count("n_basis", self.n_basis, 3)
-        check_choice("criterion", self.criterion, ("reml", "gcv"))
-        table.check_names("linear", self.linear)
-        table.check_periods(self.periods or {})
-        response = table.response
-        n = len(response.values)
-        live = [k for k, covariate in enumerate(table.covariates) if covariate.varies]
-        used = [table.covariates[k] for k in live]
-        levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
+    def _size(self, used: list[Covariate], table: TrainingTable) -> tuple[int, bool]:
+        """The functions per smooth that the samples support, and whether even lines crowd them."""
+        n, periods = len(table.response.values), self.periods or {}
         count = Worth.of(table.samples.design.weights, n).count
+        levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
         n_basis = int(np.clip((count - 2 - levels) // max(1, len(used)) + 1, 2, self.n_basis))
-        outputs = max(1, response.columns().shape[1] - 1)
+        outputs = max(1, table.response.columns().shape[1] - 1)
         if (size := outputs * (levels + len(used) * (n_basis - 1))) > MAX_COEFFICIENTS:
             raise ValueError(
                 f"The model would have about {size} coefficients, and the limit is "
                 f"{MAX_COEFFICIENTS}. Lower n_basis, drop ID-like columns, "
                 "or select covariates first."
             )
-        periods, crowded = self.periods or {}, levels + len(used) >= count
         free = levels + sum(c.column.kind == "factor" or c.column.name in periods for c in used)
         if levels + len(used) >= n and free >= n - 1:
             raise ValueError(
                 f"{n} samples cannot support {levels + len(used) + 1} unpenalised coefficients. "
                 "Drop ID-like columns, or select covariates first."
             )
+        return n_basis, levels + len(used) >= count
+
+    def _fit(
+        self, table: TrainingTable, family: str, ridge: float, class_weight: ClassWeight = None
+    ) -> Self:
+        check_count("n_basis", self.n_basis, 3)
+        check_choice("criterion", self.criterion, ("reml", "gcv"))
+        table.check_names("linear", self.linear)
+        table.check_periods(self.periods or {})
+        live = [k for k, covariate in enumerate(table.covariates) if covariate.varies]
+        used = [table.covariates[k] for k in live]
+        n_basis, crowded = self._size(used, table)
+        reml, study = self.criterion == "reml" or crowded, table.samples.design
         with single_blas():
-            null = Growth.null(
-                response,
-                family,
-                reml=self.criterion == "reml" or crowded,
-                ridge=ridge,
-                study=table.samples.design,
-            )
+            null = Growth.null(table.response, family, reml=reml, ridge=ridge, study=study)
             null = replace(null, tied=crowded)
             terms = [self._term(covariate, n_basis, crowded) for covariate in used]
-            starts = (-3,) if null.reml else (-3, 0, -10)  # GCV often has several minima
+            starts = (START,) if reml else _GCV_STARTS
             fits = (null.plus(terms, final=True, start=start) for start in starts)
             growth = min(fits, key=lambda fit: fit.model.fit.score)
         model = growth.model
-        self.n_samples_ = n
+        self.n_samples_ = len(growth.y)
         self.edf_, self.deviance_, self.gcv_ = model.edf, model.deviance, model.gcv
         forms = {LinearTerm: "linear", FactorTerm: "factor"}
         self.terms_ = pd.DataFrame(
@@ -107,11 +105,11 @@ class _Additive(TableModel):
                 "term": [covariate.column.name for covariate in used],
                 "form": [forms.get(type(part.terms[0]), "smooth") for part in terms],
                 "edf": [model.term_edf(k) for k in range(len(used))],
-                "pvalue": [growth.term_pvalue(k) for k in range(len(used))],
+                "pvalue": [term_pvalue(growth, k) for k in range(len(used))],
             }
         )
         with single_blas():
-            adopt(self, table_recipe(table, live, growth, getattr(self, "class_weight", None)))
+            adopt(self, table_recipe(table, live, growth, class_weight))
         return self
 
     def summary(self) -> str:
@@ -214,4 +212,4 @@ class AdditiveClassifier(Classifier, _Additive):
         check_range("ridge", self.ridge, 0)
         given = X, y, groups, sample_weight
         table = read_training_table(given, class_response, 3, type(self).__name__)
-        return self._fit(table, "classes", self.ridge)
+        return self._fit(table, "classes", self.ridge, self.class_weight)

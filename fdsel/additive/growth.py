@@ -1,4 +1,4 @@
-"""Building an additive model a term at a time, and the rule that lets a term in."""
+"""Building an additive model a term at a time."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,14 +10,12 @@ from fdsel.additive.dispersion import check_support, fit_law
 from fdsel.additive.model import AdditiveModel, likelihood
 from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array, center_and_scale, one_hot
+from fdsel.numerics.arrays import Array, center_and_scale
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
 from fdsel.numerics.gam.penalized_glm import information
 from fdsel.numerics.gam.smoothness import Penalty
-from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor, needs_floor
 from fdsel.study.worth import Worth
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
@@ -25,9 +23,6 @@ CLASS_RIDGE = 0.02
 _SCREENING, _FINAL = 3e-2, 1e-5  # tolerances, in log likelihood
 START = -3.0  # the logarithm of the penalty per row at which a new term begins
 _SPARE_ROWS = 3
-_IN_USE = 0.3  # the degrees of freedom at which a penalised column counts as part of the model
-# Choosing the smoothness on the data raises false alarms as this many separate tests would.
-_SMOOTHNESS_TRIES = 1.4
 
 
 def _penalty(built: list[Built], tied: bool = False) -> Penalty:
@@ -36,7 +31,7 @@ def _penalty(built: list[Built], tied: bool = False) -> Penalty:
     columns = np.flatnonzero(weights)
     part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])[columns]
     owners = np.cumsum(np.diff(part_of, prepend=0) > 0) - 1
-    return Penalty(columns, weights[columns], owners * (not tied))
+    return Penalty(columns, weights[columns], np.zeros_like(owners) if tied else owners)
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class Growth:
     y: Array
     model: AdditiveModel
     columns: list[Array]
-    factor: LeastSquares | None
+    factor: LeastSquares | None  # of a Gaussian model
     reml: bool
     ridge: float
     worth: Worth
@@ -69,7 +64,8 @@ class Growth:
         worth = Worth.of(weights if study is None else study.weights, len(response.values))
         y, center, unit, factor = response.values, 0.0, 1.0, None
         ones, empty = np.ones((len(y), 1)), np.empty(0)
-        ridge = CLASS_RIDGE * (family == "classes") if ridge is None else ridge
+        if ridge is None:
+            ridge = CLASS_RIDGE if family == "classes" else 0.0
         if family == "gaussian":
             center, unit = map(float, center_and_scale(y))
             factor = LeastSquares.empty(worth.rooted((y - center) / unit))
@@ -84,16 +80,8 @@ class Growth:
             fit = fit_law(
                 ones, y, law, _penalty([]), start, worth=worth, ridge=0, reml=reml, tolerance=_FINAL
             )
-        return cls(
-            y,
-            AdditiveModel(family, [], fit, worth.count, center, unit),
-            [ones],
-            factor,
-            reml,
-            ridge,
-            worth,
-            study,
-        )
+        model = AdditiveModel(family, [], fit, worth.count, center, unit)
+        return cls(y, model, [ones], factor, reml, ridge, worth, study)
 
     @cached_property
     def design(self) -> Array:
@@ -117,14 +105,17 @@ class Growth:
         """Whether the residuals are mere rounding."""
         return self.model.fit.deviance < 1e-20 * len(self.y)
 
+    def law_mean(self) -> Array:
+        """The fitted counts, amounts or class probabilities, as the model's law takes them."""
+        return self.model.law.mean(self.design @ self.model.fit.coefficients.T)
+
     def residuals(self) -> Array:
         """(n, m): Pearson residuals for counts and amounts, and raw ones otherwise."""
         model = self.model
         if model.family == "gaussian":
             return ((self.y - model.mean(self.design)) / model.unit)[:, None]
-        law = likelihood(model.family, len(model.fit.coefficients))
-        mean = law.mean(self.design @ model.fit.coefficients.T)
-        return (law.score if isinstance(law, Multinomial) else law.pearson)(self.y, mean)
+        residual = model.law.score if isinstance(model.law, Multinomial) else model.law.pearson
+        return residual(self.y, self.law_mean())
 
     @property
     def dispersion(self) -> float:
@@ -132,18 +123,18 @@ class Growth:
 
         Where large counts vary the more, they count by their weight in the fit.
         """
-        squares, mean = self.residuals()[:, 0] ** 2, self.model.mean(self.design)
-        squares, usual = self.worth.scaled(squares), np.average(mean, weights=self.worth.weights)
-        pearson = max(squares.sum(), squares @ mean / usual * (not self.model.known_scale))
+        squares = self.worth.scaled(self.residuals()[:, 0] ** 2)
+        pearson = squares.sum()
+        if not self.model.known_scale:
+            mean = self.model.mean(self.design)
+            pearson = max(pearson, squares @ mean / np.average(mean, weights=self.worth.weights))
         return max(1.0, float(pearson) / max(self.worth.count - self.model.edf, 1.0))
 
-    def _information(self) -> Array:
+    def row_information(self) -> Array:
         """What each row tells of its links, (n, m, m), under its weight."""
-        model = self.model
-        if model.family == "gaussian":
+        if self.model.family == "gaussian":
             return self.worth.scaled(np.ones((len(self.y), 1, 1)))
-        law = likelihood(model.family, len(model.fit.coefficients))
-        return self.worth.scaled(law.weights(law.mean(self.design @ model.fit.coefficients.T)))
+        return self.worth.scaled(self.model.law.weights(self.law_mean()))
 
     @cached_property
     def weight_covariance(self) -> Array:
@@ -154,65 +145,8 @@ class Growth:
         fit, weights = self.model.fit, self.worth.weights
         if weights is None:
             return np.zeros(fit.covariance.shape)
-        excess = information(self.design, self._information() * (weights - 1)[:, None, None])
+        excess = information(self.design, self.row_information() * (weights - 1)[:, None, None])
         return fit.covariance @ excess @ fit.covariance / fit.scale
-
-    def _block(self, covariance: Array, index: int) -> Array:
-        shape = self.model.fit.coefficients.shape
-        flat = np.arange(len(covariance)).reshape(shape)[:, self.model.spans[index]].ravel()
-        return covariance[flat][:, flat]
-
-    def weight_effect(self, index: int) -> float:
-        """By how much the weights inflate a term's test statistic, on average; at least 1."""
-        if self.worth.weights is None:
-            return 1.0
-        fit = self.model.fit
-        own, added = (self._block(x, index) for x in (fit.covariance, self.weight_covariance))
-        df = max(float(fit.test_df[:, self.model.spans[index]].sum()), 1.0)
-        return max(1.0, 1 + float(np.linalg.lstsq(own, added)[0].trace()) / df)
-
-    def term_pvalue(self, index: int) -> float:
-        """The test that one term is zero, under the study design."""
-        return max(self._independent_pvalue(index), self.design_floor(index))
-
-    def design_floor(self, index: int, extra_df: float = 0.0, leading: int = 0) -> float:
-        """The least p-value that the study design allows one term.
-
-        It tests the columns in use, or so many `leading` ones.
-        """
-        if not needs_floor(self.study):
-            return 0.0
-        model = self.model
-        used = model.fit.test_df.max(axis=0) > _IN_USE
-        own = np.zeros(len(used), bool)
-        own[model.spans[index]] = True
-        y = one_hot(self.y) if model.family == "classes" else self.y
-        if model.family in ("poisson", "gamma"):  # nearer to the scale on which the terms add up
-            y = np.log(y + (model.family == "poisson"))
-        floor = Floor(self.study, y, self.design[:, used & ~own])
-        if leading:
-            return floor.of_term(self.design[:, own][:, :leading], extra_df)
-        return floor.of_term(self.design[:, own & used if used[own].any() else own], extra_df)
-
-    def _independent_pvalue(self, index: int) -> float:
-        """`wood_pvalue`, which for a Gaussian smooth pays for the choice of its smoothness."""
-        pvalue = self.wood_pvalue(index)
-        smooth = any(weights.any() for weights in self.model.parts[index].penalties)
-        if smooth and self.model.family == "gaussian" and pvalue < 1:
-            return float(-np.expm1(_SMOOTHNESS_TRIES * np.log1p(-pvalue)))
-        return pvalue
-
-    def wood_pvalue(self, index: int) -> float:
-        """Wood's test, for known smoothness and independent rows; unpenalised, the t or F test."""
-        model, span = self.model, self.model.spans[index]
-        fit, beta = model.fit, model.fit.coefficients[:, span].ravel()
-        covariance = self._block(fit.covariance, index) * self.weight_effect(index)
-        if model.family != "gaussian" or self.worth.weights is not None:
-            # The test measures the term where the data inform it.
-            sizes, axes = np.linalg.eigh(information(self.design[:, span], self._information()))
-            root = axes * np.sqrt(np.maximum(sizes, 1e-12))
-            beta, covariance = beta @ root, root.T @ covariance @ root
-        return wald_pvalue(beta, covariance, float(fit.test_df[:, span].sum()), model.residual_df)
 
     def plus(
         self, added: Iterable[Built], *, final: bool = False, start: float = START
@@ -225,7 +159,8 @@ class Growth:
         for part in added:
             parts.append(part)
             columns.append(part.columns)
-            factor = factor and factor.extended(self.worth.rooted(part.columns))
+            if factor is not None:
+                factor = factor.extended(self.worth.rooted(part.columns))
         penalty, previous, n = _penalty(parts, self.tied), self.model.fit, self.worth.count
         rho = np.full(penalty.owners.max(initial=-1) + 1, np.log(n) + start)
         # A term that went straight has no gradient left, so each fit restarts it within reach.
@@ -242,12 +177,13 @@ class Growth:
                 count=n,
             )
         else:
-            X, (outputs, known) = np.hstack(columns), previous.coefficients.shape
-            guess = np.pad(previous.coefficients, ((0, 0), (0, X.shape[1] - known)))
+            X, known = np.hstack(columns), previous.coefficients
+            guess = np.zeros((len(known), X.shape[1]))
+            guess[:, : known.shape[1]] = known
             fit = fit_law(
                 X,
                 self.y,
-                likelihood(self.model.family, outputs),
+                self.model.law,
                 penalty,
                 (rho, guess, previous.scale),
                 worth=self.worth,
@@ -258,39 +194,3 @@ class Growth:
             )
         model = replace(self.model, parts=parts, fit=fit)
         return replace(self, model=model, columns=columns, factor=factor)
-
-
-def entry_pvalue(
-    before: Growth,
-    after: Growth,
-    *,
-    extra_df: float = 0,
-    tried: float = 1,
-    rivals: int = 1,
-    leading: int = 0,
-) -> float:
-    """The evidence for the one term that `after` adds. It enters if this is below alpha.
-
-    A Gaussian term in a form fixed beforehand gets its t-test or Wood's test. Others are tested by
-    the drop in deviance, as Wald tests fail under separation. A form chosen on the data pays for
-    the number `tried`, and one shaped by the response for its `extra_df`. Where samples depend
-    on one another, a screen that picked the term from `rivals` proves nothing, so it pays for them.
-    `leading` is as for `design_floor`.
-    """
-    small, large = before.model, after.model
-    if before.exact:
-        return 1.0
-    floor = min(1.0, tried * rivals * after.design_floor(-1, extra_df, leading))
-    if tried == 1 and large.family == "gaussian":
-        return max(floor, after._independent_pvalue(-1))
-    df = float(np.sum(large.fit.test_df[:, large.spans[-1]].sum(axis=1).clip(1) + extra_df))
-    scale, residual_df = 1.0, np.inf
-    if large.family == "gaussian":
-        residual_df = max(small.residual_df - df, 1e-3)
-        scale = large.fit.deviance / residual_df
-    elif large.family == "poisson":  # overdispersed counts would otherwise let anything in
-        scale, residual_df = after.dispersion, large.residual_df
-    elif large.family == "gamma":
-        scale, residual_df = large.fit.scale, large.residual_df
-    drop = (small.fit.deviance - large.fit.deviance) / scale / after.weight_effect(-1)
-    return max(floor, min(1.0, tried * float(tail_probability(drop, df, residual_df))))

@@ -1,7 +1,7 @@
 """An additive model on its training rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fdsel.numerics.gam.families import Family, Gamma, Multinomial, Poisson
 from fdsel.numerics.gam.smoothness import PenalizedFit
 
 
+@cache
 def likelihood(family: str, outputs: int) -> Family:
     """The distribution of counts, amounts or classes."""
     if family == "gamma":
@@ -39,6 +40,11 @@ class AdditiveModel:
         return [slice(*ends[k : k + 2]) for k in range(len(self.parts))]
 
     @property
+    def law(self) -> Family:
+        """The distribution of a response that is not Gaussian."""
+        return likelihood(self.family, len(self.fit.coefficients))
+
+    @property
     def edf(self) -> float:
         """Effective degrees of freedom, intercept included."""
         return float(self.fit.edf.sum())
@@ -60,7 +66,7 @@ class AdditiveModel:
 
     @property
     def gcv(self) -> float:
-        """Generalised cross-validation, or UBRE where the scale is known."""
+        """Generalised cross-validation (Craven and Wahba 1979), or UBRE for a known scale."""
         if not self.known_scale:
             return self.count * self.deviance / self.residual_df**2
         return (self.deviance + 2 * self.edf) / self.count - 1
@@ -76,7 +82,7 @@ class AdditiveModel:
         """The expected response (n,), or the class probabilities (n, classes)."""
         eta = self.center + self.unit * design @ self.fit.coefficients.T
         if self.family != "gaussian":
-            eta = likelihood(self.family, eta.shape[1]).mean(eta)
+            eta = self.law.mean(eta)
         return eta if self.family == "classes" else eta[:, 0]
 
     def term_edf(self, index: int) -> float:

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.optimize import nnls
 
 from fdsel.additive.growth import Growth
-from fdsel.additive.model import likelihood
 from fdsel.numerics.arrays import Array
 from fdsel.study.significance import needs_floor
 from fdsel.study.strata import Strata
@@ -84,8 +83,7 @@ def fit_noise(growth: Growth) -> Noise:
     model, residuals = growth.model, growth.residuals()[:, 0]
     root = excess = np.ones(len(residuals))
     if model.family != "gaussian":
-        law = likelihood(model.family, 1)
-        mean = law.mean(growth.design @ model.fit.coefficients.T)
+        law, mean = model.law, growth.law_mean()
         root = np.sqrt(law.weights(mean)[:, 0, 0] + 1e-12)
         residuals = law.score(growth.y, mean)[:, 0] / root
         if model.family == "poisson" and model.fit.scale > 1:

@@ -86,10 +86,8 @@ def _table_design(
     design = find_design(_main_values(scans), response, groups, names=row_names(X, None))
     if design.replicates is not None:
         fixed = [_as_numbers(c) for c in scans if c.column.kind == "factor"]
-        if (
-            len(np.unique(split_by(design.samples, duplicate_codes(response.columns()))))
-            > design.n_samples
-        ):  # the references differ, and so the covariates may be the cause
+        by_reference = split_by(design.samples, duplicate_codes(response.columns()))
+        if len(np.unique(by_reference)) > design.n_samples:  # any covariate may be why they differ
             fixed = [_as_numbers(c) for c in scans if c.column.kind != "curve"]
         finer = split_by(design.samples, duplicate_codes(np.hstack(fixed))) if fixed else None
         if finer is not None and finer.max() + 1 > design.n_samples:
@@ -135,7 +133,7 @@ def read_training_table(
     if not read:
         raise ValueError("Every column of X is excluded. Leave at least one.")
     n = len(read[0].values)
-    if kept is None:  # or else y tells best what the weights of 0 have left
+    if kept is None:  # where weights of 0 dropped rows, the checks of y give the better message
         check_samples(n, min_samples, owner)
     observed = read_response(y, n)
     rough = [_filled(c)[0] if c.values.ndim == 1 and c.missing.any() else c for c in read]

@@ -1,9 +1,9 @@
-"""Intervals from fitting a whole estimator again without each fold.
+"""Predictions and intervals from fitting a model again without each fold.
 
 A final model's own held-out errors are too small where its features were fitted to y.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
@@ -25,18 +25,38 @@ _FOLDS = 5
 _inside_a_fold = ContextVar("inside_a_fold", default=False)
 
 
+def predict_in_folds(
+    predict: Callable[[Array, Array], Array],
+    y: Response,
+    design: StudyDesign,
+    owners: Array | None = None,
+) -> Array:
+    """(rows, responses): what `predict(train, rows)` gives for the rows of each held-out fold.
+
+    Where `design` and `train` are of averaged samples, `owners` gives each row's sample.
+    """
+    owners = np.arange(len(design)) if owners is None else owners
+    predicted = np.empty((len(owners), y.columns().shape[1]))
+    for train, held in design.splits(y.filled(), _FOLDS, np.random.default_rng(0)):
+        rows = np.flatnonzero(np.isin(owners, held))
+        predicted[rows] = np.reshape(predict(train, rows), (len(rows), -1))
+    return predicted
+
+
 def _held_out(model: BaseEstimator, X: Data, y: Array, design: StudyDesign) -> Array:
-    """(n, responses), with NaN for a fold that left no model, as when it selects no point."""
-    predicted = np.full(y.reshape(len(y), -1).shape, np.nan)
+    """With NaN for a fold that left no model, as when it selects no point."""
+
+    def predict(train: Array, held: Array) -> Array:
+        with refitting(), suppress(ValueError):
+            fitted = clone(model).fit(take_rows(X, train), y[train], groups=design.take(train))
+            return np.asarray(fitted.predict(take_rows(X, held)))
+        return np.full(len(held), np.nan)
+
     token = _inside_a_fold.set(True)
     try:
-        for train, held in design.splits(Response(y).filled(), _FOLDS, np.random.default_rng(0)):
-            with refitting(), suppress(ValueError):
-                fitted = clone(model).fit(take_rows(X, train), y[train], groups=design.take(train))
-                predicted[held] = np.reshape(fitted.predict(take_rows(X, held)), (len(held), -1))
+        return predict_in_folds(predict, Response(y), design)
     finally:
         _inside_a_fold.reset(token)
-    return predicted
 
 
 def with_refitted_intervals(

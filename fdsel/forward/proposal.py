@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdsel.additive.growth import Growth, entry_pvalue
+from fdsel.additive.entry import entry_pvalue
+from fdsel.additive.growth import Growth
 from fdsel.forward.catalogue import Catalogue
 from fdsel.forward.forms import Form
 from fdsel.study.significance import needs_floor
@@ -47,7 +48,7 @@ def _evidence(
 
     The study design's test is slow, so it is spared where it could not change the verdict.
     """
-    halves = 1 + any(form.plain for form, _ in fits)
+    halves = 2 if any(form.plain for form, _ in fits) else 1
     plain = 2 if needs_floor(growth.study) else 1  # that test is liberal if its profile is wrong
 
     def test(form: Form, after: Growth) -> float:

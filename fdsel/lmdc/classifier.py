@@ -5,14 +5,13 @@ from typing import Self
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from fdsel.additive.heads import additive_head
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import class_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
 from fdsel.estimator.predictors import Classifier
 from fdsel.lmdc import foreign
 from fdsel.lmdc.selection import find_peaks
-from fdsel.lmdc.stepwise import all_kept, refit, term_builder
+from fdsel.lmdc.stepwise import all_kept
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.numerics.threads import single_blas
@@ -104,31 +103,23 @@ class LMDCClassifier(Classifier, StepwiseModel):
         curves, observed, samples = weighted_samples(
             self._training_curves, class_response, given, MIN_SAMPLES, owner
         )
-        rows, heavy = curves.values, samples.heavy(MIN_SAMPLES)
-        values, codes = samples.values, samples.averaged
-        peaks = find_peaks(heavy, curves.axis, self)
-        kind, points = self.model if len(peaks.positions) else "lm", values[:, peaks.positions]
-        training = Training([rows], observed.values, samples.scans)
+        peaks = find_peaks(samples.heavy(MIN_SAMPLES), curves.axis, self)
+        kind = self.model if len(peaks.positions) else "lm"
+        points = samples.values[:, peaks.positions]
         with single_blas():
-            if not isinstance(kind, str):
-                self.model_type_, self.edf_ = type(kind).__name__, None
-                self._keep(peaks, all_kept(points.shape[1]), points, samples)
-                head = foreign.class_head(kind, rows[:, self.positions_], observed, samples.scans)
-                self._finish(curves, (Take(self.positions_),), head, None, training)
-                return self
-            walks = {
-                name: self._walk(points, samples, name == "gam", reml=True)
-                for name in (("lm", "gam") if kind == "auto" else (kind,))
-            }
-            self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
-            growth, steps = walks[self.model_type_]
+            if isinstance(kind, str):
+                names = ("lm", "gam") if kind == "auto" else (kind,)
+                walks = {name: self._walk(points, samples, name == "gam") for name in names}
+                self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
+                growth, steps = walks[self.model_type_]
+            else:
+                self.model_type_, steps = type(kind).__name__, all_kept(points.shape[1])
             self._keep(peaks, steps, points, samples)
-            if codes is not None:
-                build = term_builder(self.model_type_ == "gam", self.n_basis)
-                growth = refit(
-                    growth, rows[:, self.positions_], observed, build, samples.scans.weights
-                )
-            self.edf_ = growth.model.edf
-            fitted = additive_head(growth, observed, samples.scans, self.class_weight)
-        self._finish(curves, (Take(self.positions_),), *fitted, training)
+            points, self.edf_ = curves.values[:, self.positions_], None
+            if isinstance(kind, str):
+                head = self._additive_head(growth, points, observed, samples, self.class_weight)[0]
+            else:
+                head = foreign.class_head(kind, points, observed, samples.scans)
+        training = Training([curves.values], observed.values, samples.scans)
+        self._finish(curves, (Take(self.positions_),), head, None, training)
         return self

@@ -10,6 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from fdsel.curves.extras import import_extra
 from fdsel.curves.response import Response
 from fdsel.curves.types import Model
+from fdsel.estimator.refits import predict_in_folds
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, NumberHead
@@ -45,8 +46,8 @@ class ForeignFunction:
 
 def _fitted(estimator: Model, X: Array, y: Array, design: StudyDesign) -> Model:
     """Under the design's weights; one that takes none is fitted on the heavy rows."""
-    for name in ("sample_weight", "weights") if design.weights is not None else ():
-        if has_fit_parameter(estimator, name):
+    for name in ("sample_weight", "weights"):
+        if design.weights is not None and has_fit_parameter(estimator, name):
             return estimator.fit(X, y, **{name: design.row_weights})
     rows = heavy_rows(design.weights, design.ranks)
     return estimator.fit(X[rows], y[rows])
@@ -81,10 +82,11 @@ def number_head(
     else:
         fresh = partial(clone, estimator)
         final = _fitted(fresh(), scaled, y, design)
-    predicted = np.empty(len(y))
-    for train, held in design.splits(y, 5, np.random.default_rng(0)):
-        fitted = _fitted(fresh(), scaled[train], y[train], design.take(train))
-        predicted[held] = np.ravel(fitted.predict(scaled[held]))
+
+    def predict(train: Array, held: Array) -> Array:
+        return _fitted(fresh(), scaled[train], y[train], design.take(train)).predict(scaled[held])
+
+    predicted = predict_in_folds(predict, response, design)[:, 0]
     back = Transform(floor=0.0 if y.min() >= 0 and is_skewed(y) else None)
     head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], back)
     return head, HeldOut(np.arange(len(y)), predicted)

@@ -1,4 +1,4 @@
-"""LMDC on what the points already chosen leave unexplained."""
+"""LMDC on what is left unexplained, after recursive maxima hunting (Torrecilla and Suárez 2016)."""
 
 from functools import partial
 from typing import Self
@@ -12,13 +12,20 @@ from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.dependence.search import PointSearch
 from fdsel.lmdc.selector import PointSelector
-from fdsel.numerics.arrays import standardize
+from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES, dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN
 from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
 from fdsel.study.samples import curve_samples
+
+
+def _targets(response: Response) -> Array:
+    """Standardised numbers, or the classes' indicators. One tells two classes apart."""
+    if response.classes is None:
+        return standardize(response.columns())
+    return response.columns()[:, 1:] if len(response.classes) == 2 else response.columns()
 
 
 class RecursiveLMDCSelector(PointSelector):
@@ -77,11 +84,7 @@ class RecursiveLMDCSelector(PointSelector):
         samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
         values, response = samples.values, samples.response
         allowed, rng = allowed_points(axis, self.exclude), generator(self.random_state)
-        stretches, Y = allowed_stretches(axis, allowed), response.columns()
-        two_classes = response.classes is not None and Y.shape[1] == 2
-        state = Deflation(
-            values, standardize(Y) if response.classes is None else Y[:, two_classes:]
-        )
+        stretches, state = allowed_stretches(axis, allowed), Deflation(values, _targets(response))
         rows: list[tuple[float, ...]] = []
         while len(rows) < min(self.max_points, len(values) - 3) and state.unexplained > 1e-20:
             gains, left = state.gains(), vector_variable(state.residuals)

@@ -6,16 +6,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdsel.additive.heads import additive_head, gaussian_function
+from fdsel.additive.heads import gaussian_function
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import Curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
 from fdsel.estimator.predictors import Regressor
+from fdsel.estimator.refits import predict_in_folds
 from fdsel.linearity.pcvm import MIN_SAMPLES, LinearityResult, linearity_test
 from fdsel.lmdc import foreign
 from fdsel.lmdc.selection import find_peaks
-from fdsel.lmdc.stepwise import all_kept, refit, term_builder
+from fdsel.lmdc.stepwise import all_kept
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
@@ -31,7 +32,7 @@ _FEW_ROWS, _ROWS_PER_COLUMN = 50, 3
 
 
 class LMDCRegressor(Regressor, StepwiseModel):
-    """Regression on the significant local maxima of distance correlation.
+    """Regression on the significant local maxima of distance correlation (Ordóñez et al. 2018).
 
     The peaks enter in order of strength, and each stays if its term is significant. With no
     significant peak the model warns and predicts the mean. Options not listed here are those of
@@ -112,72 +113,67 @@ class LMDCRegressor(Regressor, StepwiseModel):
         curves, observed, samples = weighted_samples(
             self._training_curves, numeric_response, given, MIN_SAMPLES, owner
         )
-        rows, heavy = curves.values, samples.heavy(MIN_SAMPLES)
-        values, codes = samples.values, samples.averaged
+        heavy, scans = samples.heavy(MIN_SAMPLES), samples.scans
         peaks = find_peaks(heavy, curves.axis, self)
-        found = peaks.positions
-        kind = self.model if len(found) else "lm"
-        self.linearity_: LinearityResult | None = None
-        if kind == "auto":
-            allowed = allowed_points(curves.axis, self.exclude)
-            self.linearity_ = linearity_test(
-                heavy.values if allowed.all() else heavy.values[:, allowed],
-                heavy.response.values,
-                argvals=curves.axis[allowed],
-                groups=heavy.design,
-                n_bootstrap=self.n_bootstrap,
-                random_state=self.random_state,
-                n_jobs=self.n_jobs,
-            )
+        kind = self.model if len(peaks.positions) else "lm"
+        self.linearity_ = self._test_linearity(heavy, curves.axis) if kind == "auto" else None
+        if self.linearity_ is not None:
             kind = "gam" if self.linearity_.pvalue <= self.alpha else "lm"
         self.model_type_ = kind if isinstance(kind, str) else type(kind).__name__
-        points, steps = values[:, found], all_kept(len(found))
+        points, steps = samples.values[:, peaks.positions], all_kept(len(peaks.positions))
         with single_blas():
             if isinstance(kind, str):
-                growth, steps = self._walk(points, samples, kind != "lm", reml=False)
+                growth, steps = self._walk(points, samples, kind != "lm")
             self._keep(peaks, steps, points, samples)
-            points, self.edf_, scans = rows[:, self.positions_], None, samples.scans
+            points, self.edf_ = curves.values[:, self.positions_], None
             head: Head
             errors: HeldOut | Interval | None
             if kind not in ("lm", "gam") and len(self.positions_):
                 head, errors = foreign.number_head(kind, points, observed, scans, self.constraints)
             else:
-                if codes is not None:
-                    build = term_builder(kind == "gam", self.n_basis)
-                    growth = refit(growth, points, observed, build, samples.scans.weights)
-                (head, errors), self.edf_ = additive_head(growth, observed, scans), growth.model.edf
-                tried = len(found) * (self.n_basis - 1 if kind == "gam" else 1)
-                if (
-                    isinstance(errors, HeldOut)
-                    and tried
-                    and len(heavy.values) < _FEW_ROWS + _ROWS_PER_COLUMN * tried
-                ):
-                    errors = errors._replace(predicted=self._reselect(curves, samples, len(found)))
-        training = Training([rows], observed.values, scans)
+                head, errors = self._additive_head(growth, points, observed, samples)
+                if isinstance(errors, HeldOut) and self._flattered(len(heavy.values)):
+                    errors = errors._replace(predicted=self._reselected(curves, samples))
+        training = Training([curves.values], observed.values, scans)
         self._finish(curves, (Take(self.positions_),), head, errors, training)
         return self
 
-    def _reselect(self, curves: Curves, samples: Samples[Array], n_peaks: int) -> Array:
-        """Each row's prediction when the peaks and the walk are redone without its fold."""
+    def _test_linearity(self, samples: Samples[Array], axis: Array) -> LinearityResult:
+        allowed = allowed_points(axis, self.exclude)
+        return linearity_test(
+            samples.values if allowed.all() else samples.values[:, allowed],
+            samples.response.values,
+            argvals=axis[allowed],
+            groups=samples.design,
+            n_bootstrap=self.n_bootstrap,
+            random_state=self.random_state,
+            n_jobs=self.n_jobs,
+        )
+
+    def _flattered(self, n: int) -> bool:
+        """Whether so many columns were tried on `n` samples that the choice must be held out."""
+        tried = len(self.peaks_) * (self.n_basis - 1 if self.model_type_ == "gam" else 1)
+        return tried > 0 and n < _FEW_ROWS + _ROWS_PER_COLUMN * tried
+
+    def _reselected(self, curves: Curves, samples: Samples[Array]) -> Array:
+        """Each row's prediction when the peaks and the walk are redone without its fold.
+
+        A fold takes as many peaks as the whole did, untested, since it has less power.
+        """
         options = copy(self)
-        options.alpha, options.min_dcor, options.max_points = 1.0, -1.0, n_peaks
-        predicted = np.empty(len(curves.values))
-        owners = np.arange(len(predicted)) if samples.averaged is None else samples.averaged
-        for train, held in samples.design.splits(samples.response, 5, np.random.default_rng(0)):
-            rows, part = np.isin(owners, held), samples.response.take(train)
-            design = samples.design.take(train)
-            predicted[rows] = np.average(part.values, weights=design.weights)
-            if len(train) >= MIN_SAMPLES // 2 and varies(part.values):
-                fold = Samples(samples.values[train], part, design, design, None)
-                found = find_peaks(fold.heavy(MIN_SAMPLES), curves.axis, options).positions
-                growth, steps = self._walk(
-                    fold.values[:, found], fold, self.model_type_ == "gam", reml=False
-                )
-                points = curves.values[rows][:, found[steps["kept"].to_numpy()]]
-                predicted[rows] = gaussian_function([growth.model], final=False).predict(points)[
-                    :, 0
-                ]
-        return predicted
+        options.alpha, options.min_dcor, options.max_points = 1.0, -1.0, len(self.peaks_)
+
+        def predict(train: Array, rows: Array) -> Array:
+            y, design = samples.response.take(train), samples.design.take(train)
+            if len(train) < MIN_SAMPLES // 2 or not varies(y.values):
+                return np.full(len(rows), np.average(y.values, weights=design.weights))
+            fold = Samples(samples.values[train], y, design, design, None)
+            found = find_peaks(fold.heavy(MIN_SAMPLES), curves.axis, options).positions
+            growth, steps = self._walk(fold.values[:, found], fold, self.model_type_ == "gam")
+            points = curves.values[np.ix_(rows, found[steps["kept"].to_numpy()])]
+            return gaussian_function([growth.model], final=False).predict(points)
+
+        return predict_in_folds(predict, samples.response, samples.design, samples.averaged)[:, 0]
 
     def _verdict(self) -> list[str]:
         if (test := self.linearity_) is None:

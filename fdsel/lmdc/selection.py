@@ -1,4 +1,4 @@
-"""The significant local maxima of the distance correlation curve."""
+"""The significant local maxima of the distance correlation curve (Ordóñez et al. 2018)."""
 
 from typing import NamedTuple, Protocol
 

@@ -1,8 +1,9 @@
 """LMDC as a scikit-learn feature selector."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 
 from fdsel.curves.chunked import ChunkedCurves, open_chunked
@@ -44,7 +45,7 @@ class PointSelector(SelectorMixin, PointEstimator):
         inputs = Inputs.of_curves(layout, allowed_points(layout.axis, self.exclude))
         adopt(self, transformer_recipe(inputs, values, Features(0, (Take(self._columns(layout)),))))
 
-    def transform(self, X: CurvesLike) -> Any:
+    def transform(self, X: CurvesLike) -> CurvesLike:
         """The values at the chosen points, in the column order seen in `fit`.
 
         An array gives an array and a DataArray a DataArray. Other types give a DataFrame labelled
@@ -57,7 +58,7 @@ class PointSelector(SelectorMixin, PointEstimator):
         labels = layout.axis[columns] if layout.names is None else self.get_feature_names_out()
         return self._features(X, layout.axis_name, labels)
 
-    def inverse_transform(self, X: CurvesLike) -> Any:
+    def inverse_transform(self, X: CurvesLike) -> CurvesLike:
         """Curves that hold X at the chosen points and 0 elsewhere."""
         require_fitted(self)
         columns, points = self._columns(self.layout_), as_floats(X)
@@ -67,7 +68,7 @@ class PointSelector(SelectorMixin, PointEstimator):
         values[:, columns] = points
         return as_kind(values, self.layout_)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The chosen points, as text."""
         return self._input_names(input_features)[self._get_support_mask()]
 
@@ -138,9 +139,8 @@ class LMDCSelector(PointSelector):
         if isinstance(curves, ChunkedCurves):
             response, rows = any_response(y, len(curves)), None
             design = design_of(curves, response, groups)
-            peaks = find_peaks(
-                take_samples(curves, response, design, MIN_SAMPLES, owner), curves.layout.axis, self
-            )
+            chunked = take_samples(curves, response, design, MIN_SAMPLES, owner)
+            peaks = find_peaks(chunked, curves.layout.axis, self)
         else:
             rows = curves.values
             samples = curve_samples(curves, any_response(y, len(rows)), groups, MIN_SAMPLES, owner)

@@ -1,15 +1,14 @@
-"""Walking the points in rank order, and keeping those that improve the model."""
+"""The walk of Ordóñez et al. (2018): in rank order, keep each point that improves the model."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.growth import Growth, entry_pvalue
+from fdsel.additive.entry import design_floor, entry_pvalue
+from fdsel.additive.growth import Growth
 from fdsel.additive.terms import Built, linear_term, smooth_term
-from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.gam.term_tests import tail_probability
 from fdsel.study.significance import needs_floor
@@ -89,7 +88,7 @@ def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> G
     like an effect of batch or time, and would keep every point out.
     """
     while len(rows := steps.index[steps["kept"]]):
-        floors = np.array([growth.design_floor(k) for k in range(len(rows))])
+        floors = np.array([design_floor(growth, k) for k in range(len(rows))])
         passed = floors.max() < alpha
         judged = np.arange(len(rows)) if passed else np.array([floors.argmax()])
         pvalues = steps.loc[rows[judged], "term_pvalue"]
@@ -101,19 +100,7 @@ def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> G
     return growth
 
 
-def refit(
-    like: Growth,
-    points: Array,
-    response: Response,
-    build: Callable[[Array], Built],
-    weights: Array | None,
-) -> Growth:
-    """The same kind of model on other rows."""
-    null = Growth.null(response, like.model.family, reml=like.reml, weights=weights)
-    return null.plus(map(build, np.ascontiguousarray(points.T)), final=True)
-
-
 def all_kept(count: int) -> pd.DataFrame:
     """The steps of a model that is handed every significant point."""
-    figures: dict[str, Any] = dict.fromkeys(["term_pvalue", "edf", "gcv"], np.full(count, np.nan))
-    return pd.DataFrame(figures | {"kept": np.ones(count, bool), "reason": "significant peak"})
+    figures = pd.DataFrame(np.nan, range(count), ["term_pvalue", "edf", "gcv"])
+    return figures.assign(kept=True, reason="significant peak")

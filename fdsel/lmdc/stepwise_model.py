@@ -1,24 +1,43 @@
 """What `LMDCRegressor` and `LMDCClassifier` share."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from fdsel.additive.growth import Growth
+from fdsel.additive.heads import additive_head
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.response import Response
 from fdsel.curves.types import CurvesLike, Model
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
 from fdsel.lmdc.selection import Peaks
 from fdsel.lmdc.stepwise import term_builder, walk_points
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.class_weights import ClassWeight
+from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.effects import effect_table
+from fdsel.prediction.heads import Head
+from fdsel.prediction.intervals import Interval
 from fdsel.prediction.reading import read_inputs
+from fdsel.study.design import StudyDesign
 from fdsel.study.samples import Samples
 
+if TYPE_CHECKING:
+    from statsmodels.base.wrapper import ResultsWrapper
+
 _INFERENCE_ROWS = 20_000
+
+
+def _null_model(
+    response: Response, study: StudyDesign | None = None, weights: Array | None = None
+) -> Growth:
+    """The smoothness is chosen by GCV for a number, as published, and by REML for classes."""
+    if response.classes is None:
+        return Growth.null(response, "gaussian", reml=False, study=study, weights=weights)
+    return Growth.null(response, "classes", reml=True, study=study, weights=weights)
 
 
 class StepwiseModel(PointEstimator):
@@ -37,12 +56,27 @@ class StepwiseModel(PointEstimator):
             check_choice("model", self.model, names)
 
     def _walk(
-        self, points: Array, samples: Samples[Array], smooth: bool, *, reml: bool
+        self, points: Array, samples: Samples[Array], smooth: bool
     ) -> tuple[Growth, pd.DataFrame]:
-        family = "gaussian" if samples.response.classes is None else "classes"
-        null = Growth.null(samples.response, family, reml=reml, study=samples.design)
+        null = _null_model(samples.response, study=samples.design)
         build = term_builder(smooth, self.n_basis)
         return walk_points(null, points, build, self.alpha if self.stepwise else None)
+
+    def _additive_head(
+        self,
+        growth: Growth,
+        points: Array,
+        observed: Response,
+        samples: Samples[Array],
+        class_weight: ClassWeight = None,
+    ) -> tuple[Head, HeldOut | Interval | None]:
+        """Where the walk saw the means of replicates, its `points` are refitted on every row."""
+        if samples.averaged is not None:
+            build = term_builder(self.model_type_ == "gam", self.n_basis)
+            null = _null_model(observed, weights=samples.scans.weights)
+            growth = null.plus(map(build, np.ascontiguousarray(points.T)), final=True)
+        self.edf_ = growth.model.edf
+        return additive_head(growth, observed, samples.scans, class_weight)
 
     def _keep(
         self, peaks: Peaks, steps: pd.DataFrame, points: Array, samples: Samples[Array]
@@ -84,14 +118,11 @@ class StepwiseModel(PointEstimator):
         ]
         if len(self.steps_):
             table = self.steps_[["point", "dcor", "pvalue", "term_pvalue", "edf", "reason"]]
-            formats: Any = {"point": format_point}
-            lines += [
-                "",
-                table.to_string(index=False, formatters=formats, float_format="{:.3g}".format),
-            ]
+            table = table.assign(point=table["point"].map(format_point))
+            lines += ["", table.to_string(index=False, float_format="{:.3g}".format)]
         return "\n".join(lines)
 
-    def inference(self) -> Any:
+    def inference(self) -> "ResultsWrapper":
         """The final linear model refitted by statsmodels; print its `summary()`.
 
         The points were chosen on the same data, so these p-values are too small. Replicates are

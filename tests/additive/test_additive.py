@@ -10,7 +10,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import fdsel
-from fdsel.additive.growth import Growth
+from fdsel.additive import entry
 from fdsel.numerics.gam import thin_plate
 
 MGCV = json.loads((Path(__file__).parent.parent / "mgcv" / "fits.json").read_text())
@@ -23,7 +23,7 @@ CASES = [
 
 @pytest.mark.parametrize(("design", "expected"), CASES)
 def test_agreement_with_mgcv(design, expected, monkeypatch):
-    monkeypatch.setattr(Growth, "term_pvalue", Growth.wood_pvalue)  # mgcv knows no correction
+    monkeypatch.setattr(entry, "_SMOOTHNESS_TRIES", 1)  # mgcv knows no correction
     X, new = pd.DataFrame(design["data"]), pd.DataFrame(MGCV["new"])
     y, options = X.pop("y"), {key: expected[key] for key in ("n_basis", "criterion")}
     if design["family"] == "binomial":
@@ -60,7 +60,7 @@ def test_a_smooth_pays_for_the_choice_of_its_smoothness(monkeypatch):
     x, y = wave()
     X = np.column_stack([x, np.random.default_rng(1).uniform(size=200)])
     corrected = fdsel.AdditiveRegressor().fit(X, y).terms_["pvalue"][1]
-    monkeypatch.setattr(Growth, "term_pvalue", Growth.wood_pvalue)
+    monkeypatch.setattr(entry, "_SMOOTHNESS_TRIES", 1)
     plain = fdsel.AdditiveRegressor().fit(X, y).terms_["pvalue"][1]
     assert plain < corrected < 1.5 * plain
 
