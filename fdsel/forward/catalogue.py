@@ -123,8 +123,8 @@ class Catalogue:
         screen, pca = Screen(growth), self.components
         linear, smooth, tried = [], [], 0
         for scores in [*self._bases, *self._pls(self._bases[0], screen)]:
-            nested = scores.basis in ("pca", "pls")
-            sizes = np.arange(1, scores.count + 1)[slice(None) if nested else slice(-1, None)]
+            smallest = 1 if scores.basis in ("pca", "pls") else scores.count  # only those nest
+            sizes = np.arange(smallest, scores.count + 1)
             bic = screen.bic(scores.values, sizes, scores.costs[sizes - 1])
             linear.append((bic.min(), scores, int(sizes[bic.argmin()])))
             tried += len(sizes)

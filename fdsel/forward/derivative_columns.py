@@ -1,14 +1,14 @@
 """A curve and its derivatives as separate candidates."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 from sklearn.base import TransformerMixin
 
 from fdsel.curves.covariates import covariate_kind, is_mixed, named_columns, naming_column
 from fdsel.curves.read import Curves, read_curves, unwrap
-from fdsel.curves.types import Argvals, Data, Groups, Target
+from fdsel.curves.types import Argvals, CurvesLike, Data, Groups, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.curves import CurveEstimator
 from fdsel.prediction.layout import Features, Input, Inputs
@@ -22,7 +22,7 @@ _DEFAULT = "spectrum"
 _FEWEST_POINTS = 8  # a shorter curve is offered as it is, unless `column` names it
 
 
-def _columns(X: Data, names: Sequence[Hashable]) -> dict[Any, Any]:
+def _columns(X: Data, names: Sequence[Hashable]) -> dict[Hashable, CurvesLike]:
     """X by name. Curves alone go by the first of the `names`."""
     table = dict(named_columns(X).items()) if is_mixed(X) else {}
     functional = any(covariate_kind(unwrap(x)) == "curve" for x in table.values())
@@ -31,7 +31,7 @@ def _columns(X: Data, names: Sequence[Hashable]) -> dict[Any, Any]:
     return table
 
 
-def _is_long_curve(column: Any) -> bool:
+def _is_long_curve(column: CurvesLike) -> bool:
     curve = covariate_kind(unwrap(column)) == "curve"
     return curve and len(read_curves(column, strict=False).axis) >= _FEWEST_POINTS
 
@@ -67,7 +67,7 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
         self.orders = orders
         self.argvals = argvals
 
-    def _named(self, X: Data) -> tuple[dict[Any, Any], list[Hashable]]:
+    def _named(self, X: Data) -> tuple[dict[Hashable, CurvesLike], list[Hashable]]:
         """The columns of X, and the names of those to differentiate."""
         given = self.column if isinstance(self.column, list) else [self.column]
         names = [name for name in given if name is not None]
@@ -75,7 +75,8 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
         if not names:
             for name, column in table.items():
                 with naming_column(name):
-                    names += [name] if name == _DEFAULT or _is_long_curve(column) else []
+                    if name == _DEFAULT or _is_long_curve(column):
+                        names.append(name)
         if absent := [name for name in names or [_DEFAULT] if name not in table]:
             raise ValueError(
                 f"X has no column {absent[0]!r}. Set column to the name of the curves."
@@ -83,12 +84,13 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
         return table, names
 
     def _features_of(self, k: int, name: Hashable, curves: Curves) -> list[Features]:
-        return [
-            Features(k, Derivative(order=d).fit(curves).recipe_.features[0].steps, True, label)
-            if d
-            else Features(k, (), True, name)
-            for d, label in ((d, f"{name}_d{d}") for d in self.orders)
-        ]
+        def of_order(order: int) -> Features:
+            if not order:
+                return Features(k, (), True, name)
+            steps = Derivative(order=order).fit(curves).recipe_.features[0].steps
+            return Features(k, steps, True, f"{name}_d{order}")
+
+        return [of_order(order) for order in self.orders]
 
     def fit(self, X: Data, y: "Target | None" = None, groups: Groups = None) -> Self:
         """Remember the axes. `y` and `groups` are ignored."""
@@ -103,7 +105,7 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
         adopt(self, Recipe(layout, tuple(made), (), Screen(tuple(scales))))
         return self
 
-    def transform(self, X: Data) -> dict[Any, Any]:
+    def transform(self, X: Data) -> dict[Hashable, CurvesLike]:
         """The candidates, by name."""
         recipe, found = self._recipe, {}
         others = _columns(X, [item.name for item in recipe.layout.items])

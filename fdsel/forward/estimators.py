@@ -67,6 +67,7 @@ class _Forward(ForwardFindings):
         given: tuple[Data, Target, Groups, ArrayLike | None],
         read: Callable[[Target, int], Response],
         family: str,
+        class_weight: ClassWeight = None,
     ) -> Self:
         check_level("alpha", self.alpha)
         check_count("max_covariates", self.max_covariates, max(1, len(self.force)), optional=True)
@@ -84,11 +85,8 @@ class _Forward(ForwardFindings):
             null = Growth.null(response, family, reml=True, study=table.samples.design)
             search = Search(covariates, null, self.periods or {}, self.alpha)
             search.run(forced, self.max_covariates, self.n_jobs)
-            weights = getattr(self, "class_weight", None)
-            recipe, design = (
-                table_recipe(table, list(search.chosen), search.growth, weights),
-                table.samples.scans,
-            )
+            recipe = table_recipe(table, list(search.chosen), search.growth, class_weight)
+            design = table.samples.scans
             if family != "classes" and search.chosen and _flattered(design):
                 X = given[0] if hasattr(given[0], "__getitem__") else np.asarray(given[0])
                 rows = take_rows(X, table.rows)
@@ -214,4 +212,5 @@ class ForwardClassifier(Classifier, _Forward):
         self, X: Data, y: Target, groups: Groups = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
-        return self._fit((X, y, groups, sample_weight), class_response, "classes")
+        given = X, y, groups, sample_weight
+        return self._fit(given, class_response, "classes", self.class_weight)

@@ -115,7 +115,9 @@ class ForwardFindings(TableModel):
         """As `partial_effect`, for one of the `curve_points_` of a curve."""
         points = self.curve_points_.get(name, np.empty(0))
         close = np.isclose(points, point, rtol=1e-9, atol=0)
-        if not (close := close if close.any() else _named(points) == format_point(point)).any():
+        if not close.any():  # it may have been copied from the summary
+            close = _named(points) == format_point(point)
+        if not close.any():
             raise ValueError(f"{name!r} has no point {point}. The model has {self.curve_points_}.")
         (values, span), k = self._by_covariate(X)[0][name], int(close.argmax())
         columns = slice(span.start + k, span.start + k + 1)

@@ -1,6 +1,6 @@
-"""Forward selection by distance correlation with the residuals."""
+"""Forward selection by distance correlation with the residuals (Febrero-Bande et al. 2019)."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -49,7 +49,7 @@ class Search:
             Catalogue(c, periods.get(c.column.name), null.worth, self.heavy) for c in covariates
         ]
         self.chosen: dict[int, Form] = {}
-        self.path: list[np.ndarray] = []
+        self.path: list[Array] = []
         self.rows: list[dict[str, Any]] = [
             {
                 "covariate": c.column.name,
@@ -117,46 +117,61 @@ class Search:
             self.rows[k]["partial_pvalue"] = min(1.0, open_.sum() * found[k])
         return found * open_.sum()
 
-    def run(self, forced: Sequence[int], most: int | None, n_jobs: int | None) -> None:
-        """Select."""
-        n, open_ = (
-            counted_samples(self.among, len(self.null.y[self.heavy])),
-            np.ones(len(self.covariates), bool),
-        )
+    def _usable(self, forced: Sequence[int]) -> Array:
+        """Which candidates may be tried. The others get their reason."""
+        usable = np.ones(len(self.covariates), bool)
         for k, reason in unusable(self.covariates).items():
             if k in forced and not reason.startswith("duplicate"):
                 name = self.rows[k]["covariate"]
                 raise ValueError(f"{name!r} cannot be forced in: {reason}. Take it out of force.")
-            self.rows[k]["reason"], open_[k] = reason, k in forced
+            self.rows[k]["reason"], usable[k] = reason, k in forced
+        return usable
+
+    def _dependence(self, candidates: Candidates, open_: Array) -> tuple[Array, Array]:
+        """Each open candidate's correlation with the residuals, and its Bonferroni p-value."""
+        residuals = self.growth.residuals()[self.heavy]
+        dcor, n = candidates.dcor(residuals, open_), counted_samples(self.among, len(residuals))
+        pvalues = np.minimum(1.0, open_.sum() * pointwise_pvalue(dcor, n))
+        self.path.append(dcor)
+        for k in np.flatnonzero(open_).tolist():
+            self.rows[k] |= {"dcor": dcor[k], "pvalue": pvalues[k]}
+        return dcor, pvalues
+
+    def _worth_trying(
+        self, dcor: Array, pvalues: Array, open_: Array, scalars: Array
+    ) -> Iterator[int]:
+        """The candidates that pass either screen beside the current model, the best first."""
+        left = open_.copy()
+        for k in np.argsort(-np.where(open_, dcor.round(12), -np.inf), kind="stable").tolist():
+            if not left[k] or pvalues[k] > self.alpha:
+                break
+            left[k] = False
+            yield k
+        if self.chosen and left.any():
+            partial = self._partial_pvalues(left, scalars)
+            passed = np.flatnonzero(partial <= _PARTIAL_SHARE * self.alpha)
+            yield from passed[np.argsort(partial[passed], kind="stable")].tolist()
+
+    def run(self, forced: Sequence[int], most: int | None, n_jobs: int | None) -> None:
+        """Add the `forced` covariates, and then others while any improves the model."""
+        open_, waiting = self._usable(forced), list(forced)
         screened = [replace(c, values=c.values[self.heavy]) for c in self.covariates]
-        candidates, waiting = Candidates(screened, self.periods, n_jobs), list(forced)
-        changed, verdict = True, "independent of the residuals"
-        while open_.any():
-            if changed:
-                dcor = candidates.dcor(self.growth.residuals()[self.heavy], open_)
-                rivals = int(open_.sum())
-                pvalues = np.minimum(1.0, rivals * pointwise_pvalue(dcor, n))
-                self.path.append(dcor)
-                partial = None
-                for k in np.flatnonzero(open_).tolist():
-                    self.rows[k] |= {"dcor": dcor[k], "pvalue": pvalues[k]}
-            best = int(np.where(open_, dcor.round(12), -np.inf).argmax())
-            if not waiting and len(self.chosen) == most:
+        candidates = Candidates(screened, self.periods, n_jobs)
+        verdict, grown = "independent of the residuals", True
+        while grown and open_.any():
+            (dcor, pvalues), rivals = self._dependence(candidates, open_), int(open_.sum())
+            queue: Iterable[int] = ()
+            if waiting:
+                queue = [waiting.pop(0)]
+            elif len(self.chosen) == most:
                 verdict = "max_covariates was reached"
-                break
-            if not waiting and self.growth.exact:
-                break
-            if not waiting and pvalues[best] > self.alpha:
-                if not self.chosen:
+            elif not self.growth.exact:
+                queue = self._worth_trying(dcor, pvalues, open_, candidates.scalars)
+            grown = False
+            for k in queue:
+                open_[k] = False
+                if grown := self._try(k, k in forced, rivals):
                     break
-                if partial is None:
-                    partial = self._partial_pvalues(open_, candidates.scalars)
-                best = int(np.where(open_, partial, np.inf).argmin())
-                if partial[best] > _PARTIAL_SHARE * self.alpha:
-                    break
-            best = waiting.pop(0) if waiting else best
-            open_[best] = False
-            changed = self._try(best, best in forced, rivals)
         for k in np.flatnonzero(open_).tolist():
             self.rows[k]["reason"] = verdict
         self._revisit(forced)
