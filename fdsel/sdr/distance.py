@@ -1,17 +1,17 @@
 """How far apart two subspaces are."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import orth
 
 from fdsel.curves.read import as_floats
 
 
-def trace_correlation_distance(first: Any, second: Any) -> float:
+def trace_correlation_distance(first: ArrayLike, second: ArrayLike) -> float:
     """1 - trace(P Q) / d for the projections P and Q on two subspaces: 0 if equal, 1 if orthogonal.
 
     Each subspace is given by directions in rows, as in `components_`. d is the larger dimension.
+    It is one less the trace correlation of Hooper (1959), as in Kim and Yoo (2021).
 
     Examples:
         >>> trace_correlation_distance([[1, 0, 0], [0, 1, 0]], [[2, 0, 0], [0, 0, 5]])

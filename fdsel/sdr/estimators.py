@@ -1,6 +1,6 @@
 """Directional regression, SIR and SAVE, which differ in their kernel alone."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from fdsel.numerics.sdr.slicing import Slicing
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import LinearMap
 from fdsel.sdr.dimension import least_components, needed_directions
-from fdsel.sdr.slices import make_slicings
+from fdsel.sdr.slices import SliceCounts, make_slicings
 from fdsel.sdr.summary import direction_table
 from fdsel.sdr.whitening import whiten
 from fdsel.study.quiet import warn_nothing_found
@@ -43,7 +43,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         *,
         n_components: int | str | None = None,
         method: str = "pooled",
-        n_slices: Any = None,
+        n_slices: SliceCounts = None,
         refine: bool = False,
         n_pca: int | None = None,
         clustering: str = "ward",
@@ -64,6 +64,18 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.n_permutations = n_permutations
         self.argvals = argvals
         self.random_state = random_state
+
+    def _check_rank(self, rank: int, asked: int | None, n_features: int) -> None:
+        if asked is not None and asked > rank:
+            raise ValueError(
+                f"n_components={asked}, but X spans only {rank} direction(s) "
+                f"(n_features={n_features}). Ask for at most {rank}, or select more points."
+            )
+        if rank > (limit := MOST_REFINED if self.refine else MOST_PREDICTORS):
+            raise ValueError(
+                f"X spans {rank} directions, and the limit is {limit} with refine={self.refine}. "
+                f"Select points first, or set n_pca to at most {limit}."
+            )
 
     def _slicings(self, samples: Samples[Array]) -> list[Slicing]:
         seeded = self.method == "cluster"
@@ -105,52 +117,38 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         check_choice("method", self.method, ("pooled", "slice", "cluster"))
         check_choice("clustering", self.clustering, ("ward", "kmeans"))
         check_count("n_pca", self.n_pca, optional=True)
-        asked: Any = None if (auto := self.n_components == "auto") else self.n_components
+        auto = self.n_components == "auto"
+        asked = None if auto else cast("int | None", self.n_components)
         check_count("n_components", asked, optional=True)
         given, owner = (X, y, groups, sample_weight), type(self).__name__
         curves, _, samples = weighted_samples(
             self._training_curves, any_response, given, MIN_SAMPLES, owner
         )
         values, design = samples.values, samples.design
-        worth, heavy = (
-            Worth.of(design.weights, len(values)),
-            heavy_rows(design.weights, design.ranks),
-        )
+        worth = Worth.of(design.weights, len(values))
+        heavy = heavy_rows(design.weights, design.ranks)
         at_least = least_components(int(worth.count)) if auto else asked or 2
         mean, centered, whitening = whiten(values, self.n_pca, at_least, worth)
         self.n_pca_ = rank = whitening.shape[1]
-        if asked is not None and asked > rank:
-            raise ValueError(
-                f"n_components={asked}, but X spans only {rank} direction(s) "
-                f"(n_features={values.shape[1]}). Ask for at most {rank}, or select more points."
-            )
-        if rank > (limit := MOST_REFINED if self.refine else MOST_PREDICTORS):
-            raise ValueError(
-                f"X spans {rank} directions, and the limit is {limit} with refine={self.refine}. "
-                f"Select points first, or set n_pca to at most {limit}."
-            )
-        self.kernel_ = type(self)._kernel(
-            centered, whitening, self._slicings(samples), worth.weights
-        )
+        self._check_rank(rank, asked, values.shape[1])
+        slicings = self._slicings(samples)
+        self.kernel_ = type(self)._kernel(centered, whitening, slicings, worth.weights)
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
-        count, self.n_refined_ = asked or min(2, rank), 0
+        count = asked or min(2, rank)
         self.__dict__.pop("dimension_tests_", None)
         if auto:
             scores = centered[heavy] @ (whitening @ vectors)
             signs = np.copysign(1.0, np.sum(scores**3, axis=0))  # alike in any order of columns
             tested = self._tested_directions(samples.heavy(), scores * signs)
-            vectors = (vectors * signs) @ tested
-            count = self.n_refined_ = vectors.shape[1]
-        self.n_components_, vectors = count, vectors[:, :count]
-        if self.refine and not auto and count < rank:
-            vectors, self.n_refined_ = refine_directions(
-                centered[heavy] @ whitening,
-                samples.response.columns()[heavy],
-                self.kernel_,
-                count,
-                generator(self.random_state),
-            )
+            vectors, self.n_refined_ = (vectors * signs) @ tested, tested.shape[1]
+        elif self.refine and count < rank:
+            Z, Y = centered[heavy] @ whitening, samples.response.columns()[heavy]
+            rng = generator(self.random_state)
+            vectors, self.n_refined_ = refine_directions(Z, Y, self.kernel_, count, rng)
+        else:
+            vectors, self.n_refined_ = vectors[:, :count], 0
+        self.n_components_ = vectors.shape[1]
         self.directions_ = fix_signs(whitening @ vectors)
         made = Features(0, (LinearMap.of(self.directions_, -mean @ self.directions_),))
         usual = curves.values[heavy_rows(samples.scans.weights, samples.scans.ranks)]
@@ -186,12 +184,12 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         table = direction_table(self.loadings_, self.eigenvalues_, tests)
         return "\n".join([*lines, "", table.to_string(index=False, float_format="{:.3g}".format)])
 
-    def transform(self, X: CurvesLike) -> Any:
+    def transform(self, X: CurvesLike) -> CurvesLike:
         """The scores along each direction, with unit variance on the training rows."""
         names = self.get_feature_names_out()
         return self._features(X, "component", names)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """direction1, direction2, ..."""
         self._input_names(input_features)
         return np.array([f"direction{k + 1}" for k in range(self.n_components_)], dtype=object)

@@ -1,7 +1,6 @@
-"""From a response and the options to its slices."""
+"""From a response and the options to its slices (Kim and Yoo 2021, section 3)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,13 +12,14 @@ from fdsel.numerics.sdr.slicing import Slicing, by_labels, by_rank, nested_label
 from fdsel.study.design import StudyDesign
 from fdsel.study.worth import Worth, heavy_rows
 
+SliceCounts = int | Sequence[int] | None
 FUSED_COUNTS = (2, 3, 4, 5, 6, 8)
 WARD_ROWS = 4000
 _LEAST_PER_SLICE = 2
 _COMFORTABLE_PER_SLICE = 5
 
 
-def _check_size(n: int, total: int, asked: Any) -> None:
+def _check_size(n: int, total: int, asked: SliceCounts) -> None:
     if total * _LEAST_PER_SLICE > n:
         raise ValueError(
             f"n_slices={asked!r} makes {total} slices, but each needs {_LEAST_PER_SLICE} samples, "
@@ -58,7 +58,7 @@ def make_slicings(
     design: StudyDesign,
     *,
     method: str,
-    n_slices: Any,
+    n_slices: SliceCounts,
     clustering: str,
     scale: bool,
     seed: int,
@@ -78,10 +78,10 @@ def make_slicings(
         worth = Worth.of(weights, n).count
         counts = [h for h in FUSED_COUNTS if h == 2 or h**depth * _COMFORTABLE_PER_SLICE <= worth]
     else:
-        counts = list(n_slices) if hasattr(n_slices, "__len__") else [n_slices]
-    for count in counts or [n_slices]:
+        counts = np.ravel(n_slices).tolist()
+    for count in counts or (n_slices,):
         check_count("n_slices", count, 2)
-    _check_size(n, max(counts) ** depth, n_slices or 2)
+    _check_size(n, max(counts) ** depth, 2 if n_slices is None else n_slices)
     if method == "cluster":
         heavy = heavy_rows(weights, design.ranks, _LEAST_PER_SLICE * max(counts))
         scaled = standardize(Y) if scale else unit_spread(Y)[0]

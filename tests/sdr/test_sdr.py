@@ -117,6 +117,11 @@ def test_the_chain(tecator, d2):
     assert chain.score(d2, tecator.table) > 0.8
 
 
+def test_the_numbers_of_slices_may_be_an_array():
+    listed, array = (fdsel.DirectionalRegression(n_slices=n) for n in ([3, 5], np.array([3, 5])))
+    assert_allclose(array.fit(X, Y).kernel_, listed.fit(X, Y).kernel_)
+
+
 def test_limits_are_named():
     with pytest.raises(ValueError, match="at most 6"):
         fdsel.DirectionalRegression(n_components=7).fit(X, Y)
