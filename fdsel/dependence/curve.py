@@ -51,10 +51,8 @@ def dcor_curve(
         0.25
     """
     curves = open_chunked(X, argvals) or read_curves(X, argvals)
-    values, response = (
-        curves if isinstance(curves, ChunkedCurves) else curves.values,
-        read_variable("y", y),
-    )
+    values = curves if isinstance(curves, ChunkedCurves) else curves.values
+    response = read_variable("y", y)
     check_lengths(len(values), len(response.values), "y")
     codes = None
     if groups is not None:

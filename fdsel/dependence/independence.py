@@ -1,14 +1,13 @@
 """The distance correlation test of independence."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from fdsel.curves.covariates import Covariate
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.response import check_lengths, check_samples
-from fdsel.curves.types import Groups, Seed, Target
+from fdsel.curves.types import CurvesLike, Groups, Seed
 from fdsel.dependence.variables import as_response, covariate_variable, read_variable
 from fdsel.numerics.arrays import Array, unit_spread
 from fdsel.numerics.dcov.correlation import EXACT_ROWS, MIN_SAMPLES, dcor, pointwise_pvalue
@@ -59,7 +58,12 @@ def _scores(covariate: Covariate, design: StudyDesign) -> Array:
 
 
 def dcor_test(
-    x: Any, y: Target, *, groups: Groups = None, n_permutations: int = 0, random_state: Seed = 0
+    x: CurvesLike,
+    y: CurvesLike,
+    *,
+    groups: Groups = None,
+    n_permutations: int = 0,
+    random_state: Seed = 0,
 ) -> DcorResult:
     """Test whether x and y are independent, whatever the shape of their relation.
 

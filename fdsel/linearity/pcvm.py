@@ -1,9 +1,11 @@
 """Is the response a linear functional of the curve?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
@@ -23,6 +25,7 @@ from fdsel.study.significance import Floor
 MIN_SAMPLES = 8
 _MOST_COMPONENTS = 10
 _MOST_BSPLINES = 20
+_MOST_EXACT = 5000  # samples
 _BENT_AXES = 3
 _SPECTRUM = 40  # principal axes used to count the degrees of freedom of PLS
 
@@ -124,7 +127,7 @@ def linearity_test(
     n_bootstrap: int = 5000,
     basis: str = "pls",
     n_components: int | None = None,
-    beta: Any = None,
+    beta: "CurvesLike | Callable[[Array], ArrayLike] | None" = None,
     exact: bool | None = None,
     argvals: Argvals = None,
     groups: Groups = None,
@@ -132,6 +135,8 @@ def linearity_test(
     n_jobs: int | None = None,
 ) -> LinearityResult:
     """Test the functional linear model y = a + integral of X(t) beta(t) dt + error.
+
+    It is the projected Cramér-von Mises test of García-Portugués et al. (2014).
 
     Args:
         X: Curves.
@@ -164,10 +169,10 @@ def linearity_test(
     values, response = samples.values, samples.response
     n, weights = len(values), quadrature_weights(curves.axis)
     exact = n <= pcvm.EXACT_ROWS if exact is None else exact
-    if exact and n > 5000:
+    if exact and n > _MOST_EXACT:
         raise ValueError(
             f"The exact statistic needs {n**3 / 2:.0e} angles for {n} samples, and is limited to "
-            "5,000 samples. Leave exact=None."
+            f"{_MOST_EXACT:,} samples. Leave exact=None."
         )
     centered, spread = unit_spread(values)
     target, unit = unit_spread(response.values)

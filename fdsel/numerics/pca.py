@@ -17,7 +17,8 @@ def _leading(gram: Array, count: int) -> tuple[Array, Array]:
 def principal_axes(centered: Array, count: int) -> tuple[Array, Array]:
     """Up to `count` axes (p, k) and their singular values; fewer if the rank is lower.
 
-    When few of many are wanted, they come from seeded subspace iteration in O(n p count).
+    When few of many are wanted, they come from seeded subspace iteration in O(n p count)
+    (Halko, Martinsson and Tropp 2011).
     """
     n, p = centered.shape
     width = count + _OVERSAMPLING

@@ -27,7 +27,7 @@ def _farthest_pair(centered: Array) -> list[int]:
 
 
 def kennard_stone(points: Array, count: int, taken: Sequence[int] = ()) -> Array:
-    """The two farthest rows, then always the farthest from those chosen.
+    """The two farthest rows, then always the farthest from those chosen (Kennard and Stone 1969).
 
     Rows that are `taken` count as chosen, and are not returned.
     """

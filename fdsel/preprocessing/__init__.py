@@ -1,1 +1,1 @@
-"""Derivatives, scatter correction and basis expansions."""
+"""Derivatives, scatter correction, basis expansions and the filling of holes."""

@@ -1,6 +1,6 @@
 """Curves as coefficients in a basis."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,12 +81,12 @@ class BasisExpansion(TransformerMixin, CurveEstimator):
         adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), usual, made))
         return self
 
-    def transform(self, X: CurvesLike) -> Any:
+    def transform(self, X: CurvesLike) -> CurvesLike:
         """The coefficients: an array for an array, otherwise with labelled columns."""
         names = self.get_feature_names_out()
         return self._features(X, "component", names)
 
-    def inverse_transform(self, X: CurvesLike) -> Any:
+    def inverse_transform(self, X: CurvesLike) -> CurvesLike:
         """The curves that these coefficients describe, in the type seen in `fit`."""
         require_fitted(self)
         coefficients, count = as_floats(X), len(self.components_)
@@ -97,7 +97,7 @@ class BasisExpansion(TransformerMixin, CurveEstimator):
         functions = self.layout_.to_ascending(self.components_)
         return as_kind(self.mean_ + coefficients @ functions, self.layout_)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """pca0, pca1, ..."""
         self._input_names(input_features)
         return np.array([f"{self.basis}{k}" for k in range(len(self.components_))], dtype=object)

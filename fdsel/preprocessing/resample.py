@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
@@ -32,7 +33,7 @@ from fdsel.curves.read import (
     unwrap,
 )
 from fdsel.curves.response import group_codes
-from fdsel.curves.types import Argvals, Data, Grid, Groups, Target
+from fdsel.curves.types import Argvals, CurvesLike, Data, Grid, Groups, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.curves import CurveEstimator
 from fdsel.numerics.arrays import Array
@@ -45,10 +46,13 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.preprocessing.holes import curve_input
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 _OWNER = "Resample"
 
 
-def _plain_input(name: Hashable, data: Any) -> Input | None:
+def _plain_input(name: Hashable, data: CurvesLike) -> Input | None:
     """None for what no model could read either, so that the next step may exclude or refuse it."""
     try:
         filling = fill_covariate(covariate := read_covariate(name, data, holes=True))[1]
@@ -58,7 +62,7 @@ def _plain_input(name: Hashable, data: Any) -> Input | None:
     return Input(name, covariate.column.kind, None, levels, filling=filling)
 
 
-def _plain_column(item: Input, data: Any) -> Any:
+def _plain_column(item: Input, data: CurvesLike) -> CurvesLike:
     covariate = read_covariate(item.name, data, item.kind, holes=True)
     if not covariate.missing.any():
         return data
@@ -75,14 +79,14 @@ def _parts(item: Input) -> tuple[Layout, CurveFilling, Array]:
     return item.layout, item.filling, np.ones(item.size, bool)
 
 
-def _filled_curves(item: Input, X: Any) -> tuple[Curves, Placement]:
+def _filled_curves(item: Input, X: CurvesLike) -> tuple[Curves, Placement]:
     layout, filling, every = _parts(item)
     given, plan, samples = read_with_holes(X, layout, filling, every, _OWNER)
     with single_blas():
         return Curves(filling.law.fill(plan.gather(given)), layout, samples), plan
 
 
-def _curve_column(item: Input, data: Any, index: pd.Index | None) -> Any:
+def _curve_column(item: Input, data: CurvesLike, index: pd.Index | None) -> CurvesLike:
     """Ascending, and in a type that the next step takes for the same kind of covariate."""
     with naming_column(item.name):
         curves = _filled_curves(item, data)[0]
@@ -102,7 +106,7 @@ def _on_pixels(item: Input, plan: Placement, given: Array) -> Array:
     return layout.to_input_order(filled)
 
 
-def _filled_cube(item: Input, X: Any) -> Any:
+def _filled_cube(item: Input, X: "xr.DataArray") -> "xr.DataArray":
     layout, filling, every = _parts(item)
     new = read_layout(X, axis_name=axis_name_in(X, filling.source or layout))
     plan, along = placement(new, layout, filling, every, _OWNER), axis_dimension(X, new.axis_name)
@@ -150,7 +154,7 @@ class Resample(TransformerMixin, CurveEstimator):
         return tags
 
     def _curve_input(
-        self, name: Hashable, X: Any, groups: Groups, table: bool
+        self, name: Hashable, X: CurvesLike, groups: Groups, table: bool
     ) -> tuple[Input, Array]:
         grid, argvals = self.grid, self.argvals
         if table and covariate_kind(X) == "curve":
@@ -165,7 +169,8 @@ class Resample(TransformerMixin, CurveEstimator):
         """Learn the grid and the filling. `y` is ignored; `groups` keeps replicates together."""
         columns, found = named_columns(X) if (table := is_mixed(X)) else {}, []
         on_axes = [name for name, x in columns.items() if _is_block(x)]
-        for name in self.grid if isinstance(self.grid, Mapping) else ():
+        by_column = self.grid if isinstance(self.grid, Mapping) else {}
+        for name in by_column:
             if name not in on_axes:
                 hint = near_matches(name, on_axes, "curves")
                 raise ValueError(f"grid names {name!r}, which is no curve in a table X. {hint}")
@@ -206,7 +211,7 @@ class Resample(TransformerMixin, CurveEstimator):
                 found[item.name] = _curve_column(item, columns[item.name], index)
         return found if index is None else pd.DataFrame(found, index)
 
-    def transform(self, X: Any) -> Data:
+    def transform(self, X: Data) -> Data:
         """The filled curves, in a type that carries their axis if that is a new one."""
         if self._recipe.layout.table:
             return self._filled_table(X)
@@ -221,7 +226,7 @@ class Resample(TransformerMixin, CurveEstimator):
             return curves_like(X, Curves(values, plan.found.layout, curves.samples), values)
         return as_kind(values, layout, curves.samples)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The positions of the grid, as text; or the columns of a table."""
         layout = self._recipe.layout
         if layout.table:
@@ -230,5 +235,5 @@ class Resample(TransformerMixin, CurveEstimator):
         return names if filling.source is None else grid.feature_names()
 
 
-def _is_block(column: Any) -> bool:
+def _is_block(column: CurvesLike) -> bool:
     return covariate_kind(unwrap(column)) in ("curve", "multivariate")

@@ -17,7 +17,8 @@ from fdsel.study.worth import heavy_rows
 class SNV(CurveTransformer):
     """Standard normal variate: each curve less its mean, over its standard deviation.
 
-    The deviation divides by the number of points. A flat curve becomes all zeros.
+    After Barnes et al. (1989). The deviation divides by the number of points, and a flat curve
+    becomes all zeros.
 
     Args:
         argvals: The axis, where X is a bare array.
@@ -37,6 +38,8 @@ class SNV(CurveTransformer):
 
 class MSC(CurveTransformer):
     """Multiplicative scatter correction: undo each curve's offset and slope against a reference.
+
+    After Geladi et al. (1985).
 
     Args:
         reference: One curve, in the column order of X; by default the mean of the training curves.

@@ -53,7 +53,7 @@ def local_polynomials(
 ) -> tuple[Array, Array]:
     """The positions and weights, (len(at), window) each, that give the derivative at some points.
 
-    It is least squares on the true spacing: Savitzky-Golay where that is even.
+    It is least squares on the true spacing: where that is even, Savitzky and Golay (1964).
     """
     window = min(window, len(axis))
     degree = min(degree, window - 1)

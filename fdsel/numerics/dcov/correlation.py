@@ -1,5 +1,7 @@
 """The bias-corrected (U-centred) distance covariance between variables of any kind.
 
+The estimator is that of Székely and Rizzo (2014).
+
 A `Variable` is prepared once and can then meet any number of others. It is rescaled on the way
 in, so covariances are in arbitrary units and only correlations leave this module.
 """
@@ -35,7 +37,7 @@ def _correlation(covariance: Array | float, variances: Array | float) -> Array:
 
 
 def pointwise_pvalue(dcor: Array | float, n: int) -> Array:
-    """The chi-square test of Shen, Panda and Vogelstein. A constant (exactly 0) gets p = 1."""
+    """The chi-square test of Shen, Panda and Vogelstein (2022). A constant, at 0, gets p = 1."""
     return np.where(dcor == 0, 1.0, chdtrc(1, np.maximum(n * np.asarray(dcor) + 1, 0)))
 
 
@@ -198,9 +200,8 @@ def vector_variable(values: Array, exact_rows: int = EXACT_ROWS) -> Variable:
 def dcor(a: Variable, b: Variable) -> float:
     """The squared correlation of two variables."""
     covariance: Array | float
-    if isinstance(b, Projected) and not (
-        isinstance(a, Projected) and len(a.weights) > len(b.weights)
-    ):
+    lines = [len(x.weights) if isinstance(x, Projected) else 0 for x in (a, b)]
+    if lines[1] >= max(lines[0], 1):
         a, b = b, a  # the kernels vectorise over the columns
     if isinstance(a, Projected):
         covariance = a.weights @ a.columns.dcov(b)
@@ -216,10 +217,8 @@ def dcor(a: Variable, b: Variable) -> float:
 
 def column_blocks(n: int, p: int) -> list[slice]:
     """Tiles of columns that stay in cache, and are wide enough for SIMD."""
-    return blocks(
-        p,
-        int(np.clip(64_000 // n // 32 * 32, 32 if n <= 50_000 else 16 if n <= 250_000 else 4, 512)),
-    )
+    narrowest = 32 if n <= 50_000 else 16 if n <= 250_000 else 4
+    return blocks(p, int(np.clip(64_000 // n // 32 * 32, narrowest, 512)))
 
 
 def dcor_columns(values: Array, other: Variable, n_jobs: int | None = None) -> Array:

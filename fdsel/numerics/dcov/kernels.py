@@ -230,6 +230,7 @@ def cross_scalar(values: Array, order: Array, y: Array, y_order: Array, out: Arr
     """Add the sum over i > j of max(x_i, x_j) |y_i - y_j|, in O(n log n) per variable.
 
     Pairs in different runs of y come from one walk up x, with a tree whose leaves are the runs.
+    Sorting and a tree of partial sums are the idea of Huo and Székely (2016).
     """
     n, width = len(y), 1
     while width * _LONGEST_RUN < n:

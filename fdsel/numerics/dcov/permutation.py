@@ -86,7 +86,8 @@ def familywise_pvalues(
     """P-values of `dcor`, adjusted for a search over the `n_tests` columns of `searched()`.
 
     Also gives the critical correlation. Permutations run only if they can change a verdict and
-    are affordable; otherwise the answer is Bonferroni's.
+    are affordable; otherwise the answer is Bonferroni's. They are the single-step test of the
+    maximum (Westfall and Young 1993).
     """
     n = len(response.row_sums)
     pointwise = pointwise_pvalue(dcor, n)

@@ -20,11 +20,11 @@ class Poisson:
         """The expected counts, (n, 1)."""
         return np.exp(np.minimum(eta, 300))
 
-    def start(self, y: Array, counts: Array | None = None) -> Array:
+    def start(self, y: Array, counts: Array | None) -> Array:
         """The intercept of the null model."""
         return np.log([np.average(y, weights=counts)])
 
-    def deviance(self, y: Array, mean: Array, counts: Array | float = 1.0) -> float:
+    def deviance(self, y: Array, mean: Array, counts: Array) -> float:
         """Twice the log likelihood lost against a perfect fit."""
         lost = xlogy(y, y) - xlogy(y, mean[:, 0] + 1e-300) - y + mean[:, 0]
         return float(2 * np.sum(counts * lost))
@@ -55,11 +55,11 @@ class Gamma:
         """The expected amounts, (n, 1)."""
         return np.exp(eta.clip(-700, 700))
 
-    def start(self, y: Array, counts: Array | None = None) -> Array:
+    def start(self, y: Array, counts: Array | None) -> Array:
         """The intercept of the null model."""
         return np.log([np.average(y, weights=counts)])
 
-    def deviance(self, y: Array, mean: Array, counts: Array | float = 1.0) -> float:
+    def deviance(self, y: Array, mean: Array, counts: Array) -> float:
         """Twice the log likelihood lost against a perfect fit, at the scale 1."""
         logs = (np.log(y) - np.log(mean[:, 0])).clip(max=300)
         return float(2 * np.sum(counts * (np.expm1(logs) - logs)))
@@ -92,12 +92,12 @@ class Multinomial:
         odds = np.exp(logits - logits.max(axis=0))
         return (odds / odds.sum(axis=0)).T
 
-    def start(self, y: Array, counts: Array | None = None) -> Array:
+    def start(self, y: Array, counts: Array | None) -> Array:
         """The intercepts of the null model."""
         sizes = np.bincount(y, counts, minlength=self.outputs + 1)
         return 2 * self.contrasts @ np.log(np.maximum(sizes, 0.01))
 
-    def deviance(self, y: Array, mean: Array, counts: Array | float = 1.0) -> float:
+    def deviance(self, y: Array, mean: Array, counts: Array) -> float:
         """Minus twice the log likelihood."""
         return float(-2 * np.sum(counts * np.log(mean[np.arange(len(y)), y] + 1e-300)))
 

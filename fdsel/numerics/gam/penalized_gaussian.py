@@ -55,14 +55,14 @@ def fit_gaussian(
     *,
     reml: bool,
     tolerance: float,
+    count: float,
     inflation: float = 1.0,
-    count: float | None = None,
 ) -> PenalizedFit:
     """Fit with rho chosen by REML or GCV, starting from `rho`.
 
-    For REML, `inflation` rows count as one. Weighted rows are worth `count` together.
+    For REML, `inflation` rows count as one. The rows are worth `count` together.
     """
-    q, n = len(problem.basis), count or len(problem.residual)
+    q, n = len(problem.basis), count
     unpenalized = np.ones(q, bool)
     unpenalized[penalty.columns] = False
     order = np.concatenate([np.flatnonzero(unpenalized), penalty.columns, [q]])

@@ -71,8 +71,9 @@ def fit_glm(
     inflation: float = 1.0,
     counts: Array | None = None,
 ) -> PenalizedFit:
-    """Fit with rho chosen by Laplace REML or UBRE. Column 0 is the intercept, which has no ridge.
+    """Fit with rho chosen by Laplace REML (Wood 2011) or UBRE.
 
+    Column 0 is the intercept, which has no ridge.
     The gradient in rho is exact, changing weights included; the Hessian holds them fixed.
     The variance is `scale` times the family's. In choosing rho, `inflation` rows count as one.
     A row is in the likelihood `counts` times.

@@ -1,4 +1,4 @@
-"""Choosing smoothing parameters by Newton's method, with analytic derivatives.
+"""Choosing smoothing parameters by Newton's method, with analytic derivatives (Wood 2011).
 
 Every penalty is diagonal: coefficient a pays d_a = weight_a * exp(rho of its term). With V the
 inverse penalised Hessian, all derivatives then follow from two things on the penalised
@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 
 from fdsel.numerics.arrays import Array
 
-_LONGEST_STEP = 4.0
+_MOST_STEPS, _LONGEST_STEP = 100, 4.0
 State = TypeVar("State")
 
 
@@ -100,7 +100,9 @@ def minimize(
     """The rho of least score, and what `evaluate` found there."""
     low, high = np.log(n) - 22, np.log(n) + 14
     score, state = evaluate(rho)
-    for _ in range(100 if len(rho) else 0):
+    if not len(rho):
+        return rho, state
+    for _ in range(_MOST_STEPS):
         gradient, hessian = slopes(state)
         gradient[((rho <= low) & (gradient > 0)) | ((rho >= high) & (gradient < 0))] = 0
         free = np.flatnonzero(np.abs(gradient) > tolerance / 10)

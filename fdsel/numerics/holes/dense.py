@@ -100,10 +100,12 @@ def learn_dense(values: Array, start: Array, units: Array) -> CurveLaw:
         for held, (mean, axes, _) in zip(folds, parts, strict=True):
             rest[held] = (own := filled[held] - mean) - own @ axes @ axes.T
         lags, noise = _autoregression(rest, missing)
-        for held, part in zip(folds if remaining else (), parts, strict=False):
-            filled[held] = _law(*part, lags, noise).fill(values[held])
-    pairs = zip(folds, parts, strict=True)
-    trials = [_standard_errors(_law(*part, lags, noise), values[held]) for held, part in pairs]
+        laws = zip(folds, (_law(*part, lags, noise) for part in parts), strict=True)
+        if not remaining:
+            break
+        for held, law in laws:
+            filled[held] = law.fill(values[held])
+    trials = [_standard_errors(law, values[held]) for held, law in laws]
     caution = np.quantile(np.hstack([_NORMAL_95, *trials]), 0.95) / _NORMAL_95
     law = _law(*_components(filled, count), lags, noise)
     return replace(

@@ -156,8 +156,8 @@ class CurveLaw:
             return values
         filled = values.copy()
         for rows, found in self._conditioned(values, None):
-            keep = np.isfinite(values[rows]) & (not self.smooth)
-            filled[rows] = np.where(keep, values[rows], found[..., 0])
+            replaced = self.smooth | ~np.isfinite(values[rows])
+            filled[rows] = np.where(replaced, found[..., 0], values[rows])
         return filled
 
     def errors(self, values: Array, seed: int) -> Array:

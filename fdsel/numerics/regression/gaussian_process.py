@@ -68,8 +68,8 @@ class TunedProcess(NamedTuple):
     def anchored(self, real: int) -> GaussianProcess:
         """The Nystroem approximation, in O(n anchors^2). No anchor is one of the `real` rows.
 
-        What the anchors cannot express of a row counts as noise in it. Without that, a nearly
-        noiseless fit swings wildly beyond the data.
+        What the anchors cannot express of a row counts as noise in it (Snelson and Ghahramani
+        2006). Without that, a nearly noiseless fit swings wildly beyond the data.
         """
         (n, k), (height, noise) = self.linear.shape, np.exp(self.logs[1:])
         anchors = scattered(self.features, _ANCHORS if n < 2000 else _ANCHORS_OF_MANY, real)

@@ -78,7 +78,7 @@ class Likelihood:
         return Solved.of(add_noise(self.gram + bumps, self.noise, logs), self.Y), (by_length, bumps)
 
     def slopes(self, logs: Array, solved: Solved, by: tuple[Array, Array]) -> tuple[Array, Array]:
-        """The score's gradient; and the average information, which stands in for its Hessian."""
+        """The score's gradient; for its Hessian, the average information (Gilmour et al. 1995)."""
         (n, m), precision, duals = self.Y.shape, solved.precision(), solved.duals
         noise, weight = self.noise * np.exp(logs[2]), (n - 1) / solved.misfit
         moved = np.array([by[0] @ duals, by[1] @ duals, noise[:, None] * duals])

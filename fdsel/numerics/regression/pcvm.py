@@ -1,4 +1,4 @@
-"""The projected Cramer-von Mises statistic and its wild bootstrap.
+"""The projected Cramer-von Mises statistic and its wild bootstrap (García-Portugués et al. 2014).
 
 In every function `points` (n, q) are the curves in orthonormal coordinates, and `design` is an
 orthonormal basis of what was regressed out of the `residuals`.

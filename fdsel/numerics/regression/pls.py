@@ -20,7 +20,8 @@ class PLSPath:
 def pls_path(X: Array, Y: Array, depth: int) -> PLSPath:
     """Up to `depth` components of centred X (n, p) and Y (n,) or (n, m). X is never deflated.
 
-    Both may be stacks of such. One that runs out of components before the others gets zeros.
+    It is algorithm 1 of Dayal and MacGregor (1997). X and Y may be stacks of such, and one that
+    runs out of components before the others gets zeros.
     """
     *stack, n, p = X.shape
     Y = Y.reshape(*stack, n, -1)

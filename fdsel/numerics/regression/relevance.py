@@ -35,8 +35,9 @@ def band_weights(A: Array, Y: Array, start: Array, edges: Array, bands: int, noi
     """The prior variance of each column's slope, over that of the noise, from those at the `start`.
 
     Each round multiplies it by the squared slope over its degrees of freedom, both summed over
-    neighbours, which is the fixed point of the marginal likelihood. A has a curve between each two
-    `edges`, and each has room for about `bands` weights. `noise` is the rows' relative variance.
+    neighbours, which is MacKay's (1992) fixed point of the marginal likelihood. A has a curve
+    between each two `edges`, and each has room for about `bands` weights. `noise` is the rows'
+    relative variance.
     """
 
     def pooled(x: Array) -> Array:

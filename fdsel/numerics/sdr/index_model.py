@@ -88,8 +88,10 @@ class IndexFit:
 
     def improved(self, steps: int) -> "IndexFit":
         """After Gauss-Newton steps on the directions, with g solved for at each."""
+        if not self._others.size:
+            return self
         fit = self
-        for _ in range(steps if self._others.size else 0):
+        for _ in range(steps):
             J = np.concatenate(fit.jacobian)
             normal = J.T @ J
             normal += (1e-9 * normal.trace() + 1e-12) * np.eye(len(normal))

@@ -67,7 +67,7 @@ def _weighted_squares(matrices: Array, weights: Array) -> Array:
 def sir_kernel(
     X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None = None
 ) -> Array:
-    """The covariance of the slice means."""
+    """The covariance of the slice means (Li 1991)."""
     rows = []
     for slicing in slicings:
         atoms = _atoms(slicing)
@@ -82,7 +82,7 @@ def sir_kernel(
 def save_kernel(
     X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None = None
 ) -> Array:
-    """The mean of (I - the covariance within a slice)^2."""
+    """The mean of (I - the covariance within a slice)^2 (Cook and Weisberg 1991)."""
     kernels = []
     for sizes, means, seconds in _moments(X, whitening, slicings, weights):
         unbiased = (sizes / np.maximum(sizes - 1, np.minimum(sizes / 2, 1)))[:, None, None]
@@ -96,7 +96,10 @@ def save_kernel(
 def dr_kernel(
     X: Array, whitening: Array, slicings: Sequence[Slicing], weights: Array | None = None
 ) -> Array:
-    """2 sum p_h S_h^2 + 2 M^2 + 2 trace(M) M - 2 I, where M is the SIR kernel."""
+    """2 sum p_h S_h^2 + 2 M^2 + 2 trace(M) M - 2 I, where M is the SIR kernel.
+
+    It is the kernel of Li and Wang (2007) in the form of Kim and Yoo (2021, eq. 2.4).
+    """
     kernels = []
     for sizes, means, seconds in _moments(X, whitening, slicings, weights):
         shares = sizes / sizes.sum()
