@@ -169,7 +169,8 @@ class LMDCRegressor(Regressor, StepwiseModel):
                 return np.full(len(rows), np.average(y.values, weights=design.weights))
             fold = Samples(samples.values[train], y, design, design, None)
             found = find_peaks(fold.heavy(MIN_SAMPLES), curves.axis, options).positions
-            growth, steps = self._walk(fold.values[:, found], fold, self.model_type_ == "gam")
+            smooth = self.model_type_ == "gam"
+            growth, steps = self._walk(fold.values[:, found], fold, smooth, rough=True)
             points = curves.values[np.ix_(rows, found[steps["kept"].to_numpy()])]
             return gaussian_function([growth.model], final=False).predict(points)
 

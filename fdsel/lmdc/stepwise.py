@@ -1,7 +1,7 @@
 """The walk of Ordóñez et al. (2018): in rank order, keep each point that improves the model."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,73 +9,95 @@ import pandas as pd
 from fdsel.additive.entry import design_floor, entry_pvalue
 from fdsel.additive.growth import Growth
 from fdsel.additive.terms import Built, linear_term, smooth_term
-from fdsel.numerics.arrays import Array, standardize
-from fdsel.numerics.gam.term_tests import tail_probability
+from fdsel.lmdc.lookahead import line_tests, score_tests
+from fdsel.numerics.arrays import Array
 from fdsel.study.significance import needs_floor
 
 MOST_COEFFICIENTS = 600  # bounds the cubic cost of a fit
-_AHEAD = 256  # lines that are tested at once
-_USELESS = "adds nothing significant"
+_LINES_AHEAD, _SCORES_AHEAD = 256, 64  # points that are tested at once
+_ALWAYS_FITTED = 256  # the strongest points, for which no score test stands in
+_SCORE_MARGIN = 6  # times alpha, since a score test only approximates that of a fit
 
 
-def term_builder(smooth: bool, n_basis: int) -> Callable[[Array], Built]:
-    """Makes the term of one point."""
-    return (lambda x: smooth_term(x, n_basis)) if smooth else linear_term
+@dataclass(frozen=True)
+class TermBuilder:
+    """Makes the term of one point: a line, or a smooth of up to `width` columns."""
+
+    width: int
+
+    def __call__(self, x: Array) -> Built:
+        return linear_term(x) if self.width == 1 else smooth_term(x, self.width + 1)
 
 
-def _useless_lines(growth: Growth, points: Array, alpha: float) -> Array:
-    """(points, 2): the t-test's p-value and the GCV of each row of `points` as one more line.
+def term_builder(smooth: bool, n_basis: int) -> TermBuilder:
+    """For lines, or for smooths of `n_basis` functions with the constant."""
+    return TermBuilder(n_basis - 1 if smooth else 1)
 
-    NaN where the line may enter or is nearly aliased, so that only a fit can tell.
-    """
-    found, factor, model = np.full((len(points), 2), np.nan), growth.factor, growth.model
-    if factor is None or growth.exact or growth.room < 1 or len(factor.basis) >= MOST_COEFFICIENTS:
-        return found
-    if growth.worth.weights is not None:  # each line then has a sandwich of its own
-        return found
-    lines, n, df = standardize(points.T), len(growth.y), model.residual_df - 1
-    lines -= factor.basis.T @ (factor.basis @ lines)
-    sizes, rss = np.einsum("ij,ij->j", lines, lines), factor.residual @ factor.residual
-    drops = (factor.residual @ lines) ** 2 / np.maximum(sizes, 1e-300)
-    left = np.maximum(rss - drops, 1e-9 * rss)
-    pvalues = tail_probability(df * drops / left, 1, df)
-    clear = (sizes > 1e-5 * n) & (pvalues > 1.001 * alpha)
-    found[clear, 0] = pvalues[clear]
-    found[clear, 1] = n * (left[clear] / rss) * model.deviance / df**2
-    return found
+
+class _Step(NamedTuple):
+    term_pvalue: float = np.nan
+    edf: float = np.nan
+    gcv: float = np.nan
+    kept: bool = False
+    reason: str = "adds nothing significant"
+
+
+_NO_ROOM = _Step(reason="no room for more coefficients")
+
+
+def _has_room(growth: Growth, width: int) -> bool:
+    return width <= growth.room and growth.model.fit.coefficients.size < MOST_COEFFICIENTS
+
+
+def _foreseen(
+    growth: Growth, points: Array, first: int, width: int, alpha: float | None, rough: bool
+) -> list[_Step | None]:
+    """The steps of some rows of `points`, from the `first` on; None where only a fit can tell."""
+    if not _has_room(growth, 1):
+        return [_NO_ROOM] * (len(points) - first)
+    if alpha is None or growth.exact or not _has_room(growth, width):
+        return [None]
+    gaussian = growth.model.family == "gaussian"
+    if gaussian and width == 1 and growth.worth.weights is None:
+        tests = zip(*line_tests(growth, points[first : first + _LINES_AHEAD]), strict=True)
+        return [_Step(p, 1.0, gcv) if p > 1.001 * alpha else None for p, gcv in tests]
+    # A Gaussian smooth may enter because it moves GCV to another minimum, which no score shows.
+    if first < _ALWAYS_FITTED or (gaussian and width > 1 and not rough):
+        return [None]
+    pvalues = score_tests(growth, points[first : first + _SCORES_AHEAD], width)
+    return [_Step(p) if p > _SCORE_MARGIN * alpha else None for p in pvalues]
+
+
+def _fitted(growth: Growth, term: Built, alpha: float | None) -> tuple[Growth, _Step]:
+    """The model to go on with, and what became of the term."""
+    if not _has_room(growth, term.columns.shape[1]):
+        return growth, _NO_ROOM
+    trial = growth.plus([term])
+    step = _Step(entry_pvalue(growth, trial), trial.model.term_edf(-1), trial.model.gcv)
+    if alpha is None:
+        return trial, step._replace(kept=True, reason="stepwise is off")
+    if step.term_pvalue < alpha:
+        return trial, step._replace(kept=True, reason="improves the model")
+    return growth, step
 
 
 def walk_points(
-    null: Growth, points: Array, build: Callable[[Array], Built], alpha: float | None
+    null: Growth, points: Array, build: TermBuilder, alpha: float | None, *, rough: bool = False
 ) -> tuple[Growth, pd.DataFrame]:
-    """The model, and a row per column of `points`. Without `alpha`, all that fit are kept."""
-    growth, rows = replace(null, study=None), []
-    candidates = np.ascontiguousarray(points.T)
-    ahead: list[list[float]] = []
-    for k, x in enumerate(candidates):
-        if alpha is not None and build is linear_term:
-            ahead = ahead or _useless_lines(growth, candidates[k : k + _AHEAD], alpha).tolist()
-            pvalue, gcv = ahead.pop(0)
-            if not np.isnan(pvalue):
-                rows.append((pvalue, 1.0, gcv, False, _USELESS))
-                continue
-        built = build(x)
-        width, size = built.columns.shape[1], growth.model.fit.coefficients.size
-        if width > growth.room or size >= MOST_COEFFICIENTS:
-            rows.append((np.nan, np.nan, np.nan, False, "no room for more coefficients"))
-            continue
-        trial = growth.plus([built])
-        pvalue = entry_pvalue(growth, trial)
-        kept = alpha is None or pvalue < alpha
-        reason = "improves the model" if kept else _USELESS
-        model = trial.model
-        rows.append(
-            (pvalue, model.term_edf(-1), model.gcv, kept, reason if alpha else "stepwise is off")
-        )
-        if kept:
-            growth, ahead = trial, []
-    steps = pd.DataFrame(rows, columns=["term_pvalue", "edf", "gcv", "kept", "reason"])
-    steps, growth = steps.astype({"kept": bool}), replace(growth, study=null.study)
+    """The model, and a row per column of `points`. Without `alpha`, all that fit are kept.
+
+    Among hundreds of points, a `rough` walk is quicker, and may pass over a marginal smooth.
+    """
+    growth, candidates = replace(null, study=None), np.ascontiguousarray(points.T)
+    rows: list[_Step] = []
+    while len(rows) < len(candidates):
+        for step in _foreseen(growth, candidates, len(rows), build.width, alpha, rough):
+            if step is None:
+                growth, step = _fitted(growth, build(candidates[len(rows)]), alpha)
+            rows.append(step)
+            if step.kept:  # the rest were foreseen beside another model
+                break
+    steps, growth = _table(rows), replace(growth, study=null.study)
     if alpha is not None and needs_floor(null.study):
         growth = _prune(null, growth, steps, alpha)
     return growth.plus([], final=True), steps
@@ -100,7 +122,10 @@ def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> G
     return growth
 
 
+def _table(steps: list[_Step]) -> pd.DataFrame:
+    return pd.DataFrame(steps, columns=list(_Step._fields)).astype({"kept": bool})
+
+
 def all_kept(count: int) -> pd.DataFrame:
     """The steps of a model that is handed every significant point."""
-    figures = pd.DataFrame(np.nan, range(count), ["term_pvalue", "edf", "gcv"])
-    return figures.assign(kept=True, reason="significant peak")
+    return _table([_Step(kept=True, reason="significant peak")] * count)

@@ -56,11 +56,11 @@ class StepwiseModel(PointEstimator):
             check_choice("model", self.model, names)
 
     def _walk(
-        self, points: Array, samples: Samples[Array], smooth: bool
+        self, points: Array, samples: Samples[Array], smooth: bool, *, rough: bool = False
     ) -> tuple[Growth, pd.DataFrame]:
         null = _null_model(samples.response, study=samples.design)
         build = term_builder(smooth, self.n_basis)
-        return walk_points(null, points, build, self.alpha if self.stepwise else None)
+        return walk_points(null, points, build, self.alpha if self.stepwise else None, rough=rough)
 
     def _additive_head(
         self,
