@@ -78,8 +78,8 @@ def _standard_errors(law: CurveLaw, values: Array) -> Array:
     along = np.arange(size) - np.floor(rng.random(length.shape) * (size - length + 1))
     hidden = (along >= 0) & (along < length)
     rest, known = np.where(hidden, np.nan, values), hidden & np.isfinite(values)
-    expected = np.sqrt(np.mean(law.errors(rest, 0) ** 2, axis=1))
-    return np.abs(law.fill(rest) - values)[known] / expected[known]
+    filled, errors = law.fill_with_errors(rest, 0)
+    return np.abs(filled - values)[known] / np.sqrt(np.mean(errors.mT[known] ** 2, axis=1))
 
 
 def learn_dense(values: Array, start: Array, units: Array) -> CurveLaw:
