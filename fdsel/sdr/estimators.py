@@ -30,6 +30,7 @@ from fdsel.study.worth import Worth, heavy_rows
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
 MOST_REFINED = 100
+_ZERO = 1e-12  # an eigenvalue of the kernel, in the units of the whitened predictors
 
 
 class InverseRegression(TransformerMixin, CurveEstimator):
@@ -76,6 +77,18 @@ class InverseRegression(TransformerMixin, CurveEstimator):
                 f"X spans {rank} directions, and the limit is {limit} with refine={self.refine}. "
                 f"Select points first, or set n_pca to at most {limit}."
             )
+
+    def _count(self, asked: int | None) -> int:
+        """Where several of the kernel's eigenvalues are 0, rounding would choose their vectors."""
+        rank, seen = len(self.eigenvalues_), int(np.sum(np.abs(self.eigenvalues_) > _ZERO))
+        most = rank if seen >= rank - 1 else max(seen, 1)
+        if asked is not None and asked > most:
+            raise ValueError(
+                f"n_components={asked}, but the slices of y show only {most} direction(s): SIR "
+                "sees one fewer than there are slices or classes. Ask for fewer, or use "
+                "DirectionalRegression."
+            )
+        return asked or min(2, most)
 
     def _slicings(self, samples: Samples[Array]) -> list[Slicing]:
         seeded = self.method == "cluster"
@@ -135,14 +148,13 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.kernel_ = type(self)._kernel(centered, whitening, slicings, worth.weights)
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
-        count = asked or min(2, rank)
         self.__dict__.pop("dimension_tests_", None)
         if auto:
             scores = centered[heavy] @ (whitening @ vectors)
             signs = np.copysign(1.0, np.sum(scores**3, axis=0))  # alike in any order of columns
             tested = self._tested_directions(samples.heavy(), scores * signs)
             vectors, self.n_refined_ = (vectors * signs) @ tested, tested.shape[1]
-        elif self.refine and count < rank:
+        elif (count := self._count(asked)) < rank and self.refine:
             Z, Y = centered[heavy] @ whitening, samples.response.columns()[heavy]
             rng = generator(self.random_state)
             vectors, self.n_refined_ = refine_directions(Z, Y, self.kernel_, count, rng)
@@ -242,7 +254,8 @@ class DirectionalRegression(InverseRegression):
 class SlicedInverseRegression(InverseRegression):
     """SIR (Li 1991): efficient for trends, blind to symmetric effects.
 
-    The options and attributes are those of `DirectionalRegression`.
+    The options and attributes are those of `DirectionalRegression`. It sees one direction fewer
+    than there are slices or classes, so for two classes the default is one.
     """
 
     _kernel = sir_kernel

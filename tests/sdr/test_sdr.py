@@ -122,6 +122,17 @@ def test_the_numbers_of_slices_may_be_an_array():
     assert_allclose(array.fit(X, Y).kernel_, listed.fit(X, Y).kernel_)
 
 
+@pytest.mark.parametrize("labels", [True, False])
+def test_sir_gives_no_direction_beyond_the_rank_of_its_kernel(labels):
+    halves = Y[:, 0] > np.median(Y[:, 0])
+    y = halves if labels else 1.0 * halves
+    ahead, behind = (fdsel.SlicedInverseRegression().fit(x, y) for x in (X, X[:, ::-1]))
+    assert_allclose(ahead.components_, behind.components_[:, ::-1])
+    assert ahead.n_components_ == 1
+    with pytest.raises(ValueError, match="only 1 direction"):
+        fdsel.SlicedInverseRegression(n_components=2).fit(X, y)
+
+
 def test_limits_are_named():
     with pytest.raises(ValueError, match="at most 6"):
         fdsel.DirectionalRegression(n_components=7).fit(X, Y)
