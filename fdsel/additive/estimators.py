@@ -33,6 +33,9 @@ from fdsel.prediction.terms import FactorTerm, LinearTerm
 from fdsel.study.worth import Worth
 
 MAX_COEFFICIENTS = 3000
+_ROWS_PER_LINE = 1.5  # with no more, unpenalised lines come close to interpolating the noise
+# Below so many samples, plus so many per smoothing parameter, their choice flatters the errors.
+_FEW_ROWS, _ROWS_PER_SMOOTH = 15, 6
 _GCV_STARTS = (START, 0.0, -10.0)  # GCV often has several minima
 
 
@@ -76,7 +79,7 @@ class _Additive(TableModel):
                 f"{n} samples cannot support {levels + len(used) + 1} unpenalised coefficients. "
                 "Drop ID-like columns, or select covariates first."
             )
-        return n_basis, levels + len(used) >= count
+        return n_basis, count - levels <= _ROWS_PER_LINE * len(used)
 
     def _fit(
         self, table: TrainingTable, family: str, ridge: float, class_weight: ClassWeight = None
@@ -108,8 +111,10 @@ class _Additive(TableModel):
                 "pvalue": [term_pvalue(growth, k) for k in range(len(used))],
             }
         )
+        chosen = len(model.fit.rho)
+        retune = chosen > 0 and model.count < _FEW_ROWS + _ROWS_PER_SMOOTH * chosen
         with single_blas():
-            adopt(self, table_recipe(table, live, growth, class_weight))
+            adopt(self, table_recipe(table, live, growth, class_weight, retune=retune))
         return self
 
     def summary(self) -> str:
@@ -125,8 +130,8 @@ class _Additive(TableModel):
 class AdditiveRegressor(TableRegressor, _Additive):
     """A generalised additive model for a number: one thin plate smooth per numeric column.
 
-    Text, bool and categorical columns are factors. Constant columns are left out. With no more
-    samples than coefficients, the numeric columns are lines under one ridge penalty, set by REML.
+    Text, bool and categorical columns are factors. Constant columns are left out. With at most 1.5
+    samples per column, the numeric ones are lines under one ridge penalty, set by REML.
 
     Args:
         family: "gaussian"; or with a log link, "poisson" for counts or "gamma" for amounts.

@@ -10,7 +10,8 @@ from fdsel.additive.model import AdditiveModel
 from fdsel.additive.noise import fit_noise, sound_covariance
 from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array
+from fdsel.estimator.refits import predict_in_folds
+from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.gam.cubics import interpolate
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.class_weights import ClassWeight, weighted
@@ -86,10 +87,33 @@ def _held_out(growth: Growth, design: StudyDesign) -> tuple[Array, Array]:
     return moves / root, variances / root**2
 
 
+def _retuned(growth: Growth, design: StudyDesign) -> Array:
+    """Each row's prediction by the same terms, with the smoothness chosen without its fold."""
+    model = growth.model
+
+    def predict(train: Array, held: Array) -> Array:
+        y, weights = growth.y[train], design.take(train).weights
+        if not varies(y):
+            return np.full(len(held), y[0])
+        null = Growth.null(Response(y), model.family, reml=growth.reml, weights=weights)
+        parts = (part._replace(columns=part.columns[train]) for part in model.parts)
+        return replace(null, tied=growth.tied).plus(parts).model.mean(growth.design[held])
+
+    return predict_in_folds(predict, Response(growth.y), design)[:, 0]
+
+
 def additive_head(
-    growth: Growth, response: Response, design: StudyDesign, class_weight: ClassWeight = None
+    growth: Growth,
+    response: Response,
+    design: StudyDesign,
+    class_weight: ClassWeight = None,
+    *,
+    retune: bool = False,
 ) -> tuple[Head, HeldOut | Interval | None]:
-    """The head, and for a number what its interval rests on. `design` is of the model's rows."""
+    """The head, and for a number what its interval rests on. `design` is of the model's rows.
+
+    With `retune`, the held-out errors come from refits that choose the smoothness again.
+    """
     model, fit = growth.model, growth.model.fit
     errors = np.sqrt(np.abs(fit.covariance.diagonal())).reshape(fit.coefficients.shape)
     terms = _shareable_terms(model.parts, (np.abs(fit.coefficients) + errors).max(axis=0))
@@ -108,5 +132,8 @@ def additive_head(
     if covariance is not fit.covariance:  # a new sample's reach will come from the sound one
         gram = growth.design.T @ growth.worth.scaled(growth.design)
         variances *= np.sum(covariance * gram) / np.sum(fit.covariance * gram)
-    predicted = head.transform.inverse(growth.design @ fit.coefficients[0] + moves)
+    if retune:
+        predicted = _retuned(growth, design)
+    else:
+        predicted = head.transform.inverse(growth.design @ fit.coefficients[0] + moves)
     return head, HeldOut(np.arange(len(moves)), predicted, variances)

@@ -25,9 +25,17 @@ from fdsel.prediction.terms import CyclicTerm
 
 
 def table_recipe(
-    table: TrainingTable, used: list[int], growth: Growth, class_weight: ClassWeight
+    table: TrainingTable,
+    used: list[int],
+    growth: Growth,
+    class_weight: ClassWeight,
+    *,
+    retune: bool = False,
 ) -> Recipe:
-    """`used` are the positions of the covariates behind the model's parts, in order."""
+    """`used` are the positions of the covariates behind the model's parts, in order.
+
+    `retune` is as for `additive_head`.
+    """
     items, inputs, parts = [], [], growth.model.parts
     for k in used:
         column, values = table.scans[k].column, table.scans[k].values
@@ -41,7 +49,8 @@ def table_recipe(
     features = tuple(
         Features(k, () if part.scores is None else (part.scores,)) for k, part in enumerate(parts)
     )
-    head, errors = additive_head(growth, table.response, table.samples.design, class_weight)
+    design = table.samples.design
+    head, errors = additive_head(growth, table.response, design, class_weight, retune=retune)
     bare = Recipe(Inputs(tuple(items), True, table.names, table.named), features, (head,))
     inputs, edges = inputs or [np.zeros((len(table.samples.scans), 1))], bare.edges
     if isinstance(errors, HeldOut) and (codes := table.samples.averaged) is not None:

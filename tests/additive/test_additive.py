@@ -104,3 +104,16 @@ def test_more_columns_than_samples_are_shrunk_as_by_a_ridge():
     y = x[:, :10].sum(axis=1) + rng.normal(size=400)
     model = fdsel.AdditiveRegressor().fit(x[:30], y[:30])
     assert model.edf_ < 29 and model.score(x[30:], y[30:]) > 0.8
+
+
+@pytest.mark.parametrize("n", [33, 70])
+def test_few_samples_for_each_column_are_not_overfitted(n):
+    errors, covered = [], []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(n + 200, 30))
+        y = x[:, :3].sum(axis=1) + rng.normal(size=len(x))
+        table = fdsel.AdditiveRegressor().fit(x[:n], y[:n]).predict_table(x[n:])
+        errors.append(np.mean((table["prediction"] - y[n:]) ** 2) / y.var())
+        covered.append(np.mean((table["lower"] < y[n:]) & (y[n:] < table["upper"])))
+    assert np.mean(errors) < 0.8 and np.mean(covered) > 0.88
