@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fdsel.numerics.arrays import Array, blocks, center_and_scale, spread_rows
+from fdsel.numerics.arrays import Array, blocks, center_and_scale, spread_rows, varies
 from fdsel.numerics.holes.law import MOST_LAGS, CurveLaw
 from fdsel.numerics.pca import principal_axes
 
@@ -54,6 +54,16 @@ def _autoregression(rest: Array, missing: Array) -> tuple[Array, Array]:
     return lags, np.sqrt(np.maximum((own + 10 * shared) / (totals + 10), _LEAST_NOISE**2))
 
 
+def _by_stretch(rest: Array, missing: Array, live: Array) -> tuple[Array, Array]:
+    """The same between dead channels, which neither lean on others nor are leant on."""
+    size = len(live)
+    lags, noise = np.zeros((size, min(MOST_LAGS, size // 3))), np.full(size, _LEAST_NOISE)
+    for first, last in np.flatnonzero(np.diff(np.r_[False, live, False])).reshape(-1, 2):
+        own, noise[first:last] = _autoregression(rest[:, first:last], missing[:, first:last])
+        lags[first:last, : own.shape[1]] = own
+    return lags, noise
+
+
 def _components(values: Array, count: int) -> tuple[Array, Array, Array]:
     """The mean, the principal axes, and the deviation along each."""
     centered = values - (mean := values.mean(axis=0))
@@ -89,7 +99,7 @@ def learn_dense(values: Array, start: Array, units: Array) -> CurveLaw:
     from the others, or a curve's guesses would come back as components and confirm themselves.
     """
     missing, (center, scale) = np.isnan(values), center_and_scale(start)
-    live = np.ptp(start, axis=0) > 0
+    live = varies(start)
     scale = np.where(live, scale, scale[live].min() if live.any() else np.abs(center).max() or 1.0)
     values, filled = (values - center) / scale, (start - center) / scale
     count = min(_MOST_COMPONENTS, (units.max() + 1) // 2, len(center) // 3)
@@ -99,7 +109,7 @@ def learn_dense(values: Array, start: Array, units: Array) -> CurveLaw:
         parts = [_components(filled[~held], count) for held in folds]
         for held, (mean, axes, _) in zip(folds, parts, strict=True):
             rest[held] = (own := filled[held] - mean) - own @ axes @ axes.T
-        lags, noise = _autoregression(rest, missing)
+        lags, noise = _by_stretch(rest, missing, live)
         laws = zip(folds, (_law(*part, lags, noise) for part in parts), strict=True)
         if not remaining:
             break
@@ -110,7 +120,7 @@ def learn_dense(values: Array, start: Array, units: Array) -> CurveLaw:
     law = _law(*_components(filled, count), lags, noise)
     return replace(
         law,
-        mean=center + scale * law.mean,
+        mean=np.where(live, center + scale * law.mean, start[0]),
         noise=scale * law.noise,
         loadings=law.loadings.round(3),  # in units of the noise; it keeps a model file short
         lags=law.lags.round(7),
