@@ -58,7 +58,7 @@ def fit_gaussian(
     count: float,
     inflation: float = 1.0,
 ) -> PenalizedFit:
-    """Fit with rho chosen by REML or GCV, starting from `rho`.
+    """Fit with rho chosen by REML (Wood 2011) or GCV (Craven and Wahba 1979), from `rho` on.
 
     For REML, `inflation` rows count as one. The rows are worth `count` together.
     """

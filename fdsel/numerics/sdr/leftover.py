@@ -1,7 +1,8 @@
 """Whether the residuals of an index model still depend on the predictors.
 
 Their mean and their size are each set against linear and quadratic functions of the predictors.
-The largest of these statistics is compared with its values in redrawn residuals.
+The largest of these statistics is compared with its values in redrawn residuals. Each is
+the squared length of a score, so the test is a score test against trends and bends.
 """
 
 from collections.abc import Callable
