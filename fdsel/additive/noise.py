@@ -12,7 +12,7 @@ from scipy.optimize import nnls
 
 from fdsel.additive.growth import Growth
 from fdsel.numerics.arrays import Array
-from fdsel.study.significance import needs_floor
+from fdsel.study.significance import is_dependent, needs_floor
 from fdsel.study.strata import Strata
 from fdsel.study.worth import Worth
 
@@ -120,7 +120,7 @@ def sound_covariance(growth: Growth) -> Array:
 def design_effect(growth: Growth) -> float:
     """How many rows are worth one independent row, on average over the model's directions."""
     fit = growth.model.fit
-    if len(fit.coefficients) > 1 or not needs_floor(growth.study) or not growth.model.parts:
+    if len(fit.coefficients) > 1 or not is_dependent(growth.study) or not growth.model.parts:
         return 1.0
     if (noise := fit_noise(growth)).dependence is None:
         return 1.0

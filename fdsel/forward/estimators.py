@@ -26,7 +26,7 @@ from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.reading import read_inputs
 from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import warn_nothing_found
-from fdsel.study.significance import needs_floor
+from fdsel.study.significance import is_dependent
 from fdsel.study.worth import Worth
 
 MIN_SAMPLES = 8
@@ -36,7 +36,7 @@ _FEW_SAMPLES = 100
 def _flattered(design: StudyDesign) -> bool:
     """Whether the choice of forms fits the samples so closely that it must be held out too."""
     share = Worth.of(design.weights, len(design)).count / len(design)
-    return needs_floor(design) or design.n_samples * share < _FEW_SAMPLES
+    return is_dependent(design) or design.n_samples * share < _FEW_SAMPLES
 
 
 class _Forward(ForwardFindings):

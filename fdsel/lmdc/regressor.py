@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fdsel.additive.heads import gaussian_function
+from fdsel.curves.labels import format_number
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import Curves
 from fdsel.curves.response import numeric_response
@@ -180,4 +181,6 @@ class LMDCRegressor(Regressor, StepwiseModel):
         if (test := self.linearity_) is None:
             return []
         verdict = "rejected" if test.pvalue <= self.alpha else "not rejected"
-        return [f"Linearity: {verdict} (PCvM {test.statistic:.4g}, p = {test.pvalue:.2g})"]
+        return [
+            f"Linearity: {verdict} (PCvM {format_number(test.statistic)}, p = {test.pvalue:.2g})"
+        ]

@@ -109,16 +109,19 @@ def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> G
     They are judged together, after the walk. Until the model is complete, whatever it lacks looks
     like an effect of batch or time, and would keep every point out.
     """
-    while len(rows := steps.index[steps["kept"]]):
-        floors = np.array([design_floor(growth, k) for k in range(len(rows))])
-        passed = floors.max() < alpha
-        judged = np.arange(len(rows)) if passed else np.array([floors.argmax()])
-        pvalues = steps.loc[rows[judged], "term_pvalue"]
-        steps.loc[rows[judged], "term_pvalue"] = np.maximum(pvalues, floors[judged])
-        if passed:
+    rows = steps.index[steps["kept"]].tolist()
+    while rows:
+        floors = pd.Series([design_floor(growth, k) for k in range(len(rows))], rows)
+        if floors.max() < alpha:
+            steps.loc[rows, "term_pvalue"] = np.maximum(steps.loc[rows, "term_pvalue"], floors)
             break
-        steps.loc[rows[judged], ["kept", "reason"]] = False, "explained by batches or order"
-        growth = null.plus(part for k, part in enumerate(growth.model.parts) if k != judged[0])
+        for row in floors[floors >= alpha].sort_values(ascending=False, kind="stable").index:
+            # It may pass, now that a weaker one is gone.
+            if (floor := design_floor(growth, at := rows.index(row))) >= alpha:
+                steps.loc[row, "term_pvalue"] = max(steps.loc[row, "term_pvalue"], floor)
+                steps.loc[row, ["kept", "reason"]] = False, "explained by batches or order"
+                growth = null.plus(part for k, part in enumerate(growth.model.parts) if k != at)
+                rows.remove(row)
     return growth
 
 
