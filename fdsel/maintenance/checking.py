@@ -18,6 +18,8 @@ from fdsel.maintenance.batch import Batch, Model, read_references, response_name
 from fdsel.maintenance.drift import FEWEST, drift_tests
 from fdsel.maintenance.outcome import CheckResult, Finding
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.predict import predict_table
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.series import time_order
@@ -27,8 +29,13 @@ _CONCLUSIVE = 5  # references, below which the spectra have a say too
 _ADVISED = 20
 
 
-def _scans(batch: Batch, references: Array, design: StudyDesign) -> Iterator[Scans]:
-    """For each head, with every row, whether or not it has a reference."""
+def _scans(
+    batch: Batch, references: Array, design: StudyDesign, filled: pd.DataFrame | None
+) -> Iterator[Scans]:
+    """For each head, with every row, whether or not it has a reference.
+
+    `filled` holds the predictions of a model that fills holes, whose intervals allow for those.
+    """
     recipe, features = batch.recipe, batch.features
     if recipe.classes is not None:
         odds, known = recipe.mean(features), references[:, 0]
@@ -36,12 +43,16 @@ def _scans(batch: Batch, references: Array, design: StudyDesign) -> Iterator[Sca
         yield Scans(known, best, 1 - odds.max(axis=1), best == known, design)
         return
     count = calibration_size(recipe)
-    for head, interval, y in zip(
-        recipe.numbers, recipe.screen.intervals, references.T, strict=True
-    ):
-        mean = head.mean(features)[:, 0]
+    for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
+        mean, y = head.mean(features)[:, 0], references[:, k]
         lower, upper = interval.bounds(head, features, mean, accuracy.LEVEL)
         expected = accuracy.expected_errors(head, interval, features, count)
+        if filled is not None:
+            width = upper - lower
+            lower, upper = (
+                filled.filter(regex=f"^{x}").to_numpy()[:, k] for x in ("lower", "upper")
+            )
+            expected *= np.divide(upper - lower, width, out=np.ones(len(y)), where=width > 0)
         covered = (lower <= y) & (y <= upper)
         yield Scans(y, mean, expected, covered, design, accuracy.range_share(interval, y))
 
@@ -116,7 +127,9 @@ def _verdict(failed: Sequence[Finding], tested: bool) -> str:
     return "The model holds as far as spectra can show: they have not drifted."
 
 
-def _cautions(batch: Batch, counts: dict[str, int], flags: dict[str, Array]) -> Iterator[str]:
+def _cautions(
+    batch: Batch, counts: dict[str, int], flags: dict[str, Array], filled: pd.DataFrame | None
+) -> Iterator[str]:
     if any(counts.values()):
         if none := [name for name, count in counts.items() if not count]:
             yield f"Not tested, for lack of references: {list_some(none)}."
@@ -124,6 +137,8 @@ def _cautions(batch: Batch, counts: dict[str, int], flags: dict[str, Array]) -> 
             yield f"With {least} reference sample(s), only a large fault shows. Use {_ADVISED}."
     if batch.recipe.screen.impossible(batch.have):
         yield "X lacks part of the spectrum, so gain, offset and axis were not tested."
+    if filled is not None and (count := filled[RESTS_ON_FILLING].sum()):
+        yield f"{count} of {len(batch)} rows rest on filled values, so a fault shows less clearly."
     if count := flags["flagged"].sum():
         yield f"{count} of {len(batch)} rows are flagged as unlike the calibration set."
 
@@ -161,7 +176,8 @@ def check(
     check_range("alpha", alpha, 1e-6, 0.5)
     whole = unpack(model)
     recipe, names = whole.recipe, response_names(whole.recipe)
-    batch = Batch.read(recipe, whole.prepare(X))
+    batch = Batch.read(recipe, X := whole.prepare(X))
+    filled = predict_table(recipe, X) if recipe.layout.fills else None
     n, numbers = len(batch), recipe.classes is None
     references = None if y is None else read_references(recipe, y, n)
     design, times = batch.design(references, groups), np.arange(1, n + 1)
@@ -169,7 +185,7 @@ def check(
         check_lengths(n, len(times := np.ravel(time)), "time")
     order = np.argsort(time_order(times), kind="stable") if time is not None else np.arange(n)
     gaps = np.full((n, len(names)), np.nan)
-    every = list(_scans(batch, gaps if references is None else references, design))
+    every = list(_scans(batch, gaps if references is None else references, design, filled))
     predicted = np.column_stack([scans.prediction for scans in every])
     inputs = batch.inputs[: len(recipe.layout.items)]
     flags = recipe.screen.check(recipe.layout, inputs, batch.have, batch.features, predicted)
@@ -207,5 +223,5 @@ def check(
         figures=pd.DataFrame.from_dict(figures, orient="index").rename_axis("response"),
         chart=_chart(batch, every, flags, times, order),
         design=design.describe(),
-        cautions=tuple(_cautions(batch, counts, flags)),
+        cautions=tuple(_cautions(batch, counts, flags, filled)),
     )

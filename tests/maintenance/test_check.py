@@ -159,3 +159,16 @@ def test_a_sound_batch_of_one_grade_holds(lab, spread):
     batches = (np.abs(y - wanted).argmin(axis=1) for wanted in grades)
     results = [fdsel.check(lab.model(), lab.scan(amounts[rows]), y[rows]) for rows in batches]
     assert sum("slope" in failures(result) for result in results) <= 1
+
+
+def test_errors_that_the_filling_of_holes_explains_do_not_fail_a_batch(lab):
+    model = fdsel.make_pipeline(fdsel.Resample(), fdsel.LMDCRegressorCV(model="lm", max_points=6))
+    model.fit(*batch(lab, 90, 0))
+    X, y = batch(lab, 30)
+    X.iloc[:, 4:28] = np.nan  # the whole band of one analyte
+    result = fdsel.check(model, X, y)
+    assert result.rmse > 3 * fdsel.check(model, *batch(lab, 30)).rmse
+    assert result.holds
+    assert result.coverage == model.predict_table(X).eval("lower <= @y <= upper").mean()
+    assert any("filled" in line for line in result.cautions)
+    assert not fdsel.check(model, X, y + 3).holds
