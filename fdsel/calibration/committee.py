@@ -21,9 +21,11 @@ from fdsel.numerics.regression.functions import GaussianProcess
 from fdsel.numerics.regression.ridge import Splits
 from fdsel.numerics.threads import thread_map
 from fdsel.study.design import StudyDesign
+from fdsel.study.significance import Floor
 
 _TEMPERATURE = 3.0  # no member is the true model, so likelihood ratios overstate the evidence
 _SIGNIFICANT = 7.0  # the gain in score over the mean that noise seldom reaches
+_BEYOND_DRIFT, _LEVEL = 60.0, 0.01  # a gain that no drift gives, and the test of lesser ones
 _LEAST_VOTE = 0.05  # of the largest
 _JOINT_VIEWS, _JOINT_BANDS = 6, 32
 # The rank of a view, its number of band weights if any, and the whitening.
@@ -187,13 +189,21 @@ def _beats(errors: Array, rival: Array, splits: Splits) -> bool:
     return bool(gains.mean() > min(own.mean(), 2 * gains.std() / np.sqrt(len(gains))))
 
 
+def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
+    """Whether a modest gain fails the tests' rule for a drift, for the held-out predictions."""
+    Y = survey.known.Y
+    if design.drift is None or gain > _BEYOND_DRIFT * Y.shape[1]:
+        return False
+    return Floor(design, Y).of_term(Y - survey.quick.leave_one_out) > _LEVEL
+
+
 def _convene(survey: _Survey, tails: Array, design: StudyDesign, n_jobs: int | None) -> Committee:
     """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
     rows, best, (Y, noise, splits) = survey.quick.rows, survey.ridges[0], survey.known
     mean, mean_square = mean_member(best.view, survey.known), survey.known.mean_square
     nothing = Committee([mean], np.ones(1), rows)
     gain = mean.fit.score - min(member.fit.score for member in survey.quick.members)
-    if gain < _SIGNIFICANT * np.sqrt(Y.shape[1]):
+    if gain < _SIGNIFICANT * np.sqrt(Y.shape[1]) or _owed_to_drift(gain, survey, design):
         return nothing
     refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
     refits = [(train, held) for train, held in refits if len(train) > 2]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 
 import fdsel
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
@@ -185,3 +186,15 @@ def test_chunked_curves_honour_batches():
     assert loaded["point"].tolist() == [396]
     assert len(plain) > 1
     assert_allclose(lazy, loaded, rtol=1e-6)
+
+
+def test_the_tuned_model_takes_no_drift_for_a_signal():
+    bands = np.exp(-(((np.linspace(0, 1, 60) - np.linspace(0.05, 0.95, 12)[:, None]) / 0.04) ** 2))
+    selects = []
+    for rng in map(np.random.default_rng, range(16)):
+        amounts = lfilter([0.8], [1, -0.6], rng.normal(size=(100, 13)), axis=0)
+        X, noise = amounts[:, 1:] @ bands + 0.02 * rng.normal(size=(100, 60)), amounts[:, 0]
+        responses = noise, noise + 0.8 * amounts[:, 4]
+        selects.append([len(fdsel.LMDCRegressorCV().fit(X, y).points_) > 0 for y in responses])
+    false, true = np.sum(selects, axis=0)
+    assert false <= 2 and true >= 14
