@@ -89,10 +89,20 @@ class StudyDesign:
         return self.batches is None and self.order is None
 
     def for_tests(self) -> "StudyDesign":
-        """With any `drift` taken for a series."""
+        """With any `drift` taken for a series; or without it, if it runs through the batches."""
         if self.drift is None:
             return self
+        if len(parts := self.dependences()) > 1:
+            return parts[0]
         return replace(self, order=self.drift, drift=None, only_copies=False)
+
+    def dependences(self) -> list["StudyDesign"]:
+        """Itself; or its batches and the drift that runs through them, which are tested apart."""
+        if self.drift is not None and self.batches is not None:
+            firsts = np.unique(self.batches, return_index=True)[1]
+            if (self.drift != self.drift[firsts][self.batches]).any():
+                return [replace(self, drift=None), replace(self, batches=None)]
+        return [self]
 
     @cached_property
     def _dominant(self) -> Array:

@@ -13,10 +13,11 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.evidence import Levels
 from fdsel.study.labels import agreement, read_groups, read_names, split_by
 from fdsel.study.replicates import FEWEST_COLUMNS, replicate_codes
-from fdsel.study.series import likeness, memory, plateaus, time_order
+from fdsel.study.series import drifts_within, likeness, memory, plateaus, time_order
 
 Labels = ArrayLike | StudyDesign | None
 FEW_COPIES = 0.2  # of the rows
+_JUMPS = "jumps between rows"
 
 
 def _per_row(data: ArrayLike, n: int, what: str) -> Array:
@@ -87,9 +88,11 @@ def _with_order(
     elif not series:
         if not (alike := likeness(values, y, order)).is_series:
             drifts = design.independent and alike.misleads_tests
-            return replace(design, drift=order) if drifts else design
+            if design.batches is not None and design.batches_from != _JUMPS:
+                drifts = drifts_within(values, y, design.samples, design.batches)
+            return replace(design, drift=design.samples) if drifts else design
         if design.independent and (stretches := plateaus(values, order)) is not None:
-            design = replace(design, batches=stretches, batches_from="jumps between rows")
+            design = replace(design, batches=stretches, batches_from=_JUMPS)
             return _with_order(design, values, y, None, None)
     return replace(design, order=order, gap=memory(y, order), order_from=source)
 

@@ -106,6 +106,11 @@ def study_design(
         >>> study_design(tecator.frame, tecator.table["fat"]).describe()
         '215 rows of 193 samples (from duplicate spectra)'
     """
+    if isinstance(groups, StudyDesign) and (series is not None or not replicates):
+        raise ValueError(
+            "A StudyDesign already fixes the replicates and the order. Give series and replicates "
+            "to the call that made it."
+        )
     curves = main_curves(X)
     values = row_values(X, curves)
     return find_design(

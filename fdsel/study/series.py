@@ -11,6 +11,7 @@ from fdsel.numerics.arrays import Array, spread_rows, standardize, varies
 _FEWEST_UNITS = 15
 _COLUMNS = 24
 _FADED, _STRONGLY = 0.2, 0.65
+_SORTED = 0.85  # of the steps
 
 
 def _lag_one(columns: Array) -> Array:
@@ -81,7 +82,9 @@ class Likeness(NamedTuple):
         units, in_y, in_x, in_rest, one_way = self
         if in_y < max(0.3, 2.5 / np.sqrt(units)):
             return False
-        if one_way >= 0.85:  # classes come in blocks and numbers in sorted stretches, in any file
+        if (
+            one_way >= _SORTED
+        ):  # classes come in blocks and numbers in sorted stretches, in any file
             return in_rest >= 0.8
         clearly = self._clearly
         return bool(
@@ -93,7 +96,8 @@ class Likeness(NamedTuple):
     @property
     def misleads_tests(self) -> bool:
         """Whether a test would find too much, as it does long before folds leak."""
-        return bool(0 < self.in_y < _STRONGLY and self.in_rest >= 0.75 * self._clearly)
+        sorted_ = self.in_y >= _STRONGLY and self.one_way >= _SORTED
+        return bool(self.in_y > 0 and not sorted_ and self.in_rest >= 0.75 * self._clearly)
 
 
 def likeness(values: Array, response: Response, units: Array) -> Likeness:
@@ -126,6 +130,19 @@ def likeness(values: Array, response: Response, units: Array) -> Likeness:
     rest = columns - explained @ np.linalg.lstsq(explained, columns, rcond=1e-9)[0]
     in_x, in_rest = (float(_lag_one(x).mean()) for x in (columns, rest))
     return Likeness(count, float(in_y), in_x, in_rest, one_way)
+
+
+def drifts_within(values: Array, response: Response, samples: Array, batches: Array) -> bool:
+    """Whether neighbouring samples are alike beyond what their batches share."""
+    if not values.shape[1]:
+        return False
+    columns = values[:, spread_rows(values.shape[1], _COLUMNS)]
+    scores = _response_scores(response, samples)[samples]
+    x, y = (part - group_means(part, batches)[batches] for part in (columns, scores))
+    # Where each batch has one reference, what is left of it is rounding.
+    if not (live := y.std(axis=0) > 1e-6).any() or not likeness(values, response, samples).in_y:
+        return False
+    return likeness(x, Response(y[:, live]), samples).misleads_tests
 
 
 def plateaus(values: Array, units: Array) -> Array | None:

@@ -41,8 +41,9 @@ def shuffler(design: StudyDesign, y: Array, rng: np.random.Generator) -> Callabl
 
     Their means and covariances stay as they are.
     """
-    if not Floor(design, y):
+    if not (floor := Floor(design, y)):
         return lambda columns: columns[rng.permutation(len(columns))]
-    if (design := design.for_tests()).order is None:
+    design = design.dependences()[-1 if floor.ordered else 0].for_tests()
+    if design.order is None:
         return partial(_redraw_batches, design.units, rng)
     return partial(_redraw_series, np.argsort(design.steps(), kind="stable"), rng)

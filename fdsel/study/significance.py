@@ -8,6 +8,8 @@ p-value counts. So `Floor` gives a least p-value, which is 0 where none is neede
 Every array has one row per sample. The test takes no weights, and sees the `heavy_rows`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import fdtrc, softmax
 
@@ -34,7 +36,7 @@ def needs_floor(design: StudyDesign | None) -> bool:
 
 def is_dependent(design: StudyDesign | None) -> bool:
     """The same, but not for a mere drift, which bears on tests alone."""
-    return design is not None and design.drift is None and needs_floor(design)
+    return design is not None and design.dependences()[0].drift is None and needs_floor(design)
 
 
 def distinct_rows(design: StudyDesign) -> Array | slice:
@@ -119,33 +121,52 @@ class _Regression:
         return float(len(found) * min(found)) if found else 1.0
 
 
+class _Part(NamedTuple):
+    """One way in which the samples depend, with a regression for each response column."""
+
+    strata: Strata
+    fits: list[_Regression]
+
+    def pvalue(self, columns: Array, extra_df: float) -> float:
+        tested = self.strata.rotate(columns)
+        return len(self.fits) * min(fit.pvalue(tested, extra_df) for fit in self.fits)
+
+
 class Floor:
     """The least p-value that the design allows for a relation with `y`, beyond `given` columns."""
 
     def __init__(self, design: StudyDesign | None, y: Array, given: Array | None = None) -> None:
-        self._fits: list[_Regression] = []
+        self._parts: list[_Part] = []
         if design is None or not needs_floor(design):
             return
         self._rows, self._design = heavy_part(design)
         y = y[self._rows]
-        self._strata, ones = Strata.of(self._design), np.ones((len(y), 1))
+        ones = np.ones((len(y), 1))
         known = ones if given is None else np.hstack([ones, standardize(given[self._rows])])
         columns = standardize(y.reshape(len(y), -1).astype(np.float64))
         if columns.shape[1] == 2 and np.allclose(columns[:, 0], -columns[:, 1]):
             columns = columns[:, :1]  # two classes
-        known, rotated = self._strata.rotate(known), self._strata.rotate(columns)
-        self._fits = [_Regression(self._strata, y, known) for y in rotated.T if y.any()]
+        for strata in map(Strata.of, self._design.dependences()):
+            beside = strata.rotate(known)
+            fits = [_Regression(strata, y, beside) for y in strata.rotate(columns).T if y.any()]
+            if any(fit.dependent for fit in fits):
+                self._parts.append(_Part(strata, fits))
 
     def __bool__(self) -> bool:
         """Whether the response shows the design's dependence, so that there is a floor at all."""
-        return any(fit.dependent for fit in self._fits)
+        return bool(self._parts)
+
+    @property
+    def ordered(self) -> bool:
+        """Whether that dependence lies in the order alone, and not in batches."""
+        return all(part.strata.ordered for part in self._parts)
 
     def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
         """For columns that are tested together, and were shaped by y at the cost of `extra_df`."""
         if not self:
             return 0.0
-        tested = self._strata.rotate(standardize(columns[self._rows]))
-        return min(1.0, len(self._fits) * min(fit.pvalue(tested, extra_df) for fit in self._fits))
+        tested = standardize(columns[self._rows])
+        return min(1.0, max(part.pvalue(tested, extra_df) for part in self._parts))
 
     def of_scores(self, scores: Array) -> float:
         """For a straight or a curved relation with `scores`, (n, m) with mean 0."""
@@ -168,8 +189,9 @@ class Floor:
 
     def _distinct_tries(self, columns: Array) -> float:
         """Neighbouring columns are nearly one test: each adds only by its angle to the last."""
-        lead = next(fit for fit in self._fits if fit.dependent)
-        white = self._strata.rotate(columns[self._rows]) / np.sqrt(lead.variances)[:, None]
+        strata, fits = self._parts[0]
+        lead = next(fit for fit in fits if fit.dependent)
+        white = strata.rotate(columns[self._rows]) / np.sqrt(lead.variances)[:, None]
         white /= np.linalg.norm(white, axis=0) + 1e-300
         cosines = np.abs(np.einsum("ij,ij->j", white[:, 1:], white[:, :-1]))
         return 1 + 2 * float(np.arccos(np.minimum(cosines, 1)).sum())

@@ -64,7 +64,7 @@ class Strata:
     @classmethod
     def of(cls, design: StudyDesign) -> "Strata":
         """For a design with one row per sample, and batches or an order."""
-        faint, design = design.drift is not None, design.for_tests()
+        faint, design = design.dependences()[0].drift is not None, design.for_tests()
         ordered = design.order is not None
         units = np.unique(design.steps() if ordered else design.units, return_inverse=True)[1]
         sizes = np.bincount(units)
