@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import bdtr, fdtri
 
 from fdsel.maintenance.outcome import Finding
+from fdsel.maintenance.strays import error_ratios, minority
 from fdsel.numerics.arrays import Array, code_means
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
@@ -88,6 +89,16 @@ class Scans(NamedTuple):
         """One for each sample, in the order of their first scans."""
         return code_means(values, self.design.samples)
 
+    def take(self, rows: Array) -> "Scans":
+        """Some of the rows."""
+        columns = (column[rows] for column in self[:4])
+        return Scans._make([*columns, self.design.take(rows), self.range_share])
+
+    @property
+    def gross(self) -> Array:
+        """The few rows whose errors are far from all the others'."""
+        return minority(error_ratios(self.prediction - self.reference, self.expected))
+
 
 def _pooled(squares: float, df: float, expected: float) -> tuple[float, float]:
     """A batch's own deviation, steadied by the stored one; and its degrees of freedom."""
@@ -123,6 +134,24 @@ def _slope(name: str, scans: Scans, expected: float, share: float, alpha: float)
     return [Finding(name, "slope", slope, 1 - limit - flatter, 1 + limit)]
 
 
+def _worth(scans: Scans) -> float:
+    """How many independent samples the errors count as."""
+    each, n = scans.prediction - scans.reference, scans.design.n_samples
+    return max(1.0, scans.design.effective_samples(each, each)) if n > 2 else n
+
+
+def _line_tests(name: str, scans: Scans, count: int, alpha: float) -> list[Finding]:
+    """Of the bias, and of the slope if there is one."""
+    errors, worth = scans.means(scans.prediction - scans.reference), _worth(scans)
+    expected, n = float(np.sqrt(scans.means(scans.expected**2).mean())), len(errors)
+    spread, df = _pooled((worth - 1) * n * errors.var() / max(n - 1, 1), worth - 1, expected)
+    share = 1 / worth + 1 / count
+    limit = student(1 - alpha * _SHARES["bias"], df) * spread * np.sqrt(share)
+    limit = max(float(limit), _HARMLESS * expected)
+    bias = Finding(name, "bias", float(errors.mean()), -limit, limit)
+    return [bias, *_slope(name, scans, expected, share, alpha * _SHARES["slope"])]
+
+
 def _sep(name: str, scans: Scans, sep: float, n: float, count: int, alpha: float) -> Finding:
     """An F test against the stored error, in which one gross error cannot decide."""
     errors = scans.prediction - scans.reference
@@ -144,16 +173,16 @@ def number_tests(
     each = scans.prediction - scans.reference
     errors, expected = scans.means(each), float(np.sqrt(scans.means(scans.expected**2).mean()))
     bias, n = float(errors.mean()), len(errors)
-    worth = max(1.0, scans.design.effective_samples(each, each)) if n > 2 else n
+    worth, gross = _worth(scans), scans.gross
     sep = float(np.sqrt(scans.means((each - bias) ** 2).sum() / (n - 1))) if n > 1 else np.nan
-    spread, df = _pooled((worth - 1) * n * errors.var() / max(n - 1, 1), worth - 1, expected)
-    share = 1 / worth + 1 / count
-    limit = student(1 - alpha * _SHARES["bias"], df) * spread * np.sqrt(share)
-    limit = max(float(limit), _HARMLESS * expected)
-    found = [Finding(name, "bias", bias, -limit, limit)]
-    if timed:
-        found += _recent(name, errors, expected, count, alpha * _SHARES["recent bias"])
-    found += (slope := _slope(name, scans, expected, share, alpha * _SHARES["slope"]))
+    # One gross error would widen these limits until any fault passed.
+    found = _line_tests(name, scans.take(np.flatnonzero(~gross)), count, alpha)
+    if timed:  # a run of gross errors is the very fault that is sought, so they are only capped
+        reach = _GROSS * max(expected, float(each[~gross].std()))
+        capped = np.where(gross, each.clip(np.median(each) - reach, np.median(each) + reach), each)
+        share = alpha * _SHARES["recent bias"]
+        found[1:1] = _recent(name, scans.means(capped), expected, count, share)
+    x, y = (v - v.mean() for v in map(scans.means, (scans.prediction, scans.reference)))
     if worth >= 2:
         found.append(_sep(name, scans, sep, worth, count, alpha * _SHARES["SEP"]))
     # An interval made from `count` errors misses at a rate that is itself uncertain.
@@ -164,7 +193,7 @@ def number_tests(
     return found, {
         "samples": n,
         "bias": bias,
-        "slope": slope[0].value if slope else np.nan,
+        "slope": float(x @ y / (x @ x)) if n >= _SHORTEST_RUN and np.ptp(x) else np.nan,
         "sep": sep,
         "rmse": float(np.sqrt(scans.means(each**2).mean())),
         "expected": expected,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,12 @@ from sklearn.base import BaseEstimator
 from fdsel.curves.covariates import level_text
 from fdsel.curves.labels import list_some
 from fdsel.curves.read import as_floats
-from fdsel.curves.response import Response, check_lengths, is_labels
+from fdsel.curves.response import Response, check_lengths, group_codes, is_labels
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves
+from fdsel.maintenance.matching import by_label
+from fdsel.maintenance.rescans import standard_scores, with_rescans
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
@@ -22,6 +24,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
 
 Model: TypeAlias = BaseEstimator | Recipe
+_Given = TypeVar("_Given")
 
 
 def unpack(model: Model) -> Flattened:
@@ -62,6 +65,12 @@ def _class_codes(classes: Array, y: Target) -> Array:
     return codes[:, None].astype(np.float64)
 
 
+def response_for(column: object, names: list[str]) -> str | None:
+    """The response that a column is called after, in any case."""
+    alike = [name for name in names if name.strip().casefold() == str(column).strip().casefold()]
+    return str(column) if str(column) in names else alike[0] if len(alike) == 1 else None
+
+
 def read_references(recipe: Recipe, y: Target, n: int) -> Array:
     """A column per head, with NaN for a gap. A class is its position, or -1 if it is unknown."""
     names = response_names(recipe)
@@ -69,8 +78,10 @@ def read_references(recipe: Recipe, y: Target, n: int) -> Array:
         values = _class_codes(recipe.classes, y)
     else:
         y = y.to_frame() if isinstance(y, pd.Series) else y
-        if isinstance(y, pd.DataFrame) and y.columns.astype(str).isin(names).any():
-            y = y.rename(columns=str).reindex(columns=names)
+        if isinstance(y, pd.DataFrame) and any(meant := [response_for(x, names) for x in y]):
+            pairs = {name: k for k, name in enumerate(meant) if name}
+            pairs |= {str(x): k for k, x in enumerate(y) if str(x) in names}
+            y = y.iloc[:, [*pairs.values()]].set_axis([*pairs], axis=1).reindex(columns=names)
         if is_labels(y) and not pd.isna(np.asarray(y)).any():
             raise ValueError("y holds labels, but the model predicts numbers. Pass its references.")
         values = np.atleast_1d(as_floats(y, "y"))
@@ -94,6 +105,7 @@ class Batch:
     inputs: list[Array]
     have: list[Array]
     labels: pd.Index
+    indexed: bool = False  # whether X had labels of its own
 
     @classmethod
     def read(cls, recipe: Recipe, X: Data) -> "Batch":
@@ -101,7 +113,7 @@ class Batch:
         reading = read_inputs(recipe, X, "the model")
         inputs = reading.tables()
         labels = pd.RangeIndex(len(inputs[0])) if reading.samples is None else reading.samples
-        return cls(recipe, inputs, reading.have, labels)
+        return cls(recipe, inputs, reading.have, labels, reading.samples is not None)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -116,6 +128,23 @@ class Batch:
         """The labels, if they are text. Numbers repeat whenever tables are stacked."""
         named = self.labels.nlevels == 1 and is_labels(self.labels)
         return self.labels.to_numpy() if named else None
+
+    def matched(self, given: _Given, what: str) -> _Given:
+        """Values for each row. Those in a pandas object go by its index."""
+        return by_label(given, self.labels if self.indexed else None, what)
+
+    def take(self, rows: Array) -> "Batch":
+        """Some of the rows."""
+        return replace(self, inputs=[x[rows] for x in self.inputs], labels=self.labels[rows])
+
+    @cached_property
+    def flags(self) -> dict[str, Array]:
+        """The screen's measures and flags."""
+        recipe, features = self.recipe, self.features
+        inputs = self.inputs[: len(recipe.layout.items)]
+        return recipe.screen.check(
+            recipe.layout, inputs, self.have, features, recipe.mean(features)
+        )
 
     def changed(self, tables: dict[int, Array]) -> "Batch":
         """With other values for some of the inputs."""
@@ -133,4 +162,18 @@ class Batch:
         if references is not None and self.recipe.classes is not None:
             classes, codes = np.unique(known[:, 0], return_inverse=True)
             response = Response(codes, classes)
-        return find_design(values, response, groups, names=self.names, series=False)
+        if isinstance(groups, StudyDesign):
+            return find_design(values, response, groups)
+        design = find_design(values, response, groups, names=self.names, series=False)
+        measured = np.zeros(len(self), bool)
+        if references is not None and self.recipe.classes is None:
+            measured |= ~np.isnan(references).all(axis=1)
+        levels = np.unique(np.column_stack([known, measured]), axis=0, return_inverse=True)[1]
+        names = None if self.names is None or pd.isna(self.names).any() else self.names
+        labels = [group_codes(x, len(self)) for x in (groups, names)]
+        screen, scores = self.recipe.screen, None
+        if screen.residuals and not screen.impossible(self.have):
+            scores = standard_scores(check := screen.residuals[0], self.inputs[check.input])
+        odd = self.flags.get("unusual_spectrum", np.zeros(len(self), bool))
+        given = [codes for codes in labels if codes is not None]
+        return with_rescans(design, levels.ravel(), measured, given, scores, odd)

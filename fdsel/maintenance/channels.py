@@ -9,7 +9,6 @@ from fdsel.curves.covariates import has_names
 from fdsel.curves.cover import describe_ranges
 from fdsel.curves.layout import SAME_POSITION, Layout, differing_positions, local_steps
 from fdsel.curves.read import read_columns
-from fdsel.maintenance.drift import FEWEST_CHANNELS
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches, segments
 from fdsel.prediction.instrument import cover_readings
@@ -18,6 +17,7 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import LinearMap, Run
 from fdsel.study.rows import Predictors
 
+FEWEST_CHANNELS = 20  # fewer are separate bands, which have no slope along the axis
 _NANOMETRES = {"nm": 1.0, "um": 1e3}
 _WAVENUMBER = "cm-1"
 _MOST_UNCOVERED = 0.5
@@ -135,9 +135,11 @@ def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_a
         return Input(item.name, item.kind, old, optics=item.optics), same, whole
     moved = Input(item.name, item.kind, new)
     in_order = item.optics is not None or not old.labelled  # other filters, or labels at last
-    if len(new.axis) == item.size and (
-        in_order or not len(differing_positions(old.axis, new.axis))
-    ):
+    if len(new.axis) == item.size and in_order:
+        # Bare columns keep their order, and wavenumbers run against wavelengths.
+        order = np.argsort(_in_units(new, old) if old.labelled else new.order)
+        return moved, same[order], whole
+    if len(new.axis) == item.size and not len(differing_positions(old.axis, new.axis)):
         return moved, same, whole
     if not (new.labelled and old.labelled):
         raise ValueError(

@@ -60,10 +60,11 @@ def _scans(
 def _with_references(scans: Scans, order: Array, numbers: bool) -> Scans | None:
     if not len(rows := order[~np.isnan(scans.reference[order])]):
         return None
-    design = scans.design.take(rows)
-    if numbers and not np.ptp(scans.reference[rows]):  # a control sample, scanned again and again
-        design = replace(design, samples=np.zeros(len(rows), np.intp), batches=None)
-    return Scans._make([*(column[rows] for column in scans[:4]), design, scans.range_share])
+    scans = scans.take(rows)
+    if numbers and not np.ptp(scans.reference):  # a control sample, scanned again and again
+        one = replace(scans.design, samples=np.zeros(len(rows), np.intp), batches=None)
+        return scans._replace(design=one)
+    return scans
 
 
 def _chart(
@@ -143,6 +144,19 @@ def _cautions(
         yield f"{count} of {len(batch)} rows are flagged as unlike the calibration set."
 
 
+def _gross_errors(batch: Batch, every: Sequence[Scans]) -> Iterator[str]:
+    if batch.recipe.classes is not None:
+        return
+    for name, scans in zip(response_names(batch.recipe), every, strict=True):
+        rows = np.flatnonzero(~np.isnan(scans.reference))
+        if len(rows) and (gross := scans.take(rows).gross).any():
+            labels = list_some(batch.labels[rows[gross]].tolist())
+            yield (
+                f"The error of {name} is gross for {labels}, which the tests of bias and slope "
+                "leave out. Verify the reference and the scan."
+            )
+
+
 def check(
     model: Model,
     X: Data,
@@ -160,7 +174,8 @@ def check(
     Args:
         model: Any predictor of fdsel's.
         X: New samples, which played no part in the fit.
-        y: Their references, with NaN for a gap. For several responses, a column each.
+        y: Their references, with NaN for a gap. For several responses, a column each. A pandas
+            object goes by its index, as do `groups` and `time`.
         groups: Labels of samples or of batches. Replicates are also found from names and values.
         time: Numbers or dates. They order the control chart, and add a test of the latest samples.
         alpha: The chance that a sound batch fails, over all tests and responses.
@@ -179,16 +194,14 @@ def check(
     batch = Batch.read(recipe, X := whole.prepare(X))
     filled = predict_table(recipe, X) if recipe.layout.fills else None
     n, numbers = len(batch), recipe.classes is None
-    references = None if y is None else read_references(recipe, y, n)
-    design, times = batch.design(references, groups), np.arange(1, n + 1)
+    references = None if y is None else read_references(recipe, batch.matched(y, "y"), n)
+    design, times = batch.design(references, batch.matched(groups, "groups")), np.arange(1, n + 1)
     if time is not None:
-        check_lengths(n, len(times := np.ravel(time)), "time")
+        check_lengths(n, len(times := np.ravel(batch.matched(time, "time"))), "time")
     order = np.argsort(time_order(times), kind="stable") if time is not None else np.arange(n)
     gaps = np.full((n, len(names)), np.nan)
     every = list(_scans(batch, gaps if references is None else references, design, filled))
-    predicted = np.column_stack([scans.prediction for scans in every])
-    inputs = batch.inputs[: len(recipe.layout.items)]
-    flags = recipe.screen.check(recipe.layout, inputs, batch.have, batch.features, predicted)
+    flags = batch.flags
 
     known = [_with_references(scans, order, numbers) for scans in every]
     counts = {name: x.design.n_samples if x else 0 for name, x in zip(names, known, strict=True)}
@@ -204,11 +217,12 @@ def check(
             else accuracy.class_tests(name, scans, count, alpha)
         )
         errors += found
-    drift = drift_tests(batch, flags, design, alpha)
+    drift = drift_tests(batch, design, alpha)
     if not tested and design.n_samples < FEWEST:
         raise ValueError(
             f"Without references, a check needs at least {FEWEST} samples; X has "
-            f"{design.n_samples}. Give more, or reference values. Predictions flag single samples."
+            f"{design.n_samples}, in {n} scan(s). Give more, or reference values. Predictions flag "
+            "single samples."
         )
     if not tested and not drift:
         raise ValueError("This model keeps no account of its inputs. Give reference values.")
@@ -223,5 +237,5 @@ def check(
         figures=pd.DataFrame.from_dict(figures, orient="index").rename_axis("response"),
         chart=_chart(batch, every, flags, times, order),
         design=design.describe(),
-        cautions=tuple(_cautions(batch, counts, flags, filled)),
+        cautions=(*_cautions(batch, counts, flags, filled), *_gross_errors(batch, every)),
     )

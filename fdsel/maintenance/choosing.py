@@ -1,6 +1,7 @@
 """Which few samples to use as standards, or to send to the reference lab next."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.options import check_choice, check_count
@@ -8,6 +9,7 @@ from fdsel.curves.response import Response, group_means
 from fdsel.curves.types import Data
 from fdsel.maintenance.accuracy import calibration_size
 from fdsel.maintenance.batch import Batch, Model, unpack
+from fdsel.maintenance.matching import by_label
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.spanning import kennard_stone, most_uncertain
 from fdsel.study.find import Labels, find_design
@@ -31,10 +33,7 @@ def _scores(batch: Batch) -> list[Array]:
 
 def _faulty(batch: Batch, standards: bool) -> Array:
     """Zeros and wrong units. An odd spectrum is worth a reference, but is a bad standard."""
-    recipe, inputs = batch.recipe, batch.inputs[: len(batch.recipe.layout.items)]
-    found = recipe.screen.check(
-        recipe.layout, inputs, batch.have, batch.features, recipe.mean(batch.features)
-    )
+    found = batch.flags
     if standards:
         return found.get("unusual_spectrum", np.zeros(len(batch), bool))
     return found.get("spectral_scale", np.zeros(len(batch))) > 1
@@ -42,7 +41,7 @@ def _faulty(batch: Batch, standards: bool) -> Array:
 
 def _measured_rows(measured: ArrayLike | None, n: int) -> Array:
     rows = np.ravel([] if measured is None else measured)
-    if rows.dtype == bool and len(rows) == n:
+    if len(rows) == n and (rows.dtype == bool or (n > 2 and np.isin(rows, (0, 1)).all())):
         return np.flatnonzero(rows)
     if len(rows) and not (rows.dtype.kind in "iu" and 0 <= rows.min() <= rows.max() < n):
         raise ValueError(f"measured must be row numbers from 0 to {n - 1}, or a mask of {n} rows.")
@@ -82,7 +81,10 @@ def choose_samples(
     if model is None and not spanning:
         raise ValueError("The method 'uncertainty' needs a fitted model. Give one.")
     values = row_values(X, curves := main_curves(X))
-    n = len(values)
+    n, labels = len(values), X.index if isinstance(X, pd.DataFrame) else None
+    groups = by_label(groups, labels, "groups")
+    if isinstance(measured, pd.Series) and measured.isin((0, 1)).all():
+        measured = by_label(measured, labels, "measured")
     design = find_design(
         values, Response(np.zeros(n)), groups, names=row_names(X, curves), series=False
     )

@@ -44,7 +44,7 @@ def _smooth(values: Array, width: float) -> Array:
     return values
 
 
-def _bands(values: Array) -> Array:
+def bands(values: Array) -> Array:
     """Without the noise, and without the baseline, which changes with each packing of a sample."""
     finest = _smooth(values, _FINEST)
     return finest - _smooth(finest, max(_BROADEST, 1 / values.shape[-1]))
@@ -69,7 +69,7 @@ def _piecewise(old: Array, new: Array, slope: sparse.csr_array | None) -> sparse
     design, rest = new[None], old - new
     if slope is not None:
         terms += [slope, slope @ slope]
-        design, rest = _bands(np.array([(term @ new.T).T for term in terms])), _bands(rest)
+        design, rest = bands(np.array([(term @ new.T).T for term in terms])), bands(rest)
     window = 0.0 if slope is None else _WINDOW
     gram = _smooth(np.einsum("inp,jnp->ijp", design, design), window).T
     moments = _smooth(np.einsum("inp,np->ip", design, rest), window).T

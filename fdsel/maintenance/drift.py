@@ -13,7 +13,9 @@ import numpy as np
 from fdsel.curves.response import group_means
 from fdsel.maintenance.accuracy import FEW, calibration_size, expected_errors, most_events
 from fdsel.maintenance.batch import Batch
+from fdsel.maintenance.channels import FEWEST_CHANNELS
 from fdsel.maintenance.outcome import Finding
+from fdsel.maintenance.strays import curve_ratios, minority
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.prediction.checks import Residual, Scatter
@@ -29,7 +31,6 @@ _SHARES = {"gain (%)": 0.6, "offset": 0.1, "axis shift": 0.1, "share unusual": 0
 _MATTERS = 0.5  # of the expected error
 _CLEAR = 1.5  # standard deviations, for a fault that leaves the predictions as they are
 _USUAL_FLAGS = 0.1
-FEWEST_CHANNELS = 20  # fewer are separate bands, which have no slope along the axis
 
 
 def scatter_of(check: Residual, scaled: Array) -> Scatter:
@@ -116,26 +117,37 @@ def _curve_tests(
         yield Finding(of, test, amount, -limit * unit, limit * unit)
 
 
-def drift_tests(
-    batch: Batch, flags: dict[str, Array], design: StudyDesign, alpha: float
-) -> list[Finding]:
-    """The tests that need no references. `flags` are the screen's, for each row."""
-    screen, n = batch.recipe.screen, design.n_samples
+def _sound_rows(batch: Batch, checks: list[Residual]) -> Array:
+    """All but a few failed scans, which would widen the limits until any drift passed."""
+    views = [
+        _whiten(c, scatter_of(c, x), x) for c in checks for x in [c.scaled(batch.inputs[c.input])]
+    ]
+    for leverage in batch.recipe.screen.leverages:
+        views.append(batch.features[:, leverage.columns] @ leverage.whitening)
+    ratios = np.max([np.zeros(len(batch)), *map(curve_ratios, views)], axis=0)
+    return np.flatnonzero(~minority(ratios * batch.flags["flagged"]))
+
+
+def drift_tests(batch: Batch, design: StudyDesign, alpha: float) -> list[Finding]:
+    """The tests that need no references."""
+    screen, n, flags, samples = batch.recipe.screen, design.n_samples, batch.flags, design.samples
     found: list[Finding] = []
-    if n >= FEWEST:
-        skipped = screen.impossible(batch.have)
-        checks = [c for c in screen.residuals if not any(c is other for other in skipped)]
+    skipped = screen.impossible(batch.have)
+    checks = [c for c in screen.residuals if not any(c is other for other in skipped)]
+    if len(rows := _sound_rows(batch, checks)) < len(batch):
+        batch, design = batch.take(rows), design.take(rows)
+    if design.n_samples >= FEWEST:
         for check in checks:
             found += _curve_tests(batch, check, design, alpha / len(checks))
         features = group_means(batch.features, design.samples)
         shifts = []
         for leverage in (check for check in screen.leverages if check.whitening.size):
             scores = (features[:, leverage.columns] - leverage.center) @ leverage.whitening
-            share = 1 / n + 1 / calibration_size(batch.recipe)
+            share = 1 / design.n_samples + 1 / calibration_size(batch.recipe)
             shifts.append(_shift("features", "shift (SD)", scores * scores.shape[1] ** 0.5, share))
         found += sorted(shifts, key=lambda x: x.value / x.high)[-1:]
     if "unusual_spectrum" in flags:
-        unusual = group_means(flags["unusual_spectrum"] * 1.0, design.samples).mean()
+        unusual = group_means(flags["unusual_spectrum"] * 1.0, samples).mean()
         most = min(most_events(n, _USUAL_FLAGS, alpha * _SHARES["share unusual"]), 1 - 0.5 / n)
         found.append(Finding(SPECTRA, "share unusual", float(unusual), high=most + 1e-12))
     return found

@@ -12,6 +12,7 @@ from fdsel.curves.response import group_means
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, blend, candidates
+from fdsel.maintenance.matching import is_numbered
 from fdsel.maintenance.rebuild import Evidence, held_out_rows
 from fdsel.maintenance.tangents import sensitivity
 from fdsel.numerics.arrays import Array
@@ -39,7 +40,7 @@ def in_step(source: Batch, standards: Batch) -> Batch:
         return source
     named = source.names is not None and standards.names is not None
     shuffled = len(old) == len(new) and old.is_unique and new.is_unique
-    numbered = any(labels.equals(pd.RangeIndex(len(labels))) for labels in (old, new))
+    numbered = is_numbered(old) or is_numbered(new)
     known = new.isin(old)
     if known.all() and (named or (shuffled and not numbered)):
         codes, labels = pd.factorize(old)

@@ -9,6 +9,7 @@ import numpy as np
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction
+from fdsel.maintenance.refilling import with_filling
 from fdsel.numerics.arrays import Array, rounded
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import Leverage, Membership, Residual, Scale, Scatter
@@ -193,6 +194,11 @@ def rebuild(
 ) -> Recipe:
     """The recipe for the instrument that the `standards` come from."""
     layout, screen, values = new_layout(recipe, channels), recipe.screen, standards.inputs
+    items = list(layout.items)
+    for k, own in channels.items():
+        source = None if evidence.curves is None else evidence.curves[k]
+        items[k] = with_filling(recipe.layout.items[k], own, corrections[k], values[k], source)
+    layout = replace(layout, items=tuple(items))
     steps = {k: _step(channels[k], corrections[k]) for k in channels}
 
     numbers = zip(screen.intervals, recipe.numbers, evidence.errors, strict=True)

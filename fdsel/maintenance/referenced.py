@@ -26,6 +26,7 @@ from fdsel.prediction.recipe import Recipe
 _SLOPE_SPREAD = 0.25  # of slopes about 1, before the standards are seen
 _LEAST_SLOPE = 0.1
 _OTHER_SCALE = 1.2  # a gain beyond this is tried, and kept if it lowers the error as much
+_OTHER_UNIT = 3.0
 _NUDGE = 0.1  # standard deviations
 _ROUNDS = 3
 
@@ -168,6 +169,26 @@ def _with_gains(
     return Learnt(replace(recipe, heads=tuple(heads) or recipe.heads), corrections, evidence, table)
 
 
+def on_old_axis(recipe: Recipe, standards: Batch, channels: Mapping[int, Channels]) -> Batch:
+    """The new instrument's curves as the inputs of the model, uncorrected."""
+    tables = {k: own.spread(own.gather(standards.inputs[k])) for k, own in channels.items()}
+    have = [channels[k].used if k in channels else x for k, x in enumerate(standards.have)]
+    return replace(standards.changed(tables), recipe=recipe, have=have)
+
+
+def roughly_corrected(raw: Batch, channels: Mapping[int, Channels]) -> Batch:
+    """With its median curve, which no failed scan moves, where the calibration's mean is."""
+    tables = {}
+    for k, own in channels.items():
+        values = raw.inputs[k]
+        middle = np.median(values, axis=0, keepdims=True)
+        old = middle + _offset(raw.changed({k: middle}), k)
+        gain = gain_between(old[0, own.used], middle[0, own.used], own.slope is not None)
+        gain = gain if abs(np.log(gain)) > np.log(_OTHER_UNIT) else 1.0
+        tables[k] = gain * values + _offset(raw.changed({k: gain * middle}), k)
+    return raw.changed(tables)
+
+
 def learn_from_references(
     recipe: Recipe,
     standards: Batch,
@@ -176,8 +197,7 @@ def learn_from_references(
     samples: Array,
 ) -> Learnt:
     """An offset for each input, and a gain if its unit has changed; then the heads' lines."""
-    tables = {k: own.spread(own.gather(standards.inputs[k])) for k, own in channels.items()}
-    raw = replace(standards.changed(tables), recipe=recipe)
+    raw = on_old_axis(recipe, standards, channels)
     plain = _with_gains(raw, channels, dict.fromkeys(channels, 1.0), references, samples)
     gains = {}
     for k, own in channels.items():
@@ -192,7 +212,7 @@ def learn_from_references(
         return float(np.nanmean(np.square(learnt.evidence.errors)))
 
     # A slope mends a moderate gain, but the flags of another unit would stay wrong.
-    huge = any(abs(np.log(gain)) > np.log(3) for gain in gains.values())
+    huge = any(abs(np.log(gain)) > np.log(_OTHER_UNIT) for gain in gains.values())
     margin = 1 / _OTHER_SCALE if huge else _OTHER_SCALE
     better = huge if recipe.classes is not None else margin**2 * loss(scaled) < loss(plain)
     return scaled if better else plain

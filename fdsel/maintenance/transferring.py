@@ -24,6 +24,7 @@ from fdsel.maintenance.channels import Channels, as_map, match_channels
 from fdsel.maintenance.paired import Learnt, in_step, learn_from_pairs
 from fdsel.maintenance.rebuild import new_layout, rebuild, widening
 from fdsel.maintenance.referenced import learn_from_references
+from fdsel.maintenance.standards import paired_standards, referenced_standards
 from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
@@ -31,7 +32,7 @@ from fdsel.prediction.layout import Features
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.find import Labels
 
-_FEWEST, _ENOUGH = 3, 8
+_ENOUGH = 8
 _MUCH_WORSE = 2.0
 _USELESS = 0.8  # of the response's deviation
 _AGREEMENT = 0.8
@@ -43,14 +44,6 @@ def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards:
     curves = [Features(k, (as_map(own.weights),)) for k, own in channels.items()]
     others = [part for part in recipe.features if part.input not in channels]
     return Batch.read(Recipe(new_layout(recipe, channels), (*curves, *others)), standards)
-
-
-def _require_enough(samples: Array, what: str) -> None:
-    if (count := len(np.unique(samples))) < _FEWEST:
-        raise ValueError(
-            f"A transfer needs at least {_FEWEST} different {what}, to tell how good it is; got "
-            f"{count}. Ten that span the range are best: see fdsel.choose_samples."
-        )
 
 
 def _predictions(recipe: Recipe, features: Array) -> Array:
@@ -141,7 +134,8 @@ def transfer(
         model: Any fitted or loaded predictor of fdsel's, even a transferred one.
         standards: A few samples, measured on the new instrument. Its axis may be another.
         source: The same samples on the old instrument, under the same names or in the same order.
-        y: Instead of `source`, their references, with NaN for a gap.
+        y: Instead of `source`, their references, with NaN for a gap. A pandas object goes by its
+            index.
         groups: Labels shared by scans of one standard. They are also found from names and values.
 
     Returns:
@@ -176,20 +170,18 @@ def transfer(
     have = recipe.watched if old is None else old.have
     channels = {k: match_channels(recipe, k, standards, have[k]) for k in curves}
     new = _read_standards(recipe, channels, standards)
-    references = None if y is None else read_references(recipe, y, len(new))
-    samples = new.design(references, groups).samples
-    _require_enough(samples, "standards")
+    groups, references = new.matched(groups, "groups"), None
     with single_blas():
-        if references is None:
-            assert old is not None
-            learnt = learn_from_pairs(old := in_step(old, new), new, channels, samples)
+        if old is not None:
+            old, (new, samples, noticed) = paired_standards(
+                in_step(old, new), new, channels, groups
+            )
+            learnt = learn_from_pairs(old, new, channels, samples)
         else:
-            for name, column in zip(response_names(recipe), references.T, strict=True):
-                _require_enough(samples[~np.isnan(column)], f"standards with a reference of {name}")
-                if recipe.numbers and np.nanmin(column) == np.nanmax(column):
-                    raise ValueError(
-                        f"The standards all have one {name}. They must span its range."
-                    )
+            assert y is not None
+            given = read_references(recipe, new.matched(y, "y"), len(new))
+            references, found = referenced_standards(recipe, new, channels, given, groups)
+            new, samples, noticed = found
             learnt = learn_from_references(recipe, new, channels, references, samples)
         moved = rebuild(learnt.recipe, new, channels, learnt.corrections, learnt.evidence)
     if old is None:
@@ -210,6 +202,7 @@ def transfer(
     result.n_standards_, result.corrections_ = learnt.evidence.count, learnt.table
     result.figures_ = figures.rename_axis("response")
     result.cautions_ = [
+        *noticed,
         *_cautions(recipe, moved, channels, figures, result.n_standards_),
         *_narrow_ranges(recipe, wanted),
     ]

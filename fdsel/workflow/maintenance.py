@@ -16,7 +16,7 @@ from fdsel.io.export import csv_text
 from fdsel.io.join import KNOWN_EXTENSION
 from fdsel.io.sources import Files, paths_of
 from fdsel.io.write import real_path
-from fdsel.maintenance.batch import Model, response_names, unpack
+from fdsel.maintenance.batch import Model, response_for, response_names, unpack
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.maintenance.transferred import Transferred
 from fdsel.persistence.model_file import load as load_model
@@ -90,10 +90,15 @@ def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.Dat
     """From the columns given, or else from those that are called like the model's responses."""
     names = response_names(recipe)
     if not targets:
-        targets = [x.name for x in recipe.heads if x.name is not None and x.name in data.table]
-    if set(targets) <= set(names):
-        names = list(targets)
-    elif len(targets) != len(names):
+        called = [x.name for x in recipe.heads if x.name is not None]
+        found = {response_for(column, called): column for column in data.table}
+        targets = [x if x in data.table else found[x] for x in called if x in found]
+    meant = [response_for(column, names) for column in targets]
+    others = [name for name in names if name not in meant]
+    if all(meant) or len(targets) == len(names):
+        # A column that is called after a response is that one, wherever it stands.
+        names = [name or others.pop(0) for name in meant]
+    else:
         raise ValueError(
             f"The model predicts {list_some(names)}. Give --target for some of those, or once for "
             "each in that order."

@@ -1,6 +1,7 @@
 """Choosing samples."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -56,3 +57,11 @@ def test_bad_input():
     ]:
         with pytest.raises(ValueError, match=message):
             fdsel.choose_samples(X, **options)
+
+
+def test_a_mask_may_be_zeros_and_ones_and_goes_by_its_index():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 9)), np.arange(100, 130))
+    rows = fdsel.choose_samples(X, 8)
+    mask = pd.Series(np.isin(np.arange(30), rows[:4]).astype(int), X.index)
+    for measured in (mask.to_numpy(), mask[::-1]):
+        assert fdsel.choose_samples(X, 4, measured=measured).tolist() == rows[4:].tolist()

@@ -101,3 +101,13 @@ def test_nothing_else_is_replaced():
     run(f"{line} second")
     run("transfer model.json bare.csv --source old.csv --out second", 1)
     assert "fdsel transfer" in run("fit old.csv --target fat --out second", 1).stderr
+
+
+def test_a_target_that_is_called_after_a_response_is_that_one(lab):
+    amounts, y = lab.draw(30, 1)
+    X, both = lab.given("several", lab.scan(amounts), amounts, y)
+    write("all.csv", X, lab=both["a"], B=both["b"])
+    fdsel.save(lab.model("several"), "several.json")
+    for options, names in (("--target B --target lab", {"a", "b"}), ("", {"b"})):
+        found = json.loads(run(f"check several.json all.csv {options} --json").stdout)
+        assert set(found["figures"]) == names

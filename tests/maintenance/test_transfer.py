@@ -150,7 +150,7 @@ def test_it_says_when_it_cannot_do_well(lab):
     with pytest.warns(UserWarning, match="4 standards are too few"):
         fdsel.transfer(lab.model(), new[:4], source=old[:4])
     with pytest.warns(UserWarning, match="too different"):
-        fdsel.transfer(lab.model(), new.to_numpy()[::-1], source=old)
+        fdsel.transfer(lab.model(), lab.scan(amounts, 1, noise=0.5), source=old)
     with pytest.warns(UserWarning, match="instrument lacks"):
         fdsel.transfer(lab.model("whole"), new.iloc[:, :50], source=old)
     with pytest.warns(UserWarning, match="no longer be flagged"):

@@ -1,0 +1,84 @@
+"""Scans of one sample in a small batch.
+
+The study design needs many samples to tell scans from chance. A few standards or control samples
+are too few, but here the calibration set says how far different samples lie apart.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.folds import merge_codes
+from fdsel.prediction.checks import Residual
+from fdsel.study.design import StudyDesign
+from fdsel.study.labels import split_by
+
+_FEW_LEVELS = 8
+_FEWEST_AXES, _LEADING = 3, 5  # on later axes, scans may differ as much as samples do
+_MOST_LEADERS = 64
+# Variances, as shares of the calibration's.
+_REPACKED, _UNIFORM, _UNTOUCHED = 0.3, 0.05, 0.01
+
+
+def standard_scores(check: Residual, values: Array) -> Array | None:
+    """The curves on the calibration's leading axes, in its deviations; None if it has too few."""
+    if check.scatter is None or check.axes.shape[1] < _FEWEST_AXES:
+        return None
+    spread = np.hypot(check.scatter.along, check.scatter.beyond)
+    return np.asarray(check.scaled(values) @ check.axes / spread)[:, :_LEADING]
+
+
+def _joined(codes: Array, rows: Array) -> Array:
+    """The `codes` of those rows; every other row is on its own."""
+    return pd.factorize(np.where(rows, codes, -1 - np.arange(len(codes))))[0]
+
+
+def _nearly_equal(scores: Array) -> Array:
+    """Each row joins the first that is next to it, so that no chain of neighbours forms."""
+    codes, free = np.arange(len(scores)), np.arange(len(scores))
+    for _ in range(_MOST_LEADERS):
+        if not len(free):
+            break
+        near = np.mean((scores[free] - scores[free[0]]) ** 2, axis=1) / 2 < _UNTOUCHED
+        codes[free[near]], free = free[0], free[~near]
+    return codes
+
+
+def with_rescans(
+    design: StudyDesign,
+    levels: Array,
+    measured: Array,
+    labels: list[Array],
+    scores: Array | None,
+    odd: Array,
+) -> StudyDesign:
+    """`design`, with further rows of one reference taken for one sample.
+
+    Args:
+        design: What was found without the model.
+        levels: A code per row, shared by equal references.
+        measured: The rows whose reference is a number, which different samples seldom share.
+        labels: Codes of the rows' names or groups.
+        scores: The `standard_scores`.
+        odd: The unusual spectra. A failed instrument makes all samples alike.
+    """
+    found = [_joined(split_by(codes, levels), measured) for codes in labels]
+    if scores is not None:
+        found.append(_joined(split_by(_nearly_equal(scores), levels), measured | ~odd))
+        if levels.max() + 1 < _FEW_LEVELS:
+            squares = np.mean((scores - group_means(scores, levels)[levels]) ** 2, axis=1)
+            within = np.bincount(levels, squares) / np.maximum(np.bincount(levels) - 1, 1)
+            limits = np.where(measured, _REPACKED, np.where(odd, 0.0, _UNIFORM))
+            found.append(_joined(levels, within[levels] < limits))
+    samples = design.samples
+    for codes in found:
+        samples = merge_codes(samples, codes)
+    if design.batches is not None:
+        samples = split_by(samples, design.batches)
+    if samples.max() == design.samples.max():
+        return design
+    source = design.samples_from or "their labels, references and spectra"
+    return replace(design, samples=pd.factorize(samples)[0], samples_from=source, twins=None)
