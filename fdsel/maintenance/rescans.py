@@ -39,10 +39,11 @@ def _joined(codes: Array, rows: Array) -> Array:
 def _nearly_equal(scores: Array) -> Array:
     """Each row joins the first that is next to it, so that no chain of neighbours forms."""
     codes, free = np.arange(len(scores)), np.arange(len(scores))
+    limit = _UNTOUCHED ** (_LEADING / scores.shape[1])  # as rare by chance on any number of axes
     for _ in range(_MOST_LEADERS):
         if not len(free):
             break
-        near = np.mean((scores[free] - scores[free[0]]) ** 2, axis=1) / 2 < _UNTOUCHED
+        near = np.mean((scores[free] - scores[free[0]]) ** 2, axis=1) / 2 < limit
         codes[free[near]], free = free[0], free[~near]
     return codes
 

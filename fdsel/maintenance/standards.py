@@ -13,6 +13,7 @@ from fdsel.maintenance import strays
 from fdsel.maintenance.accuracy import calibration_size, expected_errors
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
+from fdsel.maintenance.drift import drift_tests
 from fdsel.maintenance.referenced import on_old_axis, roughly_corrected
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import merge_codes
@@ -21,6 +22,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 
 _FEWEST = 3
+_FOREIGN = 1.5
 
 
 class Standards(NamedTuple):
@@ -67,21 +69,25 @@ def _without(stray: Array, new: Batch, samples: Array, why: str) -> tuple[Array,
     return rows, Standards(new.take(rows), pd.factorize(samples[rows])[0], lines)
 
 
-def _unusual(batch: Batch) -> float:
-    return float(np.mean(batch.flags.get("unusual_spectrum", 0.0)))
+def _remoteness(batch: Batch, samples: Array) -> float:
+    """How far the rows are from the calibration set, as a multiple of what a sound batch can be."""
+    found = drift_tests(batch, StudyDesign(samples), 0.05)
+    return max((x.value / x.high for x in found if x.test.startswith("shift")), default=0.0)
 
 
-def _foreign_source(old: Batch, new: Batch, channels: Mapping[int, Channels]) -> Iterator[str]:
+def _foreign_source(
+    old: Batch, new: Batch, channels: Mapping[int, Channels], samples: Array
+) -> Iterator[str]:
     """The transfer leads to the source's instrument, which must therefore be the model's."""
-    if _unusual(old) <= 0.5:
+    if (remoteness := _remoteness(old, samples)) <= _FOREIGN:
         return
-    cause = f"The model finds {_unusual(old):.0%} of the source's spectra unusual"
+    cause = "The source's spectra are far from the model's calibration set"
     remedy = (
         "The source must come from the instrument that this model reads, which for a transferred "
         "model is the last one that it was moved to."
     )
-    if _unusual(on_old_axis(old.recipe, new, channels)) < 0.25:
-        raise ValueError(f"{cause}, but not the standards. Are the two exchanged? {remedy}")
+    if _remoteness(on_old_axis(old.recipe, new, channels), samples) < min(1, remoteness / 3):
+        raise ValueError(f"{cause}, but the standards are not. Are the two exchanged? {remedy}")
     yield f"{cause}. {remedy}"
 
 
@@ -90,7 +96,7 @@ def paired_standards(
 ) -> tuple[Batch, Standards]:
     """The rows that both instruments saw alike. `old` has a row for each of `new`."""
     samples = _samples(replace(old, labels=new.labels), None, groups)
-    lines = list(_foreign_source(old, new, channels))
+    lines = list(_foreign_source(old, new, channels, samples))
     why = "their two scans disagree far more than the others'. Verify the labels, or scan again."
     rows, found = _without(
         strays.stray_pairs(old, new, channels, _expected(old)), new, samples, why

@@ -64,7 +64,7 @@ def test_the_source_must_be_the_models_instrument(lab):
     moved = fdsel.transfer(lab.model(), new, source=old)
     with pytest.raises(ValueError, match="last one that it was moved to"):
         fdsel.transfer(moved, new, source=old)
-    assert "source's spectra unusual" in fdsel.transfer(moved, 2 * new, source=old).cautions_[0]
+    assert "source's spectra are far" in fdsel.transfer(moved, 2 * new, source=old).cautions_[0]
 
 
 @pytest.mark.parametrize("factor", [0.01, 10])
