@@ -82,9 +82,8 @@ class Likeness(NamedTuple):
         units, in_y, in_x, in_rest, one_way = self
         if in_y < max(0.3, 2.5 / np.sqrt(units)):
             return False
-        if (
-            one_way >= _SORTED
-        ):  # classes come in blocks and numbers in sorted stretches, in any file
+        # Classes come in blocks and numbers in sorted stretches, in any file.
+        if one_way >= _SORTED:
             return in_rest >= 0.8
         clearly = self._clearly
         return bool(
