@@ -48,7 +48,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         catalogue: The only filters to choose from: (center, width) pairs, or a DataFrame with
             those columns and `name`. A measured curve has rows of `name`, `position`, `response`.
         exclude: Ranges that no step may read, such as [(1400, 1450)].
-        robust: False gives every reference value its full weight, however far off it is.
+        robust: False gives every row its full weight, however far off its reference value or its
+            spectrum is.
         argvals: The axis, where X is a bare array.
         progress: Show a progress bar.
         random_state: The seed of the folds.
@@ -66,7 +67,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         model_type_ (str): "lm", "gam", "gp" or "committee".
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
             member of the committee.
-        outliers_ (ndarray): The rows whose reference values were set aside.
+        outliers_ (ndarray): The rows that were set aside, for their reference values or as
+            faulty spectra.
         estimators_ (dict): Only for several responses: the model of each, by name. `points_` and
             `outliers_` are then those of any, and the tables gain the column `response`.
 
@@ -146,7 +148,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         """
         read = partial(self._training_curves, min_samples=MIN_SAMPLES)
         curves, whole = Subjects.read(read, X, y, groups, sample_weight)
-        parts = self._calibrate(curves, whole)
+        parts, whole = self._calibrate(curves, whole)
         if len(parts) > 1:
             inputs = self._measured(parts[0].recipe_.layout.items[0], whole.values)
             self._join(parts, whole, inputs)

@@ -17,6 +17,7 @@ from fdsel.calibration.learner import Learner
 from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.calibration.students import Course, Outcome, Task
+from fdsel.calibration.weeding import weeded
 from fdsel.calibration.whole_spectrum import COMMITTEE, Student
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_number, format_point
@@ -76,6 +77,7 @@ class TunedModel(Predicts, PointEstimator):
     progress: bool
     random_state: Seed
     n_jobs: int | None
+    outliers_: Array
     _trace: Callable[[], pd.DataFrame]
 
     def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
@@ -123,7 +125,6 @@ class TunedModel(Predicts, PointEstimator):
         """End the fit of one response. Gives the rows of X that its committee saw."""
         course, found = student.course, student.final()
         self._describe(curves.axis, found.view or course.views[0], course)
-        self.outliers_ = subject.rows[~course.lessons.trusted]
         self.positions_, self.pretreatment_ = found.positions, found.pretreatment
         self.model_type_, self.steps_, self.bands_ = found.family, found.trials, found.bands
         instrument = None
@@ -143,10 +144,14 @@ class TunedModel(Predicts, PointEstimator):
             return values
         return with_noise(map_rows(item.optics.weights.apply, values), self.noise or 0.0)
 
-    def _calibrate(self, curves: Curves, whole: Subjects) -> list[Self]:
-        """Fit this model; or, for several responses, a copy for each."""
-        subjects = whole.checked(MIN_SAMPLES, type(self).__name__)
+    def _calibrate(self, curves: Curves, whole: Subjects) -> tuple[list[Self], Subjects]:
+        """Fit this model; or, for several responses, a copy for each. Also gives the rows used."""
+        given = [subject.rows for subject in whole.checked(MIN_SAMPLES, type(self).__name__)]
         learner = self._learner(curves.axis)
+        if getattr(self, "robust", True):
+            with single_blas():
+                whole = weeded(learner.views, whole, MIN_SAMPLES)
+        subjects = whole.each()
         for name in ("frontier_", "estimators_"):
             self.__dict__.pop(name, None)
         parts = [self] if len(subjects) == 1 else [clone(self) for _ in subjects]
@@ -156,6 +161,8 @@ class TunedModel(Predicts, PointEstimator):
                 offer_student(k, student)
                 bar.update()
                 seen = parts[k]._conclude(curves, subjects[k], student)
+                trusted = subjects[k].rows[student.course.lessons.trusted]
+                parts[k].outliers_ = np.setdiff1d(given[k], trusted)
                 bar.update()
                 return seen
 
@@ -163,7 +170,7 @@ class TunedModel(Predicts, PointEstimator):
         frontier = Frontier(learner, whole.take(np.searchsorted(whole.rows, seen)))
         for k, part in enumerate(parts):
             part._trace = partial(frontier.table, k)
-        return parts
+        return parts, whole
 
     @cached_property
     def frontier_(self) -> pd.DataFrame:
@@ -220,5 +227,5 @@ class TunedModel(Predicts, PointEstimator):
                 f"The response is skewed, and is modelled as its {'root' if power else 'logarithm'}"
             )
         if len(self.outliers_):
-            lines.append(f"Reference values set aside as gross errors: {len(self.outliers_)}")
+            lines.append(f"Rows set aside as gross errors: {len(self.outliers_)}")
         return "\n".join(lines)

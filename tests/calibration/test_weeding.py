@@ -1,0 +1,89 @@
+"""A few faulty rows must leave the model that the sound rows give, and odd but true ones stay."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from samples import mixtures
+from sklearn.base import clone
+
+import fdsel
+
+FRAME, Y = mixtures(50, 60)
+X, NEW = FRAME.to_numpy(), mixtures(30, 60, seed=1)[0].to_numpy()
+ROWS = [3, 17]
+NUMBERS = fdsel.LMDCRegressorCV(max_points=4, model="lm")
+CLASSES = fdsel.LMDCClassifierCV(max_points=4, model="lm")
+FAULTS = {
+    "blank": lambda x: 0 * x,
+    "per cent": lambda x: 100 * x,
+    "overflow": lambda x: 1e30 * x,
+    "spike": lambda x: x + 3 * (np.arange(60) == 30),
+    "code": lambda x: np.where(np.arange(60) == 30, -999, x),
+    "noise": lambda x: x + 0.3 * np.random.default_rng(0).normal(size=x.shape),
+}
+
+
+def spoilt(fault, rows=ROWS):
+    values = X.copy()
+    values[rows] = FAULTS[fault](values[rows])
+    return values
+
+
+def without(model, y, rows=ROWS):
+    return clone(model).fit(np.delete(X, rows, axis=0), np.delete(y, rows, axis=0))
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_faulty_spectra_shape_neither_the_model_nor_its_flags(fault):
+    fitted = clone(NUMBERS).fit(spoilt(fault), Y)
+    assert fitted.outliers_.tolist() == ROWS
+    pd.testing.assert_frame_equal(fitted.predict_table(NEW), without(NUMBERS, Y).predict_table(NEW))
+    assert fitted.predict_table(spoilt(fault)[ROWS])["flagged"].all()
+
+
+def test_nor_the_probabilities_of_classes():
+    fitted = clone(CLASSES).fit(spoilt("blank"), Y > 5)
+    assert fitted.outliers_.tolist() == ROWS
+    assert_allclose(fitted.predict_proba(NEW), without(CLASSES, Y > 5).predict_proba(NEW))
+
+
+def test_a_fault_counts_only_where_it_is_read_and_if_robust():
+    for options in ({"exclude": [(29, 31)]}, {"robust": False}):
+        fitted = clone(NUMBERS).set_params(argvals=np.arange(60), **options)
+        assert not len(fitted.fit(spoilt("code"), Y).outliers_)
+
+
+@pytest.mark.parametrize("wrong", [300, 9999, 1e12, -999])
+def test_wild_references_do_not_pass_for_a_skew(wrong):
+    y, rows = Y.copy(), [3, 17, 40]
+    y[rows] = wrong
+    fitted = clone(NUMBERS).fit(X, y)
+    assert fitted.outliers_.tolist() == rows
+    assert_allclose(fitted.predict(NEW), without(NUMBERS, Y, rows).predict(NEW))
+
+
+def test_each_response_loses_only_its_own_rows_by_their_numbers_in_x():
+    y = pd.DataFrame({"a": Y, "b": 20 - Y})
+    y.loc[[8, 9, 10], "a"], y.loc[17, "b"] = 9999, np.nan
+    weights = np.r_[0, np.ones(49)]
+    parts = clone(NUMBERS).fit(spoilt("noise"), y, sample_weight=weights).estimators_
+    assert parts["a"].outliers_.tolist() == [3, 8, 9, 10, 17]
+    assert parts["b"].outliers_.tolist() == [3]
+
+
+def test_a_rare_narrow_band_is_no_fault():
+    rows, band = [3, 17, 40], np.exp(-(((np.arange(60) - 40) / 1.5) ** 2))
+    values, y = X.copy(), Y.copy()
+    values[rows] += 4 * band
+    assert not len(clone(NUMBERS).fit(values, y).outliers_)  # an interferent
+    y[rows] += 200
+    assert not len(clone(NUMBERS).fit(values, y).outliers_)  # a second form of the analyte
+
+
+def test_a_class_of_odd_spectra_stays():
+    rows = [3, 17, 30, 40]
+    labels = np.isin(np.arange(50), rows)
+    fitted = clone(CLASSES).fit(spoilt("spike", rows), labels)
+    assert not len(fitted.outliers_)
+    assert fitted.predict(spoilt("spike", [5]))[[4, 5]].tolist() == [False, True]
