@@ -30,8 +30,8 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
     It calibrates on contrasts between the classes as `LMDCRegressorCV` does on a number, and a
     discriminant on held-out predictions makes them calibrated probabilities. The options and
-    attributes are the same, but no label is ever set aside, and `class_weight` is as for
-    `LMDCClassifier`.
+    attributes are the same, but a row is set aside only for a faulty spectrum, never for its label,
+    and `class_weight` is as for `LMDCClassifier`.
     """
 
     def __init__(
@@ -81,7 +81,8 @@ class LMDCClassifierCV(Classifier, TunedModel):
             return float(weights[codes[rows]] @ (decide(rows, scores, scores) != codes[rows]))
 
         def surprise(rows: Array, scores: Array) -> float:
-            logits = calibrated_logits(scores, codes[rows], count).predict(scores) + np.log(weights)
+            rule = calibrated_logits(scores, codes[rows], count, len(np.unique(units.codes[rows])))
+            logits = rule.predict(scores) + np.log(weights)
             logs = log_softmax(logits, axis=1)[np.arange(len(rows)), codes[rows]]
             return -float(weights[codes[rows]] @ logs / weights[codes[rows]].mean())
 
@@ -94,7 +95,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         codes = subject.response.values[rows[counted]]
         # A mean that leaves a row out would point away from that row's class.
         scores = found.held_out[counted] if found.width else np.zeros(found.held_out.shape)
-        logits = calibrated_logits(scores, codes, len(classes))
+        logits = calibrated_logits(scores, codes, len(classes), subject.design.take(rows).n_samples)
         head = ClassHead(found.outcome.predictor, found.width, classes, logits)
         return weighted(head, self.class_weight, codes), None
 

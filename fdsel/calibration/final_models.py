@@ -73,13 +73,14 @@ def fit_discriminant(
     return LinearModel(center, slopes, np.log(sizes) - (means.T * slopes).sum(axis=0) / 2)
 
 
-def calibrated_logits(scores: Array, codes: Array, n_classes: int) -> LinearModel:
+def calibrated_logits(scores: Array, codes: Array, n_classes: int, samples: int) -> LinearModel:
     """A discriminant on held-out scores, softened until its probabilities are likeliest.
 
-    Half a label in all is taken to be wrong, so that few samples never prove certainty.
+    Half a label in all is taken to be wrong, so that few `samples` never prove certainty,
+    however often they were scanned.
     """
-    rule = fit_discriminant(scores, codes, n_classes, min(0.5, 2 * scores.shape[1] / len(codes)))
-    prior, doubt = _log_sizes(codes, n_classes), 0.5 / (len(codes) + 1)
+    rule = fit_discriminant(scores, codes, n_classes, min(0.5, 2 * scores.shape[1] / samples))
+    prior, doubt = _log_sizes(codes, n_classes), 0.5 / (samples + 1)
     members = one_hot(codes, n_classes)
     truth = members * (1 - doubt) + (1 - members) * doubt / max(1, n_classes - 1)
     evidence = rule.predict(scores) - prior

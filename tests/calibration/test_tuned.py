@@ -93,3 +93,10 @@ def test_a_curved_boundary_gets_a_curved_model():
     fitted = fdsel.LMDCClassifierCV(max_points=5).fit(X, np.abs(Y - 5) < 2.5)
     assert fitted.model_type_ != "lm"
     assert fitted.score(NEW, np.abs(NEW_Y - 5) < 2.5) > 0.9
+
+
+def test_repeated_scans_prove_no_more_than_their_samples():
+    rows = np.repeat(np.flatnonzero(np.abs(Y - 5) > 3)[:12], 10)
+    scans = X.iloc[rows] + 1e-4 * np.random.default_rng(0).normal(size=(120, 80))
+    fitted = fdsel.LMDCClassifierCV(max_points=3).fit(scans, Y[rows] > 5, groups=rows)
+    assert np.median(fitted.predict_table(scans)["probability"]) < 0.98
