@@ -98,6 +98,18 @@ class Subjects(NamedTuple):
         return found
 
 
+def in_order(y: Target, names: Sequence[object], what: str) -> Target:
+    """A table's columns in the order of these `names`. If it has none of them, it stays."""
+    wanted = [str(name) for name in names]
+    if not isinstance(y, pd.DataFrame) or not set(wanted) & set(own := [*map(str, y.columns)]):
+        return y
+    if absent := [name for name in wanted if name not in own]:
+        raise ValueError(
+            f"{what} has no column {absent[0]!r}. Name them as in training, or pass an array."
+        )
+    return y.iloc[:, [own.index(name) for name in wanted]]
+
+
 def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """The responses' tables as one, with the column `response` first."""
     return pd.concat(tables, names=["response"]).reset_index(0).reset_index(drop=True)
@@ -144,6 +156,9 @@ class PerResponse(Regressor, Estimator):
 
     def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
         """R²; for several responses its mean, each on the rows that have a value."""
+        names = list(vars(self).get("estimators_", ()))
+        if names != response_names(None, len(names)):  # mere numbers are no names
+            y = in_order(y, names, "y")
         truth, predicted = as_floats(y, "y"), np.asarray(self.predict(X))
         if predicted.ndim == 1 or truth.shape != predicted.shape:
             return float(r2_score(y, predicted, sample_weight=sample_weight))

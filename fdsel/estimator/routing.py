@@ -55,9 +55,11 @@ class DesignFolds(BaseCrossValidator):
 
     def split(self, X: Predictors, y: Predictors = None, groups: Labels = None) -> Iterator[Split]:
         """(train, test) row numbers."""
-        response = (class_response if self.classify else any_response)(y, len(y))
+        response = (
+            class_response(y, len(y)) if self.classify else any_response(y, len(y), gaps=True)
+        )
         design = find_design(np.empty((len(y), 0)), response, groups)
-        return iter(design.splits(response, self.n_splits, np.random.default_rng(0)))
+        return iter(design.splits(response.filled(), self.n_splits, np.random.default_rng(0)))
 
     def get_n_splits(
         self, X: Predictors = None, y: Predictors = None, groups: Labels = None

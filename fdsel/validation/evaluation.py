@@ -183,7 +183,7 @@ def evaluate(
         raise ValueError("test and cv both say what to hold out. Give only one.")
     own_folds = test is None and (cv is None or isinstance(cv, int))
     if test is not None:
-        plan = holdout.by_test_set(sample, test)
+        plan = holdout.by_test_set(sample, test, getattr(labelled, "columns", ()))
     elif cv is None or isinstance(cv, int):
         most = _AUTO_REPEATS if n_repeats == "auto" else n_repeats
         plan = holdout.by_design(sample, n_folds if cv is None else cv, most, random_state)
@@ -193,7 +193,7 @@ def evaluate(
     trial, first = Trial(model, sample, labelled, plan.source, rival), plan.first_repeat()
     marked = frontier and own_folds and sample.design.n_samples <= _MOST_MARKED
     jobs: list[tuple] = [
-        (*split, marked and k < len(first.splits)) for k, split in enumerate(plan.splits)
+        (*split, marked and k < len(first.splits), k) for k, split in enumerate(plan.splits)
     ]
     now = len(first.splits) if n_repeats == "auto" else len(jobs)
     whole = [] if plan.is_test else [(np.arange(len(sample.design)), None)]

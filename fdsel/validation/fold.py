@@ -41,13 +41,15 @@ def as_columns(values: ArrayLike) -> Array:
     return array.reshape(len(array), -1)
 
 
-def _as_measured(model: BaseEstimator, new: Predictors) -> tuple[BaseEstimator, Predictors]:
+def _as_measured(
+    model: BaseEstimator, new: Predictors, draw: int
+) -> tuple[BaseEstimator, Predictors]:
     """Both as they are; or a filter instrument's step, and its readings with the stated noise."""
     last = [*leaves(getattr(model, "best_estimator_", model))][-1]
     if not (isinstance(last, TunedModel) and last.noise):
         return model, new
     readings = np.asarray(last.transform(find_step(model, "take_frontiers", new)[1]))
-    return last, pd.DataFrame(with_noise(readings, last.noise), columns=last.points_)
+    return last, pd.DataFrame(with_noise(readings, last.noise, draw), columns=last.points_)
 
 
 def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Array]:
@@ -84,14 +86,15 @@ class Trial:
     source: Predictors
     rival: TunedPLS | None
 
-    def run(self, train: Array, held: Array | None, marked: bool = False) -> Fold:
+    def run(self, train: Array, held: Array | None, marked: bool = False, number: int = 0) -> Fold:
         """Fit, and predict the `held` rows of `source`. If `marked`, also at each size."""
         sample, width = self.sample, as_columns(self.y).shape[1]
         with keeping_students() as students:
             fitted = sample.fit_copy(self.model, self.y, train)
         if held is None:
             return Fold(fitted)
-        model, seen = _as_measured(fitted, new := take_rows(self.source, held))
+        new = take_rows(self.source, held)
+        model, seen = _as_measured(fitted, new, number)
         columns = {"prediction": as_columns(model.predict(seen))} | _checks(model, seen, width)
         if self.rival is None:
             return Fold(fitted, columns)

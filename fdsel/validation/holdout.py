@@ -1,6 +1,6 @@
 """Which rows are held out: by the design, by the caller's splitter, or as a test set."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import get_routing_for_object
 
+from fdsel.curves.labels import list_some
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_lengths, check_samples
 from fdsel.curves.types import Seed
+from fdsel.estimator.responses import in_order
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import find_design
@@ -176,6 +178,12 @@ def _test_reference(y: ArrayLike, n: int, trained: Response) -> Array:
     if missing.any():
         row = missing.any(axis=1).argmax()
         raise ValueError(f"The test set's y is missing in row {row}. Drop that row.")
+    labels = reference[:, 0].tolist()
+    if trained.classes is not None and set(labels).isdisjoint(classes := trained.classes.tolist()):
+        raise ValueError(
+            f"None of the test set's labels, such as {labels[0]!r}, is among the classes of y: "
+            f"{list_some(classes)}. Spell them alike, and as text in both or as numbers in both."
+        )
     return reference
 
 
@@ -206,13 +214,14 @@ def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike |
     return repeats if classify else repeats | lone_rescans(stacked, references, codes, count)
 
 
-def by_test_set(sample: Sample, test: TestSet) -> HeldOut:
-    """The rows of the test set that repeat no calibration sample."""
+def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> HeldOut:
+    """The rows of the test set that repeat no calibration sample. `responses` name y's columns."""
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise ValueError("test must be (X, y), or (X, y, names).")
     new, curves = test[0], sample.curves_of(test[0])
     values = row_values(new, curves)
-    reference = _test_reference(test[1], len(values), sample.response)
+    y = in_order(test[1], responses, "The test set's y")
+    reference = _test_reference(y, len(values), sample.response)
     names = test[2] if len(test) == 3 else row_names(new, curves)
     own = find_design(
         values, _as_response(reference, sample.response.classes is not None), names=names

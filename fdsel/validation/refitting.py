@@ -16,7 +16,7 @@ from fdsel.curves.progress import progress_bar
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import Response, TooFewSamples
 from fdsel.estimator.routing import curve_option, fit_with_groups
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
@@ -95,6 +95,17 @@ class Sample:
                 f"{error} That is with {len(rows)} of the {len(self.design)} rows, as the others "
                 "are held out. Add samples, or hold out fewer at a time."
             ) from error
+        except ValueError as error:
+            if len(rows) == len(self.design) or self._each_varies(rows):
+                raise
+            raise ValueError(
+                f"{error} That is so only in {len(rows)} of the {len(self.design)} rows, as the "
+                f"others are held out ({self.design.describe()}). Measure that response or class "
+                "in more samples or batches."
+            ) from error
+
+    def _each_varies(self, rows: Array) -> bool:
+        return all(len(own) and varies(y.values) for own, y in self.response.take(rows).each())
 
 
 def _in_worker(config: dict[str, object], work: Callable[..., Result], *job: object) -> Result:

@@ -75,7 +75,8 @@ def _subset(design: StudyDesign, fraction: float, rng: np.random.Generator) -> A
     units = design.held_together
     units = units if units.max() + 1 >= _FEWEST_UNITS else design.samples
     count = units.max() + 1
-    return np.flatnonzero((rng.permutation(count) < fraction * count)[units])
+    size = count if fraction == 1 else min(fraction * count, count - 1)
+    return np.flatnonzero((rng.permutation(count) < size)[units])
 
 
 def stability(

@@ -94,12 +94,15 @@ class Bench:
         return np.ascontiguousarray((weights @ values.T).T)
 
 
-def with_noise(readings: Array, noise: float) -> Array:
-    """As a detector with this much noise would give them, whatever the order of the rows."""
+def with_noise(readings: Array, noise: float, draw: int = 0) -> Array:
+    """As a detector with this much noise would give them, whatever the order of the rows.
+
+    Small sets get the same noise, unless their `draw` differs.
+    """
     if not noise:
         return readings
     order = np.lexsort(readings.T)
-    rng = np.random.default_rng(np.argsort(readings[order, 0], kind="stable")[:50])
+    rng = np.random.default_rng(np.argsort(readings[order, 0], kind="stable")[:50] + draw)
     return readings + noise * rng.standard_normal(readings.shape)[np.argsort(order)]
 
 
