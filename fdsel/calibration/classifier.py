@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
+from fdsel.calibration.confined_classes import learnable
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.final_models import calibrated_logits, fit_discriminant
 from fdsel.calibration.lessons import Units
@@ -108,5 +109,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
     ) -> Self:
         """Fit. Replicates count as one sample, and batches or runs are held out whole."""
         read = partial(self._training_curves, min_samples=MIN_SAMPLES)
-        self._calibrate(*Subjects.read(read, X, y, groups, sample_weight, classes=True))
+        curves, whole = Subjects.read(read, X, y, groups, sample_weight, classes=True)
+        design = learnable(whole.design, whole.response.values)
+        self._calibrate(curves, whole._replace(design=design))
         return self
