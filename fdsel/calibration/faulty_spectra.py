@@ -42,7 +42,10 @@ def _have_kin(deviations: Array, samples: Array) -> Array:
 
 
 def _odd_rows(values: Array, samples: Array) -> Array:
-    """By the distance from the median spectrum, and by the roughness of that difference."""
+    """By the distance from the median spectrum, and by the roughness of that difference.
+
+    A dark spectrum need not be as far: it is nearly flat too.
+    """
     ranked = np.argsort(values[:, values.shape[1] // 2], kind="stable")
     typical = values[ranked[spread_rows(len(values), _TYPICAL_ROWS)]]
     center = np.sort(typical, axis=0)[len(typical) // 2]
@@ -60,7 +63,10 @@ def _odd_rows(values: Array, samples: Array) -> Array:
     usual = np.quantile([size, roughness], _USUAL, axis=1, method="lower")
     odd = np.union1d(_standing_out(size, usual[0]), _standing_out(roughness, max(usual[1], 1.0)))
     modest = odd[size[odd] < _ABSURD * usual[0]]
-    return np.setdiff1d(odd, modest[_have_kin((values[modest] - center) / unit, samples[modest])])
+    odd = np.setdiff1d(odd, modest[_have_kin((values[modest] - center) / unit, samples[modest])])
+    far = np.flatnonzero(size > _GAP * usual[0])
+    dark = far[np.ptp(values[far], axis=1) < np.ptp(center) / _ABSURD]
+    return np.union1d(odd, dark) if len(dark) <= len(values) // 10 else odd
 
 
 def _explained(odd: Array, response: Response) -> Array:

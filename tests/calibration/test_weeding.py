@@ -16,6 +16,7 @@ NUMBERS = fdsel.LMDCRegressorCV(max_points=4, model="lm")
 CLASSES = fdsel.LMDCClassifierCV(max_points=4, model="lm")
 FAULTS = {
     "blank": lambda x: 0 * x,
+    "dark": lambda x: 1e-3 * np.random.default_rng(0).normal(size=x.shape),
     "per cent": lambda x: 100 * x,
     "overflow": lambda x: 1e30 * x,
     "spike": lambda x: x + 3 * (np.arange(60) == 30),
