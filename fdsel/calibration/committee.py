@@ -38,11 +38,15 @@ _AMPLE_ROWS = 400  # with this many, band weights hardly flatter the held-out er
 
 @dataclass(frozen=True)
 class Committee:
-    """Members with weights that sum to 1, and the `rows` that they were fitted on."""
+    """Members with weights that sum to 1, and the `rows` that they were fitted on.
+
+    `plain_error` is the leave-one-out RMSE of a ridge regression, which chooses next to nothing.
+    """
 
     members: list[Member]
     weights: Array
     rows: Array
+    plain_error: float = 0.0
 
     @property
     def held_out(self) -> Array:
@@ -221,7 +225,8 @@ def _convene(survey: _Survey, tails: Array, design: StudyDesign, n_jobs: int | N
     committee = _voting(members, says / (np.array(errors) + 1e-30), rows)
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
     fooled = splits and not _beats(committee.held_out, mean.fit.apart, splits)
-    return nothing if fooled else committee
+    plain_error = float(np.sqrt(mean_square(best.fit.held_out)))
+    return nothing if fooled else replace(committee, plain_error=plain_error)
 
 
 def fit_committee(

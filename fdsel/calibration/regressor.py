@@ -24,6 +24,21 @@ from fdsel.numerics.threads import single_blas
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import Head, NumberHead
 
+_TOO_FEW, _ENOUGH = 12, 28  # samples, to tell a close fit from a lucky one
+
+
+def _widening(found: Calibration, samples: int) -> float:
+    """The factor by which the tuning has flattered the held-out errors.
+
+    Among many channels, a few fit a dozen references by luck. So on few samples the errors are
+    raised towards those of a ridge regression.
+    """
+    weights = found.course.lessons.weights
+    own = float(np.sqrt(np.average(found.outcome.errors[:, 0] ** 2, weights=weights)))
+    doubt = float(np.clip((_ENOUGH - samples) / (_ENOUGH - _TOO_FEW), 0, 1))
+    luck = max(1.0, found.course.committee.plain_error / own) if own else 1.0
+    return (1 + TUNING_FREEDOM / samples) * float(luck**doubt)
+
 
 class LMDCRegressorCV(PerResponse, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
@@ -132,7 +147,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
             name=subject.name,
             restraint=outcome.restraint,
         )
-        z, widen = task.Y[rows, 0], 1 + TUNING_FREEDOM / subject.design.n_samples
+        z, widen = task.Y[rows, 0], _widening(found, subject.design.n_samples)
         return head, HeldOut(rows, task.scale.inverse(z + widen * (found.held_out[:, 0] - z)))
 
     def fit(

@@ -100,3 +100,15 @@ def test_repeated_scans_prove_no_more_than_their_samples():
     scans = X.iloc[rows] + 1e-4 * np.random.default_rng(0).normal(size=(120, 80))
     fitted = fdsel.LMDCClassifierCV(max_points=3).fit(scans, Y[rows] > 5, groups=rows)
     assert np.median(fitted.predict_table(scans)["probability"]) < 0.98
+
+
+@pytest.mark.filterwarnings("ignore:No point")
+def test_a_lucky_fit_of_a_dozen_samples_does_not_narrow_the_interval():
+    covered = []
+    for seed in range(12):
+        spectra, y = mixtures(212, 300, seed, noise=0.7)
+        fitted = fdsel.LMDCRegressorCV(max_points=6, model="lm").fit(spectra[:12], y[:12])
+        table = fitted.predict_table(spectra[12:])
+        covered.append(np.mean((table["lower"] <= y[12:]) & (y[12:] <= table["upper"])))
+    assert np.mean(covered) > 0.93
+    assert min(covered) > 0.75
