@@ -17,6 +17,7 @@ _WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median reach
 _PRICE = 1.5  # of each parameter, in log likelihood
 _TAIL = 6.0  # degrees of freedom
 _TOP_MISSES = 1.4  # times the usual share, at most, in the top fifth of a skewed response
+_BLANKS = 0.1  # of the rows, at the least value
 _MOST_ROWS = 3000
 
 
@@ -45,6 +46,10 @@ def _shape(
 ) -> tuple[int, float]:
     """The scale, and the weight of the reach, under which the errors are likeliest."""
     weights = _WEIGHTS / (np.median(reach) or 1.0)
+    # Blanks have no density: a scale that stretched their one value would win without bound.
+    if (blank := y == y.min()).sum() >= max(3, _BLANKS * len(y)) and not blank.all():
+        y, predicted, reach = y[~blank], predicted[~blank], reach[~blank]
+        skewed = skewed and is_skewed(y)
     spread = np.sqrt(1 + weights[:, None] * reach)
     errors = np.array([scale.forward(y) - scale.forward(predicted) for scale in scales])
     fit = robust_likelihood(errors[:, None] / spread) - np.log(spread).sum(axis=1)

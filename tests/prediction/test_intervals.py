@@ -170,3 +170,13 @@ def test_past_the_committee_s_size_the_tuning_folds_hold_out_batches():
     y = rng.normal(size=12)[labels] + 0.05 * rng.normal(size=1100)
     table = fdsel.LMDCRegressorCV(model="lm").fit(X, y, labels).predict_table(X)
     assert (table["upper"] - table["lower"]).median() > 2 * y.std()
+
+
+@pytest.mark.parametrize("model", [fdsel.LMDCRegressorCV(), fdsel.PLSRegressorCV()], ids=repr)
+def test_many_blanks_do_not_blow_up_the_intervals(tecator, model):
+    X = tecator.frame.drop_duplicates().sample(frac=1, random_state=0)
+    y = (tecator.table["protein"].loc[X.index] - 19).clip(0)
+    table = model.fit(X[:130], y[:130]).predict_table(X[130:])
+    error = np.sqrt(np.mean((table["prediction"] - y[130:]) ** 2))
+    assert (table["upper"] - table["lower"]).mean() < 6 * error
+    assert y[130:].between(table["lower"], table["upper"]).mean() > 0.88
