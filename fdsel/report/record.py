@@ -27,7 +27,7 @@ def _left_out(run: Run) -> pd.DataFrame:
     for target in y:
         found[f"no reference for {target}; used for the others"] = [*y.index[y[target].isna()]]
     for target, names in run.set_aside.items():
-        found[f"a gross error in {target}; not fitted, but validated"] = names
+        found[f"a gross error in {target} or the spectrum; not fitted, but validated"] = names
     rows = [(why, len(names), listed(names)) for why, names in found.items() if names]
     return pd.DataFrame(rows, columns=["why", "rows", "samples"])
 

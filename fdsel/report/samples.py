@@ -38,7 +38,7 @@ Reasons = Iterator[tuple[object, str]]
 
 def _errors(run: Run) -> Reasons:
     for target, names in run.set_aside.items():
-        yield from ((name, f"{target} was set aside as a gross error") for name in names)
+        yield from ((name, f"set aside for {target}, as a gross error") for name in names)
     for target, result in run.results.items():
         rows = first_repeat(result)
         if result.confusion is None:

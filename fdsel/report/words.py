@@ -211,8 +211,8 @@ def cautions(run: Run) -> list[str]:
         found.append(f"With only {count} samples, the error itself is uncertain.")
     for target, names in run.set_aside.items():
         found.append(
-            f"Check the reference values of {list_some(names)} for {target}. They were "
-            "set aside in fitting, but still count in the error."
+            f"Check the spectra of {list_some(names)}, and their references for {target}. They "
+            "were set aside in fitting, but still count in the error."
         )
     found += _rare_choices(run)
     if run.bands is not None and not run.chooser.noise:
