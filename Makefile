@@ -31,11 +31,12 @@ check-package: $(VENV)/dev
 	bash .ci/check-package $(abspath $(BIN))/python
 
 # The tests on the lowest versions that pyproject.toml allows.
+# The checks of scikit-learn 1.6 cannot be imported without SCIPY_ARRAY_API.
 test-oldest: $(BIN)/python
 	$(BIN)/pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)/oldest
 	$(BIN)/uv pip install -q --python $(VENV)/oldest --resolution lowest-direct -e ".[test]"
-	$(VENV)/oldest/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	SCIPY_ARRAY_API=1 $(VENV)/oldest/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -28,7 +28,7 @@ def _count_or_all(text: str) -> int | str:
     if text == "all":
         return text
     if not text.isdecimal() or not int(text):
-        raise ValueError(f"{text!r} is neither a whole number of at least 1 nor 'all'.")
+        raise click.BadParameter(f"{text!r} is neither a whole number of at least 1 nor 'all'.")
     return int(text)
 
 
