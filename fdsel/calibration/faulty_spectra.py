@@ -5,6 +5,7 @@ One of them can outweigh all the others in a derivative, without a large error o
 
 import numpy as np
 
+from fdsel.calibration.reference_errors import beyond_a_gap
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import ROUNDING, Array, blocks, spread_rows, varies
 
@@ -25,11 +26,8 @@ def _norms(rows: Array) -> Array:
 
 def _standing_out(sizes: Array, usual: float) -> Array:
     """Up to a tenth of the rows, which are far above the `usual` and apart from the rest."""
-    worst = np.argsort(-sizes)[: len(sizes) // 10 + 1]
-    far, following = sizes[worst[:-1]], sizes[worst[1:]]
     limit = _FAR * usual * (1 + (_UNSURE / len(sizes)) ** 2)
-    gaps = np.flatnonzero((far > limit) & (far > _GAP * following))
-    return worst[: gaps.max(initial=-1) + 1]
+    return beyond_a_gap(sizes, len(sizes) // 10, _GAP, limit)
 
 
 def _have_kin(deviations: Array, samples: Array) -> Array:

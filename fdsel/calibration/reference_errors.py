@@ -16,16 +16,21 @@ def gross_limit(residuals: Array) -> float:
     return _GROSS * max(np.quantile(sizes, 0.8) / 1.2816, 1e-6)  # y has unit variance
 
 
+def beyond_a_gap(sizes: Array, most: int, gap: float, limit: float) -> Array:
+    """Up to `most` rows, largest first, all over the `limit` and over `gap` times any other."""
+    worst = np.argsort(-sizes)[: most + 1]
+    far, following = sizes[worst[:-1]], sizes[worst[1:]]
+    gaps = np.flatnonzero((far > limit) & (far > gap * following))
+    return worst[: gaps.max(initial=-1) + 1]
+
+
 def gross_errors(residuals: Array, most: int) -> Array:
     """The rows of the worst `most` residuals that no ordinary error could explain.
 
     They must stand apart from the rest. A long tail without a gap is how the response is.
     """
     sizes = np.abs(residuals - np.median(residuals))
-    worst = np.argsort(-sizes)[: most + 1]
-    far, following = sizes[worst[:-1]], sizes[worst[1:]]
-    gaps = np.flatnonzero((far > gross_limit(residuals)) & (far > _GAP * following))
-    return worst[: gaps.max(initial=-1) + 1]
+    return beyond_a_gap(sizes, most, _GAP, gross_limit(residuals))
 
 
 def relative_noise(residuals: Array) -> Array:

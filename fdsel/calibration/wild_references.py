@@ -7,7 +7,7 @@ large values, and they bend its members so far that every other error is large t
 import numpy as np
 
 from fdsel.calibration.pretreatment import View, Viewed
-from fdsel.calibration.reference_errors import gross_limit
+from fdsel.calibration.reference_errors import beyond_a_gap, gross_limit
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
 from fdsel.numerics.regression.ridge import fit_ridge
 from fdsel.prediction.transform import Transform, is_skewed
@@ -21,12 +21,10 @@ _LEAST_SKILL = 0.2  # R2
 _MOST_ROWS = 150
 
 
-def _beyond_a_gap(distances: Array) -> Array:
-    """Up to a tenth of the rows, the farthest first."""
-    worst = np.argsort(-distances)[: len(distances) // 10 + 1]
-    far, following = distances[worst[:-1]], distances[worst[1:]]
-    gaps = np.flatnonzero((far > _GAP * following) & (following > 0))
-    return worst[: gaps.max(initial=-1) + 1]
+def _suspects(distances: Array) -> Array:
+    """Up to a tenth of the rows. The step from the median itself to any other value is no gap."""
+    most = min(len(distances) // 10, max(int(np.count_nonzero(distances)) - 1, 0))
+    return beyond_a_gap(distances, most, _GAP, 0.0)
 
 
 def _likeliest(tables: list[Array], z: Array) -> tuple[Array, Array]:
@@ -55,7 +53,7 @@ def wild_references(views: list[View], values: Array, y: Array) -> Array:
     scale. And they must not foretell one another, as the few positives among blanks do.
     """
     middle = np.median(y)
-    if not len(suspects := _beyond_a_gap(distances := np.abs(y - middle))):
+    if not len(suspects := _suspects(distances := np.abs(y - middle))):
         return suspects
     rest = np.delete(np.arange(len(y)), suspects)
     rest = rest[np.argsort(y[rest], kind="stable")][spread_rows(len(rest), _MOST_ROWS)]

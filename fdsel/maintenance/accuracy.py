@@ -56,6 +56,13 @@ def expected_errors(head: NumberHead, interval: Interval, features: Array, count
     return np.maximum(errors, 0.2 * errors.mean() or 1e-12 * head.transform.unit)
 
 
+def expected_by_response(recipe: Recipe, features: Array) -> list[Array]:
+    """The `expected_errors` of each numeric response."""
+    count = calibration_size(recipe)
+    pairs = zip(recipe.numbers, recipe.screen.intervals, strict=True)
+    return [expected_errors(*pair, features, count) for pair in pairs]
+
+
 def range_share(interval: Interval, y: Array) -> float:
     """The references' variance over that in the calibration set."""
     known = interval.transform.forward(y[~np.isnan(y)])

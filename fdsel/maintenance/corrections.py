@@ -31,6 +31,11 @@ class Correction(NamedTuple):
     probes: Array
     effects: Array
 
+    @property
+    def gain(self) -> float:
+        """By what factor the local part multiplies a usual channel."""
+        return float(np.median(np.abs(self.local.sum(axis=1)))) or 1.0
+
     def apply(self, values: Array) -> Array:
         """The curves as the old instrument would have measured them."""
         centered = values - self.new

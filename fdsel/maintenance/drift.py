@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from fdsel.curves.response import group_means
-from fdsel.maintenance.accuracy import FEW, calibration_size, expected_errors, most_events
+from fdsel.maintenance.accuracy import FEW, calibration_size, expected_by_response, most_events
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import FEWEST_CHANNELS
 from fdsel.maintenance.outcome import Finding
@@ -74,9 +74,8 @@ def _faults(item: Input, mean: Array) -> Iterator[tuple[str, Array, float]]:
 
 def _harm(batch: Batch, k: int) -> Callable[[Array], float]:
     """By how many expected errors a change in the curves of input k moves the predictions."""
-    recipe, count = batch.recipe, calibration_size(batch.recipe)
-    pairs = zip(recipe.numbers, recipe.screen.intervals, strict=True)
-    errors = [np.median(expected_errors(*pair, batch.features, count)) for pair in pairs]
+    recipe = batch.recipe
+    errors = [np.median(sizes) for sizes in expected_by_response(recipe, batch.features)]
     if not errors:
         return lambda change: 0.0
     before = recipe.mean(batch.features)
@@ -132,8 +131,7 @@ def drift_tests(batch: Batch, design: StudyDesign, alpha: float) -> list[Finding
     """The tests that need no references."""
     screen, n, flags, samples = batch.recipe.screen, design.n_samples, batch.flags, design.samples
     found: list[Finding] = []
-    skipped = screen.impossible(batch.have)
-    checks = [c for c in screen.residuals if not any(c is other for other in skipped)]
+    checks = screen.possible(batch.have)
     if len(rows := _sound_rows(batch, checks)) < len(batch):
         batch, design = batch.take(rows), design.take(rows)
     if design.n_samples >= FEWEST:

@@ -136,8 +136,7 @@ def _interval(interval: Interval, head: NumberHead, errors: Array, evidence: Evi
 def _scale(check: Scale, channels: Channels, correction: Correction, values: Array) -> Scale:
     """The calibration's usual curve, carried over to the new instrument."""
     used, weights = channels.used, abs(channels.weights)
-    gain = float(np.median(np.abs(correction.local.sum(axis=1)))) or 1.0
-    share = weights.sum(axis=0)
+    share, gain = weights.sum(axis=0), correction.gain
 
     def carried(curve: Array) -> Array:
         return np.asarray(weights.T @ curve / np.where(share > 0, share, 1.0) / gain)
@@ -224,11 +223,10 @@ def rebuild(
         )
 
     have = [channels[k].used if k in steps else x for k, x in enumerate(recipe.watched)]
-    lost = screen.impossible(have)
     screen = replace(
         screen,
         scales=tuple(map(scale, screen.scales)),
-        residuals=tuple(residual(c) for c in screen.residuals if not any(c is x for x in lost)),
+        residuals=tuple(map(residual, screen.possible(have))),
         leverages=tuple(_widened(check, evidence) for check in screen.leverages),
         memberships=tuple(_widened(check, evidence) for check in screen.memberships),
         intervals=intervals,

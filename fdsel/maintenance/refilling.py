@@ -31,8 +31,7 @@ def with_filling(
     law, rng, used = filling.law, np.random.default_rng(0), channels.used
     blank = np.full((1, old.size), np.nan)
     drawn = np.vstack([law.errors(blank, seed)[0] for seed in range(_ROUNDS)]) / law.caution
-    gain = float(np.median(np.abs(correction.local.sum(axis=1)))) or 1.0
-    shares = channels.weights.sum(axis=0)
+    shares, gain = channels.weights.sum(axis=0), correction.gain
     reached, places = np.flatnonzero(shares > 0), np.arange(item.size)
 
     def carried(changes: Array) -> Array:

@@ -10,7 +10,7 @@ import pandas as pd
 from fdsel.curves.labels import list_some
 from fdsel.curves.response import group_codes
 from fdsel.maintenance import strays
-from fdsel.maintenance.accuracy import calibration_size, expected_errors
+from fdsel.maintenance.accuracy import expected_by_response
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.drift import drift_tests
@@ -53,12 +53,6 @@ def _samples(batch: Batch, references: Array | None, groups: Labels) -> Array:
     return pd.factorize(samples)[0]
 
 
-def _expected(batch: Batch) -> list[Array]:
-    recipe, count = batch.recipe, calibration_size(batch.recipe)
-    pairs = zip(recipe.numbers, recipe.screen.intervals, strict=True)
-    return [expected_errors(*pair, batch.features, count) for pair in pairs]
-
-
 def _without(stray: Array, new: Batch, samples: Array, why: str) -> tuple[Array, Standards]:
     if samples.max() + 1 < strays.FEWEST:  # too few to outvote a sample, but not one of its scans
         stray = stray & np.isin(samples, samples[~stray])
@@ -98,9 +92,8 @@ def paired_standards(
     samples = _samples(replace(old, labels=new.labels), None, groups)
     lines = list(_foreign_source(old, new, channels, samples))
     why = "their two scans disagree far more than the others'. Verify the labels, or scan again."
-    rows, found = _without(
-        strays.stray_pairs(old, new, channels, _expected(old)), new, samples, why
-    )
+    stray = strays.stray_pairs(old, new, channels, expected_by_response(old.recipe, old.features))
+    rows, found = _without(stray, new, samples, why)
     strays.require_same_order(old := old.take(rows), found.new, channels, found.samples)
     return old, found._replace(cautions=lines + found.cautions)
 
@@ -121,7 +114,8 @@ def referenced_standards(
     near = roughly_corrected(on_old_axis(recipe, new, channels), channels)
     samples = _samples(near, references, groups)
     why = "their scan or reference is far out of line with the others. Verify both."
-    stray = strays.stray_references(near, references, _expected(near))
+    expected = expected_by_response(near.recipe, near.features)
+    stray = strays.stray_references(near, references, expected)
     rows, found = _without(stray, new, samples, why)
     _require_references(recipe, references[rows], found.samples)
     return references[rows], found

@@ -102,10 +102,9 @@ def stray_references(raw: Batch, references: Array, expected: list[Array]) -> Ar
     `raw` holds the new instrument's curves on the model's axis, near its calibration set.
     """
     recipe, found = raw.recipe, [np.nan_to_num(raw.flags.get("spectral_scale", np.zeros(len(raw))))]
-    for check in recipe.screen.residuals:
-        if not any(check is other for other in recipe.screen.impossible(raw.have)):
-            scaled = check.scaled(raw.inputs[check.input])
-            found.append(curve_ratios(scaled - scaled @ check.axes @ check.axes.T))
+    for check in recipe.screen.possible(raw.have):
+        scaled = check.scaled(raw.inputs[check.input])
+        found.append(curve_ratios(scaled - scaled @ check.axes @ check.axes.T))
     predicted = recipe.mean(raw.features)
     for k, sizes in enumerate(expected):
         known, ratios = ~np.isnan(references[:, k]), np.zeros(len(raw))

@@ -52,6 +52,11 @@ class Screen:
             and (needed_columns(check.steps, len(own)) & ~own).any()
         ]
 
+    def possible(self, have: Sequence[Array]) -> list[Residual]:
+        """The residual checks that have all their channels."""
+        skipped = self.impossible(have)
+        return [check for check in self.residuals if not any(check is s for s in skipped)]
+
     def check(
         self,
         layout: Inputs,
