@@ -44,8 +44,10 @@ print(line.equation(), f"# R2 {line.score(X[test], fat[test]):.3f}", sep="\n")
 # Are five needed? The frontier repeats the whole design in five folds, for each number of filters.
 
 # %%
-print(meter.frontier_)
+design = fdsel.LMDCRegressorCV(**options)
+result = fdsel.evaluate(design, X[train], fat[train], n_repeats=1, frontier=True)
+print(result.frontier)
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
 plotting.plot_spectra(X, meter, tecator.table["fat"], ax=axes[0])
-plotting.plot_frontier(meter, ax=axes[1])
+plotting.plot_frontier(result, ax=axes[1])
 figure.savefig("filter_instrument.png")

@@ -100,6 +100,7 @@ class _Additive(TableModel):
             fits = (null.plus(terms, final=True, start=start) for start in starts)
             growth = min(fits, key=lambda fit: fit.model.fit.score)
         model = growth.model
+        self.outliers_, self.outlier_reasons_ = table.outliers
         self.n_samples_ = len(growth.y)
         self.edf_, self.deviance_, self.gcv_ = model.edf, model.deviance, model.gcv
         forms = {LinearTerm: "linear", FactorTerm: "factor"}
@@ -123,6 +124,7 @@ class _Additive(TableModel):
         return (
             f"{type(self).__name__} on {self.n_samples_} samples: edf {self.edf_:.2f}, "
             f"deviance {self.deviance_:.5g}\n"
+            + "".join(f"{line}\n" for line in self._outlier_lines())
             + self.terms_.to_string(index=False, float_format="{:.3g}".format)
         )
 
@@ -139,12 +141,14 @@ class AdditiveRegressor(TableRegressor, _Additive):
         criterion: "reml" or "gcv" (UBRE for counts) chooses each term's smoothness.
         linear: Names of columns that enter as straight lines. An array's are "x0", "x1", ...
         periods: The period of each cyclic column, such as {"hour": 24}.
+        robust: False fits every row, however far off its response is.
 
     Attributes:
         terms_ (DataFrame): The form, effective degrees of freedom and p-value of each term.
         edf_ (float): Their total, with the intercept.
         deviance_ (float): The residual sum of squares, or its analogue.
         gcv_ (float): The GCV score, or UBRE where the scale is known.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
 
     Examples:
         >>> x = np.linspace(0, 6, 100)[:, None]
@@ -160,7 +164,9 @@ class AdditiveRegressor(TableRegressor, _Additive):
         criterion: str = "reml",
         linear: Collection[Hashable] = (),
         periods: Mapping[Hashable, float] | None = None,
+        robust: bool = True,
     ) -> None:
+        self.robust = robust
         self.family = family
         self.n_basis = n_basis
         self.criterion = criterion
@@ -173,7 +179,9 @@ class AdditiveRegressor(TableRegressor, _Additive):
         """Fit. With `groups`, replicates are averaged first."""
         check_choice("family", self.family, FAMILIES)
         given = X, y, groups, sample_weight
-        table = read_training_table(given, numeric_response, 3, type(self).__name__)
+        table = read_training_table(
+            given, numeric_response, 3, type(self).__name__, robust=self.robust
+        )
         return self._fit(table, self.family, 0.0)
 
 
@@ -187,7 +195,9 @@ class AdditiveClassifier(Classifier, _Additive):
         periods: The period of each cyclic column, such as {"hour": 24}.
         ridge: A weak penalty on standardised coefficients, which keeps them finite when the
             classes separate.
-        class_weight: As for `LMDCClassifier`, but by default the classes keep their shares.
+        class_weight: As for `LMDCClassifier`, but by default the most probable class is taken.
+        robust: As for the other predictors. Only curves and numbers can be outliers, so it sets
+            nothing aside here.
 
     Attributes:
         terms_ (DataFrame): The form, effective degrees of freedom and p-value of each term.
@@ -202,7 +212,9 @@ class AdditiveClassifier(Classifier, _Additive):
         periods: Mapping[Hashable, float] | None = None,
         ridge: float = CLASS_RIDGE,
         class_weight: ClassWeight = None,
+        robust: bool = True,
     ) -> None:
+        self.robust = robust
         self.n_basis = n_basis
         self.criterion = criterion
         self.linear = linear
@@ -216,5 +228,7 @@ class AdditiveClassifier(Classifier, _Additive):
         """Fit. With `groups`, replicates are averaged first."""
         check_range("ridge", self.ridge, 0)
         given = X, y, groups, sample_weight
-        table = read_training_table(given, class_response, 3, type(self).__name__)
+        table = read_training_table(
+            given, class_response, 3, type(self).__name__, robust=self.robust
+        )
         return self._fit(table, "classes", self.ridge, self.class_weight)

@@ -20,9 +20,7 @@ from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.terms import SmoothTerm, Term
-from fdsel.prediction.transform import is_skewed
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import heavy_rows
 
 _TOLERANCE = 1e-4  # of the link; a Gaussian response has the deviation 1 there
 _FIRST_PIECES, _MOST_HALVINGS = 16, 6
@@ -87,6 +85,18 @@ def _held_out(growth: Growth, design: StudyDesign) -> tuple[Array, Array]:
     return moves / root, variances / root**2
 
 
+def _left_out_classes(growth: Growth) -> Array:
+    """Each row's class probabilities without that row, by one Newton step (Pregibon 1981)."""
+    model, X = growth.model, growth.design
+    outputs, size = model.fit.coefficients.shape
+    covariance = model.fit.covariance.reshape(outputs, size, outputs, size)
+    hats = np.stack([np.einsum("nbj,nj->nb", np.tensordot(X, x, 1), X) for x in covariance], axis=1)
+    hats, mean = growth.worth.scaled(hats), model.mean(X)
+    kept = (1 + 1e-6) * np.eye(outputs) - model.law.weights(mean) @ hats
+    moves = hats @ np.linalg.solve(kept, model.law.score(growth.y, mean)[..., None])
+    return model.law.mean(X @ model.fit.coefficients.T - moves[..., 0])
+
+
 def _retuned(growth: Growth, design: StudyDesign) -> Array:
     """Each row's prediction by the same terms, with the smoothness chosen without its fold."""
     model = growth.model
@@ -110,7 +120,7 @@ def additive_head(
     *,
     retune: bool = False,
 ) -> tuple[Head, HeldOut | Interval | None]:
-    """The head, and for a number what its interval rests on. `design` is of the model's rows.
+    """The head, and its held-out predictions or own interval. `design` is of the model's rows.
 
     With `retune`, the held-out errors come from refits that choose the smoothness again.
     """
@@ -122,12 +132,10 @@ def additive_head(
     figures = (fit.coefficients, covariance, scale, model.residual_df, model.center, model.unit)
     head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
-        return weighted(head, class_weight, growth.y, growth.worth.weights), None
+        head = weighted(head, class_weight, growth.y, growth.worth.weights)
+        return head, HeldOut(np.arange(len(growth.y)), head.decide(_left_out_classes(growth)))
     if model.known_scale:
         return head, own
-    y = growth.y[heavy_rows(design.weights, design.ranks)]
-    if model.family == "gaussian" and y.min() >= 0 and is_skewed(y):
-        head = replace(head, transform=replace(head.transform, floor=0.0))
     moves, variances = _held_out(growth, design)
     if covariance is not fit.covariance:  # a new sample's reach will come from the sound one
         gram = growth.design.T @ growth.worth.scaled(growth.design)

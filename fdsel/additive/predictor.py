@@ -11,7 +11,7 @@ from fdsel.additive.table import TrainingTable
 from fdsel.curves.labels import near_matches
 from fdsel.curves.types import Data, Values
 from fdsel.estimator.base import Estimator
-from fdsel.estimator.predictors import Regressor
+from fdsel.estimator.predictors import Predicts, Regressor
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.conformal import HeldOut
@@ -56,7 +56,9 @@ def table_recipe(
     if isinstance(errors, HeldOut) and (codes := table.samples.averaged) is not None:
         # The model was fitted on means, but a new sample may be a single scan.
         fitted, predicted = growth.model.mean(growth.design), head.mean(bare.matrix(inputs))[:, 0]
-        if growth.model.family == "gaussian":
+        if growth.model.family == "classes":
+            predicted = errors.predicted[codes]
+        elif growth.model.family == "gaussian":
             predicted += (errors.predicted - fitted)[codes]
         else:
             predicted *= (errors.predicted / fitted)[codes]
@@ -68,11 +70,13 @@ def table_recipe(
         for k, item in enumerate(items)
         if item.kind == "scalar" and not isinstance(parts[k].terms[0], CyclicTerm)
     ]
-    training = Training(inputs, table.observed.values, table.samples.scans)
+    training = Training(
+        inputs, table.observed.values, table.samples.scans, table.outliers.references
+    )
     return finish(bare, training, errors, scores, scalars)
 
 
-class TableModel(Estimator):
+class TableModel(Predicts, Estimator):
     """An additive model with one input, and one span of features, per covariate."""
 
     def _by_covariate(self, X: Data) -> tuple[dict[Hashable, tuple[Array, slice]], pd.Index]:

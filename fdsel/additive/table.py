@@ -21,6 +21,7 @@ from fdsel.curves.response import Response, check_samples, group_means
 from fdsel.curves.types import Data, Groups, Target
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.folds import duplicate_codes
+from fdsel.outliers.rule import NO_OUTLIERS, Outliers, set_aside
 from fdsel.prediction.filling import Filling, fill_covariate
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
@@ -28,6 +29,8 @@ from fdsel.study.labels import split_by
 from fdsel.study.rows import row_names
 from fdsel.study.samples import Samples, as_clusters, take_samples
 from fdsel.study.weights import drop_weightless
+
+_MOST_LEVELS = 100  # a column of names must not make the search for outliers cubic in the rows
 
 
 class TrainingTable(NamedTuple):
@@ -44,6 +47,7 @@ class TrainingTable(NamedTuple):
     named: bool
     rows: Array
     fillings: list[Filling | None]
+    outliers: Outliers
 
     @property
     def response(self) -> Response:
@@ -72,6 +76,15 @@ def _as_numbers(covariate: Covariate) -> Array:
     if covariate.column.kind == "factor":
         return np.unique(covariate.values, return_inverse=True)[1][:, None].astype(np.float64)
     return covariate.values.reshape(len(covariate.values), -1)
+
+
+def _as_regressors(covariate: Covariate) -> Array:
+    """The numbers; or for a factor, the indicators of its commonest levels."""
+    values = _as_numbers(covariate)
+    if covariate.column.kind != "factor":
+        return values
+    common = np.argsort(-np.bincount(values[:, 0].astype(np.intp)), kind="stable")[:_MOST_LEVELS]
+    return (values == common).astype(np.float64)
 
 
 def _main_values(scans: list[Covariate]) -> Array:
@@ -122,6 +135,7 @@ def read_training_table(
     owner: str,
     skip: Collection[Hashable] = (),
     *,
+    robust: bool,
     holes: bool = False,
 ) -> TrainingTable:
     """Validate what was `given` to `fit`. With `holes`, scalars and labels may be missing."""
@@ -139,11 +153,18 @@ def read_training_table(
     rough = [_filled(c)[0] if c.values.ndim == 1 and c.missing.any() else c for c in read]
     design = _table_design(X, rough, observed, groups)
     rows, design = (design if weights is None else design.weighted(weights)).distinct()
+    numbers, outliers = np.arange(n) if kept is None else kept, NO_OUTLIERS
+    if robust:
+        curves = [c.values[rows] for c in rough if c.column.kind == "curve"]
+        columns = [_as_regressors(c)[rows] for c in rough if c.column.kind != "curve"]
+        given_rows = (observed.take(rows), design, numbers[rows])
+        sound, outliers = set_aside(curves, columns, *given_rows, min_samples)
+        rows, design = rows[sound], design.take(sound) if len(outliers.rows) else design
     if len(rows) < n:
         read, observed = [replace(c, values=c.values[rows]) for c in read], observed.take(rows)
     pairs = [_filled(c) if holes else (c, None) for c in read]
     scans, fillings = [c for c, _ in pairs], [filling for _, filling in pairs]
     samples = take_samples(_main_values(scans), observed, design, min_samples, owner)
     covariates, names = [_per_sample(c, samples) for c in scans], tuple(table)
-    rows = rows if kept is None else kept[rows]
-    return TrainingTable(covariates, samples, scans, observed, names, has_names(X), rows, fillings)
+    tables = (covariates, samples, scans, observed)
+    return TrainingTable(*tables, names, has_names(X), numbers[rows], fillings, outliers)

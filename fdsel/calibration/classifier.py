@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from fdsel.calibration.confined_classes import learnable
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
@@ -22,6 +22,7 @@ from fdsel.estimator.responses import Subject, Subjects
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.prediction.class_weights import ClassWeight, class_weights, weighted
+from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, Head
 from fdsel.study.weights import drawn
 
@@ -31,7 +32,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
     It calibrates on contrasts between the classes as `LMDCRegressorCV` does on a number, and a
     discriminant on held-out predictions makes them calibrated probabilities. The options and
-    attributes are the same, but a row is set aside only for a faulty spectrum, never for its label,
+    attributes are the same, but a row is set aside only for its spectrum, never for its label,
     and `class_weight` is as for `LMDCClassifier`.
     """
 
@@ -47,6 +48,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         catalogue: Catalogue = None,
         exclude: Ranges | None = None,
         class_weight: ClassWeight = "auto",
+        robust: bool = True,
         argvals: Argvals = None,
         progress: bool = False,
         random_state: Seed = 0,
@@ -61,6 +63,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         self.catalogue = catalogue
         self.exclude = exclude
         self.class_weight = class_weight
+        self.robust = robust
         self.argvals = argvals
         self.progress = progress
         self.random_state = random_state
@@ -89,16 +92,19 @@ class LMDCClassifierCV(Classifier, TunedModel):
 
         return Task(Y / Y.std(), decide, mistakes=mistakes, surprise=surprise)
 
-    def _head(self, subject: Subject, found: Calibration) -> tuple[Head, None]:
+    def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut]:
         classes = np.asarray(subject.response.classes)
         rows, weights = found.course.lessons.rows, subject.design.weights
         counted = drawn(None if weights is None else weights[rows], len(rows))
         codes = subject.response.values[rows[counted]]
         # A mean that leaves a row out would point away from that row's class.
-        scores = found.held_out[counted] if found.width else np.zeros(found.held_out.shape)
-        logits = calibrated_logits(scores, codes, len(classes), subject.design.take(rows).n_samples)
+        scores = found.held_out if found.width else np.zeros(found.held_out.shape)
+        logits = calibrated_logits(
+            scores[counted], codes, len(classes), subject.design.take(rows).n_samples
+        )
         head = ClassHead(found.outcome.predictor, found.width, classes, logits)
-        return weighted(head, self.class_weight, codes), None
+        head = weighted(head, self.class_weight, codes)
+        return head, HeldOut(rows, head.decide(softmax(logits.predict(scores), axis=1)))
 
     def fit(
         self,

@@ -4,7 +4,7 @@ Choosing a few points on a few noisy reference values overfits. So a committee o
 models first denoises the response, and the points are then chosen to reproduce the committee.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,9 +13,9 @@ import numpy as np
 from fdsel.calibration.members import Function, Member, References, Ridge, fit_view, mean_member
 from fdsel.calibration.pretreatment import ALL_THE_SAME, View, Viewed
 from fdsel.calibration.process_members import Kernel, with_turned
-from fdsel.calibration.reference_errors import gross_errors, gross_limit, relative_noise
+from fdsel.calibration.reference_errors import relative_noise
 from fdsel.calibration.sparse_members import curved_member, sparse_members
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.functions import GaussianProcess
 from fdsel.numerics.regression.ridge import Splits
@@ -31,21 +31,19 @@ _JOINT_VIEWS, _JOINT_BANDS = 6, 32
 # The rank of a view, its number of band weights if any, and the whitening.
 _SINGLE_VIEWS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
 _BENDS = 12
-_GROSS_ROUNDS = 3
 _FOLDS, _REFITS = 10, 3
 _AMPLE_ROWS = 400  # with this many, band weights hardly flatter the held-out errors
 
 
 @dataclass(frozen=True)
 class Committee:
-    """Members with weights that sum to 1, and the `rows` that they were fitted on.
+    """Members with weights that sum to 1.
 
     `plain_error` is the leave-one-out RMSE of a ridge regression, which chooses next to nothing.
     """
 
     members: list[Member]
     weights: Array
-    rows: Array
     plain_error: float = 0.0
 
     @property
@@ -108,9 +106,9 @@ class Committee:
         return mean, rest @ principal_axes(rest, _BENDS)[0]
 
 
-def _voting(members: list[Member], votes: Array, rows: Array) -> Committee:
+def _voting(members: list[Member], votes: Array) -> Committee:
     kept = np.flatnonzero(votes > _LEAST_VOTE * votes.max())
-    return Committee([members[k] for k in kept], votes[kept] / votes[kept].sum(), rows)
+    return Committee([members[k] for k in kept], votes[kept] / votes[kept].sum())
 
 
 class _Survey(NamedTuple):
@@ -124,18 +122,10 @@ class _Survey(NamedTuple):
 
 
 def _survey(
-    views: list[View],
-    values: Array,
-    Y: Array,
-    rows: Array,
-    design: StudyDesign,
-    n_jobs: int | None,
+    views: list[View], values: Array, Y: Array, design: StudyDesign, n_jobs: int | None
 ) -> _Survey:
-    seen, Y = Viewed(values[rows]), Y[rows]
-    splits = (
-        [] if design.independent else design.take(rows).splits(Y, _FOLDS, np.random.default_rng(0))
-    )
-    known = References(Y, 1 / design.take(rows).row_weights, splits)
+    splits = [] if design.independent else design.splits(Y, _FOLDS, np.random.default_rng(0))
+    seen, known = Viewed(values), References(Y, 1 / design.row_weights, splits)
     found = thread_map(lambda view: fit_view(view, seen, known), views, n_jobs)
     ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
@@ -147,7 +137,7 @@ def _survey(
     members = [ridges[0].member, curved, *sparse]
     scores = np.array([member.fit.score for member in members])
     votes = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
-    return _Survey(seen, ridges, sparse, _voting(members, votes, rows), known)
+    return _Survey(seen, ridges, sparse, _voting(members, votes), known)
 
 
 def _flattery(samples: int) -> float:
@@ -201,13 +191,20 @@ def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
     return Floor(design, Y).of_term(Y - survey.quick.leave_one_out) > _LEVEL
 
 
-def _convene(survey: _Survey, tails: Array, design: StudyDesign, n_jobs: int | None) -> Committee:
+def _convene(
+    survey: _Survey,
+    tails: Array,
+    design: StudyDesign,
+    related: Callable[[], bool],
+    n_jobs: int | None,
+) -> Committee:
     """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
-    rows, best, (Y, noise, splits) = survey.quick.rows, survey.ridges[0], survey.known
+    best, (Y, noise, splits) = survey.ridges[0], survey.known
     mean, mean_square = mean_member(best.view, survey.known), survey.known.mean_square
-    nothing = Committee([mean], np.ones(1), rows)
+    nothing = Committee([mean], np.ones(1))
     gain = mean.fit.score - min(member.fit.score for member in survey.quick.members)
-    if gain < _SIGNIFICANT * np.sqrt(Y.shape[1]) or _owed_to_drift(gain, survey, design):
+    significant = gain >= _SIGNIFICANT * np.sqrt(Y.shape[1]) or related()
+    if not significant or _owed_to_drift(gain, survey, design):
         return nothing
     refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
     refits = [(train, held) for train, held in refits if len(train) > 2]
@@ -222,7 +219,7 @@ def _convene(survey: _Survey, tails: Array, design: StudyDesign, n_jobs: int | N
     if splits:  # a few batches are a shaky guide, so the single rows keep half the say
         errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.apart) for m in members])))
     says = np.array([1 + member.say for member in members])
-    committee = _voting(members, says / (np.array(errors) + 1e-30), rows)
+    committee = _voting(members, says / (np.array(errors) + 1e-30))
     # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
     fooled = splits and not _beats(committee.held_out, mean.fit.apart, splits)
     plain_error = float(np.sqrt(mean_square(best.fit.held_out)))
@@ -236,21 +233,14 @@ def fit_committee(
     design: StudyDesign,
     *,
     leniency: Array | None,
+    related: Callable[[], bool] = bool,
     n_jobs: int | None,
 ) -> Committee:
-    """With a `leniency`, the usual size of each row's error, it resists large errors in Y."""
-    rows = every = np.arange(len(Y))
-    survey, noise = _survey(views, values, Y, rows, design, n_jobs), np.ones(len(Y))
+    """With a `leniency`, the usual size of each row's error, large errors in Y weigh less.
+
+    It is the plain mean unless the likelihood, or else the test `related`, finds a relation.
+    """
+    survey, noise = _survey(views, values, Y, design, n_jobs), np.ones(len(Y))
     if leniency is not None:
-        for _ in range(_GROSS_ROUNDS):
-            surprises, aside = survey.quick.surprises / leniency[rows], np.delete(every, rows)
-            wrong = gross_errors(surprises, len(Y) // 10 - len(aside))
-            # A gross error makes its neighbours look wrong too. They return once it is gone.
-            misses = np.abs(Y[aside] - survey.quick.predict(values[aside]))[:, 0] / leniency[aside]
-            misses *= np.sqrt(design.row_weights[aside] / np.median(design.row_weights))
-            kept = np.union1d(np.delete(rows, wrong), aside[misses <= gross_limit(surprises)])
-            if np.array_equal(kept, rows) or not varies(Y[kept]):
-                break
-            rows, survey = kept, _survey(views, values, Y, kept, design, n_jobs)
-        noise = relative_noise(survey.quick.surprises / leniency[rows])
-    return _convene(survey, noise, design.take(rows), n_jobs)
+        noise = relative_noise(survey.quick.surprises / leniency)
+    return _convene(survey, noise, design, related, n_jobs)

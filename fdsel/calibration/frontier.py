@@ -1,30 +1,23 @@
-"""The held-out error against the number of points.
+"""The error against the number of points: as the tuning saw it, or on held-out samples.
 
-The scores that guide a search are no such error: their targets come from a committee that has seen
-every reference. So each fold here gets a committee and a search of its own.
+The scores that guide a search are no held-out error, since their targets come from a committee that
+has seen every reference. So each fold of a validation has a committee and a search of its own.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.learner import Learner
-from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration.students import PathStep, Task
 from fdsel.calibration.whole_spectrum import Student
-from fdsel.curves.options import generator
 from fdsel.curves.response import Response
-from fdsel.estimator.responses import Subject, Subjects
-from fdsel.numerics.arrays import Array, varies
-from fdsel.numerics.threads import single_blas, thread_map
-from fdsel.study.design import Split, StudyDesign
+from fdsel.numerics.arrays import Array
+from fdsel.study.design import StudyDesign
 
-_FOLDS = 5
-_FEWEST_SAMPLES = 4  # in a fold's training set
+TUNING, VALIDATION = "tuning", "validation"
 _COLUMNS = ("points", "channels", "error", "standard_error", "pls", "pls_standard_error")
-_NOTHING = pd.DataFrame(np.empty((0, len(_COLUMNS))), columns=_COLUMNS)
 
 
 def _error(truth: Response, predicted: Array, units: Array, weights: Array) -> tuple[float, float]:
@@ -90,42 +83,12 @@ def tabulate(
         )
         for size in sorted(set.intersection(*(set(fold.predicted) for fold in folds)))
     ]
-    return pd.DataFrame(table, columns=_COLUMNS)
+    return pd.DataFrame(table, columns=_COLUMNS).assign(basis=VALIDATION)
 
 
-def _can_learn(subject: Subject) -> bool:
-    enough = len(subject.rows) and subject.design.n_samples >= _FEWEST_SAMPLES
-    return bool(
-        enough and varies(subject.values).any() and varies(subject.response.columns()).any()
+def tuning_frontier(path: Sequence[PathStep], task: Task) -> pd.DataFrame:
+    """The errors that guided the choice of the size, in the response's units."""
+    table = pd.DataFrame(path, columns=list(PathStep._fields)).astype(
+        {"points": int, "channels": int}
     )
-
-
-@dataclass
-class Frontier:
-    """It costs several fits, so it waits until it is asked for. Until then it holds the spectra."""
-
-    learner: Learner
-    whole: Subjects | None
-    _tables: list[pd.DataFrame] = field(default_factory=list)
-
-    def _trace(self, whole: Subjects) -> list[pd.DataFrame]:
-        splits = whole.design.splits(whole.response.filled(), _FOLDS, generator(self.learner.seed))
-        if not all(_can_learn(x) for train, _ in splits for x in whole.take(train).each()):
-            return [_NOTHING.copy() for _ in whole.names]  # the other folds alone would flatter it
-        learner = replace(self.learner, n_jobs=1)
-
-        def fold(split: Split) -> list[Marks]:
-            subjects, new = whole.take(split[0]).each(), whole.values[split[1]]
-            rival = TunedPLS(learner.views)
-            pls = [rival.fit_predict(x.values, x.response, x.design, new) for x in subjects]
-            return learner.teach(subjects, lambda k, own: Marks.of(own, new, split[1], pls[k]))
-
-        folds = zip(*thread_map(fold, splits, self.learner.n_jobs), strict=True)
-        return [tabulate(own, whole.response, whole.design, k) for k, own in enumerate(folds)]
-
-    def table(self, k: int) -> pd.DataFrame:
-        """That of one response; empty if a fold cannot be fitted."""
-        if self.whole is not None:
-            with single_blas():
-                self._tables, self.whole = self._trace(self.whole), None
-        return self._tables[k]
+    return table.assign(error=task.unit * np.sqrt(table["error"].astype(float)), basis=TUNING)

@@ -8,6 +8,7 @@ from fdsel.calibration.committee import fit_committee
 from fdsel.calibration.filters.catalogue import Stock
 from fdsel.calibration.filters.shared import SharedBands
 from fdsel.calibration.lessons import Units, prepare_lessons
+from fdsel.calibration.permutation import ridge_predicts
 from fdsel.calibration.pretreatment import View
 from fdsel.calibration.students import Course, FilterStudent, PointStudent, SharingStudent, Task
 from fdsel.calibration.whole_spectrum import Student, WholeStudent
@@ -39,9 +40,16 @@ class Learner:
         task = self.task(values, subject.response, units, views)
         usual = None if task.leniency is None else units.means(task.leniency)
         means = (units.means(values), units.means(task.Y), units.among_means())
-        committee = fit_committee(views, *means, leniency=usual, n_jobs=self.n_jobs)
+
+        def related() -> bool:
+            plain = subject.design.independent and subject.design.weights is None
+            return plain and ridge_predicts(views, values, task.Y, units.codes)
+
+        committee = fit_committee(
+            views, *means, leniency=usual, related=related, n_jobs=self.n_jobs
+        )
         rng = generator(self.seed)
-        lessons = prepare_lessons(committee, values, task.Y, units, task.leniency, rng)
+        lessons = prepare_lessons(committee, values, task.Y, units, rng)
         return Course(task, values, units, lessons, views, committee)
 
     def _student(self, course: Course) -> Student:

@@ -6,7 +6,6 @@ import numpy as np
 
 from fdsel.calibration.committee import Committee
 from fdsel.calibration.pretreatment import Viewed
-from fdsel.calibration.reference_errors import gross_errors
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows
@@ -26,7 +25,7 @@ class Lessons:
     """Spectra, the response to learn from each, and their folds.
 
     The first are the calibration's `rows`, where the committee errs by `own_error` when they are
-    held out. Any others are synthetic. `trusted` marks every row that is no gross error.
+    held out. Any others are synthetic.
     The `trend` is the linear part of the targets, and the `bends` are the committee's.
     `least_noise` is `noise` without the part that whole batches or runs share.
     """
@@ -36,7 +35,6 @@ class Lessons:
     folds: Array
     rows: Array
     own_error: Array
-    trusted: Array
     trend: Array
     bends: Array
     least_noise: float
@@ -123,23 +121,14 @@ def prepare_lessons(
     values: Array,
     Y: Array,
     samples: Units,
-    leniency: Array | None,
     rng: np.random.Generator,
 ) -> Lessons:
     """From a committee that was fitted on the means of up to `COMMITTEE_ROWS` units."""
     units, design = samples.codes, samples.design
     count = units.max() + 1
-    own_error, sound = np.zeros((count, Y.shape[1])), committee.rows
-    if denoise := count <= COMMITTEE_ROWS:
-        own_error[sound] = committee.held_out
-    else:
-        sound = np.arange(count)
-        if leniency is not None:
-            misses = group_means(Y - map_rows(committee.predict, values), units)[:, 0]
-            misses /= group_means(leniency, units)
-            sound = np.delete(sound, gross_errors(misses, count // 10))
-    trusted = np.isin(units, sound)
-    rows = np.flatnonzero(trusted)[np.argsort(units[trusted], kind="stable")]
+    denoise = count <= COMMITTEE_ROWS
+    own_error = committee.held_out if denoise else np.zeros((count, Y.shape[1]))
+    rows = np.argsort(units, kind="stable")
     rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
     codes = np.unique(units[rows], return_inverse=True)[1]
     if not denoise and design.weights is not None:
@@ -162,4 +151,4 @@ def prepare_lessons(
     least = float(np.average(np.mean(own_error**2, axis=1), weights=weights))
     if not design.independent:
         least = min(least, float(np.mean(committee.leave_one_out**2)))
-    return Lessons(seen, targets, folds, rows, own_error, trusted, trend, bends, least, Y, weights)
+    return Lessons(seen, targets, folds, rows, own_error, trend, bends, least, Y, weights)

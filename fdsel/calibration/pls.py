@@ -57,11 +57,13 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
     Args:
         max_components: Try up to this many, and up to a third of the samples.
         exclude: Ranges that no step may read, such as [(1400, 1450)].
+        robust: False fits every row, however far off its reference value or its spectrum is.
         argvals: The axis, where X is a bare array.
 
     Attributes:
         pretreatment_ (str): The chosen pretreatment.
         steps_ (DataFrame): Each pretreatment at its best depth, with its cross-validated RMSE.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
         estimators_ (dict): Only for several responses: the model of each, by name.
 
     Examples:
@@ -77,16 +79,17 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         *,
         max_components: int = MOST_COMPONENTS,
         exclude: Ranges | None = None,
+        robust: bool = True,
         argvals: Argvals = None,
     ) -> None:
         self.max_components = max_components
         self.exclude = exclude
+        self.robust = robust
         self.argvals = argvals
 
     def _fit_one(self, layout: Inputs, rival: TunedPLS, subject: Subject) -> Self:
-        name, _, values, response, design = subject
+        name, _, values, response, design, outliers = subject
         scale = Transform.standardising(y := response.values)
-        scale = Transform(scale.center, scale.unit)  # plain PLS has no floor
         tuning = rival.tune(values, Response(z := scale.forward(y)), design)
         spread = unit_spread(X := Viewed(values)(tuning.view))[1]
         center, level = (np.average(x, axis=0, weights=design.weights) for x in (X, z))
@@ -100,7 +103,11 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         rows, predicted, _ = tuning.held_out
         errors = (predicted - z[rows]) * (1 + TUNING_FREEDOM / design.n_samples)
         held = HeldOut(rows, scale.inverse(z[rows] + errors))
-        adopt(self, finish(bare, Training([values], y, design), held, range(count)))
+        adopt(
+            self,
+            finish(bare, Training([values], y, design, outliers.references), held, range(count)),
+        )
+        self.outliers_, self.outlier_reasons_ = outliers
         self.pretreatment_ = str(tuning.view.pretreatment)
         self.steps_ = _trials(rival, tuning, scale.unit)
         return self
@@ -119,8 +126,8 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         check_count("max_components", self.max_components)
         read = partial(self._training_curves, min_samples=_MIN_SAMPLES)
         curves, whole = Subjects.read(read, X, y, groups, sample_weight)
-        subjects = whole.checked(_MIN_SAMPLES, type(self).__name__)
         allowed = allowed_points(curves.axis, self.exclude)
+        whole, subjects = whole.screened(allowed, _MIN_SAMPLES, type(self).__name__, self.robust)
         if not varies(whole.values)[allowed].any():
             raise ValueError(ALL_THE_SAME)
         layout = Inputs.of_curves(curves.layout, allowed)
@@ -156,8 +163,9 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         return labelled_curve(slopes, self.layout_, "slope")
 
     def _summary(self) -> str:
-        return (
-            f"Pretreatment: {self.pretreatment_}, of {len(self.steps_)} tried\n"
-            f"Model: PLS with {self.n_components_} component(s)\n"
-            f"Raw channels needed: {len(self.channels_)} of {self.n_features_in_}"
-        )
+        lines = [
+            f"Pretreatment: {self.pretreatment_}, of {len(self.steps_)} tried",
+            f"Model: PLS with {self.n_components_} component(s)",
+            f"Raw channels needed: {len(self.channels_)} of {self.n_features_in_}",
+        ]
+        return "\n".join(lines + self._outlier_lines())

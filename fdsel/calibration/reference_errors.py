@@ -1,36 +1,11 @@
-"""Reference values that are far off: the gross ones are set aside, the others weigh less."""
+"""Less weight for reference values whose errors are large, though not gross."""
 
 import numpy as np
 from scipy.special import gammaln
 
 from fdsel.numerics.arrays import Array
 
-_GROSS = 6.0  # robust standard deviations
-_GAP = 1.5  # between the least gross error and the largest ordinary one
 _TAILS = (3.0, 5.0, 10.0, 30.0)  # degrees of freedom
-
-
-def gross_limit(residuals: Array) -> float:
-    """The size that no ordinary error reaches."""
-    sizes = np.abs(residuals - np.median(residuals))
-    return _GROSS * max(np.quantile(sizes, 0.8) / 1.2816, 1e-6)  # y has unit variance
-
-
-def beyond_a_gap(sizes: Array, most: int, gap: float, limit: float) -> Array:
-    """Up to `most` rows, largest first, all over the `limit` and over `gap` times any other."""
-    worst = np.argsort(-sizes)[: most + 1]
-    far, following = sizes[worst[:-1]], sizes[worst[1:]]
-    gaps = np.flatnonzero((far > limit) & (far > gap * following))
-    return worst[: gaps.max(initial=-1) + 1]
-
-
-def gross_errors(residuals: Array, most: int) -> Array:
-    """The rows of the worst `most` residuals that no ordinary error could explain.
-
-    They must stand apart from the rest. A long tail without a gap is how the response is.
-    """
-    sizes = np.abs(residuals - np.median(residuals))
-    return beyond_a_gap(sizes, most, _GAP, gross_limit(residuals))
 
 
 def relative_noise(residuals: Array) -> Array:

@@ -1,6 +1,5 @@
 """Calibration from raw spectra, with nothing to tune."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -44,15 +43,14 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
     A committee of full-spectrum models first denoises the reference values, on a root or log scale
-    if they are skewed, and sets gross errors aside. Cross-validation then finds the fewest points
+    if they are skewed. Cross-validation then finds the fewest points
     and the simplest model that reproduce it. The scores in `steps_` guide that choice; for an error
     estimate, use `evaluate`.
 
     Args:
         max_points: Use at most this many. None keeps the committee itself, which is the most
             accurate model and needs the whole spectrum.
-        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp". With
-            "lm" it stays a plain line; others may hold back a prediction for a very odd sample.
+        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp".
         filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
             nothing else. The model also predicts from a table of their readings.
         bandwidth: The filters' full width at half maximum, or a list of widths to choose from.
@@ -82,8 +80,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         model_type_ (str): "lm", "gam", "gp" or "committee".
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
             member of the committee.
-        outliers_ (ndarray): The rows that were set aside, for their reference values or as
-            faulty spectra.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
+        frontier_ (DataFrame): The tuning error against the number of points; see `plot_frontier`.
         estimators_ (dict): Only for several responses: the model of each, by name. `points_` and
             `outliers_` are then those of any, and the tables gain the column `response`.
 
@@ -130,7 +128,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         observed = response.values
         with single_blas():
             scales = choose_scales(views, units.means(values), units.means(observed))
-        scale = replace(scales.model, floor=0.0 if observed.min() >= 0 else None)
+        scale = scales.model
         return Task(
             scale.forward(observed)[:, None],
             lambda rows, own, new: scale.inverse(new[:, 0]),
@@ -145,7 +143,6 @@ class LMDCRegressorCV(PerResponse, TunedModel):
             found.width,
             task.scale,
             name=subject.name,
-            restraint=outcome.restraint,
         )
         z, widen = task.Y[rows, 0], _widening(found, subject.design.n_samples)
         return head, HeldOut(rows, task.scale.inverse(z + widen * (found.held_out[:, 0] - z)))
@@ -175,10 +172,11 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     def _sum_up(self) -> None:
         named, parts = self.estimators_, list(self.estimators_.values())
         self.steps_ = stacked({name: part.steps_ for name, part in named.items()})
+        frontiers = {name: part.frontier_ for name, part in named.items()}
+        self.frontier_ = stacked(frontiers)
         self.pretreatments_ = stacked({name: part.pretreatments_ for name, part in named.items()})
         self.pretreatment_ = "; ".join(dict.fromkeys(part.pretreatment_ for part in parts))
         self.model_type_ = "; ".join(dict.fromkeys(part.model_type_ for part in parts))
-        self.outliers_ = np.unique(np.concatenate([part.outliers_ for part in parts]))
         self.dcor_ = np.max([part.dcor_ for part in parts], axis=0)
         self.positions_, self.bands_ = parts[0].positions_, None
         if bands := {name: part.bands_ for name, part in named.items() if part.bands_ is not None}:

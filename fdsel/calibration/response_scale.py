@@ -8,7 +8,7 @@ from fdsel.calibration.pretreatment import View, Viewed
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ridge_fits
-from fdsel.prediction.conformal import robust_likelihood
+from fdsel.numerics.robust import robust_likelihood
 from fdsel.prediction.transform import Transform, is_skewed
 
 _POWERS = [(0.5, 0.05), (0.0, 0.3)]  # with their offsets

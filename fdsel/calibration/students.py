@@ -21,7 +21,6 @@ from fdsel.calibration.pretreatment import View
 from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import Predictor
-from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.steps import LinearMap, Step, apply_steps, needed_columns
 from fdsel.prediction.transform import Transform
 
@@ -31,7 +30,7 @@ class Task:
     """The response as Y, which is centred and has about unit variance.
 
     `decide(rows, own, new)` turns `new` scores into numbers or class codes, given the model's
-    `own` scores for some rows. Gross errors in Y are set aside if there is a `leniency`, the usual
+    `own` scores for some rows. Large errors in Y weigh less if there is a `leniency`, the usual
     size of each row's error. For classes, `mistakes` counts the errors of held-out predictions,
     and `surprise` is minus their log likelihood.
     """
@@ -76,9 +75,16 @@ class Outcome(NamedTuple):
     view: View | None = None
     optics: LinearMap | None = None
     bands: pd.DataFrame | None = None
-    restraint: Restraint | None = None
     further: tuple[tuple[Step, ...], ...] = ()
     watched: list[int] | None = None
+
+
+class PathStep(NamedTuple):
+    """The mean squared error of Y that the tuning expects of so many points and raw channels."""
+
+    points: int
+    channels: int
+    error: float
 
 
 class Rung(NamedTuple):
@@ -90,22 +96,11 @@ class Rung(NamedTuple):
     predictor: Predictor
 
 
-def restraint(
-    course: Course, points: Array, errors: Array, columns: list[int] | None = None
-) -> Restraint | None:
-    """For a number, from some `columns` of the features of the lessons. Classes need none."""
-    if course.task.mistakes:
-        return None
-    watched = np.arange(points.shape[1]) if columns is None else np.array(columns, np.intp)
-    return Restraint.learn(points, watched, course.lessons.targets[:, 0], np.mean(errors**2))
-
-
 class PointStudent:
     """Chooses the pretreatment, the points and the family."""
 
     def __init__(self, course: Course, model: str, most: int, n_jobs: int | None) -> None:
         self.course, self.most, lessons = course, most, course.lessons
-        self.plain = model == "lm"  # whoever asks for a line gets nothing else
         families = ("lm", "gp") if model == "auto" else (model,)
         self.trials = shortlist = distillation.cross_validate(
             course.views, lessons, most, families, n_jobs
@@ -121,8 +116,8 @@ class PointStudent:
         if lessons.denoised:
             points, targets = apply_steps(steps, lessons.values), lessons.targets
         else:
-            points = map_rows(partial(apply_steps, steps), values)[lessons.trusted]
-            targets = lessons.references[lessons.trusted]
+            points = map_rows(partial(apply_steps, steps), values)
+            targets = lessons.references
         real = len(lessons.rows) if lessons.denoised else len(points)
         return fit_family(self.best.family, points, targets, hidden=real if final else 0)
 
@@ -131,7 +126,6 @@ class PointStudent:
         task, lessons, best = self.course.task, self.course.lessons, self.best
         steps = best.view.readout(self.columns)
         errors = lessons.honest_errors(task.Y, best.held_out(lessons))
-        points = apply_steps(steps, lessons.values)
         return Outcome(
             best.view.positions[self.columns],
             str(best.view.pretreatment),
@@ -141,8 +135,16 @@ class PointStudent:
             errors,
             distillation.trial_table(self.trials, best, lessons.noise, task.unit),
             best.view,
-            restraint=None if self.plain else restraint(self.course, points, errors),
         )
+
+    def path(self) -> list[PathStep]:
+        """The best of the trials within each size."""
+        noise, steps = self.course.lessons.noise, []
+        for size in sorted({trial.count for trial in self.trials} - {0}):
+            best = min((x for x in self.trials if 0 < x.count <= size), key=lambda x: x.error)
+            channels = round(best.channels * len(best.view.allowed))
+            steps.append(PathStep(size, channels, noise + best.error))
+        return steps
 
     def rungs(self) -> Iterator[Rung]:
         """The chosen family at each size, on the pretreatment that does best within that size."""
@@ -179,7 +181,6 @@ class FilterStudent:
         task, lessons = self.course.task, self.course.lessons
         design = self.designer.design(self.size, self.family, final=True)
         errors = lessons.honest_errors(task.Y, self.held_out)
-        points = self._measure(design.weights, lessons.values)
         bands = band_table(design, float(np.mean(errors**2)), task.unit)
         pretreatment = "band means" if bands["width"].any() else "none"
         return Outcome(
@@ -192,11 +193,27 @@ class FilterStudent:
             self.designer.table(self.scores, design, pretreatment, task.unit),
             optics=design.weights,
             bands=bands,
-            restraint=None if self.family == "lm" else restraint(self.course, points, errors),
         )
 
     def _measure(self, weights: LinearMap, values: Array) -> Array:
         return with_noise(weights.apply(values), self.stock.noise)
+
+    def path(self) -> list[PathStep]:
+        """The best bands of each size that the search met."""
+        search, steps = self.designer.whole.search, []
+        for size, score in zip(self.designer.sizes, self.scores.tolist(), strict=True):
+            filters = (search.stock.filters[k] for k in search.optima(size)[0])
+            steps.append(
+                PathStep(
+                    size,
+                    self._channels(LinearMap(tuple(map(self.stock.bench.run, filters)))),
+                    score,
+                )
+            )
+        return steps
+
+    def _channels(self, weights: LinearMap) -> int:
+        return int(needed_columns((weights,), len(self.stock.bench.axis)).sum())
 
     def _designs(self) -> Iterator[Design]:
         return (self.designer.design(size, self.family) for size in self.designer.sizes)
@@ -204,10 +221,9 @@ class FilterStudent:
     def rungs(self) -> Iterator[Rung]:
         """A design of each size."""
         for design in self._designs():
-            size = len(design.bands)
-            weights = design.weights
-            channels = int(needed_columns((weights,), len(self.stock.bench.axis)).sum())
-            yield Rung(size, channels, partial(self._measure, weights), design.predictor)
+            size, weights = len(design.bands), design.weights
+            measure = partial(self._measure, weights)
+            yield Rung(size, self._channels(weights), measure, design.predictor)
 
 
 class SharingStudent(FilterStudent):

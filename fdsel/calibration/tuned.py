@@ -1,7 +1,5 @@
 """What `LMDCRegressorCV` and `LMDCClassifierCV` share."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,13 +9,12 @@ from sklearn.base import clone
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Stock, Widths, take_stock
 from fdsel.calibration.filters.optics import Bench, describe_widths, with_noise
 from fdsel.calibration.final_models import FAMILIES
-from fdsel.calibration.frontier import Frontier
+from fdsel.calibration.frontier import tuning_frontier
 from fdsel.calibration.kept_students import offer_student
 from fdsel.calibration.learner import Learner
 from fdsel.calibration.lessons import Units
 from fdsel.calibration.pretreatment import View, candidate_views
 from fdsel.calibration.students import Course, Outcome, Task
-from fdsel.calibration.weeding import weeded
 from fdsel.calibration.whole_spectrum import COMMITTEE, Student
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_number, format_point
@@ -30,7 +27,7 @@ from fdsel.curves.types import Seed
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
 from fdsel.estimator.predictors import Predicts
-from fdsel.estimator.responses import Subject, Subjects, stacked
+from fdsel.estimator.responses import Subject, Subjects
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.threads import single_blas
@@ -77,8 +74,7 @@ class TunedModel(Predicts, PointEstimator):
     progress: bool
     random_state: Seed
     n_jobs: int | None
-    outliers_: Array
-    _trace: Callable[[], pd.DataFrame]
+    frontier_: pd.DataFrame
 
     def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
         raise NotImplementedError
@@ -96,7 +92,7 @@ class TunedModel(Predicts, PointEstimator):
             raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
         return None
 
-    def _learner(self, axis: Array) -> Learner:
+    def _learner(self, axis: Array, allowed: Array) -> Learner:
         check_count("max_points", self.max_points, optional=True)
         check_choice("model", self.model, ("auto", *FAMILIES))
         if self.max_points is None and self.model != "auto":
@@ -104,10 +100,9 @@ class TunedModel(Predicts, PointEstimator):
                 f"max_points=None keeps the whole committee, so model={self.model!r} cannot apply. "
                 "Leave model out, or give a number as max_points."
             )
-        allowed, twin = allowed_points(axis, self.exclude), clone(self)
         views, stock = candidate_views(axis, allowed), self._stock(axis, allowed)
-        options = self.model, self.max_points, twin.random_state, self.n_jobs
-        return Learner(twin._task, views, stock, *options)
+        options = self.model, self.max_points, clone(self).random_state, self.n_jobs
+        return Learner(self._task, views, stock, *options)
 
     def _describe(self, axis: Array, best: View, course: Course) -> None:
         lessons, weights = course.lessons, course.committee.view_weights()
@@ -121,22 +116,23 @@ class TunedModel(Predicts, PointEstimator):
     def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut | None]:
         raise NotImplementedError
 
-    def _conclude(self, curves: Curves, subject: Subject, student: Student) -> Array:
-        """End the fit of one response. Gives the rows of X that its committee saw."""
+    def _conclude(self, curves: Curves, subject: Subject, student: Student) -> None:
+        """End the fit of one response."""
         course, found = student.course, student.final()
         self._describe(curves.axis, found.view or course.views[0], course)
         self.positions_, self.pretreatment_ = found.positions, found.pretreatment
         self.model_type_, self.steps_, self.bands_ = found.family, found.trials, found.bands
+        self.outliers_, self.outlier_reasons_ = subject.outliers
+        self.frontier_ = tuning_frontier(student.path(), course.task)
         instrument = None
         if found.bands is not None and found.optics is not None:
             centers = found.bands["center"].to_numpy(copy=True)
             instrument = Input.of_readings(centers, curves.layout, found.optics)
-        inputs, trusted = self._measured(instrument, subject.values), course.lessons.trusted
-        training = Training([inputs], subject.response.values, subject.design, trusted)
+        inputs, y = self._measured(instrument, subject.values), subject.response.values
+        training = Training([inputs], y, subject.design, subject.outliers.references)
         head, errors = self._head(subject, Calibration(course, found, inputs.shape[1]))
         parts = (found.steps, head, errors, training, instrument)
         self._finish(curves, *parts, further=found.further, watched=found.watched)
-        return subject.rows[course.units.seen]
 
     def _measured(self, item: Input | None, values: Array) -> Array:
         """The spectra, or what an instrument's detector would give for them."""
@@ -146,52 +142,22 @@ class TunedModel(Predicts, PointEstimator):
 
     def _calibrate(self, curves: Curves, whole: Subjects) -> tuple[list[Self], Subjects]:
         """Fit this model; or, for several responses, a copy for each. Also gives the rows used."""
-        given = [subject.rows for subject in whole.checked(MIN_SAMPLES, type(self).__name__)]
-        learner = self._learner(curves.axis)
-        if getattr(self, "robust", True):
-            with single_blas():
-                whole = weeded(learner.views, whole, MIN_SAMPLES)
-        subjects = whole.each()
-        for name in ("frontier_", "estimators_"):
-            self.__dict__.pop(name, None)
+        allowed, owner = allowed_points(curves.axis, self.exclude), type(self).__name__
+        learner = self._learner(curves.axis, allowed)
+        self.__dict__.pop("estimators_", None)
+        with single_blas():
+            whole, subjects = whole.screened(allowed, MIN_SAMPLES, owner, self.robust)
         parts = [self] if len(subjects) == 1 else [clone(self) for _ in subjects]
         with single_blas(), progress_bar(self.progress, 2 * len(parts), "Calibrating") as bar:
 
-            def conclude(k: int, student: Student) -> Array:
+            def conclude(k: int, student: Student) -> None:
                 offer_student(k, student)
                 bar.update()
-                seen = parts[k]._conclude(curves, subjects[k], student)
-                trusted = subjects[k].rows[student.course.lessons.trusted]
-                parts[k].outliers_ = np.setdiff1d(given[k], trusted)
+                parts[k]._conclude(curves, subjects[k], student)
                 bar.update()
-                return seen
 
-            seen = np.unique(np.concatenate(learner.teach(subjects, conclude)))
-        frontier = Frontier(learner, whole.take(np.searchsorted(whole.rows, seen)))
-        for k, part in enumerate(parts):
-            part._trace = partial(frontier.table, k)
+            learner.teach(subjects, conclude)
         return parts, whole
-
-    @cached_property
-    def frontier_(self) -> pd.DataFrame:
-        """The held-out `error`, with its `standard_error`, against `points` and raw `channels`.
-
-        `pls` is the error of tuned full-spectrum PLS on the same folds. The error is the RMSE, or
-        one minus the balanced accuracy. Each of five folds repeats the whole calibration, when
-        this is first read or the model is saved. None for a model from a file of format 1.
-        """
-        require_fitted(self)
-        if (parts := vars(self).get("estimators_")) is not None:
-            return stacked({name: part.frontier_ for name, part in parts.items()})
-        table, self._trace = self._trace(), pd.DataFrame
-        return table
-
-    def take_frontiers(self, tables: Sequence[pd.DataFrame]) -> None:
-        """One for each response, from folds that were fitted elsewhere."""
-        for part, table in zip(
-            vars(self).get("estimators_", {"": self}).values(), tables, strict=True
-        ):
-            part.__dict__.update(frontier_=table, _trace=pd.DataFrame)
 
     def _choices(self) -> list[str]:
         rivals = self.steps_[self.steps_["n_points"] > 0].groupby("model")["score"].min()
@@ -226,6 +192,4 @@ class TunedModel(Predicts, PointEstimator):
             lines.append(
                 f"The response is skewed, and is modelled as its {'root' if power else 'logarithm'}"
             )
-        if len(self.outliers_):
-            lines.append(f"Rows set aside as gross errors: {len(self.outliers_)}")
-        return "\n".join(lines)
+        return "\n".join(lines + self._outlier_lines())

@@ -8,7 +8,7 @@ import pandas as pd
 from fdsel.calibration.committee import Committee
 from fdsel.calibration.members import Function, Member
 from fdsel.calibration.pretreatment import Viewed
-from fdsel.calibration.students import Course, FilterStudent, Outcome, PointStudent, Rung, restraint
+from fdsel.calibration.students import Course, FilterStudent, Outcome, PathStep, PointStudent, Rung
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
@@ -84,7 +84,7 @@ class WholeStudent:
             return lessons.honest_errors(task.Y, predicted)
         # Most rows were new to the committee. The others get its held-out errors.
         codes, errors = units.codes[lessons.rows], task.Y[lessons.rows] - predicted
-        known = np.unique(units.codes[units.seen])[self.committee.rows]
+        known = np.unique(units.codes[units.seen])
         fitted = np.isin(codes, known)
         errors[fitted] = self.committee.held_out[np.searchsorted(known, codes[fitted])]
         return errors
@@ -132,10 +132,13 @@ class WholeStudent:
             errors,
             self._table(),
             next(iter(weights)),
-            restraint=restraint(self.course, features, errors, watched),
             further=tuple(chains[1:]),
             watched=watched,
         )
+
+    def path(self) -> list[PathStep]:
+        """It has one size."""
+        return [PathStep(len(self.allowed), len(self.allowed), float(np.mean(self._errors() ** 2)))]
 
     def rungs(self) -> Iterator[Rung]:
         """It has one size."""

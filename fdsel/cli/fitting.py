@@ -192,7 +192,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     "--keep-all",
     is_flag=True,
     default=None,
-    help="Set no row aside for a gross error in its reference or spectrum (cv).",
+    help="Set no row aside for a gross error in its reference or spectrum.",
 )
 @click.option("--weights", metavar="COL", help="How much each row counts; 0 leaves it out.")
 @click.option(

@@ -22,7 +22,7 @@ from fdsel.cli.options import (
 if TYPE_CHECKING:
     from fdsel.workflow.maintenance import Job
 
-_FAILED_CHECK = 3
+_EXIT_CODES = {"holds": 0, "fails": 3, "inconclusive": 4}
 
 
 _TARGETS = click.option(
@@ -67,10 +67,11 @@ def check(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Test whether a model still holds on new samples. The exit code is 0 if so, and 3 if not.
+    """Test whether a model still holds on new samples.
 
-    With reference values in DATA, bias, slope, SEP and coverage decide. Without, the spectra are
-    tested together for drift. MODEL is a model.json, or the folder that holds it.
+    The exit code is 0 if it holds, 3 if it fails, and 4 if the check is inconclusive. With
+    reference values in DATA, bias, slope, scatter and the control chart decide. Without, the
+    spectra are tested together for drift. MODEL is a model.json, or the folder that holds it.
     """
     from fdsel.workflow.maintenance import check_file
 
@@ -85,11 +86,10 @@ def check(
             "figures": result.figures.to_dict("index"),
             "chart": result.chart.to_dict("records"),
         }
-        click.echo(json_text(vars(result) | tables))
+        click.echo(json_text({"holds": result.holds} | vars(result) | tables))
     else:
         click.echo(result)
-    if not result.holds:
-        click.get_current_context().exit(_FAILED_CHECK)
+    click.get_current_context().exit(_EXIT_CODES[result.status])
 
 
 @click.command()

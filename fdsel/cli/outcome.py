@@ -13,7 +13,7 @@ from fdsel.report.run import Run
 from fdsel.report.samples import flagged_samples
 from fdsel.validation.outcome import Evaluation
 
-_FIELDS = ("scheme", "metrics", "pls", "difference", "verdict")
+_FIELDS = ("scheme", "metrics", "pls", "difference", "verdict", "systematic")
 _AGAINST_GUESS = ("useful", "pls_useful", "guess", "baseline")
 
 
@@ -45,6 +45,10 @@ def as_json(run: Run, paths: list[Path]) -> str:
             "channels": run.channels,
             "frontier": None if run.frontier is None else run.frontier.to_dict("records"),
             "validation": {target: _validation(result) for target, result in run.results.items()},
+            "validation_by_column": {
+                column: {target: _validation(result) for target, result in results.items()}
+                for column, results in run.by_column.items()
+            },
             "cautions": words.cautions(run),
             "notes": run.notes,
             "files": paths,
@@ -60,7 +64,8 @@ def _one_response(run: Run) -> list[str]:
     result, target = run.first, run.y.columns[0]
     figures = merit(result).rename(index=str.upper).T
     figures.index = ["model", *(["PLS"] if result.pls else []), "guess"]
-    recall = "" if result.recall is None else words.details(result)
+    key = "SLOPE is that of the references on the predictions."
+    recall = key if result.recall is None else words.details(result)
     return [
         _lines(words.answer(run), words.headline(target, result), *_cautions(run)),
         _lines(_table(figures.reset_index(names="")), recall, result.verdict if result.pls else ""),

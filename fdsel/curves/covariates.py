@@ -10,6 +10,7 @@ import pandas as pd
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import Layout
+from fdsel.curves.matching import require_one_order
 from fdsel.curves.read import (
     USE_RESAMPLE,
     as_floats,
@@ -87,6 +88,7 @@ def named_columns(X: Any) -> Mapping[Any, Any]:
     if has_names(X):
         if not len(X):
             raise ValueError("X has no covariates.")
+        require_one_order(X)
         return X
     if kind_of(X) in _FUNCTIONAL:
         return {"curves": X}

@@ -1,6 +1,7 @@
 """Responses and replicate labels."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -145,6 +146,38 @@ def response_names(y: Any, count: int) -> list[str]:
     return names
 
 
+def _folded(label: str) -> str:
+    return "".join(label.split()).casefold()
+
+
+def spelled_as(y: Any, classes: Array | None) -> Any:
+    """y, spelled as the `classes` are wherever the two differ only in case or spaces."""
+    labels = [] if classes is None else classes.tolist()
+    known = {_folded(label): label for label in labels if isinstance(label, str)}
+    if not known:
+        return y
+    values = np.asarray(y, object)
+    others = (x for x in set(values.ravel().tolist()) - set(labels) if isinstance(x, str))
+    changes = {x: known[_folded(x)] for x in others if _folded(x) in known}
+    return np.frompyfunc(lambda x: changes.get(x, x), 1, 1)(values) if changes else y
+
+
+def one_spelling(labels: Array) -> tuple[Array, str]:
+    """The commonest spelling for labels that differ only in case or spaces; and a note of it."""
+    if labels.dtype.kind not in "UO":
+        return labels, ""
+    counts = Counter(x for x in labels.tolist() if isinstance(x, str))
+    usual = {_folded(x): x for x in sorted(counts, key=lambda x: (counts[x], x))}
+    if len(usual) == len(counts):
+        return labels, ""
+    changes = [f"{x!r} for {usual[_folded(x)]!r}" for x in counts if usual[_folded(x)] != x]
+    note = (
+        f"Labels that differ only in case or spaces are one class: took {', '.join(changes[:10])}. "
+        "If they are different classes, give them different names."
+    )
+    return np.asarray(spelled_as(labels, np.array([*usual.values()], object)), labels.dtype), note
+
+
 def class_response(y: Any, n: int) -> Response:
     """Labels of two or more classes."""
     values = _single_column(_one_per_row(y, n, "y"), "y")
@@ -152,6 +185,9 @@ def class_response(y: Any, n: int) -> Response:
     _refuse_missing(~np.isfinite(values) if floats else pd.isna(values), y, "y")
     if floats and (values != values.round()).any() and not is_labels(y):
         raise ValueError("Unknown label type: y is continuous. Use a regressor, or pass classes.")
+    values, note = one_spelling(values)
+    if note:
+        warnings.warn(note, stacklevel=5)
     try:
         classes, codes = np.unique(values, return_inverse=True)
     except TypeError as error:

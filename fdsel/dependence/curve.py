@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from fdsel.curves.chunked import ChunkedCurves, open_chunked
 from fdsel.curves.layout import labelled_curve
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import read_curves
 from fdsel.curves.response import check_lengths, check_samples, group_means
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
@@ -50,6 +51,7 @@ def dcor_curve(
         >>> round(float(dcor_curve(tecator.curves, tecator.table["fat"]).max()), 2)
         0.25
     """
+    y, groups = in_rows_of(X, y=y, groups=groups)
     curves = open_chunked(X, argvals) or read_curves(X, argvals)
     values = curves if isinstance(curves, ChunkedCurves) else curves.values
     response = read_variable("y", y)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fdsel.curves.covariates import Covariate
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.response import check_lengths, check_samples
 from fdsel.curves.types import CurvesLike, Groups, Seed
@@ -81,6 +82,7 @@ def dcor_test(
         True
     """
     check_count("n_permutations", n_permutations, 0)
+    y, groups = in_rows_of(x, y=y, groups=groups)
     pair = [read_variable("x", x), read_variable("y", y)]
     check_lengths(len(pair[0].values), len(pair[1].values), "y")
     codes, design = _samples(pair[0], pair[1], groups)

@@ -1,17 +1,22 @@
 """A fitted model of several steps or responses, as one recipe."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from inspect import signature
 
 from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from fdsel.curves.types import Data
 from fdsel.estimator.base import Estimator
+from fdsel.estimator.routing import nested_estimators
 from fdsel.prediction.compose import flatten
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.several import side_by_side
+from fdsel.prediction.validated import Validated
 
 
 def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
@@ -22,6 +27,24 @@ def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
     for _, step in model.steps:
         if step not in (None, "passthrough"):
             yield from leaves(step)
+
+
+def _learns_from_y(step: BaseEstimator) -> bool:
+    """Not every such step says so in its tags: scikit-learn's selectors do not."""
+    if get_tags(step).target_tags.required or isinstance(step, SelectorMixin):
+        return True
+    if isinstance(step, Estimator):
+        return getattr(step, "basis", None) == "pls"
+    y = signature(step.fit).parameters.get("y") if hasattr(step, "fit") else None
+    return y is not None and y.default is y.empty
+
+
+def features_saw_y(model: BaseEstimator) -> bool:
+    """Whether any step before the last learns from y, which makes that one's errors too small."""
+    *steps, last = leaves(model)
+    if isinstance(last, MultiOutputRegressor) and features_saw_y(last.estimator):
+        return True
+    return any(map(_learns_from_y, nested_estimators(steps)))
 
 
 @dataclass(frozen=True)
@@ -67,12 +90,17 @@ def _last_recipe(last: BaseEstimator, names: Sequence[str]) -> Recipe | None:
 
 
 def flattened(model: BaseEstimator, names: Sequence[str] = ()) -> Flattened | None:
-    """A fitted predictor's steps, joined. None unless it ends in a predictor of fdsel's."""
+    """A fitted predictor's steps, joined. None unless it ends in a predictor of fdsel's.
+
+    The last step's own errors are dropped where earlier steps have learnt from y.
+    """
     if (known := _remembered(model)) is not None:
         return known
     *steps, last = [*leaves(model)] or [model]
     if (final := _last_recipe(last, names)) is None or not final.heads:
         return None
+    if final.numbers and features_saw_y(model):
+        final = replace(final, heads=tuple(replace(x, validated=Validated()) for x in final.heads))
     recipes = [final]
     while steps and isinstance(steps[-1], Estimator):
         recipes.insert(0, steps.pop()._recipe)

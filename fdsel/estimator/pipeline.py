@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -10,47 +9,32 @@ import pandas as pd
 import sklearn.pipeline
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.feature_selection import SelectorMixin
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
+from fdsel.curves.convert import take_rows
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import response_names
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
-from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
+from fdsel.estimator.flattening import Flattened, features_saw_y, flattened, leaves, remember
 from fdsel.estimator.predictors import Equation, Predicts
 from fdsel.estimator.refits import with_refitted_intervals
-from fdsel.estimator.routing import fit_with_groups, nested_estimators
+from fdsel.estimator.responses import PerResponse
+from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
+from fdsel.outliers.rule import Outliers
 from fdsel.prediction import predict
 from fdsel.prediction.finish import watch_heavy
+from fdsel.prediction.heads import Head
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import study_design
 from fdsel.study.weights import drop_weightless, weigh, weighed_curves
-
-
-def _learns_from_y(step: BaseEstimator) -> bool:
-    """Not every such step says so in its tags: scikit-learn's selectors do not."""
-    if get_tags(step).target_tags.required or isinstance(step, SelectorMixin):
-        return True
-    if isinstance(step, Estimator):
-        return getattr(step, "basis", None) == "pls"
-    y = signature(step.fit).parameters.get("y") if hasattr(step, "fit") else None
-    return y is not None and y.default is y.empty
-
-
-def _features_saw_y(model: BaseEstimator) -> bool:
-    """Whether any step before the last learns from y, which makes that one's errors too small."""
-    *steps, last = leaves(model)
-    if isinstance(last, MultiOutputRegressor) and _features_saw_y(last.estimator):
-        return True
-    return any(map(_learns_from_y, nested_estimators(steps)))
 
 
 def _passed(params: dict[str, Any], name: str) -> Any:
@@ -63,6 +47,15 @@ def _ends_in_own_predictor(model: BaseEstimator) -> bool:
     if isinstance(last, MultiOutputRegressor):
         return _ends_in_own_predictor(last.estimator)
     return isinstance(last, Predicts)
+
+
+def outliers_of(model: BaseEstimator) -> list[Outliers]:
+    """For each response, the rows that a fitted predictor of fdsel's set aside."""
+    last = [*leaves(model)][-1]
+    if isinstance(last, MultiOutputRegressor):
+        return [own for part in last.estimators_ for own in outliers_of(part)]
+    parts = vars(last).get("estimators_", {"": last}).values()
+    return [Outliers(part.outliers_, part.outlier_reasons_) for part in parts]
 
 
 def _final_has(method: str) -> Any:
@@ -128,6 +121,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         `groups` and `sample_weight` reach every step that takes them, with metadata routing on or
         off.
         """
+        y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
         if params.keys() <= {"groups"}:
             X, y, design, weights = self._weighed(X, y, params.get("groups"), sample_weight)
             self._fit_steps(X, y, design, weights)
@@ -144,9 +138,13 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         inputs = read_inputs(found.recipe, prepared := found.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):
             design = study_design(prepared, np.asarray(y), design)
+        if len(aside := np.concatenate([own.rows for own in outliers_of(self)])):
+            kept = np.flatnonzero(~np.isin(np.arange(len(design)), aside))
+            X, y, design = take_rows(X, kept), take_rows(y, kept), design.take(kept)
+            inputs = [table[kept] for table in inputs]
         with single_blas():
             recipe = watch_heavy(found.recipe, inputs, design)
-        if recipe.numbers and _features_saw_y(self):
+        if recipe.numbers and features_saw_y(self):
             recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
         remember(self, Flattened(found.before, recipe))
         return self
@@ -192,7 +190,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
 
     @_final_has("predict")
     def predict(self, X: Data, **params: Any) -> Values:
-        """The response, or the most probable class; for an image cube, a labelled image."""
+        """The response, or the class; for an image cube, a labelled image."""
         if params or (found := flattened(self)) is None:
             return super().predict(X, **params)
         return predict.predict(found.recipe, found.prepare(X), "Pipeline")
@@ -218,13 +216,20 @@ def make_pipeline(*steps: BaseEstimator) -> Pipeline:
     return Pipeline(sklearn.pipeline.make_pipeline(*steps).steps)
 
 
+def change_heads(model: BaseEstimator, heads: Sequence[Head]) -> None:
+    """Put these heads in the recipe of a fitted predictor."""
+    if (whole := flattened(model)) is None:
+        return
+    recipe = replace(whole.recipe, heads=tuple(heads))
+    if not isinstance(model, Estimator):
+        return remember(model, Flattened(whole.before, recipe))
+    adopt(model, recipe)
+    if isinstance(model, PerResponse) and recipe.several:
+        model.hold(list(model.estimators_.values()))
+
+
 def name_responses(model: BaseEstimator, names: Sequence[str]) -> None:
     """Record in a fitted predictor's recipe what its responses are called."""
-    if (found := flattened(model)) is None:
-        return
-    heads = zip(found.recipe.heads, names, strict=True)
-    recipe = replace(found.recipe, heads=tuple(replace(head, name=name) for head, name in heads))
-    if isinstance(model, Pipeline):
-        remember(model, Flattened(found.before, recipe))
-    elif isinstance(model, Estimator):
-        adopt(model, recipe)
+    if (whole := flattened(model)) is not None:
+        pairs = zip(whole.recipe.heads, names, strict=True)
+        change_heads(model, [replace(head, name=name) for head, name in pairs])

@@ -17,7 +17,7 @@ from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Step
-from fdsel.study.quiet import warn_nothing_found
+from fdsel.study.quiet import warn_unless_refitting
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,7 +63,7 @@ class PointEstimator(CurveEstimator):
         """
         if not head.width:
             fallback = "class shares" if isinstance(head, ClassHead) else "mean"
-            warn_nothing_found(
+            warn_unless_refitting(
                 f"No point of the curves is significantly related to {head.name or 'y'}, so "
                 f"{type(self).__name__} predicts the {fallback} of the training set.",
                 stacklevel=3,

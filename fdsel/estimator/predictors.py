@@ -1,11 +1,15 @@
 """The methods of every predictor. Each hands its recipe to `fdsel.prediction`."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin
 
 from fdsel.curves.labels import format_position
-from fdsel.curves.types import Data, Table, Values
+from fdsel.curves.matching import in_rows_of
+from fdsel.curves.response import spelled_as
+from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.numerics.arrays import Array
+from fdsel.outliers.rule import describe
 from fdsel.prediction import predict
 from fdsel.prediction.equation import NOT_LINEAR, as_text, coefficients
 from fdsel.prediction.recipe import Recipe
@@ -27,8 +31,9 @@ class Equation:
     def coef_(self) -> Array:
         """The slopes of a linear model on the features from `transform`.
 
-        `features @ coef_.T + intercept_` is the prediction, before any root, logarithm, floor or
-        restraint that `equation` shows. For classes it gives the logits; for two, the second's.
+        `features @ coef_.T + intercept_` is the prediction, before any root or logarithm that
+        `equation` shows. For classes it gives the scores that decide, which are the logits plus
+        the logarithms of any class weights; for two classes, the second's less the first's.
         """
         return self._line()[0]
 
@@ -45,6 +50,16 @@ class Equation:
 class Predicts(TransformerMixin, Equation):
     """For an estimator with a `_recipe`."""
 
+    robust: bool
+    outliers_: Array
+    outlier_reasons_: list[str]
+
+    def _outlier_lines(self) -> list[str]:
+        """For a summary."""
+        if not len(self.outliers_):
+            return []
+        return [f"Rows set aside: {describe(self.outliers_.tolist(), self.outlier_reasons_)}"]
+
     @property
     def channels_(self) -> Array:
         """The raw argvals that a prediction needs."""
@@ -53,7 +68,7 @@ class Predicts(TransformerMixin, Equation):
         return channels
 
     def predict(self, X: Data) -> Values:
-        """The response, or the most probable class; for an image cube, a labelled image.
+        """The response, or the class; for an image cube, a labelled image.
 
         Curves may hold just `channels_`, or lie on a wider or finer axis that covers them.
         """
@@ -95,14 +110,23 @@ class Predicts(TransformerMixin, Equation):
 class Regressor(RegressorMixin, Predicts):
     """Predicts a number."""
 
+    def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
+        """R². A labelled y goes by the names of the rows of X."""
+        return super().score(X, *in_rows_of(X, y=y, sample_weight=sample_weight))
+
 
 class Classifier(ClassifierMixin, Predicts):
     """Predicts a class."""
 
     classes_: Array
 
+    def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. A labelled y goes by the names of the rows of X."""
+        y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
+        return super().score(X, spelled_as(y, self._recipe.classes), sample_weight)
+
     def predict_table(self, X: Data, *, level: float = 0.95, unknown: str | None = None) -> Table:
-        """The most probable class with its `probability`, the checks and their flags.
+        """The predicted class with its `probability`, the checks and their flags.
 
         With `unknown`, such as "none of these", that label is predicted for a sample which is far
         from every class, or whose spectrum is unusual.
@@ -110,5 +134,5 @@ class Classifier(ClassifierMixin, Predicts):
         return predict.predict_table(self._recipe, X, level, type(self).__name__, unknown=unknown)
 
     def predict_proba(self, X: Data) -> Values:
-        """The probability of each of `classes_`."""
+        """The probability of each of `classes_` at their shares in y, whatever `class_weight`."""
         return predict.predict_proba(self._recipe, X, type(self).__name__)

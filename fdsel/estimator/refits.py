@@ -15,8 +15,8 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response
 from fdsel.curves.types import Data
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.conformal import fit_interval
-from fdsel.prediction.limits import fit_leverage
+from fdsel.prediction.conformal import fit_interval, validate
+from fdsel.prediction.limits import fit_leverage, held_out_leverage
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.quiet import refitting
@@ -67,15 +67,19 @@ def with_refitted_intervals(
     y: Array,
     design: StudyDesign,
 ) -> Recipe:
-    """The `recipe` of `model`, whose `inputs` come from X, with such intervals."""
+    """The `recipe` of `model`, whose `inputs` come from X, with such intervals and errors."""
     if _inside_a_fold.get():
         return recipe
     predicted = _held_out(model, X, y, design)
-    truths, features, intervals = y.reshape(len(y), -1).T, recipe.matrix(inputs), []
+    truths, features, intervals, heads = y.reshape(len(y), -1).T, recipe.matrix(inputs), [], []
     for head, truth, guess in zip(recipe.numbers, truths, predicted.T, strict=True):
         if len(rows := np.flatnonzero(np.isfinite(guess - truth))) < np.isfinite(truth).sum() / 2:
             return recipe
-        leverage, reach = fit_leverage(features[:, head.first :], np.arange(head.width), design)
-        own = truth[rows], guess[rows], leverage, reach[rows], design.take(rows)
-        intervals.append(fit_interval(*own, 0))
-    return replace(recipe, screen=replace(recipe.screen, intervals=tuple(intervals)))
+        read, held = (features[:, head.first :], np.arange(head.width), design), design.take(rows)
+        leverage, reach = fit_leverage(*read), held_out_leverage(*read)[rows]
+        intervals.append(
+            interval := fit_interval(truth[rows], guess[rows], leverage, reach, held, 0)
+        )
+        heads.append(replace(head, validated=validate(interval, truth[rows], guess[rows], held)))
+    screen = replace(recipe.screen, intervals=tuple(intervals))
+    return replace(recipe, heads=tuple(heads), screen=screen)

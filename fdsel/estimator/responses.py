@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import Curves, as_floats
 from fdsel.curves.response import (
     Response,
@@ -22,6 +23,7 @@ from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.predictors import Regressor
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
+from fdsel.outliers.rule import NO_OUTLIERS, Outliers, announce, outlier_reasons
 from fdsel.prediction.finish import watch_heavy
 from fdsel.prediction.several import one_response, side_by_side
 from fdsel.study.design import StudyDesign
@@ -37,6 +39,7 @@ class Subject(NamedTuple):
     values: Array
     response: Response
     design: StudyDesign
+    outliers: Outliers = NO_OUTLIERS
 
 
 class Subjects(NamedTuple):
@@ -92,10 +95,36 @@ class Subjects(NamedTuple):
 
     def checked(self, least: int, owner: str) -> list[Subject]:
         """The same, if each has the `least` samples."""
-        for name, *_, design in (found := self.each()):
-            whose = owner if name is None else f"For {name!r}, {owner}"
-            check_samples(design.n_samples, least, whose, design.replicates)
+        for each in (found := self.each()):
+            whose = owner if each.name is None else f"For {each.name!r}, {owner}"
+            check_samples(each.design.n_samples, least, whose, each.design.replicates)
         return found
+
+    def screened(
+        self, allowed: Array, least: int, owner: str, robust: bool
+    ) -> tuple["Subjects", list[Subject]]:
+        """The rows that any response is fitted on, and each response with its `outliers`.
+
+        Only the `allowed` channels are looked at. Each response needs the `least` samples.
+        """
+        given = self.checked(least, owner)
+        if not robust:
+            return self, given
+        curves = self.values if allowed.all() else self.values[:, allowed]
+        reasons = outlier_reasons([curves], [], self.response, self.design)
+        if not (aside := reasons != "").any():
+            return self, given
+        subjects = []
+        for k, ((known, _), each) in enumerate(zip(self.response.each(), given, strict=True)):
+            kept, outliers = (
+                np.flatnonzero(~aside[known, k]),
+                Outliers.of(reasons[known, k], each.rows),
+            )
+            response, samples = each.response.take(kept), len(np.unique(each.design.samples[kept]))
+            announce(outliers, response, samples, least, each.name or "y")
+            parts = (each.rows[kept], each.values[kept], response, each.design.take(kept))
+            subjects.append(Subject(each.name, *parts, outliers))
+        return self.take(np.flatnonzero(~aside.all(axis=1))), subjects
 
 
 def in_order(y: Target, names: Sequence[object], what: str) -> Target:
@@ -138,6 +167,13 @@ class PerResponse(Regressor, Estimator):
             adopt(part, one_response(self.recipe_, k))
         names = [str(head.name) for head in self.recipe_.heads]
         self.estimators_ = dict(zip(names, parts, strict=True))
+        reasons = {
+            row: reason
+            for part in parts
+            for row, reason in zip(part.outliers_.tolist(), part.outlier_reasons_, strict=True)
+        }
+        self.outliers_ = np.array(sorted(reasons), np.intp)
+        self.outlier_reasons_ = [reasons[row] for row in sorted(reasons)]
         self._sum_up()
 
     def _join(self, parts: Sequence[Self], whole: Subjects, inputs: Array) -> None:
@@ -156,6 +192,7 @@ class PerResponse(Regressor, Estimator):
 
     def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
         """R²; for several responses its mean, each on the rows that have a value."""
+        y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
         names = list(vars(self).get("estimators_", ()))
         if names != response_names(None, len(names)):  # mere numbers are no names
             y = in_order(y, names, "y")

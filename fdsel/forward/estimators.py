@@ -25,7 +25,7 @@ from fdsel.numerics.threads import single_blas
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.reading import read_inputs
 from fdsel.study.design import StudyDesign
-from fdsel.study.quiet import warn_nothing_found
+from fdsel.study.quiet import warn_unless_refitting
 from fdsel.study.significance import is_dependent
 from fdsel.study.worth import Worth
 
@@ -48,6 +48,7 @@ class _Forward(ForwardFindings):
         force: Sequence[Hashable] = (),
         exclude: Sequence[Hashable] = (),
         max_covariates: int | None = None,
+        robust: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
@@ -55,6 +56,7 @@ class _Forward(ForwardFindings):
         self.force = force
         self.exclude = exclude
         self.max_covariates = max_covariates
+        self.robust = robust
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
@@ -72,7 +74,9 @@ class _Forward(ForwardFindings):
         check_level("alpha", self.alpha)
         check_count("max_covariates", self.max_covariates, max(1, len(self.force)), optional=True)
         owner = type(self).__name__
-        table = read_training_table(given, read, MIN_SAMPLES, owner, list(self.exclude), holes=True)
+        table = read_training_table(
+            given, read, MIN_SAMPLES, owner, list(self.exclude), robust=self.robust, holes=True
+        )
         table.check_names("force", self.force)
         table.check_names("exclude", self.exclude)
         table.check_periods(self.periods or {})
@@ -95,7 +99,7 @@ class _Forward(ForwardFindings):
             adopt(self, recipe)
             self._keep_findings(search, table)
         if not self.selected_:
-            warn_nothing_found(
+            warn_unless_refitting(
                 f"No covariate is significantly related to y, so {owner} predicts "
                 f"the {'class shares' if family == 'classes' else 'mean'} of the training set.",
                 stacklevel=3,
@@ -105,6 +109,7 @@ class _Forward(ForwardFindings):
     def _keep_findings(self, search: Search, table: TrainingTable) -> None:
         names = [covariate.column.name for covariate in table.covariates]
         model = search.growth.model
+        self.outliers_, self.outlier_reasons_ = table.outliers
         self.steps_, self.terms_ = search.steps(), search.terms()
         self.selected_ = [names[k] for k in search.chosen]
         self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
@@ -130,6 +135,7 @@ class ForwardRegressor(TableRegressor, _Forward):
         force: Names that enter first, untested.
         exclude: Names that are never read.
         max_covariates: Stop at this many, forced ones included.
+        robust: False fits every row, however far off its response or one of its curves is.
         n_jobs: Threads; by default every core.
 
     Attributes:
@@ -139,6 +145,7 @@ class ForwardRegressor(TableRegressor, _Forward):
         terms_ (DataFrame): Each selected covariate's form and degrees of freedom in the final
             model, and as `effect` the standard deviation of its contribution.
         curve_points_ (dict): The points of each curve that entered through a few of them.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
         edf_ (float): The model's effective degrees of freedom.
         deviance_explained_ (float): Its share of the deviance, on the training rows.
         dispersion_ (float): For gamma, the variance over the squared mean. For counts, the variance
@@ -160,6 +167,7 @@ class ForwardRegressor(TableRegressor, _Forward):
         force: Sequence[Hashable] = (),
         exclude: Sequence[Hashable] = (),
         max_covariates: int | None = None,
+        robust: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
@@ -168,6 +176,7 @@ class ForwardRegressor(TableRegressor, _Forward):
             force=force,
             exclude=exclude,
             max_covariates=max_covariates,
+            robust=robust,
             n_jobs=n_jobs,
         )
         self.family = family
@@ -196,6 +205,7 @@ class ForwardClassifier(Classifier, _Forward):
         exclude: Sequence[Hashable] = (),
         max_covariates: int | None = None,
         class_weight: ClassWeight = "auto",
+        robust: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
@@ -204,6 +214,7 @@ class ForwardClassifier(Classifier, _Forward):
             force=force,
             exclude=exclude,
             max_covariates=max_covariates,
+            robust=robust,
             n_jobs=n_jobs,
         )
         self.class_weight = class_weight

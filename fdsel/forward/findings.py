@@ -138,7 +138,7 @@ class ForwardFindings(TableModel):
         require_fitted(self)
         names = ", ".join(map(str, self.selected_)) or "none"
         lines = [f"Selected {len(self.selected_)} of {len(self.steps_)} candidates: {names}"]
-        lines += self._fit_lines()
+        lines += self._fit_lines() + self._outlier_lines()
         if self.terms_ is not None and len(self.terms_):
             lines += ["", _text(self.terms_)]
         for name, points in self.curve_points_.items():

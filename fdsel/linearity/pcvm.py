@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
@@ -163,6 +164,7 @@ def linearity_test(
     check_count("n_bootstrap", n_bootstrap)
     check_count("n_components", n_components, optional=True)
     check_choice("basis", basis, ("pls", "pca", "bspline"))
+    y, groups = in_rows_of(X, y=y, groups=groups)
     curves = read_curves(X, argvals)
     observed = numeric_response(y, len(curves.values))
     samples = curve_samples(curves, observed, groups, MIN_SAMPLES, "linearity_test")

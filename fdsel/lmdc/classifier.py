@@ -18,7 +18,6 @@ from fdsel.numerics.threads import single_blas
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.finish import Training
 from fdsel.prediction.steps import Take
-from fdsel.study.samples import weighted_samples
 
 
 class LMDCClassifier(Classifier, StepwiseModel):
@@ -35,15 +34,17 @@ class LMDCClassifier(Classifier, StepwiseModel):
             point, standardised.
         stepwise: False keeps every significant point.
         n_basis: Functions per smooth, constant included.
-        class_weight: "balanced" gives the probabilities for equally common classes, so that a rare
-            one is still found. None keeps their shares in y. "auto" balances if a class is less
-            than a third as common as another. A dict gives each class's weight. Another
-            library's `model` has its own such option.
+        class_weight: "balanced" decides as if the classes were equally common, so that a rare one
+            is still found. None takes the most probable class. "auto" balances if a class is less
+            than a third as common as another. A dict gives each class's weight. The probabilities
+            do not change. Another library's `model` has its own such option.
+        robust: False fits every row, however far off its curve is.
 
     Attributes:
         points_ (ndarray): The argvals that the model uses.
         model_type_ (str): "lm", "gam" or the classifier's class name.
         steps_ (DataFrame): Every peak, its figures, and why it was kept or dropped.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
 
     Examples:
         >>> from fdsel.datasets import make_impact_points
@@ -66,6 +67,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
         smoothing: float = 0.0,
         n_permutations: int = 999,
         class_weight: ClassWeight = "auto",
+        robust: bool = True,
         argvals: Argvals = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -81,6 +83,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
         self.smoothing = smoothing
         self.n_permutations = n_permutations
         self.class_weight = class_weight
+        self.robust = robust
         self.argvals = argvals
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -99,10 +102,8 @@ class LMDCClassifier(Classifier, StepwiseModel):
     ) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""
         self._check_model(("auto", "lm", "gam"))
-        given, owner = (X, y, groups, sample_weight), type(self).__name__
-        curves, observed, samples = weighted_samples(
-            self._training_curves, class_response, given, MIN_SAMPLES, owner
-        )
+        given = X, y, groups, sample_weight
+        curves, observed, samples, _ = self._read(given, class_response, MIN_SAMPLES)
         peaks = find_peaks(samples.heavy(MIN_SAMPLES), curves.axis, self)
         kind = self.model if len(peaks.positions) else "lm"
         points = samples.values[:, peaks.positions]
@@ -117,9 +118,11 @@ class LMDCClassifier(Classifier, StepwiseModel):
             self._keep(peaks, steps, points, samples)
             points, self.edf_ = curves.values[:, self.positions_], None
             if isinstance(kind, str):
-                head = self._additive_head(growth, points, observed, samples, self.class_weight)[0]
+                head, errors = self._additive_head(
+                    growth, points, observed, samples, self.class_weight
+                )
             else:
-                head = foreign.class_head(kind, points, observed, samples.scans)
+                head, errors = foreign.class_head(kind, points, observed, samples.scans)
         training = Training([curves.values], observed.values, samples.scans)
-        self._finish(curves, (Take(self.positions_),), head, None, training)
+        self._finish(curves, (Take(self.positions_),), head, errors, training)
         return self

@@ -1,5 +1,6 @@
 """Other libraries' models on the selected points."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +15,7 @@ from fdsel.estimator.refits import predict_in_folds
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, NumberHead
-from fdsel.prediction.transform import Transform, is_skewed
+from fdsel.prediction.transform import Transform
 from fdsel.study.design import StudyDesign
 from fdsel.study.worth import heavy_rows
 
@@ -55,13 +56,25 @@ def _fitted(estimator: Model, X: Array, y: Array, design: StudyDesign) -> Model:
 
 def class_head(
     estimator: Model, points: Array, response: Response, design: StudyDesign
-) -> ClassHead:
+) -> tuple[ClassHead, HeldOut]:
     """Fit a copy of a scikit-learn classifier."""
     center, scale = center_and_scale(points)
-    fitted = _fitted(clone(estimator), (points - center) / scale, response.values, design)
+    scaled, y = (points - center) / scale, response.values
+    fitted = _fitted(clone(estimator), scaled, y, design)
+
+    def predict(train: Array, held: Array) -> Array:
+        with suppress(ValueError):  # a fold may hold too few of a class for this estimator
+            return _fitted(clone(estimator), scaled[train], y[train], design.take(train)).predict(
+                scaled[held]
+            )
+        return np.full(len(held), -1)
+
+    predicted = predict_in_folds(predict, Response(y), design)[:, 0]
     classes = np.asarray(response.classes)
     function = ForeignFunction(fitted, center, scale, len(classes))
-    return ClassHead(function, points.shape[1], classes, None)
+    return ClassHead(function, points.shape[1], classes, None), HeldOut(
+        np.arange(len(y)), predicted
+    )
 
 
 def number_head(
@@ -87,6 +100,5 @@ def number_head(
         return _fitted(fresh(), scaled[train], y[train], design.take(train)).predict(scaled[held])
 
     predicted = predict_in_folds(predict, response, design)[:, 0]
-    back = Transform(floor=0.0 if y.min() >= 0 and is_skewed(y) else None)
-    head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], back)
+    head = NumberHead(ForeignFunction(final, center, scale), points.shape[1], Transform())
     return head, HeldOut(np.arange(len(y)), predicted)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_level, generator
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import Response, any_response
@@ -79,6 +80,7 @@ class RecursiveLMDCSelector(PointSelector):
         check_count("max_points", self.max_points)
         check_count("n_permutations", self.n_permutations, 0)
         check_level("alpha", self.alpha)
+        y, groups = in_rows_of(X, y=y, groups=groups)
         curves = self._training_curves(X, MIN_SAMPLES)
         observed, axis = any_response(y, len(curves.values)), curves.axis
         samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)

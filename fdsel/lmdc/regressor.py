@@ -26,7 +26,7 @@ from fdsel.prediction.finish import Training
 from fdsel.prediction.heads import Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.steps import Take
-from fdsel.study.samples import Samples, weighted_samples
+from fdsel.study.samples import Samples
 
 # Below so many samples, plus so many per column tried, a final model's own errors flatter it.
 _FEW_ROWS, _ROWS_PER_COLUMN = 50, 3
@@ -49,12 +49,14 @@ class LMDCRegressor(Regressor, StepwiseModel):
         n_basis: Functions per smooth, constant included.
         constraints: For "pygam": a shape such as "monotonic_inc" or "convex".
         n_bootstrap: Draws of the linearity test.
+        robust: False fits every row, however far off its reference value or its curve is.
 
     Attributes:
         points_ (ndarray): The argvals that the model uses.
         model_type_ (str): "lm", "gam", "pygam" or the regressor's class name.
         linearity_ (LinearityResult): None unless `model` is "auto" and there is a peak.
         steps_ (DataFrame): Every peak, its figures, and why it was kept or dropped.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
 
     Examples:
         >>> from fdsel.datasets import make_impact_points
@@ -79,6 +81,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
         n_permutations: int = 999,
         constraints: str | None = None,
         n_bootstrap: int = 5000,
+        robust: bool = True,
         argvals: Argvals = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -95,6 +98,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
         self.n_permutations = n_permutations
         self.constraints = constraints
         self.n_bootstrap = n_bootstrap
+        self.robust = robust
         self.argvals = argvals
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -110,10 +114,8 @@ class LMDCRegressor(Regressor, StepwiseModel):
         self._check_model(("auto", "lm", "gam", "pygam"))
         if self.constraints is not None and self.model != "pygam":
             raise ValueError("constraints need model='pygam'.")
-        given, owner = (X, y, groups, sample_weight), type(self).__name__
-        curves, observed, samples = weighted_samples(
-            self._training_curves, numeric_response, given, MIN_SAMPLES, owner
-        )
+        given = X, y, groups, sample_weight
+        curves, observed, samples, outliers = self._read(given, numeric_response, MIN_SAMPLES)
         heavy, scans = samples.heavy(MIN_SAMPLES), samples.scans
         peaks = find_peaks(heavy, curves.axis, self)
         kind = self.model if len(peaks.positions) else "lm"
@@ -135,7 +137,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
                 head, errors = self._additive_head(growth, points, observed, samples)
                 if isinstance(errors, HeldOut) and self._flattered(len(heavy.values)):
                     errors = errors._replace(predicted=self._reselected(curves, samples))
-        training = Training([curves.values], observed.values, scans)
+        training = Training([curves.values], observed.values, scans, outliers.references)
         self._finish(curves, (Take(self.positions_),), head, errors, training)
         return self
 

@@ -9,6 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from fdsel.curves.chunked import ChunkedCurves, open_chunked
 from fdsel.curves.convert import as_kind
 from fdsel.curves.layout import Layout
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response
@@ -21,7 +22,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.steps import Take
-from fdsel.study.quiet import warn_nothing_found
+from fdsel.study.quiet import warn_unless_refitting
 from fdsel.study.samples import curve_samples, design_of, take_samples
 
 
@@ -54,7 +55,7 @@ class PointSelector(SelectorMixin, PointEstimator):
         require_fitted(self)
         columns, layout = self._columns(self.layout_), self.layout_
         if not len(columns):
-            warn_nothing_found("No features were selected: no point is significant.")
+            warn_unless_refitting("No features were selected: no point is significant.")
         labels = layout.axis[columns] if layout.names is None else self.get_feature_names_out()
         return self._features(X, layout.axis_name, labels)
 
@@ -134,6 +135,7 @@ class LMDCSelector(PointSelector):
 
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store."""
+        y, groups = in_rows_of(X, y=y, groups=groups)
         curves = open_chunked(X, self.argvals) or self._training_curves(X, MIN_SAMPLES)
         owner = type(self).__name__
         if isinstance(curves, ChunkedCurves):

@@ -1,21 +1,27 @@
 """What `LMDCRegressor` and `LMDCClassifier` share."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fdsel.additive.growth import Growth
 from fdsel.additive.heads import additive_head
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.ranges import allowed_points
+from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
-from fdsel.curves.types import CurvesLike, Model
+from fdsel.curves.types import CurvesLike, Groups, Model, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
+from fdsel.estimator.predictors import Predicts
 from fdsel.lmdc.selection import Peaks
 from fdsel.lmdc.stepwise import term_builder, walk_points
 from fdsel.numerics.arrays import Array
+from fdsel.outliers.rule import NO_OUTLIERS, Outliers, set_aside
 from fdsel.prediction.class_weights import ClassWeight
 from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.effects import effect_table
@@ -23,7 +29,7 @@ from fdsel.prediction.heads import Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.reading import read_inputs
 from fdsel.study.design import StudyDesign
-from fdsel.study.samples import Samples
+from fdsel.study.samples import Samples, take_samples, weighted_rows
 
 if TYPE_CHECKING:
     from statsmodels.base.wrapper import ResultsWrapper
@@ -40,7 +46,7 @@ def _null_model(
     return Growth.null(response, "classes", reml=True, study=study, weights=weights)
 
 
-class StepwiseModel(PointEstimator):
+class StepwiseModel(Predicts, PointEstimator):
     """Peaks, then a stepwise linear or additive model on them."""
 
     model: Model | str
@@ -54,6 +60,28 @@ class StepwiseModel(PointEstimator):
         check_count("n_basis", self.n_basis, 3)
         if isinstance(self.model, str) or not hasattr(self.model, "fit"):
             check_choice("model", self.model, names)
+
+    def _read(
+        self,
+        given: tuple[CurvesLike, Target, Groups, ArrayLike | None],
+        read_response: Callable[[ArrayLike, int], Response],
+        least: int,
+    ) -> tuple[Curves, Response, Samples[Array], Outliers]:
+        """The rows to fit of what was `given` to `fit`, their samples, and the rows set aside."""
+        curves, response, scans, rows = weighted_rows(
+            self._training_curves, read_response, given, least
+        )
+        outliers = NO_OUTLIERS
+        if self.robust:
+            allowed = allowed_points(curves.axis, self.exclude)
+            read = curves.values if allowed.all() else curves.values[:, allowed]
+            kept, outliers = set_aside([read], [], response, scans, rows, least)
+            if len(kept) < len(rows):
+                curves = Curves(curves.values[kept], curves.layout)
+                response, scans = response.take(kept), scans.take(kept)
+        self.outliers_, self.outlier_reasons_ = outliers
+        samples = take_samples(curves.values, response, scans, least, type(self).__name__)
+        return curves, response, samples, outliers
 
     def _walk(
         self, points: Array, samples: Samples[Array], smooth: bool, *, rough: bool = False
@@ -115,6 +143,7 @@ class StepwiseModel(PointEstimator):
             f"Model: {self.model_type_}"
             + ("" if self.edf_ is None else f", {self.edf_:.1f} effective degrees of freedom"),
             f"Points kept ({len(self.points_)}): {points}",
+            *self._outlier_lines(),
         ]
         if len(self.steps_):
             table = self.steps_[["point", "dcor", "pvalue", "term_pvalue", "edf", "reason"]]

@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator
 
 from fdsel.curves.covariates import level_text
 from fdsel.curves.labels import list_some
+from fdsel.curves.matching import by_label
 from fdsel.curves.read import as_floats
-from fdsel.curves.response import Response, check_lengths, group_codes, is_labels
+from fdsel.curves.response import Response, check_lengths, group_codes, is_labels, spelled_as
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves
-from fdsel.maintenance.matching import by_label
 from fdsel.maintenance.rescans import standard_scores, with_rescans
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.reading import read_inputs
@@ -54,7 +54,7 @@ def curve_inputs(recipe: Recipe) -> list[int]:
 
 
 def _class_codes(classes: Array, y: Target) -> Array:
-    labels = np.ravel(np.asarray(y, object))
+    labels = np.ravel(np.asarray(spelled_as(y, classes), object))
     known = {level_text(label): k for k, label in enumerate(classes.tolist())}
     codes = np.array([np.nan if pd.isna(x) else known.get(level_text(x), -1) for x in labels])
     if not (codes >= 0).any():

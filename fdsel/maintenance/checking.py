@@ -8,24 +8,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fdsel.curves.labels import list_some
+from fdsel.curves.labels import format_number, list_some
 from fdsel.curves.options import check_range
 from fdsel.curves.response import check_lengths
 from fdsel.curves.types import Data, Target
 from fdsel.maintenance import accuracy
-from fdsel.maintenance.accuracy import Scans, calibration_size
+from fdsel.maintenance.accuracy import Scans
 from fdsel.maintenance.batch import Batch, Model, read_references, response_names, unpack
+from fdsel.maintenance.control_rules import alarms
 from fdsel.maintenance.drift import FEWEST, drift_tests
+from fdsel.maintenance.expected import expected_error
 from fdsel.maintenance.outcome import CheckResult, Finding
+from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_numbers
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
+from fdsel.prediction.validated import SOURCES
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.series import time_order
 
 _MEASURES = ("leverage", "spectral_residual", "class_distance")
-_CONCLUSIVE = 5  # references, below which the spectra have a say too
 _ADVISED = 20
 
 
@@ -39,14 +42,13 @@ def _scans(
     recipe, features = batch.recipe, batch.features
     if recipe.classes is not None:
         odds, known = recipe.mean(features), references[:, 0]
-        best = odds.argmax(axis=1)
-        yield Scans(known, best, 1 - odds.max(axis=1), best == known, design)
+        best = recipe.decide(odds)[:, 0]
+        yield Scans(known, best, 1 - odds[np.arange(len(best)), best], best == known, design)
         return
-    count = calibration_size(recipe)
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
         mean, y = head.mean(features)[:, 0], references[:, k]
         lower, upper = interval.bounds(head, features, mean, accuracy.LEVEL)
-        expected = accuracy.expected_errors(head, interval, features, count)
+        expected = expected_error(recipe, k, mean)
         if filled is not None:
             width = upper - lower
             lower, upper = (
@@ -54,17 +56,31 @@ def _scans(
             )
             expected *= np.divide(upper - lower, width, out=np.ones(len(y)), where=width > 0)
         covered = (lower <= y) & (y <= upper)
-        yield Scans(y, mean, expected, covered, design, accuracy.range_share(interval, y))
+        if head.validated.error is None:
+            expected, covered = np.full((2, len(y)), np.nan)
+        yield Scans(y, mean, expected, covered, design)
 
 
-def _with_references(scans: Scans, order: Array, numbers: bool) -> Scans | None:
-    if not len(rows := order[~np.isnan(scans.reference[order])]):
-        return None
-    scans = scans.take(rows)
-    if numbers and not np.ptp(scans.reference):  # a control sample, scanned again and again
-        one = replace(scans.design, samples=np.zeros(len(rows), np.intp), batches=None)
-        return scans._replace(design=one)
-    return scans
+def _referenced(scans: Scans, order: Array) -> Array:
+    """The rows with a reference, in the order of time."""
+    return order[~np.isnan(scans.reference[order])]
+
+
+def _as_samples(scans: Scans, numbers: bool) -> Scans:
+    """One value throughout is a control sample that was scanned again and again."""
+    if not numbers or np.ptp(scans.reference):
+        return scans
+    one = np.zeros(len(scans.reference), np.intp)
+    return scans._replace(design=replace(scans.design, samples=one, batches=None))
+
+
+def _judge(batch: Batch, k: int, scans: Scans, rows: Array, alpha: float, timed: bool) -> Verdict:
+    name, known = response_names(batch.recipe)[k], batch.recipe.heads[k].validated
+    if batch.recipe.classes is not None:
+        return judge_classes(name, scans, known, alpha)
+    steps = np.diff(scans.reference)  # sorted by their references, even sound errors have a trend
+    in_order = timed or not ((steps >= 0).all() or (steps <= 0).all())
+    return judge_numbers(name, scans, batch.labels[rows].to_numpy(), known, alpha, in_order)
 
 
 def _chart(
@@ -77,55 +93,19 @@ def _chart(
     parts = []
     for name, scans in zip(response_names(batch.recipe), every, strict=True):
         reference, prediction = scans.reference, scans.prediction
-        deviation = np.full(len(batch), np.nan)
+        deviation, alarm = np.full(len(batch), np.nan), np.full(len(batch), "", object)
         if (classes := batch.recipe.classes) is None:
-            deviation = (prediction - reference) / scans.expected
+            deviation, rows = scans.deviations, _referenced(scans, order)
+            alarm[rows] = alarms(deviation[rows])
         else:
             labels = np.array([*classes.tolist(), None, "(another class)"], object)
             codes = np.nan_to_num(reference, nan=-2).astype(np.intp)
             reference, prediction = labels[codes], classes[prediction]
         columns = {"sample": batch.labels.to_numpy(), "time": time, "response": name}
         columns |= {"reference": reference, "prediction": prediction, "deviation": deviation}
-        columns |= {"distance": distance, "flagged": flags["flagged"]}
+        columns |= {"distance": distance, "flagged": flags["flagged"], "alarm": alarm}
         parts.append(pd.DataFrame(columns).iloc[order])
     return pd.concat(parts).rename_axis("row")
-
-
-def _remedy(errors: Sequence[Finding], drift: Sequence[Finding], holds: bool, tested: bool) -> str:
-    """From the failed tests of the `errors` and of the spectra's `drift`."""
-    if holds:
-        if drift:
-            return "The spectra have moved, but not the errors. Look at the instrument; check soon."
-        return "Keep using the model."
-    again = "transfer the model with about ten standards, scanned before and after the change"
-    if not errors:
-        confirm = "" if tested else "Confirm it with reference values. "
-        return f"{confirm}Look at the instrument. If it has changed for good, {again}."
-    if drift:
-        return (
-            f"The spectra have moved too. Look at the instrument. If it has changed for good, "
-            f"{again}, or with these reference values."
-        )
-    if any(x.test.startswith(("bias", "slope")) for x in errors) and all(
-        x.test != "SEP" for x in errors
-    ):
-        return (
-            "The errors are systematic. Verify the reference method and the instrument; then "
-            "transfer the model with these reference values, which corrects bias and slope."
-        )
-    return (
-        "No correction of bias or slope would mend this. Verify the references and the sample "
-        "preparation; then add such samples to the calibration set and fit again."
-    )
-
-
-def _verdict(failed: Sequence[Finding], tested: bool) -> str:
-    if failed:
-        causes = ", ".join(f"{x.test} of {x.of}" for x in failed)
-        return f"The model does not hold. Outside its limits: {causes}."
-    if tested:
-        return "The model holds: its errors are as expected."
-    return "The model holds as far as spectra can show: they have not drifted."
 
 
 def _cautions(
@@ -144,17 +124,28 @@ def _cautions(
         yield f"{count} of {len(batch)} rows are flagged as unlike the calibration set."
 
 
-def _gross_errors(batch: Batch, every: Sequence[Scans]) -> Iterator[str]:
-    if batch.recipe.classes is not None:
-        return
-    for name, scans in zip(response_names(batch.recipe), every, strict=True):
-        rows = np.flatnonzero(~np.isnan(scans.reference))
-        if len(rows) and (gross := scans.take(rows).gross).any():
-            labels = list_some(batch.labels[rows[gross]].tolist())
-            yield (
-                f"The error of {name} is gross for {labels}, which the tests of bias and slope "
-                "leave out. Verify the reference and the scan."
-            )
+def _number_cautions(name: str, scans: Scans, labels: Array) -> Iterator[str]:
+    if (gross := scans.gross).any():
+        named = list_some(labels[gross].tolist())
+        yield f"The error of {name} is gross for {named}. Verify the reference and the scan."
+
+
+def _basis(batch: Batch, tested: dict[int, Scans]) -> str:
+    """What the limits come from."""
+    lines = []
+    for k, scans in tested.items():
+        name, known = response_names(batch.recipe)[k], batch.recipe.heads[k].validated
+        if known.error is None:
+            continue
+        numbers = batch.recipe.classes is None
+        error = format_number(known.error, 3) if numbers else f"{known.error:.1%}"
+        lines.append(
+            f"The limits of {name} come from an error of {error} on {known.samples:.0f} samples, "
+            f"by {SOURCES[known.source]}."
+        )
+        if numbers and not np.allclose(scans.expected, known.error, rtol=1e-3, atol=0):
+            lines.append("As that error varies with the sample, the tests weight each error by it.")
+    return " ".join(dict.fromkeys(lines))
 
 
 def check(
@@ -168,8 +159,9 @@ def check(
 ) -> CheckResult:
     """Test whether a fitted or loaded model still holds on new samples.
 
-    With references, their bias, slope, SEP and the intervals' coverage decide. Without, the
-    spectra are tested together for drift.
+    With references, their bias, slope and scatter and the control chart's rules decide, against
+    limits that come from the model's validated error. Without, the spectra are tested together for
+    drift. The `status` is "inconclusive" where the batch or the model is too weak to tell.
 
     Args:
         model: Any predictor of fdsel's.
@@ -177,7 +169,7 @@ def check(
         y: Their references, with NaN for a gap. For several responses, a column each. A pandas
             object goes by its index, as do `groups` and `time`.
         groups: Labels of samples or of batches. Replicates are also found from names and values.
-        time: Numbers or dates. They order the control chart, and add a test of the latest samples.
+        time: Numbers or dates. They order the control chart; by default the rows' order does.
         alpha: The chance that a sound batch fails, over all tests and responses.
 
     Examples:
@@ -185,8 +177,8 @@ def check(
         >>> tecator = fdsel.datasets.load_tecator()
         >>> X, fat = tecator.frame, tecator.table["fat"]
         >>> model = fdsel.LMDCRegressorCV().fit(X[:129], fat[:129])
-        >>> check(model, X[129:], fat[129:]).holds, check(model, X[129:], fat[129:] + 1).holds
-        (True, False)
+        >>> check(model, X[129:], fat[129:]).status, check(model, X[129:], fat[129:] + 1).status
+        ('holds', 'fails')
     """
     check_range("alpha", alpha, 1e-6, 0.5)
     whole = unpack(model)
@@ -203,20 +195,16 @@ def check(
     every = list(_scans(batch, gaps if references is None else references, design, filled))
     flags = batch.flags
 
-    known = [_with_references(scans, order, numbers) for scans in every]
-    counts = {name: x.design.n_samples if x else 0 for name, x in zip(names, known, strict=True)}
-    tested = {name: x for name, x in zip(names, known, strict=True) if x}
-    # A classifier stores no error to compare with, so its spectra always have a say.
-    spectra_decide = not numbers or min(counts.values()) < _CONCLUSIVE
+    rows = [_referenced(scans, order) for scans in every]
+    tested = {k: _as_samples(every[k].take(x), numbers) for k, x in enumerate(rows) if len(x)}
+    counts = {x: tested[k].design.n_samples if k in tested else 0 for k, x in enumerate(names)}
+    unvalidated = any(head.validated.error is None for head in recipe.heads)
+    spectra_decide = unvalidated or min(counts.values()) < accuracy.FEWEST
     alpha /= 2 if tested and spectra_decide else 1
-    errors, figures, count = [], {}, calibration_size(recipe)
-    for name, scans in tested.items():
-        found, figures[name] = (
-            accuracy.number_tests(name, scans, count, alpha / len(tested), time is not None)
-            if numbers
-            else accuracy.class_tests(name, scans, count, alpha)
-        )
-        errors += found
+    verdicts = [
+        _judge(batch, k, scans, rows[k], alpha / len(tested), time is not None)
+        for k, scans in tested.items()
+    ]
     drift = drift_tests(batch, design, alpha)
     if not tested and design.n_samples < FEWEST:
         raise ValueError(
@@ -226,16 +214,19 @@ def check(
         )
     if not tested and not drift:
         raise ValueError("This model keeps no account of its inputs. Give reference values.")
-    rows = [(*x, x.passed, True) for x in errors] + [(*x, x.passed, spectra_decide) for x in drift]
-    errors, drift = ([x for x in found if not x.passed] for found in (errors, drift))
-    failed = errors + drift if spectra_decide else errors
+    tests = [(*x, x.passed, True) for own in verdicts for x in (*own.tests, *own.retests)]
+    tests += [(*x, x.passed, spectra_decide) for x in drift]
+    figures_of = accuracy.number_figures if numbers else accuracy.class_figures
+    figures = {names[k]: figures_of(scans) for k, scans in tested.items()}
+    cautions = [*_cautions(batch, counts, flags, filled)]
+    for k, scans in tested.items() if numbers else ():
+        cautions += _number_cautions(names[k], scans, batch.labels[rows[k]].to_numpy())
     return CheckResult(
-        holds=not failed,
-        verdict=_verdict(failed, bool(tested)),
-        remedy=_remedy(errors, drift, not failed, bool(tested)),
-        tests=pd.DataFrame(rows, columns=[*Finding._fields, "passed", "decides"]),
+        *conclude(verdicts, drift, spectra_decide),
+        tests=pd.DataFrame(tests, columns=[*Finding._fields, "passed", "decides"]),
         figures=pd.DataFrame.from_dict(figures, orient="index").rename_axis("response"),
         chart=_chart(batch, every, flags, times, order),
         design=design.describe(),
-        cautions=(*_cautions(batch, counts, flags, filled), *_gross_errors(batch, every)),
+        basis=_basis(batch, tested),
+        cautions=tuple(cautions),
     )

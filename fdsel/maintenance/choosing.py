@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fdsel.curves.matching import by_label
 from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.response import Response, group_means
 from fdsel.curves.types import Data
-from fdsel.maintenance.accuracy import calibration_size
 from fdsel.maintenance.batch import Batch, Model, unpack
-from fdsel.maintenance.matching import by_label
+from fdsel.maintenance.expected import calibration_size
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.spanning import kennard_stone, most_uncertain
 from fdsel.study.find import Labels, find_design

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from fdsel.curves.response import group_means
-from fdsel.maintenance.accuracy import FEW, calibration_size, expected_by_response, most_events
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import FEWEST_CHANNELS
+from fdsel.maintenance.control_rules import most_events
+from fdsel.maintenance.expected import FEW, calibration_size, expected_by_response
 from fdsel.maintenance.outcome import Finding
 from fdsel.maintenance.strays import curve_ratios, minority
 from fdsel.numerics.arrays import Array
@@ -146,6 +147,6 @@ def drift_tests(batch: Batch, design: StudyDesign, alpha: float) -> list[Finding
         found += sorted(shifts, key=lambda x: x.value / x.high)[-1:]
     if "unusual_spectrum" in flags:
         unusual = group_means(flags["unusual_spectrum"] * 1.0, samples).mean()
-        most = min(most_events(n, _USUAL_FLAGS, alpha * _SHARES["share unusual"]), 1 - 0.5 / n)
+        most = min(most_events(n, _USUAL_FLAGS, alpha * _SHARES["share unusual"]), n - 0.5) / n
         found.append(Finding(SPECTRA, "share unusual", float(unusual), high=most + 1e-12))
     return found

@@ -8,6 +8,9 @@ import pandas as pd
 
 from fdsel.curves.labels import format_number
 
+HOLDS, FAILS, INCONCLUSIVE = "holds", "fails", "inconclusive"
+SLOPE = "slope of reference on predicted"
+
 
 class Finding(NamedTuple):
     """A figure of the response or the spectra that it is `of`, and the limits of a sound batch."""
@@ -29,7 +32,7 @@ class CheckResult:
     """The result of `check`. Printing it gives the verdict, the tests and the remedy.
 
     Attributes:
-        holds: Whether every test that `decides` has `passed`.
+        status: "holds", "fails", or "inconclusive" for a batch or a model too weak to tell.
         verdict: The same in a sentence.
         remedy: What to do next.
         tests: A row per test: what it is `of`, its `value`, the limits `low` and `high`, and
@@ -39,18 +42,26 @@ class CheckResult:
         chart: A row per scan and response, in the order of time: `sample`, `time`, `response`,
             `reference`, `prediction`, `flagged`, the `distance` from the calibration set as a
             multiple of its limit, and the `deviation`, which is the error over the expected one.
+            `alarm` names the control chart's rule that the scan breaks, if any.
         design: Which rows were taken for one sample, in words.
+        basis: The validated error that the limits come from, in words.
         cautions: What limits the verdict.
     """
 
-    holds: bool
+    status: str
     verdict: str
     remedy: str
     tests: pd.DataFrame
     figures: pd.DataFrame
     chart: pd.DataFrame
     design: str
+    basis: str
     cautions: tuple[str, ...]
+
+    @property
+    def holds(self) -> bool:
+        """Whether the status is "holds"."""
+        return self.status == HOLDS
 
     def _figure(self, name: str) -> float | pd.Series:
         if name not in self.figures:
@@ -92,7 +103,8 @@ class CheckResult:
                 return f"at most {most}" if np.isinf(low) else f"at least {least}"
             return f"{least} to {most}"
 
-        return tests[["of", "test"]].assign(
+        return tests[["of"]].assign(
+            test=tests["test"].replace("slope", SLOPE),
             value=[format_number(x, 3) for x in tests["value"]],
             limits=list(map(limits, tests["low"], tests["high"])),
             result=np.where(tests["passed"], "ok", np.where(tests["decides"], "FAILS", "warning")),
@@ -100,7 +112,7 @@ class CheckResult:
 
     def __repr__(self) -> str:
         parts = [
-            f"{self.verdict}\nDesign: {self.design}.",
+            f"{self.verdict}\nDesign: {self.design}. {self.basis}".strip(),
             "" if self.tests.empty else self.readable().to_string(index=False),
             "\n".join([*(f"Caution: {line}" for line in self.cautions), self.remedy]),
         ]

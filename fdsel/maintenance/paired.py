@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some
+from fdsel.curves.matching import is_numbered
 from fdsel.curves.response import group_means
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, blend, candidates
-from fdsel.maintenance.matching import is_numbered
 from fdsel.maintenance.rebuild import Evidence, held_out_rows
 from fdsel.maintenance.tangents import sensitivity
 from fdsel.numerics.arrays import Array
@@ -89,7 +89,7 @@ def _weights(errors: Array, narrowness: float) -> Array:
 def _narrowness(recipe: Recipe, features: Array) -> Array:
     """For each head, from 0 for standards that span its range to 1 for those of one grade."""
     if recipe.classes is not None:
-        return np.array([0.0 if np.ptp(recipe.mean(features).argmax(axis=1)) else 1.0])
+        return np.array([0.0 if np.ptp(recipe.decide(recipe.mean(features))) else 1.0])
     return np.maximum(1 - outputs(recipe, features).var(axis=0, ddof=1) / _WIDE_ENOUGH, 0)
 
 

@@ -13,16 +13,17 @@ from fdsel.maintenance.refilling import with_filling
 from fdsel.numerics.arrays import Array, rounded
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import Leverage, Membership, Residual, Scale, Scatter
-from fdsel.prediction.heads import Head, NumberHead
+from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.limits import upper_limit
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import LinearMap, Standardize, fold
+from fdsel.prediction.validated import Validated
 
 _FOLDS = 10
 _MOST_NEW_AXES = 10
-_CENTRAL = 0.4  # a low leverage
+_CENTRAL = 0.4  # a low leverage: a transfer's own error must be covered near the centre too
 _Distance = TypeVar("_Distance", Leverage, Membership)
 
 
@@ -103,33 +104,49 @@ def _widened(check: _Distance, evidence: Evidence, first: int = 0) -> _Distance:
     return replace(check, limit=float(evidence.join(check.limit, extra)), **center)
 
 
-def _head(head: Head, evidence: Evidence) -> Head:
-    """The new instrument's noise is no reason to hold a prediction back."""
-    if not isinstance(head, NumberHead) or head.restraint is None:
+def _count(errors: Array, evidence: Evidence) -> int:
+    return len(np.unique(evidence.samples[~np.isnan(errors)]))
+
+
+def _validated(known: Validated, errors: Array, evidence: Evidence) -> Validated:
+    """The model's error joined with the standards', on Satterthwaite's degrees of freedom."""
+    if known.error is None or not known.scaled_rmse:
+        return known
+    count, extra = _count(errors, evidence), float(np.nanmean(errors**2))
+    own = known.scaled_rmse**2 * (1 if evidence.paired else 1 + 1 / count)
+    total = float(evidence.join(own, extra))
+    samples = 1 + total**2 / (own**2 / (known.samples - 1) + (total - own) ** 2 / (count - 1))
+    # Without pairs, the level was found from these few references.
+    samples = min(samples, known.samples, np.inf if evidence.paired else count)
+    scaled = float(np.sqrt(total))
+    absolute = float(np.sqrt(known.scaled_mae**2 + 2 / np.pi * (total - known.scaled_rmse**2)))
+    error = known.error * scaled / known.scaled_rmse
+    return Validated(error, samples, scaled, absolute, "transfer", known.useful)
+
+
+def _head(head: NumberHead, errors: Array, evidence: Evidence) -> NumberHead:
+    head = replace(head, validated=_validated(head.validated, errors, evidence))
+    if head.restraint is None:
         return head
+    # The new instrument's noise is no reason to hold a prediction back.
     leverage = _widened(head.restraint.leverage, evidence, head.first)
     return replace(head, restraint=replace(head.restraint, leverage=leverage))
 
 
-def widening(interval: Interval, reach: float = 1.0) -> float:
-    """What an interval's factors are multiplied by; by default, for an ordinary sample."""
-    return 1.0 if interval.leverage is None else float(np.sqrt(1 + interval.weight * reach))
-
-
 def _interval(interval: Interval, head: NumberHead, errors: Array, evidence: Evidence) -> Interval:
-    known = ~np.isnan(errors)
-    count = len(np.unique(evidence.samples[known]))
-    extra = student(interval.levels, count - 1) * np.sqrt(np.mean(errors[known] ** 2))
-    # Without pairs, the level was found from these few references, and has their error.
-    own = interval.factors**2 * (1 if evidence.paired else 1 + 1 / count)
-    # The new error must be covered near the centre too, where the interval is narrowest.
-    factors = np.sqrt(evidence.join(own, (extra / widening(interval, _CENTRAL)) ** 2))
+    count, reach = _count(errors, evidence), _CENTRAL
     if (leverage := interval.leverage) is not None:
         usual = _squares(leverage, evidence.features[:, head.first :]).mean()
         whitening = leverage.whitening / np.sqrt(evidence.join(1.0, usual))
         leverage = replace(
             leverage, center=_center(leverage, evidence, head.first), whitening=whitening
         )
+        if evidence.middle is not None:  # the standards' errors already hold their own leverage
+            standards = (evidence.middle + evidence.features)[:, head.first :]
+            reach = float(leverage.hat(standards).mean())
+    extra = student(interval.levels, count - 1) * np.sqrt(np.nanmean(errors**2))
+    own = interval.factors**2 * (1 if evidence.paired else 1 + 1 / count)
+    factors = np.sqrt(evidence.join(own, (extra / interval.widening(reach)) ** 2))
     return replace(interval, factors=factors, leverage=leverage)
 
 
@@ -231,5 +248,7 @@ def rebuild(
         memberships=tuple(_widened(check, evidence) for check in screen.memberships),
         intervals=intervals,
     )
-    features, heads = map(behind, recipe.features), (_head(h, evidence) for h in recipe.heads)
-    return replace(recipe, layout=layout, features=(*features,), heads=(*heads,), screen=screen)
+    numbered = zip(recipe.numbers, evidence.errors, strict=True)
+    heads = tuple(_head(*pair, evidence) for pair in numbered) or recipe.heads
+    features = tuple(map(behind, recipe.features))
+    return replace(recipe, layout=layout, features=features, heads=heads, screen=screen)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fdsel.maintenance.accuracy import calibration_size, expected_errors, flattening, range_share
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, gain_between
 from fdsel.maintenance.drift import scatter_of
+from fdsel.maintenance.expected import expected_by_response, range_share
 from fdsel.maintenance.paired import Learnt
 from fdsel.maintenance.rebuild import Evidence, held_out_rows
 from fdsel.maintenance.tangents import pull_back
@@ -100,7 +100,8 @@ def _line(z: Array, wanted: Array, own_noise: float, share: float) -> tuple[floa
         rest = errors - x * (tilt := x @ errors) / (x @ x)
         # One further degree of freedom is taken from the fit without a slope.
         noise = max((rest @ rest + errors @ errors / degrees) / degrees, own_noise)
-        tilt += np.clip(flattening(len(z), own_noise, share), 0, max(-tilt, 0))
+        # A narrow range flattens even a right line (Pearson's range restriction).
+        tilt += np.clip(degrees * own_noise * (1 - share), 0, max(-tilt, 0))
         reach = min(x @ x, w @ w)
         slope += tilt / (x @ x) * reach / (reach + noise / _SLOPE_SPREAD**2)
     slope = max(slope, _LEAST_SLOPE)
@@ -150,8 +151,8 @@ def _with_gains(
     features, heads, errors = batch.features, [], []
     rows = {f"gain of {recipe.layout.items[k].name}": gain for k, gain in gains.items()}
     numbers = recipe.numbers, recipe.screen.intervals, references.T, response_names(recipe)
-    for head, interval, y, name in zip(*numbers, strict=False):
-        expected = expected_errors(head, interval, features, calibration_size(recipe))
+    claimed = expected_by_response(recipe, features)
+    for head, interval, y, name, expected in zip(*numbers, claimed, strict=False):
         share = range_share(interval, y)
         adjusted, held_out, slope = _adjusted(head, features, y, samples, expected, share)
         rows[f"slope of {name}"] = slope

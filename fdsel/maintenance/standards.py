@@ -10,10 +10,10 @@ import pandas as pd
 from fdsel.curves.labels import list_some
 from fdsel.curves.response import group_codes
 from fdsel.maintenance import strays
-from fdsel.maintenance.accuracy import expected_by_response
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.drift import drift_tests
+from fdsel.maintenance.expected import expected_by_response
 from fdsel.maintenance.referenced import on_old_axis, roughly_corrected
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import merge_codes

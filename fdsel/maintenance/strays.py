@@ -13,13 +13,12 @@ from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import bands
 from fdsel.maintenance.tangents import sensitivity
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.robust import GROSS, median_and_mad
 from fdsel.prediction.recipe import Recipe
 
 FEWEST = 5  # rows, for a majority to mean anything
 _MOST = 0.3  # of the rows; more are no accidents
-_GROSS = 6.0  # deviations of a number, or usual distances of a curve
 _ROUGH = 2.0  # a plain correction leaves errors with heavy tails
-_NORMAL_MAD = 1.4826
 _LEAST_MISFIT = 0.05  # of the distance between standards
 _BETTER_ORDER = 3.0  # sound standards of real instruments reach 1.6
 
@@ -40,14 +39,14 @@ def minority(ratios: Array) -> Array:
 
 def error_ratios(errors: Array, expected: Array | float) -> Array:
     """How far each error is from the others, as a multiple of what counts as gross."""
-    apart = np.abs(_centered(errors))
-    return apart / (_GROSS * np.maximum(_NORMAL_MAD * np.median(apart), expected) + 1e-300)
+    center, spread = median_and_mad(errors)
+    return np.abs(errors - center) / (GROSS * np.maximum(spread, expected) + 1e-300)
 
 
 def curve_ratios(points: Array) -> Array:
     """The same for each row's distance from the others."""
     apart = _lengths(_centered(points))
-    return apart / (_GROSS * np.median(apart) or np.inf)
+    return apart / (GROSS * np.median(apart) or np.inf)
 
 
 def _comparable(old: Array, new: Array, own: Channels) -> tuple[Array, Array]:
@@ -67,7 +66,7 @@ def _pair_ratios(old: Array, new: Array) -> Array:
     if not (usual := np.median(far)):
         return np.zeros(len(old))
     misfits = _lengths(_centered(old - new)) / np.maximum(1, far / usual)
-    return np.asarray(misfits / (_GROSS * max(np.median(misfits), _LEAST_MISFIT * usual)))
+    return np.asarray(misfits / (GROSS * max(np.median(misfits), _LEAST_MISFIT * usual)))
 
 
 def stray_pairs(

@@ -11,7 +11,6 @@ from fdsel.curves.labels import format_number
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.pipeline import make_pipeline
-from fdsel.maintenance.accuracy import calibration_size, range_share, usual_score
 from fdsel.maintenance.batch import (
     Batch,
     Model,
@@ -21,8 +20,9 @@ from fdsel.maintenance.batch import (
     unpack,
 )
 from fdsel.maintenance.channels import Channels, as_map, match_channels
-from fdsel.maintenance.paired import Learnt, in_step, learn_from_pairs
-from fdsel.maintenance.rebuild import new_layout, rebuild, widening
+from fdsel.maintenance.expected import range_share
+from fdsel.maintenance.paired import in_step, learn_from_pairs
+from fdsel.maintenance.rebuild import Evidence, new_layout, rebuild
 from fdsel.maintenance.referenced import learn_from_references
 from fdsel.maintenance.standards import paired_standards, referenced_standards
 from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
@@ -48,22 +48,16 @@ def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards:
 
 def _predictions(recipe: Recipe, features: Array) -> Array:
     """A column for each response. A class is its position."""
-    found = recipe.mean(features)
-    return found if recipe.classes is None else found.argmax(axis=1, keepdims=True) * 1.0
+    return recipe.decide(recipe.mean(features)) * 1.0
 
 
-def _number_figures(old: Recipe, learnt: Learnt, features: Array) -> pd.DataFrame:
-    """In the response's units, at the level of the standards."""
-    rows, evidence = [], learnt.evidence
-    for head, interval, errors in zip(
-        learnt.recipe.numbers, old.screen.intervals, evidence.errors, strict=True
-    ):
-        scale = interval.transform
-        middle = np.median(scale.forward(head.mean(features)))
-        before = usual_score(interval, calibration_size(old)) * widening(interval)
-        own = np.sqrt(np.nanmean(errors**2))
-        sizes = np.array([before, np.sqrt(evidence.join(before**2, own**2)), own])
-        rows.append((scale.inverse(middle + sizes) - scale.inverse(middle - sizes)) / 2)
+def _number_figures(old: Recipe, new: Recipe, evidence: Evidence) -> pd.DataFrame:
+    """In the response's units."""
+    rows = []
+    for before, after, errors in zip(old.numbers, new.numbers, evidence.errors, strict=True):
+        known, own = before.validated, np.sqrt(np.nanmean(errors**2))
+        unit = np.nan if known.error is None else known.error / (known.scaled_rmse or 1.0)
+        rows.append(unit * np.array([known.scaled_rmse, after.validated.scaled_rmse, own]))
     return pd.DataFrame(rows, response_names(old), ["before", "after", "standards"])
 
 
@@ -193,7 +187,7 @@ def transfer(
             old.features + learnt.evidence.features,
         )
     if recipe.classes is None:
-        result, figures = TransferredRegressor(), _number_figures(recipe, learnt, features)
+        result, figures = TransferredRegressor(), _number_figures(recipe, moved, learnt.evidence)
     else:
         agrees = (_predictions(recipe, features) == wanted)[~np.isnan(wanted)]
         figures = pd.DataFrame({"agreement": [agrees.mean()]}, response_names(recipe))

@@ -53,6 +53,17 @@ def unit_spread(values: Array) -> tuple[Array, float]:
     return centered, scale
 
 
+def peak_of(values: Array) -> float:
+    """A divisor that keeps squares from overflowing or vanishing."""
+    return float(np.abs(values).max()) or 1.0
+
+
+def root_mean_square(values: Array, weights: Array | None = None) -> float:
+    """The weighted root mean square, which is safe at any magnitude."""
+    peak = peak_of(values)
+    return peak * float(np.sqrt(np.average((values / peak) ** 2, weights=weights)))
+
+
 def fix_signs(vectors: Array) -> Array:
     """Flip each column so that its largest entry is positive."""
     largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]

@@ -10,7 +10,7 @@ from fdsel.persistence.recipe_format import RECIPE
 from fdsel.persistence.values import Json
 from fdsel.prediction.recipe import Recipe
 
-FORMAT, FORMAT_VERSION = "fdsel model", 2
+FORMAT, FORMAT_VERSION = "fdsel model", 3
 
 
 def checksum(*contents: Json) -> str:

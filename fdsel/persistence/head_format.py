@@ -3,6 +3,7 @@
 from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
 from fdsel.persistence.fields import (
     COLUMNS,
+    FLAG,
     INDICES,
     INTEGER,
     LABELS,
@@ -13,6 +14,7 @@ from fdsel.persistence.fields import (
     kind,
     kinds,
     list_of,
+    one_of,
     optional,
     record,
     shared,
@@ -21,6 +23,7 @@ from fdsel.prediction import checks, terms
 from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
+from fdsel.prediction.validated import SOURCES, Validated
 
 _LINEAR = kind(
     LinearModel,
@@ -102,10 +105,25 @@ TRANSFORM = shared(
         floor=optional(NUMBER),
     ),
 )
+VALIDATED = shared(
+    "validated",
+    record(
+        Validated,
+        "The held-out RMSE, or share of wrong classes, on so many independent samples. The scaled "
+        "RMSE and mean absolute error are on the scale of the head's interval.",
+        error=optional(NUMBER),
+        samples=NUMBER,
+        scaled_rmse=NUMBER,
+        scaled_mae=NUMBER,
+        source=one_of(*SOURCES),
+        useful=optional(FLAG),
+    ),
+)
 _ANY_HEAD = {
     "name": optional(TEXT),
     "function": shared("function", _FUNCTION),
     "width": INTEGER,
+    "validated": VALIDATED,
     "uncertainty": optional(
         record(
             Uncertainty,
@@ -126,9 +144,11 @@ HEAD = kinds(
     ),
     classes=kind(
         ClassHead,
-        "The probabilities are softmax(logits(function(features))).",
+        "The probabilities are softmax(logits(function(features))). The class is the one whose "
+        "probability times its weight is largest.",
         classes=LABELS,
         logits=_LINE,
+        weights=optional(NUMBERS),
         **_ANY_HEAD,
     ),
 )

@@ -46,7 +46,11 @@ def _band(**figures: Any) -> object:
 _POINTS = {"positions": ("positions_", INDICES), "dcor": ("dcor_", optional(NUMBERS))}
 _PEAKS = _POINTS | {"threshold": ("threshold_", NUMBER), "peaks": ("peaks_", TABLE)}
 _STEPS = {"steps": ("steps_", TABLE)}
-_STEPWISE = _PEAKS | _STEPS | {"model": ("model_type_", TEXT), "edf": ("edf_", NUMBER)}
+_OUTLIERS = {
+    "set_aside": ("outliers_", INDICES),
+    "reasons": ("outlier_reasons_", list_of(TEXT, list)),
+}
+_STEPWISE = _PEAKS | _STEPS | _OUTLIERS | {"model": ("model_type_", TEXT), "edf": ("edf_", NUMBER)}
 _LINEARITY = record(
     _linearity,
     "The test of linearity.",
@@ -63,11 +67,12 @@ _TUNED = {
     "pretreatment": ("pretreatment_", TEXT),
     "pretreatments": ("pretreatments_", TABLE),
     "model": ("model_type_", TEXT),
-    "set_aside": ("outliers_", INDICES),
+    **_OUTLIERS,
     "bands": ("bands_", optional(TABLE)),
     "frontier": ("frontier_", optional(TABLE)),
 }
 _ADDITIVE = {
+    **_OUTLIERS,
     "samples": ("n_samples_", INTEGER),
     "terms": ("terms_", TABLE),
     "edf": ("edf_", NUMBER),
@@ -84,6 +89,7 @@ _BAND = record(
     simultaneous=NUMBERS,
 )
 _FORWARD = {
+    **_OUTLIERS,
     **_STEPS,
     "selected": ("selected_", list_of(NAME, list)),
     "path": ("dcor_path_", TABLE),
@@ -125,7 +131,9 @@ METHODS = {
     "lmdc classification": _method("LMDCClassifier", **_STEPWISE),
     "tuned regression": _method("LMDCRegressorCV", **_TUNED),
     "tuned classification": _method("LMDCClassifierCV", **_TUNED),
-    "pls regression": _method("PLSRegressorCV", pretreatment=("pretreatment_", TEXT), **_STEPS),
+    "pls regression": _method(
+        "PLSRegressorCV", pretreatment=("pretreatment_", TEXT), **_STEPS, **_OUTLIERS
+    ),
     "transferred regression": _method("TransferredRegressor", **_TRANSFERRED),
     "transferred classification": _method("TransferredClassifier", **_TRANSFERRED),
     "additive regression": _method("AdditiveRegressor", **_ADDITIVE),

@@ -11,6 +11,7 @@ import numpy as np
 
 from fdsel.io.write import write_files
 from fdsel.persistence.document import FORMAT, FORMAT_VERSION, assemble, checksum, top_node
+from fdsel.persistence.format2 import from_format_2
 from fdsel.persistence.recipe_format import read_recipe
 from fdsel.persistence.values import Json
 from fdsel.prediction.recipe import Recipe
@@ -88,13 +89,13 @@ def read_document(path: Path) -> Json:
         )
     with _distrusting(path):
         if version == 1:
-            from fdsel.persistence.upgrade import from_format_1
+            from fdsel.persistence.format1 import from_format_1
 
             return from_format_1(document)
-        require(version == FORMAT_VERSION, f"unknown format version {version!r:.40}")
+        require(version in (2, FORMAT_VERSION), f"unknown format version {version!r:.40}")
         sound = document["sha256"] == checksum(document["recipe"], document["summary"])
         require(sound, "its content does not match its checksum")
-    return document
+        return from_format_2(document) if version == 2 else document
 
 
 def load_recipe(path: Path) -> Recipe | None:

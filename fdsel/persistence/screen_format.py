@@ -49,8 +49,10 @@ _RANGES = list_of(
 _INTERVAL = record(
     Interval,
     "On the transform's scale: the prediction +- factor * sqrt(1 + weight * reach). The reach is "
-    "the leverage without its limit, on the head's features, or else the head's own variance.",
+    "the leverage without its limit, on the head's features, or else the head's own variance. "
+    "A prediction below the origin gets the origin's interval, with the lower end moved down too.",
     transform=TRANSFORM,
+    origin=optional(NUMBER),
     weight=NUMBER,
     leverage=optional(LEVERAGE),
     levels=NUMBERS,

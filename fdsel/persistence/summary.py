@@ -78,6 +78,8 @@ def describe(model: BaseEstimator | str | None, fitted: bool = True) -> Json:
 def _with_findings(model: Own, value: Json, method: Method, recipe: Recipe) -> Own:
     findings = read_at("findings", method.findings, value["findings"])
     model.__dict__.update(findings)
+    rows, reasons = (findings.get(name, ()) for name in ("outliers_", "outlier_reasons_"))
+    require(len(rows) == len(reasons), "a row that was set aside lacks its reason")
     if "positions_" in findings and (layout := recipe.layout.items[0].fitted) is not None:
         require(within(findings["positions_"], len(layout.axis)), "a point is off the axis")
     return model

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.options import check_choice
+from fdsel.maintenance.control_rules import ACTION, WARNING
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.plotting.axes import draw
@@ -14,7 +15,6 @@ from fdsel.plotting.chart import ACCENT, BLACK, INK, MUTED, Chart, Dots, Line, M
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WARNING, ACTION = 2, 3
 _MEMORY = 0.2  # the weight of the newest error in the running mean
 _TICKS, _LONGEST_LABEL = 3, 24
 _TINY, _HUGE = 0.1, 20  # times the limit
@@ -64,7 +64,7 @@ def control_chart(result: CheckResult, response: str | None, spectra: bool = Fal
         for limit, own, name in ((WARNING, MUTED, "warning"), (ACTION, ACCENT, "action")):
             marks += [Rule(limit, own, name, dashed=True), Rule(-limit, own, dashed=True)]
         running = pd.Series([0.0, *y]).ewm(alpha=_MEMORY, adjust=False).mean().to_numpy()[1:]
-        marks += sample_dots(x, y, np.abs(y) > ACTION, names)
+        marks += sample_dots(x, y, table["alarm"].to_numpy() != "", names)
         marks.append(Line(x, running, BLACK, "running mean", 1.2))
     times = table["time"].iloc[at := spread_rows(len(table), _TICKS)]
     ticks = {k: time_label(time)[:_LONGEST_LABEL] for k, time in zip(at, times, strict=True)}
@@ -80,6 +80,7 @@ def plot_control(
 ) -> "Axes":
     """Each scan's error over the expected one, in the order of time, with limits at 2 and 3.
 
+    A scan that breaks one of the chart's rules stands out.
     With `spectra`, or without numeric references, it is each scan's distance from the calibration
     set instead. Of several responses, the first with references is the default.
     """

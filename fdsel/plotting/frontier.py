@@ -8,40 +8,47 @@ from fdsel.curves.options import check_choice
 from fdsel.plotting.axes import draw
 from fdsel.plotting.chart import ACCENT, Chart, Mark, Rule, Scale, Whiskers
 from fdsel.plotting.style import step_with
+from fdsel.validation.outcome import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_PLS = "PLS on the whole spectrum"
 
-def frontier_chart(model: BaseEstimator, against: str, name: str = "") -> Chart:
+
+def frontier_chart(source: BaseEstimator | Evaluation, against: str, name: str = "") -> Chart:
     """See `plot_frontier`. `name` is that of the response."""
     check_choice("against", against, ("points", "channels"))
-    step = step_with(model, "frontier_")[0]
-    if hasattr(step, "estimators_"):
+    validated = isinstance(source, Evaluation)
+    step = step_with(source.model if validated else source, "frontier_")[0]
+    if hasattr(step, "estimators_") and not validated:
         raise ValueError("Each response has its own frontier. Pass one of model.estimators_.")
-    if (table := step.frontier_) is None or table.empty:
-        raise ValueError("This model has no frontier. Fit it again, on enough samples for folds.")
+    if (table := source.frontier if validated else step.frontier_) is None or table.empty:
+        raise ValueError("There is no frontier. Make one with evaluate(..., frontier=True).")
     by_points, points = against == "points", "points" if step.bands_ is None else "bands"
-    size, error, spread = table[[against, "error", "standard_error"]].to_numpy().T
-    pls, pls_spread = table.iloc[0][["pls", "pls_standard_error"]]
-    marks: list[Mark | Rule] = [
-        Rule(pls, reach=pls_spread),
-        Rule(pls, label="PLS on the whole spectrum", dashed=True),
-        Whiskers(size, error, low=error - spread, high=error + spread, joined=by_points),
-        Rule(len(step.points_ if by_points else step.channels_), ACCENT, "this model", True),
-    ]
+    size, error = table[[against, "error"]].to_numpy().T
+    spread, basis = table.get("standard_error", 0 * table["error"]).to_numpy(), "tuning"
+    marks: list[Mark | Rule] = []
+    if "pls" in table:
+        (pls, pls_spread), basis = table.iloc[0][["pls", "pls_standard_error"]], "held-out"
+        marks = [Rule(pls, reach=pls_spread), Rule(pls, label=_PLS, dashed=True)]
+    marks.append(Whiskers(size, error, low=error - spread, high=error + spread, joined=by_points))
+    if not hasattr(step, "estimators_"):
+        own = len(step.points_ if by_points else step.channels_)
+        marks.append(Rule(own, ACCENT, "this model", True))
     measure = f"RMSE of {name}" if name else "RMSE"
     if hasattr(step, "classes_"):
-        measure = "error (1 - balanced accuracy)"
+        measure = "error (1 - balanced accuracy)" if "pls" in table else "RMSE of the class scores"
     across = Scale(f"number of {points if by_points else 'raw channels'}", whole=True)
-    return Chart(across, Scale(f"held-out {measure}", 0), marks)
+    return Chart(across, Scale(f"{basis} {measure}", 0), marks)
 
 
 def plot_frontier(
-    model: BaseEstimator, *, against: str = "points", ax: "Axes | None" = None
+    model: BaseEstimator | Evaluation, *, against: str = "points", ax: "Axes | None" = None
 ) -> "Axes":
-    """A tuned model's held-out error against its "points" or its raw "channels", beside PLS.
+    """A tuned model's error against its "points" or its raw "channels".
 
-    The bars and the band are one standard error.
+    For the result of `evaluate(..., frontier=True)` it is the held-out error, beside PLS, with bars
+    and a band of one standard error. For a model it is the tuning's, which flatters it.
     """
     return draw(frontier_chart(model, against), ax)

@@ -41,11 +41,11 @@ def class_weights(
 def weighted(
     head: ClassHead, option: ClassWeight, codes: Array, counts: Array | None = None
 ) -> ClassHead:
-    """By Bayes's rule, a class's weight is an offset to its logit (Saerens et al. 2002).
+    """The head with the weights of its decision.
 
     A model without features is not balanced, as it would then be guessing at random.
     """
     weights = class_weights(option, codes, head.classes, counts)
-    if head.logits is None or (isinstance(option, str) and not head.width):
+    if (weights == 1).all() or (isinstance(option, str) and not head.width):
         return head
-    return replace(head, logits=replace(head.logits, level=head.logits.level + np.log(weights)))
+    return replace(head, weights=weights)

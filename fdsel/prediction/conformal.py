@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, root_mean_square, spread_rows
+from fdsel.numerics.robust import robust_likelihood
 from fdsel.prediction.checks import Leverage
 from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
-from fdsel.prediction.transform import Transform, is_skewed
+from fdsel.prediction.transform import Transform, is_skewed, origin_of
+from fdsel.prediction.validated import Validated
 from fdsel.study.design import StudyDesign
 from fdsel.study.weights import drawn
 from fdsel.study.worth import Worth, capped
@@ -15,7 +17,6 @@ from fdsel.study.worth import Worth, capped
 _POWERS, _OFFSETS = (0.75, 0.5, 0.25, 0.0), (0.05, 0.3, 1.0)
 _WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median reach
 _PRICE = 1.5  # of each parameter, in log likelihood
-_TAIL = 6.0  # degrees of freedom
 _TOP_MISSES = 1.4  # times the usual share, at most, in the top fifth of a skewed response
 _BLANKS = 0.1  # of the rows, at the least value
 _MOST_ROWS = 3000
@@ -30,15 +31,6 @@ class HeldOut(NamedTuple):
     rows: Array
     predicted: Array
     variance: Array | None = None
-
-
-def robust_likelihood(errors: Array) -> Array:
-    """The log likelihood of each row of errors under Student's law, at its best scale."""
-    squares = errors**2 + 1e-24
-    scale = np.median(squares, axis=-1, keepdims=True)
-    for _ in range(4):
-        scale = np.mean((_TAIL + 1) * squares / (_TAIL + squares / scale), axis=-1, keepdims=True)
-    return -np.sum(np.log(scale) + (_TAIL + 1) * np.log1p(squares / scale / _TAIL), axis=-1) / 2
 
 
 def _shape(
@@ -85,12 +77,13 @@ def fit_interval(
     powers = [power for power in _POWERS if power or y.min() >= 0]
     scales = [Transform.standardising(y)]
     scales += [Transform.standardising(y, power, offset) for power in powers for offset in _OFFSETS]
-    predicted = np.maximum(predicted, 0) if y.min() >= 0 else predicted
+    origin = origin_of(y)
     samples = max(1, round(share * design.n_samples))
     rows = np.lexsort([predicted, y])[spread_rows(len(y), min(_MOST_ROWS, samples))]
     skewed = is_skewed(y)
-    best, weight = _shape(y[rows], predicted[rows], reach[rows], scales, skewed)
+    best, weight = _shape(y[rows], np.maximum(predicted[rows], origin), reach[rows], scales, skewed)
     scale = scales[best]
+    predicted = np.maximum(predicted, origin) if best else predicted
     scores = (scale.forward(y) - scale.forward(predicted)) / np.sqrt(1 + weight * reach)
     own = np.zeros(len(y))
     own[seen] = scores
@@ -106,4 +99,20 @@ def fit_interval(
         if leverage is None:
             shares = (shares * (few + 1) - 1) / (few - 1)
         factors = np.maximum(factors, np.quantile(top, shares.clip(0, 1)))
-    return Interval(scale, LEVELS, factors, weight, leverage)
+    return Interval(scale, LEVELS, factors, weight, leverage, origin if best else None)
+
+
+def validate(
+    interval: Interval | None, y: Array, predicted: Array, design: StudyDesign
+) -> Validated:
+    """The figures of held-out predictions. Classes have no `interval`."""
+    slopes = 1.0 if interval is None else interval.slope(predicted)
+    errors = (predicted != y) * 1.0 if interval is None else predicted - y
+    scaled, weights = errors / slopes, design.weights
+    share = Worth.of(weights, len(y)).count / len(y)
+    samples = max(2.0, float(share * design.effective_samples(scaled, scaled)))
+    absolute = float(np.average(np.abs(scaled), weights=weights))
+    if interval is None:
+        return Validated(absolute, samples)
+    error, scaled_rmse = (root_mean_square(x, weights) for x in (errors, scaled))
+    return Validated(error, samples, scaled_rmse, absolute)

@@ -83,16 +83,19 @@ class Doubt:
 
     def half_width(self, recipe: Recipe, k: int, mean: Array, half: Array, level: float) -> Array:
         """What filling adds to the k-th response's own `half` width, on its interval's scale."""
-        scale, found = recipe.screen.intervals[k].transform, np.zeros(len(mean))
-        moves = scale.forward(self.means[..., k]) - scale.forward(mean[self.rows, None, None])
+        interval, found = recipe.screen.intervals[k], np.zeros(len(mean))
+        drawn, middle = (
+            interval.transform.forward(interval.level(x)) for x in (self.means[..., k], mean)
+        )
+        moves = drawn - middle[self.rows, None, None]
         new, met = normal_half_width(np.mean(moves**2, axis=2), level).T
         # The usual error is part of the model's own. If it seems larger, the slopes overstate it.
         found[self.rows] = new / np.maximum(1, met / np.maximum(half[self.rows], 1e-300))
         return found
 
-    def sways(self, best: Array) -> Array:
+    def sways(self, recipe: Recipe, best: Array) -> Array:
         """Where plausible values often give another class than the `best`."""
         found = np.zeros(len(best), bool)
-        others = self.means[:, 0].argmax(2) != best[self.rows, None]
+        others = recipe.decide(self.means[:, 0])[..., 0] != best[self.rows, None]
         found[self.rows] = others.mean(axis=1) > _OTHER_CLASS
         return found

@@ -27,7 +27,7 @@ _TERMS_PER_LINE = 200  # Python cannot compile a sum of thousands
 
 
 def _head_line(head: Head, total: int) -> tuple[Array, Array] | None:
-    """The slopes (features, outputs) and constants of the logits, or of the transformed y."""
+    """The slopes (features, outputs) and constants of the class scores, or of transformed y."""
     line = head.function
     if not isinstance(line, LinearModel):
         return None
@@ -35,7 +35,8 @@ def _head_line(head: Head, total: int) -> tuple[Array, Array] | None:
     if isinstance(head, ClassHead):
         if head.logits is None:
             return None
-        return line.slopes @ head.logits.slopes, head.logits.predict(level[None])[0]
+        offsets = 0.0 if head.weights is None else np.log(head.weights)
+        return line.slopes @ head.logits.slopes, head.logits.predict(level[None])[0] + offsets
     back, slopes = head.transform, np.zeros((total, 1))
     slopes[head.first : head.first + head.width] = back.unit * line.slopes
     return slopes, back.center + back.unit * level - (back.shift if back.power == 1 else 0)
@@ -236,7 +237,9 @@ def as_text(recipe: Recipe) -> str:
     if recipe.classes is not None:
         labels = zip(recipe.classes.tolist(), found.scores, strict=True)
         lines.append(f"scores = {{{', '.join(f'{label!r}: {score}' for label, score in labels)}}}")
-        lines.append("y = max(scores, key=scores.get)  # probabilities go as exp(score)")
+        weights = getattr(recipe.heads[0], "weights", None)
+        over = "" if weights is None else f", over the weights {', '.join(map(number, weights))}"
+        lines.append(f"y = max(scores, key=scores.get)  # probabilities go as exp(score){over}")
     for k, head in enumerate(recipe.numbers):
         name = f"y{k + 1}" if len(recipe.heads) > 1 else "y"
         remark = "" if head.name is None else f"  # {head.name!r}"

@@ -8,9 +8,16 @@ import numpy as np
 
 from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.conformal import HeldOut, fit_interval
+from fdsel.prediction.conformal import HeldOut, fit_interval, validate
+from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
-from fdsel.prediction.limits import fit_leverage, fit_membership, fit_range, watch_curves
+from fdsel.prediction.limits import (
+    fit_leverage,
+    fit_membership,
+    fit_range,
+    held_out_leverage,
+    watch_curves,
+)
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.study.design import StudyDesign
@@ -20,41 +27,51 @@ from fdsel.study.worth import heavy_part
 class Training(NamedTuple):
     """The rows of X as the recipe's `inputs`, y as numbers or class codes, and their design.
 
-    Only the `trusted` references were fitted.
+    `set_aside` counts the further rows that were left out for their reference values.
     """
 
     inputs: Sequence[Array]
     y: Array
     design: StudyDesign
-    trusted: Array | None = None
+    set_aside: int = 0
 
 
-def _screen(
+def _screened(
     bare: Recipe, training: Training, errors: HeldOut | Interval | None, joint: Array, single: Array
-) -> Screen:
-    y, design = training.y, training.design
+) -> Recipe:
+    y, design, (head,) = training.y, training.design, bare.heads
     features = map_rows(lambda *inputs: bare.matrix(inputs), *training.inputs)
     heavy, among = heavy_part(design)  # the model knows little where only light rows were
-    leverage, own_reach = fit_leverage(features[heavy], joint, among)
+    leverage = fit_leverage(features[heavy], joint, among)
     screen = Screen(
         leverages=(leverage,) if len(joint) or not bare.layout.table else (),
         covariates=tuple(fit_range(k, features[heavy, k]) for k in single.tolist()),
     )
-    if errors is None:
-        columns = np.union1d(joint, single)
-        found = (fit_membership(features[heavy], columns, y[heavy], among),) if len(columns) else ()
-        return replace(screen, memberships=found)
-    trusted = np.zeros(len(y), bool)
-    trusted[slice(None) if training.trusted is None else training.trusted] = True
     if isinstance(errors, HeldOut):
-        rows, own, reach = errors.rows, errors.variance, own_reach
-        if len(reach) < len(y):
-            reach = leverage.hat(features)
-            reach[heavy] = own_reach
-        aside = round(len(rows) * (len(y) / design.row_weights[trusted].sum() - 1))
-        source, reach = (leverage, reach[rows]) if own is None else (None, own)
-        errors = fit_interval(y[rows], errors.predicted, source, reach, design.take(rows), aside)
-    return replace(screen, responses=(fit_range(0, y[heavy][trusted[heavy]]),), intervals=(errors,))
+        rows, predicted = errors.rows, errors.predicted
+    else:
+        rows, predicted = np.arange(len(y)), bare.decide(bare.mean(features))[:, 0]
+    held, interval = design.take(rows), errors if isinstance(errors, Interval) else None
+    if bare.classes is not None:
+        if len(columns := np.union1d(joint, single)):
+            membership = fit_membership(features[heavy], columns, y[heavy], among)
+            screen = replace(screen, memberships=(membership,))
+    else:
+        if isinstance(errors, HeldOut):
+            source, reach = None, errors.variance
+            if reach is None:
+                source, reach = leverage, leverage.hat(features)
+                reach[heavy] = held_out_leverage(features[heavy], joint, among)
+                reach = reach[rows]
+            aside = round(len(rows) * training.set_aside / len(y))
+            interval = fit_interval(y[rows], predicted, source, reach, held, aside)
+        assert interval is not None and isinstance(head, NumberHead)
+        if head.transform.power == 0 == head.transform.shift:  # by its law, y cannot be negative
+            interval = replace(interval, transform=replace(interval.transform, floor=0.0))
+        screen = replace(screen, responses=(fit_range(0, y[heavy]),), intervals=(interval,))
+    if errors is not None:
+        head = replace(head, validated=validate(interval, y[rows], predicted, held))
+    return replace(bare, heads=(head,), screen=screen)
 
 
 def watch_heavy(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -> Recipe:
@@ -70,10 +87,10 @@ def finish(
     joint: Sequence[int],
     single: Sequence[int] = (),
 ) -> Recipe:
-    """The `bare` recipe with its screen. Classes have no `errors`.
+    """The `bare` recipe with its screen and its validated error.
 
     The features in `joint` are checked by their leverage, and each of `single` by its range.
     """
     columns = (np.array(joint, np.intp), np.array(single, np.intp))
-    recipe = replace(bare, screen=_screen(bare, training, errors, *columns))
+    recipe = _screened(bare, training, errors, *columns)
     return watch_heavy(recipe, training.inputs, training.design)

@@ -1,6 +1,6 @@
 """From the feature matrix to a number, or to the probabilities of classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from fdsel.numerics.regression.functions import LinearModel, Predictor
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.terms import Additive
 from fdsel.prediction.transform import Transform
+from fdsel.prediction.validated import Validated
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def as_line(function: Predictor, X: Array, columns: slice) -> tuple[Array, Linea
 class NumberHead:
     """A `function` of the features, on the scale of `transform`.
 
-    It reads `width` features from the `first` on, since there may be several responses.
+    It reads `width` features from the `first` on, since there may be several responses. Only a
+    model from a file of format 2 can have a `restraint`.
     """
 
     function: Predictor
@@ -54,6 +56,7 @@ class NumberHead:
     name: str | None = None
     first: int = 0
     restraint: Restraint | None = None
+    validated: Validated = field(default_factory=Validated)
 
     def link(self, features: Array) -> Array:
         """The function itself, (n,)."""
@@ -66,19 +69,32 @@ class NumberHead:
         own = features[:, self.first : self.first + self.width]
         return self.uncertainty.error(as_line(self.function, own, slice(0, self.width))[0])
 
+    def _restrained(self, z: Array, features: Array) -> Array:
+        if self.restraint is None:
+            return z
+        return self.restraint.apply(z, features[:, self.first : self.first + self.width])
+
     def mean(self, features: Array) -> Array:
         """The prediction, (n, 1)."""
+        return self.transform.inverse(self._restrained(self.link(features), features))[:, None]
+
+    @property
+    def can_clip(self) -> bool:
+        """Whether a prediction can differ from what the function itself says."""
+        return self.restraint is not None or self.transform.can_clip
+
+    def clipped(self, features: Array) -> Array:
+        """The rows for which it does."""
         z = self.link(features)
-        if self.restraint is not None:
-            z = self.restraint.apply(z, features[:, self.first : self.first + self.width])
-        return self.transform.inverse(z)[:, None]
+        return (np.abs(self._restrained(z, features) - z) > 0) | self.transform.clips(z)
 
 
 @dataclass(frozen=True)
 class ClassHead:
     """A `function` of the features, whose values `logits` turns into those of the classes.
 
-    Without `logits`, the function gives the probabilities itself.
+    Without `logits`, the function gives the probabilities itself. The classes' `weights` act on
+    the decision alone, so the probabilities stay those at the calibration's class shares.
     """
 
     function: Predictor
@@ -87,6 +103,12 @@ class ClassHead:
     logits: LinearModel | None
     uncertainty: Uncertainty | None = None
     name: str | None = None
+    weights: Array | None = None
+    validated: Validated = field(default_factory=Validated)
+
+    def decide(self, probabilities: Array) -> Array:
+        """The position of the class with the largest weighted probability (Elkan 2001)."""
+        return (probabilities * (1.0 if self.weights is None else self.weights)).argmax(axis=-1)
 
     def mean(self, features: Array) -> Array:
         """The probabilities, (n, classes)."""

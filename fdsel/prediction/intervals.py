@@ -43,7 +43,8 @@ class Interval:
     """The prediction +- factor * sqrt(1 + weight * reach), on the scale of `transform`.
 
     There is a factor for each of `levels`. A sample's reach is its `leverage`, or without one
-    the variance of the head's own estimate.
+    the variance of the head's own estimate. A root or log scale ends just below the `origin`, so a
+    prediction under that gets the interval of the origin, stretched down to reach it.
     """
 
     transform: Transform
@@ -51,6 +52,7 @@ class Interval:
     factors: Array
     weight: float = 0.0
     leverage: Leverage | None = None
+    origin: float | None = None
 
     @classmethod
     def of_model(cls, transform: Transform, variance: float, df: float | None) -> "Interval":
@@ -62,6 +64,20 @@ class Interval:
         """For counts of about that `mean`, whose variance is `dispersion` times it."""
         root = Transform(power=0.5, shift=_ANSCOMBE, floor=0.0)
         return cls(root, LEVELS, np.sqrt(dispersion) / 2 * student(LEVELS, None), mean / dispersion)
+
+    def widening(self, reach: float = 1.0) -> float:
+        """What the factors are multiplied by; by default, for a sample of ordinary leverage."""
+        return 1.0 if self.leverage is None else float(np.sqrt(1 + self.weight * reach))
+
+    def level(self, mean: Array) -> Array:
+        """The level whose errors a prediction is taken to have."""
+        return mean if self.origin is None else np.maximum(mean, self.origin)
+
+    def slope(self, mean: Array) -> Array:
+        """The size, in the response's units, of an error of 1 on the interval's scale."""
+        scale = self.transform
+        least = -scale.shift + 1e-9 * scale.unit if scale.floor is None else scale.floor
+        return np.exp(-scale.log_slope(np.maximum(self.level(mean), least)))
 
     def half_width(self, head: NumberHead, features: Array, level: float) -> Array:
         """On the scale of `transform`."""
@@ -81,9 +97,13 @@ class Interval:
         extra: Array | None = None,
     ) -> list[Array]:
         """The lower and upper ends. `extra` is the half width of a further, independent error."""
-        middle, half = self.transform.forward(mean), self.half_width(head, features, level)
+        middle, half = (
+            self.transform.forward(self.level(mean)),
+            self.half_width(head, features, level),
+        )
         half = half if extra is None else np.hypot(half, extra)
         lower, upper = (self.transform.inverse(middle + side * half) for side in (-1, 1))
+        lower = lower + (mean - self.level(mean))
         return [np.minimum(lower, mean), np.maximum(upper, mean)]
 
 

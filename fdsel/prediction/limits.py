@@ -71,14 +71,28 @@ def _leverage(features: Array, columns: Array) -> Leverage:
     return Leverage(columns, center, whitening, 1.0)
 
 
-def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> tuple[Leverage, Array]:
-    """The check of those columns, and each row's squared distance when it is held out."""
-    check = _leverage(features, columns)
-    held_out = check.hat(features)
+def _among_samples(design: StudyDesign) -> StudyDesign:
+    """The design without its batches, for the limit of a flag.
+
+    A flag says that a spectrum is unlike the calibration set. Were whole batches held out, the
+    limit would pass anything that is no stranger than a new batch.
+    """
+    return replace(design, batches=None)
+
+
+def held_out_leverage(features: Array, columns: Array, design: StudyDesign) -> Array:
+    """Each row's mean squared score in those columns, when its fold is held out."""
+    held_out = _leverage(features, columns).hat(features)
     for train, held in _splits(design, _MOST_ROWS):
         held_out[held] = _leverage(features[train], columns).hat(features[held])
+    return held_out
+
+
+def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> Leverage:
+    """The check of those columns."""
+    held_out = held_out_leverage(features, columns, _among_samples(design))
     limit = (_LEVERAGE_MARGIN * upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
-    return replace(check, limit=limit), held_out
+    return replace(_leverage(features, columns), limit=limit)
 
 
 def _membership(features: Array, columns: Array, codes: Array) -> Membership:
@@ -98,7 +112,7 @@ def fit_membership(
     """The check that a sample belongs to any of the classes."""
     check = _membership(features, columns, codes)
     held_out = check.measure(features)
-    for train, held in _splits(design, _MOST_ROWS):
+    for train, held in _splits(_among_samples(design), _MOST_ROWS):
         held_out[held] = _membership(features[train], columns, codes[train]).measure(features[held])
     return replace(check, limit=upper_limit(np.sqrt(held_out), design.n_samples) ** 2)
 
@@ -149,7 +163,7 @@ def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) ->
     noise /= noise.max()
     centered /= noise
     axes, _ = principal_axes(centered, 2 * count + 10)
-    held_out = _held_out_residuals(centered, axes, count, design)
+    held_out = _held_out_residuals(centered, axes, count, _among_samples(design))
     limit = upper_limit(held_out, design.n_samples)
     axes = np.ascontiguousarray(axes[:, :count].round(10))
     beyond = np.sqrt(np.mean(held_out.clip(1e-7, limit) ** 2)) / limit

@@ -16,7 +16,9 @@ from fdsel.prediction.doubt import RESTS_ON_FILLING, Doubt
 from fdsel.prediction.reading import Reading, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
+from fdsel.prediction.validated import NOT_VALIDATED
 
+CLIPPED = "clipped"
 _FOREIGN = ("none_of_these", "unusual_spectrum")
 
 
@@ -25,7 +27,7 @@ def _mean(recipe: Recipe, *inputs: Array) -> Array:
 
 
 def _best_class(recipe: Recipe, *inputs: Array) -> Array:
-    return _mean(recipe, *inputs).argmax(axis=1)[:, None].astype(np.float64)
+    return recipe.decide(_mean(recipe, *inputs)).astype(np.float64)
 
 
 def _standard_errors(recipe: Recipe, *inputs: Array) -> Array:
@@ -58,8 +60,18 @@ def _class_labels(classes: Array, codes: Values) -> Values:
     return xr.apply_ufunc(lookup, codes, dask="parallelized", output_dtypes=[labels.dtype])
 
 
+def _warn_if_useless(recipe: Recipe) -> None:
+    for head in (head for head in recipe.heads if head.validated.useful is False):
+        warnings.warn(
+            f"Validation found this model useless for {head.name or 'y'}: it did not clearly beat "
+            "a guess that needs no measurement. Do not rely on these predictions.",
+            stacklevel=4,
+        )
+
+
 def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
-    """The response, a column for each of several, or the most probable class."""
+    """The response, a column for each of several, or the class."""
+    _warn_if_useless(recipe)
     reading = read_inputs(recipe, X, owner)
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
@@ -84,6 +96,7 @@ def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     """The probability of each class."""
     if recipe.classes is None:
         raise ValueError(f"{owner} predicts a number, so it has no probabilities.")
+    _warn_if_useless(recipe)
     found = read_inputs(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
     return _labelled(found, "class", recipe.classes)
 
@@ -104,9 +117,10 @@ def _columns(
     found, rests = {}, np.zeros(len(features), bool)
     if recipe.classes is not None:
         predicted = recipe.mean(features)
-        found = {"prediction": predicted.argmax(axis=1), "probability": predicted.max(axis=1)}
+        best = recipe.decide(predicted)[:, 0]
+        found = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
         if doubt is not None:
-            rests = doubt.sways(found["prediction"])
+            rests = doubt.sways(recipe, best)
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
@@ -117,9 +131,14 @@ def _columns(
             half = interval.half_width(head, features, level)
             rests |= (extra := doubt.half_width(recipe, k, mean, half, level)) > half
         ends = interval.bounds(head, features, mean, level, extra)
+        if head.validated.error is None:
+            ends = [np.full(len(mean), np.nan)] * 2
         found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
     found |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
+        flagged, moved = found.pop("flagged"), np.any(clipped, axis=0)
+        found |= {CLIPPED: moved, "flagged": flagged | moved}
     if doubt is not None:
         flagged, rests = found.pop("flagged"), rests | doubt.lacking
         found |= {"filled": doubt.share, RESTS_ON_FILLING: rests, "flagged": flagged | rests}
@@ -143,6 +162,8 @@ def column_names(recipe: Recipe) -> list[str]:
 
 
 def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
+    if any(head.validated.error is None for head in recipe.numbers):
+        warnings.warn(f"There are no intervals. {NOT_VALIDATED}", stacklevel=4)
     for k in dict.fromkeys(check.input for check in recipe.screen.impossible(reading.have)):
         if (layout := recipe.layout.items[k].layout) is not None:
             absent = describe_ranges(layout.axis, recipe.watched[k] & ~reading.have[k])
@@ -166,6 +187,7 @@ def predict_table(
     if unknown is not None and recipe.classes is None:
         raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
     reading, names = read_inputs(recipe, X, owner), column_names(recipe)
+    _warn_if_useless(recipe)
     _warn_of_skipped_checks(recipe, reading)
     found = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(found, k) for k, name in enumerate(names)}
@@ -176,7 +198,9 @@ def predict_table(
             columns["prediction"] = codes + foreign * (len(classes) - codes)
             classes = np.array([*classes.tolist(), unknown], object)
         columns["prediction"] = _class_labels(classes, columns["prediction"])
-    columns |= {name: columns[name] == 1 for name in (*FLAGS, RESTS_ON_FILLING) if name in columns}
+    columns |= {
+        name: columns[name] == 1 for name in (*FLAGS, CLIPPED, RESTS_ON_FILLING) if name in columns
+    }
     columns["flagged"] = columns["flagged"] != 0  # and so is a pixel without a prediction
     if isinstance(found, np.ndarray):
         return pd.DataFrame(columns, reading.samples)

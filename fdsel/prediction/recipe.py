@@ -96,6 +96,11 @@ class Recipe:
         """A column per response, or the probability of each class."""
         return np.hstack([head.mean(features) for head in self.heads])
 
+    def decide(self, means: Array) -> Array:
+        """From what `mean` gives to a column per response. A class is its position."""
+        head = self.heads[0]
+        return head.decide(means)[..., None] if isinstance(head, ClassHead) else means
+
     def __repr__(self) -> str:
         inputs = ", ".join(str(item.name) for item in self.layout.items)
         heads = ", ".join(type(head.function).__name__ for head in self.heads) or "no head"

@@ -133,6 +133,11 @@ def _check_residual(check: Residual, size: int) -> None:
 def _check_head(head: Head, total: int) -> None:
     first, outputs = (0, len(head.classes)) if isinstance(head, ClassHead) else (head.first, 1)
     require(0 <= first <= first + head.width <= total, "a head reads features that do not exist")
+    if isinstance(head, ClassHead) and head.weights is not None:
+        require(len(head.weights) == outputs and (head.weights > 0).all(), "a weight is misshapen")
+    known = head.validated
+    sound = min(known.error or 0, known.scaled_rmse, known.scaled_mae) >= 0
+    require(sound and (known.error is None or known.samples >= 2), "an error is out of range")
     require(head.mean(np.zeros((1, total))).shape == (1, outputs), "a head is misshapen")
 
 

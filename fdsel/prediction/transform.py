@@ -1,6 +1,6 @@
 """The scale on which a response is modelled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ _SKEWED = 0.5
 class Transform:
     """((y + shift) ** power - center) / unit, with the logarithm for the power 0.
 
-    On the way back, nothing falls below the `floor`.
+    On the way back, nothing falls below the `floor`. Only the intervals of a log link have one,
+    and the models in files of formats 1 and 2.
     """
 
     center: float = 0.0
@@ -25,18 +26,18 @@ class Transform:
 
     @classmethod
     def standardising(cls, y: Array, power: float = 1.0, offset: float = 0.0) -> "Transform":
-        """Gives y the mean 0 and the deviation 1, and keeps it positive if it is.
+        """Gives y the mean 0 and the deviation 1.
 
         A power is taken of the distance from 0, or from below the least value if that is
         negative, plus `offset` times the usual distance.
         """
-        floor, shift = 0.0 if y.min() >= 0 else None, 0.0
+        shift = 0.0
         if power != 1:
-            origin = min(0.0, 1.1 * y.min())
+            origin = origin_of(y)
             usual = np.median(y[y > origin]) - origin
             shift = float(rounded(np.array(offset * usual - origin), 2))
         center, unit = center_and_scale(cls(power=power, shift=shift).forward(y))
-        return cls(float(center), float(unit), power, shift, floor)
+        return cls(float(center), float(unit), power, shift)
 
     def log_slope(self, y: Array) -> Array:
         """Of `forward`, for comparing likelihoods across scales (Box and Cox 1964)."""
@@ -59,6 +60,21 @@ class Transform:
         elif self.power != 1:
             y = np.maximum(y, 0) ** (1 / self.power)
         return y - self.shift if self.floor is None else np.maximum(y - self.shift, self.floor)
+
+    @property
+    def can_clip(self) -> bool:
+        """Whether the way back ends somewhere: at the floor, or where a root would be negative."""
+        return self.floor is not None or self.power not in (0, 1)
+
+    def clips(self, z: Array) -> Array:
+        """Which values lie beyond that end."""
+        negative_root = (self.center + self.unit * z < 0) & (self.power not in (0, 1))
+        return negative_root | (replace(self, floor=None).inverse(z) < self.inverse(z))
+
+
+def origin_of(y: Array) -> float:
+    """The level from which a power of y is taken: 0, or just below a negative least value."""
+    return float(min(0.0, 1.1 * y.min()))
 
 
 def is_skewed(y: Array) -> bool:

@@ -17,7 +17,7 @@ _MEANINGS = {
     "rmsep": "RMSEP, the error on the test set",
     "bias": "Bias, the mean of predicted minus reference",
     "sep": "SEP, the error without the bias",
-    "slope": "Slope of predicted on reference",
+    "slope": "Slope of reference on predicted",
     "r2": "R², the share of variance explained",
     "rpd": "RPD, the references' spread over SEP",
     "balanced_accuracy": "Balanced accuracy, the mean of the classes' recalls",
@@ -47,7 +47,7 @@ def overview(run: Run) -> pd.DataFrame:
     rows = [
         {
             "response": target,
-            "usable": "yes" if result.useful else "NO",
+            "usable": "yes" if words.usable(result) else "NO",
             "samples": result.design.n_samples,
             "RMSE": result.rmse,
             "R²": result.r2,

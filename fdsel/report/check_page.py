@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.plotting.chart import Chart
-from fdsel.plotting.control import ACTION, control_chart, time_label
+from fdsel.plotting.control import control_chart, time_label
 from fdsel.report.blocks import Block, Section, figures, items, render_page, resolved, table, text
 from fdsel.report.record import source_blocks
 
@@ -39,7 +39,7 @@ def _figures(result: CheckResult) -> Iterator[Block]:
 
 def _scans(result: CheckResult) -> Iterator[Block]:
     chart, classes = result.chart, "accuracy" in result.figures
-    odd = chart["flagged"] | (chart["deviation"].abs() > ACTION)
+    odd = chart["flagged"] | (chart["alarm"] != "")
     if classes:
         odd |= chart["reference"].notna() & (chart["reference"] != chart["prediction"])
     if not odd.any():
@@ -50,6 +50,7 @@ def _scans(result: CheckResult) -> Iterator[Block]:
         errors = shown["response"].map(result.figures["expected"]).fillna(0)
         for name in ("reference", "prediction"):
             shown[name] = list(map(resolved, shown[name], errors))
+    shown = shown if shown["alarm"].any() else shown.drop(columns="alarm")
     several = chart["response"].nunique() > 1
     yield table("Scans to look at", shown if several else shown.drop(columns="response"))
     key = (line for name, line in _SCANS_KEY.items() if shown[name].notna().any())
@@ -63,7 +64,7 @@ def render_check(
     verdict = [text(result.verdict, "strong"), text(result.remedy), items(result.cautions)]
     warned = (~result.tests["passed"] & ~result.tests["decides"]).any()
     evidence = [
-        text(f"Design: {result.design}."),
+        text(f"Design: {result.design}. {result.basis}".strip()),
         table("Tests", result.readable()),
         text("A warning is outside its limits, but does not decide." if warned else "", "quiet"),
         *_figures(result),

@@ -66,10 +66,13 @@ def _frontiers(run: Run) -> Captioned:
         chosen = f"{run.chosen}s"
         for against, what in (("points", chosen), ("channels", "raw channels that they need")):
             if against == "points" or run.frontier["channels"].nunique() > 1:
-                caption = (
-                    f"The cross-validated error against the number of {what}, ± one standard error."
-                )
-                yield caption, frontier_chart(run.model, against, run.y.columns[0])
+                caption = f"The tuning error against the number of {what}. It flatters the model."
+                source = run.model if run.first.frontier is None else run.first
+                if source is run.first:
+                    caption = (
+                        f"The held-out error against the number of {what}, ± one standard error."
+                    )
+                yield caption, frontier_chart(source, against, run.y.columns[0])
 
 
 def _directions(run: Run) -> Captioned:

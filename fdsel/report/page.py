@@ -7,13 +7,14 @@ from fdsel.report.record import record_blocks
 from fdsel.report.run import Run
 from fdsel.report.samples import samples_blocks
 from fdsel.report.tuning import tuning_blocks
+from fdsel.report.words import usable
 
 _MOST_IN_TITLE = 60  # characters
 
 
 def render_report(run: Run) -> str:
     """The page."""
-    look = "good" if all(result.useful for result in run.results.values()) else "bad"
+    look = "good" if all(map(usable, run.results.values())) else "bad"
     sections = [
         Section("verdict", "Can I use this model?", verdict_blocks(run), look),
         Section("accuracy", "How well does it predict?", accuracy_blocks(run)),

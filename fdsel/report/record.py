@@ -26,8 +26,9 @@ def _left_out(run: Run) -> pd.DataFrame:
     found, y = dict(run.left_out), run.y
     for target in y:
         found[f"no reference for {target}; used for the others"] = [*y.index[y[target].isna()]]
-    for target, names in run.set_aside.items():
-        found[f"a gross error in {target} or the spectrum; not fitted, but validated"] = names
+    for target, outliers in run.set_aside.items():
+        for row, reason in zip(*outliers, strict=True):
+            found.setdefault(f"not fitted for {target}: {reason}", []).append(y.index[row])
     rows = [(why, len(names), listed(names)) for why, names in found.items() if names]
     return pd.DataFrame(rows, columns=["why", "rows", "samples"])
 

@@ -11,7 +11,9 @@ from sklearn.base import BaseEstimator
 from fdsel.calibration.whole_spectrum import COMMITTEE
 from fdsel.curves.types import CurvesLike, Data
 from fdsel.estimator.flattening import leaves
+from fdsel.estimator.pipeline import outliers_of
 from fdsel.estimator.responses import stacked
+from fdsel.outliers.rule import Outliers
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.recurrence import Recurrence, recurrence
@@ -24,7 +26,8 @@ class Run:
 
     `held_out` has a row for each scan that was validated. `checks` holds the final model's flags
     for every row of the test set, or else of the calibration set. `left_out` gives, for each
-    reason, the names of the rows that were read but not used.
+    reason, the names of the rows that were read but not used. `by_column` holds a second
+    validation, by a column of labels that may or may not mark batches.
     """
 
     method: str
@@ -38,6 +41,7 @@ class Run:
     notes: list[str]
     settings: dict[str, str]
     left_out: dict[str, list[object]] = field(default_factory=dict)
+    by_column: dict[str, dict[str, Evaluation]] = field(default_factory=dict)
 
     @property
     def first(self) -> Evaluation:
@@ -82,10 +86,10 @@ class Run:
         return [(*item, part) for part in self.parts for item in part.results.items()]
 
     @cached_property
-    def set_aside(self) -> dict[str, list[object]]:
-        """For each response, the samples whose reference the fit took for a gross error."""
-        found = {x.y.columns[0]: getattr(x.chooser, "outliers_", []) for x in self.parts}
-        return {target: self.y.index[rows].tolist() for target, rows in found.items() if len(rows)}
+    def set_aside(self) -> dict[str, Outliers]:
+        """For each response that has any, the rows that the fit left out."""
+        pairs = zip(self.results, outliers_of(self.model), strict=True)
+        return {target: outliers for target, outliers in pairs if len(outliers.rows)}
 
     @property
     def whole_spectrum(self) -> bool:
@@ -114,8 +118,11 @@ class Run:
 
     @property
     def frontier(self) -> pd.DataFrame | None:
-        """A tuned model's held-out error against its size."""
+        """A tuned model's error against its size: held out, or without folds from its tuning."""
+        tables = {name: x.frontier for name, x in self.results.items() if x.frontier is not None}
         table = getattr(self.chooser, "frontier_", None)
+        if tables:
+            table = stacked(tables) if len(tables) > 1 else self.first.frontier
         return None if table is None or table.empty or self.whole_spectrum else table
 
     @property

@@ -11,6 +11,7 @@ from fdsel.plotting.chart import ACCENT, Chart, Rule, Scale
 from fdsel.plotting.control import limit_scale, sample_dots
 from fdsel.plotting.validation import first_repeat
 from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.predict import CLIPPED
 from fdsel.report import words
 from fdsel.report.blocks import Block, figures, resolved, table, text
 from fdsel.report.run import Run
@@ -25,6 +26,7 @@ _FLAGS = {
     "covariate_outside_range": ("a covariate is outside its range", []),
     "unseen_level": ("a level that the calibration lacks", []),
     "none_of_these": ("like none of the classes", ["class_distance"]),
+    CLIPPED: ("below the end of the response's root scale", []),
     RESTS_ON_FILLING: ("rests on filled values", []),
 }
 _RESIDUAL = "spectral_residual"
@@ -37,8 +39,9 @@ Reasons = Iterator[tuple[object, str]]
 
 
 def _errors(run: Run) -> Reasons:
-    for target, names in run.set_aside.items():
-        yield from ((name, f"set aside for {target}, as a gross error") for name in names)
+    for target, outliers in run.set_aside.items():
+        for row, reason in zip(*outliers, strict=True):
+            yield run.y.index[row], f"set aside for {target}: {reason}"
     for target, result in run.results.items():
         rows = first_repeat(result)
         if result.confusion is None:

@@ -39,12 +39,14 @@ def _sized(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _frontier(run: Run) -> Iterator[Block]:
-    if run.frontier is not None and len(run.points):
+    if run.first.frontier is not None and run.frontier is not None and len(run.points):
         yield text(
             "The held-out error at each size. Each fold repeated the whole calibration with the "
             "size fixed, so it need not equal the model's error above."
         )
-        yield from explained("The frontier", _sized(run, run.frontier.filter(regex="^(?!pls)")))
+        yield from explained(
+            "The frontier", _sized(run, run.frontier.filter(regex="^(?!pls|basis)"))
+        )
 
 
 def tuning_blocks(run: Run) -> Iterator[Block]:

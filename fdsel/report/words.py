@@ -1,11 +1,14 @@
 """The verdict, in plain words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fdsel.calibration.frontier import TUNING
 from fdsel.curves.labels import format_number, format_point, list_some
 from fdsel.estimator.flattening import leaves
+from fdsel.numerics.arrays import root_mean_square
+from fdsel.outliers.rule import Outliers, describe
 from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
@@ -29,6 +32,11 @@ def listed(names: Iterable[object]) -> str:
     return ", ".join(texts[:_MOST_NAMES]) + more
 
 
+def usable(result: Evaluation) -> bool:
+    """Whether the model beats a guess, without a bias or a wrong slope."""
+    return result.useful and not result.systematic
+
+
 def answer(run: Run) -> str:
     """Whether the model can be used."""
     useless = [target for target, result in run.results.items() if not result.useful]
@@ -36,6 +44,8 @@ def answer(run: Run) -> str:
         return "No. It does not clearly beat a guess that needs no measurement."
     if useless:
         return f"Not for {', '.join(useless)}, where it does not clearly beat a guess."
+    if askew := [target for target, result in run.results.items() if result.systematic]:
+        return f"Not as it is: its held-out errors in {', '.join(askew)} are systematic."
     return "Yes, for samples like these, if the error below is small enough for your purpose."
 
 
@@ -88,10 +98,12 @@ def pretreatment(run: Run) -> str:
 
 
 def how_many(run: Run) -> str:
-    """What the frontier of one response says of the number of points; nothing if there is none."""
+    """What the held-out frontier of one response says of the number of points, if it has one."""
     if (table := run.frontier) is None or not len(run.points):
         return ""
     best = table.loc[table["error"].idxmin()]
+    if best["basis"] == TUNING:
+        return ""
     enough = table[table["error"] <= best["error"] + best["standard_error"]].iloc[0]
     text = (
         f"How many: the least held-out error is {format_number(best['error'], 3)}, with "
@@ -167,6 +179,11 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
         found.append(
             f"Do not use this model: for {target} it does not clearly beat {result.guess}."
         )
+    if result.systematic:
+        found.append(
+            f"{result.systematic} Add such samples to the calibration of {target}, or correct the "
+            "model with fdsel transfer."
+        )
     if result.confusion is None and not result.r2 > 0.5:
         found.append(f"The model explains less than half of the variance of {target}.")
     if result.recall is not None and len(missed := result.recall[result.recall < _LOW_RECALL]):
@@ -204,16 +221,42 @@ def _rare_choices(run: Run) -> list[str]:
     ]
 
 
+def _set_aside(run: Run, target: str, outliers: Outliers) -> str:
+    named = describe(run.y.index[outliers.rows].tolist(), outliers.reasons)
+    line, result = f"Set aside in fitting {target}: {named}. Check them.", run.results[target]
+    if run.tested:
+        return line
+    rest = result.predictions[~result.predictions["row"].isin(outliers.rows)]
+    if result.confusion is not None:
+        return f"{line} They still count in the error."
+    errors = (rest["prediction"] - rest["reference"]).to_numpy(float)
+    without = format_number(root_mean_square(errors, rest.get("weight")), 3)
+    return f"{line} They still count in the error; without them, the RMSE is {without}."
+
+
+def _by_column(run: Run) -> Iterator[str]:
+    for column, results in run.by_column.items():
+        figures = [
+            f"the RMSE of {target} is {format_number(result.rmse, 3)} (R² {result.r2:.2f}), "
+            f"against {format_number(run.results[target].rmse, 3)}"
+            if result.confusion is None
+            else f"the balanced accuracy is {result.balanced_accuracy:.1%}, against "
+            f"{run.first.balanced_accuracy:.1%}"
+            for target, result in results.items()
+        ]
+        yield (
+            f"With each value of {column!r} held out whole, {'; '.join(figures)}. If new samples "
+            f"may bring other values of it, go by that figure, and fit with --groups {column}."
+        )
+
+
 def cautions(run: Run) -> list[str]:
     """What to be careful of."""
     found = [line for item in run.results.items() for line in _cautions_on(*item)]
+    found += _by_column(run)
     if (count := min(x.design.n_samples for x in run.results.values())) < _FEW_SAMPLES:
         found.append(f"With only {count} samples, the error itself is uncertain.")
-    for target, names in run.set_aside.items():
-        found.append(
-            f"Check the spectra of {list_some(names)}, and their references for {target}. They "
-            "were set aside in fitting, but still count in the error."
-        )
+    found += [_set_aside(run, *item) for item in run.set_aside.items()]
     found += _rare_choices(run)
     if run.bands is not None and not run.chooser.noise:
         found.append(

@@ -23,8 +23,8 @@ from fdsel.sdr.dimension import least_components, needed_directions
 from fdsel.sdr.slices import SliceCounts, make_slicings
 from fdsel.sdr.summary import direction_table
 from fdsel.sdr.whitening import whiten
-from fdsel.study.quiet import warn_nothing_found
-from fdsel.study.samples import Samples, weighted_samples
+from fdsel.study.quiet import warn_unless_refitting
+from fdsel.study.samples import Samples, take_samples, weighted_rows
 from fdsel.study.worth import Worth, heavy_rows
 
 MIN_SAMPLES = 4
@@ -115,7 +115,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             index=pd.RangeIndex(1, len(real) + 1, name="direction"),
         )
         if not real.any():
-            warn_nothing_found("No direction of X is significantly related to y.", stacklevel=3)
+            warn_unless_refitting("No direction of X is significantly related to y.", stacklevel=3)
         # Within their span, the kernel puts the directions in order.
         return found @ np.linalg.eigh((found.T * self.eigenvalues_) @ found)[1][:, ::-1]
 
@@ -134,9 +134,10 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         asked = None if auto else cast("int | None", self.n_components)
         check_count("n_components", asked, optional=True)
         given, owner = (X, y, groups, sample_weight), type(self).__name__
-        curves, _, samples = weighted_samples(
-            self._training_curves, any_response, given, MIN_SAMPLES, owner
+        curves, response, scans, _ = weighted_rows(
+            self._training_curves, any_response, given, MIN_SAMPLES
         )
+        samples = take_samples(curves.values, response, scans, MIN_SAMPLES, owner)
         values, design = samples.values, samples.design
         worth = Worth.of(design.weights, len(values))
         heavy = heavy_rows(design.weights, design.ranks)

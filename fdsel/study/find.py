@@ -7,17 +7,27 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.response import Response, check_lengths, group_codes
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.folds import duplicate_codes, merge_codes
 from fdsel.study.design import StudyDesign
 from fdsel.study.evidence import Levels
-from fdsel.study.labels import agreement, read_groups, read_names, split_by
-from fdsel.study.replicates import FEWEST_COLUMNS, replicate_codes
+from fdsel.study.labels import (
+    MOST_SCANS,
+    agreement,
+    read_groups,
+    read_names,
+    scatter_within,
+    split_by,
+)
+from fdsel.study.replicates import FEWEST_COLUMNS, clump_codes, replicate_codes
 from fdsel.study.series import drifts_within, likeness, memory, plateaus, time_order
 
 Labels = ArrayLike | StudyDesign | None
 FEW_COPIES = 0.2  # of the rows
-_JUMPS = "jumps between rows"
+_JUMPS, _CLUMPS = "jumps between rows", "close spectra with similar references"
+# The references' deviation within clumps of spectra, over that of all. Above the second, a sample
+# tells little of its clump's other references, so folds may part them.
+_SAME_REFERENCE, _SHARED_REFERENCE = 0.1, 0.7
 
 
 def _per_row(data: ArrayLike, n: int, what: str) -> Array:
@@ -74,6 +84,13 @@ def _twins(distinct: Array | None, samples: Array, levels: Levels) -> Array | No
     return pd.factorize(codes)[0] if codes.max() + 1 < len(codes) else None
 
 
+def _share_within(y: Response, samples: Array, clumps: Array) -> float:
+    """Of the variance of the samples' references, the share within clumps; for the worst column."""
+    firsts = np.unique(samples, return_index=True)[1]
+    columns, codes = standardize(y.columns()[firsts]), pd.factorize(clumps[firsts])[0]
+    return max(scatter_within(column[:, None], codes) for column in columns.T)
+
+
 def _with_order(
     design: StudyDesign, values: Array, y: Response, time: ArrayLike | None, series: bool | None
 ) -> StudyDesign:
@@ -126,17 +143,24 @@ def find_design(
         return merged
 
     given, labelled, batches = group_codes(groups, n), None, None
+    batches_from = "their names" if given is None else "the groups given"
     if given is not None:
-        labelled, batches = read_groups(values, given, levels)
+        labelled, batches = read_groups(values, given, levels, y)
         samples = add(merge_codes(samples, labelled), "the groups given")
     if replicates and labelled is None:
         if names is not None:
-            named, lots = read_names(values, _per_row(names, n, "names"), levels)
+            named, lots = read_names(values, _per_row(names, n, "names"), levels, y)
             samples = add(merge_codes(samples, named), "their names")
             batches = lots if given is None else batches
         if distinct is not None:
             close = replicate_codes(values, levels, samples, ranks)
             samples = add(close, "close spectra with one reference")
+            if not levels.classes and (clumps := clump_codes(values, samples, ranks)) is not None:
+                share, size = _share_within(y, samples, clumps), np.median(np.bincount(clumps))
+                if share <= _SAME_REFERENCE**2 and size <= MOST_SCANS:
+                    samples = add(clumps, "close spectra with nearly one reference")
+                elif share <= _SHARED_REFERENCE**2 and batches is None:
+                    batches, batches_from = pd.factorize(clumps)[0], _CLUMPS
     copies, bounds = None, given if given is not None else batches
     if bounds is not None and (inside := split_by(samples, bounds)).max() > samples.max():
         copies, samples = pd.factorize(samples)[0], inside
@@ -152,6 +176,6 @@ def find_design(
         response=y,
         twins=_twins(distinct, samples, levels),
         samples_from=" and ".join(sources),
-        batches_from="their names" if given is None else "the groups given",
+        batches_from=batches_from,
     )
     return _with_order(design, values, y, time, series)

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array
+from fdsel.curves.response import Response, group_means
+from fdsel.numerics.arrays import Array, standardize
 from fdsel.study.evidence import Levels
 from fdsel.study.neighbours import band_means, views
 
 _FEWEST_NAMES = 5
-_MOST_SCANS = 12  # a larger group of one class is a batch, however alike its rows
+MOST_SCANS = 12  # a larger group of one class or clump is a batch, however alike its rows
 _AGREEMENT = 0.8
 _EXTENSION = re.compile(r"\.(csv|txt|spc|spa|sp|dx|jdx|asd|sed|sig|dpt|dat|asc|prn)$", re.I)
 _SCAN_MARK = re.compile(
@@ -35,47 +35,53 @@ def agreement(groups: Array, levels: Levels) -> float:
     return float(np.mean(np.bincount(groups[firsts])[several] == 1)) if several.any() else 0.0
 
 
-def _scatter_within(points: Array, groups: Array) -> float:
+def scatter_within(points: Array, groups: Array) -> float:
+    """The variance of the rows about the means of their groups, summed over the columns."""
     residuals = points - group_means(points, groups)[groups]
     return float(np.vdot(residuals, residuals)) / max(1, len(groups) - groups.max() - 1)
 
 
-def _closeness(values: Array, groups: Array, levels: Levels) -> float:
-    """The variance within groups over that within levels: near 1 for different samples."""
+def _closeness(values: Array, groups: Array, y: Response | None = None) -> float:
+    """The variance within groups over all that y does not explain: near 1 for different samples."""
     if not values.shape[1]:
         return 1.0
-    return min(
-        (_scatter_within(points, groups) + 1e-12) / (_scatter_within(points, levels.codes) + 1e-12)
-        for points in views(band_means(values))
+    known = np.column_stack(
+        [np.ones(len(groups)), *([] if y is None else [standardize(y.columns())])]
     )
+    basis, singular, _ = np.linalg.svd(known, full_matrices=False)
+    basis, ratios = basis[:, singular > 1e-9 * singular[0]], []
+    for points in views(band_means(values)):
+        rest = points - basis @ (basis.T @ points)
+        unexplained = float(np.vdot(rest, rest)) / max(1, len(groups) - basis.shape[1])
+        ratios.append((scatter_within(points, groups) + 1e-12) / (unexplained + 1e-12))
+    return min(ratios)
 
 
-def are_samples(values: Array, groups: Array, levels: Levels) -> bool:
-    """Whether groups, each with one reference, are single samples.
+def are_samples(values: Array, groups: Array, levels: Levels, y: Response) -> bool:
+    """Whether groups, each with one reference, are single samples, so that they may be averaged.
 
-    Different samples rarely share a number, but they do share a class. So there the groups must
-    also be small, many, and much more alike than the class at large.
+    Different samples can share a dose or a class. So the rows of a group must be much more alike
+    than their reference alone would make them; and for classes, the groups small and many.
     """
-    count = groups.max() + 1
-    if not levels.classes:
-        return True
-    size = np.median(np.bincount(groups))
-    if size > _MOST_SCANS or count < max(8, 2 * len(levels.sizes)):
+    count, size = groups.max() + 1, np.median(np.bincount(groups))
+    if levels.classes and (size > MOST_SCANS or count < max(8, 2 * len(levels.sizes))):
         return False
     # Two or three rows are seldom a batch, so they need not be as alike.
-    return _closeness(values, groups, levels) < (0.6 if size <= 3 else 0.2)
+    return count == len(groups) or _closeness(values, groups, y) < (0.6 if size <= 3 else 0.2)
 
 
 def _are_scans(values: Array, groups: Array) -> bool:
     """Whether small groups are far more alike than the rows at large, whatever their references."""
-    sizes, whole = np.bincount(groups), Levels.of(np.zeros(len(groups)), False)
-    return bool(1 < np.median(sizes) <= _MOST_SCANS and _closeness(values, groups, whole) < 0.2)
+    sizes = np.bincount(groups)
+    return bool(1 < np.median(sizes) <= MOST_SCANS and _closeness(values, groups) < 0.2)
 
 
-def read_groups(values: Array, groups: Array, levels: Levels) -> tuple[Array | None, Array | None]:
+def read_groups(
+    values: Array, groups: Array, levels: Levels, y: Response
+) -> tuple[Array | None, Array | None]:
     """The samples and the batches that given groups stand for."""
     share, parts = agreement(groups, levels), split_by(groups, levels.codes)
-    if share < _AGREEMENT or not are_samples(values, parts, levels):
+    if share < _AGREEMENT or not are_samples(values, parts, levels, y):
         return None, groups
     return parts, (None if share == 1 else groups)  # one odd reference spoils only its own group
 
@@ -89,7 +95,9 @@ def _codes(names: list[str]) -> Array:
     return pd.factorize(np.array([name or k for k, name in enumerate(names)], object))[0]
 
 
-def read_names(values: Array, names: Array, levels: Levels) -> tuple[Array | None, Array | None]:
+def read_names(
+    values: Array, names: Array, levels: Levels, y: Response
+) -> tuple[Array | None, Array | None]:
     """The samples and the batches that repeated names, or their stems, stand for."""
     text = [
         "" if missing else _EXTENSION.sub("", str(name).strip())
@@ -98,8 +106,8 @@ def read_names(values: Array, names: Array, levels: Levels) -> tuple[Array | Non
     whole, stems = _codes(text), _stems(text)
     samples = batches = None
     if _FEWEST_NAMES <= whole.max() + 1 < len(whole):
-        samples, batches = read_groups(values, whole, levels)
-        if samples is None and whole.max() < len(levels.sizes) and agreement(whole, levels) == 1:
+        samples, batches = read_groups(values, whole, levels, y)
+        if levels.classes and whole.max() < len(levels.sizes) and agreement(whole, levels) == 1:
             batches = None  # the names are only the classes
     for codes in (_codes(stems), _codes(_stems(stems))):
         if codes.max() + 1 < _FEWEST_NAMES:
@@ -112,7 +120,7 @@ def read_names(values: Array, names: Array, levels: Levels) -> tuple[Array | Non
         few_levels = levels.classes or len(levels.sizes) < 8
         if few_levels and parts.max() + 1 < 2 * len(levels.sizes):
             break  # such as "oak_1", "oak_2": the stem is the class or the dose
-        if not are_samples(values, parts, levels):
+        if not are_samples(values, parts, levels, y):
             return samples, codes
         samples = parts
     return samples, batches

@@ -14,10 +14,10 @@ _EXACT_ROWS = 3000
 _TREES = 3
 
 
-def band_means(values: Array) -> Array:
+def band_means(values: Array, most: int = _BANDS) -> Array:
     """The means of a few adjacent stretches of columns, at a size whose squares are safe."""
     p = values.shape[1]
-    edges = np.linspace(0, p, min(p, _BANDS) + 1).round().astype(np.intp)
+    edges = np.linspace(0, p, min(p, most) + 1).round().astype(np.intp)
     bands = np.add.reduceat(values, edges[:-1], axis=1) / np.diff(edges)
     bands -= bands.mean()
     return bands / (max(bands.max(), -bands.min()) or 1.0)

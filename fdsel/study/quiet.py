@@ -1,4 +1,4 @@
-"""A switch for the warning that nothing is significant, which refits would only repeat.
+"""A switch for the warnings of a fit, which refits would only repeat.
 
 `warnings.catch_warnings` changes the whole process, so threads cannot use it. A context can.
 """
@@ -13,7 +13,7 @@ _refitting = ContextVar("refitting", default=False)
 
 @contextmanager
 def refitting() -> Iterator[None]:
-    """Silence `warn_nothing_found` on this thread."""
+    """Silence `warn_unless_refitting` on this thread."""
     token = _refitting.set(True)
     try:
         yield
@@ -21,7 +21,7 @@ def refitting() -> Iterator[None]:
         _refitting.reset(token)
 
 
-def warn_nothing_found(message: str, stacklevel: int = 2) -> None:
+def warn_unless_refitting(message: str, stacklevel: int = 2) -> None:
     """Warn as `warnings.warn` would, unless the fit is one of a validation's."""
     if not _refitting.get():
         warnings.warn(message, stacklevel=stacklevel + 1)

@@ -32,7 +32,7 @@ def _best_view(bands: Array, levels: Levels) -> tuple[int, Evidence]:
         everything, rng = np.arange(len(bands)), np.random.default_rng(0)
         rows = next(cells(without_scatter(bands), everything, _SCREENED_ROWS, rng))
         bands, levels = bands[rows], Levels.of(levels.codes[rows], levels.classes)
-    if not len(probes := levels.probes()) or len(levels.sizes) < 2:
+    if not len(probes := levels.probes()):
         return 0, Evidence()
     found = [weigh(points, levels, probes) for points in views(bands)]
     return max(enumerate(found), key=lambda item: item[1].clarity)
@@ -117,7 +117,7 @@ def replicate_codes(values: Array, levels: Levels, samples: Array, ranks: Array)
     for _ in range(_ROUNDS):
         firsts = by_rank[np.sort(np.unique(samples[by_rank], return_index=True)[1])]
         own = Levels.of(levels.codes[firsts], levels.classes)
-        if len(firsts) <= _FEWEST_SAMPLES or own.sizes.max() < 2:
+        if len(firsts) <= _FEWEST_SAMPLES or own.sizes.max() < 2 or len(own.sizes) < 2:
             break
         bands = band_means(values) if bands is None else bands
         means = bands[firsts]
@@ -127,6 +127,26 @@ def replicate_codes(values: Array, levels: Levels, samples: Array, ranks: Array)
             break
         samples = codes[np.argsort(samples[firsts])][samples]
     return samples
+
+
+def clump_codes(values: Array, samples: Array, ranks: Array) -> Array | None:
+    """`samples`, merged where a wide gap sets near-identical spectra apart from all the others.
+
+    The references play no part. None if there are no such clumps.
+    """
+    by_rank = np.argsort(ranks)
+    firsts = by_rank[np.sort(np.unique(samples[by_rank], return_index=True)[1])]
+    if values.shape[1] < FEWEST_COLUMNS or len(firsts) <= _FEWEST_SAMPLES:
+        return None
+    means = group_means(band_means(values), samples)[samples[firsts]]
+    alike = Levels.of(np.zeros(len(firsts)), True)
+    view, evidence = _best_view(means, alike)
+    if evidence.gap == np.inf:
+        return None
+    codes = _close_codes(views(means)[view], alike, Evidence(gap=evidence.gap))
+    if not _FEWEST_SAMPLES <= codes.max() + 1 < len(codes):
+        return None
+    return np.asarray(codes[np.argsort(samples[firsts])][samples])
 
 
 def lone_rescans(values: Array, y: Array, samples: Array, n_new: int) -> Array:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from fdsel.curves.covariates import covariate_kind, is_mixed, named_columns
 from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.layout import Layout
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import Curves, as_floats, kind_of, read_curves, unwrap
 from fdsel.curves.response import any_response, is_labels
 from fdsel.numerics.arrays import Array, standardize
@@ -111,6 +112,7 @@ def study_design(
             "A StudyDesign already fixes the replicates and the order. Give series and replicates "
             "to the call that made it."
         )
+    y, groups, names, time = in_rows_of(X, y=y, groups=groups, names=names, time=time)
     curves = main_curves(X)
     values = row_values(X, curves)
     return find_design(

@@ -99,20 +99,18 @@ def curve_samples(
     return found if scans.weights is None else found.heavy(least)
 
 
-def weighted_samples(
+def weighted_rows(
     read_curves: Callable[[Predictors, int], Curves],
     read_response: Callable[[ArrayLike, int], Response],
     given: tuple[Predictors, ArrayLike, Labels, ArrayLike | None],
     least: int,
-    owner: str,
-) -> tuple[Curves, Response, Samples[Array]]:
-    """The distinct rows of any weight and their samples, from what was `given` to `fit`."""
-    (X, y, groups, _), weights = drop_weightless(*given)
+) -> tuple[Curves, Response, StudyDesign, Array]:
+    """The distinct rows of any weight in what was `given` to `fit`, and their numbers in X."""
+    (X, y, groups, kept), weights = drop_weightless(*given)
     curves = read_curves(X, least)
     response = read_response(y, len(curves.values))
     scans = design_of(curves, response, groups)
     rows, scans = (scans if weights is None else scans.weighted(weights)).distinct()
     if len(rows) < len(curves.values):
         curves, response = Curves(curves.values[rows], curves.layout), response.take(rows)
-    samples = take_samples(curves.values, response, scans, least, owner)
-    return curves, response, samples
+    return curves, response, scans, rows if kept is None else kept[rows]

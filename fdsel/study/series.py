@@ -67,6 +67,7 @@ class Likeness(NamedTuple):
     in_x: float = 0.0
     in_rest: float = 0.0
     one_way: float = 0.0
+    classes: bool = False
 
     @property
     def _clearly(self) -> float:
@@ -79,13 +80,13 @@ class Likeness(NamedTuple):
         Most files drift a little or hold similar samples side by side, which such folds survive.
         So one of y and X must be strongly alike and the other clearly, or both almost strongly.
         """
-        units, in_y, in_x, in_rest, one_way = self
+        units, in_y, in_x, in_rest, one_way, _ = self
         if in_y < max(0.3, 2.5 / np.sqrt(units)):
             return False
-        # Classes come in blocks and numbers in sorted stretches, in any file.
-        if one_way >= _SORTED:
-            return in_rest >= 0.8
         clearly = self._clearly
+        # Classes come in blocks and numbers sorted, in any file. So only the spectra can tell.
+        if one_way >= _SORTED:
+            return bool(in_rest >= (0.8 if self.classes else max(0.5, 2 * clearly)))
         return bool(
             min(in_y, in_rest) >= max(0.6, 2 * clearly)
             or (in_y >= _STRONGLY and in_rest >= clearly)
@@ -100,7 +101,7 @@ class Likeness(NamedTuple):
 
 
 def likeness(values: Array, response: Response, units: Array) -> Likeness:
-    """How alike neighbouring units are; not at all, if y is so only by chance or sorting."""
+    """How alike neighbouring units are; not at all, if y is so only by chance or by class."""
     count = int(units.max()) + 1
     if count < _FEWEST_UNITS or not values.shape[1]:
         return Likeness(count)
@@ -115,12 +116,15 @@ def likeness(values: Array, response: Response, units: Array) -> Likeness:
     if response.classes is None:
         in_y, one_way = alike.max(), max(map(_one_way, scores.T))
         lead = scores[:, [alike.argmax()]]
-        explained = np.hstack([lead**0, lead, lead**2, lead**3])
+        explained = lead ** np.arange(4)
+        if one_way >= _SORTED:  # all that y explains is then smooth along the rows, so take it out
+            level = standardize(_per_unit(response.columns()[:, [alike.argmax()]], units))
+            explained = np.hstack([explained, level ** np.arange(1, 4)])
     else:
         runs = 1 + np.diff(scores, axis=0).any(axis=1).sum()
         in_y, one_way = alike.mean(), 1.0 if runs <= len(response.classes) else 0.9
         explained = np.column_stack([np.ones(count), scores])
-    if in_y < least or one_way >= 0.97:
+    if in_y < least or (response.classes is not None and one_way == 1):
         return Likeness(count)
     columns = _unit_columns(values, units)
     if not (live := varies(columns)).any():
@@ -128,7 +132,7 @@ def likeness(values: Array, response: Response, units: Array) -> Likeness:
     columns = columns[:, live]
     rest = columns - explained @ np.linalg.lstsq(explained, columns, rcond=1e-9)[0]
     in_x, in_rest = (float(_lag_one(x).mean()) for x in (columns, rest))
-    return Likeness(count, float(in_y), in_x, in_rest, one_way)
+    return Likeness(count, float(in_y), in_x, in_rest, one_way, response.classes is not None)
 
 
 def drifts_within(values: Array, response: Response, samples: Array, batches: Array) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fdsel.curves.convert import take_rows
 from fdsel.curves.labels import list_some
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats, axis_dimension, kind_of
 from fdsel.curves.response import check_lengths
 from fdsel.numerics.arrays import Array
@@ -56,7 +57,11 @@ def _row_count(X: Predictors) -> int:
 def drop_weightless(
     X: Predictors, y: ArrayLike | None, groups: Labels, sample_weight: ArrayLike | None
 ) -> tuple[Weighed, Array | None]:
-    """Without the rows of weight 0, whose values are never checked; and the others' weights."""
+    """Without the rows of weight 0, whose values are never checked; and the others' weights.
+
+    Whatever is labelled is first put in the order of the rows of X.
+    """
+    y, groups, sample_weight = in_rows_of(X, y=y, groups=groups, sample_weight=sample_weight)
     if sample_weight is None or y is None:
         return Weighed(X, y, groups, None), None
     y = (
@@ -72,7 +77,7 @@ def drop_weightless(
     for column in X.values() if isinstance(X, Mapping) else [X]:
         check_lengths(_row_count(column), len(y), "y")
     if groups is not None:
-        check_lengths(len(y), len(groups), "groups")  # type: ignore[arg-type]
+        check_lengths(len(y), len(groups), "groups")
         groups = groups.take(rows) if isinstance(groups, StudyDesign) else take_rows(groups, rows)
     return Weighed(take_rows(X, rows), take_rows(y, rows), groups, rows), weights[rows]
 
@@ -97,6 +102,7 @@ def weighed_curves(
     X: Predictors, y: ArrayLike | None, groups: Labels, sample_weight: ArrayLike | None
 ) -> tuple[Predictors, ArrayLike | None, Array | None]:
     """X, y and the weights, for a step that needs no design, and perhaps no y."""
+    y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
     if sample_weight is None:
         return X, y, groups.weights if isinstance(groups, StudyDesign) else None
     X = X if hasattr(X, "__getitem__") else np.asarray(X)

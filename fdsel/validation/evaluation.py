@@ -1,6 +1,7 @@
 """How well a model predicts, beside tuned full-spectrum PLS."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -13,9 +14,9 @@ from sklearn.model_selection import PredefinedSplit
 from fdsel.calibration.frontier import tabulate
 from fdsel.calibration.rival import TunedPLS
 from fdsel.curves.convert import take_rows
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
 from fdsel.curves.types import Seed
-from fdsel.estimator.flattening import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
@@ -27,10 +28,10 @@ from fdsel.validation.fold import Fold, Trial, as_columns
 from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
 from fdsel.validation.judging import is_settled, judge
 from fdsel.validation.outcome import Evaluation
+from fdsel.validation.recording import line_findings, record
 from fdsel.validation.refitting import Sample, run_jobs
 
 _AUTO_REPEATS = 2
-_MOST_MARKED = 1500  # samples; with more, a frontier on a share of them is quicker
 
 
 def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
@@ -148,7 +149,8 @@ def evaluate(
         n_repeats: How often the folds are drawn. "auto" draws them a second time only if that
             could change the verdict, or most of several.
         baseline: Also tune and run full-spectrum PLS on the curves, or on the first such column.
-        frontier: Work out a tuned model's `frontier_` on these folds, which spares it its own.
+        frontier: Also give a tuned model's held-out error at each number of points. It needs folds
+            and the baseline.
         progress: Show a progress bar; by default only on a terminal.
         random_state: The seed of the folds.
         n_jobs: Folds run at once, as in joblib.
@@ -167,6 +169,7 @@ def evaluate(
     read_response = (
         class_response if classify else partial(numeric_response, multiple=True, gaps=True)
     )
+    names, time = in_rows_of(X, names=names, time=time)
     (X, kept_y, groups, rows), weights = drop_weightless(X, y, groups, sample_weight)
     if rows is not None:
         n = len(np.asarray(y))
@@ -191,7 +194,7 @@ def evaluate(
         plan = holdout.by_splitter(sample, cv)
     rival = TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
     trial, first = Trial(model, sample, labelled, plan.source, rival), plan.first_repeat()
-    marked = frontier and own_folds and sample.design.n_samples <= _MOST_MARKED
+    marked = frontier and not plan.is_test
     jobs: list[tuple] = [
         (*split, marked and k < len(first.splits), k) for k, split in enumerate(plan.splits)
     ]
@@ -199,14 +202,20 @@ def evaluate(
     whole = [] if plan.is_test else [(np.arange(len(sample.design)), None)]
     folds = run_jobs(trial.run, whole + jobs[:now], n_jobs, progress, "Validating")
     final = folds[0].model if plan.is_test else folds.pop(0).model
-    if folds[0].marks:
-        each = enumerate(zip(*(fold.marks for fold in folds if fold.marks), strict=True))
-        tables = [tabulate(marks, sample.response, sample.design, k) for k, marks in each]
-        [*leaves(final)][-1].take_frontiers(tables)
     found = _judged(sample, first if now < len(jobs) else plan, folds, final)
     if now < len(jobs) and 2 * sum(map(is_settled, found)) < len(found):
         folds += run_jobs(trial.run, jobs[now:], n_jobs, progress, "Validating again")
         found = _judged(sample, plan, folds, final)
+    record(found, plan, own_folds)
+    marks = list(zip(*(fold.marks for fold in folds if fold.marks), strict=True))
+    found = [
+        replace(
+            result,
+            tests=tuple(line_findings(result, plan, k)),
+            frontier=tabulate(marks[k], sample.response, sample.design, k) if marks else None,
+        )
+        for k, result in enumerate(found)
+    ]
     if rows is not None and not plan.is_test:
         for result in found:
             result.predictions["row"] = rows[result.predictions["row"]]

@@ -48,7 +48,7 @@ def _as_measured(
     last = [*leaves(getattr(model, "best_estimator_", model))][-1]
     if not (isinstance(last, TunedModel) and last.noise):
         return model, new
-    readings = np.asarray(last.transform(find_step(model, "take_frontiers", new)[1]))
+    readings = np.asarray(last.transform(find_step(model, "frontier_", new)[1]))
     return last, pd.DataFrame(with_noise(readings, last.noise, draw), columns=last.points_)
 
 
@@ -59,7 +59,7 @@ def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Ar
         if find_step(model, "predict_table")[0] is None:
             return {}
         step, seen = find_step(model, "predict_table", new)
-    table = step.predict_table(seen)
+    table = step.predict_table(seen).dropna(axis=1, how="all")
     found = {name: table.filter(regex=f"^{name}(_|$)").to_numpy() for name in _CHECKS}
     return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
 
@@ -67,7 +67,7 @@ def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Ar
 def _marks(
     fitted: BaseEstimator, students: dict[int, Student], new: Predictors, held: Array, pls: Response
 ) -> list[Marks]:
-    step, seen = find_step(fitted, "take_frontiers", new)
+    step, seen = find_step(fitted, "frontier_", new)
     values = read_curves(seen, fitted=step.layout_).values
     found = [Marks.of(students[k], values, held, pls.values[:, k]) for k in sorted(students)]
     if pls.classes is None:

@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from fdsel.curves.labels import list_some
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, generator
 from fdsel.curves.read import as_floats
-from fdsel.curves.response import Response, check_lengths, check_samples
+from fdsel.curves.response import Response, check_lengths, check_samples, spelled_as
 from fdsel.curves.types import Seed
 from fdsel.estimator.responses import in_order
 from fdsel.numerics.arrays import Array
-from fdsel.study.design import Split
+from fdsel.study.design import Split, StudyDesign
 from fdsel.study.find import find_design
 from fdsel.study.replicates import lone_rescans
 from fdsel.study.rows import Predictors, row_names, row_values
@@ -43,6 +44,7 @@ class HeldOut:
         source: X, or the test set.
         reference: The response of `source`, as (rows, columns).
         units: What is independent in `source`.
+        design: That of `source`.
         is_test: Whether `source` is a test set.
         repeats: How often the folds were drawn.
     """
@@ -53,6 +55,7 @@ class HeldOut:
     source: Predictors
     reference: Array
     units: Array
+    design: StudyDesign
     is_test: bool = False
     repeats: int = 1
 
@@ -83,7 +86,8 @@ def _within(sample: Sample, scheme: str, splits: list[Split], folds: list[int]) 
                     f"({sample.design.describe()}). Each class needs samples in two or more folds: "
                     "measure it in another batch."
                 )
-    return HeldOut(scheme, splits, folds, sample.X, reference, sample.design.held_together)
+    design = sample.design
+    return HeldOut(scheme, splits, folds, sample.X, reference, design.held_together, design)
 
 
 def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldOut:
@@ -162,7 +166,9 @@ def by_splitter(sample: Sample, cv: Splitter | Iterable[Split]) -> HeldOut:
 
 
 def _test_reference(y: ArrayLike, n: int, trained: Response) -> Array:
-    reference = np.atleast_1d(np.asarray(y) if trained.classes is not None else as_floats(y, "y"))
+    reference = np.atleast_1d(
+        as_floats(y, "y") if trained.classes is None else np.asarray(spelled_as(y, trained.classes))
+    )
     check_lengths(n, len(reference), "the test set's y")
     reference = reference.reshape(n, -1)
     if reference.shape[1] != (width := label_columns(trained).shape[1]):
@@ -220,7 +226,7 @@ def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> H
         raise ValueError("test must be (X, y), or (X, y, names).")
     new, curves = test[0], sample.curves_of(test[0])
     values = row_values(new, curves)
-    y = in_order(test[1], responses, "The test set's y")
+    y = in_order(in_rows_of(new, y=test[1])[0], responses, "The test set's y")
     reference = _test_reference(y, len(values), sample.response)
     names = test[2] if len(test) == 3 else row_names(new, curves)
     own = find_design(
@@ -240,4 +246,4 @@ def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> H
     if dropped := len(values) - len(held):
         scheme += f"; {dropped} more rows also occur in training and are not counted"
     splits = [(np.arange(len(sample.design)), held)]
-    return HeldOut(scheme, splits, [0], new, reference, own.units, is_test=True)
+    return HeldOut(scheme, splits, [0], new, reference, own.units, own, is_test=True)

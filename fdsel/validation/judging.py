@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fdsel.numerics.arrays import ROUNDING, Array
+from fdsel.numerics.arrays import ROUNDING, Array, root_mean_square
 from fdsel.study.design import StudyDesign
 from fdsel.study.worth import Worth
 from fdsel.validation.holdout import HeldOut
@@ -15,7 +15,6 @@ from fdsel.validation.metrics import (
     class_recall,
     paired_interval,
     regression_figures,
-    root_mean_square,
 )
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.steps import point_step

@@ -9,22 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, peak_of, root_mean_square
 from fdsel.study.worth import Worth
 
 _DRAWS = 2000
-
-
-def _peak(values: Array) -> float:
-    """A divisor that keeps squares from overflowing or vanishing."""
-    return float(np.abs(values).max()) or 1.0
-
-
-def root_mean_square(values: Array, weights: Array | None = None) -> float:
-    """Safe at any magnitude."""
-    return _peak(values) * float(
-        np.sqrt(np.average((values / _peak(values)) ** 2, weights=weights))
-    )
 
 
 def regression_figures(
@@ -32,19 +20,20 @@ def regression_figures(
 ) -> dict[str, float]:
     """RMSE, bias, SEP, slope, R2 and RPD over `n` distinct rows.
 
-    Errors are predicted minus reference. The slope is of predicted on reference.
+    Errors are predicted minus reference. The slope is of reference on predicted, as in ISO 12099.
     """
     mean = partial(np.average, weights=weights)
-    errors, centered = predicted - y, y - mean(y)
-    rmse, spread, scatter = (
-        np.float64(root_mean_square(x, weights)) for x in (errors, centered, errors - mean(errors))
+    errors, centered = predicted - y, predicted - mean(predicted)
+    rmse, spread, scatter, reach = (
+        np.float64(root_mean_square(x, weights))
+        for x in (errors, y - mean(y), errors - mean(errors), centered)
     )
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # one sample has no spread
         figures = {
             "rmse": rmse,
             "bias": mean(errors),
             "sep": scatter * np.sqrt(n / np.float64(n - 1)),
-            "slope": 1 + mean(errors / spread * (centered / spread)),
+            "slope": 1 - mean(errors / reach * (centered / reach)) if np.ptp(predicted) else np.nan,
             "r2": 1 - (rmse / spread) ** 2,
             "rpd": spread / scatter,
         }
@@ -81,7 +70,7 @@ def paired_interval(
         strata, losses = pd.factorize(y)[0], np.array([ours != y, theirs != y], float)
     else:
         errors = np.array([ours - y, theirs - y])
-        strata, losses = np.zeros(len(y), int), (errors / (scale := _peak(errors))) ** 2
+        strata, losses = np.zeros(len(y), int), (errors / (scale := peak_of(errors))) ** 2
     kinds = strata.max() + 1
     counts = np.ones(len(y)) if weights is None else weights
     cells = (

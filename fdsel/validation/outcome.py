@@ -6,6 +6,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.labels import format_number
+from fdsel.maintenance.outcome import SLOPE, Finding
 from fdsel.study.design import StudyDesign
 
 
@@ -16,9 +17,9 @@ class Evaluation:
     Attributes:
         scheme: How the samples were held out, in words.
         metrics: `rmsec`, `rmse` (also as `rmsecv` or `rmsep`), `bias`, `sep`, `slope`, `r2` and
-            `rpd`; or `balanced_accuracy`, `accuracy`, `majority_accuracy` and
-            `calibration_accuracy`. Where the model gives them, also the `coverage` of its 95%
-            intervals and the `flagged_share` of the held-out rows.
+            `rpd`, with the slope of reference on predicted; or `balanced_accuracy`, `accuracy`,
+            `majority_accuracy` and `calibration_accuracy`. Where the model gives them, also the
+            `coverage` of its 95% intervals and the `flagged_share` of the held-out rows.
         pls: The held-out figures of tuned PLS on the same folds; empty if it was not run.
         difference: A 95% interval for the model's RMSE or balanced error rate, minus that of PLS.
         predictions: Each held-out prediction, with its row, repeat, fold and reference value;
@@ -32,6 +33,9 @@ class Evaluation:
         useful: Whether the model is clearly better than such guesses.
         pls_useful: The same for PLS.
         recall: For classes, the share of each that is recognised.
+        tests: For a number, the tests of bias and slope that `check` makes, each with its `value`
+            and the limits `low` and `high`.
+        frontier: If it was asked for, a tuned model's held-out error at each number of points.
     """
 
     scheme: str
@@ -48,6 +52,8 @@ class Evaluation:
     useful: bool
     pls_useful: bool
     recall: pd.Series | None
+    tests: tuple[Finding, ...] = ()
+    frontier: pd.DataFrame | None = None
 
     def __getattr__(self, name: str) -> float:
         try:
@@ -87,6 +93,17 @@ class Evaluation:
         return f"{outcome}: {self._against(self.pls)} for PLS (95% interval of the {gap})."
 
     @property
+    def systematic(self) -> str:
+        """In words, any bias or slope that is outside its limits, if the model has some skill."""
+        failed = [
+            f"the {SLOPE if x.test == 'slope' else x.test} is {format_number(x.value, 3)}, outside "
+            f"{format_number(x.low, 3)} to {format_number(x.high, 3)}"
+            for x in self.tests
+            if not x.passed and (self.useful or self.r2 > 0)
+        ]
+        return f"The held-out errors are systematic: {'; '.join(failed)}." if failed else ""
+
+    @property
     def verdict(self) -> str:
         """The comparison with a guess that needs no spectra, and with PLS, in words."""
         own = f"The model is {self._beside_guess()}."
@@ -107,6 +124,7 @@ class Evaluation:
             f"Validation: {self.scheme}",
             f"Design: {self.design.describe()}",
             table.reindex(shown)
+            .rename(index={"slope": SLOPE})
             .rename(index=str.upper)
             .to_string(float_format=format_number, na_rep=""),
             f"The guess is {self.guess}.",
@@ -114,7 +132,7 @@ class Evaluation:
         if self.confusion is not None:
             counts = self.confusion.join(self.recall).rename_axis(columns="predicted")
             lines.append(counts.to_string(float_format=format_number, na_rep=""))
-        return "\n".join([*lines, self.verdict])
+        return "\n".join(filter(None, [*lines, self.verdict, self.systematic]))
 
     def __repr__(self) -> str:
         return self.summary()

@@ -18,6 +18,7 @@ from fdsel.curves.response import Response, TooFewSamples
 from fdsel.estimator.routing import curve_option, fit_with_groups
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
+from fdsel.outliers.rule import TooManyOutliers, describe
 from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
 from fdsel.study.design import StudyDesign
@@ -88,6 +89,16 @@ class Sample:
         X, design = take_rows(self.X, rows), self.design.take(rows)
         try:
             return fit_with_groups(clone(model), X, take_rows(y, rows), design)
+        except TooManyOutliers as error:
+            outliers = error.outliers._replace(rows=rows[error.outliers.rows])
+            if len(rows) == len(self.design):
+                raise
+            raise TooManyOutliers(
+                f"With {len(self.design) - len(rows)} rows held out, too many of the others look "
+                f"wrong to go on: row {describe(outliers.rows.tolist(), outliers.reasons)}. "
+                "Correct or remove them, or fit them with robust=False.",
+                outliers,
+            ) from error
         except TooFewSamples as error:
             if len(rows) == len(self.design):
                 raise

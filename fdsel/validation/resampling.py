@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
 from fdsel.curves.layout import labelled_curve
+from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
 from fdsel.curves.types import Seed
@@ -125,6 +126,7 @@ def stability(
     check_range("fraction", fraction, 0.1, 1)
     check_range("tolerance", tolerance or 0, 0)
     read_response = class_response if is_classifier(model) else partial(any_response, gaps=True)
+    y, groups, names, time = in_rows_of(X, y=y, groups=groups, names=names, time=time)
     sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
     design, rng = sample.design, generator(random_state)
     subsets = [np.arange(len(design))]

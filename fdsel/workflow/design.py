@@ -1,5 +1,7 @@
 """The study design of a file, with what the options say of it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
 from fdsel.study.rows import study_design
 from fdsel.workflow.inputs import Dataset
+from fdsel.workflow.other_columns import Suspect, confounder
 from fdsel.workflow.request import Request
 from fdsel.workflow.times import read_times
 
@@ -55,18 +58,47 @@ def leave_out_weightless(data: Dataset, name: str | None, y: pd.DataFrame) -> pd
     return y[~zero]
 
 
-def find_study_design(request: Request, data: Dataset, X: Data, y: pd.DataFrame) -> StudyDesign:
-    """The design, which the user is told before the work starts."""
+def _design(
+    request: Request, data: Dataset, X: Data, y: pd.DataFrame, by: Suspect | None = None
+) -> StudyDesign:
+    groups = None if request.groups is None else complete_column(data, request.groups, "--groups")
+    time = None if request.time is None else time_column(data, request.time)
     design = study_design(
         X,
         y.squeeze(axis=1),
-        None if request.groups is None else complete_column(data, request.groups, "--groups"),
+        groups if by is None else by.groups,
         names=data.names,
-        time=None if request.time is None else time_column(data, request.time),
+        time=time if by is None else by.time,
         replicates=request.replicates,
         series=request.series,
     )
+    if by is not None and by.timed:
+        design = replace(design, order_from=f"column {by.name!r}")
+    elif by is not None:
+        source = f"column {by.name!r}"
+        samples_from = design.samples_from.replace("the groups given", source)
+        design = replace(design, samples_from=samples_from, batches_from=source)
     if request.weights is not None:
         design = design.weighted(data.column(request.weights).to_numpy(float))
-    data.tell(f"Design: {design.describe()}")
     return design
+
+
+def find_study_design(
+    request: Request, data: Dataset, X: Data, y: pd.DataFrame, classify: bool, predictors: list[str]
+) -> tuple[StudyDesign, dict[str, StudyDesign]]:
+    """The design, which the user is told before the work starts.
+
+    Where the data cannot tell whether a column marks batches, also the design by that column.
+    """
+    design, others = _design(request, data, X, y), {}
+    if column := confounder(request, data, y, classify, design, predictors):
+        others = {column.name: _design(request, data, X, y, column)}
+    if column and column.certain:
+        design = others.pop(column.name)
+        data.note(
+            f"Validating as with {column.option}: the error is clearly larger when that column is "
+            "respected, or is shared by rows that agree in it. If new samples will share its "
+            f"values with these, pass --drop {column.name}."
+        )
+    data.tell(f"Design: {design.describe()}")
+    return design, others

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
 import pandas as pd
@@ -18,13 +19,16 @@ from fdsel.io.export import csv_text
 from fdsel.io.reading import SPECTRUM
 from fdsel.io.sources import Files
 from fdsel.io.tables.series import SHORTEST_CURVE
+from fdsel.outliers.rule import TooManyOutliers, describe
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
 from fdsel.report.page import render_report
 from fdsel.report.run import Run
 from fdsel.report.spreadsheet import spreadsheet
+from fdsel.study.design import StudyDesign
 from fdsel.validation.evaluation import evaluate
+from fdsel.validation.outcome import Evaluation
 from fdsel.workflow.covariates import check_curves, lead_with_strongest, offered_columns
 from fdsel.workflow.design import find_study_design, leave_out_weightless
 from fdsel.workflow.held_out import held_out_table
@@ -47,6 +51,19 @@ def _workers(request: Request) -> Iterator[int | None]:
     distributed = import_extra("distributed", "dask")
     with distributed.Client(request.scheduler, timeout=10), joblib.parallel_config("dask"):
         yield -1
+
+
+@contextmanager
+def _naming_outliers(data: Dataset) -> Iterator[None]:
+    """A refusal names the samples and the option, as the command's user knows them."""
+    try:
+        yield
+    except TooManyOutliers as error:
+        named = describe(data.spectra.index[error.outliers.rows].tolist(), error.outliers.reasons)
+        raise ValueError(
+            f"{data.path}: too many samples look wrong to go on: {named}. Correct or remove them, "
+            "or fit them with --keep-all."
+        ) from error
 
 
 def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
@@ -96,28 +113,46 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     model = build_model(
         request, classify, filler=filler(data, mixed=mixed) if fill else None, smooth=smooth
     )
-    design = find_study_design(request, data, X, y)
-    with _workers(request) as n_jobs, warnings.catch_warnings():
+    design, others = find_study_design(request, data, X, y, classify, columns)
+    with _workers(request) as n_jobs, warnings.catch_warnings(), _naming_outliers(data):
         if test is None:  # each fold would repeat it; those rows are flagged
             warnings.filterwarnings("ignore", "Column .* unseen in training")
-        found = evaluate(
-            model,
-            X,
-            y.squeeze(axis=1),
+
+        def validate(design: StudyDesign, **options: Any) -> dict[str, Evaluation]:
+            found = evaluate(
+                model,
+                X,
+                y.squeeze(axis=1),
+                design,
+                names=data.names,
+                n_folds=request.folds,
+                random_state=request.seed,
+                n_jobs=n_jobs,
+                **options,
+            )
+            return found if isinstance(found, dict) else {request.targets[0]: found}
+
+        results = validate(
             design,
             test=test,
-            names=data.names,
-            n_folds=request.folds,
             n_repeats=request.repeats or ("auto" if len(y) <= 1000 else 1),
             baseline=request.method != "pls",
             frontier=True,
-            random_state=request.seed,
-            n_jobs=n_jobs,
         )
-    results = found if isinstance(found, dict) else {request.targets[0]: found}
+        by_column = {}
+        for name, other in others.items():
+            try:
+                by_column[name] = validate(other, n_repeats=1, baseline=False)
+            except ValueError as error:  # the model itself stands
+                data.note(
+                    f"The error may be far larger for a new value of {name!r}, but the model could "
+                    f"not be validated by that column: {error}"
+                )
     fitted = results[request.targets[0]].model
     name_responses(fitted, request.targets)
-    checks = fitted.predict_table(test[0] if test else X).set_axis(checked.spectra.index)
+    with warnings.catch_warnings():  # the report says so in its first line
+        warnings.filterwarnings("ignore", "Validation found this model useless")
+        checks = fitted.predict_table(test[0] if test else X).set_axis(checked.spectra.index)
     return Run(
         method=request.method,
         source=data.path.name,
@@ -130,6 +165,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
         notes=data.notes,
         settings=_settings(request, model),
         left_out=data.left_out | checked.left_out,
+        by_column=by_column,
     )
 
 

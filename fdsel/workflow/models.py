@@ -18,7 +18,6 @@ def _check_task(request: Request, classify: bool) -> None:
     if request.class_weight is not None and not classify:
         raise OptionError("--class-weight needs classes, but the target is taken as a number.")
     for_numbers = {
-        "--keep-all": request.keep_all,
         "--family": request.family,
         "--method pls": request.method == "pls",
     }
@@ -41,8 +40,6 @@ def _point_options(request: Request) -> Keywords:
 
 def _tuned(request: Request, classify: bool) -> BaseEstimator:
     options: Keywords = _point_options(request) | _class_weight(request) | filter_options(request)
-    if request.keep_all:
-        options["robust"] = False
     # Without a test set the folds run side by side, so `jobs` is theirs.
     n_jobs = request.jobs if request.test or request.jobs == 1 else None
     return (fdsel.LMDCClassifierCV if classify else fdsel.LMDCRegressorCV)(n_jobs=n_jobs, **options)
@@ -112,4 +109,6 @@ def build_model(
         steps += _forward(request, classify, list(smooth))
     else:
         steps += _on_peaks(request, classify)
+    if request.keep_all:
+        getattr(steps[-1], "estimator", steps[-1]).set_params(robust=False)
     return fdsel.make_pipeline(*steps) if len(steps) > 1 else steps[0]

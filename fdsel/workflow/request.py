@@ -20,7 +20,6 @@ _APPLIES = {
     "alpha": (*_PEAKS, "forward"),
     "model": ("cv", "lmdc"),
     "filter_instrument": ("cv",),
-    "keep_all": ("cv",),
     "covariates": ("forward",),
     "all_covariates": ("forward",),
     "periods": ("forward",),

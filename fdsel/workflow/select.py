@@ -26,7 +26,7 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     leave_out_empty(data)
     y, classify = read_targets(data, request.targets, request.task)
     X = data.predictors((), mixed=False, fill=(fill := note_holes(data)))
-    design = find_study_design(request, data, X, y)
+    design = find_study_design(request, data, X, y, classify, [])[0]
     model = build_model(request, classify, filler=filler(data, mixed=False) if fill else None)
     model = fit_with_groups(model, X, y.squeeze(axis=1), design)
     if not len(peaks := point_step(model).peaks_):

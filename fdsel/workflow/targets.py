@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some
+from fdsel.curves.response import one_spelling
 from fdsel.io.cells import NUMBER, is_number
 from fdsel.workflow.inputs import Dataset
 
@@ -57,7 +58,7 @@ def as_classes(y: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_classification(data: Dataset, y: pd.DataFrame, task: str | None) -> bool:
-    """Whether to classify: text, two values, or a few repeated codes from 0 or 1 are classes."""
+    """Whether to classify: text and two values are classes, and other numbers are numbers."""
     name, column = y.columns[0], y.iloc[:, 0]
     text = [k for k in y if y[k].dtype.kind not in "iuf"]
     if y.shape[1] > 1:
@@ -68,12 +69,14 @@ def _is_classification(data: Dataset, y: pd.DataFrame, task: str | None) -> bool
         return False
     levels = np.sort(column.unique())
     few = len(levels) <= min(_MOST_CODES, len(y) / 4)
-    codes = (
-        not text
-        and few
-        and (len(levels) == 2 or (levels[0] in (0, 1) and (np.diff(levels) == 1).all()))
-    )
-    if not (task == "classification" if task else text or codes):
+    codes = not text and few and levels[0] in (0, 1) and (np.diff(levels) == 1).all()
+    if codes and len(levels) > 2 and task is None:
+        raise ValueError(
+            f"{data.path}: column {name!r} holds the whole numbers {levels[0]:g} to "
+            f"{levels[-1]:g}, which may be amounts or the codes of classes. Pass --task regression "
+            "or --task classification."
+        )
+    if not (task == "classification" if task else text or (few and len(levels) == 2)):
         data.note(f"Regression: {name} is a number, from {levels[0]:g} to {levels[-1]:g}.")
         return False
     if len(levels) > len(y) / 2:
@@ -94,5 +97,10 @@ def read_targets(
         for name in targets:
             _refuse_disguised_numbers(data, name)
     y = data.responses(targets, task, gaps)
+    for name in y.select_dtypes(exclude="number"):
+        labels, note = one_spelling(y[name].to_numpy(object))
+        if note:
+            y = y.assign(**{name: labels})
+            data.note(note)
     classify = _is_classification(data, y, task)
     return as_classes(y) if classify else y, classify

@@ -30,7 +30,8 @@ def test_agreement_with_mgcv(design, expected, monkeypatch):
         model = fdsel.AdditiveClassifier(linear=["c"], ridge=0, **options).fit(X, y)
         mean = model.predict_proba(new)[:, 1]
     else:
-        model = fdsel.AdditiveRegressor(family=design["family"], linear=["c"], **options).fit(X, y)
+        model = fdsel.AdditiveRegressor(family=design["family"], linear=["c"], **options)
+        model.set_params(robust=False).fit(X, y)  # one design has a gross count, which mgcv fits
         mean, error = model.predict(new, return_std=True)
         assert_allclose(error, expected["se"], rtol=0.01)
     assert model.edf_ == pytest.approx(expected["edf"], abs=0.01)

@@ -7,6 +7,8 @@ from samples import mixtures
 from scipy.ndimage import gaussian_filter1d
 
 import fdsel
+from fdsel.calibration.permutation import ridge_predicts
+from fdsel.calibration.pretreatment import candidate_views
 from fdsel.calibration.reference_errors import relative_noise
 from fdsel.numerics.regression.relevance import band_weights
 from fdsel.prediction.steps import LinearMap
@@ -84,21 +86,25 @@ def test_a_narrow_u_shaped_effect_is_found_in_a_few_raw_channels():
     assert len(fitted.channels_) < 15
 
 
-def test_far_samples_are_held_back_but_more_analyte_is_not():
+def test_far_samples_are_flagged_and_never_pulled_back():
     fitted = fdsel.LMDCRegressorCV(model="gam", max_points=6).fit(X, Y)
-    head, rng = fitted.recipe_.heads[0], np.random.default_rng(0)
+    head, odd = fitted.recipe_.heads[0], NEW + np.random.default_rng(0).normal(size=NEW.shape)
+    table = fitted.predict_table(odd)
+    free = head.transform.inverse(head.link(np.asarray(fitted.transform(odd))))
+    assert table["prediction"].tolist() == pytest.approx(free)
+    assert table["flagged"].all()
 
-    def free(spectra):
-        return head.transform.inverse(head.link(np.asarray(fitted.transform(spectra))))
 
-    odd = NEW + rng.normal(size=NEW.shape)
-    assert np.std(fitted.predict(odd) - NEW_Y) < 0.4 * np.std(free(odd) - NEW_Y)
-    assert np.mean(np.isclose(fitted.predict(NEW), free(NEW))) > 0.98
-    richer = NEW + np.exp(-(((np.linspace(0, 1, 40) - 0.5) / 0.1) ** 2))
-    assert np.median(fitted.predict(richer) / free(richer)) > 0.99
-    assert (
-        fdsel.LMDCRegressorCV(model="lm", max_points=3).fit(X, Y).recipe_.heads[0].restraint is None
-    )
+def test_the_permutation_test_holds_its_level_and_counts_samples_not_scans():
+    views, samples = candidate_views(np.arange(20.0), np.ones(20, bool)), np.arange(60) // 3
+    alarms = finds = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(20, 20))[samples] + 0.1 * rng.normal(size=(60, 20))
+        y = rng.normal(size=(20, 1))[samples]
+        alarms += ridge_predicts(views, values, y, samples)
+        finds += ridge_predicts(views, values + 2 * y * np.sin(np.arange(20)), y, samples)
+    assert alarms <= 2 and finds == 20
 
 
 @pytest.mark.parametrize("most", [30, None])

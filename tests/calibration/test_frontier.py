@@ -1,4 +1,4 @@
-"""The frontier is an honest error."""
+"""A validation's frontier is an honest error, and a model's says that it is not."""
 
 import numpy as np
 import pandas as pd
@@ -7,25 +7,40 @@ from samples import mixtures
 
 import fdsel
 from fdsel import plotting
-from fdsel.study.quiet import refitting
 
 (X, Y), (NEW, NEW_Y) = mixtures(60, noise=0.2), mixtures(300, seed=1, noise=0.2)
 FILTERS = {"filter_instrument": True, "bandwidth": 8}
 both = pytest.mark.parametrize("options", [{}, FILTERS], ids=["points", "filters"])
 
 
+def validated(model, *data):
+    return fdsel.evaluate(model, *data, n_repeats=1, frontier=True)
+
+
 @both
 def test_it_foretells_the_error_on_new_samples(options):
-    model = fdsel.LMDCRegressorCV(max_points=3, model="lm", **options).fit(X, Y)
-    table = model.frontier_.set_index("points")
+    result = validated(fdsel.LMDCRegressorCV(max_points=3, model="lm", **options), X, Y)
+    table, model = result.frontier.set_index("points"), result.model
     own, error = table.loc[len(model.points_)], np.std(model.predict(NEW) - NEW_Y)
     assert table.index.tolist() == [1, 2, 3]
     assert abs(own["error"] - error) < 3 * own["standard_error"] < error
     assert 0.15 < own["pls"] < 0.3
     assert (table["channels"] >= table.index).all()
-    drawn = plotting.plot_frontier(model, against="channels").containers[0][0]
-    assert drawn.get_xydata().tolist() == table[["channels", "error"]].to_numpy().tolist()
-    assert model.fit(X, 10 * Y).frontier_["pls"][0] == pytest.approx(10 * own["pls"])
+    assert own["basis"] == "validation"
+    axes = plotting.plot_frontier(result, against="channels")
+    drawn = axes.containers[0][0].get_xydata().tolist()
+    assert drawn == table[["channels", "error"]].to_numpy().tolist()
+    assert axes.get_ylabel() == "held-out RMSE"
+
+
+@both
+def test_a_model_has_only_the_figures_of_its_tuning(options):
+    model = fdsel.LMDCRegressorCV(max_points=3, model="lm", **options).fit(X, Y)
+    table = vars(model)["frontier_"].set_index("points")
+    assert set(table["basis"]) == {"tuning"}
+    error = np.std(model.predict(NEW) - NEW_Y)
+    assert table["error"][len(model.points_)] == pytest.approx(error, rel=0.4)
+    assert plotting.plot_frontier(model).get_ylabel() == "tuning RMSE"
 
 
 @both
@@ -35,22 +50,21 @@ def test_it_finds_nothing_in_batches_of_noise(options):
     spectra = rng.normal(size=(20, 24))[batch] + 0.1 * rng.normal(size=(60, 24))
     y = rng.normal(size=20)[batch] + 0.1 * rng.normal(size=60)
     model = fdsel.LMDCRegressorCV(max_points=3, model="lm", **options)
-    with refitting():
-        table = model.fit(pd.DataFrame(spectra, columns=X.columns), y, groups=batch).frontier_
+    table = validated(model, pd.DataFrame(spectra, columns=X.columns), y, batch).frontier
     assert table[["error", "pls"]].min(axis=None) > 0.8 * y.std()
 
 
 def test_for_classes_it_counts_mistakes():
     model = fdsel.LMDCClassifierCV(max_points=2, model="lm", **FILTERS)
-    errors = model.fit(X, np.digitize(Y, [3, 7])).frontier_["error"]
+    errors = validated(model, X, np.digitize(Y, [3, 7])).frontier["error"]
     assert 0 < errors[1] < errors[0] < 0.3
 
 
 @pytest.mark.parametrize("classes", [False, True])
-def test_a_validation_lends_it_its_folds(classes):
+def test_it_is_the_error_on_the_first_folds(classes):
     kind, y = (fdsel.LMDCClassifierCV, Y > 5) if classes else (fdsel.LMDCRegressorCV, Y)
     result = fdsel.evaluate(kind(max_points=1, model="lm"), X, y, n_folds=3, frontier=True)
-    first, row = result.predictions.query("repeat == 0"), vars(result.model)["frontier_"].iloc[0]
+    first, row = result.predictions.query("repeat == 0"), result.frontier.iloc[0]
     for ours, theirs in (("error", "prediction"), ("pls", "pls")):
         if classes:
             error = (first[theirs] != first["reference"]).groupby(first["reference"]).mean().mean()

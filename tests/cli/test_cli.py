@@ -144,8 +144,6 @@ def test_select_and_inspect():
         ("fit data.csv --target fat --drop twn", 1, "Did you mean 'twin'"),
         ("fit data.csv --target fat --time pair --no-series", 2, "Give only one"),
         ("fit data.csv --target fat --time name", 1, "not a date"),
-        ("fit data.csv --target fat --method lmdc --keep-all", 2, "needs --method cv"),
-        ("fit data.csv --target grade --keep-all", 2, "--keep-all needs numbers"),
         ("fit data.csv --target fat --class-weight none", 2, "--class-weight needs classes"),
         ("predict data.csv data.csv", 1, "not a model file"),
         ("select data.csv --target fat --out data.csv", 1, "would replace an input"),

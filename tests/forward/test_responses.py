@@ -32,7 +32,7 @@ def test_intervals_cover_also_the_top_fifth(family, n):
     inside = np.mean([(table["lower"] <= y) & (y <= table["upper"]) for table in tables], axis=0)
     assert 0.92 <= inside.mean() <= 0.98
     assert inside[y > np.quantile(y, 0.8)].mean() >= 0.9
-    assert min(table["lower"].min() for table in tables) >= 0
+    assert family == "gaussian" or min(table["lower"].min() for table in tables) >= 0
 
 
 @pytest.mark.parametrize(("family", "low", "high"), [("gamma", 0.2, 0.3), ("poisson", 4, 8)])

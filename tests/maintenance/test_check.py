@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import fdsel
+from fdsel.maintenance.control_rules import alarms, rule_tests
 from fdsel.plotting import plot_control
 
 
@@ -47,17 +48,71 @@ def test_each_fault_has_its_test_and_remedy(lab):
     assert "corrects bias and slope" in tilted.remedy
     assert "corrects bias and slope" in fdsel.check(model, X, y + 1).remedy
     noisy = fdsel.check(model, X, y + 0.3 * (-1) ** np.arange(40))
-    assert failures(noisy) == {"SEP", "coverage"}
+    assert {"SEP", "MAE"} <= failures(noisy) and not {"bias", "slope"} & failures(noisy)
     assert "fit again" in noisy.remedy
     assert "moved too" in fdsel.check(model, 1.05 * X, y).remedy
 
 
-def test_one_mistyped_reference_is_charted_but_does_not_decide(lab):
+def test_one_gross_error_is_named_and_several_fail(lab):
     X, y = batch(lab)
-    y[3] += 5
+    X.index, y[3] = [f"s{k}" for k in range(20)], y[3] + 5
     result = fdsel.check(lab.model(), X, y)
-    assert result.holds
-    assert result.chart["deviation"].abs().idxmax() == 3
+    assert (result.status, result.holds) == ("inconclusive", False)
+    assert "gross for 's3'. With it the model fails" in result.verdict
+    assert result.tests.groupby("of")["passed"].all()["y without 's3'"]
+    assert result.chart["alarm"][3] == "beyond an action limit"
+    y[11] -= 5
+    result = fdsel.check(lab.model(), X, y)
+    assert result.status == "fails" and "gross errors" in failures(result)
+
+
+def test_the_limits_are_those_of_the_t_and_f_tests_whatever_the_references(lab):
+    (X, y), known = batch(lab), lab.model().recipe_.heads[0].validated
+    assert known.samples == 90 and known.error == pytest.approx(0.1, rel=0.25)
+    sound, spoilt = (
+        fdsel.check(lab.model(), X, v).tests.query("of == 'y'").set_index("test")[["low", "high"]]
+        for v in (y, y + np.random.default_rng(0).standard_t(2, 20))
+    )
+    pd.testing.assert_frame_equal(sound, spoilt)
+    bias = stats.t(89).ppf(1 - 0.02 / 2) * known.error * np.sqrt(1 / 20 + 1 / 90)
+    assert sound["high"]["bias"] == pytest.approx(bias)
+    assert sound["high"]["SEP"] == pytest.approx(known.error * stats.f(19, 89).ppf(0.99) ** 0.5)
+
+
+def test_the_rules_of_the_control_chart():
+    errors = np.array([0.1, -2.5, 0.3, -2.1, 2.2, -3.5, *[0.5] * 9, -0.5])
+    assert {k: x for k, x in enumerate(alarms(errors)) if x} == {
+        3: "2 of 3 beyond a warning limit",
+        5: "beyond an action limit",
+        14: "run on one side",
+    }
+    charts = np.random.default_rng(0).normal(size=(100, 500))
+    tests = [rule_tests("y", chart, 100, 0.002, in_order=True) for chart in charts]
+    assert sum(not all(x.passed for x in own) for own in tests) <= 1
+
+
+def test_a_run_fails_though_the_errors_are_small_and_average_out(lab):
+    X = batch(lab, 40)[0]
+    drifting = lab.model().predict(X) + 0.08 * np.sign(np.arange(40) - 19.5)
+    assert failures(fdsel.check(lab.model(), X, drifting)) == {"run on one side"}
+    rows = np.argsort(drifting)
+    assert fdsel.check(lab.model(), X.iloc[rows], drifting[rows]).holds
+
+
+def test_a_batch_or_a_model_too_weak_to_tell_is_inconclusive(lab):
+    amounts, y = lab.draw(3000, 1)
+    one_grade = np.argsort(np.abs(y - 12))[:20]
+    result = fdsel.check(lab.model(), lab.scan(amounts[one_grade]), y[one_grade])
+    assert result.status == "inconclusive" and "shuffled" in result.verdict
+    assert fdsel.check(lab.model(), lab.scan(amounts[:4]), y[:4]).status == "inconclusive"
+    assert fdsel.check(lab.model(), lab.scan(amounts[:4]), y[:4] + 1).status == "fails"
+    noise = np.random.default_rng(0).normal(size=90)
+    with pytest.warns(UserWarning, match="predicts the mean|useless"):
+        weak = fdsel.LMDCRegressor().fit(lab.scan(amounts[:70]), noise[:70])
+    assert fdsel.check(weak, lab.scan(amounts[70:90]), noise[70:]).status == "inconclusive"
+    high = np.flatnonzero(y > 13)[:20]
+    result = fdsel.check(lab.model("classes"), lab.scan(amounts[high]), ["high"] * 20)
+    assert result.status == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -104,10 +159,10 @@ def test_replicates_count_once(lab):
 def test_time_orders_the_chart_and_exposes_a_recent_change(lab):
     X, y = batch(lab, 150)
     days = pd.date_range("2025-01-01", periods=150)[::-1]
-    y[:5] += 0.3
+    y[:5] += 0.35
     assert fdsel.check(lab.model(), X, y).holds
     result = fdsel.check(lab.model(), X, y, time=days)
-    assert failures(result) == {"bias of the last 5"}
+    assert "2 of 3 beyond a warning limit in the last 20" in failures(result)
     assert result.chart.index.tolist() == list(range(150))[::-1]
     ax = plot_control(result, ax=Figure().add_subplot())
     assert ax.get_xticklabels()[0].get_text() == "2025-01-01"

@@ -20,15 +20,16 @@ def test_one_mistyped_reference_hides_no_fault(lab):
     X, y = batch(lab)
     typo = np.where(np.arange(20) == 3, 10, 1)
     biased = fdsel.check(lab.model(), X, (y + 0.15) * typo)
-    assert "bias" in failures(biased)
-    assert any("gross for 3," in line for line in biased.cautions)
+    assert biased.status == "fails"
+    assert not biased.tests.set_index(["of", "test"])["passed"]["y without 3", "bias"]
+    assert any("gross for 3." in line for line in biased.cautions)
     assert "slope" in failures(fdsel.check(lab.model(), X, (12 + 1.2 * (y - 12)) * typo))
 
 
 def test_a_late_run_of_gross_errors_fails(lab):
     X, y = batch(lab, 150)
     y[-5:] += 5
-    assert "bias of the last 5" in failures(fdsel.check(lab.model(), X, y, time=np.arange(150)))
+    assert "gross errors" in failures(fdsel.check(lab.model(), X, y, time=np.arange(150)))
 
 
 @pytest.mark.parametrize("gain", [1.0, 1.002])
@@ -46,7 +47,7 @@ def test_control_samples_count_once(lab, count):
     for groups in (None, rows):
         result = fdsel.check(lab.model(), lab.scan(amounts[rows]), y[rows], groups=groups)
         assert result.figures["samples"].iloc[0] == count
-        assert result.holds
+        assert result.status == ("holds" if count >= 5 else "inconclusive")
 
 
 def test_without_references_one_sample_is_too_few_but_a_dead_instrument_fails(lab):

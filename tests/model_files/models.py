@@ -3,6 +3,8 @@
 The rows come from formulas, so that they never change. They go by the model's name.
 """
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,7 +84,9 @@ def _on_curves():
     yield "LMDCRegressorCV_root", tuned(model="lm", max_points=2).fit(X, (Y + 0.5) ** 2.5)
     yield "LMDCRegressorCV_log", tuned(model="lm", max_points=2).fit(X, np.exp(Y / 2))
     mistyped = Y + 30 * (np.arange(60) == 7)
-    yield "LMDCRegressorCV_mistyped", tuned(model="lm", max_points=1).fit(X, mistyped)
+    with pytest.warns(UserWarning, match="Set aside 1 row"):
+        robust = tuned(model="lm", max_points=1).fit(X, mistyped)
+    yield "LMDCRegressorCV_mistyped", robust
     yield "LMDCRegressor_many", fdsel.LMDCRegressor(max_points=1).fit(*mixtures(1501))
     wide = _given("_wide", X[:9], {})
     yield "PLSRegressorCV_wide", fdsel.PLSRegressorCV(max_components=1).fit(wide, Y[:9])
@@ -164,7 +168,37 @@ def _transferred():
     yield "TransferredRegressor_references", moved
 
 
+def _with_outliers():
+    mistyped, blank = Y + 90 * (np.arange(60) == 7), X.mul(np.arange(60) != 7, axis=0)
+    table = {"spectrum": X, "hour": Y, "site": list("ab" * 30), "dose": X[1020]}
+    for name, model, given, y in (
+        ("LMDCRegressor", _line(), X, mistyped),
+        ("LMDCClassifier", fdsel.LMDCClassifier(max_points=1), blank, Y > 5),
+        ("PLSRegressorCV", fdsel.PLSRegressorCV(max_components=2), X, mistyped),
+        ("ForwardRegressor", fdsel.ForwardRegressor(max_covariates=1), table, mistyped),
+        (
+            "AdditiveRegressor",
+            fdsel.AdditiveRegressor(n_basis=3),
+            pd.DataFrame(dict([*table.items()][1:])),
+            mistyped,
+        ),
+    ):
+        with pytest.warns(UserWarning, match="Set aside 1 row"):
+            model.fit(given, y)
+        yield f"{name}_outlier", model
+
+
+def _carried_over():
+    """What only an earlier format can hold, and what only `evaluate` records."""
+    yield "format_2_restrained", fdsel.load(Path(__file__).parent / "v2/LMDCRegressorCV_gp.json")
+    yield "format_2_floor", fdsel.load(Path(__file__).parent / "v2/LMDCRegressorCV_root.json")
+    yield "evaluated", fdsel.evaluate(_line(), X, Y, n_repeats=1, baseline=False).model
+    weights = {False: 1.0, True: 3.0}
+    yield "weighted", fdsel.LMDCClassifier(max_points=2, class_weight=weights).fit(X, Y > 5)
+
+
 def fitted_models():
     """By name."""
     kinds = (_on_curves, _on_tables, _on_other_layouts, _pipelines, _transferred)
+    kinds += (_with_outliers, _carried_over)
     return {name: model for kind in kinds for name, model in kind()}

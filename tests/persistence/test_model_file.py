@@ -110,7 +110,7 @@ def test_the_manual_s_script_matches_predict(model, y, tmp_path):
     ("text", "message"),
     [
         (TEXT[:-200], "truncated"),
-        (TEXT.replace('"format_version": 1', '"format_version": 3'), "newer .* Upgrade"),
+        (TEXT.replace('"format_version": 1', '"format_version": 4'), "newer .* Upgrade"),
         (TEXT.replace('"alpha": 0.05', '"alpha": 0.06'), "checksum"),
         (NEWEST.replace('"alpha":0.05', '"alpha":0.06'), "checksum"),
         ("[1, 2]", "not an fdsel model"),

@@ -64,13 +64,14 @@ def test_a_rare_class_is_found_by_default(model):
     assert plain.predict_proba(X)[:, 0].mean() == pytest.approx(np.mean(y == "rare"), abs=0.03)
 
 
-def test_weights_by_label_multiply_the_odds():
+def test_weights_by_label_move_the_decision_and_not_the_probabilities():
     X, y = rare(400, 0)
-    odds = [
-        np.divide(*fdsel.LMDCClassifier(class_weight=weights).fit(X, y).predict_proba(X).T)
-        for weights in ({"rare": 3}, None)
-    ]
-    assert_allclose(odds[0], 3 * odds[1])
+    weighted, plain = (fdsel.LMDCClassifier(class_weight=x).fit(X, y) for x in ({"rare": 3}, None))
+    odds = plain.predict_proba(X)
+    assert_allclose(weighted.predict_proba(X), odds)
+    assert ((weighted.predict(X) == "rare") == (3 * odds[:, 0] > odds[:, 1])).all()
+    chosen = odds[np.arange(400), (weighted.predict(X) != "rare") * 1]
+    assert_allclose(weighted.predict_table(X)["probability"], chosen)
     with pytest.raises(ValueError, match="Did you mean 'rare'"):
         fdsel.LMDCClassifier(class_weight={"rar": 3}).fit(X, y)
 

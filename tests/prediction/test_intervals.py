@@ -43,19 +43,22 @@ def test_the_width_follows_a_skewed_response(model):
     assert 0.92 <= covered(table, y).mean() <= 0.99
     assert covered(table, y)[top].mean() >= 0.88
     assert width[low].mean() <= 0.6 * width[top].mean()
-    assert table[["prediction", "lower"]].to_numpy().min() >= 0
 
 
 @each
-def test_no_prediction_is_negative_even_beyond_the_calibration(model):
+def test_a_prediction_below_zero_is_reported_and_flagged(model):
     X, y = skewed(100, 1)
     below = 2 * X.iloc[[y.argmin()]] - X.iloc[y.argmax()]
-    assert 0 <= clone(model).fit(X, y).predict(below)[0] < y.min()
+    row = clone(model).fit(X, y).predict_table(below).iloc[0]
+    assert row["prediction"] == pytest.approx(2 * y.min() - y.max(), rel=0.3)
+    assert row["lower"] < row["prediction"] < row["upper"]
+    assert row["outside_range"]
 
 
 def test_true_high_values_are_kept_and_slips_are_not():
-    X, y = skewed(200, 2)
-    assert not len(clone(TUNED).fit(X, y).outliers_)
+    for seed in range(6, 1, -1):
+        X, y = skewed(200, seed)
+        assert not len(clone(TUNED).fit(X, y).outliers_)
     y[8] *= 10
     assert clone(TUNED).fit(X, y).outliers_.tolist() == [8]
     assert not len(clone(TUNED).set_params(robust=False).fit(X, y).outliers_)
@@ -81,7 +84,7 @@ def test_unnamed_replicates_of_noise(model):
 
 
 @each
-def test_intervals_and_flags_hold_for_a_new_batch(model):
+def test_intervals_hold_for_a_new_batch(model):
     """Each batch has a fingerprint in its spectra, and a bias in its references."""
 
     def batches(count, seed):
@@ -96,7 +99,17 @@ def test_intervals_and_flags_hold_for_a_new_batch(model):
     (new, truth, _), sets = batches(60, 99), (batches(12, seed) for seed in range(5))
     tables = [clone(model).fit(X, y, groups=labels).predict_table(new) for X, y, labels in sets]
     assert np.mean([covered(table, truth) for table in tables]) >= 0.9
-    assert np.mean([table["flagged"] for table in tables]) < 0.03
+
+
+@each
+def test_groups_do_not_blunt_the_flags(model):
+    """One of the lots has a band of its own, which is no reason to pass another band."""
+    (X, y), new, lots = mixtures(90), mixtures(200, seed=1)[0], np.arange(90) % 3
+    X = X + np.outer(lots == 0, 0.3 * np.exp(-(((np.arange(24) - 3) / 1.5) ** 2)))
+    foreign = new + 0.15 * np.exp(-(((np.arange(24) - 21) / 1.5) ** 2))
+    fitted = clone(model).fit(X, y, groups=lots)
+    assert fitted.predict_table(new)["flagged"].mean() <= 0.03
+    assert fitted.predict_table(foreign)["flagged"].mean() >= 0.95
 
 
 def test_batches_are_not_averaged():

@@ -10,7 +10,7 @@ from fdsel.curves.response import Response
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
-from fdsel.study.quiet import refitting, warn_nothing_found
+from fdsel.study.quiet import refitting, warn_unless_refitting
 from fdsel.study.shuffles import shuffler
 
 
@@ -103,6 +103,6 @@ def test_effective_samples(kind, low, high):
 def test_refitting_silences_only_its_own_thread():
     with warnings.catch_warnings(record=True) as seen, refitting(), ThreadPoolExecutor(1) as pool:
         warnings.simplefilter("always")
-        warn_nothing_found("here")
-        pool.submit(warn_nothing_found, "elsewhere").result()
+        warn_unless_refitting("here")
+        pool.submit(warn_unless_refitting, "elsewhere").result()
     assert [str(warning.message) for warning in seen] == ["elsewhere"]

@@ -77,12 +77,17 @@ def test_neither_units_nor_row_order_change_the_folds():
 @pytest.mark.parametrize(
     "form", ["s{}", "s{}_{a}", "s{}-{k}", "s{}.rep{k}", "{}{a}.spc", "{} ({k})"]
 )
-def test_names_show_replicates_that_the_values_do_not(form):
+def test_names_hold_rows_together_and_average_them_only_if_the_spectra_agree(form):
     rng = np.random.default_rng(0)
     samples = np.repeat(np.arange(12), 3)
     names = [form.format(s, k=k % 3, a="abc"[k % 3]) for k, s in enumerate(samples)]
     X = pd.DataFrame(rng.normal(size=(36, 10)), index=names)
-    assert_array_equal(study_design(X, rng.normal(size=12)[samples]).samples, samples)
+    y = rng.normal(size=12)[samples]
+    different = study_design(X + y[:, None], y)
+    assert different.replicates is None
+    assert_array_equal(different.batches, samples)
+    scans = X + 1.5 * rng.normal(size=(12, 10))[samples]
+    assert_array_equal(study_design(scans, y).samples, samples)
 
 
 def test_running_numbers_and_class_names_are_no_replicates():
@@ -142,14 +147,33 @@ def test_a_drift_is_noted_for_the_tests_and_leaves_the_folds_alone():
     assert plain.drift is None and study_design(X[rows], y[rows]).drift is None
 
 
-def test_a_sorted_file_is_no_series_however_smoothly_the_spectra_follow_y():
-    y = np.sort(np.random.default_rng(0).uniform(size=200))
-    assert study_design(np.sin(np.outer(y, np.arange(10, 30))), y).independent
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sorted_file_is_a_series_only_if_the_spectra_drift(seed):
+    rng, t = np.random.default_rng(seed), np.linspace(0, 1, 30)
+    y = np.sort(rng.lognormal(0, 0.7, 120))
+    shifting = np.log1p(y)[:, None] * np.exp(-(((t - 0.4 - 0.01 * y[:, None]) / 0.2) ** 2))
+    X = shifting + 0.002 * rng.normal(size=(120, 30))
+    assert study_design(X, y).independent
+    assert study_design(X + 0.02 * rng.normal(size=(120, 30)).cumsum(axis=0), y).order is not None
+
+
+@pytest.mark.parametrize(
+    ("scatter", "samples", "batches"), [(0.03, 25, 0), (0.3, 100, 25), (3, 100, 0)]
+)
+def test_near_identical_spectra_go_together_if_their_references_nearly_agree(
+    scatter, samples, batches
+):
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.repeat(np.arange(25), 4))
+    X = mixtures(25)[0].to_numpy()[rows] + 1e-4 * rng.normal(size=(100, 24))
+    design = study_design(X, rng.normal(size=25)[rows] + scatter * rng.normal(size=100))
+    assert design.n_samples == samples
+    assert (0 if design.batches is None else design.batches.max() + 1) == batches
 
 
 def test_plateaus_are_batches():
-    rng, lots = np.random.default_rng(0), np.arange(120) // 12
-    columns = rng.normal(size=(10, 21))[lots] + 0.05 * rng.normal(size=(120, 21))
+    rng, lots = np.random.default_rng(0), np.arange(200) // 20
+    columns = rng.normal(size=(10, 21))[lots] + 0.05 * rng.normal(size=(200, 21))
     design = study_design(columns[:, 1:], columns[:, 0])
     assert_array_equal(design.batches, lots)
     assert design.order is None

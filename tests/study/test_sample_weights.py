@@ -139,9 +139,10 @@ def test_intervals_and_flags_follow_the_weights(model):
 
 def test_class_shares_follow_the_weights():
     y, x = np.arange(90) % 2, np.random.default_rng(0).normal(size=(90, 1))
-    for option, share in ((None, 0.8), ("balanced", 0.5)):
+    for option in (None, "balanced"):
         model = fdsel.AdditiveClassifier(class_weight=option).fit(x, y, sample_weight=1 + 3 * y)
-        assert model.predict_proba(x)[:, 1].mean() == pytest.approx(share, abs=0.02)
+        assert model.predict_proba(x)[:, 1].mean() == pytest.approx(0.8, abs=0.02)
+        assert (model.predict(x) == 1).all() == (option is None)
 
 
 def test_scans_are_averaged_by_their_weights():

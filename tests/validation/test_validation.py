@@ -31,7 +31,7 @@ def test_figures_follow_their_formulas():
             "rmse": np.sqrt(np.mean(errors**2)),
             "bias": errors.mean(),
             "sep": errors.std(ddof=1),
-            "slope": np.polyfit(NEW_Y, model.predict(NEW), 1)[0],
+            "slope": np.polyfit(model.predict(NEW), NEW_Y, 1)[0],
             "r2": model.score(NEW, NEW_Y),
             "rpd": NEW_Y.std(ddof=1) / errors.std(ddof=1),
         }

@@ -82,10 +82,15 @@ def test_a_refusal_comes_before_the_work():
         predict_file(Path("out/model.json"), REQUEST.data, {}, None, print, unknown="?")
 
 
+@pytest.mark.parametrize("method", ["cv", "pls", "lmdc", "forward", "sdr"])
+def test_keep_all_reaches_every_method(method):
+    model = build_model(replace(REQUEST, method=method, model=None, keep_all=True), False)
+    assert [x for name, x in model.get_params().items() if name.endswith("robust")] == [False]
+
+
 @pytest.mark.parametrize(
     ("options", "estimator", "expected"),
     [
-        ({"method": "cv", "keep_all": True}, "LMDCRegressorCV", {"robust": False}),
         ({"method": "cv", "class_weight": "none"}, "LMDCClassifierCV", {"class_weight": None}),
         ({"class_weight": "balanced"}, "LMDCClassifier", {"class_weight": "balanced"}),
         ({}, "LMDCClassifier", {}),

@@ -1,9 +1,10 @@
-"""Format 1 to format 2, from JSON to JSON. It imports no estimator."""
+"""Format 1 to the current format, from JSON to JSON. It imports no estimator."""
 
 from dataclasses import replace
 
 from fdsel.persistence.document import assemble, checksum, joined, node
 from fdsel.persistence.format1_recipes import model_edf, recipe_of, with_limits
+from fdsel.persistence.format2 import upgraded
 from fdsel.persistence.methods import PER_RESPONSE, PIPELINE, SKIPPED
 from fdsel.persistence.recipe_format import RECIPE, read_recipe
 from fdsel.persistence.values import Json, decode
@@ -122,7 +123,7 @@ def _convert(value: Json) -> Converted:
 
 
 def from_format_1(document: Json) -> Json:
-    """The same model in format 2. What the command kept in its `context` joins the recipe."""
+    """The same model. What the command kept in its `context` joins the recipe."""
     sound = document["sha256"] == checksum(document["model"], document["context"])
     require(sound, "its content does not match its checksum")
     top, context = _convert(document["model"])[0], dict(document["context"]["items"])
@@ -133,4 +134,4 @@ def from_format_1(document: Json) -> Json:
         if "limits" in context:
             recipe = replace(recipe, screen=with_limits(recipe.screen, context["limits"]))
         top["recipe"] = RECIPE.write(recipe)
-    return assemble(top) | {"written_by": document["written_by"]}
+    return assemble(upgraded(top)) | {"written_by": document["written_by"]}

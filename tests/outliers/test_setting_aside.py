@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from samples import mixtures
-from sklearn.base import clone
+from samples import CURVE_ESTIMATORS, TABLE_ESTIMATORS, mixtures, name_of, target_for
+from sklearn.base import clone, is_classifier
 
 import fdsel
+from fdsel.outliers.rule import REFERENCE
+from fdsel.outliers.spectra import FLAT
 
 FRAME, Y = mixtures(50, 60)
 X, NEW = FRAME.to_numpy(), mixtures(30, 60, seed=1)[0].to_numpy()
@@ -88,3 +90,50 @@ def test_a_class_of_odd_spectra_stays():
     fitted = clone(CLASSES).fit(spoilt("spike", rows), labels)
     assert not len(fitted.outliers_)
     assert fitted.predict(spoilt("spike", [5]))[[4, 5]].tolist() == [False, True]
+
+
+PREDICTORS = [x for x in CURVE_ESTIMATORS + TABLE_ESTIMATORS if hasattr(x, "predict")]
+
+
+@pytest.mark.parametrize("model", PREDICTORS, ids=name_of)
+def test_every_predictor_follows_the_one_rule_and_can_be_told_not_to(model):
+    values, y, wanted = X.copy(), target_for(model, Y.copy()), {}
+    if not name_of(model).startswith("Additive"):
+        values[3], wanted[3] = 0, FLAT
+    if not is_classifier(model):
+        y[17], wanted[17] = -999, REFERENCE
+    given = values[:, 15::15] if name_of(model).startswith("Additive") else values
+    given = (
+        {"spectrum": pd.DataFrame(given, columns=FRAME.columns)}
+        if name_of(model).startswith("Forward")
+        else given
+    )
+    fitted = clone(model).fit(given, y)
+    assert dict(zip(fitted.outliers_, fitted.outlier_reasons_, strict=True)) == wanted
+    assert all(reason in fitted.summary() for reason in wanted.values())
+    assert not len(clone(model).set_params(robust=False).fit(given, y).outliers_)
+
+
+@pytest.mark.parametrize("count", [1, 5, 6, 15, 24])
+def test_there_is_no_cliff_in_the_number_of_codes(count):
+    y, model = Y.copy(), fdsel.PLSRegressorCV(max_components=5)
+    y[:count] = 9999
+    with pytest.warns(UserWarning, match=f"Set aside {count} row"):
+        assert model.fit(X, y).outliers_.tolist() == list(range(count))
+
+
+def test_a_majority_of_absurd_rows_stops_the_fit_and_is_named():
+    y = np.where(np.arange(50) >= 20, 9999, Y)
+    with pytest.raises(ValueError, match=r"30 of the 50 rows .* row 20, 21, .* robust=False"):
+        fdsel.PLSRegressorCV().fit(X, y)
+
+
+def test_true_extremes_and_counts_stay():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        amount, x = rng.lognormal(0, 1, 50), rng.normal(size=(150, 2))
+        spectra = X + np.outer(amount, np.exp(-(((np.arange(60) - 40) / 4) ** 2)))
+        model = fdsel.PLSRegressorCV(max_components=4)
+        assert not len(model.fit(spectra, amount * rng.lognormal(0, 0.1, 50)).outliers_)
+        counts = rng.poisson(np.exp(1 + x[:, 0]))
+        assert not len(fdsel.AdditiveRegressor(family="poisson").fit(x, counts).outliers_)

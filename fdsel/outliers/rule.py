@@ -1,0 +1,142 @@
+"""The one rule by which every predictor sets rows aside."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fdsel.curves.labels import list_some
+from fdsel.curves.response import Response, group_means
+from fdsel.numerics.arrays import Array, varies
+from fdsel.outliers.references import reference_outliers
+from fdsel.outliers.relation import at_an_extreme, far_out
+from fdsel.outliers.spectra import ISOLATED, spectral_outliers
+from fdsel.study.design import StudyDesign
+from fdsel.study.neighbours import band_means
+from fdsel.study.quiet import warn_unless_refitting
+
+REFERENCE = "the reference value is far from what the other samples predict for it"
+_NAMED = 20  # rows in a message
+_BANDS = 64  # of all the curves together, in the pilot regression
+
+
+class Outliers(NamedTuple):
+    """The `rows` of X that were set aside, and the reason for each."""
+
+    rows: Array
+    reasons: list[str]
+
+    @classmethod
+    def of(cls, reasons: Array, rows: Array) -> "Outliers":
+        """From a reason, or "", for each of some `rows` of X."""
+        return cls(rows[reasons != ""], reasons[reasons != ""].tolist())
+
+    @property
+    def references(self) -> int:
+        """How many were set aside for their reference values."""
+        return self.reasons.count(REFERENCE)
+
+
+NO_OUTLIERS = Outliers(np.empty(0, np.intp), [])
+
+
+class TooManyOutliers(ValueError):
+    """Too little would be left to fit without the `outliers`."""
+
+    def __init__(self, message: str, outliers: Outliers = NO_OUTLIERS) -> None:
+        super().__init__(message)
+        self.outliers = outliers  # pickled with the instance, so it crosses processes
+
+
+def describe(names: Sequence[object], reasons: Sequence[str]) -> str:
+    """Rows in words, with those of one reason together."""
+    alike: dict[str, list[object]] = {}
+    for name, reason in zip(names, reasons, strict=True):
+        alike.setdefault(reason, []).append(name)
+    return "; ".join(f"{list_some(rows, _NAMED)} ({reason})" for reason, rows in alike.items())
+
+
+def _spectral_reasons(curves: Sequence[Array], response: Response, samples: Array) -> Array:
+    reasons = np.full(len(samples), "", object)
+    for values in curves:
+        own = spectral_outliers(values, samples)
+        odd = own != ""
+        if response.classes is not None:  # a whole class of odd spectra is known by them
+            odd &= np.isin(response.values, response.values[~odd])
+        else:
+            y = response.filled().columns()
+            # Much of an analyte makes a far spectrum, so its reference is left to decide.
+            odd &= ~at_an_extreme(odd, y) & ~((own == ISOLATED) & far_out(y))
+        reasons[odd] = own[odd]
+    return reasons
+
+
+def _reference_rows(
+    curves: Sequence[Array], columns: Sequence[Array], y: Array, design: StudyDesign
+) -> Array:
+    """The scans of a sample go together, or each would vouch for the others."""
+
+    def per_sample(table: Array) -> Array:
+        return table if design.replicates is None else group_means(table, design.samples)
+
+    bands = (band_means(values, max(8, _BANDS // len(curves))) for values in curves)
+    gross, predicted = reference_outliers(per_sample(np.hstack([*bands, *columns])), per_sample(y))
+    if gross.any():
+        every = np.column_stack([per_sample(np.hstack([*curves, *columns])), predicted])
+        gross &= ~at_an_extreme(gross, every)
+    return gross if design.replicates is None else gross[design.samples]
+
+
+def outlier_reasons(
+    curves: Sequence[Array], columns: Sequence[Array], response: Response, design: StudyDesign
+) -> Array:
+    """(rows, responses): why each row is to be set aside for each response, or "".
+
+    `curves` and other `columns` are tables with a row for each of the design's. A label is never
+    taken for an error, since a hard sample and a wrong label look alike.
+    """
+    each, spectral = response.each(), _spectral_reasons(curves, response, design.samples)
+    reasons = np.full((len(design), len(each)), "", object)
+    for k, (known, own) in enumerate(each):
+        reasons[:, k], sound = spectral, spectral[known] == ""
+        if own.classes is None and len(rows := known[sound]):
+            some = slice(None) if len(rows) == len(design) else rows
+            spectra, others = ([x[some] for x in part] for part in (curves, columns))
+            gross = _reference_rows(spectra, others, own.values[sound], design.take(rows))
+            reasons[rows[gross], k] = REFERENCE
+    return reasons
+
+
+def announce(outliers: Outliers, kept: Response, samples: int, least: int, name: str = "y") -> None:
+    """Warn of the rows that are set aside; or refuse, if too little is `kept` to go on.
+
+    `samples` counts what is kept, and the estimator needs the `least` of them.
+    """
+    if not len(rows := outliers.rows):
+        return
+    named, remedy = describe(rows.tolist(), outliers.reasons), "or fit them with robust=False"
+    if len(rows) > len(kept.values) or samples < least or not varies(kept.values):
+        raise TooManyOutliers(
+            f"{len(rows)} of the {len(rows) + len(kept.values)} rows with a value of {name} look "
+            f"wrong, which is too many to go on: row {named}. Correct or remove them, {remedy}.",
+            outliers,
+        )
+    warn_unless_refitting(
+        f"Set aside {len(rows)} row(s) in fitting {name}: row {named}. Check them, {remedy}.",
+        stacklevel=4,
+    )
+
+
+def set_aside(
+    curves: Sequence[Array],
+    columns: Sequence[Array],
+    response: Response,
+    design: StudyDesign,
+    rows: Array,
+    least: int,
+) -> tuple[Array, Outliers]:
+    """For one response: the positions of the `rows` of X that stay, and the announced others."""
+    reasons = outlier_reasons(curves, columns, response, design)[:, 0]
+    kept, outliers = np.flatnonzero(reasons == ""), Outliers.of(reasons, rows)
+    announce(outliers, response.take(kept), len(np.unique(design.samples[kept])), least)
+    return kept, outliers
