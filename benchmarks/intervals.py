@@ -1,6 +1,6 @@
 """Whether intervals cover, and how often ordinary samples are flagged, on real spectra.
 
-python benchmarks/error_rates.py --data FOLDER [coverage] [skewed] [replicated]
+python benchmarks/intervals.py --data FOLDER [coverage] [grouped] [skewed] [replicated]
 
 FOLDER holds NAME.csv.gz for each set, and tasks.csv with the columns `data` and `target`.
 """
@@ -44,8 +44,20 @@ SKEWED = {
     "milk_mir": "kappa_casein beta_casein heat_stability",
 }
 
+GROUPED = [
+    ("hemp", "protein", "year"),
+    ("cassava_carotene", "tbc", "year"),
+    ("milk_mir", "fat", "date"),
+    ("soil_mir", "carbon", "site"),
+    ("tablet_nir", "active", "batch"),
+    ("leaf_ely", "nitrogen", "species"),
+    ("forages", "ndf", "type"),
+]
 
-def _figures(model: BaseEstimator, X: pd.DataFrame, y: pd.Series, seed: int) -> dict[str, float]:
+
+def _figures(
+    model: BaseEstimator, X: pd.DataFrame, y: pd.Series, seed: int, groups: pd.Series | None = None
+) -> dict[str, float]:
     """70% of the samples train, each with all its scans."""
     design = fdsel.study_design(X, y, series=False)
     train = np.random.default_rng(seed).permutation(design.n_samples) < 0.7 * design.n_samples
@@ -54,7 +66,8 @@ def _figures(model: BaseEstimator, X: pd.DataFrame, y: pd.Series, seed: int) -> 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         try:
-            model = clone(model).fit(X[train], y[train])
+            given = {} if groups is None else {"groups": groups[train]}
+            model = clone(model).fit(X[train], y[train], **given)
         except ValueError:  # no significant point to reduce
             return {}
     table = model.predict_table(new)
@@ -104,6 +117,24 @@ def coverage(args: argparse.Namespace) -> None:
         show("Covered", table.pivot_table("covered", "task", "model"))
 
 
+def grouped(args: argparse.Namespace) -> None:
+    """The tuned model's flags with and without `groups`, over three splits."""
+    rows = {}
+    for name, target, column in GROUPED:
+        X, y = read_set(args.data, name, target)
+        labels = pd.read_csv(args.data / f"{name}.csv.gz", usecols=[column])[column][y.index]
+        row = rows[f"{name}, by {column}"] = {}
+        for how, groups in (("", None), (", with groups", labels.astype(str))):
+            runs = pd.DataFrame(_figures(MODELS["tuned"], X, y, k, groups) for k in range(3))
+            row[f"clean{how}"], row[f"a band{how}"] = runs[["flagged", "band"]].mean()
+    table = pd.DataFrame(rows).T.sort_index(axis=1, key=lambda names: names.str[0], ascending=False)
+    show(
+        "% flagged",
+        pd.concat([table, table.mean().to_frame("mean").T]).round(1),
+        "intervals.grouped",
+    )
+
+
 def skewed(args: argparse.Namespace) -> None:
     if args.data:
         tasks = [(name, y) for name, targets in SKEWED.items() for y in targets.split()]
@@ -138,7 +169,7 @@ def replicated(_: argparse.Namespace) -> None:
     )
 
 
-STUDIES = [coverage, skewed, replicated]
+STUDIES = [coverage, grouped, skewed, replicated]
 
 if __name__ == "__main__":
     run_studies(__doc__, STUDIES)

@@ -78,7 +78,7 @@ def transfers(args: argparse.Namespace) -> None:
                         "coverage": truth.between(table["lower"], table["upper"]).mean(),
                         "width / 4 RMSE": (table["upper"] - table["lower"]).median() / 4 / error,
                         "flagged": table["flagged"].mean(),
-                        "holds": fdsel.check(moved, test, truth).holds,
+                        "check": fdsel.check(moved, test, truth).status,
                         "no drift": fdsel.check(moved, test).holds,
                     }
                 )
@@ -105,28 +105,40 @@ def _splits(folder: Path, repeats: int) -> Iterator[tuple[str, pd.DataFrame, pd.
             yield f"{name} {target}", X.iloc[rows], y.iloc[rows], min(150, len(rows) * 5 // 8)
 
 
+def _status(model: fdsel.LMDCRegressorCV, *given: np.ndarray) -> str:
+    try:
+        return fdsel.check(model, *given).status
+    except ValueError:  # spectra so alike that they pass for scans of one sample
+        return "refused"
+
+
 def checks(args: argparse.Namespace) -> None:
     """The share of batches of 20 that fail. A narrow batch comes from one fifth of the samples."""
     rows, rng = [], np.random.default_rng(0)
     for name, X, y, size in _splits(args.data, 3):
         model = fdsel.LMDCRegressorCV().fit(X[:size], y.iloc[:size])
         X, y = X[size:].to_numpy(), y.to_numpy()[size:]
-        error, fifth = rmse(model.predict(X) - y), max(len(y) // 5, 8)
+        error, fifth = rmse(errors := model.predict(X) - y), max(len(y) // 5, 8)
         harm = abs(np.mean(model.predict(1.02 * X) - model.predict(X))) / error
         for run in range(max(1, args.runs // 40)):
             at = rng.choice(len(y), BATCH, replace=False)
             near = np.sum((X - X[rng.integers(len(y))]) ** 2, axis=1)
             alike, high = (rng.permutation(np.argsort(v)[:fifth])[:BATCH] for v in (near, -y))
+            far = 5 * error * rng.choice([-1, 1], BATCH) * (rng.permutation(BATCH) < BATCH // 5)
             cases = {
                 "sound": (X[at], y[at]),
                 "bias 1 RMSE": (X[at], y[at] + (-1) ** run * error),
-                "twice the SEP": (X[at], y[at] + rng.normal(0, 3**0.5 * error, BATCH)),
+                "errors doubled": (X[at], y[at] - errors[at]),
+                "noise that doubles the SEP": (X[at], y[at] + rng.normal(0, 3**0.5 * error, BATCH)),
+                "a fifth off by 5 RMSE": (X[at], y[at] + far),
                 "no y: sound": (X[at],),
                 "no y: the fifth nearest to one spectrum": (X[alike],),
                 "no y: the fifth with the highest response": (X[high],),
                 "no y: gain 2%": (1.02 * X[at],),
             }
-            fails = {case: not fdsel.check(model, *given).holds for case, given in cases.items()}
+            statuses = {case: _status(model, *given) for case, given in cases.items()}
+            fails = {case: status == "fails" for case, status in statuses.items()}
+            fails["sound, and inconclusive"] = statuses["sound"] == "inconclusive"
             rows.append({"set": name, **fails, "gain's bias / RMSE": harm})
     table = pd.DataFrame(rows).set_index("set")
     show("Share of batches that fail", table.groupby("set").mean())
