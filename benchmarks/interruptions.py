@@ -1,11 +1,13 @@
-"""Kill a writer before each of its calls to the file system, and see what is left.
+"""Kill a writer, or make it fail, at each of its calls to the file system, and see what is left.
 
 python benchmarks/interruptions.py [CASE ...]
 
-After each SIGKILL the output must be all old or all new, the folder's other files must be intact,
-and the next run must succeed without --force and leave nothing behind. Needs fork.
+Old and new files must never lie side by side. A failed run must leave all the old ones. After a
+kill, the next command must bring back a whole output, and replace it without --force. The folder's
+other files must stay intact. Needs fork.
 """
 
+import errno
 import itertools
 import os
 import signal
@@ -16,15 +18,17 @@ from contextlib import ExitStack, chdir
 from pathlib import Path
 from unittest.mock import patch
 
+import filelock  # noqa: F401 (or each child would be killed while it imports)
 import pandas as pd
 from common import show
 
-from fdsel.workflow.outputs import FIT_FILES, OutputFile, OutputFolder
+from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFile, OutputFolder
 
-CALLS = {"open", "write", "flush", "fsync", "chmod", "utime", "setxattr", "flock", "sendfile"}
+CALLS = {"open", "write", "flush", "fsync", "chmod", "fchmod", "utime", "flock", "sendfile"}
 CALLS |= {"mkdir", "rmdir", "rename", "replace", "link", "symlink", "unlink"}
 OTHERS = ("notes.txt", "raw/scan.txt")
 WRITERS = 8
+FAILED, NOT_REACHED = 3, 4  # exit codes
 # --out, whether an earlier output is there, and the calls that the file system lacks.
 CASES = {
     "new folder": ("out", False, ()),
@@ -32,26 +36,32 @@ CASES = {
     "working folder": (".", True, ()),
     "only other files": (".", False, ()),
     "linked folder": ("link", True, ()),
-    "no hard links": ("out", True, ("link",)),
     "no links": ("out", True, ("link", "symlink")),
     "one file": ("out.csv", True, ()),
-    "one file, no attributes": ("out.csv", True, ("setxattr",)),
 }
 
 
-def write(out, version):
+def files(out, version):
+    """The earlier fit has an equation, and the later ones have none."""
     if out is not None and out.suffix:
-        output, content = OutputFile(out, "predict", ["fat"]), f"{version}\n"
-    else:
-        output, content = OutputFolder(out, ["fat"]), dict.fromkeys(FIT_FILES, f"{version}\n")
-    output.check()
-    output.write(content)
+        return {out.name: version}
+    return dict.fromkeys(FIT_FILES + EQUATION_FILES * (version == "old"), version)
 
 
-def versions(out):
-    """What each file of the output starts with; None if it is not there."""
-    paths = [out] if out.suffix else [out / name for name in FIT_FILES]
-    return {path.read_text().split("\n")[0] if path.exists() else None for path in paths}
+def output(out):
+    if out is not None and out.suffix:
+        return OutputFile(out, "predict", ["fat"])
+    return OutputFolder(out, ["fat"])
+
+
+def write(out, version):
+    (target := output(out)).check()
+    target.write(version if isinstance(target, OutputFile) else files(out, version))
+
+
+def present(out):
+    paths = [out] if out.suffix else [out / name for name in files(out, "old")]
+    return {path.name: path.read_text() for path in paths if path.exists()}
 
 
 def start(work, *arguments):
@@ -59,8 +69,9 @@ def start(work, *arguments):
         return child
     code = 1
     try:
-        work(*arguments)
-        code = 0
+        code = work(*arguments) or 0
+    except (OSError, ValueError):
+        code = FAILED
     finally:
         os._exit(code)
 
@@ -69,17 +80,20 @@ def exit_code(child):
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def write_until(out, step):
+def write_until(out, step, kill):
     steps = itertools.count()
 
     def watch(frame, event, function):
         if event != "c_call" or isinstance(function.__self__, str):
             return
         if function.__name__ in CALLS and next(steps) == step:
-            os.kill(os.getpid(), signal.SIGKILL)
+            if kill:
+                os.kill(os.getpid(), signal.SIGKILL)
+            raise OSError(errno.EIO, "Input/output error")
 
     sys.setprofile(watch)
     write(out, "new")
+    return NOT_REACHED if next(steps) <= step else 0
 
 
 def prepare(out, earlier):
@@ -96,36 +110,40 @@ def prepare(out, earlier):
     return others
 
 
-def litter():
-    links = [path for name in FIT_FILES for path in Path().rglob(name) if path.is_symlink()]
-    return [*links, *Path().rglob(".fdsel*")]
-
-
-def outcome(out, earlier, step):
-    """What a kill at `step` leaves; None if the write has fewer steps."""
-    others = prepare(out, earlier)
-    if (code := exit_code(start(write_until, out, step))) != -signal.SIGKILL:
-        return "faults" if code or versions(out) != {"new"} else None
-    left = versions(out)
+def outcome(out, earlier, step, kill):
+    """What an interruption at `step` leaves; None if the write has fewer steps."""
+    others, old, new = prepare(out, earlier), present(out), files(out, "new")
+    if (code := exit_code(start(write_until, out, step, kill))) == NOT_REACHED:
+        return None
+    left = present(out)
+    output(out).check()
+    recovered = present(out)
     write(out, "next")
-    if versions(out) != {"next"} or litter() or any(p.read_text() != "mine" for p in others):
-        return "faults"
-    if left == {"new"} or left == {"old" if earlier else None}:
-        return "new" if left == {"new"} else "old"
-    return "incomplete" if len(left - {None}) < 2 else "mixed"
+    if len(set(left.values())) > 1:
+        return "mixed"
+    if (
+        recovered not in (old, new)
+        or (not kill and left not in (old, new))
+        or (code == 0 and left != new)
+        or (old and next(iter(new)) not in left)
+        or present(out) != files(out, "next")
+        or any(Path().rglob(".fdsel.*part"))
+        or any(path.read_text() != "mine" for path in others)
+    ):
+        return "lost"
+    return "old" if left == old else "new" if left == new else "recovered"
 
 
-def kill_at_every_step(name):
+def interrupt_every_step(name, kill):
     out, earlier, lacking = CASES[name]
-    counts = Counter(old=0, new=0, incomplete=0, mixed=0, faults=0)
-    for step in range(1000):
+    counts = Counter(old=0, new=0, recovered=0, mixed=0, lost=0)
+    for step in itertools.count():
         with tempfile.TemporaryDirectory() as folder, chdir(folder), ExitStack() as stack:
             for call in lacking:
                 stack.enter_context(patch(f"os.{call}", side_effect=PermissionError, create=True))
-            if (found := outcome(Path(out), earlier, step)) is None:
-                break
-        counts[found] += 1
-    return counts
+            if (left := outcome(Path(out), earlier, step, kill)) is None:
+                return counts
+        counts[left] += 1
 
 
 def race(out):
@@ -133,16 +151,20 @@ def race(out):
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         children = [start(write, out, f"run {k}") for k in range(WRITERS)]
         failed = any([exit_code(child) for child in children])  # noqa: C419 (wait for them all)
-        found = [versions(path) for path in Path().iterdir()]
-        whole = all(len(one) == 1 and None not in one for one in found)
-        return whole and not failed and len(set().union(*found)) == (1 if out else WRITERS)
+        outputs = [present(path) for path in Path().iterdir()]
+        whole = all(one == files(out, one.get(FIT_FILES[0])) for one in outputs)
+        return whole and not failed and len(outputs) == (1 if out else WRITERS)
 
 
 if __name__ == "__main__":
-    table = pd.DataFrame({name: kill_at_every_step(name) for name in sys.argv[1:] or CASES}).T
-    show("What the kills left", table, None if sys.argv[1:] else "interruptions")
+    runs = {
+        (name, how): interrupt_every_step(name, how == "killed")
+        for name in sys.argv[1:] or CASES
+        for how in ("killed", "failed")
+    }
+    table = pd.DataFrame(runs).T
+    show("What the interruptions left", table, None if sys.argv[1:] else "interruptions")
     rounds = 2 if sys.argv[1:] else 20
     races = [race(out) for out in (Path("out"), None) for _ in range(rounds)]
     print(f"{sum(races)} of {len(races)} races of {WRITERS} writers left only whole outputs.")
-    incomplete = table["incomplete"].drop("no links", errors="ignore")
-    sys.exit(int(table[["mixed", "faults"]].any(axis=None) or incomplete.any() or not all(races)))
+    sys.exit(int(table[["mixed", "lost"]].any(axis=None) or not all(races)))

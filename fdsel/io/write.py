@@ -1,123 +1,139 @@
-"""Files that appear whole or not at all."""
+"""Replacing files so that a failed or killed run loses nothing."""
 
 import errno
-import hashlib
 import os
 import shutil
 import stat
-import sys
-import tempfile
-import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 Content = str | bytes | Callable[[BinaryIO], object]  # or what writes it, if it is large
-_DRAFT = ".fdsel-{}.part"
+_LOCK, _STAGE = ".fdsel.lock", ".fdsel.part"
 _PATIENCE = 60  # seconds; a lock is held only while files are written
 
-if sys.platform == "win32":
-    import msvcrt
 
-    def _open_lock(folder: Path) -> int:
-        name = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()
-        return os.open(Path(tempfile.gettempdir(), f"fdsel-{name}.lock"), os.O_CREAT | os.O_RDWR)
-
-    def _try_lock(handle: int) -> None:
-        try:
-            msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
-        except PermissionError as error:
-            raise BlockingIOError from error
-
-else:
-    import fcntl
-
-    # The folder itself is locked: the locking libraries would leave a file among the user's.
-    def _open_lock(folder: Path) -> int:
-        return os.open(folder, os.O_RDONLY)
-
-    def _try_lock(handle: int) -> None:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+def free_draft(folder: Path) -> Path:
+    """A hidden name that no other run uses."""
+    return folder / f".fdsel-{uuid.uuid4().hex}.part"
 
 
-def _acquire(folder: Path, held: ExitStack) -> bool:
-    """False where the file system has no locks."""
-    deadline = time.monotonic() + _PATIENCE
-    with suppress(OSError):
-        held.callback(os.close, handle := _open_lock(folder))
-        while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                _try_lock(handle)
-                return True
-            time.sleep(0.02)
-        raise ValueError(f"Another program keeps {folder} locked. Wait for it, or write elsewhere.")
-    return False
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out of `folder`, and clear away the drafts of killed ones. Do not nest."""
-    with ExitStack() as held:
-        if _acquire(folder, held):
-            for stale in list(folder.glob(_DRAFT.format("?" * 32))):
-                _discard(stale)
-        yield
-
-
-def _discard(draft: Path) -> None:
-    with suppress(OSError):
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        else:
-            draft.unlink()
-
-
-@contextmanager
-def draft_in(folder: Path) -> Iterator[Path]:
-    """A free hidden name in a `locked` folder. Whatever is left under it is removed."""
-    draft = folder / _DRAFT.format(uuid.uuid4().hex)
-    try:
-        yield draft
-    finally:
-        _discard(draft)
-
-
-def as_bytes(content: str | bytes) -> bytes:
-    """Text is UTF-8."""
-    return content.encode() if isinstance(content, str) else content
-
-
-def write_content(content: Content, file: BinaryIO) -> None:
-    """All of it, flushed."""
-    if callable(content):
-        content(file)
-    else:
-        file.write(as_bytes(content))
-    file.flush()
-
-
-def write_draft(draft: Path, content: Content, replaces: Path) -> None:
+def _write_draft(draft: Path, content: Content, replaces: Path) -> None:
     """A new file, flushed to the disk, with the permissions of the one that it will replace."""
     with draft.open("x+b") as file:
         with suppress(OSError):  # there is none, or the file system has no permissions
             shutil.copymode(replaces, draft)
-        write_content(content, file)
+        if callable(content):
+            content(file)
+        else:
+            file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
         os.fsync(file.fileno())
 
 
-def is_read_only(path: Path) -> bool:
-    """By its mode too, which root could override."""
-    writable = path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
-    return not (writable and os.access(path, os.W_OK))
+def replace_file(path: Path, content: Content, draft: Path) -> None:
+    """Write one file whole or not at all, by way of `draft` in the same folder."""
+    try:
+        draft.unlink(missing_ok=True)
+        _write_draft(draft, content, path)
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def move_missing(source: Path, folder: Path) -> None:
+    """Move the files of `source`, if it exists, to the names that are free in `folder`."""
+    for path in list(source.iterdir()) if source.exists() else ():
+        if not os.path.lexists(folder / path.name):
+            path.replace(folder / path.name)
+
+
+def _recover(folder: Path) -> None:
+    """Finish a `replacing` whose first file is in place, and undo any other."""
+    stage = folder / _STAGE
+    if stage.is_symlink() or not stage.exists():
+        return
+    move_missing(stage / ("old" if (stage / "first").exists() else "new"), folder)
+    with suppress(FileNotFoundError):  # before `first`, without which they would count as due
+        shutil.rmtree(stage / "new")
+    shutil.rmtree(stage)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`, and first recover from a killed one. Do not nest."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(folder / _LOCK, _PATIENCE, mode=0o666))
+        except Timeout:
+            raise ValueError(
+                f"Another program keeps {folder} locked. Wait for it, or write elsewhere."
+            ) from None
+        except (OSError, NotImplementedError):
+            pass  # some network drives have no locks
+        _recover(folder)
+        yield
+
+
+def _swap(folder: Path, drafts: Mapping[str, Path], remove: Iterable[str]) -> None:
+    (first, *others), old = drafts, folder / _STAGE / "old"
+    for name in (*others, *remove):
+        with suppress(FileNotFoundError):
+            (folder / name).replace(old / name)
+    if others and os.path.lexists(folder / first):
+        shutil.copyfile(folder / first, old / first, follow_symlinks=False)
+        with suppress(OSError):  # the file system has no permissions
+            shutil.copystat(folder / first, old / first, follow_symlinks=False)
+    placed: list[str] = []
+    try:
+        for name, draft in drafts.items():
+            draft.replace(folder / name)
+            placed.append(name)
+    except OSError as error:
+        for undone in reversed(placed):
+            (folder / undone).replace(drafts[undone])
+        raise OSError(error.errno, error.strerror, str(folder / name)) from error
+
+
+@contextmanager
+def replacing(
+    folder: Path, contents: Mapping[str, Content], remove: Iterable[str] = ()
+) -> Iterator[dict[str, Path]]:
+    """Give the drafts of `contents` by name, and on leaving move them into the `locked` folder.
+
+    No system call renames several files. So the other old files step aside, the first is replaced
+    in one step, and the other new ones follow. Old and new never lie side by side, and whatever is
+    missing after a kill waits in the hidden stage. The names in `remove` go with the old files.
+    """
+    stage = folder / _STAGE
+    drafts = {name: stage / "new" / name for name in contents}
+    drafts[next(iter(contents))] = stage / "first"
+    stage.mkdir()
+    try:
+        (stage / "old").mkdir()
+        (stage / "new").mkdir()
+        for name, draft in drafts.items():
+            _write_draft(draft, contents[name], folder / name)
+        yield drafts
+        _swap(folder, drafts, remove)
+    finally:
+        with suppress(OSError):  # the next run tries again
+            _recover(folder)
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse anything at `path` but a writable, regular file."""
-    if path.exists() and not path.is_file():
+    """Refuse anything at `path` but a writable, regular file. Its mode binds root too."""
+    if not path.exists():
+        return
+    if not path.is_file():
         raise ValueError(f"{path} is not a regular file. Choose another name.")
-    if path.exists() and is_read_only(path):
+    writable = path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    if not (writable and os.access(path, os.W_OK)):
         raise ValueError(f"{path} is read-only. Choose another name, or make it writable.")
 
 
@@ -135,16 +151,16 @@ def real_path(path: Path) -> Path:
 
 
 def write_files(contents: Mapping[Path, Content]) -> None:
-    """Write every content beside its target first, so that a failure leaves the old files whole."""
-    targets = {real_path(path): content for path, content in contents.items()}
-    for path in targets:
-        check_replaceable(path)
-        check_folder(path.parent)
-    with ExitStack() as stack:
-        for folder in sorted({path.parent for path in targets}):
-            stack.enter_context(locked(folder))
-        drafts = {path: stack.enter_context(draft_in(path.parent)) for path in targets}
-        for path, draft in drafts.items():
-            write_draft(draft, targets[path], path)
-        for path, draft in drafts.items():
-            draft.replace(path)
+    """Replace whatever is at these paths. The files of one folder change together."""
+    folders: dict[Path, dict[str, Content]] = {}
+    for path, content in contents.items():
+        check_replaceable(place := real_path(path))
+        check_folder(place.parent)
+        folders.setdefault(place.parent, {})[place.name] = content
+    for folder, files in folders.items():
+        if len(files) == 1:
+            ((name, content),) = files.items()
+            replace_file(folder / name, content, free_draft(folder))
+        else:
+            with locked(folder), replacing(folder, files):
+                pass

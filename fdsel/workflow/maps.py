@@ -16,7 +16,7 @@ from fdsel.workflow.outputs import OutputFile
 
 def _files(output: OutputFile) -> list[Path]:
     """A link is followed first, since ENVI's two files must lie side by side."""
-    place = output.settled()
+    place = output.place()
     if place.suffix.lower() not in (".nc", ".hdr", ".img"):
         raise ValueError(
             f"An image gives a map, so {place.name} must end in .nc (NetCDF), or in .hdr or .img "
@@ -37,7 +37,7 @@ def predict_map(
 ) -> pd.DataFrame:
     """Write the map, and count its pixels. `labels` are all that a classifier can predict."""
     paths = _files(output)
-    output.check_together(paths)
+    output.check(paths)
 
     def numbers(strip: xr.DataArray) -> xr.Dataset:
         found = apply(strip)

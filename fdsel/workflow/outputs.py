@@ -3,57 +3,104 @@
 import itertools
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from fdsel.io.readers import files_of
 from fdsel.io.write import (
     Content,
     check_folder,
     check_replaceable,
-    draft_in,
-    is_read_only,
+    free_draft,
     locked,
     real_path,
-    write_content,
-    write_draft,
+    replacing,
 )
-from fdsel.workflow import ownership
-from fdsel.workflow.switch import fill, settle, switch
+from fdsel.workflow.legacy_outputs import SWITCH, legacy_jobs, recover_switch
+from fdsel.workflow.manifest import Jobs, file_digest, job_title, read_manifest, record
 
-FIT_FILES = (ownership.MODEL, ownership.POINTS, ownership.VALIDATION, ownership.REPORT)
+MODEL = "model.json"
+FIT_FILES = (MODEL, "points.csv", "validation.csv", "report.html")
 EQUATION_FILES = ("equation.txt", "equation.xlsx")
 _OTHER_FORMATS = (".xlsx", ".xls", ".nc", ".hdr", ".img", ".json", ".gz")
 
 
-def _protect(out: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
-    """Refuse what not even --force may replace."""
-    for source in (path for path in inputs if path and path.exists() and out.exists()):
-        if any(scan.exists() and out.samefile(scan) for scan in files_of(source)):
-            raise ValueError(f"Writing {out} would replace an input. Choose another {option}.")
-    check_replaceable(out)
+@contextmanager
+def _recovered(folder: Path) -> Iterator[None]:
+    with locked(folder):
+        recover_switch(folder)
+        yield
 
 
-def _refuse(objection: str | None, option: str = "--out") -> None:
-    if objection:
-        raise ValueError(f"{objection}. Choose another {option}, or pass --force to replace it.")
+def _at_rest(folder: Path) -> AbstractContextManager[None]:
+    """For a look at the files. It leaves no lock file where fdsel has never written."""
+    used = any(folder.glob(".fdsel.*")) or (folder / SWITCH).exists()
+    return _recovered(folder) if used else nullcontext()
 
 
 def _check_writable(folder: Path, option: str = "--out") -> None:
-    """By trying: permissions do not tell of a read-only disk or share."""
-    cause = "it is read-only"
-    if not is_read_only(folder):
-        try:
-            with draft_in(folder) as probe:
-                return probe.touch()
-        except OSError as error:
-            cause = str(error.strerror)
-    raise ValueError(
-        f"The folder {folder} cannot be written to ({cause}). Choose another {option}."
-    )
+    """By trying: a mode tells neither of a read-only share nor of Windows' permissions."""
+    try:
+        (probe := free_draft(folder)).touch()
+        probe.unlink()
+    except OSError as error:
+        raise ValueError(
+            f"The folder {folder} cannot be written to ({error.strerror}). Choose another {option}."
+        ) from error
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The rules for one command's files, whichever folder and names they get."""
+
+    command: str
+    targets: Sequence[str]
+    inputs: Sequence[Path | None]
+    force: bool
+    option: str = "--out"
+
+    def listed(self, path: Path) -> Jobs:
+        """The contents that fdsel has written under this name."""
+        jobs = read_manifest(path.parent).get(path.name, {})
+        return legacy_jobs(path, self.command, self.targets) | jobs
+
+    def author(self, path: Path) -> str | None:
+        """The job that wrote this file as it is now, if any did."""
+        return jobs.get(file_digest(path)) if (jobs := self.listed(path)) else None
+
+    def _objection(self, path: Path) -> str | None:
+        if path.is_symlink():
+            return "is a link, which fdsel did not make"
+        if not (job := self.author(path)):
+            return "was not written by fdsel, or has been changed since"
+        return None if job == job_title(self.command, self.targets) else f"is the output of {job}"
+
+    def check_files(self, paths: Iterable[Path]) -> None:
+        """Refuse to lose any of these."""
+        paths = list(filter(os.path.lexists, paths))
+        for path in filter(Path.exists, paths):  # not even --force may replace these
+            for source in (x for x in self.inputs if x and x.exists()):
+                if any(scan.exists() and path.samefile(scan) for scan in files_of(source)):
+                    raise ValueError(
+                        f"Writing {path} would replace an input. Choose another {self.option}."
+                    )
+            check_replaceable(path)
+        for path in () if self.force else paths:
+            if objection := self._objection(path):
+                raise ValueError(
+                    f"{path} {objection}. Choose another {self.option}, or pass --force to "
+                    "replace it."
+                )
+
+    def write(
+        self, folder: Path, contents: Mapping[str, Content], remove: Sequence[str] = ()
+    ) -> None:
+        """All or none. Hold the lock."""
+        with replacing(folder, contents, remove) as drafts:
+            self.check_files(folder / name for name in (*contents, *remove))
+            record(folder, drafts, job_title(self.command, self.targets))
 
 
 @dataclass(frozen=True)
@@ -67,20 +114,24 @@ class OutputFile:
     force: bool = False
     option: str = "--out"  # what messages call the path
 
-    def _place(self) -> Path:
+    @property
+    def _rules(self) -> _Job:
+        return _Job(self.job, self.targets, self.inputs, self.force, self.option)
+
+    def place(self) -> Path:
+        """Where the file goes: a link is followed."""
+        if (self.path.parent / SWITCH).exists():  # but not a link that a killed run left
+            with _recovered(self.path.parent):
+                pass
         check_folder((place := real_path(self.path)).parent)
         return place
 
-    def _check(self, place: Path) -> None:
-        _protect(self.path if place == real_path(self.path) else place, self.inputs, self.option)
-        _check_writable(place.parent, self.option)
-        if place.exists() and not self.force:
-            _refuse(ownership.objection_to_file(place, self.job, self.targets), self.option)
-
-    def check(self) -> None:
-        """Refuse now what `write` would refuse."""
-        with locked((place := self._place()).parent):
-            self._check(place)
+    def check(self, companions: Sequence[Path] = ()) -> None:
+        """Refuse now what `write` would refuse, or `write_together` with these files."""
+        _check_writable((place := self.place()).parent, self.option)
+        if any(map(os.path.lexists, paths := companions or [place])):
+            with _at_rest(place.parent):
+                self._rules.check_files(paths)
 
     def check_for_csv(self) -> None:
         """As `check`; and refuse a name under which no program would open a CSV."""
@@ -92,41 +143,12 @@ class OutputFile:
 
     def write(self, content: Content) -> None:
         """Whole or not at all."""
-        with locked((place := self._place()).parent), draft_in(place.parent) as draft:
-            self._check(place)
-            write_draft(draft, content, place)
-            ownership.stamp(draft, place, self.job, self.targets)
-            draft.replace(place)
-
-    def settled(self) -> Path:
-        """Where the file goes. A run killed in `write_together` may have left it as a link."""
-        if self.path.is_symlink():
-            with locked(self.path.parent):
-                settle(self.path.parent)
-        return self._place()
-
-    def _check_all(self, places: Sequence[Path]) -> None:
-        _check_writable(places[0].parent, self.option)
-        settle(places[0].parent)
-        for place in places:
-            self._check(place)
-
-    def _stamped(self, content: Content, place: Path, draft: BinaryIO) -> None:
-        write_content(content, draft)
-        ownership.stamp(Path(draft.name), place, self.job, self.targets)
-
-    def check_together(self, places: Sequence[Path]) -> None:
-        """Refuse now what `write_together` would refuse."""
-        with locked(self._place().parent):
-            self._check_all(places)
+        self.write_together({self.place(): content})
 
     def write_together(self, contents: Mapping[Path, Content]) -> None:
         """The file and its companions beside it, all or none."""
-        if len(contents) == 1:
-            return self.write(*contents.values())
-        with locked(folder := self._place().parent):
-            self._check_all(list(contents))
-            switch(folder, {k.name: partial(self._stamped, x, k) for k, x in contents.items()})
+        with _recovered(folder := self.place().parent):
+            self._rules.write(folder, {path.name: content for path, content in contents.items()})
 
 
 @dataclass(frozen=True)
@@ -139,53 +161,44 @@ class OutputFolder:
     force: bool = False
     extras: Sequence[str] = ()  # files beyond `FIT_FILES`
 
-    def _free_name(self) -> Path:
-        stem = re.sub(r"\W+", "-", "-".join(["fdsel", *self.targets]))[:60].strip("-")
-        names = (Path(stem if k == 1 else f"{stem}-{k}") for k in itertools.count(1))
-        return next(path for path in names if not os.path.lexists(path))
+    @property
+    def _rules(self) -> _Job:
+        return _Job("fit", self.targets, self.inputs, self.force)
 
-    def _check_existing(self, folder: Path) -> None:
-        _check_writable(folder)
-        settle(folder)
-        for name in (names := [*FIT_FILES, *self.extras]):
-            _protect(folder / name, self.inputs)
-        if not self.force:
-            _refuse(ownership.objection_to_fit(folder, names, self.targets))
+    def _earlier_equation(self, folder: Path) -> list[str]:
+        """Its files, edited or not. Beside a model that is not listed, the name is all there is."""
+        unlisted = (folder / MODEL).is_file() and not self._rules.author(folder / MODEL)
+        return [name for name in EQUATION_FILES if unlisted or self._rules.listed(folder / name)]
 
     def check(self) -> None:
         """Refuse now what `write` would refuse."""
-        place = real_path(folder := self.path or self._free_name())
+        place = real_path(self.path or Path())
         nearest = next(path for path in (place, *place.parents) if path.exists())
         if not nearest.is_dir():
             raise ValueError(
                 f"{nearest} is a file, so it cannot hold the results. Choose another --out."
             )
-        with locked(nearest):
-            if nearest == place and self.path:
-                self._check_existing(folder)
-            else:
-                _check_writable(nearest)
+        _check_writable(nearest)
+        names = (*FIT_FILES, *self.extras)
+        if (folder := self.path) and any(os.path.lexists(folder / name) for name in names):
+            with _at_rest(folder):
+                stale = self._earlier_equation(folder)
+                self._rules.check_files(folder / name for name in (*names, *stale))
 
-    def _create(self, contents: Mapping[str, str | bytes]) -> Path | None:
-        """A folder that appears complete; None if `path` is there already."""
-        parent = real_path(self.path).parent if self.path else Path()
-        parent.mkdir(parents=True, exist_ok=True)
-        with locked(parent), draft_in(parent) as draft:
-            if (folder := self.path or self._free_name()).exists():
-                return None
-            fill(draft, contents, folder)
-            draft.rename(real_path(folder))
+    def _make_folder(self) -> Path:
+        if self.path:
+            real_path(self.path).mkdir(parents=True, exist_ok=True)
+            return self.path
+        stem = re.sub(r"\W+", "-", "-".join(["fdsel", *self.targets]))[:60].strip("-")
+        for k in itertools.count(1):
+            with suppress(FileExistsError):
+                (folder := Path(stem if k == 1 else f"{stem}-{k}")).mkdir()
+                break
         return folder
 
     def write(self, contents: Mapping[str, str | bytes]) -> list[Path]:
-        """All or none. An earlier fit's equation goes, as it is not this model's."""
-        contents = ownership.sealed(contents, self.targets)
-        folder = None if self.path and self.path.exists() else self._create(contents)
-        if folder is None:
-            with locked(folder := self.path or self._free_name()):
-                self._check_existing(folder)
-                for name in set(EQUATION_FILES) - set(contents):
-                    if ownership.is_sealed(folder / name):
-                        (folder / name).unlink()
-                switch(folder, contents)
+        """All or none, with the model first. An earlier model's equation goes with that model."""
+        with _recovered(folder := self._make_folder()):
+            stale = [name for name in self._earlier_equation(folder) if name not in contents]
+            self._rules.write(folder, contents, stale)
         return [folder / name for name in contents]

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from fdsel.workflow.ownership import file_digest
+from fdsel.workflow.manifest import file_digest
 
 
 def provenance(inputs: Iterable[Path | None]) -> dict[str, str]:

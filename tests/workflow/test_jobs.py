@@ -74,7 +74,7 @@ def test_a_refusal_comes_before_the_work():
     predict_file(Path("out/model.json"), REQUEST.data, {}, Path("new.csv"), print)
     Path("new.csv").write_text("mine")
     REQUEST.data.write_text("no spectra")
-    with pytest.raises(ValueError, match="is a model of 'y'"):
+    with pytest.raises(ValueError, match="output of fdsel fit for 'y'"):
         fit_file(replace(REQUEST, targets=["z"]), print)
     with pytest.raises(ValueError, match="--force"):
         predict_file(Path("out/model.json"), REQUEST.data, {}, Path("new.csv"), print)

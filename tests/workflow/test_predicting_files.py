@@ -112,17 +112,6 @@ def test_a_failed_map_leaves_both_old_files(monkeypatch):
     assert files() == before
 
 
-def test_a_map_is_replaced_after_a_killed_run(monkeypatch):
-    run("predict model.json cube.hdr --out map.hdr")
-    before = files()
-    with monkeypatch.context() as killed:
-        killed.setattr("fdsel.workflow.switch.settle", lambda _: None)
-        run("predict model.json cube.hdr --out map.hdr")
-    assert Path("map.hdr").is_symlink()
-    assert run("predict model.json cube.hdr --out map.hdr").exit_code == 0
-    assert files() == before
-
-
 def test_a_file_of_the_one_channel():
     X[MODEL.channels_].to_csv("one.csv", index=False)
     found = pd.DataFrame(json.loads(run("predict model.json one.csv --json").stdout))
