@@ -26,8 +26,7 @@ from fdsel.workflow.design import complete_column, time_column
 from fdsel.workflow.holes import predicting
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for
-from fdsel.workflow.outputs import OutputFile
-from fdsel.workflow.ownership import MODEL
+from fdsel.workflow.outputs import MODEL, OutputFile
 from fdsel.workflow.provenance import provenance
 
 

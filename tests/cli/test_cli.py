@@ -57,7 +57,7 @@ def test_fit_then_predict(method, target, task):
     result = run(f"fit data.csv --target {target} --out out --method {method}", *QUICK)
     assert task in result.stderr
     assert "Warning" not in result.stderr
-    assert sorted(path.name for path in Path("out").iterdir()) == [
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == [
         "model.json",
         "points.csv",
         "report.html",
