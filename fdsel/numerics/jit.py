@@ -1,6 +1,7 @@
 """The one way kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import update_wrapper
 from typing import Any
 
@@ -17,12 +18,21 @@ _OPTIONS: dict[str, Any] = {
 
 def _jit(function: Callable[..., Any]) -> Any:
     import numba
+    from numba.core.caching import FunctionCache
+
+    class Cache(FunctionCache):
+        def load_overload(self, *arguments: Any) -> Any:
+            try:
+                return super().load_overload(*arguments)
+            except Exception:  # unpickling a damaged file can raise anything
+                self.flush()
+                return None
 
     lanes.register()
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the package nor the user's cache folder is writable
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package nor the user's cache folder is writable
+        compiled._cache = Cache(function)  # as cache=True does, which has no way to recover
+    return compiled
 
 
 class _Deferred:
