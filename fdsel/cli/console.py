@@ -54,7 +54,9 @@ class FriendlyGroup(click.Group):
         """Run the command."""
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):
-                stream.reconfigure(errors="backslashreplace")
+                # A pipe on Windows would get a code page, which lacks most letters.
+                encoding = None if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
