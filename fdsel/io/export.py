@@ -6,24 +6,19 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some, split_label
+from fdsel.io.escaping import escaped
 from fdsel.io.spectra import Spectra
 from fdsel.io.write import Content
 
 _AXES = {"cm-1": "wavenumber", "nm": "wavelength", "um": "wavelength"}
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-
-
-def _as_text(cell: object) -> object:
-    formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if formula else cell
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """The table without its index. Text that starts like a formula gets a leading apostrophe."""
     safe = table.apply(
-        lambda column: column if column.dtype.kind in "biuf" else column.map(_as_text)
+        lambda column: column if column.dtype.kind in "biuf" else column.map(escaped)
     )
-    return str(safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n"))
+    return str(safe.rename(columns=escaped).to_csv(index=False, lineterminator="\n"))
 
 
 def _names_first(spectra: Spectra) -> pd.DataFrame:
