@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.io.cells import filled, find_decimal, is_numeric
+from fdsel.io.escaping import unescaped
 from fdsel.io.options import ReadOptions
 from fdsel.io.readers import WORKBOOK, reader_for, unpacked
 from fdsel.io.spectra import Spectra, table_of
@@ -64,4 +65,4 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
     found = [(x, pd.Series(y, dtype=object)) for x, y in columns if x or any(y)]
     if not found:
         raise ValueError("None of its columns is left after drop (--drop). Drop fewer.")
-    return table_of(found, len(texts))
+    return table_of(unescaped(found), len(texts))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from fdsel.io.cells import THOUSANDS
+from fdsel.io.escaping import unescaped
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.reading import Reading
 from fdsel.io.tables.columns import read_columns
@@ -41,4 +42,5 @@ def read_table(path: Path, options: ReadOptions) -> Reading:
         reading = _LAYOUTS[structure.orientation](text, structure, options, notes)
         if options.decimal is None and structure.format.decimal == "." and text.sep != ",":
             _refuse_dotted_thousands(reading.values[:20], structure)
+    reading.columns = unescaped(reading.columns)
     return reading
