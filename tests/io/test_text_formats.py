@@ -202,3 +202,70 @@ def test_damaged_files(fuzz):
     fuzz(linked(jcamp(form="PAC"), jcamp(form="SQZDUP")), "b.jdx")
     fuzz(sed(), "a.sed")
     fuzz(sig(), "a.sig", cuts=False)  # it declares no length
+
+
+DARK, WHITE = np.array([1000, 1100, 1200, 900]), np.array([5000, 9100, 21200, 900])
+RATIO = np.array([0.5, 0.1, 1, np.nan])
+SAMPLE = DARK + np.nan_to_num(RATIO) * (WHITE - DARK) + [0, 0, 0, 3]
+
+
+def pairs(title, values, unit="", more=""):
+    points = "".join(f"{k + 400}, {value}\n" for k, value in enumerate(values))
+    return f"##TITLE= {title}\n##YUNITS= {unit}\n{more}##XYPOINTS= (XY..XY)\n{points}##END=\n"
+
+
+def with_dark_and_reference(samples, unit, their_unit=None):
+    blocks = [pairs(f"sample {k}", values, unit) for k, values in enumerate(samples)]
+    support = {"DARK SPECTRUM": DARK, "REFERENCE SPECTRUM": WHITE}
+    return linked(*blocks, *(pairs(k, x, their_unit or unit) for k, x in support.items()))
+
+
+@pytest.mark.parametrize(
+    ("stated", "unit", "expected"),
+    [
+        ("Transmission (%)", "% transmittance", 100 * RATIO),
+        ("REFLECTANCE", "reflectance", RATIO),
+        ("Absorbance (OD)", "absorbance", -np.log10(RATIO)),
+        ("Intensity (counts)", "counts", SAMPLE),
+    ],
+)
+@pytest.mark.parametrize("n", [1, 2])
+def test_blocks_of_counts_give_the_result_that_they_name(read, stated, unit, expected, n):
+    spectra = read(with_dark_and_reference([SAMPLE] * n, stated))
+    assert_allclose(spectra.frame, [expected] * n)
+    assert spectra.signal_unit == unit
+
+
+def test_counts_are_never_labelled_as_transmittance(read):
+    text = with_dark_and_reference([SAMPLE], unit := "Transmission (%)")
+    for title, values in (("sample 0", SAMPLE), ("REFERENCE SPECTRUM", WHITE)):
+        spectra = read(text, signal=title)
+        assert_allclose(spectra.frame, [values])
+        assert spectra.signal_unit == "counts"
+    no_reference = linked(pairs("a", SAMPLE, unit), pairs("DARK SPECTRUM", DARK, unit))
+    assert read(no_reference).signal_unit == "counts"
+
+
+@pytest.mark.parametrize("their_unit", ["counts", None])
+def test_a_result_beside_counts_is_not_divided_again(read, their_unit):
+    spectra = read(with_dark_and_reference([[50, 10, 99, 7]], "%T", their_unit))
+    assert_allclose(spectra.frame, [[50, 10, 99, 7]])
+    assert spectra.signal_unit == "% transmittance"
+
+
+def test_concentrations_become_columns(read, tmp_path):
+    records = [
+        "(NCU)\n(Fat (dry), 3.5, %)\n(<1,2,4-triazole>,12,ppm) (salt, 1, %)\n(ash, low, %)",
+        "(NCU)\n(Fat (dry), 4,25, %)\n(1,2,4-triazole, ?, ppm)\n(salt, 9E2, mg/kg)",
+    ]
+    blocks = [pairs(k, DARK, more=f"##CONCENTRATIONS= {x}\n") for k, x in enumerate(records)]
+    spectra = read(linked(*blocks))
+    assert list(spectra.table)[1:] == ["Fat (dry)", "1,2,4-triazole", "salt (%)", "salt (mg/kg)"]
+    assert_array_equal(
+        spectra.table.iloc[:, 1:], [[3.5, 12, 1, np.nan], [4.25, *[np.nan] * 2, 900]]
+    )
+    assert "'ash, low, %'" in spectra.notes[-1]
+    (folder := tmp_path / "scans").mkdir()
+    for k, block in enumerate(blocks):
+        (folder / f"{k}.dx").write_text(block)
+    assert fdsel.read_spectra(folder).table["Fat (dry)"].tolist() == [3.5, 4.25]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from fdsel.io.cells import is_number
 from fdsel.io.decoding import decode
 from fdsel.io.formats.asdf import Lines, Ordinates, plain_numbers, read_ordinates
 from fdsel.io.formats.binary import damaged, even_axis
+from fdsel.io.formats.concentrations import concentration_columns
 from fdsel.io.grids import stacked, tidied
 from fdsel.io.options import ReadOptions, check_cells, chosen_signal, option
 from fdsel.io.reading import Reading
@@ -30,7 +31,9 @@ _RECORD = re.compile(r"\n[ \t]*##")
 _IGNORED_IN_LABELS = str.maketrans("", "", " -/_\t")
 _VARIABLES = re.compile(r"\((\w+)\+\+\((\w+)\.\.\w+\)\)?|\((\w)(\w)\.\.\w+\)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
-_SUPPORT = re.compile(r"\b(?:dark|reference|background) spectrum\W*$", re.IGNORECASE)
+_DARK = re.compile(r"\bdark spectrum\W*$", re.IGNORECASE)
+_WHITE = re.compile(r"\b(?:reference|background) spectrum\W*$", re.IGNORECASE)
+_OF_RATIOS = ("transmittance", "reflectance", "absorbance")
 _TABLES = ("XYDATA", "XYPOINTS", "DATATABLE")
 
 
@@ -196,6 +199,45 @@ def _spectrum(table: _Table, tables: int) -> Reading:
     return tidied(Reading(values[None], axis, [], notes, axis_unit, signal_unit))
 
 
+def _stacked(tables: list[_Table], titles: list[str], counts: bool) -> Reading:
+    parts = [_spectrum(table, len(tables)) for table in tables]
+    parts = [replace(part, signal_unit="counts") for part in parts] if counts else parts
+    try:
+        return stacked(parts, titles)
+    except ValueError as error:
+        raise ValueError(f"{error} Or choose one, as in {option('signal', titles[0])}.") from error
+
+
+def _are_counts(sample: _Table, dark: _Table) -> bool:
+    """Ocean Optics stores counts, and gives each block the unit that was on the screen.
+
+    A dark scan has no transmittance, so a unit that it shares says nothing of a block. But a
+    spectrum far below the dark level is a result all the same.
+    """
+    if sample.labels.get("YUNITS") != dark.labels.get("YUNITS"):
+        return False
+    signal, level = (np.nan_to_num(_spectrum(table, 1).values) for table in (sample, dark))
+    return bool(np.median(signal) >= np.median(level) / 2)
+
+
+def _from_counts(counts: Reading, unit: str) -> Reading:
+    """The last two spectra are the dark and the reference."""
+    samples, (dark, white) = counts.values[:-2], counts.values[-2:]
+    with np.errstate(all="ignore"):
+        ratio = (samples - dark) / (white - dark)
+        values = -np.log10(ratio) if unit == "absorbance" else ratio * (100 if "%" in unit else 1)
+    notes = [*counts.notes, f"Computed the {unit} from the sample, dark and reference counts."]
+    values[np.isinf(values)] = np.nan
+    return replace(counts, values=values, notes=notes, signal_unit=unit)
+
+
+def _samples(titles: list[str], kept: list[int]) -> list[int]:
+    """Without a dark scan, several "reference spectra" may be a library's."""
+    samples = [k for k in kept if not (_DARK.search(titles[k]) or _WHITE.search(titles[k]))]
+    has_dark = any(_DARK.search(titles[k]) for k in kept)
+    return samples if len(samples) == 1 or (samples and has_dark) else kept
+
+
 def read_jcamp(path: Path, options: ReadOptions) -> Reading:
     """Every spectrum, or those whose title is `signal`. Of complex data, the real part."""
     skipped: list[str] = []
@@ -207,22 +249,26 @@ def read_jcamp(path: Path, options: ReadOptions) -> Reading:
     notes = [f"Left out the peak tables of {list_some(skipped)}."] if skipped else []
     variables = [table.labels.get("VARIABLE") for table in tables]
     if wanted := chosen_signal(options, titles, ""):
-        kept = [k for k, title in enumerate(titles) if title == wanted]
+        kept = samples = [k for k, title in enumerate(titles) if title == wanted]
     else:
         first = next(filter(None, variables), None)
         kept = [k for k, variable in enumerate(variables) if variable in (None, first)]
         if len(kept) < len(tables):
             notes.append(f"Read the pages of the variable {first}, and left out the others.")
-        support = [k for k in kept if _SUPPORT.search(titles[k])]
-        if support and len(support) == len(kept) - 1:
-            kept = [k for k in kept if k not in support]
-            notes.append(f"Left out the signals {list_some([titles[k] for k in support])}.")
-    parts, titles = [_spectrum(tables[k], len(kept)) for k in kept], [titles[k] for k in kept]
-    try:
-        reading = stacked(parts, titles)
-    except ValueError as error:
-        raise ValueError(f"{error} Or choose one, as in {option('signal', titles[0])}.") from error
+        samples = _samples(titles, kept)
+    darks = [k for k, title in enumerate(titles) if _DARK.search(title)]
+    whites = [k for k in kept if k not in samples and k not in darks]
+    counts = bool(darks) and _are_counts(tables[samples[0]], tables[darks[0]])
+    unit = units.stated_signal_unit(tables[samples[0]].labels.get("YUNITS", "")) or ""
+    divides = counts and len(darks) == len(whites) == 1 and unit.endswith(_OF_RATIOS)
+    used = [*samples, *darks, *whites] if divides else samples
+    reading = _stacked([tables[k] for k in used], [titles[k] for k in used], counts)
+    reading = _from_counts(reading, unit) if divides else reading
+    if unused := [titles[k] for k in kept if k not in used]:
+        notes.append(f"Left out the signals {list_some(unused)}.")
     reading.notes += notes
-    if len(parts) > 1:
-        reading.columns.append(("name", pd.Series(titles)))
+    if len(samples) > 1:
+        reading.columns.append(("name", pd.Series([titles[k] for k in samples])))
+    records = [tables[k].labels.get("CONCENTRATIONS", "") for k in samples]
+    reading.columns += concentration_columns(records, reading.notes)
     return reading
