@@ -81,8 +81,8 @@ def test_spc_refusals(read):
         read(spc()[:4] + b"\xff\xff\xff\x7f" + spc()[8:], "a.spc")
 
 
-def opus_file(values, channel=4):
-    """A header, a directory, one block (4 is absorbance, 5 transmittance) and its parameters."""
+def opus_file(values, channel=4, side=3):
+    """One block (4 is absorbance) with its parameters. Side 1 is the sample, 2 the background."""
 
     def parameter(name, value):
         kind, payload = (
@@ -108,8 +108,8 @@ def opus_file(values, channel=4):
     )
     entries = [
         (0x3400, 12, 24),
-        (channel << 10 | 0x0F, 12, 72),
-        (channel << 10 | 0x1F, len(status) // 4, 120),
+        (channel << 10 | side << 2 | 0x03, 12, 72),
+        (channel << 10 | side << 2 | 0x13, len(status) // 4, 120),
         (0, 0, 0),
     ]
     directory = b"".join(struct.pack("<3i", *entry) for entry in entries)
@@ -130,6 +130,21 @@ def test_opus(read):
         read(opus_file(VALUES[0])[:20], "soil.0")
 
 
+@pytest.mark.parametrize(("channel", "unit"), [(6, "Kubelka-Munk"), (15, None), (16, None)])
+def test_kubelka_munk_log_reflectance_and_atr_are_results(read, channel, unit):
+    spectra = read(opus_file(VALUES[0], channel), "soil.0")
+    assert_allclose(spectra.frame, VALUES[:1])
+    assert spectra.signal_unit == unit
+
+
+def test_the_opus_background_is_never_recommended(read):
+    with pytest.raises(ValueError, match=r"'rf', but no result spectrum\. Compute [^=]*$"):
+        read(opus_file(VALUES[0], 1, side=2), "soil.0")
+    with pytest.raises(ValueError, match="signal='sm'"):
+        read(single := opus_file(VALUES[0], 1, side=1), "soil.0")
+    assert_allclose(read(single, "soil.0", signal="sm").frame, VALUES[:1])
+
+
 def test_a_folder_of_different_opus_blocks_is_refused(tmp_path):
     for k, channel in enumerate([4, 5, 4]):
         (tmp_path / f"soil.{k}").write_bytes(opus_file(VALUES[k], channel))
@@ -146,9 +161,12 @@ def test_a_missing_extra_gives_the_install_command(read, monkeypatch):
 WHITE = 1000.0 + 64 * np.arange(12)
 
 
-def asd(version=b"as7", content=1, kind="<f8", taken=True, description=b"panel"):
+def asd(
+    version=b"as7", content=1, kind="<f8", taken=True, description=b"panel", exposure=(17, 16, 16)
+):
     header = version.ljust(186, b"\0")
     header += struct.pack("<B4x2fB4xH", content, 850, 2.5, 2 if kind == "<f8" else 0, 12)
+    header = header.ljust(390, b"\0") + struct.pack("<I42x2H", *exposure)
     if version == b"ASD":
         return header.ljust(484, b"\0") + VALUES[0].astype(kind).tobytes()
     between = struct.pack("<h16xH", -taken, len(description)) + description
@@ -171,6 +189,26 @@ def test_asd_without_a_white_reference_gives_counts(read):
     assert_allclose(spectra.frame, VALUES[:1] * WHITE)
     assert spectra.signal_unit == "counts"
     assert_allclose(read(asd(), "a.asd", signal="reference").frame, [WHITE])
+
+
+@pytest.mark.parametrize("exposure", [(34, 16, 16), (17, 16, 40)])
+@pytest.mark.parametrize(
+    ("how", "signal"),
+    [({"taken": False}, None), ({"version": b"ASD", "content": 0}, None), ({}, "target")],
+)
+def test_asd_counts_are_stacked_only_at_one_exposure(tmp_path, exposure, how, signal):
+    for name in "ab":
+        (tmp_path / f"{name}.asd").write_bytes(asd(**how))
+    assert len(fdsel.read_spectra(tmp_path, signal=signal).frame) == 2
+    (tmp_path / "c.asd").write_bytes(asd(**how, exposure=exposure))
+    with pytest.raises(ValueError, match=rf"'c.asd' in counts at {exposure[0]} ms"):
+        fdsel.read_spectra(tmp_path, signal=signal)
+
+
+def test_asd_reflectances_are_stacked_at_any_exposure(tmp_path):
+    for time in (17, 34):
+        (tmp_path / f"{time}.asd").write_bytes(asd(exposure=(time, 16, 16)))
+    assert len(fdsel.read_spectra(tmp_path).frame) == 2
 
 
 def omnic(rows, unit=17):

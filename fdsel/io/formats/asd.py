@@ -23,6 +23,12 @@ def _white_reference(file: Binary, at: int, kind: str, count: int) -> Array | No
     return white if taken and white.any() else None
 
 
+def _exposure(file: Binary) -> str:
+    """Counts compare only at the same settings, which change whenever the instrument optimises."""
+    time, first_gain, second_gain = file.fields(390, "I42x2H")
+    return f"counts at {time} ms with the SWIR gains {first_gain} and {second_gain}"
+
+
 def read_asd(path: Path, options: ReadOptions) -> Reading:
     """The target over the white reference; or the stored spectrum if there is no reference."""
     file = Binary.of(path, "ASD")
@@ -33,20 +39,22 @@ def read_asd(path: Path, options: ReadOptions) -> Reading:
     target = file.numbers(_HEADER, kind, count)
     axis = even_axis("ASD", first, first + step * (count - 1), count)
     # Version 1 stores the result. Later ones store the detector's counts, whatever was displayed.
-    if file.data[2:3] in b"Dd1":
+    if first_version := file.data[2:3] in b"Dd1":
         white, unit = None, _STORED_UNITS.get(content)
     else:
         white = _white_reference(file, _HEADER + count * int(kind[1]), kind, count)
         unit = "counts" if content == _RAW or white is not None else None
     if white is None:
         chosen_signal(options, ["target"], "target")
-        note = "Read the stored spectrum: the file holds no white reference."
-        return Reading(target[None], axis, [], [note], "nm", unit, block=unit or "raw signal")
+        block = (unit or "raw signal") if first_version and content != _RAW else _exposure(file)
+        note = f"Read the stored spectrum ({block}): the file holds no white reference."
+        return Reading(target[None], axis, [], [note], "nm", unit, block=block)
     ratio = "transmittance" if content == _TRANSMITTANCE else "reflectance"
     with np.errstate(all="ignore"):
         signals = {ratio: np.where(white != 0, target / white, np.nan)}
     signals |= {"target": target, "reference": white}
     name = chosen_signal(options, list(signals), ratio)
-    note = "Divided the target by the white reference." if name == ratio else f"Read the {name}."
-    unit = ratio if name == ratio else "counts"
-    return Reading(signals[name][None], axis, [], [note], "nm", unit, block=unit)
+    unit, block = (ratio, ratio) if name == ratio else ("counts", _exposure(file))
+    note = f"Read the {name} ({block})."
+    note = "Divided the target by the white reference." if name == ratio else note
+    return Reading(signals[name][None], axis, [], [note], "nm", unit, block=block)

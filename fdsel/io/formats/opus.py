@@ -12,8 +12,14 @@ from fdsel.io.options import ReadOptions, option
 from fdsel.io.reading import Reading
 
 MAGIC = b"\n\n\xfe\xfe"
-_UNITS = {"a": "absorbance", "r": "reflectance", "t": "transmittance"}
-_RESULT_BLOCKS = _UNITS | {"ra": "Raman"}
+_UNITS = {"a": "absorbance", "r": "reflectance", "t": "transmittance", "km": "Kubelka-Munk"}
+_RESULT_BLOCKS = _UNITS | {
+    "logr": "log-reflectance",
+    "atr": "ATR",
+    "ra": "Raman",
+    "pas": "photoacoustic",
+    "e": "emission",
+}
 _AXIS_UNITS = {"WN": "cm-1", "MI": "um", "NM": "nm"}
 
 
@@ -26,6 +32,20 @@ def _check_directory(file: Binary) -> None:
             file.require(at, 4 * words)
 
 
+def _chosen_block(keys: list[str], signal: str | None) -> str:
+    """The library's keys start with the kind, as in "a_2ch". "rf" is the background."""
+    results = [key for kind in _RESULT_BLOCKS for key in sorted(keys) if key.split("_")[0] == kind]
+    if (key := signal or next(iter(results), "")) in keys:
+        return key
+    remedy = "Compute one in OPUS, and save the file again."
+    if results:
+        remedy = f"Choose one, as in {option('signal', results[0])}."
+    elif "sm" in keys:
+        remedy += f" Or pass {option('signal', 'sm')} for the sample's single-channel spectrum."
+    holds = list_some(keys, 12) or "none"
+    raise ValueError(f"It holds the blocks {holds}, but no {key or 'result spectrum'}. {remedy}")
+
+
 def read_opus(path: Path, options: ReadOptions) -> Reading:
     """The block named by `signal`, or else the first of `_RESULT_BLOCKS` in the file."""
     brukeropus = import_extra("brukeropus", "instruments")
@@ -36,13 +56,7 @@ def read_opus(path: Path, options: ReadOptions) -> Reading:
         keys = [*file.data_keys, *file.series_keys]
     except Exception as error:  # the library has no error type of its own
         raise raw.damaged("its blocks do not fit together") from error
-    key = options.signal or next((key for key in _RESULT_BLOCKS if key in keys), "")
-    if key not in keys:
-        raise ValueError(
-            f"It holds the blocks {list_some(keys, 12) or 'none'}, "
-            f"but no {key or 'result spectrum'}."
-            + (f" Choose one, as in {option('signal', keys[0])}." if keys else "")
-        )
+    key = _chosen_block(keys, options.signal)
     block, name = getattr(file, key), _RESULT_BLOCKS.get(key, key)
     values = np.atleast_2d(block.y)
     if values.shape[1] != len(block.x):
