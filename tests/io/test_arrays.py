@@ -141,6 +141,37 @@ def test_the_default_fill_value_is_missing(tmp_path, kind, fill):
     assert (spectra.axis_unit, spectra.signal_unit) == ("um", "absorbance")
 
 
+@pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
+@pytest.mark.parametrize(
+    ("stored", "attrs"),
+    [
+        (np.float32([-9, 0.1, 0.7, 9]), {"valid_range": [0.1, 0.7]}),
+        (np.float64([-9, 0.1, 0.7, 9]), {"valid_min": 0.1, "valid_max": 0.7}),
+        (np.int16([0, 1, 7, 8]), {"valid_range": np.int16([1, 7]), "scale_factor": 0.1}),
+        (np.int16([0, 1, 7, 8]), {"valid_range": [0.1, 0.7], "scale_factor": 0.1}),
+        (np.int16([0, -1, -7, -8]), {"valid_range": np.int16([-7, -1]), "scale_factor": -0.1}),
+        (
+            np.uint8([19, 20, 140, 141]).view("i1"),
+            {"valid_range": np.int8([20, -116]), "scale_factor": 0.005, "_Unsigned": "true"},
+        ),
+    ],
+)
+def test_values_outside_the_valid_range_are_missing(tmp_path, engine, stored, attrs):
+    data = xr.Dataset({"x": (("n", "nm"), [stored] * 4, attrs), "nm": AXIS[:4]})
+    data["fat"], data["id"] = ("n", stored, attrs), ("n", [1, 2, 3, 4], {"valid_min": 0})
+    data.to_netcdf(tmp_path / "a.nc", engine=engine)
+    spectra = fdsel.read_spectra(tmp_path / "a.nc")
+    for values in (spectra.frame.iloc[0], spectra.table["fat"]):
+        assert_allclose(values, [np.nan, 0.1, 0.7, np.nan], rtol=1e-6)
+    assert spectra.names.tolist() == ["1", "2", "3", "4"]
+
+
+def test_a_valid_range_in_words_is_ignored_with_a_warning(read):
+    data = xr.Dataset({"x": (("n", "nm"), VALUES, {"valid_range": "0 to 0.5"}), "nm": AXIS})
+    with pytest.warns(UserWarning, match="valid range of 'x'"):
+        assert_array_equal(read(bytes(data.to_netcdf(engine="scipy")), "a.nc").frame, VALUES)
+
+
 def test_netcdf_refusals(read):
     data = xr.Dataset(NETCDF["plain"] | {"dark": (("sample", "wavelength"), 0 * VALUES)})
     content = bytes(data.to_netcdf(engine="scipy"))

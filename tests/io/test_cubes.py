@@ -54,6 +54,26 @@ def test_no_data_bad_bands_and_scale(tmp_path):
     assert cube.attrs["signal_unit"] == "reflectance"
 
 
+@pytest.mark.parametrize("kind", ["<f4", ">f4", "<f8"])
+@pytest.mark.parametrize(
+    ("stated", "stored"),
+    [("-1.23e+034", np.float32(-1.23e34)), ("-3.40282e+38", np.finfo("f4").min), ("0", 0)],
+)
+def test_an_ignore_value_that_was_rounded(tmp_path, kind, stated, stored):
+    values, more = np.where(CUBE == 7, stored, CUBE / 1e9), f"data ignore value = {stated}\n"
+    cube = open_cube(envi(tmp_path, kind=kind, more=more, values=values))
+    assert_array_equal(cube.isnull(), CUBE == 7)
+
+
+@pytest.mark.parametrize("dask", [True, False])
+def test_a_netcdf_cube_is_masked_outside_its_valid_range(tmp_path, monkeypatch, dask):
+    monkeypatch.setattr("fdsel.io.lazy.find_spec", lambda _: dask)
+    variables = {"r": (("nm", "y", "x"), CUBE.transpose(2, 0, 1), {"valid_max": 50}), "nm": -AXIS}
+    xr.Dataset(variables).to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
+    cube = pickle.loads(pickle.dumps(open_cube(tmp_path / "a.nc")))
+    assert_array_equal(cube[1:], np.where(CUBE > 50, np.nan, CUBE)[1:, :, ::-1])
+
+
 @pytest.mark.parametrize("dask", [True, False])
 def test_a_cube_is_read_only_when_asked(tmp_path, monkeypatch, dask):
     monkeypatch.setattr("fdsel.io.lazy.find_spec", lambda _: dask)

@@ -26,6 +26,7 @@ _DATA_SUFFIXES = ("", ".img", ".sli", ".dat", ".raw", ".bsq", ".bil", ".bip", ".
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _ORDERS = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # of (line, sample, band)
 _MOST_HEADER_BYTES = 2**24
+_SIX_DIGITS = 5e-6  # the ignore value may have passed through float32, or through C's %g
 
 
 def _is_header(path: Path) -> bool:
@@ -143,7 +144,9 @@ class Image:
         with np.errstate(all="ignore"):
             values = np.multiply(raw, self.gains, dtype=np.float64, order="C")
             values += self.offsets
-            values[raw == self.ignored] = np.nan
+            if not np.isnan(self.ignored):
+                rounding = _SIX_DIGITS if raw.dtype.kind == "f" else 0
+                values[np.isclose(raw, np.float64(self.ignored), rounding, 0)] = np.nan
         return values
 
 

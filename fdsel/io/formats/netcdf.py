@@ -54,8 +54,10 @@ def _library_errors() -> Iterator[None]:
 
 
 def open_netcdf(path: Path) -> "xr.Dataset":
-    """Lazily, with the default fill value masked."""
+    """Lazily, with the default fill value and whatever is outside the valid range masked."""
     import xarray as xr
+
+    from fdsel.io.formats.valid_range import within_valid_ranges
 
     with path.open("rb") as file:
         engine = "scipy" if file.read(3) == b"CDF" else "h5netcdf"
@@ -74,7 +76,7 @@ def open_netcdf(path: Path) -> "xr.Dataset":
             fill = variable.dtype.type(fill)
             if variable.ndim > 1 or (variable.to_numpy() == fill).any():
                 variable.attrs["_FillValue"] = fill
-        return xr.decode_cf(data, decode_timedelta=False)
+        return within_valid_ranges(xr.decode_cf(data, decode_timedelta=False))
 
 
 def _plain(variable: "xr.Variable") -> Array:
