@@ -37,8 +37,8 @@ def cells(*rows):
     return array
 
 
-def dataset(data, label, axisscale):
-    fields = {"data": data, "label": label, "axisscale": axisscale}
+def dataset(data, label, axisscale, **more):
+    fields = {"data": data, "label": label, "axisscale": axisscale, **more}
     record = np.empty((1, 1), [(name, object) for name in fields])
     for name, value in fields.items():
         record[name][0, 0] = value
@@ -47,7 +47,36 @@ def dataset(data, label, axisscale):
 
 PLAIN = {"X": VALUES, "wl": AXIS, "fat": FAT, "names": np.array(NAMES)}
 NOTHING = ("", "")
+LABELS, WIDE = [f"{x:g}" for x in AXIS], np.c_[FAT, np.arange(6) % 2, VALUES]
+NAMED = {"names": np.array(NAMES)}
 MATLAB = {
+    "another writer": b"Written by something else".ljust(116) + mat(PLAIN)[116:],
+    "axis as text": mat({"X": VALUES, "q": np.array(LABELS), "fat": FAT} | NAMED),
+    "axis as text with a unit": mat(
+        {"X": VALUES, "q": np.array([f"{x} nm" for x in LABELS], object), "fat": FAT} | NAMED
+    ),
+    "numbered labels beside the axis": mat(
+        {"X": VALUES, "VarLabels": [f"V{k + 1}" for k in range(12)], "q": AXIS, "fat": FAT} | NAMED
+    ),
+    "references as text": mat(PLAIN | {"fat": np.array(list(map(str, FAT)), object)}),
+    "responses first": mat({"X": WIDE, "VarLabels": np.array(["fat", "lot", *LABELS])} | NAMED),
+    "responses first, in cells": mat({"X": WIDE, "q": cells(["fat", "lot", *AXIS])} | NAMED),
+    "responses first, transposed": mat(
+        {"X": WIDE.T, "VarLabels": np.array(["fat", "lot", *LABELS])} | NAMED
+    ),
+    "responses in a DataSet": mat(
+        {
+            "X": dataset(
+                WIDE,
+                cells((np.array(NAMES), ""), (np.array(["fat", "lot", *LABELS]), "")),
+                cells(NOTHING, NOTHING),
+            )
+        }
+    ),
+    "named responses": mat(
+        {"X": VALUES, "wl": AXIS, "Y": WIDE[:, :2], "units": cells(["%", "g"])}
+        | {"Label": cells(["fat", "lot"]), **NAMED}
+    ),
     "plain": mat(PLAIN),
     "compressed": mat(PLAIN, do_compression=True),
     "version 4": mat(PLAIN, format="4"),
@@ -82,8 +111,59 @@ def test_matlab_7_3(tmp_path):
         file["names"] = np.array([list(map(ord, name.ljust(3))) for name in NAMES], "u2").T
         file["names"].attrs["MATLAB_class"] = np.bytes_("char")
     with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file")
+        file.write(b"Any text".ljust(124) + b"\0\2IM")
     assert_is_the_table(fdsel.read_spectra(path))
+
+
+def test_each_matrix_of_responses_gets_only_its_own_names(read):
+    two = PLAIN | {"Y": WIDE[:, :2], "Z": WIDE[:, :2]}
+    for name, titles in (("labels", ["Y1", "Y2"]), ("Ylabels", ["oil", "lot"])):
+        table = read(mat(two | {name: cells(["oil", "lot"])}), "a.mat").table
+        assert list(table) == ["fat", "names", *titles, "Z1", "Z2"]
+
+
+def test_names_of_samples_are_no_axis(read):
+    names = [f"S{10 * k}" for k in range(1, 7)]
+    spectra = read(mat({"X": VALUES[:, :6], "rows": np.array(names)}), "a.mat")
+    assert spectra.frame.columns.tolist() == [1, 2, 3, 4, 5, 6]
+    assert spectra.names.tolist() == names
+
+
+def including(rows, columns):
+    return cells((np.array(rows), ""), (np.array(columns), ""))
+
+
+def test_what_a_dataset_excludes_is_not_fitted(read):
+    nir = dataset(
+        VALUES,
+        cells(NOTHING, NOTHING),
+        cells(NOTHING, (AXIS, "nm")),
+        include=including([1, 3, 4, 5, 6], range(3, 13)),
+    )
+    lab = dataset(
+        WIDE[:, :2],
+        cells(NOTHING, (np.array(["fat", "lot"]), "")),
+        cells(NOTHING, NOTHING),
+        include=including([1, 2, 3, 4, 6], [1]),
+    )
+    spectra = read(mat({"nir": nir, "lab": lab} | NAMED), "a.mat")
+    assert_array_equal(spectra.frame, VALUES[:, 2:])
+    assert_array_equal(spectra.frame.columns, AXIS[2:])
+    assert spectra.names.tolist() == NAMES
+    assert list(spectra.table) == ["fat", "names"]
+    assert_array_equal(spectra.table["fat"], [1.5, np.nan, 6.5, 8.75, np.nan, 22.25])
+    assert sum("excluded" in note for note in spectra.notes) == 4
+
+
+def test_classes_of_a_dataset_have_their_names_and_0_is_unknown(read):
+    codes = np.array([1, 2, 0, 2, 1, 3])
+    classes = np.dstack([cells(x, NOTHING) for x in (NOTHING, (codes, "kind"), (codes, "lot"))])
+    lookup = cells([0, "Class 0"], [1, "oat"], [2, "rye"])
+    fields = {"class": classes, "classlookup": cells(["", lookup, ""], ["", "", ""])}
+    nir = dataset(VALUES, cells(NOTHING, NOTHING), cells(NOTHING, (AXIS, "nm")), **fields)
+    table = read(mat({"nir": nir}), "a.mat").table.fillna("?")
+    assert table["kind"].tolist() == ["oat", "rye", "?", "rye", "oat", "3"]
+    assert table["lot"].tolist() == ["1", "2", "?", "2", "1", "3"]
 
 
 def test_matlab_in_doubt(read):
@@ -97,7 +177,7 @@ def test_matlab_in_doubt(read):
         assert read(mat(variables), "a.mat", samples="rows").frame.iloc[0, 1] == VALUES[0, 1]
 
 
-@pytest.mark.parametrize("form", ["plain", "compressed", "DataSets"])
+@pytest.mark.parametrize("form", ["plain", "compressed", "DataSets", "responses first, in cells"])
 def test_damaged_matlab_files(fuzz, form):
     fuzz(MATLAB[form], "a.mat", cuts=False)  # a cut between variables leaves a sound file
 

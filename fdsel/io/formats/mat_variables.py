@@ -18,6 +18,12 @@ _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _CHAR, _SPARSE, _LAST_NUMERIC, _OPAQUE = 4, 5, 15, 17
 _COMPLEX = 0x800
 _DEEPEST = 30
+_VERSIONS = {b"\0\1IM": "5", b"\1\0MI": "5", b"\0\2IM": "7.3", b"\2\0MI": "7.3"}
+
+
+def mat_version(head: bytes) -> str:
+    """By the header's last four bytes; the text before them is free. Version 4 has no header."""
+    return _VERSIONS.get(head[124:_HEADER], "4")
 
 
 def _elements(file: Binary, at: int, end: int) -> Iterator[tuple[int, int, int]]:
@@ -123,13 +129,12 @@ def read_variables(path: Path) -> dict[str, Array]:
     from scipy.io import loadmat
 
     file = Binary.of(path, "MATLAB")
-    modern, hdf5 = file.data.startswith(b"MATLAB"), file.data.startswith(b"MATLAB 7.3")
-    if modern and not hdf5:
+    if (version := mat_version(file.data)) == "5":
         _check_sizes(replace(file, order=">" if file.data[126:128] == b"MI" else "<"))
-    elif not modern:  # version 4: a type, then the shape of the first array
+    elif version == "4":  # a type, then the shape of the first array
         file.require(20, math.prod(file.fields(4, "2i")))
     try:
-        loaded = _from_hdf5(path) if hdf5 else loadmat(path, appendmat=False)
+        loaded = _from_hdf5(path) if version == "7.3" else loadmat(path, appendmat=False)
     except Exception as error:  # the libraries raise errors of many types
         raise damaged("MATLAB", str(error).rstrip(".")) from error
     named = ((name, value) for name, value in loaded.items() if not name.startswith("__"))

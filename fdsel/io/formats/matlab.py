@@ -4,142 +4,74 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from fdsel.curves.labels import is_sorted, label_positions, list_some
+from fdsel.curves.labels import commonest_series, is_sorted, list_some
 from fdsel.io import units
-from fdsel.io.cells import whole_if_possible
 from fdsel.io.formats.binary import is_binary
-from fdsel.io.formats.mat_variables import is_dataset, read_variables
+from fdsel.io.formats.mat_dataset import data_of, dataset_references, read_dataset
+from fdsel.io.formats.mat_values import (
+    holds_numbers,
+    is_mostly_placed,
+    is_vector,
+    numbered,
+    on_axis,
+    positions_of,
+    sample_columns,
+    texts_of,
+)
+from fdsel.io.formats.mat_variables import is_dataset, mat_version, read_variables
 from fdsel.io.options import ReadOptions, check_cells, chosen_signal, option
 from fdsel.io.reading import Columns, Reading
-from fdsel.io.tables.evidence import AXIS_WORD, REGULAR, UNIT_STEPS, spacing
+from fdsel.io.tables.evidence import AXIS_WORD, REGULAR, UNEVEN, UNIT_STEPS, spacing
 from fdsel.io.tables.strays import stands_apart
 from fdsel.numerics.arrays import Array
 
 _AXIS_NAME = re.compile(r"axis|freq|ppm|(?:^|\.)(?:w|wn|wv|wav|wls?|lam|nu)$", re.IGNORECASE)
+_COLUMN_LABELS = re.compile(r"(?:var|col|feat)[a-z]*_?(?:lab|name)|variables|header", re.IGNORECASE)
+_LABELS = re.compile(r"lab|name|analyte|constituent|propert|response", re.IGNORECASE)
 _FEW_COLUMNS = 8  # a matrix beside the spectra with no more than these holds their properties
 
 
 def is_matlab(head: bytes, path: Path) -> bool:
     """Version 4 has no signature."""
-    return is_binary(head) and (head.startswith(b"MATLAB ") or path.suffix.lower() == ".mat")
-
-
-def _is_numeric(value: Array) -> bool:
-    return value.dtype.kind in "iufb" and value.size > 0
-
-
-def _is_vector(value: Array) -> bool:
-    return value.size > 1 and value.size in value.shape
-
-
-def _texts(value: Array) -> list[str]:
-    """The rows of a matrix of characters, or the cells of a cell array; none of anything else."""
-    cells = [np.asarray(cell) for cell in value.ravel()] if value.dtype.kind in "UO" else []
-    if not all(cell.dtype.kind == "U" and cell.size <= 1 for cell in cells):
-        return []
-    return [cell.item().strip() if cell.size else "" for cell in cells]
-
-
-def _columns(name: str, value: Array, n: int) -> Columns:
-    """What a variable gives for each of `n` samples."""
-    if len(texts := _texts(value)) == n:
-        return [(name, pd.Series(texts))]
-    if not _is_numeric(value) or value.ndim != 2 or n not in value.shape:
-        return []
-    table = value if len(value) == n else value.T
-    if n == 1 and table.size > 1:
-        return []
-    names = [f"{name}{k + 1}" for k in range(table.shape[1])] if table.shape[1] > 1 else [name]
-    columns = zip(names, table.astype(np.float64).T, strict=True)
-    return [(title, pd.Series(whole_if_possible(column))) for title, column in columns]
-
-
-def _sets(dataset: Array, field: str, mode: int) -> list[tuple[str, Array]]:
-    """The title and content of each set that a DataSet's field has for rows (0) or columns (1)."""
-    cells = np.asarray(dataset[field].item()) if field in (dataset.dtype.names or ()) else None
-    if cells is None or cells.dtype != object or cells.ndim < 2 or len(cells) <= mode:
-        return []
-    sets = cells[mode].reshape(cells.shape[1], -1).T
-    titled = ((_texts(np.asarray(entry[-1])), np.asarray(entry[0])) for entry in sets if len(entry))
-    return [("".join(title), content) for title, content in titled if content.size]
-
-
-def _data(value: Array) -> Array:
-    return np.asarray(value["data"].item()) if is_dataset(value) else value
-
-
-def _dataset_columns(dataset: Array, n: int) -> Columns:
-    columns: Columns = []
-    for field, default in (("label", "name"), ("class", "class"), ("axisscale", "scale")):
-        for k, (title, content) in enumerate(_sets(dataset, field, 0)):
-            columns += _columns(title or (f"{default} {k + 1}" if k else default), content, n)
-    return columns
-
-
-def _property_columns(name: str, value: Array, n: int) -> Columns:
-    """A DataSet of reference values names its own columns."""
-    columns = _columns(name, _data(value), n)
-    titles = [_texts(text) for _, text in _sets(value, "label", 1)] if is_dataset(value) else []
-    if titles and len(titles[0]) == len(columns) and all(titles[0]):
-        return [(title, column) for title, (_, column) in zip(titles[0], columns, strict=True)]
-    return columns
-
-
-def _numbered(values: Array) -> Reading:
-    note = "It holds no axis, so the points are numbered from 1."
-    return Reading(values, np.arange(1.0, values.shape[1] + 1), [], [note])
-
-
-def _from_dataset(dataset: Array) -> Reading:
-    values = _data(dataset)
-    reading, (n, p) = _numbered(values), values.shape
-    scales = [(title, x.ravel()) for title, x in _sets(dataset, "axisscale", 1) if _is_numeric(x)]
-    scales += [(title, label_positions(_texts(x))) for title, x in _sets(dataset, "label", 1)]
-    for title, axis in scales:
-        if len(axis) == p and np.isfinite(axis).all():
-            reading = Reading(values, axis, axis_unit=units.axis_unit(title))
-            break
-    for mode, (what, size) in enumerate((("sample", n), ("point", p))):
-        for _, included in _sets(dataset, "include", mode)[:1]:
-            if included.size < size:
-                count = size - included.size
-                reading.notes.append(f"Read the {count} {what}(s) that it marks as excluded too.")
-    reading.columns = _dataset_columns(dataset, n)
-    return reading
+    return is_binary(head) and (mat_version(head) != "4" or path.suffix.lower() == ".mat")
 
 
 def _is_axis_name(name: str) -> bool:
     return bool(AXIS_WORD.search(name) or _AXIS_NAME.search(name))
 
 
+def _affixes(labels: list[str]) -> str:
+    """The text around the numbers, such as "nm"."""
+    return " ".join(commonest_series(labels)[0]).strip() if labels else ""
+
+
 def _axis_merit(name: str, value: Array) -> int:
     """Zero unless a vector is named like an axis, or rises or falls by even steps."""
-    if not _is_vector(value) or not (_is_numeric(value) or _texts(value)):
+    labels = texts_of(value)
+    if not is_vector(value) or not (labels or holds_numbers(value)):
         return 0
-    positions = _positions(value)
-    if not np.isfinite(positions).all():
+    positions = positions_of(value)
+    if not (is_mostly_placed(positions) if labels else np.isfinite(positions).all()):
         return 0
-    even = spacing(positions)
+    even = spacing(positions := positions[np.isfinite(positions)])
     if _is_axis_name(name):
         return 2 * REGULAR + even
-    sorted_evenly = even >= UNIT_STEPS and is_sorted(positions)
-    return even if sorted_evenly and _is_numeric(value) else 0
-
-
-def _positions(value: Array) -> Array:
-    return value.ravel().astype(float) if _is_numeric(value) else label_positions(_texts(value))
+    affixes = _affixes(labels)
+    plain = not affixes or AXIS_WORD.search(affixes)  # S10, S20 may be samples, and V1, V2 a count
+    if labels and _COLUMN_LABELS.search(name):
+        return REGULAR + even if plain or even == REGULAR else UNEVEN
+    return even if plain and even >= UNIT_STEPS and is_sorted(positions) else 0
 
 
 def _choose_spectra(variables: dict[str, Array], options: ReadOptions) -> str:
-    arrays = {name: _data(value) for name, value in variables.items()}
+    arrays = {name: data_of(value) for name, value in variables.items()}
     arrays = {
-        name: x for name, x in arrays.items() if _is_numeric(x) and x.ndim == 2 and x.size > 1
+        name: x for name, x in arrays.items() if holds_numbers(x) and x.ndim == 2 and x.size > 1
     }
     if options.signal is not None:
         return chosen_signal(options, list(arrays), "")
-    found = [name for name, x in arrays.items() if not _is_vector(x) or is_dataset(variables[name])]
+    found = [name for name, x in arrays.items() if not is_vector(x) or is_dataset(variables[name])]
     found = found or [name for name, x in arrays.items() if not _axis_merit(name, x)]
     if not found:
         raise ValueError(
@@ -173,7 +105,7 @@ def _without_axis(values: Array, samples: str | None) -> Reading:
             ids = side == "columns" and samples is None and spacing(first) < REGULAR
             if stands_apart(first, table[1:200]) and not (ids and len(first) < len(table)):
                 return Reading(table[1:], first, [], [f"Took the first of its {side} as the axis."])
-    return _numbered(values.T if samples == "columns" or values.shape[1] == 1 else values)
+    return numbered(values.T if samples == "columns" or values.shape[1] == 1 else values)
 
 
 def _from_matrix(values: Array, others: dict[str, Array], samples: str | None) -> Reading:
@@ -198,29 +130,63 @@ def _from_matrix(values: Array, others: dict[str, Array], samples: str | None) -
             f"spectrum, or {option('samples', 'columns')}."
         )
     name = best["rows" if across > down else "columns"]
-    axis, note = _positions(others.pop(name)), f"Took {name!r} as the axis."
-    return Reading(values if across > down else values.T, axis, [], [note], units.axis_unit(name))
+    labels = texts_of(axis := others.pop(name))
+    reading = on_axis(values if across > down else values.T, positions_of(axis), labels)
+    reading.axis_unit = units.axis_unit(f"{name} {_affixes(labels)}")
+    reading.notes.insert(0, f"Took {name!r} as the axis.")
+    return reading
+
+
+def _labels_of(matrix: str, found: dict[str, Columns], unused: dict[str, Array]) -> str | None:
+    """The variable that names the columns of a matrix, unless there is doubt."""
+    width = len(found[matrix])
+    fitting = [
+        name
+        for name, value in unused.items()
+        if is_vector(value) and value.size == width == len(set(texts_of(value)) - {""})
+    ]
+    own = [name for name in fitting if name.lower().startswith(matrix.lower())]
+    alone = sum(len(columns) == width for columns in found.values()) == 1
+    for names in (own, fitting) if alone else (own,):
+        if len(titled := [name for name in names if _LABELS.search(name)]) == 1:
+            return titled[0]
+    return None
+
+
+def _references(others: dict[str, Array], n: int, p: int, notes: list[str]) -> Columns:
+    """The columns of the variables that have a value for each sample, which leave `others`."""
+    found: dict[str, Columns] = {}
+    for name, value in others.items():
+        if data_of(value).size <= n * max(p / 4, _FEW_COLUMNS):
+            dataset = is_dataset(value)
+            found[name] = (
+                dataset_references(value, name, n, notes)
+                if dataset
+                else sample_columns(name, value, n)
+            )
+    plain = [name for name in found if found[name] and not is_dataset(others.pop(name))]
+    for name in plain:
+        if source := _labels_of(name, found, others):
+            labels = texts_of(others.pop(source))
+            found[name] = [(label, x) for label, (_, x) in zip(labels, found[name], strict=True)]
+            notes.append(f"Took {source!r} as the names of the columns of {name!r}.")
+    return [column for columns in found.values() for column in columns]
 
 
 def read_matlab(path: Path, options: ReadOptions) -> Reading:
     """The spectra, with every variable that has a value for each of them."""
-    others = read_variables(path)
+    others, notes = read_variables(path), list[str]()
     name = _choose_spectra(others, options)
     chosen = others.pop(name)
-    check_cells(*_data(chosen).shape)
+    check_cells(*data_of(chosen).shape)
     with np.errstate(all="ignore"):
-        reading = (
-            _from_dataset(chosen)
-            if is_dataset(chosen)
-            else _from_matrix(chosen, others, options.samples)
-        )
-        (n, p), unused = reading.values.shape, []
-        for other, value in others.items():
-            narrow = _data(value).size <= n * max(p / 4, _FEW_COLUMNS)
-            found = _property_columns(other, value, n) if narrow else []
-            reading.columns += found
-            if not found:
-                unused.append(other)
-    left = f", and left out {list_some(unused, 12)}" if unused else ""
-    reading.notes.insert(0, f"Read the variable {name!r}{left}.")
+        if is_dataset(chosen):
+            n, p = data_of(chosen).shape
+            reading = read_dataset(chosen, name, _references(others, n, p, notes))
+        else:
+            reading = _from_matrix(chosen, others, options.samples)
+            n, p = reading.values.shape
+            reading.columns += _references(others, n, p, notes)
+    left = f", and left out {list_some(list(others), 12)}" if others else ""
+    reading.notes = [f"Read the variable {name!r}{left}.", *reading.notes, *notes]
     return reading
