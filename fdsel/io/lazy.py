@@ -69,7 +69,7 @@ def envi_cube(path: Path, options: ReadOptions) -> xr.DataArray | None:
 
 
 def _netcdf_place(data: xr.Dataset, cube: xr.DataArray) -> Georeference:
-    mapping = cube.attrs.get("grid_mapping")
+    mapping = str(cube.attrs.get("grid_mapping")).partition(":")[0]  # it may go on, as "crs: x y"
     names = dict(zip("yx", map(str, cube.dims), strict=False))
     place = Georeference(grid_mapping=dict(data[mapping].attrs) if mapping in data else {})
     renamed = {old: new for new, old in names.items()}

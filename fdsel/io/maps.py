@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fdsel.io.georeference import COORDINATE, Georeference
+from fdsel.io.formats.map_info import header_text
+from fdsel.io.georeference import COORDINATE, Georeference, warn_unplaced
 from fdsel.io.write import Content
 
 _GRID_MAPPING = "spatial_ref"
@@ -45,14 +46,19 @@ def netcdf_map(dataset: xr.Dataset) -> Content:
         }
     for name in place.attributes.keys() & dataset.coords.keys():
         dataset[name].attrs |= place.attributes[name]
-    if place.envi:
-        dataset.attrs |= {f"envi_{key.replace(' ', '_')}": x for key, x in place.envi.items()}
-        for name in {"y", "x"} & dataset.coords.keys():
-            dataset[name].attrs["axis"] = name.upper()
-    if place.grid_mapping:
+    dataset.attrs |= {f"envi_{key.replace(' ', '_')}": x for key, x in place.envi.items()}
+    mapping, lost = dict(place.grid_mapping), bool(place.envi and not place.transform)
+    if place.is_rotated:  # CF has no word for it, so this is GDAL's
+        lost = (transform := place.transform_of(dataset)) is None
+        if transform is not None:
+            mapping["GeoTransform"] = " ".join(map(str, transform[:2, [2, 0, 1]].ravel()))
+        dataset = dataset.drop_vars(["y", "x"], errors="ignore")
+    if lost and place.is_placed:
+        warn_unplaced("its pixels lie on no even grid. Write the whole image's map as ENVI (.hdr)")
+    if mapping:
         for variable in dataset.data_vars.values():
             variable.attrs["grid_mapping"] = _GRID_MAPPING
-        dataset[_GRID_MAPPING] = ((), 0, place.grid_mapping)
+        dataset[_GRID_MAPPING] = ((), 0, mapping)
     names = {
         new: old for new, old in place.dimensions.items() if new != old and new in dataset.dims
     }
@@ -74,12 +80,10 @@ def envi_map(dataset: xr.Dataset) -> tuple[str, Content]:
     place, (dataset, labels) = Georeference.of(dataset), _numeric(dataset)
     if not {"y", "x"} <= set(dataset.dims):
         raise ValueError("An ENVI map needs the dimensions y and x. Write it as NetCDF instead.")
-    y, x = (dataset[name].to_numpy() if name in dataset.coords else None for name in "yx")
-    if not place.envi and y is not None and y.dtype.kind in "iuf" and y[0] < y[-1]:
-        if place.grid_mapping or place.attributes.get("y"):  # ENVI's maps have north on top
-            dataset, y = dataset.isel(y=slice(None, None, -1)), y[::-1]
-        else:
-            y = None
+    if place.is_placed and not place.envi and (grid := place.transform_of(dataset)) is not None:
+        # ENVI's maps have north on top, and east on the right.
+        ways = {"x": np.sign(grid[0, 0]), "y": -np.sign(grid[1, 1])}
+        dataset = dataset.isel({name: slice(None, None, int(way)) for name, way in ways.items()})
     bands = {}
     for name, variable in dataset.data_vars.items():
         further = [dimension for dimension in variable.dims if dimension not in ("y", "x")]
@@ -100,7 +104,6 @@ def envi_map(dataset: xr.Dataset) -> tuple[str, Content]:
         "data ignore value": "NaN",
         "band names": _listing(list(bands)),
         **{f"{name.lower()} labels": _listing(found) for name, found in labels.items()},
-        **place.envi_fields(y, x),
+        **place.envi_fields(dataset),
     }
-    text = "ENVI\n" + "".join(f"{key} = {value}\n" for key, value in header.items())
-    return text, partial(_write_bands, list(bands.values()))
+    return header_text(header), partial(_write_bands, list(bands.values()))

@@ -4,7 +4,9 @@ import json
 import pickle
 
 import numpy as np
+import pyproj
 import pytest
+import rasterio
 import spectral.io.envi
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,10 +16,8 @@ from fdsel.io.cubes import open_cube, write_map
 
 AXIS = 900.0 + 10 * np.arange(5)
 CUBE = np.arange(1.0, 61).reshape(3, 4, 5)
-PLACE = (
-    "map info = {UTM, 1, 1, 500000, 4100000, 30, 30, 50, North, WGS-84}\n"
-    'coordinate system string = {PROJCS["UTM 50N",UNIT["Meter",1.0]]}\n'
-)
+UTM = "map info = {UTM, 1, 1, 500000, 4100000, 30, 30, 50, North, WGS-84%s}\n"
+PLACE = UTM % "" + f"coordinate system string = {{{pyproj.CRS(32650).to_wkt('WKT1_ESRI')}}}\n"
 
 
 def envi(folder, interleave="bsq", kind="<f4", more="", values=CUBE, axis=AXIS, offset=0):
@@ -128,7 +128,7 @@ def test_maps_of_an_envi_image(tmp_path):
     assert_array_equal(written["kind"], codes)
     assert json.loads(written["kind"].attrs["labels"]) == ["oat", "rye, dark"]
     assert (written["x"][0], written["y"][0]) == (500015, 4099985)
-    assert written["spatial_ref"].attrs["crs_wkt"] == 'PROJCS["UTM 50N",UNIT["Meter",1.0]]'
+    assert pyproj.CRS.from_cf(written["spatial_ref"].attrs).to_epsg() == 32650
 
 
 def test_maps_of_a_netcdf_cube(tmp_path):
@@ -139,7 +139,7 @@ def test_maps_of_a_netcdf_cube(tmp_path):
         "wavelength": ("band", AXIS, {"units": "nm"}),
         "lon": ("lon", [10.5, 11.5, 12.5, 13.5], {"units": "degrees_east"}),
         "lat": [50.5, 51.5, 52.5],
-        "crs": ((), 0, {"crs_wkt": "GEOGCS[]", "semi_major_axis": 6378137.0}),
+        "crs": ((), 0, pyproj.CRS(4326).to_cf()),
     }
     xr.Dataset(variables).to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
     cube = open_cube(tmp_path / "a.nc", sep=None, reference=None)
@@ -153,5 +153,84 @@ def test_maps_of_a_netcdf_cube(tmp_path):
     assert written["spatial_ref"].attrs["semi_major_axis"] == 6378137
     write_map(results(cube), tmp_path / "map.hdr")
     image = spectral.io.envi.open(tmp_path / "map.hdr")
-    assert image.metadata["map info"][3:] == ["10.0", "53.0", "1.0", "1.0"]
+    assert image.metadata["map info"][3:7] == ["10", "53", "1", "1"]
     assert image.open_memmap()[0, 0, 0] == CUBE[2, 0, 0]
+
+
+def places(path):
+    """The longitude and latitude of each value, as a GIS finds them."""
+    name = f"netcdf:{path}:prediction" if path.suffix == ".nc" else path
+    with rasterio.open(name) as image:
+        rows, columns = np.indices(image.shape).reshape(2, -1)
+        to_degrees = pyproj.Transformer.from_crs(image.crs, 4326, always_xy=True)
+        degrees = np.transpose(to_degrees.transform(*image.xy(rows, columns)))
+        return dict(zip(image.read(1).ravel(), degrees, strict=True))
+
+
+def assert_lies_at(path, expected, tolerance=1e-8):
+    for value, place in places(path).items():
+        assert_allclose(place, expected[value], rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("name", ["map.nc", "map.img"])
+@pytest.mark.parametrize("part", [np.s_[:, :], np.s_[1:, 1:], np.s_[::2, ::2]], ids=str)
+@pytest.mark.parametrize("header", [PLACE, UTM % "", UTM % ", rotation=30"], ids=range(3))
+def test_a_map_lies_where_its_envi_image_does(tmp_path, header, part, name):
+    cube = open_cube(envi(tmp_path, more=header))
+    write_map(cube[part].isel(wavelength=0).to_dataset(name="prediction"), tmp_path / name)
+    assert_lies_at(tmp_path / name, places(tmp_path / "a.img"))
+
+
+LAMBERT = {
+    "grid_mapping_name": "lambert_azimuthal_equal_area",
+    "longitude_of_projection_origin": 10.0,
+    "latitude_of_projection_origin": 52.0,
+}
+POLE = {
+    "grid_mapping_name": "rotated_latitude_longitude",
+    "grid_north_pole_latitude": 39.0,
+    "grid_north_pole_longitude": -162.0,
+}
+
+
+def netcdf_band(folder, y, x, mapping, unit="m"):
+    values = np.arange(len(y) * len(x) * 5.0).reshape(len(y), len(x), 5)
+    variables = {"r": (("y", "x", "nm"), values, {"grid_mapping": "crs: x y"}), "nm": AXIS}
+    variables |= {"y": ("y", y, {"units": unit}), "x": ("x", x, {"units": unit})}
+    xr.Dataset(variables | {"crs": ((), 0, mapping)}).to_netcdf(folder / "a.nc", engine="h5netcdf")
+    return open_cube(folder / "a.nc").isel(wavelength=0).to_dataset(name="prediction"), values
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_float32_coordinates_and_cf_parameters_keep_their_place(tmp_path, way):
+    y, x = 900_000.2 + 1.3 * np.arange(40)[::way], 500_000.1 + 1.3 * np.arange(50)[::way]
+    band, values = netcdf_band(tmp_path, y.astype("f4"), x.astype("f4"), LAMBERT)
+    write_map(band, tmp_path / "map.img")
+    to_degrees = pyproj.Transformer.from_crs(pyproj.CRS.from_cf(LAMBERT), 4326, always_xy=True)
+    degrees = np.dstack(to_degrees.transform(*np.meshgrid(x, y))).reshape(-1, 2)
+    expected = dict(zip(values[..., 0].ravel(), degrees, strict=True))
+    assert_lies_at(tmp_path / "map.img", expected, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("x", "mapping", "unit", "cause"),
+    [
+        ([0.0, 1, 5], LAMBERT, "m", "no evenly spaced"),
+        ([0.0, 1, 2], LAMBERT, "km", "in km"),
+        ([0.0, 1, 2], POLE, "degrees", "cannot express"),
+        ([0.0, 1, 2], {"grid_mapping_name": "odd"}, "m", "unknown"),
+    ],
+)
+def test_a_place_that_envi_cannot_hold_is_not_lost_in_silence(tmp_path, x, mapping, unit, cause):
+    band, _ = netcdf_band(tmp_path, [7.0, 5.0], x, mapping, unit)
+    with pytest.warns(UserWarning, match=f"loses its place.*{cause}.*NetCDF"):
+        write_map(band, tmp_path / "map.img")
+    assert "map info" not in (tmp_path / "map.hdr").read_text()
+
+
+def test_tie_points_stay_in_envi_alone(tmp_path):
+    found = results(open_cube(envi(tmp_path, more="geo points = {1, 1, 52.1, 9.3}\n")))
+    write_map(found, tmp_path / "map.img")
+    assert "geo points" in (tmp_path / "map.hdr").read_text()
+    with pytest.warns(UserWarning, match="loses its place.*ENVI"):
+        write_map(found, tmp_path / "map.nc")
