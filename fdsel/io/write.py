@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 Content = str | bytes | Callable[[BinaryIO], object]  # or what writes it, if it is large
-_LOCK, _STAGE = ".fdsel.lock", ".fdsel.part"
+_LOCK = ".fdsel.lock"
+_STAGE = ".fdsel.{}.part"  # one for each run, so that none takes another's files where locks fail
 _PATIENCE = 60  # seconds; a lock is held only while files are written
 
 
@@ -34,9 +35,8 @@ def _write_draft(draft: Path, content: Content, replaces: Path) -> None:
 
 
 def replace_file(path: Path, content: Content, draft: Path) -> None:
-    """Write one file whole or not at all, by way of `draft` in the same folder."""
+    """Write one file whole or not at all, by way of `draft` on the same disk."""
     try:
-        draft.unlink(missing_ok=True)
         _write_draft(draft, content, path)
         draft.replace(path)
     finally:
@@ -51,12 +51,14 @@ def move_missing(source: Path, folder: Path) -> None:
             path.replace(folder / path.name)
 
 
-def _recover(folder: Path) -> None:
-    """Finish a `replacing` whose first file is in place, and undo any other."""
-    stage = folder / _STAGE
-    if stage.is_symlink() or not stage.exists():
-        return
-    move_missing(stage / ("old" if (stage / "first").exists() else "new"), folder)
+def _due(stage: Path) -> Path:
+    """The new files once the first of them is in place, and until then the old."""
+    return stage / ("old" if (stage / "first").exists() else "new")
+
+
+def _recover(stage: Path) -> None:
+    """Finish or undo a `replacing`."""
+    move_missing(_due(stage), stage.parent)
     with suppress(FileNotFoundError):  # before `first`, without which they would count as due
         shutil.rmtree(stage / "new")
     shutil.rmtree(stage)
@@ -67,21 +69,27 @@ def locked(folder: Path) -> Iterator[None]:
     """Keep other runs out of `folder`, and first recover from a killed one. Do not nest."""
     from filelock import FileLock, Timeout
 
+    lock = FileLock(folder / _LOCK, _PATIENCE, mode=0o666)
     with ExitStack() as held:
         try:
-            held.enter_context(FileLock(folder / _LOCK, _PATIENCE, mode=0o666))
+            held.enter_context(lock)
         except Timeout:
             raise ValueError(
                 f"Another program keeps {folder} locked. Wait for it, or write elsewhere."
             ) from None
         except (OSError, NotImplementedError):
             pass  # some network drives have no locks
-        _recover(folder)
+        for stage in [x for x in folder.glob(_STAGE.format("*")) if not x.is_symlink()]:
+            if any(_due(stage).glob("*")):
+                _recover(stage)
+            elif lock.is_locked:  # or its run may still be writing
+                with suppress(OSError):  # nothing in it is missed
+                    _recover(stage)
         yield
 
 
-def _swap(folder: Path, drafts: Mapping[str, Path], remove: Iterable[str]) -> None:
-    (first, *others), old = drafts, folder / _STAGE / "old"
+def _swap(stage: Path, drafts: Mapping[str, Path], remove: Iterable[str]) -> None:
+    (first, *others), folder, old = drafts, stage.parent, stage / "old"
     for name in (*others, *remove):
         with suppress(FileNotFoundError):
             (folder / name).replace(old / name)
@@ -110,7 +118,7 @@ def replacing(
     in one step, and the other new ones follow. Old and new never lie side by side, and whatever is
     missing after a kill waits in the hidden stage. The names in `remove` go with the old files.
     """
-    stage = folder / _STAGE
+    stage = folder / _STAGE.format(uuid.uuid4().hex)
     drafts = {name: stage / "new" / name for name in contents}
     drafts[next(iter(contents))] = stage / "first"
     stage.mkdir()
@@ -120,10 +128,10 @@ def replacing(
         for name, draft in drafts.items():
             _write_draft(draft, contents[name], folder / name)
         yield drafts
-        _swap(folder, drafts, remove)
+        _swap(stage, drafts, remove)
     finally:
         with suppress(OSError):  # the next run tries again
-            _recover(folder)
+            _recover(stage)
 
 
 def check_replaceable(path: Path) -> None:

@@ -44,5 +44,6 @@ def record(folder: Path, drafts: Mapping[str, Path], job: str) -> None:
         present = file_digest(folder / name) if name in files else None
         kept = {digest: x for digest, x in files.get(name, {}).items() if digest == present}
         files[name] = kept | {file_digest(draft): job}
+    beside_drafts = next(iter(drafts.values())).with_name(_MANIFEST)  # so it is cleared with them
     with suppress(PermissionError):  # it is another user's, in a shared temporary folder
-        replace_file(folder / _MANIFEST, json.dumps(files, indent=1), folder / f"{_MANIFEST}.part")
+        replace_file(folder / _MANIFEST, json.dumps(files, indent=1), beside_drafts)

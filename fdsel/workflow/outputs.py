@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,9 +77,19 @@ class _Job:
             return "was not written by fdsel, or has been changed since"
         return None if job == job_title(self.command, self.targets) else f"is the output of {job}"
 
-    def check_files(self, paths: Iterable[Path]) -> None:
-        """Refuse to lose any of these."""
-        paths = list(filter(os.path.lexists, paths))
+    def _stale(self, folder: Path, names: Collection[str]) -> list[str]:
+        """The equation of a model that is replaced, edited or not."""
+        if MODEL not in names:
+            return []
+        # Where nothing is known of the model, the names are all there is to go by.
+        unknown = (folder / MODEL).is_file() and not self.listed(folder / MODEL)
+        equation = [name for name in EQUATION_FILES if unknown or self.listed(folder / name)]
+        return [name for name in equation if name not in names]
+
+    def check_files(self, folder: Path, names: Collection[str]) -> None:
+        """Refuse to lose what a write of these would replace or remove."""
+        affected = (folder / name for name in (*names, *self._stale(folder, names)))
+        paths = list(filter(os.path.lexists, affected))
         for path in filter(Path.exists, paths):  # not even --force may replace these
             for source in (x for x in self.inputs if x and x.exists()):
                 if any(scan.exists() and path.samefile(scan) for scan in files_of(source)):
@@ -94,12 +104,10 @@ class _Job:
                     "replace it."
                 )
 
-    def write(
-        self, folder: Path, contents: Mapping[str, Content], remove: Sequence[str] = ()
-    ) -> None:
+    def write(self, folder: Path, contents: Mapping[str, Content]) -> None:
         """All or none. Hold the lock."""
-        with replacing(folder, contents, remove) as drafts:
-            self.check_files(folder / name for name in (*contents, *remove))
+        with replacing(folder, contents, self._stale(folder, contents)) as drafts:
+            self.check_files(folder, contents)
             record(folder, drafts, job_title(self.command, self.targets))
 
 
@@ -131,7 +139,7 @@ class OutputFile:
         _check_writable((place := self.place()).parent, self.option)
         if any(map(os.path.lexists, paths := companions or [place])):
             with _at_rest(place.parent):
-                self._rules.check_files(paths)
+                self._rules.check_files(place.parent, [path.name for path in paths])
 
     def check_for_csv(self) -> None:
         """As `check`; and refuse a name under which no program would open a CSV."""
@@ -165,11 +173,6 @@ class OutputFolder:
     def _rules(self) -> _Job:
         return _Job("fit", self.targets, self.inputs, self.force)
 
-    def _earlier_equation(self, folder: Path) -> list[str]:
-        """Its files, edited or not. Beside a model that is not listed, the name is all there is."""
-        unlisted = (folder / MODEL).is_file() and not self._rules.author(folder / MODEL)
-        return [name for name in EQUATION_FILES if unlisted or self._rules.listed(folder / name)]
-
     def check(self) -> None:
         """Refuse now what `write` would refuse."""
         place = real_path(self.path or Path())
@@ -182,8 +185,7 @@ class OutputFolder:
         names = (*FIT_FILES, *self.extras)
         if (folder := self.path) and any(os.path.lexists(folder / name) for name in names):
             with _at_rest(folder):
-                stale = self._earlier_equation(folder)
-                self._rules.check_files(folder / name for name in (*names, *stale))
+                self._rules.check_files(folder, names)
 
     def _make_folder(self) -> Path:
         if self.path:
@@ -199,6 +201,5 @@ class OutputFolder:
     def write(self, contents: Mapping[str, str | bytes]) -> list[Path]:
         """All or none, with the model first. An earlier model's equation goes with that model."""
         with _recovered(folder := self._make_folder()):
-            stale = [name for name in self._earlier_equation(folder) if name not in contents]
-            self._rules.write(folder, contents, stale)
+            self._rules.write(folder, contents)
         return [folder / name for name in contents]

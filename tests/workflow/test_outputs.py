@@ -83,11 +83,19 @@ def test_force_leaves_no_equation_of_another_model(spoiled):
     assert visible() == results("new")
 
 
+def test_a_transferred_model_takes_the_equation_of_the_one_it_replaces():
+    OutputFolder(OUT, ["fat"]).write(results("old", equation=True))
+    OutputFile(OUT / "model.json", "transfer", force=True).write("new")
+    assert visible() == results("old") | {"model.json": "new"}
+
+
 def test_an_equation_that_no_fit_wrote_stays():
     OUT.mkdir()
     (OUT / "equation.txt").write_text("mine")
-    for force in (False, False, True):
-        OutputFolder(OUT, ["fat"], force=force).write(results("new"))
+    for _ in range(2):
+        OutputFolder(OUT, ["fat"]).write(results("new"))
+    (OUT / "model.json").write_text("edited")
+    OutputFolder(OUT, ["fat"], force=True).write(results("new"))
     assert visible() == results("new") | {"equation.txt": "mine"}
     linear = OutputFolder(OUT, ["fat"], extras=EQUATION_FILES)
     assert_refused(linear, results("next", equation=True), "equation.txt was not written")
@@ -160,6 +168,17 @@ def test_a_run_waits_for_the_lock_where_there_is_one(monkeypatch):
     monkeypatch.setattr(filelock.FileLock, "acquire", failing(errno.ENOLCK))
     OutputFile(TABLE, "predict").write("new")
     assert TABLE.read_text() == "new"
+
+
+def test_runs_without_locks_keep_to_their_own_files(monkeypatch):
+    monkeypatch.setattr(filelock.FileLock, "acquire", failing(errno.ENOLCK))
+
+    def meanwhile(file):
+        file.write(b"first")
+        OutputFile(Path("other.csv"), "predict").write("second")
+
+    OutputFile(TABLE, "predict").write(meanwhile)
+    assert (TABLE.read_text(), Path("other.csv").read_text()) == ("first", "second")
 
 
 def test_a_file_that_another_program_holds_is_named(monkeypatch):
