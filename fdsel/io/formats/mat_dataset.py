@@ -86,16 +86,17 @@ def _row_sets(dataset: Array, field: str, default: str, n: int) -> Columns:
 
 
 def _without_excluded(
-    dataset: Array, name: str, n: int, columns: Columns, notes: list[str]
+    dataset: Array, name: str, n: int, columns: Columns, notes: list[str], key: str | None = None
 ) -> Columns:
-    """An excluded sample keeps its row, to be predicted, but has no value to be fitted to."""
+    """An excluded sample keeps its row and `key`, to be predicted, but no value to be fitted."""
     if (included := _included(dataset, _ROWS, n)).all():
         return columns
+    lost = [title for title, _ in columns if title != key]
     notes.append(
         f"{name!r} marks the sample(s) {list_some(np.flatnonzero(~included) + 1)} as excluded. "
-        "They keep their rows, without the file's reference values and classes."
+        f"They keep their rows{f', but have no {list_some(lost)}' if lost else ''}."
     )
-    return [(title, column.where(included)) for title, column in columns]
+    return [(title, x if title == key else x.where(included)) for title, x in columns]
 
 
 def dataset_references(dataset: Array, name: str, n: int, notes: list[str]) -> Columns:
@@ -146,9 +147,6 @@ def read_dataset(dataset: Array, name: str, references: Columns) -> Reading:
         *reading.columns,
         *references,
     ]
-    blanked = _without_excluded(dataset, name, n, columns, reading.notes)
-    key = None if names else name_column(table_of(columns, n))  # every row keeps its name
-    reading.columns = names + [
-        x if x[0] == key else y for x, y in zip(columns, blanked, strict=True)
-    ]
+    key = None if names else name_column(table_of(columns, n))
+    reading.columns = names + _without_excluded(dataset, name, n, columns, reading.notes, key)
     return reading

@@ -156,16 +156,18 @@ def _labels_of(matrix: str, found: dict[str, Columns], unused: dict[str, Array])
 def _references(others: dict[str, Array], n: int, p: int, notes: list[str]) -> Columns:
     """The columns of the variables that have a value for each sample, which leave `others`."""
     found: dict[str, Columns] = {}
-    for name, value in others.items():
-        if data_of(value).size <= n * max(p / 4, _FEW_COLUMNS):
-            dataset = is_dataset(value)
-            found[name] = (
-                dataset_references(value, name, n, notes)
-                if dataset
-                else sample_columns(name, value, n)
-            )
-    plain = [name for name in found if found[name] and not is_dataset(others.pop(name))]
-    for name in plain:
+    plain = [name for name, value in others.items() if not is_dataset(value)]
+    for name, value in list(others.items()):
+        if data_of(value).size > n * max(p / 4, _FEW_COLUMNS):
+            continue
+        if name in plain:
+            columns = sample_columns(name, value, n)
+        else:
+            columns = dataset_references(value, name, n, notes)
+        if columns:
+            found[name] = columns
+            del others[name]
+    for name in [name for name in found if name in plain]:
         if source := _labels_of(name, found, others):
             labels = texts_of(others.pop(source))
             found[name] = [(label, x) for label, (_, x) in zip(labels, found[name], strict=True)]
