@@ -5,11 +5,14 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import mixtures
 from scipy.ndimage import gaussian_filter1d
+from sklearn.linear_model import Ridge
 
 import fdsel
+from fdsel.calibration import permutation
 from fdsel.calibration.permutation import ridge_predicts
 from fdsel.calibration.pretreatment import candidate_views
 from fdsel.calibration.reference_errors import relative_noise
+from fdsel.numerics.arrays import standardize
 from fdsel.numerics.regression.relevance import band_weights
 from fdsel.prediction.steps import LinearMap
 
@@ -147,3 +150,12 @@ def test_the_small_model_follows_the_committee_to_extreme_samples():
     train = np.isin(samples, np.random.default_rng(100).permutation(193)[:135])
     model = fdsel.LMDCRegressorCV().fit(spectra[train], fat[train])
     assert np.sqrt(np.mean((model.predict(spectra[~train]) - fat[~train]) ** 2)) < 0.8
+
+
+def test_its_errors_are_those_of_a_ridge_refitted_without_each_sample():
+    rng, samples = np.random.default_rng(0), np.arange(18) // 3
+    values, y = standardize(rng.normal(size=(18, 7))), rng.normal(size=6)
+    errors = permutation._held_out_operators(values, samples)[-1] @ y
+    penalty = 10 * np.sum(values**2) / 18
+    ridge = Ridge(penalty).fit(values[3:], y[samples[3:]])
+    assert errors[:3] == pytest.approx(y[0] - ridge.predict(values[:3]))
