@@ -26,9 +26,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fdsel
-from fdsel.calibration import distillation, sparse_members
-from fdsel.calibration.pretreatment import Viewed, candidate_views
-from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration import point_search, sparse_models
+from fdsel.calibration.pretreatment import Pretreated, candidate_pretreatments
+from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.response import class_response
 from fdsel.numerics.arrays import standardize
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
@@ -86,9 +86,9 @@ def _svm(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, folds: list) -> np.nd
     """A support vector machine with its pretreatment, kernel, width and C tuned on the folds."""
     warnings.simplefilter("ignore", ConvergenceWarning)  # of hopeless settings, which then lose
     axis, found = X.columns.to_numpy(), []
-    for view in candidate_views(axis, np.ones(len(axis), bool))[::2]:
-        scaler = StandardScaler().fit(Viewed(X.to_numpy())(view))
-        A, B = (scaler.transform(Viewed(table.to_numpy())(view)) for table in (X, new))
+    for pretreatment in candidate_pretreatments(axis, np.ones(len(axis), bool))[::2]:
+        scaler = StandardScaler().fit(Pretreated(X.to_numpy())(pretreatment))
+        A, B = (scaler.transform(Pretreated(table.to_numpy())(pretreatment)) for table in (X, new))
         both, p = np.vstack([A, B]), A.shape[1]
         widths = (0.01, 0.1, 1)
         for K in (both @ A.T / p, *(rbf_kernel(both, A, gamma=width / p) for width in widths)):
@@ -111,11 +111,11 @@ def class_split(folder: Path, name: str, seed: int) -> tuple[Any, ...]:
     return X[~test], y[~test], np.asarray(samples)[~test], X[test], y[test]
 
 
-def rivals(X: pd.DataFrame, y: pd.Series, samples: np.ndarray, new: pd.DataFrame) -> dict:
+def others_tried(X: pd.DataFrame, y: pd.Series, samples: np.ndarray, new: pd.DataFrame) -> dict:
     """What tuned PLS-DA and a tuned SVM predict."""
     labels, axis = class_response(y, len(y)), X.columns.to_numpy()
     design = StudyDesign(np.unique(samples, return_inverse=True)[1])
-    pls = TunedPLS(candidate_views(axis, np.ones(len(axis), bool)))
+    pls = TunedPLS(candidate_pretreatments(axis, np.ones(len(axis), bool)))
     codes = pls.fit_predict(X.to_numpy(), labels, design, new.to_numpy())
     folds = design.splits(labels, 5, np.random.default_rng(0))
     return {"PLS-DA": np.asarray(labels.classes)[codes], "SVM": _svm(X, y, new, folds)}
@@ -127,7 +127,7 @@ def _classes(folder: Path, name: str, seed: int) -> dict:
     whole = fdsel.LMDCClassifierCV(max_points=None).fit(X, y, samples)
     table = model.predict_table(new)
     found = {"default": table["prediction"], "all points": whole.predict(new)}
-    found |= rivals(X, y, samples, new)
+    found |= others_tried(X, y, samples, new)
     errors = {key: 100 * np.mean(np.asarray(labels) != truth) for key, labels in found.items()}
     expected = 100 * (1 - table["probability"].mean())
     return {"data": name, **errors, "default expects": expected, "points": len(model.points_)}
@@ -162,9 +162,9 @@ def _peak_path(
 VARIANTS = {
     "fdsel": nullcontext,
     "no distance correlation": partial(
-        patch.object, sparse_members, "_dependence", _squared_correlation
+        patch.object, sparse_models, "_dependence", _squared_correlation
     ),
-    "also in the point search": partial(patch.object, distillation, "_path", _peak_path),
+    "also in the point search": partial(patch.object, point_search, "_path", _peak_path),
 }
 
 

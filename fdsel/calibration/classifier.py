@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 
 from fdsel.calibration.confined_classes import learnable
+from fdsel.calibration.distillation import Units
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.final_models import calibrated_logits, fit_discriminant
-from fdsel.calibration.lessons import Units
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.students import Task
 from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
 from fdsel.curves.ranges import Ranges
@@ -69,7 +69,9 @@ class LMDCClassifierCV(Classifier, TunedModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
+    def _task(
+        self, values: Array, response: Response, units: Units, pretreatments: list[Pretreatment]
+    ) -> Task:
         classes, codes = np.asarray(response.classes), response.values
         count = len(classes)
         weights = class_weights(self.class_weight, codes, classes, units.design.weights)
@@ -84,17 +86,17 @@ class LMDCClassifierCV(Classifier, TunedModel):
         def mistakes(rows: Array, scores: Array) -> float:
             return float(weights[codes[rows]] @ (decide(rows, scores, scores) != codes[rows]))
 
-        def surprise(rows: Array, scores: Array) -> float:
+        def log_loss(rows: Array, scores: Array) -> float:
             rule = calibrated_logits(scores, codes[rows], count, len(np.unique(units.codes[rows])))
             logits = rule.predict(scores) + np.log(weights)
             logs = log_softmax(logits, axis=1)[np.arange(len(rows)), codes[rows]]
             return -float(weights[codes[rows]] @ logs / weights[codes[rows]].mean())
 
-        return Task(Y / Y.std(), decide, mistakes=mistakes, surprise=surprise)
+        return Task(Y / Y.std(), decide, mistakes=mistakes, log_loss=log_loss)
 
     def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut]:
         classes = np.asarray(subject.response.classes)
-        rows, weights = found.course.lessons.rows, subject.design.weights
+        rows, weights = found.course.distillation.rows, subject.design.weights
         counted = drawn(None if weights is None else weights[rows], len(rows))
         codes = subject.response.values[rows[counted]]
         # A mean that leaves a row out would point away from that row's class.

@@ -1,250 +1,158 @@
-"""The fewest points, and the simplest model on them, that reproduce the committee."""
+"""What the model on a few points learns from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from fdsel.calibration.final_models import fit_family, process_on
-from fdsel.calibration.lessons import Lessons
-from fdsel.calibration.pretreatment import View
-from fdsel.numerics.arrays import Array, spread_rows, standardize
-from fdsel.numerics.regression.likelihood import START
-from fdsel.numerics.regression.ridge import fit_linear
-from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
-from fdsel.numerics.threads import thread_map
+from fdsel.calibration.ensemble import Ensemble
+from fdsel.calibration.pretreatment import Pretreated
+from fdsel.curves.cubes import map_rows
+from fdsel.curves.response import group_means
+from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.axis.augment import with_synthetic_spectra
+from fdsel.numerics.folds import assign_folds
+from fdsel.study.design import StudyDesign
 
-# What each of these must take off the squared error, as a share of it.
-_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.0015, 0.015, 0.005
-_DEARER = 0.075  # the growth of a point's mean price with their number
-_EMPHASIS = 1.5  # on the committee's bends, beside its values
-_FINALISTS = 3
-_EXCHANGES = 3  # rounds
-_SCREENING_ROWS, _TRIAL_ROWS, _JUDGING_ROWS, _TUNING_ROWS = 300, 400, 400, 120
-_CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
-_FIRST_SIZE = 20
-_CLOSE_ENOUGH = 0.02  # of the noise: a line that misses the committee by less needs no rival
-_HOPELESS = 0.02  # a size that costs this much more than the best ends the walk
+ENSEMBLE_ROWS = 1000  # with more samples than this, the response needs no denoising
+_N_FOLDS = 3
+_SEARCH_ROWS = 3000
+_SYNTHETIC_ROWS = 700
+_TANGENTS = 100
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A view, a number of points and a family, with its cross-validated misses.
+class DistillationSet:
+    """Spectra, the response to learn from each, and their folds.
 
-    `points` are the columns that each fold chose.
+    The first are the calibration's `rows`, where the ensemble errs by `cv_residuals` when they are
+    held out. Any others are synthetic.
+    The `trend` is the linear part of the targets, and the `bends` are the ensemble's.
+    `least_noise` is `noise` without the part that whole batches or runs share.
     """
 
-    view: View
-    count: int
-    family: str
-    misses: Array
-    points: list[list[int]]
+    seen: Pretreated
+    targets: Array
+    folds: Array
+    rows: Array
+    cv_residuals: Array
+    trend: Array
+    bends: Array
+    least_noise: float
+    references: Array  # of every row; past `ENSEMBLE_ROWS`, tempered by their weights
+    weights: Array | None = None  # of `rows`
 
-    @cached_property
-    def error(self) -> float:
-        """The mean squared miss."""
-        return float(np.mean(self.misses**2))
+    @property
+    def values(self) -> Array:
+        """The spectra themselves."""
+        return self.seen.values
 
-    @cached_property
-    def channels(self) -> float:
-        """The share of the raw channels that the points need."""
-        return float(np.mean([self.view.share(columns) for columns in self.points]))
+    @property
+    def denoised(self) -> bool:
+        """Whether the targets are the ensemble's, and not the reference values."""
+        return len(self.values) > len(self.rows)
 
-    def cost(self, noise: float) -> float:
-        """The log of the squared error to expect, plus the prices of what it uses."""
-        points = self.count * (1 + _DEARER * self.count) / self.misses.shape[1]
-        prices = _POINT_PRICE * points + _SPECTRUM_PRICE * self.channels
-        prices += _CURVE_PRICE * (self.family != "lm")
-        return round(float(np.log(noise + self.error + 1e-14)) + prices, 6)
+    @property
+    def noise(self) -> float:
+        """The error variance that remains if the targets are matched exactly."""
+        return float(np.average(np.mean(self.cv_residuals**2, axis=1), weights=self.weights))
 
-    def held_out(self, lessons: Lessons) -> Array:
-        """Its cross-validated predictions for the real spectra."""
-        return (lessons.targets - self.misses)[: len(lessons.rows)]
+    def without_optimism(self, Y: Array, held_out: Array) -> Array:
+        """The errors of predictions for `rows` that were cross-validated on these distillation set.
 
-
-def _guides(lessons: Lessons, family: str, emphasis: float = _EMPHASIS) -> Array:
-    """What the points must be able to rebuild by least squares."""
-    return (
-        lessons.targets if family == "lm" else np.hstack([lessons.trend, emphasis * lessons.bends])
-    )
-
-
-def _path(A: Array, guides: Array, most: int, rows: Array) -> tuple[list[int], Array]:
-    return least_squares_path(A, guides, min(most, len(rows) // 2), rows)
-
-
-def _cheapest(trials: list[Trial], noise: float) -> Trial:
-    return min(trials, key=lambda trial: trial.cost(noise))
-
-
-class _Contest:
-    """One family's trials on the most promising views. Each fold chooses its own points.
-
-    `samples` holds each view of a few lessons, from which the promising ones are told.
-    """
-
-    def __init__(
-        self,
-        samples: dict[View, Array],
-        lessons: Lessons,
-        most: int,
-        family: str,
-        n_jobs: int | None,
-    ) -> None:
-        self.lessons, self.family, self.n_jobs = lessons, family, n_jobs
-        guides, self.splits = _guides(lessons, family), lessons.splits()
-        views, some = list(samples), guides[spread_rows(len(guides), _SCREENING_ROWS)]
-
-        def left(view: View) -> float:
-            shares = _path(samples[view], some, min(most, _FIRST_SIZE), np.arange(len(some)))[1]
-            return round(shares.min(initial=1), 12)
-
-        ranked = [views[k] for k in np.argsort(thread_map(left, views, n_jobs), kind="stable")]
-        frugal = [view for view in ranked if not view.pretreatment.snv]
-        finalists = list(dict.fromkeys(ranked[:_FINALISTS] + frugal[:1]))
-
-        def select(view: View) -> list[list[int]]:
-            A = lessons.seen.standard(view)
-            return [_path(A, guides, most, np.flatnonzero(~out))[0] for out in self.splits]
-
-        self.paths = dict(zip(finalists, thread_map(select, finalists, n_jobs), strict=True))
-        self.longest = {view: max(map(len, paths)) for view, paths in self.paths.items()}
-        self.logs = [START] * len(self.splits)  # each fold's last process is its next one's start
-
-    def attempt(self, view: View, count: int) -> Trial:
-        Y, chosen = self.lessons.targets, [path[:count] for path in self.paths[view]]
-
-        def miss(fold: int) -> Array:
-            points, out = self.lessons.seen(view)[:, chosen[fold]], self.splits[fold]
-            if self.family != "gp" or not chosen[fold]:
-                return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
-            rows = np.flatnonzero(~out)
-            rows = rows[spread_rows(len(rows), max(_TRIAL_ROWS, min(len(self.lessons.rows), 800)))]
-            process = process_on(points[rows], Y[rows], _TUNING_ROWS, self.logs[fold])
-            self.logs[fold] = process.logs
-            return Y[out] - process.model().predict(points[out])
-
-        misses, found = np.empty(Y.shape), thread_map(miss, range(len(chosen)), self.n_jobs)
-        for out, own in zip(self.splits, found, strict=True):
-            misses[out] = own
-        return Trial(view, count, self.family, misses, chosen)
-
-    def lines(self) -> list[Trial]:
-        """A line at every size."""
-        Y, trials = self.lessons.targets, []
-        for view, longest in self.longest.items():
-            sizes = [k for k in range(longest + 1) if k <= 12 or k % 2 == 0 or k == longest]
-            misses, paths = np.empty((len(sizes), *Y.shape)), self.paths[view]
-            for out, path in zip(self.splits, paths, strict=True):
-                points = self.lessons.seen.standard(view)[:, path]
-                nested = nested_predictions(points[~out], Y[~out], points[out])
-                misses[:, out] = Y[out] - nested[np.minimum(sizes, len(path))]
-            for size, own in zip(sizes, misses, strict=True):
-                trials.append(Trial(view, size, "lm", own, [path[:size] for path in paths]))
-        return trials
-
-    def walk(self) -> list[Trial]:
-        """Each view at one size; then the best at smaller and larger ones, while that pays."""
-        noise = self.lessons.least_noise
-        trials = [self.attempt(v, min(k, _FIRST_SIZE)) for v, k in self.longest.items() if k]
-        if not trials:
-            return []
-        start = _cheapest(trials, noise)
-        sizes = sorted({min(size, self.longest[start.view]) for size in (*_CURVED_SIZES, 10**9)})
-        place = sizes.index(start.count)
-        for way in (sizes[:place][::-1], sizes[place + 1 :]):
-            for size in way:
-                trials.append(self.attempt(start.view, size))
-                if trials[-1].cost(noise) > _cheapest(trials, noise).cost(noise) + _HOPELESS:
-                    break
-        return trials
-
-
-def cross_validate(
-    views: list[View], lessons: Lessons, most: int, families: tuple[str, ...], n_jobs: int | None
-) -> list[Trial]:
-    """Try each size with a line; where that falls short, try the curved one of the `families`."""
-    some = spread_rows(len(lessons.values), _SCREENING_ROWS)
-    found = thread_map(lambda view: standardize(lessons.seen(view)[some]), views, n_jobs)
-    samples = dict(zip(views, found, strict=True))
-    trials = _Contest(samples, lessons, most, "lm", n_jobs).lines()
-    line = _cheapest(trials, lessons.least_noise)
-    enough = "lm" in families and line.error <= _CLOSE_ENOUGH * lessons.least_noise + 1e-14
-    if families[-1] != "lm" and not enough:
-        trials += _Contest(samples, lessons, most, families[-1], n_jobs).walk()
-    return [trial for trial in trials if trial.family in families or not trial.count]
-
-
-def linear_unless_beaten(
-    trials: list[Trial], lessons: Lessons, Y: Array, surprise: Callable[[Array, Array], float]
-) -> list[Trial]:
-    """The curved trials if their best has clearly less `surprise(rows, scores)`; else the lines.
-
-    Curves often match class indicators more closely without classifying any better.
-    """
-    lines, curves = ([t for t in trials if (t.family == "lm") == kind] for kind in (True, False))
-    if not curves:
-        return lines
-    best = (_cheapest(among, lessons.least_noise).held_out(lessons) for among in (lines, curves))
-    rows = lessons.rows
-    line, curved = (surprise(rows, Y[rows] - lessons.honest_errors(Y, x)) for x in best)
-    return curves if curved < line - np.sqrt(line) else lines
-
-
-def choose(
-    trials: list[Trial], lessons: Lessons, n_jobs: int | None = 1, *, thorough: bool = True
-) -> tuple[Trial, list[int]]:
-    """The winning trial, and its columns chosen on all the lessons.
-
-    Exchange ends in a local optimum, so if `thorough`, it also starts from each fold's points.
-    Least squares only hints at what a Gaussian process can do, so the process itself picks one.
-    """
-    best = _cheapest(trials, lessons.least_noise)
-    A, curved = lessons.seen.standard(best.view), best.family == "gp"
-
-    def draw_up(plan: tuple[float, list[int]]) -> list[int]:
-        guides = _guides(lessons, best.family, plan[0] * _EMPHASIS)
-        start = plan[1] or _path(A, guides, best.count, np.arange(len(A)))[0]
-        return exchange(A, guides, start, _EXCHANGES)
-
-    plans: list[tuple[float, list[int]]] = [(1, [])]
-    if not (thorough and best.count):
-        return best, draw_up(plans[0])
-    plans += [(1, start) for start in best.points if start]
-    plans += [(0.5, []), (2, [])] if curved else []
-    found = {frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]}
-    sets = [columns for columns in found.values() if columns][::-1]
-    if len(sets) < 2:
-        return best, next(iter(sets), [])
-    if not curved:
-        guides = _guides(lessons, best.family)
-        misses = (guides - fit_linear(A[:, x], guides).predict(A[:, x]) for x in sets)
-        return best, sets[int(np.argmin([np.mean(x**2).round(12) for x in misses]))]
-    rows = spread_rows(len(A), _JUDGING_ROWS)
-    Y = lessons.targets[rows]
-    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
-
-    def score(columns: list[int]) -> float:
-        return round(process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs).score(), 1)
-
-    return best, sets[int(np.argmin(thread_map(score, sets, n_jobs)))]
-
-
-def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:
-    """Every trial with its expected error in the response's units, best first."""
-    rows = []
-    for trial in sorted(trials, key=lambda trial: (trial is not best, trial.error)):
-        loss = "larger error" if trial.error > best.error else "no real gain for its complexity"
-        rows.append(
-            {
-                "pretreatment": str(trial.view.pretreatment),
-                "n_points": trial.count,
-                "model": trial.family,
-                "score": unit * np.sqrt(noise + trial.error),
-                "kept": trial is best,
-                "reason": "simplest of the best" if trial is best else loss,
-            }
+        The ensemble saw every reference, and so leans towards each. The share of that lean which
+        the predictions inherit is estimated by least squares, and taken out.
+        """
+        y = Y[self.rows]
+        blind = y - self.cv_residuals
+        optimism = self.targets[: len(y)] - blind
+        share = np.clip(
+            np.vdot(held_out - blind, optimism) / (np.vdot(optimism, optimism) or 1.0), 0, 1
         )
-    return pd.DataFrame(rows)
+        return y - held_out + share * optimism
+
+    def splits(self) -> list[Array]:
+        """For each fold, which rows it holds out."""
+        return [self.folds == fold for fold in np.unique(self.folds)]
+
+
+@dataclass(frozen=True)
+class Units:
+    """A code per row for its sample, ranked by the data, so that the rows' order is immaterial.
+
+    The ensemble sees up to `ENSEMBLE_ROWS` of the samples: the rows `seen`.
+    """
+
+    codes: Array
+    seen: Array
+    design: StudyDesign
+
+    @classmethod
+    def of(cls, values: Array, Y: Array, design: StudyDesign) -> "Units":
+        """Rank the samples of `design`."""
+        probes = np.column_stack([values[:, spread_rows(values.shape[1], 3)], Y])
+        keys = group_means(probes, design.samples)
+        keys = ((keys - keys.min(axis=0)) / (np.ptp(keys, axis=0) + 1e-300)).round(9)
+        codes = np.argsort(np.lexsort(keys.T))[design.samples]
+        return cls(codes, np.isin(codes, spread_rows(design.n_samples, ENSEMBLE_ROWS)), design)
+
+    def means(self, table: Array) -> Array:
+        """One row per sample that the ensemble sees."""
+        codes = np.unique(self.codes[self.seen], return_inverse=True)[1]
+        return group_means(table[self.seen], codes, self.design.row_weights[self.seen])
+
+    def among_means(self) -> StudyDesign:
+        """The design of those rows."""
+        first = np.unique(self.codes[self.seen], return_index=True)[1]
+        return self.design.per_sample().take(self.design.samples[self.seen][first])
+
+
+def _partners(folds: Array, parents: Array, rng: np.random.Generator) -> Array:
+    """For each parent, a random row of its fold."""
+    sizes, own = np.bincount(folds), folds[parents]
+    starts = np.cumsum(sizes) - sizes
+    return np.argsort(folds, kind="stable")[starts[own] + rng.integers(sizes[own])]
+
+
+def _by_weight(Y: Array, fitted: Array, weights: Array) -> Array:
+    """Each reference keeps as much pull as its weight allows. The rest is the ensemble's."""
+    return fitted + np.minimum(1, weights / np.quantile(weights, 0.9))[:, None] * (Y - fitted)
+
+
+def distillation_set(
+    ensemble: Ensemble,
+    values: Array,
+    Y: Array,
+    samples: Units,
+    rng: np.random.Generator,
+) -> DistillationSet:
+    """From an ensemble that was fitted on the means of up to `ENSEMBLE_ROWS` units."""
+    units, design = samples.codes, samples.design
+    count = units.max() + 1
+    denoise = count <= ENSEMBLE_ROWS
+    cv_residuals = ensemble.held_out if denoise else np.zeros((count, Y.shape[1]))
+    rows = np.argsort(units, kind="stable")
+    rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
+    codes = np.unique(units[rows], return_inverse=True)[1]
+    if not denoise and design.weights is not None:
+        Y = _by_weight(Y, map_rows(ensemble.predict, values), design.weights)
+    spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
+    if not design.independent and (own := design.take(rows).folds(targets, _N_FOLDS, rng)).any():
+        folds = own
+    if denoise:
+        parents = np.arange(_SYNTHETIC_ROWS) * len(rows) // _SYNTHETIC_ROWS
+        spectra = with_synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)
+        folds = np.r_[folds, folds[parents]]
+    seen = Pretreated(spectra)
+    if denoise:
+        targets = ensemble.on(seen)
+        targets[: len(rows)] = group_means(targets[: len(rows)], codes)[codes]
+    at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
+    trend, bends = ensemble.tangents(seen, at)
+    trend = trend if denoise else targets
+    cv_residuals, weights = cv_residuals[units[rows]], design.take(rows).weights
+    least = float(np.average(np.mean(cv_residuals**2, axis=1), weights=weights))
+    if not design.independent:
+        least = min(least, float(np.mean(ensemble.leave_one_out**2)))
+    return DistillationSet(
+        seen, targets, folds, rows, cv_residuals, trend, bends, least, Y, weights
+    )

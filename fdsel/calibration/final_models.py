@@ -52,7 +52,7 @@ def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Pred
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
         return gaussian_function(models, final=bool(hidden))
     process = process_on(points, Y, 800 if len(Y) >= 3000 else 300 if hidden else 200)
-    return process.anchored(hidden) if hidden else process.model()
+    return process.sparse(hidden) if hidden else process.model()
 
 
 def _log_sizes(codes: Array, n_classes: int) -> Array:
@@ -63,9 +63,9 @@ def fit_discriminant(
     scores: Array, codes: Array, n_classes: int, shrinkage: float = 0.0
 ) -> LinearModel:
     """Linear discriminant analysis, with the spread within classes moved towards a sphere."""
-    members, center = one_hot(codes, n_classes), scores.mean(axis=0)
-    sizes = np.maximum(members.sum(axis=0), 1e-3)
-    means = members.T @ (scores - center) / sizes[:, None]
+    indicators, center = one_hot(codes, n_classes), scores.mean(axis=0)
+    sizes = np.maximum(indicators.sum(axis=0), 1e-3)
+    means = indicators.T @ (scores - center) / sizes[:, None]
     within = scores - center - means[codes]
     spread = within.T @ within / max(1, len(codes) - n_classes)
     sphere = shrinkage * spread.trace() / max(1, len(spread)) + 1e-4
@@ -80,9 +80,9 @@ def calibrated_logits(scores: Array, codes: Array, n_classes: int, samples: int)
     however often they were scanned.
     """
     rule = fit_discriminant(scores, codes, n_classes, min(0.5, 2 * scores.shape[1] / samples))
-    prior, doubt = _log_sizes(codes, n_classes), 0.5 / (samples + 1)
-    members = one_hot(codes, n_classes)
-    truth = members * (1 - doubt) + (1 - members) * doubt / max(1, n_classes - 1)
+    prior, wrong = _log_sizes(codes, n_classes), 0.5 / (samples + 1)
+    indicators = one_hot(codes, n_classes)
+    truth = indicators * (1 - wrong) + (1 - indicators) * wrong / max(1, n_classes - 1)
     evidence = rule.predict(scores) - prior
     factor = max(_FACTORS, key=lambda f: np.vdot(truth, log_softmax(f * evidence + prior, axis=1)))
     return LinearModel(rule.center, factor * rule.slopes, factor * (rule.level - prior) + prior)

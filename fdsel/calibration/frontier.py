@@ -1,7 +1,7 @@
 """The error against the number of points: as the tuning saw it, or on held-out samples.
 
-The scores that guide a search are no held-out error, since their targets come from a committee that
-has seen every reference. So each fold of a validation has a committee and a search of its own.
+The scores that guide a search are no held-out error, since their targets come from an ensemble that
+has seen every reference. So each fold of a validation has an ensemble and a search of its own.
 """
 
 from collections.abc import Sequence
@@ -54,11 +54,15 @@ class Marks(NamedTuple):
     @classmethod
     def of(cls, student: Student, new: Array, held: Array, pls: Array) -> "Marks":
         """`new` are the held-out spectra."""
-        course, rows, found = student.course, student.course.lessons.rows, cls(held, {}, {}, pls)
-        for rung in student.rungs():
-            scores = (rung.predictor.predict(rung.measure(x)) for x in (course.values[rows], new))
-            found.predicted[rung.size] = course.task.decide(rows, *scores)
-            found.channels[rung.size] = rung.channels
+        course, rows, found = (
+            student.course,
+            student.course.distillation.rows,
+            cls(held, {}, {}, pls),
+        )
+        for step in student.path_models():
+            scores = (step.predictor.predict(step.measure(x)) for x in (course.values[rows], new))
+            found.predicted[step.size] = course.task.decide(rows, *scores)
+            found.channels[step.size] = step.channels
         return found
 
 
@@ -73,13 +77,13 @@ def tabulate(
     def error(predicted: list[Array]) -> tuple[float, float]:
         return _error(truth, np.concatenate(predicted)[known], units, weights)
 
-    rival = error([fold.pls for fold in folds])
+    baseline_pls = error([fold.pls for fold in folds])
     table = [
         (
             size,
             int(np.median([fold.channels[size] for fold in folds])),
             *error([fold.predicted[size] for fold in folds]),
-            *rival,
+            *baseline_pls,
         )
         for size in sorted(set.intersection(*(set(fold.predicted) for fold in folds)))
     ]

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from fdsel.calibration.committee import fit_committee
-from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.distillation import Units, distillation_set
+from fdsel.calibration.ensemble import fit_ensemble
+from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.shared import SharedBands
-from fdsel.calibration.lessons import Units, prepare_lessons
 from fdsel.calibration.permutation import ridge_predicts
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.students import Course, FilterStudent, PointStudent, SharingStudent, Task
 from fdsel.calibration.whole_spectrum import Student, WholeStudent
 from fdsel.curves.options import generator
@@ -24,40 +24,40 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Learner:
-    """The options of a tuned model. `task` prepares a response; `stock` is for an instrument."""
+    """The options of a tuned model. `task` prepares a response; `candidates` are filters."""
 
-    task: Callable[[Array, Response, Units, list[View]], Task]
-    views: list[View]
-    stock: Stock | None
+    task: Callable[[Array, Response, Units, list[Pretreatment]], Task]
+    pretreatments: list[Pretreatment]
+    candidates: Candidates | None
     model: str
     most: int | None
     seed: Seed
     n_jobs: int | None
 
     def _course(self, subject: Subject) -> Course:
-        values, views = subject.values, self.views
+        values, pretreatments = subject.values, self.pretreatments
         units = Units.of(values, subject.response.values, subject.design)
-        task = self.task(values, subject.response, units, views)
-        usual = None if task.leniency is None else units.means(task.leniency)
+        task = self.task(values, subject.response, units, pretreatments)
+        usual = None if task.error_sizes is None else units.means(task.error_sizes)
         means = (units.means(values), units.means(task.Y), units.among_means())
 
         def related() -> bool:
             plain = subject.design.independent and subject.design.weights is None
-            return plain and ridge_predicts(views, values, task.Y, units.codes)
+            return plain and ridge_predicts(pretreatments, values, task.Y, units.codes)
 
-        committee = fit_committee(
-            views, *means, leniency=usual, related=related, n_jobs=self.n_jobs
+        ensemble = fit_ensemble(
+            pretreatments, *means, error_sizes=usual, related=related, n_jobs=self.n_jobs
         )
         rng = generator(self.seed)
-        lessons = prepare_lessons(committee, values, task.Y, units, rng)
-        return Course(task, values, units, lessons, views, committee)
+        distillation = distillation_set(ensemble, values, task.Y, units, rng)
+        return Course(task, values, units, distillation, pretreatments, ensemble)
 
     def _student(self, course: Course) -> Student:
         if self.most is None:
             return WholeStudent(course)
-        if self.stock is None:
+        if self.candidates is None:
             return PointStudent(course, self.model, self.most, self.n_jobs)
-        return FilterStudent(course, self.model, self.most, self.stock)
+        return FilterStudent(course, self.model, self.most, self.candidates)
 
     def teach(
         self, subjects: Sequence[Subject], use: Callable[[int, Student], Result]
@@ -67,11 +67,14 @@ class Learner:
         inner = replace(self, n_jobs=max(1, cores // len(subjects)))
         # One thread more than cores leaves none of them idle while the last response is learnt.
         threads = cores + (cores > 1 and len(subjects) % cores > 0)
-        if len(subjects) == 1 or self.stock is None or self.most is None:
+        if len(subjects) == 1 or self.candidates is None or self.most is None:
             return thread_map(
                 lambda k: use(k, inner._student(inner._course(subjects[k]))), every, threads
             )
         courses = thread_map(inner._course, subjects, threads)
-        taught = [course.committee for course in courses], [course.lessons for course in courses]
-        shared = SharedBands(self.stock, *taught, self.model, self.most)
+        taught = (
+            [course.ensemble for course in courses],
+            [course.distillation for course in courses],
+        )
+        shared = SharedBands(self.candidates, *taught, self.model, self.most)
         return [use(k, SharingStudent(courses[k], self.model, shared)) for k in every]

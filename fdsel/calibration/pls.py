@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from fdsel.calibration.pretreatment import ALL_THE_SAME, Viewed, candidate_views
-from fdsel.calibration.rival import MOST_COMPONENTS, TUNING_FREEDOM, TunedPLS, Tuning
+from fdsel.calibration.pretreatment import ALL_THE_SAME, Pretreated, candidate_pretreatments
+from fdsel.calibration.tuned_pls import MOST_COMPONENTS, TUNING_FREEDOM, TunedPLS, Tuning
 from fdsel.curves.layout import labelled_curve
 from fdsel.curves.options import check_count
 from fdsel.curves.ranges import Ranges, allowed_points
@@ -36,13 +36,15 @@ if TYPE_CHECKING:
 _MIN_SAMPLES = 6
 
 
-def _trials(rival: TunedPLS, tuning: Tuning, unit: float) -> pd.DataFrame:
+def _trials(baseline_pls: TunedPLS, tuning: Tuning, unit: float) -> pd.DataFrame:
     table = pd.DataFrame(
         {
-            "pretreatment": [str(view.pretreatment) for view in rival.views],
+            "pretreatment": [str(pretreatment) for pretreatment in baseline_pls.pretreatments],
             "n_components": tuning.losses.round(12).argmin(axis=1) + 1,
             "score": unit * np.sqrt(tuning.losses.min(axis=1)),
-            "kept": [view is tuning.view for view in rival.views],
+            "kept": [
+                pretreatment is tuning.pretreatment for pretreatment in baseline_pls.pretreatments
+            ],
         }
     )
     return table.sort_values(["kept", "score"], ascending=[False, True], ignore_index=True)
@@ -87,17 +89,17 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         self.robust = robust
         self.argvals = argvals
 
-    def _fit_one(self, layout: Inputs, rival: TunedPLS, subject: Subject) -> Self:
+    def _fit_one(self, layout: Inputs, baseline_pls: TunedPLS, subject: Subject) -> Self:
         name, _, values, response, design, outliers = subject
         scale = Transform.standardising(y := response.values)
-        tuning = rival.tune(values, Response(z := scale.forward(y)), design)
-        spread = unit_spread(X := Viewed(values)(tuning.view))[1]
+        tuning = baseline_pls.tune(values, Response(z := scale.forward(y)), design)
+        spread = unit_spread(X := Pretreated(values)(tuning.pretreatment))[1]
         center, level = (np.average(x, axis=0, weights=design.weights) for x in (X, z))
         roots = np.sqrt(design.row_weights)
         path = pls_path(roots[:, None] * (X - center) / spread, roots * (z - level), tuning.depth)
         root, count = np.sqrt(len(y)), len(path.slopes)  # the scores get unit variance
         weights = path.rotations * (root / spread)
-        features = Features(0, tuning.view.summed(weights, -center @ weights))
+        features = Features(0, tuning.pretreatment.summed(weights, -center @ weights))
         line = LinearModel(np.zeros(count), path.slopes / root, np.array([level]))
         bare = Recipe(layout, (features,), (NumberHead(line, count, scale, name=name),))
         rows, predicted, _ = tuning.held_out
@@ -108,8 +110,8 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
             finish(bare, Training([values], y, design, outliers.references), held, range(count)),
         )
         self.outliers_, self.outlier_reasons_ = outliers
-        self.pretreatment_ = str(tuning.view.pretreatment)
-        self.steps_ = _trials(rival, tuning, scale.unit)
+        self.pretreatment_ = str(tuning.pretreatment.settings)
+        self.steps_ = _trials(baseline_pls, tuning, scale.unit)
         return self
 
     def fit(
@@ -131,12 +133,12 @@ class PLSRegressorCV(PerResponse, CurveEstimator):
         if not varies(whole.values)[allowed].any():
             raise ValueError(ALL_THE_SAME)
         layout = Inputs.of_curves(curves.layout, allowed)
-        rival = TunedPLS(candidate_views(curves.axis, allowed), self.max_components)
+        baseline_pls = TunedPLS(candidate_pretreatments(curves.axis, allowed), self.max_components)
         self.__dict__.pop("estimators_", None)
         with single_blas():
             if len(subjects) == 1:
-                return self._fit_one(layout, rival, subjects[0])
-            parts = [clone(self)._fit_one(layout, rival, subject) for subject in subjects]
+                return self._fit_one(layout, baseline_pls, subjects[0])
+            parts = [clone(self)._fit_one(layout, baseline_pls, subject) for subject in subjects]
         self._join(parts, whole, whole.values)
         return self
 

@@ -18,7 +18,7 @@ ALL_THE_SAME = "The curves are all the same, so there is nothing to calibrate on
 
 
 @dataclass(frozen=True)
-class Pretreatment:
+class Settings:
     """SNV or not, then a Savitzky-Golay filter unless `window` is 1. Degree 0 is a plain mean."""
 
     snv: bool
@@ -80,24 +80,27 @@ class _Filter:
         return result
 
 
-class View:
+class Pretreatment:
     """One pretreatment of the `allowed` channels, which gives a value at each of `positions`."""
 
-    def __init__(self, pretreatment: Pretreatment, filter: _Filter, allowed: Array) -> None:
-        self.pretreatment, self.filter = pretreatment, filter
+    def __init__(self, settings: Settings, filter: _Filter, allowed: Array) -> None:
+        self.settings, self.filter = settings, filter
         self.allowed, self.size = np.flatnonzero(allowed), len(allowed)
         self.positions, self.stretches = filter.positions, filter.stretches
 
+    def __str__(self) -> str:
+        return str(self.settings)
+
     def share(self, columns: list[int]) -> float:
         """The share of the channels that some of its columns need."""
-        if not columns or self.pretreatment.snv:
+        if not columns or self.settings.snv:
             return float(bool(columns))
-        window, starts = self.pretreatment.window, sorted(self.filter.starts[columns].tolist())
+        window, starts = self.settings.window, sorted(self.filter.starts[columns].tolist())
         return (window + sum(min(b - a, window) for a, b in pairwise(starts))) / len(self.allowed)
 
     def readout(self, columns: list[int]) -> tuple[Step, ...]:
         """The steps from a spectrum to only some of its columns."""
-        starts, scatter = self.filter.starts[columns], self.pretreatment.snv
+        starts, scatter = self.filter.starts[columns], self.settings.snv
         starts = np.searchsorted(self.allowed, starts) if scatter else starts
         runs = zip(LinearMap.of(self.filter.weights[columns].T).runs, starts.tolist(), strict=True)
         return self._then(LinearMap(tuple(replace(run, start=run.start + k) for run, k in runs)))
@@ -105,54 +108,52 @@ class View:
     def summed(self, weights: Array, offset: Array) -> tuple[Step, ...]:
         """The steps from a spectrum to its columns @ weights + offset."""
         on_axis = self.filter.pull_back(weights, self.size)
-        return self._then(
-            LinearMap.of(on_axis[self.allowed if self.pretreatment.snv else ...], offset)
-        )
+        return self._then(LinearMap.of(on_axis[self.allowed if self.settings.snv else ...], offset))
 
     def _then(self, last: LinearMap) -> tuple[Step, ...]:
         scatter = (*taking(self.allowed, self.size), CorrectScatter())
-        return (*scatter, last) if self.pretreatment.snv else (last,)
+        return (*scatter, last) if self.settings.snv else (last,)
 
 
-class Viewed:
-    """Spectra, with each view of them worked out once. The views share their allowed channels."""
+class Pretreated:
+    """Spectra, with each pretreatment worked out once. All share their allowed channels."""
 
     def __init__(self, values: Array) -> None:
         self.values = values
-        self._views: dict[tuple[_Filter, bool], Array] = {}
-        self._standard: dict[View, Array] = {}
+        self._treated: dict[tuple[_Filter, bool], Array] = {}
+        self._standard: dict[Pretreatment, Array] = {}
         self._scatter: tuple[Array, Array] | None = None
 
     def _filtered(self, filter: _Filter) -> Array:
-        if (filter, False) not in self._views:
-            self._views[filter, False] = filter.apply(self.values)
-        return self._views[filter, False]
+        if (filter, False) not in self._treated:
+            self._treated[filter, False] = filter.apply(self.values)
+        return self._treated[filter, False]
 
-    def __call__(self, view: View) -> Array:
-        """(n, len(view.positions))."""
-        plain = self._filtered(view.filter)
-        if view.pretreatment.snv and (view.filter, True) not in self._views:
+    def __call__(self, pretreatment: Pretreatment) -> Array:
+        """(n, len(pretreatment.positions))."""
+        plain = self._filtered(pretreatment.filter)
+        if pretreatment.settings.snv and (pretreatment.filter, True) not in self._treated:
             if self._scatter is None:
-                steps = taking(view.allowed, view.size)
+                steps = taking(pretreatment.allowed, pretreatment.size)
                 self._scatter = level_and_gain(apply_steps(steps, self.values))
             level, gain = self._scatter  # the filter is linear, so SNV may as well come after it
-            corrected = plain - level if not view.pretreatment.order else plain.copy()
+            corrected = plain - level if not pretreatment.settings.order else plain.copy()
             corrected *= gain
-            self._views[view.filter, True] = corrected
-        return self._views[view.filter, view.pretreatment.snv]
+            self._treated[pretreatment.filter, True] = corrected
+        return self._treated[pretreatment.filter, pretreatment.settings.snv]
 
-    def standard(self, view: View) -> Array:
-        """The view with standardised columns."""
-        if view not in self._standard:
-            self._standard[view] = standardize(self(view))
-        return self._standard[view]
+    def standard(self, pretreatment: Pretreatment) -> Array:
+        """The pretreatment with standardised columns."""
+        if pretreatment not in self._standard:
+            self._standard[pretreatment] = standardize(self(pretreatment))
+        return self._standard[pretreatment]
 
 
 def _finest_window(p: int) -> int:
     return (1 + (p - 1) // _MOST_POINTS) | 1 if p > 2 * _MOST_POINTS else 1
 
 
-def candidate_views(axis: Array, allowed: Array) -> list[View]:
+def candidate_pretreatments(axis: Array, allowed: Array) -> list[Pretreatment]:
     """Raw and SNV spectra, each as it is, smoothed, and differentiated at two widths."""
     p = int(allowed.sum())
     narrow = max(int(np.clip(p // 40, 5, 21)), p // 100) | 1
@@ -163,7 +164,7 @@ def candidate_views(axis: Array, allowed: Array) -> list[View]:
     specs = [spec for spec in filters if spec[0] == 1 or 3 * spec[0] <= p]
     made = {spec: _Filter(axis, allowed, *spec) for spec in specs}
     return [
-        View(Pretreatment(scatter, *spec), filter, allowed)
+        Pretreatment(Settings(scatter, *spec), filter, allowed)
         for scatter in ((False, True) if p >= 10 else (False,))
         for spec, filter in made.items()
         if len(filter.positions)

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fdsel.calibration.distillation import Units
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.filters.tolerances import shared_band_table
-from fdsel.calibration.lessons import Units
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.response_scale import choose_scales
-from fdsel.calibration.rival import TUNING_FREEDOM
 from fdsel.calibration.students import Task
 from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
+from fdsel.calibration.tuned_pls import TUNING_FREEDOM
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import Response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
@@ -32,23 +32,23 @@ def _widening(found: Calibration, samples: int) -> float:
     Among many channels, a few fit a dozen references by luck. So on few samples the errors are
     raised towards those of a ridge regression.
     """
-    weights = found.course.lessons.weights
+    weights = found.course.distillation.weights
     own = float(np.sqrt(np.average(found.outcome.errors[:, 0] ** 2, weights=weights)))
-    doubt = float(np.clip((_ENOUGH - samples) / (_ENOUGH - _TOO_FEW), 0, 1))
-    luck = max(1.0, found.course.committee.plain_error / own) if own else 1.0
-    return (1 + TUNING_FREEDOM / samples) * float(luck**doubt)
+    wrong = float(np.clip((_ENOUGH - samples) / (_ENOUGH - _TOO_FEW), 0, 1))
+    luck = max(1.0, found.course.ensemble.plain_error / own) if own else 1.0
+    return (1 + TUNING_FREEDOM / samples) * float(luck**wrong)
 
 
 class LMDCRegressorCV(PerResponse, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
-    A committee of full-spectrum models first denoises the reference values, on a root or log scale
+    An ensemble of full-spectrum models first denoises the reference values, on a root or log scale
     if they are skewed. Cross-validation then finds the fewest points
     and the simplest model that reproduce it. The scores in `steps_` guide that choice; for an error
     estimate, use `evaluate`.
 
     Args:
-        max_points: Use at most this many. None keeps the committee itself, which is the most
+        max_points: Use at most this many. None keeps the ensemble itself, which is the most
             accurate model and needs the whole spectrum.
         model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp".
         filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
@@ -79,7 +79,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         pretreatments_ (DataFrame): Each one tried, with its share of the evidence.
         model_type_ (str): "lm", "gam", "gp" or "committee".
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
-            member of the committee.
+            base model of the ensemble.
         outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
         frontier_ (DataFrame): The tuning error against the number of points; see `plot_frontier`.
         estimators_ (dict): Only for several responses: the model of each, by name. `points_` and
@@ -124,20 +124,22 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
+    def _task(
+        self, values: Array, response: Response, units: Units, pretreatments: list[Pretreatment]
+    ) -> Task:
         observed = response.values
         with single_blas():
-            scales = choose_scales(views, units.means(values), units.means(observed))
+            scales = choose_scales(pretreatments, units.means(values), units.means(observed))
         scale = scales.model
         return Task(
             scale.forward(observed)[:, None],
             lambda rows, own, new: scale.inverse(new[:, 0]),
             scale,
-            leniency=scales.leniency(observed) if self.robust else None,
+            error_sizes=scales.error_sizes(observed) if self.robust else None,
         )
 
     def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut]:
-        outcome, task, rows = found.outcome, found.course.task, found.course.lessons.rows
+        outcome, task, rows = found.outcome, found.course.task, found.course.distillation.rows
         head = NumberHead(
             outcome.predictor,
             found.width,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.calibration.pretreatment import View, Viewed
+from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ridge_fits
@@ -23,13 +23,13 @@ class Scales(NamedTuple):
     model: Transform
     errors: Transform
 
-    def leniency(self, y: Array) -> Array:
+    def error_sizes(self, y: Array) -> Array:
         """How many times the usual error each value is entitled to, on the model's scale."""
         growth = self.model.log_slope(y) - self.errors.log_slope(y)
         return np.exp(np.maximum(growth - np.median(growth), 0))
 
 
-def choose_scales(views: list[View], values: Array, y: Array) -> Scales:
+def choose_scales(pretreatments: list[Pretreatment], values: Array, y: Array) -> Scales:
     """Among the plain scale, the root and the logarithm, by leave-one-out errors.
 
     Their likelihood picks the scale of the errors. The model follows only if it then predicts y
@@ -42,7 +42,7 @@ def choose_scales(views: list[View], values: Array, y: Array) -> Scales:
     rows = spread_rows(len(y), _MOST_ROWS)
     values, y = values[rows], y[rows]
     targets, tried = [scale.forward(y)[:, None] for scale in scales], []
-    for X in map(Viewed(values), views[2::3] or views):
+    for X in map(Pretreated(values), pretreatments[2::3] or pretreatments):
         if (live := varies(X)).any():
             spread = np.where(live, center_and_scale(X)[1], np.inf)
             tried.append((X, spread, ridge_fits(X, targets, spread)))
@@ -52,7 +52,7 @@ def choose_scales(views: list[View], values: Array, y: Array) -> Scales:
     for k, (scale, target) in enumerate(zip(scales, targets, strict=True)):
         X, spread, lines = min(tried, key=lambda entry: entry[2][k].score)
         curved = tune_process(X, target, spread, whitening=0.5, components=20, tuning_rows=200)
-        errors = min(lines[k], curved.judged(), key=lambda member: member.score).held_out[:, 0]
+        errors = min(lines[k], curved.judged(), key=lambda base: base.score).loo[:, 0]
         fit[k] = robust_likelihood(errors) + scale.log_slope(y).sum() - (_PRICE if k else 0)
         rmse[k] = np.linalg.norm((scale.inverse(target[:, 0] - errors) - y) / plain.unit)
     likelier = np.flatnonzero((fit > fit[0]) & (rmse < _CLEAR_GAIN * rmse[0]))

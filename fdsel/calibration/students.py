@@ -1,4 +1,4 @@
-"""The two ways to learn from the committee: pretreated points, or the bands of an instrument."""
+"""The two ways to learn from the ensemble: pretreated points, or the bands of an instrument."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration import distillation
-from fdsel.calibration.committee import Committee
-from fdsel.calibration.filters.catalogue import Stock
-from fdsel.calibration.filters.design import Design, Designer, ladder
+from fdsel.calibration import point_search
+from fdsel.calibration.distillation import DistillationSet, Units
+from fdsel.calibration.ensemble import Ensemble
+from fdsel.calibration.filters.catalogue import Candidates
+from fdsel.calibration.filters.design import Design, Designer, sizes_between
 from fdsel.calibration.filters.optics import with_noise
 from fdsel.calibration.filters.shared import SharedBands
 from fdsel.calibration.filters.tolerances import band_table
 from fdsel.calibration.final_models import fit_family
-from fdsel.calibration.lessons import Lessons, Units
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import Predictor
@@ -30,17 +30,17 @@ class Task:
     """The response as Y, which is centred and has about unit variance.
 
     `decide(rows, own, new)` turns `new` scores into numbers or class codes, given the model's
-    `own` scores for some rows. Large errors in Y weigh less if there is a `leniency`, the usual
+    `own` scores for some rows. Large errors in Y weigh less if there is a `error_sizes`, the usual
     size of each row's error. For classes, `mistakes` counts the errors of held-out predictions,
-    and `surprise` is minus their log likelihood.
+    and `log_loss` is minus their log likelihood.
     """
 
     Y: Array
     decide: Callable[[Array, Array, Array], Array]
     scale: Transform = field(default_factory=Transform)
-    leniency: Array | None = None
+    error_sizes: Array | None = None
     mistakes: Callable[[Array, Array], float] | None = None
-    surprise: Callable[[Array, Array], float] | None = None
+    log_loss: Callable[[Array, Array], float] | None = None
 
     @property
     def unit(self) -> float:
@@ -49,14 +49,14 @@ class Task:
 
 
 class Course(NamedTuple):
-    """The calibration spectra, the lessons from them, and the committee on the `views`."""
+    """The calibration spectra, their distillation set, and the ensemble."""
 
     task: Task
     values: Array
     units: Units
-    lessons: Lessons
-    views: list[View]
-    committee: Committee
+    distillation: DistillationSet
+    pretreatments: list[Pretreatment]
+    ensemble: Ensemble
 
 
 class Outcome(NamedTuple):
@@ -66,13 +66,13 @@ class Outcome(NamedTuple):
     """
 
     positions: Array
-    pretreatment: str
+    description: str
     steps: tuple[Step, ...]
     family: str
     predictor: Predictor
     errors: Array  # held out, less what they owe to the rows' own references
     trials: pd.DataFrame
-    view: View | None = None
+    pretreatment: Pretreatment | None = None
     optics: LinearMap | None = None
     bands: pd.DataFrame | None = None
     further: tuple[tuple[Step, ...], ...] = ()
@@ -87,7 +87,7 @@ class PathStep(NamedTuple):
     error: float
 
 
-class Rung(NamedTuple):
+class PathModel(NamedTuple):
     """A model on at most `size` points, which `measure` takes from spectra."""
 
     size: int
@@ -100,137 +100,139 @@ class PointStudent:
     """Chooses the pretreatment, the points and the family."""
 
     def __init__(self, course: Course, model: str, most: int, n_jobs: int | None) -> None:
-        self.course, self.most, lessons = course, most, course.lessons
+        self.course, self.most, distillation = course, most, course.distillation
         families = ("lm", "gp") if model == "auto" else (model,)
-        self.trials = shortlist = distillation.cross_validate(
-            course.views, lessons, most, families, n_jobs
+        self.trials = shortlist = point_search.cross_validate(
+            course.pretreatments, distillation, most, families, n_jobs
         )
-        if (surprise := course.task.surprise) and model == "auto":
-            shortlist = distillation.linear_unless_beaten(
-                shortlist, lessons, course.task.Y, surprise
+        if (log_loss := course.task.log_loss) and model == "auto":
+            shortlist = point_search.linear_unless_beaten(
+                shortlist, distillation, course.task.Y, log_loss
             )
-        self.best, self.columns = distillation.choose(shortlist, lessons, n_jobs)
+        self.best, self.columns = point_search.choose(shortlist, distillation, n_jobs)
 
     def _fit(self, steps: tuple[Step, ...], *, final: bool) -> Predictor:
-        _, values, _, lessons, *_ = self.course
-        if lessons.denoised:
-            points, targets = apply_steps(steps, lessons.values), lessons.targets
+        _, values, _, distillation, *_ = self.course
+        if distillation.denoised:
+            points, targets = apply_steps(steps, distillation.values), distillation.targets
         else:
             points = map_rows(partial(apply_steps, steps), values)
-            targets = lessons.references
-        real = len(lessons.rows) if lessons.denoised else len(points)
+            targets = distillation.references
+        real = len(distillation.rows) if distillation.denoised else len(points)
         return fit_family(self.best.family, points, targets, hidden=real if final else 0)
 
     def final(self) -> Outcome:
         """The simplest of the best."""
-        task, lessons, best = self.course.task, self.course.lessons, self.best
-        steps = best.view.readout(self.columns)
-        errors = lessons.honest_errors(task.Y, best.held_out(lessons))
+        task, distillation, best = self.course.task, self.course.distillation, self.best
+        steps = best.pretreatment.readout(self.columns)
+        errors = distillation.without_optimism(task.Y, best.held_out(distillation))
         return Outcome(
-            best.view.positions[self.columns],
-            str(best.view.pretreatment),
+            best.pretreatment.positions[self.columns],
+            str(best.pretreatment.settings),
             steps,
             best.family,
             self._fit(steps, final=True),
             errors,
-            distillation.trial_table(self.trials, best, lessons.noise, task.unit),
-            best.view,
+            point_search.trial_table(self.trials, best, distillation.noise, task.unit),
+            best.pretreatment,
         )
 
     def path(self) -> list[PathStep]:
         """The best of the trials within each size."""
-        noise, steps = self.course.lessons.noise, []
+        noise, steps = self.course.distillation.noise, []
         for size in sorted({trial.count for trial in self.trials} - {0}):
             best = min((x for x in self.trials if 0 < x.count <= size), key=lambda x: x.error)
-            channels = round(best.channels * len(best.view.allowed))
+            channels = round(best.channels * len(best.pretreatment.allowed))
             steps.append(PathStep(size, channels, noise + best.error))
         return steps
 
-    def rungs(self) -> Iterator[Rung]:
+    def path_models(self) -> Iterator[PathModel]:
         """The chosen family at each size, on the pretreatment that does best within that size."""
         size_of_axis = self.course.values.shape[1]
-        for size in ladder(1, min(self.most, size_of_axis)):
+        for size in sizes_between(1, min(self.most, size_of_axis)):
             within = [trial for trial in self.trials if 0 < trial.count <= size] or [self.best]
             best = min(within, key=lambda trial: trial.error)
             trial = replace(best, count=size, family=self.best.family)
-            steps = trial.view.readout(
-                distillation.choose([trial], self.course.lessons, thorough=False)[1]
+            steps = trial.pretreatment.readout(
+                point_search.choose([trial], self.course.distillation, thorough=False)[1]
             )
             channels = int(needed_columns(steps, size_of_axis).sum())
-            yield Rung(size, channels, partial(apply_steps, steps), self._fit(steps, final=False))
+            yield PathModel(
+                size, channels, partial(apply_steps, steps), self._fit(steps, final=False)
+            )
 
 
-def _designer(course: Course, model: str, most: int, stock: Stock) -> Designer:
-    rows = course.lessons.rows
+def _designer(course: Course, model: str, most: int, candidates: Candidates) -> Designer:
+    rows = course.distillation.rows
     study = course.units.design.take(rows)
-    return Designer(stock, course.lessons, course.task.Y[rows], study, model, most)
+    return Designer(candidates, course.distillation, course.task.Y[rows], study, model, most)
 
 
 class FilterStudent:
     """Chooses the bands and the family."""
 
-    def __init__(self, course: Course, model: str, most: int, stock: Stock) -> None:
-        self.course, self.stock = course, stock
-        self.designer = _designer(course, model, most, stock)
+    def __init__(self, course: Course, model: str, most: int, candidates: Candidates) -> None:
+        self.course, self.candidates = course, candidates
+        self.designer = _designer(course, model, most, candidates)
         self.scores = self.designer.scores()
         self.size = self.designer.fewest(self.scores)
         self.family, self.held_out = self.designer.family(self.size, course.task.mistakes)
 
     def final(self) -> Outcome:
         """The fewest bands that do as well as any."""
-        task, lessons = self.course.task, self.course.lessons
+        task, distillation = self.course.task, self.course.distillation
         design = self.designer.design(self.size, self.family, final=True)
-        errors = lessons.honest_errors(task.Y, self.held_out)
+        errors = distillation.without_optimism(task.Y, self.held_out)
         bands = band_table(design, float(np.mean(errors**2)), task.unit)
-        pretreatment = "band means" if bands["width"].any() else "none"
+        description = "band means" if bands["width"].any() else "none"
         return Outcome(
-            np.abs(self.stock.bench.axis[:, None] - bands["center"].to_numpy()).argmin(axis=0),
-            pretreatment,
+            np.abs(self.candidates.bench.axis[:, None] - bands["center"].to_numpy()).argmin(axis=0),
+            description,
             (),
             self.family,
             design.predictor,
             errors,
-            self.designer.table(self.scores, design, pretreatment, task.unit),
+            self.designer.table(self.scores, design, description, task.unit),
             optics=design.weights,
             bands=bands,
         )
 
     def _measure(self, weights: LinearMap, values: Array) -> Array:
-        return with_noise(weights.apply(values), self.stock.noise)
+        return with_noise(weights.apply(values), self.candidates.noise)
 
     def path(self) -> list[PathStep]:
         """The best bands of each size that the search met."""
         search, steps = self.designer.whole.search, []
         for size, score in zip(self.designer.sizes, self.scores.tolist(), strict=True):
-            filters = (search.stock.filters[k] for k in search.optima(size)[0])
+            filters = (search.candidates.filters[k] for k in search.optima(size)[0])
             steps.append(
                 PathStep(
                     size,
-                    self._channels(LinearMap(tuple(map(self.stock.bench.run, filters)))),
+                    self._channels(LinearMap(tuple(map(self.candidates.bench.run, filters)))),
                     score,
                 )
             )
         return steps
 
     def _channels(self, weights: LinearMap) -> int:
-        return int(needed_columns((weights,), len(self.stock.bench.axis)).sum())
+        return int(needed_columns((weights,), len(self.candidates.bench.axis)).sum())
 
     def _designs(self) -> Iterator[Design]:
         return (self.designer.design(size, self.family) for size in self.designer.sizes)
 
-    def rungs(self) -> Iterator[Rung]:
+    def path_models(self) -> Iterator[PathModel]:
         """A design of each size."""
         for design in self._designs():
             size, weights = len(design.bands), design.weights
             measure = partial(self._measure, weights)
-            yield Rung(size, self._channels(weights), measure, design.predictor)
+            yield PathModel(size, self._channels(weights), measure, design.predictor)
 
 
 class SharingStudent(FilterStudent):
     """Chooses only the family, since other responses use the same bands."""
 
     def __init__(self, course: Course, model: str, shared: SharedBands) -> None:
-        super().__init__(course, model, shared.size, shared.stock(shared.size))
+        super().__init__(course, model, shared.size, shared.candidates(shared.size))
         self.shared = shared
 
     def final(self) -> Outcome:
@@ -242,5 +244,7 @@ class SharingStudent(FilterStudent):
 
     def _designs(self) -> Iterator[Design]:
         for size in self.shared.sizes:
-            designer = _designer(self.course, self.designer.model, size, self.shared.stock(size))
+            designer = _designer(
+                self.course, self.designer.model, size, self.shared.candidates(size)
+            )
             yield designer.design(size, self.family)

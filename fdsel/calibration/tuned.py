@@ -6,16 +6,22 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Stock, Widths, take_stock
+from fdsel.calibration.distillation import Units
+from fdsel.calibration.filters.catalogue import (
+    Candidates,
+    Catalogue,
+    Fixed,
+    Widths,
+    candidate_filters,
+)
 from fdsel.calibration.filters.optics import Bench, describe_widths, with_noise
 from fdsel.calibration.final_models import FAMILIES
 from fdsel.calibration.frontier import tuning_frontier
 from fdsel.calibration.kept_students import offer_student
 from fdsel.calibration.learner import Learner
-from fdsel.calibration.lessons import Units
-from fdsel.calibration.pretreatment import View, candidate_views
+from fdsel.calibration.pretreatment import Pretreatment, candidate_pretreatments
 from fdsel.calibration.students import Course, Outcome, Task
-from fdsel.calibration.whole_spectrum import COMMITTEE, Student
+from fdsel.calibration.whole_spectrum import ENSEMBLE, Student
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.labels import format_number, format_point
 from fdsel.curves.options import check_choice, check_count
@@ -52,7 +58,7 @@ class Calibration(NamedTuple):
     @property
     def held_out(self) -> Array:
         """Predictions of Y that owe nothing to the rows' own references."""
-        return self.course.task.Y[self.course.lessons.rows] - self.outcome.errors
+        return self.course.task.Y[self.course.distillation.rows] - self.outcome.errors
 
     @property
     def width(self) -> int:
@@ -76,10 +82,12 @@ class TunedModel(Predicts, PointEstimator):
     n_jobs: int | None
     frontier_: pd.DataFrame
 
-    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
+    def _task(
+        self, values: Array, response: Response, units: Units, pretreatments: list[Pretreatment]
+    ) -> Task:
         raise NotImplementedError
 
-    def _stock(self, axis: Array, allowed: Array) -> Stock | None:
+    def _candidates(self, axis: Array, allowed: Array) -> Candidates | None:
         options = {name: getattr(self, name) for name in _FILTER_OPTIONS}
         if self.filter_instrument and self.max_points is None:
             raise ValueError(
@@ -87,7 +95,7 @@ class TunedModel(Predicts, PointEstimator):
                 "measure. Give the number of bands as max_points."
             )
         if self.filter_instrument and self.max_points:
-            return take_stock(Bench(axis, allowed), self.max_points, **options)
+            return candidate_filters(Bench(axis, allowed), self.max_points, **options)
         if given := [name for name, value in options.items() if value is not None]:
             raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
         return None
@@ -100,17 +108,23 @@ class TunedModel(Predicts, PointEstimator):
                 f"max_points=None keeps the whole committee, so model={self.model!r} cannot apply. "
                 "Leave model out, or give a number as max_points."
             )
-        views, stock = candidate_views(axis, allowed), self._stock(axis, allowed)
+        pretreatments, candidates = (
+            candidate_pretreatments(axis, allowed),
+            self._candidates(axis, allowed),
+        )
         options = self.model, self.max_points, clone(self).random_state, self.n_jobs
-        return Learner(self._task, views, stock, *options)
+        return Learner(self._task, pretreatments, candidates, *options)
 
-    def _describe(self, axis: Array, best: View, course: Course) -> None:
-        lessons, weights = course.lessons, course.committee.view_weights()
-        shares = [(str(view.pretreatment), weights.get(view, 0.0)) for view in course.views]
+    def _describe(self, axis: Array, best: Pretreatment, course: Course) -> None:
+        distillation, weights = course.distillation, course.ensemble.pretreatment_weights()
+        shares = [
+            (str(pretreatment), weights.get(pretreatment, 0.0))
+            for pretreatment in course.pretreatments
+        ]
         shares.sort(key=lambda share: -share[1])
         self.pretreatments_ = pd.DataFrame(shares, columns=["pretreatment", "weight"])
-        seen = lessons.seen(best)[: len(lessons.rows)]
-        curve = dcor_columns(seen, vector_variable(course.task.Y[lessons.rows]), self.n_jobs)
+        seen = distillation.seen(best)[: len(distillation.rows)]
+        curve = dcor_columns(seen, vector_variable(course.task.Y[distillation.rows]), self.n_jobs)
         self.dcor_ = np.interp(axis, axis[best.positions], curve).round(5)
 
     def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut | None]:
@@ -119,8 +133,8 @@ class TunedModel(Predicts, PointEstimator):
     def _conclude(self, curves: Curves, subject: Subject, student: Student) -> None:
         """End the fit of one response."""
         course, found = student.course, student.final()
-        self._describe(curves.axis, found.view or course.views[0], course)
-        self.positions_, self.pretreatment_ = found.positions, found.pretreatment
+        self._describe(curves.axis, found.pretreatment or course.pretreatments[0], course)
+        self.positions_, self.pretreatment_ = found.positions, found.description
         self.model_type_, self.steps_, self.bands_ = found.family, found.trials, found.bands
         self.outliers_, self.outlier_reasons_ = subject.outliers
         self.frontier_ = tuning_frontier(student.path(), course.task)
@@ -160,9 +174,10 @@ class TunedModel(Predicts, PointEstimator):
         return parts, whole
 
     def _choices(self) -> list[str]:
-        rivals = self.steps_[self.steps_["n_points"] > 0].groupby("model")["score"].min()
+        others_tried = self.steps_[self.steps_["n_points"] > 0].groupby("model")["score"].min()
         compared = ", ".join(
-            f"{_MODEL_NAMES[str(name)]} {format_number(score, 3)}" for name, score in rivals.items()
+            f"{_MODEL_NAMES[str(name)]} {format_number(score, 3)}"
+            for name, score in others_tried.items()
         )
         if self.bands_ is None:
             first = f"Pretreatment: {self.pretreatment_}, of {len(self.pretreatments_)} tried"
@@ -180,7 +195,7 @@ class TunedModel(Predicts, PointEstimator):
     def summary(self) -> str:
         """What was chosen, and why."""
         require_fitted(self)
-        if self.model_type_ == COMMITTEE:
+        if self.model_type_ == ENSEMBLE:
             lines = [
                 f"Model: a committee of {len(self.steps_)} on the whole spectrum",
                 f"Pretreatment: {self.pretreatment_}",

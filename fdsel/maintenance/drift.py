@@ -16,7 +16,7 @@ from fdsel.maintenance.channels import FEWEST_CHANNELS
 from fdsel.maintenance.control_rules import most_events
 from fdsel.maintenance.expected import FEW, calibration_size, expected_by_response
 from fdsel.maintenance.outcome import Finding
-from fdsel.maintenance.strays import curve_ratios, minority
+from fdsel.maintenance.outliers import curve_ratios, minority
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.prediction.checks import Residual, Scatter

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.response import group_codes
-from fdsel.maintenance import strays
+from fdsel.maintenance import outliers
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.drift import drift_tests
@@ -53,13 +53,13 @@ def _samples(batch: Batch, references: Array | None, groups: Labels) -> Array:
     return pd.factorize(samples)[0]
 
 
-def _without(stray: Array, new: Batch, samples: Array, why: str) -> tuple[Array, Standards]:
-    if samples.max() + 1 < strays.FEWEST:  # too few to outvote a sample, but not one of its scans
-        stray = stray & np.isin(samples, samples[~stray])
-    rows = np.flatnonzero(~stray)
+def _without(outlying: Array, new: Batch, samples: Array, why: str) -> tuple[Array, Standards]:
+    if samples.max() + 1 < outliers.FEWEST:  # too few to outvote a sample, but not one of its scans
+        outlying = outlying & np.isin(samples, samples[~outlying])
+    rows = np.flatnonzero(~outlying)
     _require_enough(samples[rows], "sound standards")
-    names = list_some(new.labels[stray].tolist())
-    lines = [f"Left out the standard(s) {names}: {why}"] if stray.any() else []
+    names = list_some(new.labels[outlying].tolist())
+    lines = [f"Left out the standard(s) {names}: {why}"] if outlying.any() else []
     return rows, Standards(new.take(rows), pd.factorize(samples[rows])[0], lines)
 
 
@@ -92,9 +92,11 @@ def paired_standards(
     samples = _samples(replace(old, labels=new.labels), None, groups)
     lines = list(_foreign_source(old, new, channels, samples))
     why = "their two scans disagree far more than the others'. Verify the labels, or scan again."
-    stray = strays.stray_pairs(old, new, channels, expected_by_response(old.recipe, old.features))
-    rows, found = _without(stray, new, samples, why)
-    strays.require_same_order(old := old.take(rows), found.new, channels, found.samples)
+    outlying = outliers.outlying_pairs(
+        old, new, channels, expected_by_response(old.recipe, old.features)
+    )
+    rows, found = _without(outlying, new, samples, why)
+    outliers.require_same_order(old := old.take(rows), found.new, channels, found.samples)
     return old, found._replace(cautions=lines + found.cautions)
 
 
@@ -110,12 +112,12 @@ def referenced_standards(
 ) -> tuple[Array, Standards]:
     """The rows whose scan and references suit the others', and those references."""
     _require_references(recipe, references, np.arange(len(new)))
-    strays.require_same_unit(recipe, references)
+    outliers.require_same_unit(recipe, references)
     near = roughly_corrected(on_old_axis(recipe, new, channels), channels)
     samples = _samples(near, references, groups)
     why = "their scan or reference is far out of line with the others. Verify both."
     expected = expected_by_response(near.recipe, near.features)
-    stray = strays.stray_references(near, references, expected)
-    rows, found = _without(stray, new, samples, why)
+    outlying = outliers.outlying_references(near, references, expected)
+    rows, found = _without(outlying, new, samples, why)
     _require_references(recipe, references[rows], found.samples)
     return references[rows], found

@@ -38,7 +38,7 @@ def _held_out(X: Array, z: Array, fitted: Array) -> tuple[Array, Array]:
     A = ((X[:, live] - center) / scale).clip(-1e50, 1e50)
     known, new = A[fitted], A[~fitted]
     ridge = fit_ridge(known, z[fitted, None], np.ones(A.shape[1]))
-    errors[fitted], spreads[fitted] = ridge.held_out[:, 0], ridge.spread
+    errors[fitted], spreads[fitted] = ridge.loo[:, 0], ridge.spread
     if len(new):
         errors[~fitted] = z[~fitted] - ridge.model.predict(new)[:, 0]
         gram = known.T @ known + np.eye(A.shape[1]) / ridge.prior

@@ -1,6 +1,6 @@
 """A recipe's heads in a model file. The keywords are the format."""
 
-from fdsel.numerics.regression.functions import Ensemble, GaussianProcess, LinearModel, Part
+from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
 from fdsel.persistence.fields import (
     COLUMNS,
     FLAG,
@@ -58,7 +58,7 @@ _PROCESS = kind(
     "(x - center) @ projection to the anchors.",
     line=_LINE,
     projection=ROWS,
-    anchors=ROWS,
+    anchors=("inducing_points", ROWS),
     weights=ROWS,
 )
 _PART = record(
@@ -76,7 +76,7 @@ _FUNCTION = kinds(
         line=_LINE,
     ),
     gaussian_process=_PROCESS,
-    ensemble=kind(Ensemble, "The sum of the parts.", parts=list_of(_PART)),
+    ensemble=kind(SumOfModels, "The sum of the parts.", parts=list_of(_PART)),
 )
 LEVERAGE = record(
     checks.Leverage,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fdsel.calibration.whole_spectrum import COMMITTEE
+from fdsel.calibration.whole_spectrum import ENSEMBLE
 from fdsel.curves.types import CurvesLike, Data
 from fdsel.estimator.flattening import leaves
 from fdsel.estimator.pipeline import outliers_of
@@ -94,7 +94,7 @@ class Run:
     @property
     def whole_spectrum(self) -> bool:
         """Whether the model reads every point, and so chose none."""
-        return self.method == "pls" or COMMITTEE in getattr(self.chooser, "model_type_", "")
+        return self.method == "pls" or ENSEMBLE in getattr(self.chooser, "model_type_", "")
 
     @cached_property
     def stability(self) -> Recurrence | None:

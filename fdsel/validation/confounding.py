@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.response import Response, group_means
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.study.design import StudyDesign

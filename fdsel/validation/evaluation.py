@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.model_selection import PredefinedSplit
 
 from fdsel.calibration.frontier import tabulate
-from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
@@ -192,8 +192,10 @@ def evaluate(
         plan = holdout.by_design(sample, n_folds if cv is None else cv, most, random_state)
     else:
         plan = holdout.by_splitter(sample, cv)
-    rival = TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
-    trial, first = Trial(model, sample, labelled, plan.source, rival), plan.first_repeat()
+    baseline_pls = (
+        TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
+    )
+    trial, first = Trial(model, sample, labelled, plan.source, baseline_pls), plan.first_repeat()
     marked = frontier and not plan.is_test
     jobs: list[tuple] = [
         (*split, marked and k < len(first.splits), k) for k, split in enumerate(plan.splits)

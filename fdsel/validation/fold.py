@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from fdsel.calibration.filters.optics import with_noise
 from fdsel.calibration.frontier import Marks
 from fdsel.calibration.kept_students import keeping_students
-from fdsel.calibration.rival import TunedPLS
 from fdsel.calibration.tuned import TunedModel
+from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.calibration.whole_spectrum import Student
 from fdsel.curves.convert import take_rows
 from fdsel.curves.read import read_curves
@@ -84,7 +84,7 @@ class Trial:
     sample: Sample
     y: ArrayLike
     source: Predictors
-    rival: TunedPLS | None
+    baseline_pls: TunedPLS | None
 
     def run(self, train: Array, held: Array | None, marked: bool = False, number: int = 0) -> Fold:
         """Fit, and predict the `held` rows of `source`. If `marked`, also at each size."""
@@ -96,14 +96,15 @@ class Trial:
         new = take_rows(self.source, held)
         model, seen = _as_measured(fitted, new, number)
         columns = {"prediction": as_columns(model.predict(seen))} | _checks(model, seen, width)
-        if self.rival is None:
+        if self.baseline_pls is None:
             return Fold(fitted, columns)
-        values, unseen = sample.for_rival(train, new)
+        values, unseen = sample.for_baseline(train, new)
         known = Subjects(
             values, sample.response.take(train), sample.design.take(train), [None] * width, train
         )
         theirs = [
-            self.rival.fit_predict(x.values, x.response, x.design, unseen) for x in known.each()
+            self.baseline_pls.fit_predict(x.values, x.response, x.design, unseen)
+            for x in known.each()
         ]
         pls = Response(np.column_stack(theirs), sample.response.classes)
         marked = marked and isinstance([*leaves(fitted)][-1], TunedModel)

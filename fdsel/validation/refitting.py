@@ -70,7 +70,7 @@ class Sample:
             raise ValueError("The test set has no curves. Give it the same columns as X.")
         return curves
 
-    def for_rival(self, train: Array, new: Predictors) -> tuple[Array, Array]:
+    def for_baseline(self, train: Array, new: Predictors) -> tuple[Array, Array]:
         """The main curves of the `train` rows and of `new`, filled from the former alone."""
         if self.curves is None:
             raise ValueError("X has no curves for PLS to run on.")

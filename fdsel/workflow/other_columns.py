@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.pretreatment import candidate_views
-from fdsel.calibration.rival import TunedPLS
+from fdsel.calibration.pretreatment import candidate_pretreatments
+from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response, class_response
@@ -143,7 +143,7 @@ def confounder(
         return None
     curves, doubtful = roughly_filled(data.spectra), None
     pls = TunedPLS(
-        candidate_views(curves.axis, allowed_points(curves.axis, request.exclude or None))
+        candidate_pretreatments(curves.axis, allowed_points(curves.axis, request.exclude or None))
     )
     for _, target in y.items():
         rows, known = np.flatnonzero(target.notna()), target.dropna().to_numpy()

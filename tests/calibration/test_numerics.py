@@ -7,12 +7,12 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.signal import savgol_filter
 from sklearn.gaussian_process.kernels import Matern
 
-from fdsel.calibration.pretreatment import Viewed, candidate_views
+from fdsel.calibration.pretreatment import Pretreated, candidate_pretreatments
 from fdsel.numerics import cholesky
 from fdsel.numerics.arrays import standardize
-from fdsel.numerics.regression.anchors import move_anchors
 from fdsel.numerics.regression.functions import kernel_matrix
 from fdsel.numerics.regression.gaussian_process import tune_process
+from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.likelihood import START, Likelihood
 from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
 from fdsel.prediction.steps import apply_steps, needed_columns
@@ -51,7 +51,7 @@ def test_held_out_residuals_are_those_of_a_refit():
     process = tuned(x, y)
     rest = {name: getattr(process, name)[1:] for name in ("linear", "features", "Y", "noise")}
     refit = process._replace(**rest).model()
-    assert_allclose(process.judged().held_out[0], (y[:1] - refit.predict(x[:1]))[0], atol=1e-8)
+    assert_allclose(process.judged().loo[0], (y[:1] - refit.predict(x[:1]))[0], atol=1e-8)
 
 
 def test_tangents_and_moved_anchors_follow_the_process():
@@ -61,7 +61,7 @@ def test_tangents_and_moved_anchors_follow_the_process():
     lines = process.tangents(near, np.array([0]))[:, 0]
     assert_allclose(np.diff(lines, axis=0), np.diff(process.predict(near), axis=0), atol=1e-7)
     far = 2.5 * np.random.default_rng(1).normal(size=(300, 3))
-    moved, exact = move_anchors(process, x, 300).predict(far), process.predict(far)
+    moved, exact = move_inducing_points(process, x, 300).predict(far), process.predict(far)
     assert np.std(moved - exact) < 0.05 * exact.std()
 
 
@@ -69,9 +69,9 @@ def test_tangents_and_moved_anchors_follow_the_process():
 def test_the_anchored_process_matches_the_exact_one_and_keeps_no_real_row(real):
     x, y = curved(800, 0.1)
     process = tuned(x, y)
-    anchored = process.anchored(real)
-    assert np.std(process.model().predict(x) - anchored.predict(x)) < 0.04
-    apart = np.linalg.norm(process.features[:real, None] - anchored.anchors, axis=2)
+    sparse = process.sparse(real)
+    assert np.std(process.model().predict(x) - sparse.predict(x)) < 0.04
+    apart = np.linalg.norm(process.features[:real, None] - sparse.inducing_points, axis=2)
     assert np.median(apart.min(axis=1)) > 0.1 * process.features.std()
 
 
@@ -105,20 +105,23 @@ def test_views_are_savitzky_golay_filters_within_the_allowed_ranges():
     values = 5 + rng.normal(size=(4, 300)).cumsum(axis=1)
     kept = values[:, allowed]
     corrected = (values - kept.mean(axis=1, keepdims=True)) / kept.std(axis=1, keepdims=True)
-    seen = Viewed(values)
-    for view in candidate_views(np.arange(300.0), allowed):
-        step, expected = view.pretreatment, np.full(values.shape, np.nan)
+    seen = Pretreated(values)
+    for pretreatment in candidate_pretreatments(np.arange(300.0), allowed):
+        step, expected = pretreatment.settings, np.full(values.shape, np.nan)
         for part in (slice(130), slice(150, None)):
             given = (corrected if step.snv else values)[:, part]
             expected[:, part] = savgol_filter(given, step.window, step.degree, step.order)
-        assert_allclose(seen(view), expected[:, view.positions], atol=1e-9)
-        steps, weights = view.readout([40, 3, 4]), rng.normal(size=(len(view.positions), 2))
-        assert_allclose(apply_steps(steps, values), seen(view)[:, [40, 3, 4]], atol=1e-9)
-        assert view.share([40, 3, 4]) == pytest.approx(
+        assert_allclose(seen(pretreatment), expected[:, pretreatment.positions], atol=1e-9)
+        steps, weights = (
+            pretreatment.readout([40, 3, 4]),
+            rng.normal(size=(len(pretreatment.positions), 2)),
+        )
+        assert_allclose(apply_steps(steps, values), seen(pretreatment)[:, [40, 3, 4]], atol=1e-9)
+        assert pretreatment.share([40, 3, 4]) == pytest.approx(
             needed_columns(steps, 300).sum() / 280, abs=0.01
         )
-        summed = apply_steps(view.summed(weights, np.ones(2)), values)
-        assert_allclose(summed, seen(view) @ weights + 1, atol=1e-8)
+        summed = apply_steps(pretreatment.summed(weights, np.ones(2)), values)
+        assert_allclose(summed, seen(pretreatment) @ weights + 1, atol=1e-8)
 
 
 def test_exchange_ends_where_no_swap_helps():

@@ -234,7 +234,7 @@ def test_the_rival_learns_nothing_from_held_out_curves():
     train, found = np.arange(40), []
     for X in (HOLES[:60], pd.concat([HOLES[:40], 2 * HOLES[40:60]])):
         sample = Sample.read(lmdc(), X, Y[:60], numeric_response, None, names=None, time=None)
-        found.append(sample.for_rival(train, HOLES[60:70]))
+        found.append(sample.for_baseline(train, HOLES[60:70]))
     assert_array_equal(np.vstack(found[0]), np.vstack(found[1]))
 
 

@@ -74,7 +74,7 @@ def test_a_file_does_not_give_back_the_samples(model):
     if hasattr(function, "anchors"):
         secrets.append(at := (features - function.line.center) @ function.projection)
         apart = np.linalg.norm(at[:, None] - at, axis=2) + 1e9 * np.eye(len(at))
-        nearest = np.linalg.norm(at[:, None] - function.anchors, axis=2).min(axis=1)
+        nearest = np.linalg.norm(at[:, None] - function.inducing_points, axis=2).min(axis=1)
         assert np.median(nearest) > 0.3 * np.median(apart.min(axis=1))
     stored = np.unique(list(numbers_in(json.loads(text))))
     for secret in map(np.ravel, secrets):

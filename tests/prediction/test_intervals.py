@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 import fdsel
-from fdsel.numerics.regression.ridge import residuals_apart
+from fdsel.numerics.regression.ridge import cv_residuals
 
 TUNED = fdsel.LMDCRegressorCV(max_points=4, model="lm")
 MODELS = {
@@ -158,7 +158,7 @@ def test_block_residuals_equal_those_of_a_refit():
     precision = np.linalg.inv(X @ X.T + np.eye(30))
     train, held = np.arange(12, 30), np.arange(8)
     refit = Ridge(1, fit_intercept=False).fit(X[train], y[train, 0]).predict(X[held])
-    found = residuals_apart(precision, precision @ y, [(train, held)])
+    found = cv_residuals(precision, precision @ y, [(train, held)])
     assert_allclose(found[held, 0], y[held, 0] - refit)
 
 

@@ -23,7 +23,7 @@ _SHAPES = "center and width, or name, position and response for measured curves"
 
 
 @dataclass(frozen=True)
-class Stock:
+class Candidates:
     """The `filters` on offer. The first `fixed` are in every design."""
 
     bench: Bench
@@ -156,14 +156,14 @@ def _as_list(option: object) -> list:
     return [] if option is None else [option]
 
 
-def take_stock(
+def candidate_filters(
     bench: Bench,
     most: int,
     bandwidth: Widths,
     include: Fixed,
     noise: float | None,
     catalogue: Catalogue,
-) -> Stock:
+) -> Candidates:
     """Check the options, and list the filters whose readings the spectra can give."""
     check_range("noise", noise := 0.0 if noise is None else noise, 0, 1e300)
     if bandwidth is not None and catalogue is not None:
@@ -193,4 +193,4 @@ def take_stock(
             f"{bench.objection(band)}. Give centres and widths in the units of the axis."
         )
     fixed.sort(key=lambda band: band.center)
-    return Stock(bench, fixed + free, len(fixed), float(noise))
+    return Candidates(bench, fixed + free, len(fixed), float(noise))

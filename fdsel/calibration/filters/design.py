@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.distillation import DistillationSet
+from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.heads import Heads
 from fdsel.calibration.filters.optics import Filter
 from fdsel.calibration.filters.search import Search, shortlisted
-from fdsel.calibration.lessons import Lessons
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import Predictor
@@ -23,7 +23,7 @@ _FOLD_EFFORT = 0.5
 _JUDGED = 5
 
 
-def ladder(least: int, most: int) -> list[int]:
+def sizes_between(least: int, most: int) -> list[int]:
     """The numbers of points that are tried."""
     return sorted({least, most, *(size for size in _SIZES if least < size < most)})
 
@@ -40,29 +40,43 @@ class Design:
     @property
     def filters(self) -> list[Filter]:
         """The bands themselves."""
-        return [self.search.stock.filters[k] for k in self.bands]
+        return [self.search.candidates.filters[k] for k in self.bands]
 
     @property
     def weights(self) -> LinearMap:
         """From a spectrum to their readings."""
-        return LinearMap(tuple(map(self.search.stock.bench.run, self.filters)))
+        return LinearMap(tuple(map(self.search.candidates.bench.run, self.filters)))
 
 
 class Designer:
-    """Designs instruments from lessons. `Y` and `study` are those of the real spectra in them."""
+    """Designs instruments. `Y` and `study` are those of the distillation set's real spectra."""
 
     def __init__(
-        self, stock: Stock, lessons: Lessons, Y: Array, study: StudyDesign, model: str, most: int
+        self,
+        candidates: Candidates,
+        distillation: DistillationSet,
+        Y: Array,
+        study: StudyDesign,
+        model: str,
+        most: int,
     ) -> None:
-        self.stock, self.lessons, self.model = shortlisted(stock, lessons), lessons, model
-        readings = stock.bench.read(lessons.values, self.stock.filters)
+        self.candidates, self.distillation, self.model = (
+            shortlisted(candidates, distillation),
+            distillation,
+            model,
+        )
+        readings = candidates.bench.read(distillation.values, self.candidates.filters)
         every = np.ones(len(readings), bool)
-        self.whole = Heads(Search(self.stock, lessons, readings, every, model != "lm"), Y, study)
-        room = min(most, self.stock.places.max() + 1, study.n_samples // 2)
-        if any(band.width for band in self.stock.filters):  # readings must not pass for a spectrum
-            room = min(room, stock.bench.allowed.sum() - 1)
-        least = max(1, stock.fixed)
-        self.sizes = ladder(least, max(least, int(room)))
+        self.whole = Heads(
+            Search(self.candidates, distillation, readings, every, model != "lm"), Y, study
+        )
+        room = min(most, self.candidates.places.max() + 1, study.n_samples // 2)
+        if any(
+            band.width for band in self.candidates.filters
+        ):  # readings must not pass for a spectrum
+            room = min(room, candidates.bench.allowed.sum() - 1)
+        least = max(1, candidates.fixed)
+        self.sizes = sizes_between(least, max(least, int(room)))
 
     def scores(self) -> Array:
         """The squared error to expect at each size, with a price for the search.
@@ -72,8 +86,8 @@ class Designer:
         """
         search, sizes = self.whole.search, np.array(self.sizes)
         errors = np.array([search.best(search.optima(size)[:_JUDGED])[0] for size in self.sizes])
-        price = 2 * np.log(len(self.stock.filters)) / len(self.lessons.targets)
-        return self.lessons.noise + errors * (1 + price * sizes)
+        price = 2 * np.log(len(self.candidates.filters)) / len(self.distillation.targets)
+        return self.distillation.noise + errors * (1 + price * sizes)
 
     def fewest(self, scores: Array) -> int:
         """The smallest size that does as well as any."""
@@ -82,8 +96,8 @@ class Designer:
     def _held_out(self, size: int, families: Sequence[str]) -> dict[str, Array]:
         found = {family: np.empty(self.whole.Y.shape) for family in families}
         whole = self.whole.search
-        for held in self.lessons.splits():
-            search = Search(self.stock, self.lessons, whole.readings, ~held, whole.curved)
+        for held in self.distillation.splits():
+            search = Search(self.candidates, self.distillation, whole.readings, ~held, whole.curved)
             fold = replace(self.whole, search=search)
             out = np.flatnonzero(~search.train[: len(fold.Y)])
             search.optima(size, _FOLD_EFFORT)
@@ -97,13 +111,13 @@ class Designer:
     ) -> tuple[str, Array]:
         """The kind of model, and its held-out predictions.
 
-        A number gets a line if the lessons are straight, or the folds clearly favour it. Classes
-        get one unless a curve makes clearly fewer `mistakes`.
+        A number gets a line if the distillation set are straight, or the folds clearly favour it.
+        Classes get one unless a curve makes clearly fewer `mistakes`.
         """
         families = [self.model]
         if self.model == "auto":
             search = self.whole.search
-            bands, noise = search.optima(size)[0], self.lessons.noise
+            bands, noise = search.optima(size)[0], self.distillation.noise
             line, curved = (search.judging(kind).error(bands) + noise for kind in (False, True))
             families = ["lm", "gp"] if line > curved * (1 + _SLACK) + 1e-10 else ["lm"]
         found = self._held_out(size, families)
@@ -114,23 +128,25 @@ class Designer:
             gains = group_means((straight - bent)[:, None], self.whole.design.samples)
             curves = gains.mean() > -2 * gains.std() / np.sqrt(len(gains))
         else:
-            line, curved = (mistakes(self.lessons.rows, x) for x in found.values())
+            line, curved = (mistakes(self.distillation.rows, x) for x in found.values())
             curves = curved < line - np.sqrt(line + curved)
         return ("gp", found["gp"]) if curves else ("lm", found["lm"])
 
     def design(self, size: int, family: str, *, final: bool = False) -> Design:
-        """From all the lessons."""
+        """From all the distillation set."""
         heads = replace(self.whole, search=(search := self.whole.search.judging(family != "lm")))
-        bands = np.array(sorted(heads.choose(size), key=lambda k: self.stock.filters[k].center))
+        bands = np.array(
+            sorted(heads.choose(size), key=lambda k: self.candidates.filters[k].center)
+        )
         return Design(search, bands, family, heads.fit(family, bands, final=final))
 
-    def table(self, scores: Array, design: Design, pretreatment: str, unit: float) -> pd.DataFrame:
+    def table(self, scores: Array, design: Design, description: str, unit: float) -> pd.DataFrame:
         """Each size with its expected error in the response's units, best first."""
         kept = np.array(self.sizes) == len(design.bands)
         loss = np.where(scores > scores[kept], "larger error", "no real gain for its complexity")
         table = pd.DataFrame(
             {
-                "pretreatment": pretreatment,
+                "pretreatment": description,
                 "n_points": self.sizes,
                 "model": design.family,
                 "score": unit * np.sqrt(scores),

@@ -27,7 +27,7 @@ def _process(points: Array, Y: Array, noise: Array | None = None) -> TunedProces
 
 def _curve(points: Array, Y: Array, hidden: int = 0, noise: Array | None = None) -> Predictor:
     tuned = _process(points, Y, noise)
-    process = tuned.anchored(hidden) if hidden else tuned.model()
+    process = tuned.sparse(hidden) if hidden else tuned.model()
     # With a very long length scale the weights are huge, and rounding shifts the level.
     level = process.line.level + np.average(
         Y - process.predict(points), axis=0, weights=1 / tuned.noise
@@ -45,10 +45,10 @@ class Heads:
 
     @cached_property
     def _tempered(self) -> Array:
-        """References that lie far from the committee are pulled in, as by Huber (1964)."""
+        """References that lie far from the ensemble are pulled in, as by Huber (1964)."""
         if self.Y.shape[1] > 1 or len(np.unique(self.Y)) == 2:  # no label of a class is in doubt
             return self.Y
-        errors = self.search.lessons.own_error
+        errors = self.search.distillation.cv_residuals
         limit = _FAR * 1.4826 * np.median(np.abs(errors))
         return self.Y - errors + errors.clip(-limit, limit)
 
@@ -62,9 +62,12 @@ class Heads:
     def _line(self, bands: Array) -> Predictor:
         """Least squares. These extra rows add exactly the detector's noise to the covariance."""
         search = self.search
-        points, Y = search.readings[search.train][:, bands], search.lessons.targets[search.train]
-        jolts = search.stock.noise * np.sqrt(len(Y) / 2) * np.eye(len(bands))
-        extra = points.mean(axis=0) + np.vstack([jolts, -jolts])
+        points, Y = (
+            search.readings[search.train][:, bands],
+            search.distillation.targets[search.train],
+        )
+        steps = search.candidates.noise * np.sqrt(len(Y) / 2) * np.eye(len(bands))
+        extra = points.mean(axis=0) + np.vstack([steps, -steps])
         level = np.tile(Y.mean(axis=0), (len(extra), 1))
         return fit_linear(np.vstack([points, extra]), np.vstack([Y, level]))
 
@@ -72,17 +75,17 @@ class Heads:
         """A `final` one holds no sample's values.
 
         A Gaussian process takes half of its targets from one on the references themselves. That
-        one sees what the committee missed, and the committee steadies it against wrong references.
+        one sees what the ensemble missed, and the ensemble steadies it against wrong references.
         """
         search = self.search
-        points, Y = search.points(bands)[search.train], search.lessons.targets[search.train]
+        points, Y = search.points(bands)[search.train], search.distillation.targets[search.train]
         if family == "lm" or not (varies(points).any() and varies(Y).any()):
             return self._line(bands)
         hidden = int(search.train[: len(self.Y)].sum()) if final else 0
         if family == "gam":
             return fit_family(family, points, Y, hidden=hidden)
         own, references, design = self._samples(bands)
-        if search.lessons.denoised and varies(own).any() and varies(references).any():
+        if search.distillation.denoised and varies(own).any() and varies(references).any():
             Y = (Y + _curve(own, references, noise=1 / design.row_weights).predict(points)) / 2
         return _curve(points, Y, hidden)
 
@@ -97,14 +100,14 @@ class Heads:
             return round(process.score(), 1)
         # The rows' own likelihood would be fooled by shared batches or trends.
         splits = design.take(rows).splits(Y[rows], _FOLDS, np.random.default_rng(0))
-        errors = process.judged(splits).apart
+        errors = process.judged(splits).cv
         return round(errors.size * float(np.log(np.mean(errors**2) + 1e-300)), 1)
 
     def choose(self, size: int) -> Array:
         """The best design, or one that is as good and tolerates drift better."""
         search = self.search
         finalists = search.finalists(size)
-        if not search.curved or search.stock.noise:
+        if not search.curved or search.candidates.noise:
             return search.steadied(finalists[0])
         scores = [self.evidence(bands) for bands in finalists]
         best = finalists[np.argmin(scores)]

@@ -1,4 +1,4 @@
-"""The bands that best reproduce the committee, for a straight or a curved model."""
+"""The bands that best reproduce the ensemble, for a straight or a curved model."""
 
 from copy import copy
 from dataclasses import replace
@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.distillation import DistillationSet
+from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.exchange import Moments, distinct, exchanged, grown, random_sets
-from fdsel.calibration.lessons import Lessons
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.pca import principal_axes
 
@@ -22,15 +22,17 @@ _CHANCE = 4.0  # over their number
 _DRIFT_PRICES = (0.03, 0.1, 0.3, 1.0, 10.0)  # of the squared error, for the present sensitivity
 
 
-def shortlisted(stock: Stock, lessons: Lessons) -> Stock:
+def shortlisted(candidates: Candidates, distillation: DistillationSet) -> Candidates:
     """Of very many candidates, the one in each run of neighbours that follows the targets best."""
-    free = np.arange(stock.fixed, len(stock.filters))
+    free = np.arange(candidates.fixed, len(candidates.filters))
     if len(free) <= _MOST_CANDIDATES:
-        return stock
-    readings = standardize(stock.bench.read(lessons.values, stock.filters))
-    pull = np.sum((lessons.targets.T @ readings) ** 2, axis=0)
+        return candidates
+    readings = standardize(candidates.bench.read(distillation.values, candidates.filters))
+    pull = np.sum((distillation.targets.T @ readings) ** 2, axis=0)
     kept = [run[pull[run].argmax()] for run in np.array_split(free, _MOST_CANDIDATES)]
-    return replace(stock, filters=[stock.filters[k] for k in [*range(stock.fixed), *kept]])
+    return replace(
+        candidates, filters=[candidates.filters[k] for k in [*range(candidates.fixed), *kept]]
+    )
 
 
 def _terms(points: Array) -> tuple[Array, Array]:
@@ -48,15 +50,20 @@ def _terms(points: Array) -> tuple[Array, Array]:
 
 
 class Search:
-    """Sets of candidates, judged on the lessons in `train`. `readings` has every lesson's."""
+    """Sets of candidates, judged on the `train` rows of the distillation set's `readings`."""
 
     def __init__(
-        self, stock: Stock, lessons: Lessons, readings: Array, train: Array, curved: bool
+        self,
+        candidates: Candidates,
+        distillation: DistillationSet,
+        readings: Array,
+        train: Array,
+        curved: bool,
     ) -> None:
-        self.stock, self.lessons, self.readings = stock, lessons, readings
+        self.candidates, self.distillation, self.readings = candidates, distillation, readings
         self.train, self.curved = train, curved
         self.moments = Moments.of(
-            readings[train], lessons.targets[train], stock.noise, stock.places
+            readings[train], distillation.targets[train], candidates.noise, candidates.places
         )
         self._optima: dict[int, Array] = {}
 
@@ -70,11 +77,11 @@ class Search:
     def _noise(self) -> Array:
         """One draw for all sets, so that they differ by their merit and not by luck."""
         shape = len(self.readings), min(self.readings.shape[1], 64)
-        return self.stock.noise * np.random.default_rng(0).standard_normal(shape)
+        return self.candidates.noise * np.random.default_rng(0).standard_normal(shape)
 
     def points(self, bands: Array) -> Array:
         """What the detector would give for every lesson."""
-        if not self.stock.noise:
+        if not self.candidates.noise:
             return self.readings[:, bands]
         return self.readings[:, bands] + self._noise.take(range(len(bands)), 1, mode="wrap")
 
@@ -91,16 +98,20 @@ class Search:
 
     def _starts(self, size: int, count: int) -> Array:
         rng = np.random.default_rng(size)
-        return random_sets(self.moments.places, self.stock.fixed, size, count, rng)
+        return random_sets(self.moments.places, self.candidates.fixed, size, count, rng)
 
     def optima(self, size: int, effort: float = 1.0) -> Array:
         """Local optima for a line, best first. A smaller design that is known is one start."""
         if size not in self._optima:
             smaller = [k for k in self._optima if k < size]
-            seed = self._optima[max(smaller)][:1] if smaller else self._starts(self.stock.fixed, 1)
+            seed = (
+                self._optima[max(smaller)][:1]
+                if smaller
+                else self._starts(self.candidates.fixed, 1)
+            )
             count = int(effort * _STARTS * min(1, (6 / size) ** 2))
             starts = np.vstack([grown(self.moments, seed, size), self._starts(size, count)])
-            self._optima[size] = exchanged(self.moments, starts, self.stock.fixed)
+            self._optima[size] = exchanged(self.moments, starts, self.candidates.fixed)
         return self._optima[size]
 
     def best(self, sets: Array) -> tuple[float, Array]:
@@ -118,7 +129,7 @@ class Search:
         error, others = self.error(bands), self._starts(len(bands), max(1, 30 // len(bands)))
         for _ in range(_REFINEMENTS):
             starts = np.vstack([bands, others])
-            found = self.best(exchanged(self._straightened(bands), starts, self.stock.fixed))
+            found = self.best(exchanged(self._straightened(bands), starts, self.candidates.fixed))
             if found[0] >= 0.999 * error:
                 break
             error, bands = found
@@ -136,8 +147,10 @@ class Search:
     @cached_property
     def _steepness(self) -> Array:
         """The mean square change of each candidate's reading, as its centre moves a little."""
-        bench, real = self.stock.bench, self.lessons.values[: len(self.lessons.rows)]
-        up, down = (bench.read(real, self.stock.filters, side * bench.step / 4) for side in (1, -1))
+        bench, real = self.candidates.bench, self.distillation.values[: len(self.distillation.rows)]
+        up, down = (
+            bench.read(real, self.candidates.filters, side * bench.step / 4) for side in (1, -1)
+        )
         still = self.readings[: len(real)]
         return np.mean((up - still) ** 2 + (down - still) ** 2, axis=0)
 
@@ -146,7 +159,7 @@ class Search:
 
         To first order a drift is one more error in each reading, so exchange can avoid it.
         """
-        moments, noise = self._straightened(bands), self.lessons.noise
+        moments, noise = self._straightened(bands), self.distillation.noise
 
         def sensitivity(sets: Array) -> Array:
             slopes = np.sum(moments.slopes(sets) ** 2, axis=2) / moments.scale[sets] ** 2
@@ -160,9 +173,9 @@ class Search:
         found = [starts := bands[None] if self.curved else np.vstack([bands, *others])]
         for price in _DRIFT_PRICES:
             drifting = moments.disturbed(self._steepness * (price * error / present))
-            found.append(exchanged(drifting, starts, self.stock.fixed))
-        rivals = distinct(np.vstack(found))
-        slack = max(_NEAR_EQUAL, _CHANCE / len(self.lessons.rows))
-        near = [self.error(rival) + noise <= (1 + slack) * error for rival in rivals]
-        rivals = np.vstack([bands, rivals[near]])
-        return rivals[(sensitivity(rivals) / present).round(6).argmin()]
+            found.append(exchanged(drifting, starts, self.candidates.fixed))
+        sets = distinct(np.vstack(found))
+        slack = max(_NEAR_EQUAL, _CHANCE / len(self.distillation.rows))
+        near = [self.error(own) + noise <= (1 + slack) * error for own in sets]
+        sets = np.vstack([bands, sets[near]])
+        return sets[(sensitivity(sets) / present).round(6).argmin()]

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdsel.calibration.committee import Committee
-from fdsel.calibration.filters.catalogue import Stock
+from fdsel.calibration.distillation import DistillationSet
+from fdsel.calibration.ensemble import Ensemble
+from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.design import Designer
 from fdsel.calibration.filters.optics import with_noise
 from fdsel.calibration.filters.search import shortlisted
-from fdsel.calibration.lessons import Lessons
-from fdsel.calibration.pretreatment import Viewed
+from fdsel.calibration.pretreatment import Pretreated
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.numerics.regression.subsets import least_squares_path
@@ -21,12 +21,12 @@ _PILOTS = 3
 _FIRST_GUESS = 0.01  # of the share of a response's variance that the bands will miss
 
 
-def _pooled(lessons: Sequence[Lessons]) -> tuple[Array, int]:
+def _pooled(distillation: Sequence[DistillationSet]) -> tuple[Array, int]:
     """An equal share of each response's spectra, the real ones first; and the number of those."""
-    real = [own.values[: len(own.rows)] for own in lessons]
-    made = [own.values[len(own.rows) :] for own in lessons]
-    shares = [x[k % len(lessons) :: len(lessons)] for k, x in enumerate(real + made)]
-    return np.vstack(shares), sum(map(len, shares[: len(lessons)]))
+    real = [own.values[: len(own.rows)] for own in distillation]
+    made = [own.values[len(own.rows) :] for own in distillation]
+    shares = [x[k % len(distillation) :: len(distillation)] for k, x in enumerate(real + made)]
+    return np.vstack(shares), sum(map(len, shares[: len(distillation)]))
 
 
 def _emphasis(readings: Array, targets: Array, noise: Array, most: int) -> Array:
@@ -42,37 +42,39 @@ def _emphasis(readings: Array, targets: Array, noise: Array, most: int) -> Array
 
 
 class SharedBands:
-    """Designs for all the committees at once. A per cent of each one's error weighs alike."""
+    """Designs for all the ensembles at once. A per cent of each one's error weighs alike."""
 
     def __init__(
         self,
-        stock: Stock,
-        committees: Sequence[Committee],
-        lessons: Sequence[Lessons],
+        candidates: Candidates,
+        ensembles: Sequence[Ensemble],
+        distillation: Sequence[DistillationSet],
         model: str,
         most: int,
     ) -> None:
-        spectra, real = _pooled(lessons)
-        seen, noise = Viewed(spectra), np.array([own.noise for own in lessons])
-        targets = np.hstack([committee.on(seen) for committee in committees])
-        pooled = replace(lessons[0], seen=seen, targets=targets, rows=np.arange(real))
-        stock = shortlisted(stock, pooled)
-        readings = with_noise(stock.bench.read(spectra, stock.filters), stock.noise)
+        spectra, real = _pooled(distillation)
+        seen, noise = Pretreated(spectra), np.array([own.noise for own in distillation])
+        targets = np.hstack([ensemble.on(seen) for ensemble in ensembles])
+        pooled = replace(distillation[0], seen=seen, targets=targets, rows=np.arange(real))
+        candidates = shortlisted(candidates, pooled)
+        readings = with_noise(candidates.bench.read(spectra, candidates.filters), candidates.noise)
         weights = _emphasis(readings, targets, noise, min(most, len(spectra) // 2))
         weights /= np.sqrt(np.mean(weights**2))
-        own_error = (weights * np.sqrt(noise))[None]
-        pooled = replace(pooled, targets=weights * targets, own_error=own_error, weights=None)
-        samples = StudyDesign(np.arange(min(len(own.rows) for own in lessons)))
-        self._designer = Designer(stock, pooled, pooled.targets[:real], samples, model, most)
-        self.sizes, self.fixed = self._designer.sizes, stock.filters[: stock.fixed]
+        cv_residuals = (weights * np.sqrt(noise))[None]
+        pooled = replace(pooled, targets=weights * targets, cv_residuals=cv_residuals, weights=None)
+        samples = StudyDesign(np.arange(min(len(own.rows) for own in distillation)))
+        self._designer = Designer(candidates, pooled, pooled.targets[:real], samples, model, most)
+        self.sizes, self.fixed = self._designer.sizes, candidates.filters[: candidates.fixed]
         self.size = self._designer.fewest(self._designer.scores())
-        self._stocks: dict[int, Stock] = {}
+        self._candidates: dict[int, Candidates] = {}
 
-    def stock(self, size: int) -> Stock:
+    def candidates(self, size: int) -> Candidates:
         """The best bands of that number, as a stock in which all are fixed."""
-        if size not in self._stocks:
+        if size not in self._candidates:
             search = self._designer.whole.search
-            bands = [search.stock.filters[k] for k in search.steadied(search.finalists(size)[0])]
+            bands = [
+                search.candidates.filters[k] for k in search.steadied(search.finalists(size)[0])
+            ]
             bands.sort(key=lambda band: band.center)
-            self._stocks[size] = replace(search.stock, filters=bands, fixed=size)
-        return self._stocks[size]
+            self._candidates[size] = replace(search.candidates, filters=bands, fixed=size)
+        return self._candidates[size]

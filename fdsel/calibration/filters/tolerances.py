@@ -13,7 +13,7 @@ _ROUNDS = 3
 
 def _drift(design: Design, slot: int, spectra: Array, squared_error: float) -> float:
     """The shift of one band that adds `_RISE` to the error; at most its width, or one channel."""
-    bench, band = design.search.stock.bench, design.filters[slot]
+    bench, band = design.search.candidates.bench, design.filters[slot]
     readings = bench.read(spectra, design.filters)
     before, allowed = design.predictor.predict(readings), ((1 + _RISE) ** 2 - 1) * squared_error
 
@@ -31,7 +31,7 @@ def _drift(design: Design, slot: int, spectra: Array, squared_error: float) -> f
 def band_table(design: Design, squared_error: float, unit: float) -> pd.DataFrame:
     """A row per band. `squared_error` is the design's, in units of `unit`."""
     search, bands, filters = design.search, design.bands, design.filters
-    spectra = search.lessons.values[spread_rows(len(search.lessons.rows), _MOST_ROWS)]
+    spectra = search.distillation.values[spread_rows(len(search.distillation.rows), _MOST_ROWS)]
     without = np.array([search.error(np.delete(bands, k)) for k in range(len(bands))])
     added = np.maximum(without - search.error(bands), 0)
     table = pd.DataFrame(
@@ -40,7 +40,7 @@ def band_table(design: Design, squared_error: float, unit: float) -> pd.DataFram
             "width": [band.width for band in filters],
             "loss": unit * (np.sqrt(squared_error + added) - np.sqrt(squared_error)),
             "drift": [_drift(design, k, spectra, squared_error) for k in range(len(bands))],
-            "fixed": bands < search.stock.fixed,
+            "fixed": bands < search.candidates.fixed,
         }
     )
     if any(band.name for band in filters):

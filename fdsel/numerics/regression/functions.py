@@ -69,25 +69,25 @@ def kernel_matrix(a: Array, b: Array) -> Array:
 
 @dataclass(frozen=True)
 class GaussianProcess:
-    """A linear model, plus bumps at `anchors` in the space (X - center) @ projection."""
+    """A linear model, plus bumps at `inducing_points` in the space (X - center) @ projection."""
 
     line: LinearModel
     projection: Array
-    anchors: Array
+    inducing_points: Array
     weights: Array
 
     def predict(self, X: Array) -> Array:
         """(n, outputs)."""
         result, features = self.line.predict(X), (X - self.line.center) @ self.projection
-        for rows, piece in kernel_rows(features, self.anchors):
+        for rows, piece in kernel_rows(features, self.inducing_points):
             result[rows] += piece @ self.weights
         return result
 
     def slopes(self, features: Array) -> Array:
         """(n, outputs, features): the gradients of the bumps, at rows in their own space."""
-        d = distances(features, self.anchors)
+        d = distances(features, self.inducing_points)
         pulls = ((1 + d) * np.exp(-d) / 3)[:, None] * self.weights.T
-        return pulls @ self.anchors - pulls.sum(axis=2, keepdims=True) * features[:, None]
+        return pulls @ self.inducing_points - pulls.sum(axis=2, keepdims=True) * features[:, None]
 
     def tangents(self, X: Array, at: Array) -> Array:
         """(n, len(at), outputs): its tangents at the rows `at`, evaluated at X, up to a level."""
@@ -107,7 +107,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class SumOfModels:
     """The sum of its parts."""
 
     parts: tuple[Part, ...]

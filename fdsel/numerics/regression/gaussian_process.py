@@ -8,13 +8,13 @@ from scipy.linalg import cho_solve
 from fdsel.numerics import cholesky
 from fdsel.numerics.arrays import Array, blocks, spread_rows
 from fdsel.numerics.pca import principal_axes
-from fdsel.numerics.regression.anchors import scattered
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, kernel_matrix
+from fdsel.numerics.regression.inducing_points import scattered
 from fdsel.numerics.regression.likelihood import START, Likelihood, Solved, add_noise
-from fdsel.numerics.regression.ridge import Evidenced, Splits, residuals_apart
+from fdsel.numerics.regression.ridge import ScoredModel, Splits, cv_residuals
 
 _EXACT_ROWS = 1200
-_ANCHORS, _ANCHORS_OF_MANY = 500, 700
+_INDUCING, _INDUCING_OF_MANY = 500, 700
 
 
 class TunedProcess(NamedTuple):
@@ -33,12 +33,14 @@ class TunedProcess(NamedTuple):
     noise: Array
     logs: Array
 
-    def _model(self, slopes: Array, mean: Array, anchors: Array, weights: Array) -> GaussianProcess:
+    def _model(
+        self, slopes: Array, mean: Array, inducing_points: Array, weights: Array
+    ) -> GaussianProcess:
         back = self.to_linear
         line = LinearModel(
             self.center, back @ slopes if back.ndim > 1 else back[:, None] * slopes, mean
         )
-        return GaussianProcess(line, self.projection, anchors, weights)
+        return GaussianProcess(line, self.projection, inducing_points, weights)
 
     def _exact(self) -> tuple[GaussianProcess, Solved]:
         height, level = np.exp(self.logs[1]), self.Y.mean(axis=0)
@@ -51,34 +53,38 @@ class TunedProcess(NamedTuple):
 
     def model(self) -> GaussianProcess:
         """The exact one, unless there are many rows."""
-        return self._exact()[0] if len(self.Y) <= _EXACT_ROWS else self.anchored(len(self.Y))
+        return self._exact()[0] if len(self.Y) <= _EXACT_ROWS else self.sparse(len(self.Y))
 
     def score(self) -> float:
-        """As in `Evidenced`."""
+        """As in `ScoredModel`."""
         return self._exact()[1].score
 
-    def judged(self, splits: Splits = ()) -> Evidenced:
+    def judged(self, splits: Splits = ()) -> ScoredModel:
         """The exact one, with its held-out residuals."""
         model, solved = self._exact()
         precision, duals = solved.precision(), solved.duals
-        held_out = duals / precision.diagonal()[:, None]
-        apart = residuals_apart(precision, duals, splits) if splits else held_out
-        return Evidenced(model, solved.score, held_out, precision.diagonal() ** -0.5, apart)
+        loo = duals / precision.diagonal()[:, None]
+        cv = cv_residuals(precision, duals, splits) if splits else loo
+        return ScoredModel(model, solved.score, loo, precision.diagonal() ** -0.5, cv)
 
-    def anchored(self, real: int) -> GaussianProcess:
-        """The Nystroem approximation, in O(n anchors^2). No anchor is one of the `real` rows.
+    def sparse(self, real: int) -> GaussianProcess:
+        """The Nystroem approximation, on inducing points that are none of the `real` rows.
 
-        What the anchors cannot express of a row counts as noise in it (Snelson and Ghahramani
-        2006). Without that, a nearly noiseless fit swings wildly beyond the data.
+        What the inducing points cannot express of a row counts as noise in it (Snelson and
+        Ghahramani 2006). Without that, a nearly noiseless fit swings wildly beyond the data.
         """
         (n, k), (height, noise) = self.linear.shape, np.exp(self.logs[1:])
-        anchors = scattered(self.features, _ANCHORS if n < 2000 else _ANCHORS_OF_MANY, real)
-        among = kernel_matrix(anchors, anchors) + 1e-10 * np.eye(len(anchors))
+        inducing_points = scattered(
+            self.features, _INDUCING if n < 2000 else _INDUCING_OF_MANY, real
+        )
+        among = kernel_matrix(inducing_points, inducing_points) + 1e-10 * np.eye(
+            len(inducing_points)
+        )
         root = cholesky.inverse_factor(cholesky.factor(among)).T * np.sqrt(height)
-        size, level = k + len(anchors) + 1, self.Y.mean(axis=0)
+        size, level = k + len(inducing_points) + 1, self.Y.mean(axis=0)
         gram, pull = np.zeros((size, size)), np.zeros((size, len(level)))
         for rows in blocks(n, 2048):
-            bumps = kernel_matrix(self.features[rows], anchors) @ root
+            bumps = kernel_matrix(self.features[rows], inducing_points) @ root
             design = np.column_stack([self.linear[rows], bumps, np.ones(len(bumps))])
             missed = np.maximum(height - np.einsum("ij,ij->i", bumps, bumps), 0)
             roots = (1 + missed / noise)[:, None] ** -0.5
@@ -87,7 +93,9 @@ class TunedProcess(NamedTuple):
             pull += design.T @ ((self.Y[rows] - level) * roots)
         ridge = np.r_[np.full(size - 1, noise), 0.0] + 1e-13 * gram.diagonal().max()
         solution = cho_solve((cholesky.factor(gram + np.diag(ridge)), True), pull)
-        return self._model(solution[:k], level + solution[-1], anchors, root @ solution[k:-1])
+        return self._model(
+            solution[:k], level + solution[-1], inducing_points, root @ solution[k:-1]
+        )
 
 
 def tune_process(

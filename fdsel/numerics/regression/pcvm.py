@@ -117,8 +117,8 @@ def sampled_test(
     """
     n, q = points.shape
     directions = rng.standard_normal((q, HALF_SPACES))
-    anchors = points[np.argsort(points[:, 0])[rng.integers(n, size=HALF_SPACES)]]
-    cuts = np.einsum("kq,qk->k", anchors, directions)
+    inducing_points = points[np.argsort(points[:, 0])[rng.integers(n, size=HALF_SPACES)]]
+    cuts = np.einsum("kq,qk->k", inducing_points, directions)
     errors, both = _unshrunk(residuals, design), np.column_stack([residuals, design])
     parts = blocks(n, max(2048, n // 64))
 

@@ -11,7 +11,7 @@ from fdsel.numerics.regression.functions import LinearModel, Predictor
 _PENALTIES = 10.0 ** np.arange(-11, 1.1, 0.25)  # as shares of the total variance
 
 
-class Evidenced(NamedTuple):
+class ScoredModel(NamedTuple):
     """A model, minus twice its log marginal likelihood, and its leave-one-out residuals.
 
     The noise variance is profiled out and the mean has a flat prior, so that scores of different
@@ -20,9 +20,9 @@ class Evidenced(NamedTuple):
 
     model: Predictor
     score: float
-    held_out: Array
+    loo: Array
     spread: Array  # of each such residual, up to a factor: wider for a row far from the others
-    apart: Array  # the residuals when whole folds are left out, if `splits` were given
+    cv: Array  # the residuals when whole folds are left out, if `splits` were given
     prior: float = 1.0  # of a ridge: the likeliest variance of a slope, over that of the noise
 
 
@@ -34,7 +34,7 @@ def noise_score(precisions: Array) -> float:
     return float(np.log(precisions.mean()) - np.log(precisions).sum())
 
 
-def residuals_apart(precision: Array, duals: Array, splits: Splits) -> Array:
+def cv_residuals(precision: Array, duals: Array, splits: Splits) -> Array:
     """Each held-out row's residual from a fit on its training rows, without refitting.
 
     It is the block form of the leave-one-out formula (Rasmussen and Williams 2006, eq. 5.12).
@@ -62,7 +62,7 @@ def ridge_fits(
     scale: Array,
     splits: Splits = (),
     noise: Array | None = None,
-) -> list[Evidenced]:
+) -> list[ScoredModel]:
     """Ridge regression of each response on X / scale, with penalties weighted by their evidence.
 
     `noise` is each row's relative variance.
@@ -79,7 +79,7 @@ def ridge_fits(
     squares, vectors = squares[keep], vectors[:, keep]
     left = vectors if n <= p else A @ (vectors / np.sqrt(squares))
 
-    def fit(Y: Array) -> Evidenced:
+    def fit(Y: Array) -> ScoredModel:
         level = shares @ Y
         Y = (Y - level) * roots
         along, penalties = left.T @ Y, _PENALTIES * squares.sum()
@@ -94,18 +94,18 @@ def ridge_fits(
         free = np.maximum(1 - shares - left**2 @ kept, 1e-12)
         slopes = A.T @ (left @ ((kept / squares)[:, None] * along))
         model = LinearModel(center, slopes / scale[:, None], level)
-        apart = held_out = residuals / free[:, None] / roots
+        cv = loo = residuals / free[:, None] / roots
         if splits:
             precision = np.eye(n) - np.outer(flat, flat) - (left * kept) @ left.T
-            apart = residuals_apart(precision, residuals, splits) / roots
+            cv = cv_residuals(precision, residuals, splits) / roots
         prior = 1 / penalties[scores.argmin()]
-        return Evidenced(model, scores.min(), held_out, (free * precisions) ** -0.5, apart, prior)
+        return ScoredModel(model, scores.min(), loo, (free * precisions) ** -0.5, cv, prior)
 
     return [fit(Y) for Y in responses]
 
 
 def fit_ridge(
     X: Array, Y: Array, scale: Array, splits: Splits = (), noise: Array | None = None
-) -> Evidenced:
+) -> ScoredModel:
     """The same, of one response."""
     return ridge_fits(X, [Y], scale, splits, noise)[0]

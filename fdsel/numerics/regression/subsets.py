@@ -1,4 +1,4 @@
-"""Subsets of columns by least squares: greedy paths, and the exchange of their members."""
+"""Subsets of columns by least squares: greedy paths, and the exchange of their base models."""
 
 import numpy as np
 

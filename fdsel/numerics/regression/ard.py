@@ -31,7 +31,9 @@ def centered(table: Array, noise: Array) -> Array:
     return (table - np.average(table, axis=0, weights=1 / noise)) / np.sqrt(noise)[:, None]
 
 
-def band_weights(A: Array, Y: Array, start: Array, edges: Array, bands: int, noise: Array) -> Array:
+def ard_variances(
+    A: Array, Y: Array, start: Array, edges: Array, bands: int, noise: Array
+) -> Array:
     """The prior variance of each column's slope, over that of the noise, from those at the `start`.
 
     Each round multiplies it by the squared slope over its degrees of freedom, both summed over

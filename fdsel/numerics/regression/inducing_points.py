@@ -1,4 +1,4 @@
-"""A Gaussian process on anchors that are not its samples."""
+"""A Gaussian process on inducing points that are not its samples."""
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -6,8 +6,8 @@ from scipy.linalg import lapack, solve_triangular
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, kernel_matrix
 
-_ANCHORS_PER_DIMENSION = 100
-_BLUR = 0.5  # of the rows' deviation: an anchor lands about as far from a row as the next row is
+_POINTS_PER_DIMENSION = 100
+_BLUR = 0.5  # of the rows' deviation: a point lands about as far from a row as the next row is
 _SLIGHT_BLUR = 0.1
 _FAR, _FAR_WEIGHT = 3.0, 0.1  # rows that far out keep the two functions alike for odd samples
 _RIDGE_ROOT = 1e-6
@@ -15,7 +15,7 @@ _RIDGE_ROOT = 1e-6
 
 def _blurred(rows: Array, count: int, blurs: list[float]) -> Array:
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
-    shape = len(blurs), (count := min(count, _ANCHORS_PER_DIMENSION * rows.shape[1])), rows.shape[1]
+    shape = len(blurs), (count := min(count, _POINTS_PER_DIMENSION * rows.shape[1])), rows.shape[1]
     blur = rows.std(axis=0) * np.random.default_rng(0).standard_normal(shape)
     return rows[np.arange(count) * len(rows) // count] + blur * np.array(blurs)[:, None, None]
 
@@ -27,14 +27,14 @@ def scattered(rows: Array, most: int, real: int) -> Array:
     return _blurred(rows, most, [_BLUR])[0]
 
 
-def move_anchors(process: GaussianProcess, X: Array, most: int) -> GaussianProcess:
+def move_inducing_points(process: GaussianProcess, X: Array, most: int) -> GaussianProcess:
     """Nearly the same function, by least squares at the rows of X and around them."""
     line = process.line
     rows = (X - line.center) @ process.projection
-    anchors, around, far = _blurred(rows, most, [_BLUR, _BLUR, _FAR])
-    at, count = np.vstack([far, rows, anchors, around]), len(anchors)
-    target = kernel_matrix(at, process.anchors) @ process.weights
-    known = np.column_stack([kernel_matrix(at, anchors), at, np.ones(len(at)), target])
+    inducing_points, around, far = _blurred(rows, most, [_BLUR, _BLUR, _FAR])
+    at, count = np.vstack([far, rows, inducing_points, around]), len(inducing_points)
+    target = kernel_matrix(at, process.inducing_points) @ process.weights
+    known = np.column_stack([kernel_matrix(at, inducing_points), at, np.ones(len(at)), target])
     known[:count] *= _FAR_WEIGHT
     size = known.shape[1] - target.shape[1]
     # By QR, since the normal equations of a smooth kernel lose every digit.
@@ -43,4 +43,4 @@ def move_anchors(process: GaussianProcess, X: Array, most: int) -> GaussianProce
     solution = solve_triangular(triangle[:size, :size], triangle[:size, size:])
     slopes = line.slopes + process.projection @ solution[count:-1]
     moved = LinearModel(line.center, slopes, line.level + solution[-1])
-    return GaussianProcess(moved, process.projection, anchors, solution[:count])
+    return GaussianProcess(moved, process.projection, inducing_points, solution[:count])

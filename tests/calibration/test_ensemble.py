@@ -1,4 +1,4 @@
-"""The committee, the model that keeps it, and what protects the small model."""
+"""The ensemble, the model that keeps it, and what protects the small model."""
 
 import numpy as np
 import pytest
@@ -10,10 +10,10 @@ from sklearn.linear_model import Ridge
 import fdsel
 from fdsel.calibration import permutation
 from fdsel.calibration.permutation import ridge_predicts
-from fdsel.calibration.pretreatment import candidate_views
-from fdsel.calibration.reference_errors import relative_noise
+from fdsel.calibration.pretreatment import candidate_pretreatments
+from fdsel.calibration.student_weights import relative_noise
 from fdsel.numerics.arrays import standardize
-from fdsel.numerics.regression.relevance import band_weights
+from fdsel.numerics.regression.ard import ard_variances
 from fdsel.prediction.steps import LinearMap
 
 X, Y = mixtures(80, 40, noise=0.5)
@@ -50,7 +50,7 @@ def test_the_whole_spectrum_model_keeps_no_sample(whole):
     for part in curved:
         at = np.asarray(features)[:, part.columns] @ part.function.projection
         apart = np.linalg.norm(at[:, None] - at, axis=2) + 1e9 * np.eye(len(at))
-        nearest = np.linalg.norm(at[:, None] - part.function.anchors, axis=2).min(axis=1)
+        nearest = np.linalg.norm(at[:, None] - part.function.inducing_points, axis=2).min(axis=1)
         assert np.median(nearest) > 0.2 * np.median(apart.min(axis=1))
 
 
@@ -99,14 +99,17 @@ def test_far_samples_are_flagged_and_never_pulled_back():
 
 
 def test_the_permutation_test_holds_its_level_and_counts_samples_not_scans():
-    views, samples = candidate_views(np.arange(20.0), np.ones(20, bool)), np.arange(60) // 3
+    pretreatments, samples = (
+        candidate_pretreatments(np.arange(20.0), np.ones(20, bool)),
+        np.arange(60) // 3,
+    )
     alarms = finds = 0
     for seed in range(20):
         rng = np.random.default_rng(seed)
         values = rng.normal(size=(20, 20))[samples] + 0.1 * rng.normal(size=(60, 20))
         y = rng.normal(size=(20, 1))[samples]
-        alarms += ridge_predicts(views, values, y, samples)
-        finds += ridge_predicts(views, values + 2 * y * np.sin(np.arange(20)), y, samples)
+        alarms += ridge_predicts(pretreatments, values, y, samples)
+        finds += ridge_predicts(pretreatments, values + 2 * y * np.sin(np.arange(20)), y, samples)
     assert alarms <= 2 and finds == 20
 
 
@@ -125,7 +128,7 @@ def test_probabilities_are_calibrated_where_classes_overlap(most):
 def test_band_weights_go_to_the_region_that_matters(n):
     values = rough_curves(n)
     y = values[:, [10]] + 0.1 * np.random.default_rng(1).normal(size=(n, 1))
-    weights = band_weights(values, y, np.ones(60), np.array([0, 60]), 10, np.ones(n))
+    weights = ard_variances(values, y, np.ones(60), np.array([0, 60]), 10, np.ones(n))
     assert weights[10] > 10 * weights[30:].max()
 
 

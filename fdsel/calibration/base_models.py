@@ -1,4 +1,4 @@
-"""What a member of the committee is, and the two plainest: the mean and ridge regression."""
+"""What a base model of the ensemble is, and the two plainest: the mean and ridge regression."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,16 +6,16 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from fdsel.calibration.pretreatment import View, Viewed
+from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, center_and_scale, varies
+from fdsel.numerics.regression.ard import centered
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
-from fdsel.numerics.regression.relevance import centered
 from fdsel.numerics.regression.ridge import (
-    Evidenced,
+    ScoredModel,
     Splits,
+    cv_residuals,
     fit_ridge,
     noise_score,
-    residuals_apart,
 )
 
 TUNING_ROWS = 220
@@ -23,21 +23,21 @@ Function = LinearModel | GaussianProcess
 
 
 @dataclass(frozen=True)
-class Member:
-    """A model on some `columns` of its views, which stand side by side.
+class BaseModel:
+    """A model on some `columns` of its pretreatments, which stand side by side.
 
-    A `turned` process on the same sums may join it, with `say` times its weight.
+    A `turned` process on the same sums may join it, with `turned_weight` times its weight.
     """
 
-    views: tuple[View, ...]
+    pretreatments: tuple[Pretreatment, ...]
     columns: slice | list[int]
-    fit: Evidenced
+    fit: ScoredModel
     turned: GaussianProcess | None = None
-    say: float = 0.0
+    turned_weight: float = 0.0
 
     @cached_property
     def reduced(self) -> tuple[list[Array], Array, Function]:
-        """Each view's weights in the few sums that it reads, their offsets, and their model."""
+        """The few weighted sums that it reads: their weights, their offsets, and their model."""
         model = cast(Function, self.fit.model)
         line = model.line if isinstance(model, GaussianProcess) else model
         weights, outputs = line.slopes, len(line.level)
@@ -47,20 +47,22 @@ class Member:
         small: Function = LinearModel(np.zeros(len(parts)), parts[:, :outputs], line.level)
         if isinstance(model, GaussianProcess) and isinstance(small, LinearModel):
             small = replace(model, line=small, projection=parts[:, outputs:])
-        edges = np.cumsum([len(view.positions[self.columns]) for view in self.views])
+        edges = np.cumsum(
+            [len(pretreatment.positions[self.columns]) for pretreatment in self.pretreatments]
+        )
         return np.split(weights, edges[:-1]), -line.center @ weights, small
 
     @property
     def models(self) -> list[tuple[float, Function]]:
         """Each function of its `sums`, with its share."""
-        own = (1 / (1 + self.say), self.reduced[2])
+        own = (1 / (1 + self.turned_weight), self.reduced[2])
         return [own] if self.turned is None else [own, (1 - own[0], self.turned)]
 
-    def sums(self, seen: Viewed) -> Array:
+    def sums(self, seen: Pretreated) -> Array:
         """What the `reduced` model reads."""
         weights, total, _ = self.reduced
-        for view, own in zip(self.views, weights, strict=True):
-            total = total + seen(view)[:, self.columns] @ own
+        for pretreatment, own in zip(self.pretreatments, weights, strict=True):
+            total = total + seen(pretreatment)[:, self.columns] @ own
         return total
 
 
@@ -85,33 +87,34 @@ class References(NamedTuple):
 
 
 class Ridge(NamedTuple):
-    """A view `X` of the calibration spectra, and its ridge regression on the likelier `scale`."""
+    """Pretreated spectra `X`, and their ridge regression on the likelier `scale`."""
 
-    view: View
+    pretreatment: Pretreatment
     X: Array
     scale: Array
-    fit: Evidenced
+    fit: ScoredModel
 
     @property
-    def member(self) -> Member:
+    def base(self) -> BaseModel:
         """The regression itself."""
-        return Member((self.view,), slice(None), self.fit)
+        return BaseModel((self.pretreatment,), slice(None), self.fit)
 
 
-def fit_view(view: View, seen: Viewed, known: References) -> Ridge | None:
+def fit_pretreated(pretreatment: Pretreatment, seen: Pretreated, known: References) -> Ridge | None:
     """With the columns as they are, or each with unit variance. None if they are all constant."""
-    X = seen(view)
+    X = seen(pretreatment)
     deviation, live = center_and_scale(X)[1], varies(X)
     if not live.any():
         return None
     scales = (np.where(live, deviation[live].max(), np.inf), np.where(live, deviation, np.inf))
     fits = (
-        Ridge(view, X, scale, fit_ridge(X, known.Y, scale, noise=known.noise)) for scale in scales
+        Ridge(pretreatment, X, scale, fit_ridge(X, known.Y, scale, noise=known.noise))
+        for scale in scales
     )
     return min(fits, key=lambda ridge: ridge.fit.score)
 
 
-def mean_member(view: View, known: References) -> Member:
+def mean_model(pretreatment: Pretreatment, known: References) -> BaseModel:
     """The model that reads nothing."""
     (n, m), precisions = known.Y.shape, 1 / known.noise
     shares = precisions / precisions.sum()
@@ -119,8 +122,10 @@ def mean_member(view: View, known: References) -> Member:
     apart = held_out = residuals / np.maximum(1 - shares, 1e-12)[:, None]
     if known.splits:
         precision = np.diag(shares) - np.outer(shares, shares)
-        apart = residuals_apart(precision, shares[:, None] * residuals, known.splits)
+        apart = cv_residuals(precision, shares[:, None] * residuals, known.splits)
     misfit = np.sum(precisions @ residuals**2) + 1e-300
     score = m * ((n - 1) * np.log(misfit) + noise_score(precisions))
     line = LinearModel(np.empty(0), np.empty((0, m)), level)
-    return Member((view,), [], Evidenced(line, score, held_out, np.sqrt(known.noise), apart))
+    return BaseModel(
+        (pretreatment,), [], ScoredModel(line, score, held_out, np.sqrt(known.noise), apart)
+    )

@@ -69,7 +69,7 @@ def _pair_ratios(old: Array, new: Array) -> Array:
     return np.asarray(misfits / (GROSS * max(np.median(misfits), _LEAST_MISFIT * usual)))
 
 
-def stray_pairs(
+def outlying_pairs(
     source: Batch, standards: Batch, channels: Mapping[int, Channels], expected: list[Array]
 ) -> Array:
     """The rows in which the two instruments cannot both have seen one sample well.
@@ -95,7 +95,7 @@ def _agreed(found: list[Array]) -> Array:
     return (ratios > 1) & (np.argsort(np.argsort(-ratios)) < int(_MOST * len(ratios)))
 
 
-def stray_references(raw: Batch, references: Array, expected: list[Array]) -> Array:
+def outlying_references(raw: Batch, references: Array, expected: list[Array]) -> Array:
     """The rows with a failed scan, or with a reference that the others' line cannot reach.
 
     `raw` holds the new instrument's curves on the model's axis, near its calibration set.

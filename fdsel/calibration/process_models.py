@@ -1,27 +1,27 @@
-"""The members of the committee that are Gaussian processes on whole views."""
+"""The base models of the ensemble that are Gaussian processes on whole pretreatments."""
 
 from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from fdsel.calibration.members import TUNING_ROWS, Member, References, Ridge
-from fdsel.calibration.pretreatment import View, Viewed
+from fdsel.calibration.base_models import TUNING_ROWS, BaseModel, References, Ridge
+from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.regression.ard import ard_variances, optimism
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
 from fdsel.numerics.regression.gaussian_process import tune_process
-from fdsel.numerics.regression.relevance import band_weights, optimism
 from fdsel.numerics.regression.ridge import Splits, fit_linear
 
 _COMPONENTS = 20
-_TURNS, _TURNED_SAY = 2, 2.0
+_TURNS, _TURNED_WEIGHT = 2, 2.0
 _TOO_NOISY = 0.2  # with this share of the variance unexplained, the gradients are mostly noise
 
 
 class Kernel(NamedTuple):
-    """Views side by side, with a prior variance for the slope of each column of `X / scale`."""
+    """Pretreated spectra side by side, with a prior variance of each slope on `X / scale`."""
 
-    views: tuple[View, ...]
+    pretreatments: tuple[Pretreatment, ...]
     X: Array
     scale: Array
     weights: Array
@@ -31,16 +31,18 @@ class Kernel(NamedTuple):
         """The mean of the ridges' own kernels."""
         weights = [np.full(len(ridge.scale), ridge.fit.prior / len(ridges)) for ridge in ridges]
         return cls(
-            tuple(ridge.view for ridge in ridges),
+            tuple(ridge.pretreatment for ridge in ridges),
             np.hstack([ridge.X for ridge in ridges]),
             np.concatenate([ridge.scale for ridge in ridges]),
             np.concatenate(weights),
         )
 
     def _learn(self, known: References, bands: int, rows: Array | slice) -> Array:
-        edges = np.cumsum([0, *(len(view.positions) for view in self.views)])
+        edges = np.cumsum(
+            [0, *(len(pretreatment.positions) for pretreatment in self.pretreatments)]
+        )
         A = self.X[rows] / self.scale
-        return band_weights(A, known.Y[rows], self.weights, edges, bands, known.noise[rows])
+        return ard_variances(A, known.Y[rows], self.weights, edges, bands, known.noise[rows])
 
     def weighted(self, known: References, bands: int) -> "Kernel":
         """With more weight on the regions that matter."""
@@ -51,7 +53,7 @@ class Kernel(NamedTuple):
         refits = [self._learn(known, bands, train) for train, _ in splits]
         return optimism(self.X / self.scale, known.Y, learnt, refits, splits, known.noise)
 
-    def process(self, known: References, whitening: float) -> Member:
+    def process(self, known: References, whitening: float) -> BaseModel:
         """A Gaussian process with this linear kernel, and a curved one on its main components."""
         fit = tune_process(
             self.X,
@@ -62,19 +64,19 @@ class Kernel(NamedTuple):
             tuning_rows=TUNING_ROWS,
             noise=known.noise,
         ).judged(known.splits)
-        return Member(self.views, slice(None), fit)
+        return BaseModel(self.pretreatments, slice(None), fit)
 
 
-def with_turned(member: Member, seen: Viewed, known: References) -> Member:
+def with_turned(base: BaseModel, seen: Pretreated, known: References) -> BaseModel:
     """Adds a process on the same components, stretched along the directions in which it changes.
 
     Those come from the mean outer product of its gradients (Xia, Tong, Li and Zhu 2002). They are
-    fitted to Y, which would flatter held-out errors, so the member keeps its own.
+    fitted to Y, which would flatter held-out errors, so the base model keeps its own.
     """
-    Y, error = known.Y, known.mean_square(member.fit.held_out)
+    Y, error = known.Y, known.mean_square(base.fit.loo)
     if error > _TOO_NOISY * np.mean(Y.var(axis=0)):
-        return member
-    model, sums = cast(GaussianProcess, member.reduced[2]), member.sums(seen)
+        return base
+    model, sums = cast(GaussianProcess, base.reduced[2]), base.sums(seen)
     onto = model.projection
     features, some = sums @ onto, sums[spread_rows(len(Y), TUNING_ROWS)]
     line = fit_linear(features, model.line.predict(sums))
@@ -98,5 +100,5 @@ def with_turned(member: Member, seen: Viewed, known: References) -> Member:
         line = LinearModel(model.line.center, turn @ fit.line.slopes, fit.line.level)
         model = replace(fit, line=line, projection=turn @ fit.projection)
     # It sees only the leading components, and so may miss fine detail that the line has.
-    merit = error / (known.mean_square(process.judged().held_out) + 1e-300)
-    return replace(member, turned=model, say=_TURNED_SAY * min(1.0, merit) ** 2)
+    merit = error / (known.mean_square(process.judged().loo) + 1e-300)
+    return replace(base, turned=model, turned_weight=_TURNED_WEIGHT * min(1.0, merit) ** 2)

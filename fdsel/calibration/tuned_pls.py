@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fdsel.calibration.pretreatment import View, Viewed, candidate_views
+from fdsel.calibration.pretreatment import Pretreated, Pretreatment, candidate_pretreatments
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
 from fdsel.estimator.routing import curve_option
@@ -27,14 +27,14 @@ def _nested_classes(scores: Array, codes: Array, new: Array, count: int) -> Arra
 
     Whitening by a Cholesky factor lets each further score just add a term to the logits.
     """
-    members = one_hot(codes, count)
-    means = members.T @ scores / np.maximum(members.sum(axis=0), 1)[:, None]
+    indicators = one_hot(codes, count)
+    means = indicators.T @ scores / np.maximum(indicators.sum(axis=0), 1)[:, None]
     within = scores - means[codes]
     spread = within.T @ within / max(1, len(codes) - count)
     spread += 1e-4 / len(codes) * np.eye(len(spread))
     whitening = np.linalg.inv(np.linalg.cholesky(spread))
     centers, at = (whitening @ means.T)[:, None], (whitening @ new.T)[:, :, None]
-    start = np.broadcast_to(np.where(members.any(axis=0), 0, -np.inf), (1, len(new), count))
+    start = np.broadcast_to(np.where(indicators.any(axis=0), 0, -np.inf), (1, len(new), count))
     return np.cumsum(np.vstack([start, centers * (at - centers / 2)]), axis=0).argmax(axis=2)
 
 
@@ -74,9 +74,9 @@ def _loss(predicted: Array, response: Response, weights: Array, rows: Array) -> 
 
 
 class Tuning(NamedTuple):
-    """The best view and depth, the mean loss of every pair, and the best one's predictions."""
+    """The best pretreatment and depth, the loss of every pair, and the best one's predictions."""
 
-    view: View
+    pretreatment: Pretreatment
     depth: int
     losses: Array
     held_out: HeldOut
@@ -86,14 +86,14 @@ class Tuning(NamedTuple):
 class TunedPLS:
     """The candidate pretreatments of one axis: the same as `LMDCRegressorCV` tries."""
 
-    views: list[View]
+    pretreatments: list[Pretreatment]
     most: int = MOST_COMPONENTS
 
     @classmethod
     def beside(cls, model: BaseEstimator, axis: Array) -> "TunedPLS":
         """For spectra on `axis`, without the ranges that `model` excludes."""
         allowed = allowed_points(axis, curve_option(model, "exclude"))
-        return cls(candidate_views(axis, allowed))
+        return cls(candidate_pretreatments(axis, allowed))
 
     def tune(self, values: Array, response: Response, design: StudyDesign) -> Tuning:
         """By repeated five-fold cross-validation."""
@@ -104,14 +104,16 @@ class TunedPLS:
         splits = [split for _ in range(repeats) for split in design.splits(response, 5, rng)]
         splits = [(train, held) for train, held in splits if len(train)]
         tested = np.concatenate([np.empty(0, np.intp), *(held for _, held in splits)])
-        predicted = np.zeros((len(self.views), depth, len(tested)), response.values.dtype)
-        for own, X in zip(predicted, map(Viewed(values[rows]), self.views), strict=True):
+        predicted = np.zeros((len(self.pretreatments), depth, len(tested)), response.values.dtype)
+        for own, X in zip(
+            predicted, map(Pretreated(values[rows]), self.pretreatments), strict=True
+        ):
             own[:] = _predictions(X, response, design.row_weights, splits, depth) if splits else 0
         losses = _loss(predicted, response, design.row_weights, tested) / max(1, len(tested))
         best, last = np.unravel_index(losses.round(12).argmin(), losses.shape)
         once = np.unique(tested, return_index=True)[1]
         held = HeldOut(rows[tested[once]], predicted[best, last, once])
-        return Tuning(self.views[best], int(last) + 1, losses, held)
+        return Tuning(self.pretreatments[best], int(last) + 1, losses, held)
 
     def fit_predict(
         self, values: Array, response: Response, design: StudyDesign, new: Array
@@ -120,8 +122,8 @@ class TunedPLS:
         center, scale = center_and_scale(response.values)
         if numeric := response.classes is None:
             response = Response((response.values - center) / scale)
-        view, depth, *_ = self.tune(values, response, design)
-        X = np.vstack([Viewed(values)(view), Viewed(new)(view)])
+        pretreatment, depth, *_ = self.tune(values, response, design)
+        X = np.vstack([Pretreated(values)(pretreatment), Pretreated(new)(pretreatment)])
         train, held = np.split(np.arange(len(X)), [len(values)])
         padded = np.r_[train, np.zeros_like(held)]  # the references of `new` are not read
         known = response.take(padded), design.row_weights[padded]

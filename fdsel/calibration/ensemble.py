@@ -1,0 +1,263 @@
+"""The best guess at the true relation, from the whole spectrum.
+
+Choosing a few points on a few noisy reference values overfits. So an ensemble of full-spectrum
+models first denoises the response, and the points are then chosen to reproduce the ensemble.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fdsel.calibration.base_models import (
+    BaseModel,
+    Function,
+    References,
+    Ridge,
+    fit_pretreated,
+    mean_model,
+)
+from fdsel.calibration.pretreatment import ALL_THE_SAME, Pretreated, Pretreatment
+from fdsel.calibration.process_models import Kernel, with_turned
+from fdsel.calibration.sparse_models import curved_model, sparse_models
+from fdsel.calibration.student_weights import relative_noise
+from fdsel.numerics.arrays import Array
+from fdsel.numerics.pca import principal_axes
+from fdsel.numerics.regression.functions import GaussianProcess
+from fdsel.numerics.regression.ridge import Splits
+from fdsel.numerics.threads import thread_map
+from fdsel.study.design import StudyDesign
+from fdsel.study.significance import Floor
+
+_TEMPERATURE = 3.0  # no base model is the true model, so likelihood ratios overstate the evidence
+_SIGNIFICANT = 7.0  # the gain in score over the mean that noise seldom reaches
+_BEYOND_DRIFT, _LEVEL = 60.0, 0.01  # a gain that no drift gives, and the test of lesser ones
+_LEAST_VOTE = 0.05  # of the largest
+_JOINT_PRETREATMENTS, _JOINT_BANDS = 6, 32
+# The rank of a pretreatment, its number of ARD variances if any, and the whitening.
+_SINGLE_PRETREATMENTS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
+_BENDS = 12
+_FOLDS, _REFITS = 10, 3
+_AMPLE_ROWS = 400  # with this many, ARD variances hardly flatter the held-out errors
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Base models with weights that sum to 1.
+
+    `plain_error` is the leave-one-out RMSE of a ridge regression, which chooses next to nothing.
+    """
+
+    base_models: list[BaseModel]
+    weights: Array
+    plain_error: float = 0.0
+
+    @property
+    def held_out(self) -> Array:
+        """The residuals of rows held out as the study design asks."""
+        return np.tensordot(self.weights, [base.fit.cv for base in self.base_models], 1)
+
+    @property
+    def leave_one_out(self) -> Array:
+        """The residuals of single rows, whatever the design."""
+        return np.tensordot(self.weights, [base.fit.loo for base in self.base_models], 1)
+
+    @property
+    def studentised(self) -> Array:
+        """The first output's leave-one-out residuals, less what an unusual spectrum explains."""
+        scaled = [
+            m.fit.loo[:, 0] * np.median(m.fit.spread) / m.fit.spread for m in self.base_models
+        ]
+        return self.weights @ scaled
+
+    def pretreatment_weights(self) -> dict[Pretreatment, float]:
+        """The weight of each pretreatment that has any, largest first."""
+        totals: dict[Pretreatment, float] = {}
+        for base, weight in zip(self.base_models, self.weights, strict=True):
+            for pretreatment in base.pretreatments:
+                totals[pretreatment] = totals.get(pretreatment, 0.0) + float(weight) / len(
+                    base.pretreatments
+                )
+        return dict(sorted(totals.items(), key=lambda item: -round(item[1], 9)))
+
+    def _models(self, seen: Pretreated) -> Iterator[tuple[float, Function, Array]]:
+        for base, weight in zip(self.base_models, self.weights, strict=True):
+            sums = base.sums(seen)
+            yield from ((weight * share, model, sums) for share, model in base.models)
+
+    def on(self, seen: Pretreated) -> Array:
+        """(n, outputs)."""
+        return np.sum([w * model.predict(sums) for w, model, sums in self._models(seen)], axis=0)
+
+    def predict(self, values: Array) -> Array:
+        """The same, from whole spectra."""
+        return self.on(Pretreated(values))
+
+    def tangents(self, seen: Pretreated, at: Array) -> tuple[Array, Array]:
+        """Linear functions of the spectra: the mean of its tangents at the rows `at`, and `bends`.
+
+        The tangents differ along the bends, so points that can rebuild those keep what is curved
+        in the relation. Each is as large as the error that its loss would cause.
+        """
+        lines = np.zeros((1, len(at), 1))
+        for weight, model, X in self._models(seen):
+            own = (
+                model.tangents(X, at)
+                if isinstance(model, GaussianProcess)
+                else model.predict(X)[:, None]
+            )
+            lines = lines + weight * (own - own.mean(axis=0))
+        mean = lines.mean(axis=1)
+        rest = (lines - mean[:, None]).reshape(len(mean), -1) / np.sqrt(len(at))
+        if not np.abs(rest).max() > 1e-9:
+            return mean, rest[:, :0]
+        return mean, rest @ principal_axes(rest, _BENDS)[0]
+
+
+def _voting(base_models: list[BaseModel], votes: Array) -> Ensemble:
+    kept = np.flatnonzero(votes > _LEAST_VOTE * votes.max())
+    return Ensemble([base_models[k] for k in kept], votes[kept] / votes[kept].sum())
+
+
+class _Survey(NamedTuple):
+    """The pretreatments, likeliest first, and a `quick` ensemble that judges the references."""
+
+    seen: Pretreated
+    ridges: list[Ridge]
+    sparse: list[BaseModel]
+    quick: Ensemble
+    known: References
+
+
+def _survey(
+    pretreatments: list[Pretreatment],
+    values: Array,
+    Y: Array,
+    design: StudyDesign,
+    n_jobs: int | None,
+) -> _Survey:
+    splits = [] if design.independent else design.splits(Y, _FOLDS, np.random.default_rng(0))
+    seen, known = Pretreated(values), References(Y, 1 / design.row_weights, splits)
+    found = thread_map(
+        lambda pretreatment: fit_pretreated(pretreatment, seen, known), pretreatments, n_jobs
+    )
+    ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
+    if not ridges:
+        raise ValueError(ALL_THE_SAME)
+    sparse = sparse_models(ridges, known, n_jobs)
+    curved = Kernel.of(ridges[:_JOINT_PRETREATMENTS]).process(known, 0.5)
+    left = min(curved, sparse[0], key=lambda base: round(base.fit.score, 3)).fit.loo
+    sparse += filter(None, [curved_model(list(filter(None, found)), known, left)])
+    base_models = [ridges[0].base, curved, *sparse]
+    scores = np.array([base.fit.score for base in base_models])
+    votes = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
+    return _Survey(seen, ridges, sparse, _voting(base_models, votes), known)
+
+
+def _optimism_power(samples: int) -> float:
+    """The power of a base model's optimism that is left once the vote has averaged it.
+
+    On few samples the vote itself goes to the most flattered.
+    """
+    return 0.5 + min(0.6, (34 / samples) ** 2)
+
+
+def _inflated(base: BaseModel, factor: float) -> BaseModel:
+    return replace(base, fit=base.fit._replace(cv=factor * base.fit.cv))
+
+
+def _processes(
+    survey: _Survey, known: References, refits: Splits, n_jobs: int | None
+) -> list[BaseModel]:
+    """Gaussian processes that differ in their pretreatments, ARD variances and whitening."""
+    joint = Kernel.of(survey.ridges[:_JOINT_PRETREATMENTS])
+    weighted = joint.weighted(known, _JOINT_BANDS)
+    optimism = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits)
+    factor = optimism ** _optimism_power(len(known.Y))
+
+    def fit(plan: tuple[int, int, float] | None) -> BaseModel:
+        kernel, whitening = weighted, 0.5
+        if plan is not None:
+            rank, bands, whitening = plan
+            kernel = Kernel.of([survey.ridges[rank]])
+            if not bands:
+                return kernel.process(known, whitening)
+            kernel = kernel.weighted(known, bands)
+        base = _inflated(kernel.process(known, whitening), factor)
+        return with_turned(base, survey.seen, known)
+
+    plans = [plan for plan in _SINGLE_PRETREATMENTS if plan[0] < len(survey.ridges)]
+    return thread_map(fit, [None, *plans], n_jobs)
+
+
+def _beats(errors: Array, baseline_pls: Array, splits: Splits) -> bool:
+    """Whether the squared errors are under half the rival's, or lower by two standard errors."""
+    own, other = (
+        np.array([np.sum(x[held] ** 2) for _, held in splits]) for x in (errors, baseline_pls)
+    )
+    gains = other - own
+    return bool(gains.mean() > min(own.mean(), 2 * gains.std() / np.sqrt(len(gains))))
+
+
+def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
+    """Whether a modest gain fails the tests' rule for a drift, for the held-out predictions."""
+    Y = survey.known.Y
+    if design.drift is None or gain > _BEYOND_DRIFT * Y.shape[1]:
+        return False
+    return Floor(design, Y).of_term(Y - survey.quick.leave_one_out) > _LEVEL
+
+
+def _convene(
+    survey: _Survey,
+    tails: Array,
+    design: StudyDesign,
+    related: Callable[[], bool],
+    n_jobs: int | None,
+) -> Ensemble:
+    """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
+    best, (Y, noise, splits) = survey.ridges[0], survey.known
+    mean, mean_square = mean_model(best.pretreatment, survey.known), survey.known.mean_square
+    nothing = Ensemble([mean], np.ones(1))
+    gain = mean.fit.score - min(base.fit.score for base in survey.quick.base_models)
+    significant = gain >= _SIGNIFICANT * np.sqrt(Y.shape[1]) or related()
+    if not significant or _owed_to_drift(gain, survey, design):
+        return nothing
+    refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
+    refits = [(train, held) for train, held in refits if len(train) > 2]
+    base_models = _processes(survey, References(Y, noise * tails, splits), refits, n_jobs)
+    errors = [mean_square(base.fit.loo) for base in base_models]
+    # A sparse base model's own errors owe too much to its choice of points; its score does not.
+    for base in survey.sparse:
+        own = mean_square(base.fit.loo) + 1e-30
+        fair = mean_square(best.fit.loo) * np.exp((base.fit.score - best.fit.score) / Y.size)
+        base_models.append(_inflated(base, max(1.0, fair / own) ** (_optimism_power(len(Y)) / 2)))
+        errors.append(fair)
+    if splits:  # a few batches are a shaky guide, so the single rows keep half the say
+        errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.cv) for m in base_models])))
+    shares = np.array([1 + base.turned_weight for base in base_models])
+    ensemble = _voting(base_models, shares / (np.array(errors) + 1e-30))
+    # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
+    fooled = splits and not _beats(ensemble.held_out, mean.fit.cv, splits)
+    plain_error = float(np.sqrt(mean_square(best.fit.loo)))
+    return nothing if fooled else replace(ensemble, plain_error=plain_error)
+
+
+def fit_ensemble(
+    pretreatments: list[Pretreatment],
+    values: Array,
+    Y: Array,
+    design: StudyDesign,
+    *,
+    error_sizes: Array | None,
+    related: Callable[[], bool] = bool,
+    n_jobs: int | None,
+) -> Ensemble:
+    """With a `error_sizes`, the usual size of each row's error, large errors in Y weigh less.
+
+    It is the plain mean unless the likelihood, or else the test `related`, finds a relation.
+    """
+    survey, noise = _survey(pretreatments, values, Y, design, n_jobs), np.ones(len(Y))
+    if error_sizes is not None:
+        noise = relative_noise(survey.quick.studentised / error_sizes)
+    return _convene(survey, noise, design, related, n_jobs)

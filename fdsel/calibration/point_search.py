@@ -1,0 +1,282 @@
+"""The fewest points, and the simplest model on them, that reproduce the ensemble."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fdsel.calibration.distillation import DistillationSet
+from fdsel.calibration.final_models import fit_family, process_on
+from fdsel.calibration.pretreatment import Pretreatment
+from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.regression.likelihood import START
+from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
+from fdsel.numerics.threads import thread_map
+
+# What each of these must take off the squared error, as a share of it.
+_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.0015, 0.015, 0.005
+_DEARER = 0.075  # the growth of a point's mean price with their number
+_EMPHASIS = 1.5  # on the ensemble's bends, beside its values
+_FINALISTS = 3
+_EXCHANGES = 3  # rounds
+_SCREENING_ROWS, _TRIAL_ROWS, _JUDGING_ROWS, _TUNING_ROWS = 300, 400, 400, 120
+_CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
+_FIRST_SIZE = 20
+_CLOSE_ENOUGH = 0.02  # of the noise: a line that misses the ensemble by less needs no rival
+_HOPELESS = 0.02  # a size that costs this much more than the best ends the walk
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A pretreatment, a number of points and a family, with its cross-validated misses.
+
+    `points` are the columns that each fold chose.
+    """
+
+    pretreatment: Pretreatment
+    count: int
+    family: str
+    misses: Array
+    points: list[list[int]]
+
+    @cached_property
+    def error(self) -> float:
+        """The mean squared miss."""
+        return float(np.mean(self.misses**2))
+
+    @cached_property
+    def channels(self) -> float:
+        """The share of the raw channels that the points need."""
+        return float(np.mean([self.pretreatment.share(columns) for columns in self.points]))
+
+    def cost(self, noise: float) -> float:
+        """The log of the squared error to expect, plus the prices of what it uses."""
+        points = self.count * (1 + _DEARER * self.count) / self.misses.shape[1]
+        prices = _POINT_PRICE * points + _SPECTRUM_PRICE * self.channels
+        prices += _CURVE_PRICE * (self.family != "lm")
+        return round(float(np.log(noise + self.error + 1e-14)) + prices, 6)
+
+    def held_out(self, distillation: DistillationSet) -> Array:
+        """Its cross-validated predictions for the real spectra."""
+        return (distillation.targets - self.misses)[: len(distillation.rows)]
+
+
+def _guides(distillation: DistillationSet, family: str, emphasis: float = _EMPHASIS) -> Array:
+    """What the points must be able to rebuild by least squares."""
+    return (
+        distillation.targets
+        if family == "lm"
+        else np.hstack([distillation.trend, emphasis * distillation.bends])
+    )
+
+
+def _path(A: Array, guides: Array, most: int, rows: Array) -> tuple[list[int], Array]:
+    return least_squares_path(A, guides, min(most, len(rows) // 2), rows)
+
+
+def _cheapest(trials: list[Trial], noise: float) -> Trial:
+    return min(trials, key=lambda trial: trial.cost(noise))
+
+
+class _Contest:
+    """One family's trials on the most promising pretreatments. Each fold chooses its own points.
+
+    `samples` holds each pretreatment of a few distillation set, from which the promising ones are
+    told.
+    """
+
+    def __init__(
+        self,
+        samples: dict[Pretreatment, Array],
+        distillation: DistillationSet,
+        most: int,
+        family: str,
+        n_jobs: int | None,
+    ) -> None:
+        self.distillation, self.family, self.n_jobs = distillation, family, n_jobs
+        guides, self.splits = _guides(distillation, family), distillation.splits()
+        pretreatments, some = list(samples), guides[spread_rows(len(guides), _SCREENING_ROWS)]
+
+        def left(pretreatment: Pretreatment) -> float:
+            shares = _path(
+                samples[pretreatment], some, min(most, _FIRST_SIZE), np.arange(len(some))
+            )[1]
+            return round(shares.min(initial=1), 12)
+
+        ranked = [
+            pretreatments[k]
+            for k in np.argsort(thread_map(left, pretreatments, n_jobs), kind="stable")
+        ]
+        frugal = [pretreatment for pretreatment in ranked if not pretreatment.settings.snv]
+        finalists = list(dict.fromkeys(ranked[:_FINALISTS] + frugal[:1]))
+
+        def select(pretreatment: Pretreatment) -> list[list[int]]:
+            A = distillation.seen.standard(pretreatment)
+            return [_path(A, guides, most, np.flatnonzero(~out))[0] for out in self.splits]
+
+        self.paths = dict(zip(finalists, thread_map(select, finalists, n_jobs), strict=True))
+        self.longest = {
+            pretreatment: max(map(len, paths)) for pretreatment, paths in self.paths.items()
+        }
+        self.logs = [START] * len(self.splits)  # each fold's last process is its next one's start
+
+    def attempt(self, pretreatment: Pretreatment, count: int) -> Trial:
+        Y, chosen = self.distillation.targets, [path[:count] for path in self.paths[pretreatment]]
+
+        def miss(fold: int) -> Array:
+            points, out = self.distillation.seen(pretreatment)[:, chosen[fold]], self.splits[fold]
+            if self.family != "gp" or not chosen[fold]:
+                return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
+            rows = np.flatnonzero(~out)
+            rows = rows[
+                spread_rows(len(rows), max(_TRIAL_ROWS, min(len(self.distillation.rows), 800)))
+            ]
+            process = process_on(points[rows], Y[rows], _TUNING_ROWS, self.logs[fold])
+            self.logs[fold] = process.logs
+            return Y[out] - process.model().predict(points[out])
+
+        misses, found = np.empty(Y.shape), thread_map(miss, range(len(chosen)), self.n_jobs)
+        for out, own in zip(self.splits, found, strict=True):
+            misses[out] = own
+        return Trial(pretreatment, count, self.family, misses, chosen)
+
+    def lines(self) -> list[Trial]:
+        """A line at every size."""
+        Y, trials = self.distillation.targets, []
+        for pretreatment, longest in self.longest.items():
+            sizes = [k for k in range(longest + 1) if k <= 12 or k % 2 == 0 or k == longest]
+            misses, paths = np.empty((len(sizes), *Y.shape)), self.paths[pretreatment]
+            for out, path in zip(self.splits, paths, strict=True):
+                points = self.distillation.seen.standard(pretreatment)[:, path]
+                nested = nested_predictions(points[~out], Y[~out], points[out])
+                misses[:, out] = Y[out] - nested[np.minimum(sizes, len(path))]
+            for size, own in zip(sizes, misses, strict=True):
+                trials.append(Trial(pretreatment, size, "lm", own, [path[:size] for path in paths]))
+        return trials
+
+    def walk(self) -> list[Trial]:
+        """Each pretreatment at one size; then the best at other sizes, while that pays."""
+        noise = self.distillation.least_noise
+        trials = [self.attempt(v, min(k, _FIRST_SIZE)) for v, k in self.longest.items() if k]
+        if not trials:
+            return []
+        start = _cheapest(trials, noise)
+        sizes = sorted(
+            {min(size, self.longest[start.pretreatment]) for size in (*_CURVED_SIZES, 10**9)}
+        )
+        place = sizes.index(start.count)
+        for way in (sizes[:place][::-1], sizes[place + 1 :]):
+            for size in way:
+                trials.append(self.attempt(start.pretreatment, size))
+                if trials[-1].cost(noise) > _cheapest(trials, noise).cost(noise) + _HOPELESS:
+                    break
+        return trials
+
+
+def cross_validate(
+    pretreatments: list[Pretreatment],
+    distillation: DistillationSet,
+    most: int,
+    families: tuple[str, ...],
+    n_jobs: int | None,
+) -> list[Trial]:
+    """Try each size with a line; where that falls short, try the curved one of the `families`."""
+    some = spread_rows(len(distillation.values), _SCREENING_ROWS)
+    found = thread_map(
+        lambda pretreatment: standardize(distillation.seen(pretreatment)[some]),
+        pretreatments,
+        n_jobs,
+    )
+    samples = dict(zip(pretreatments, found, strict=True))
+    trials = _Contest(samples, distillation, most, "lm", n_jobs).lines()
+    line = _cheapest(trials, distillation.least_noise)
+    enough = "lm" in families and line.error <= _CLOSE_ENOUGH * distillation.least_noise + 1e-14
+    if families[-1] != "lm" and not enough:
+        trials += _Contest(samples, distillation, most, families[-1], n_jobs).walk()
+    return [trial for trial in trials if trial.family in families or not trial.count]
+
+
+def linear_unless_beaten(
+    trials: list[Trial],
+    distillation: DistillationSet,
+    Y: Array,
+    log_loss: Callable[[Array, Array], float],
+) -> list[Trial]:
+    """The curved trials if their best has clearly less `log_loss(rows, scores)`; else the lines.
+
+    Curves often match class indicators more closely without classifying any better.
+    """
+    lines, curves = ([t for t in trials if (t.family == "lm") == kind] for kind in (True, False))
+    if not curves:
+        return lines
+    best = (
+        _cheapest(among, distillation.least_noise).held_out(distillation)
+        for among in (lines, curves)
+    )
+    rows = distillation.rows
+    line, curved = (log_loss(rows, Y[rows] - distillation.without_optimism(Y, x)) for x in best)
+    return curves if curved < line - np.sqrt(line) else lines
+
+
+def choose(
+    trials: list[Trial],
+    distillation: DistillationSet,
+    n_jobs: int | None = 1,
+    *,
+    thorough: bool = True,
+) -> tuple[Trial, list[int]]:
+    """The winning trial, and its columns chosen on all the distillation set.
+
+    Exchange ends in a local optimum, so if `thorough`, it also starts from each fold's points.
+    Least squares only hints at what a Gaussian process can do, so the process itself picks one.
+    """
+    best = _cheapest(trials, distillation.least_noise)
+    A, curved = distillation.seen.standard(best.pretreatment), best.family == "gp"
+
+    def draw_up(plan: tuple[float, list[int]]) -> list[int]:
+        guides = _guides(distillation, best.family, plan[0] * _EMPHASIS)
+        start = plan[1] or _path(A, guides, best.count, np.arange(len(A)))[0]
+        return exchange(A, guides, start, _EXCHANGES)
+
+    plans: list[tuple[float, list[int]]] = [(1, [])]
+    if not (thorough and best.count):
+        return best, draw_up(plans[0])
+    plans += [(1, start) for start in best.points if start]
+    plans += [(0.5, []), (2, [])] if curved else []
+    found = {frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]}
+    sets = [columns for columns in found.values() if columns][::-1]
+    if len(sets) < 2:
+        return best, next(iter(sets), [])
+    if not curved:
+        guides = _guides(distillation, best.family)
+        misses = (guides - fit_linear(A[:, x], guides).predict(A[:, x]) for x in sets)
+        return best, sets[int(np.argmin([np.mean(x**2).round(12) for x in misses]))]
+    rows = spread_rows(len(A), _JUDGING_ROWS)
+    Y = distillation.targets[rows]
+    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
+
+    def score(columns: list[int]) -> float:
+        return round(process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs).score(), 1)
+
+    return best, sets[int(np.argmin(thread_map(score, sets, n_jobs)))]
+
+
+def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:
+    """Every trial with its expected error in the response's units, best first."""
+    rows = []
+    for trial in sorted(trials, key=lambda trial: (trial is not best, trial.error)):
+        loss = "larger error" if trial.error > best.error else "no real gain for its complexity"
+        rows.append(
+            {
+                "pretreatment": str(trial.pretreatment.settings),
+                "n_points": trial.count,
+                "model": trial.family,
+                "score": unit * np.sqrt(noise + trial.error),
+                "kept": trial is best,
+                "reason": "simplest of the best" if trial is best else loss,
+            }
+        )
+    return pd.DataFrame(rows)
