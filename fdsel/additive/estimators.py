@@ -1,122 +1,41 @@
 """Generalised additive models as estimators."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import replace
 from typing import Self
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.additive.dispersion import FAMILIES
-from fdsel.additive.entry import term_pvalue
-from fdsel.additive.growth import CLASS_RIDGE, START, Growth
-from fdsel.additive.predictor import TableModel, TableRegressor, table_recipe
-from fdsel.additive.table import TrainingTable, read_training_table
-from fdsel.additive.terms import (
-    Built,
-    cyclic_term,
-    factor_term,
-    linear_term,
-    shrunk_lines,
-    smooth_term,
-)
-from fdsel.curves.covariates import Covariate
-from fdsel.curves.options import check_choice, check_count, check_range
+from fdsel.additive.growth import CLASS_RIDGE
+from fdsel.additive.method import AdditiveOptions, fit_additive
+from fdsel.additive.predictor import TableModel, TableRegressor
+from fdsel.curves.options import check_choice, check_range
 from fdsel.curves.response import class_response, numeric_response
 from fdsel.curves.types import Data, Groups, Target
-from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.base import options_of, require_fitted
 from fdsel.estimator.predictors import Classifier
-from fdsel.numerics.threads import single_blas
-from fdsel.prediction.class_weights import ClassWeight
-from fdsel.prediction.terms import FactorTerm, LinearTerm
-from fdsel.study.worth import Worth
+from fdsel.fitting.class_weights import ClassWeight
+from fdsel.fitting.read_curves import ResponseReader
+from fdsel.fitting.read_table import read_table_set
 
-MAX_COEFFICIENTS = 3000
-_ROWS_PER_LINE = 1.5  # with no more, unpenalised lines come close to interpolating the noise
-# Below so many samples, plus so many per smoothing parameter, their choice flatters the errors.
-_FEW_ROWS, _ROWS_PER_SMOOTH = 15, 6
-_GCV_STARTS = (START, 0.0, -10.0)  # GCV often has several minima
+_MIN_SAMPLES = 3
 
 
 class _Additive(TableModel):
-    n_basis: int
-    criterion: str
-    linear: Collection[Hashable]
-    periods: Mapping[Hashable, float] | None
-
-    def _term(self, covariate: Covariate, n_basis: int, crowded: bool) -> Built:
-        name, kind, x = covariate.column.name, covariate.column.kind, covariate.values
-        if kind == "factor":
-            return factor_term(x)
-        if kind != "scalar":
-            raise ValueError(
-                f"Column {name!r} is a {kind} covariate. Expand it with BasisExpansion first, "
-                "or use ForwardRegressor or ForwardClassifier."
-            )
-        if self.periods and name in self.periods:
-            return cyclic_term(x, float(self.periods[name]), max(1, n_basis // 2))
-        if crowded:
-            return shrunk_lines(x[:, None], np.ones(1))
-        return linear_term(x) if name in self.linear else smooth_term(x, n_basis)
-
-    def _size(self, used: list[Covariate], table: TrainingTable) -> tuple[int, bool]:
-        """The functions per smooth that the samples support, and whether even lines crowd them."""
-        n, periods = len(table.response.values), self.periods or {}
-        count = Worth.of(table.samples.design.weights, n).count
-        levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
-        n_basis = int(np.clip((count - 2 - levels) // max(1, len(used)) + 1, 2, self.n_basis))
-        outputs = max(1, table.response.columns().shape[1] - 1)
-        if (size := outputs * (levels + len(used) * (n_basis - 1))) > MAX_COEFFICIENTS:
-            raise ValueError(
-                f"The model would have about {size} coefficients, and the limit is "
-                f"{MAX_COEFFICIENTS}. Lower n_basis, drop ID-like columns, "
-                "or select covariates first."
-            )
-        free = levels + sum(c.column.kind == "factor" or c.column.name in periods for c in used)
-        if levels + len(used) >= n and free >= n - 1:
-            raise ValueError(
-                f"{n} samples cannot support {levels + len(used) + 1} unpenalised coefficients. "
-                "Drop ID-like columns, or select covariates first."
-            )
-        return n_basis, count - levels <= _ROWS_PER_LINE * len(used)
+    n_samples_: int
+    edf_: float
+    deviance_: float
+    terms_: pd.DataFrame
 
     def _fit(
-        self, table: TrainingTable, family: str, ridge: float, class_weight: ClassWeight = None
+        self, X: Data, y: Target, groups: Groups, weights: ArrayLike | None, read: ResponseReader
     ) -> Self:
-        check_count("n_basis", self.n_basis, 3)
-        check_choice("criterion", self.criterion, ("reml", "gcv"))
-        table.check_names("linear", self.linear)
-        table.check_periods(self.periods or {})
-        live = [k for k, covariate in enumerate(table.covariates) if covariate.varies]
-        used = [table.covariates[k] for k in live]
-        n_basis, crowded = self._size(used, table)
-        reml, study = self.criterion == "reml" or crowded, table.samples.design
-        with single_blas():
-            null = Growth.null(table.response, family, reml=reml, ridge=ridge, study=study)
-            null = replace(null, tied=crowded)
-            terms = [self._term(covariate, n_basis, crowded) for covariate in used]
-            starts = (START,) if reml else _GCV_STARTS
-            fits = (null.plus(terms, final=True, start=start) for start in starts)
-            growth = min(fits, key=lambda fit: fit.model.fit.score)
-        model = growth.model
-        self.outliers_, self.outlier_reasons_ = table.outliers
-        self.n_samples_ = len(growth.y)
-        self.edf_, self.deviance_, self.gcv_ = model.edf, model.deviance, model.gcv
-        forms = {LinearTerm: "linear", FactorTerm: "factor"}
-        self.terms_ = pd.DataFrame(
-            {
-                "term": [covariate.column.name for covariate in used],
-                "form": [forms.get(type(part.terms[0]), "smooth") for part in terms],
-                "edf": [model.term_edf(k) for k in range(len(used))],
-                "pvalue": [term_pvalue(growth, k) for k in range(len(used))],
-            }
+        owner = type(self).__name__
+        data = read_table_set(
+            X, y, groups, weights, read, least=_MIN_SAMPLES, owner=owner, robust=self.robust
         )
-        chosen = len(model.fit.rho)
-        retune = chosen > 0 and model.count < _FEW_ROWS + _ROWS_PER_SMOOTH * chosen
-        with single_blas():
-            adopt(self, table_recipe(table, live, growth, class_weight, retune=retune))
-        return self
+        return self._adopt(fit_additive(data, options_of(self, AdditiveOptions)))
 
     def summary(self) -> str:
         """The terms, with their degrees of freedom and p-values."""
@@ -178,11 +97,7 @@ class AdditiveRegressor(TableRegressor, _Additive):
     ) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
         check_choice("family", self.family, FAMILIES)
-        given = X, y, groups, sample_weight
-        table = read_training_table(
-            given, numeric_response, 3, type(self).__name__, robust=self.robust
-        )
-        return self._fit(table, self.family, 0.0)
+        return self._fit(X, y, groups, sample_weight, numeric_response)
 
 
 class AdditiveClassifier(Classifier, _Additive):
@@ -227,8 +142,4 @@ class AdditiveClassifier(Classifier, _Additive):
     ) -> Self:
         """Fit. With `groups`, replicates are averaged first."""
         check_range("ridge", self.ridge, 0)
-        given = X, y, groups, sample_weight
-        table = read_training_table(
-            given, class_response, 3, type(self).__name__, robust=self.robust
-        )
-        return self._fit(table, "classes", self.ridge, self.class_weight)
+        return self._fit(X, y, groups, sample_weight, class_response)

@@ -10,12 +10,12 @@ from fdsel.additive.model import AdditiveModel
 from fdsel.additive.noise import fit_noise, sound_covariance
 from fdsel.additive.terms import Built
 from fdsel.curves.response import Response
-from fdsel.estimator.refits import predict_in_folds
+from fdsel.fitting.class_weights import ClassWeight, weighted
+from fdsel.fitting.conformal import HeldOut
+from fdsel.fitting.refits import predict_in_folds
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.gam.cubics import interpolate
 from fdsel.numerics.regression.functions import Predictor
-from fdsel.prediction.class_weights import ClassWeight, weighted
-from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.linked import Estimates, link_function, linked_head

@@ -5,78 +5,16 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.growth import Growth
-from fdsel.additive.heads import additive_head
-from fdsel.additive.table import TrainingTable
 from fdsel.curves.labels import near_matches
 from fdsel.curves.types import Data, Values
-from fdsel.estimator.base import Estimator
-from fdsel.estimator.predictors import Predicts, Regressor
+from fdsel.estimator.predictors import BasePredictor, Regressor
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.class_weights import ClassWeight
-from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.effects import effect, effect_table
-from fdsel.prediction.finish import Training, finish
-from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.predict import standard_error
 from fdsel.prediction.reading import read_inputs
-from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.terms import CyclicTerm
 
 
-def table_recipe(
-    table: TrainingTable,
-    used: list[int],
-    growth: Growth,
-    class_weight: ClassWeight,
-    *,
-    retune: bool = False,
-) -> Recipe:
-    """`used` are the positions of the covariates behind the model's parts, in order.
-
-    `retune` is as for `additive_head`.
-    """
-    items, inputs, parts = [], [], growth.model.parts
-    for k in used:
-        column, values = table.scans[k].column, table.scans[k].values
-        levels = np.unique(table.covariates[k].values) if column.kind == "factor" else None
-        items.append(
-            Input(column.name, column.kind, column.layout, levels, filling=table.fillings[k])
-        )
-        if levels is not None:
-            values = np.searchsorted(levels, values).astype(np.float64)
-        inputs.append(values.reshape(len(values), -1))
-    features = tuple(
-        Features(k, () if part.scores is None else (part.scores,)) for k, part in enumerate(parts)
-    )
-    design = table.samples.design
-    head, errors = additive_head(growth, table.response, design, class_weight, retune=retune)
-    bare = Recipe(Inputs(tuple(items), True, table.names, table.named), features, (head,))
-    inputs, edges = inputs or [np.zeros((len(table.samples.scans), 1))], bare.edges
-    if isinstance(errors, HeldOut) and (codes := table.samples.averaged) is not None:
-        # The model was fitted on means, but a new sample may be a single scan.
-        fitted, predicted = growth.model.mean(growth.design), head.mean(bare.matrix(inputs))[:, 0]
-        if growth.model.family == "classes":
-            predicted = errors.predicted[codes]
-        elif growth.model.family == "gaussian":
-            predicted += (errors.predicted - fitted)[codes]
-        else:
-            predicted *= (errors.predicted / fitted)[codes]
-        variance = None if errors.variance is None else errors.variance[codes]
-        errors = HeldOut(np.arange(len(codes)), predicted, variance)
-    scores = [j for k, p in enumerate(parts) if p.scores for j in range(edges[k], edges[k + 1])]
-    scalars = [
-        edges[k]
-        for k, item in enumerate(items)
-        if item.kind == "scalar" and not isinstance(parts[k].terms[0], CyclicTerm)
-    ]
-    training = Training(
-        inputs, table.observed.values, table.samples.scans, table.outliers.references
-    )
-    return finish(bare, training, errors, scores, scalars)
-
-
-class TableModel(Predicts, Estimator):
+class TableModel(BasePredictor):
     """An additive model with one input, and one span of features, per covariate."""
 
     def _by_covariate(self, X: Data) -> tuple[dict[Hashable, tuple[Array, slice]], pd.Index]:

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdsel.calibration.ensemble import Ensemble
+from fdsel.calibration.ensemble_samples import ENSEMBLE_ROWS
 from fdsel.calibration.pretreatment import Pretreated
+from fdsel.calibration.targets import TunedTarget
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
+from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.fitting.conformal import HeldOut
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.axis.augment import with_synthetic_spectra
 from fdsel.numerics.folds import assign_folds
-from fdsel.study.design import StudyDesign
+from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.heads import Head
 
-ENSEMBLE_ROWS = 1000  # with more samples than this, the response needs no denoising
 _N_FOLDS = 3
 _SEARCH_ROWS = 3000
 _SYNTHETIC_ROWS = 700
@@ -22,14 +26,16 @@ _TANGENTS = 100
 
 @dataclass(frozen=True)
 class DistillationSet:
-    """Spectra, the response to learn from each, and their folds.
+    """Spectra, with the `ensemble`'s predictions of the `target` as the values to learn.
 
-    The first are the calibration's `rows`, where the ensemble errs by `cv_residuals` when they are
-    held out. Any others are synthetic.
-    The `trend` is the linear part of the targets, and the `bends` are the ensemble's.
-    `least_noise` is `noise` without the part that whole batches or runs share.
+    The first spectra are some `rows` of the calibration set, where the ensemble errs by
+    `cv_residuals` when they are held out. The others are synthetic. The `trend` is the linear part
+    of the targets, and the `bends` are the ensemble's. `least_noise` is `noise` without the part
+    that whole batches or runs share.
     """
 
+    target: TunedTarget
+    ensemble: Ensemble
     seen: Pretreated
     targets: Array
     folds: Array
@@ -40,6 +46,11 @@ class DistillationSet:
     least_noise: float
     references: Array  # of every row; past `ENSEMBLE_ROWS`, tempered by their weights
     weights: Array | None = None  # of `rows`
+
+    @property
+    def data(self) -> CalibrationSet:
+        """The whole calibration set."""
+        return self.target.data
 
     @property
     def values(self) -> Array:
@@ -56,13 +67,13 @@ class DistillationSet:
         """The error variance that remains if the targets are matched exactly."""
         return float(np.average(np.mean(self.cv_residuals**2, axis=1), weights=self.weights))
 
-    def without_optimism(self, Y: Array, held_out: Array) -> Array:
-        """The errors of predictions for `rows` that were cross-validated on these distillation set.
+    def without_optimism(self, held_out: Array) -> Array:
+        """The errors of predictions for `rows` that were cross-validated on this set.
 
         The ensemble saw every reference, and so leans towards each. The share of that lean which
         the predictions inherit is estimated by least squares, and taken out.
         """
-        y = Y[self.rows]
+        y = self.target.Y[self.rows]
         blind = y - self.cv_residuals
         optimism = self.targets[: len(y)] - blind
         share = np.clip(
@@ -70,40 +81,13 @@ class DistillationSet:
         )
         return y - held_out + share * optimism
 
+    def head(self, model: Predictor, width: int, errors: Array) -> tuple[Head, HeldOut]:
+        """The head of a `model` on `width` features, whose `errors` are `without_optimism`."""
+        return self.target.head(model, width, self.rows, errors, self.ensemble.plain_error)
+
     def splits(self) -> list[Array]:
         """For each fold, which rows it holds out."""
         return [self.folds == fold for fold in np.unique(self.folds)]
-
-
-@dataclass(frozen=True)
-class Units:
-    """A code per row for its sample, ranked by the data, so that the rows' order is immaterial.
-
-    The ensemble sees up to `ENSEMBLE_ROWS` of the samples: the rows `seen`.
-    """
-
-    codes: Array
-    seen: Array
-    design: StudyDesign
-
-    @classmethod
-    def of(cls, values: Array, Y: Array, design: StudyDesign) -> "Units":
-        """Rank the samples of `design`."""
-        probes = np.column_stack([values[:, spread_rows(values.shape[1], 3)], Y])
-        keys = group_means(probes, design.samples)
-        keys = ((keys - keys.min(axis=0)) / (np.ptp(keys, axis=0) + 1e-300)).round(9)
-        codes = np.argsort(np.lexsort(keys.T))[design.samples]
-        return cls(codes, np.isin(codes, spread_rows(design.n_samples, ENSEMBLE_ROWS)), design)
-
-    def means(self, table: Array) -> Array:
-        """One row per sample that the ensemble sees."""
-        codes = np.unique(self.codes[self.seen], return_inverse=True)[1]
-        return group_means(table[self.seen], codes, self.design.row_weights[self.seen])
-
-    def among_means(self) -> StudyDesign:
-        """The design of those rows."""
-        first = np.unique(self.codes[self.seen], return_index=True)[1]
-        return self.design.per_sample().take(self.design.samples[self.seen][first])
 
 
 def _partners(folds: Array, parents: Array, rng: np.random.Generator) -> Array:
@@ -119,20 +103,16 @@ def _by_weight(Y: Array, fitted: Array, weights: Array) -> Array:
 
 
 def distillation_set(
-    ensemble: Ensemble,
-    values: Array,
-    Y: Array,
-    samples: Units,
-    rng: np.random.Generator,
+    ensemble: Ensemble, target: TunedTarget, ranks: Array, rng: np.random.Generator
 ) -> DistillationSet:
-    """From an ensemble that was fitted on the means of up to `ENSEMBLE_ROWS` units."""
-    units, design = samples.codes, samples.design
-    count = units.max() + 1
+    """From an ensemble that was fitted on the `sample_means` under these `ranks`."""
+    values, design, Y = target.data.values, target.data.design, target.Y
+    count = ranks.max() + 1
     denoise = count <= ENSEMBLE_ROWS
     cv_residuals = ensemble.held_out if denoise else np.zeros((count, Y.shape[1]))
-    rows = np.argsort(units, kind="stable")
+    rows = np.argsort(ranks, kind="stable")
     rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
-    codes = np.unique(units[rows], return_inverse=True)[1]
+    codes = np.unique(ranks[rows], return_inverse=True)[1]
     if not denoise and design.weights is not None:
         Y = _by_weight(Y, map_rows(ensemble.predict, values), design.weights)
     spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
@@ -149,10 +129,10 @@ def distillation_set(
     at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
     trend, bends = ensemble.tangents(seen, at)
     trend = trend if denoise else targets
-    cv_residuals, weights = cv_residuals[units[rows]], design.take(rows).weights
+    cv_residuals, weights = cv_residuals[ranks[rows]], design.take(rows).weights
     least = float(np.average(np.mean(cv_residuals**2, axis=1), weights=weights))
     if not design.independent:
         least = min(least, float(np.mean(ensemble.leave_one_out**2)))
     return DistillationSet(
-        seen, targets, folds, rows, cv_residuals, trend, bends, least, Y, weights
+        target, ensemble, seen, targets, folds, rows, cv_residuals, trend, bends, least, Y, weights
     )

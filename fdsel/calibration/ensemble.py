@@ -4,7 +4,7 @@ Choosing a few points on a few noisy reference values overfits. So an ensemble o
 models first denoises the response, and the points are then chosen to reproduce the ensemble.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from fdsel.calibration.base_models import (
     fit_pretreated,
     mean_model,
 )
+from fdsel.calibration.permutation import ridge_predicts
 from fdsel.calibration.pretreatment import ALL_THE_SAME, Pretreated, Pretreatment
 from fdsel.calibration.process_models import Kernel, with_turned
 from fdsel.calibration.sparse_models import curved_model, sparse_models
@@ -47,11 +48,13 @@ class Ensemble:
     """Base models with weights that sum to 1.
 
     `plain_error` is the leave-one-out RMSE of a ridge regression, which chooses next to nothing.
+    `candidates` are all the pretreatments that were tried.
     """
 
     base_models: list[BaseModel]
     weights: Array
     plain_error: float = 0.0
+    candidates: Sequence[Pretreatment] = ()
 
     @property
     def held_out(self) -> Array:
@@ -191,11 +194,9 @@ def _processes(
     return thread_map(fit, [None, *plans], n_jobs)
 
 
-def _beats(errors: Array, baseline_pls: Array, splits: Splits) -> bool:
-    """Whether the squared errors are under half the rival's, or lower by two standard errors."""
-    own, other = (
-        np.array([np.sum(x[held] ** 2) for _, held in splits]) for x in (errors, baseline_pls)
-    )
+def _beats(errors: Array, others: Array, splits: Splits) -> bool:
+    """Whether the squared errors are under half the `others`, or lower by two standard errors."""
+    own, other = (np.array([np.sum(x[held] ** 2) for _, held in splits]) for x in (errors, others))
     gains = other - own
     return bool(gains.mean() > min(own.mean(), 2 * gains.std() / np.sqrt(len(gains))))
 
@@ -208,21 +209,15 @@ def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
     return Floor(design, Y).of_term(Y - survey.quick.leave_one_out) > _LEVEL
 
 
-def _convene(
+def _full_ensemble(
     survey: _Survey,
     tails: Array,
     design: StudyDesign,
-    related: Callable[[], bool],
     n_jobs: int | None,
 ) -> Ensemble:
     """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
     best, (Y, noise, splits) = survey.ridges[0], survey.known
-    mean, mean_square = mean_model(best.pretreatment, survey.known), survey.known.mean_square
-    nothing = Ensemble([mean], np.ones(1))
-    gain = mean.fit.score - min(base.fit.score for base in survey.quick.base_models)
-    significant = gain >= _SIGNIFICANT * np.sqrt(Y.shape[1]) or related()
-    if not significant or _owed_to_drift(gain, survey, design):
-        return nothing
+    mean_square = survey.known.mean_square
     refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
     refits = [(train, held) for train, held in refits if len(train) > 2]
     base_models = _processes(survey, References(Y, noise * tails, splits), refits, n_jobs)
@@ -237,10 +232,7 @@ def _convene(
         errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.cv) for m in base_models])))
     shares = np.array([1 + base.turned_weight for base in base_models])
     ensemble = _voting(base_models, shares / (np.array(errors) + 1e-30))
-    # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
-    fooled = splits and not _beats(ensemble.held_out, mean.fit.cv, splits)
-    plain_error = float(np.sqrt(mean_square(best.fit.loo)))
-    return nothing if fooled else replace(ensemble, plain_error=plain_error)
+    return replace(ensemble, plain_error=float(np.sqrt(mean_square(best.fit.loo))))
 
 
 def fit_ensemble(
@@ -250,14 +242,28 @@ def fit_ensemble(
     design: StudyDesign,
     *,
     error_sizes: Array | None,
-    related: Callable[[], bool] = bool,
+    scans: tuple[Array, Array, Array] | None = None,
     n_jobs: int | None,
 ) -> Ensemble:
-    """With a `error_sizes`, the usual size of each row's error, large errors in Y weigh less.
+    """The weighted base models; or the plain mean, if nothing shows a relation to Y.
 
-    It is the plain mean unless the likelihood, or else the test `related`, finds a relation.
+    With `error_sizes`, the usual size of each row's error, large errors in Y weigh less. Where the
+    likelihood finds no relation, a permutation test has a second look at any independent `scans`:
+    their spectra, their Y and their samples.
     """
-    survey, noise = _survey(pretreatments, values, Y, design, n_jobs), np.ones(len(Y))
-    if error_sizes is not None:
-        noise = relative_noise(survey.quick.studentised / error_sizes)
-    return _convene(survey, noise, design, related, n_jobs)
+    survey = _survey(pretreatments, values, Y, design, n_jobs)
+    mean = mean_model(survey.ridges[0].pretreatment, survey.known)
+    gain = mean.fit.score - min(base.fit.score for base in survey.quick.base_models)
+    related = gain >= _SIGNIFICANT * np.sqrt(Y.shape[1]) or (
+        scans is not None and ridge_predicts(pretreatments, *scans)
+    )
+    ensemble = Ensemble([mean], np.ones(1))
+    if related and not _owed_to_drift(gain, survey, design):
+        tails = np.ones(len(Y))
+        if error_sizes is not None:
+            tails = relative_noise(survey.quick.studentised / error_sizes)
+        full = _full_ensemble(survey, tails, design, n_jobs)
+        # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
+        if not (splits := survey.known.splits) or _beats(full.held_out, mean.fit.cv, splits):
+            ensemble = full
+    return replace(ensemble, candidates=pretreatments)

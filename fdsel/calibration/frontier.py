@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fdsel.calibration.students import PathStep, Task
-from fdsel.calibration.whole_spectrum import Student
+from fdsel.calibration.path import PathStep
 from fdsel.curves.response import Response
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
@@ -51,20 +50,6 @@ class Marks(NamedTuple):
     channels: dict[int, int]
     pls: Array
 
-    @classmethod
-    def of(cls, student: Student, new: Array, held: Array, pls: Array) -> "Marks":
-        """`new` are the held-out spectra."""
-        course, rows, found = (
-            student.course,
-            student.course.distillation.rows,
-            cls(held, {}, {}, pls),
-        )
-        for step in student.path_models():
-            scores = (step.predictor.predict(step.measure(x)) for x in (course.values[rows], new))
-            found.predicted[step.size] = course.task.decide(rows, *scores)
-            found.channels[step.size] = step.channels
-        return found
-
 
 def tabulate(
     folds: Sequence[Marks], response: Response, design: StudyDesign, k: int
@@ -90,9 +75,9 @@ def tabulate(
     return pd.DataFrame(table, columns=_COLUMNS).assign(basis=VALIDATION)
 
 
-def tuning_frontier(path: Sequence[PathStep], task: Task) -> pd.DataFrame:
-    """The errors that guided the choice of the size, in the response's units."""
+def tuning_frontier(path: Sequence[PathStep], unit: float) -> pd.DataFrame:
+    """The errors that guided the choice of the size, times the `unit` of Y."""
     table = pd.DataFrame(path, columns=list(PathStep._fields)).astype(
         {"points": int, "channels": int}
     )
-    return table.assign(error=task.unit * np.sqrt(table["error"].astype(float)), basis=TUNING)
+    return table.assign(error=unit * np.sqrt(table["error"].astype(float)), basis=TUNING)

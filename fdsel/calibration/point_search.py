@@ -1,6 +1,5 @@
 """The fewest points, and the simplest model on them, that reproduce the ensemble."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +9,7 @@ import pandas as pd
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
+from fdsel.calibration.targets import ClassTarget
 from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.regression.likelihood import START
 from fdsel.numerics.regression.ridge import fit_linear
@@ -84,8 +84,7 @@ def _cheapest(trials: list[Trial], noise: float) -> Trial:
 class _Contest:
     """One family's trials on the most promising pretreatments. Each fold chooses its own points.
 
-    `samples` holds each pretreatment of a few distillation set, from which the promising ones are
-    told.
+    `samples` holds each pretreatment of a few spectra, which show the promising ones.
     """
 
     def __init__(
@@ -177,13 +176,13 @@ class _Contest:
 
 
 def cross_validate(
-    pretreatments: list[Pretreatment],
     distillation: DistillationSet,
     most: int,
     families: tuple[str, ...],
     n_jobs: int | None,
 ) -> list[Trial]:
     """Try each size with a line; where that falls short, try the curved one of the `families`."""
+    pretreatments = distillation.ensemble.candidates
     some = spread_rows(len(distillation.values), _SCREENING_ROWS)
     found = thread_map(
         lambda pretreatment: standardize(distillation.seen(pretreatment)[some]),
@@ -200,12 +199,9 @@ def cross_validate(
 
 
 def linear_unless_beaten(
-    trials: list[Trial],
-    distillation: DistillationSet,
-    Y: Array,
-    log_loss: Callable[[Array, Array], float],
+    trials: list[Trial], distillation: DistillationSet, target: ClassTarget
 ) -> list[Trial]:
-    """The curved trials if their best has clearly less `log_loss(rows, scores)`; else the lines.
+    """The curved trials if their best has a clearly lower log loss; else the lines.
 
     Curves often match class indicators more closely without classifying any better.
     """
@@ -217,7 +213,9 @@ def linear_unless_beaten(
         for among in (lines, curves)
     )
     rows = distillation.rows
-    line, curved = (log_loss(rows, Y[rows] - distillation.without_optimism(Y, x)) for x in best)
+    line, curved = (
+        target.log_loss(rows, target.Y[rows] - distillation.without_optimism(x)) for x in best
+    )
     return curves if curved < line - np.sqrt(line) else lines
 
 

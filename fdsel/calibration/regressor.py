@@ -1,42 +1,22 @@
 """Calibration from raw spectra, with nothing to tune."""
 
-from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdsel.calibration.distillation import Units
+from fdsel.calibration.few_bands import as_measured
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.filters.tolerances import shared_band_table
-from fdsel.calibration.pretreatment import Pretreatment
-from fdsel.calibration.response_scale import choose_scales
-from fdsel.calibration.students import Task
-from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
-from fdsel.calibration.tuned_pls import TUNING_FREEDOM
+from fdsel.calibration.method import fit_responses
+from fdsel.calibration.options import TunedOptions
+from fdsel.calibration.tuned import MIN_SAMPLES, TunedModel
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import Response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.estimator.responses import PerResponse, Subject, Subjects, stacked
-from fdsel.numerics.arrays import Array
-from fdsel.numerics.threads import single_blas
-from fdsel.prediction.conformal import HeldOut
-from fdsel.prediction.heads import Head, NumberHead
-
-_TOO_FEW, _ENOUGH = 12, 28  # samples, to tell a close fit from a lucky one
-
-
-def _widening(found: Calibration, samples: int) -> float:
-    """The factor by which the tuning has flattered the held-out errors.
-
-    Among many channels, a few fit a dozen references by luck. So on few samples the errors are
-    raised towards those of a ridge regression.
-    """
-    weights = found.course.distillation.weights
-    own = float(np.sqrt(np.average(found.outcome.errors[:, 0] ** 2, weights=weights)))
-    wrong = float(np.clip((_ENOUGH - samples) / (_ENOUGH - _TOO_FEW), 0, 1))
-    luck = max(1.0, found.course.ensemble.plain_error / own) if own else 1.0
-    return (1 + TUNING_FREEDOM / samples) * float(luck**wrong)
+from fdsel.estimator.base import options_of
+from fdsel.estimator.points import warn_of_no_points
+from fdsel.estimator.responses import PerResponse, read_responses, stacked, used_rows
+from fdsel.fitting.outliers import split_responses
 
 
 class LMDCRegressorCV(PerResponse, TunedModel):
@@ -63,6 +43,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         exclude: Ranges that no step may read, such as [(1400, 1450)].
         robust: False gives every row its full weight, however far off its reference value or its
             spectrum is.
+        store_path: Also fit a model of each smaller size, as `path_`. `evaluate` sets this for its
+            frontier. The path holds the calibration spectra, and is no part of a model file.
         argvals: The axis, where X is a bare array.
         progress: Show a progress bar.
         random_state: The seed of the folds.
@@ -105,6 +87,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         catalogue: Catalogue = None,
         exclude: Ranges | None = None,
         robust: bool = True,
+        store_path: bool = False,
         argvals: Argvals = None,
         progress: bool = False,
         random_state: Seed = 0,
@@ -119,35 +102,11 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         self.catalogue = catalogue
         self.exclude = exclude
         self.robust = robust
+        self.store_path = store_path
         self.argvals = argvals
         self.progress = progress
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def _task(
-        self, values: Array, response: Response, units: Units, pretreatments: list[Pretreatment]
-    ) -> Task:
-        observed = response.values
-        with single_blas():
-            scales = choose_scales(pretreatments, units.means(values), units.means(observed))
-        scale = scales.model
-        return Task(
-            scale.forward(observed)[:, None],
-            lambda rows, own, new: scale.inverse(new[:, 0]),
-            scale,
-            error_sizes=scales.error_sizes(observed) if self.robust else None,
-        )
-
-    def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut]:
-        outcome, task, rows = found.outcome, found.course.task, found.course.distillation.rows
-        head = NumberHead(
-            outcome.predictor,
-            found.width,
-            task.scale,
-            name=subject.name,
-        )
-        z, widen = task.Y[rows, 0], _widening(found, subject.design.n_samples)
-        return head, HeldOut(rows, task.scale.inverse(z + widen * (found.held_out[:, 0] - z)))
 
     def fit(
         self,
@@ -160,13 +119,13 @@ class LMDCRegressorCV(PerResponse, TunedModel):
 
         y may have a column for each of several responses, with NaN where a reference is missing.
         """
-        read = partial(self._training_curves, min_samples=MIN_SAMPLES)
-        curves, whole = Subjects.read(read, X, y, groups, sample_weight)
-        parts, whole = self._calibrate(curves, whole)
-        if len(parts) > 1:
-            inputs = self._measured(parts[0].recipe_.layout.items[0], whole.values)
-            self._join(parts, whole, inputs)
-        return self
+        options = options_of(self, TunedOptions)
+        data = self._read_curves(X, y, groups, sample_weight, read_responses, MIN_SAMPLES)
+        fits = fit_responses(split_responses(data, robust=self.robust, least=MIN_SAMPLES), options)
+        for fit in fits:
+            warn_of_no_points(fit, type(self).__name__)
+        data = as_measured(used_rows(data, fits), fits[0].data.layout, self.noise)
+        return self._adopt_all(fits, data, self.n_jobs)
 
     def _summary(self) -> str:
         return TunedModel.summary(self)

@@ -1,25 +1,22 @@
 """The ensemble itself as the model, for an instrument that measures the whole spectrum."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from fdsel.calibration.base_models import BaseModel, Function
+from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.ensemble import Ensemble
+from fdsel.calibration.ensemble_samples import in_ensemble, ranked_samples
+from fdsel.calibration.findings import tuned_findings
+from fdsel.calibration.options import TunedOptions
+from fdsel.calibration.path import PathModel, PathStep
 from fdsel.calibration.pretreatment import Pretreated
-from fdsel.calibration.students import (
-    Course,
-    FilterStudent,
-    Outcome,
-    PathModel,
-    PathStep,
-    PointStudent,
-)
+from fdsel.fitting.fit import Fit
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.subsets import least_squares_path
+from fdsel.prediction.layout import Features
 from fdsel.prediction.steps import LinearMap, Step, apply_steps
 
 ENSEMBLE = "committee"
@@ -79,85 +76,59 @@ def _telling(ensemble: Ensemble) -> Array:
     return np.concatenate(found)
 
 
-def _features(chains: list[Chain], values: Array) -> Array:
-    return np.hstack([apply_steps(chain, values) for chain in chains])
+def _errors(distillation: DistillationSet) -> Array:
+    """The ensemble's errors for the set's real spectra, as if each had been held out."""
+    ensemble, rows = distillation.ensemble, distillation.rows
+    predicted = ensemble.predict(distillation.data.values[rows])
+    if distillation.denoised:
+        return distillation.without_optimism(predicted)
+    # Most rows were new to the ensemble. The others get its cross-validation residuals.
+    ranks, errors = ranked_samples(distillation.data), distillation.target.Y[rows] - predicted
+    known = np.unique(ranks[in_ensemble(ranks)])
+    fitted = np.isin(ranks[rows], known)
+    errors[fitted] = ensemble.held_out[np.searchsorted(known, ranks[rows][fitted])]
+    return errors
 
 
-class WholeStudent:
-    """Keeps the ensemble, in a form that holds no sample."""
-
-    def __init__(self, course: Course) -> None:
-        self.course, self.ensemble = course, course.ensemble
-        self.allowed = course.pretreatments[0].allowed
-
-    def _errors(self) -> Array:
-        task, values, units, distillation, *_ = self.course
-        predicted = self.ensemble.predict(values[distillation.rows])
-        if distillation.denoised:
-            return distillation.without_optimism(task.Y, predicted)
-        # Most rows were new to the ensemble. The others get its held-out errors.
-        codes, errors = units.codes[distillation.rows], task.Y[distillation.rows] - predicted
-        known = np.unique(units.codes[units.seen])
-        fitted = np.isin(codes, known)
-        errors[fitted] = self.ensemble.held_out[np.searchsorted(known, codes[fitted])]
-        return errors
-
-    def _table(self) -> pd.DataFrame:
-        rows = [
-            {
-                "pretreatment": "; ".join(str(pretreatment) for pretreatment in base.pretreatments),
-                "n_points": sum(
-                    len(pretreatment.positions[base.columns]) for pretreatment in base.pretreatments
-                ),
-                "model": "gp" if isinstance(base.fit.model, GaussianProcess) else "lm",
-                "score": self.course.task.unit * np.sqrt(np.mean(base.fit.cv**2)),
-                "kept": True,
-                "reason": f"{weight:.0%} of the vote",
-            }
-            for base, weight in zip(self.ensemble.base_models, self.ensemble.weights, strict=True)
-        ]
-        return pd.DataFrame(rows).sort_values("score", ignore_index=True)
-
-    def final(self) -> Outcome:
-        """The base models, on the few sums that they read."""
-        distillation, pretreatments = self.course.distillation, self.course.pretreatments
-        errors, first = self._errors(), self.ensemble.base_models[0]
-        if len(self.ensemble.base_models) == 1 and first.columns == []:
-            return Outcome(
-                self.allowed[:0],
-                "none",
-                pretreatments[0].readout([]),
-                "lm",
-                first.fit.model,
-                errors,
-                self._table(),
-            )
-        chains, parts = _flatten(self.ensemble, distillation.seen)
-        features = _features(chains, distillation.values)
-        guides = np.hstack([distillation.trend, distillation.bends])
-        telling = standardize(features) * _telling(self.ensemble)
-        watched = least_squares_path(telling, guides, _WATCHED)[0]
-        weights = self.ensemble.pretreatment_weights()
-        return Outcome(
-            self.allowed,
-            "; ".join(str(pretreatment) for pretreatment in weights),
-            chains[0],
-            ENSEMBLE,
-            SumOfModels(tuple(parts)),
-            errors,
-            self._table(),
-            next(iter(weights)),
-            further=tuple(chains[1:]),
-            watched=watched,
-        )
-
-    def path(self) -> list[PathStep]:
-        """It has one size."""
-        return [PathStep(len(self.allowed), len(self.allowed), float(np.mean(self._errors() ** 2)))]
-
-    def path_models(self) -> Iterator[PathModel]:
-        """It has one size."""
-        yield PathModel(len(self.allowed), len(self.allowed), np.asarray, self.ensemble)
+def _table(ensemble: Ensemble, unit: float) -> pd.DataFrame:
+    rows = [
+        {
+            "pretreatment": "; ".join(map(str, base.pretreatments)),
+            "n_points": sum(len(x.positions[base.columns]) for x in base.pretreatments),
+            "model": "gp" if isinstance(base.fit.model, GaussianProcess) else "lm",
+            "score": unit * np.sqrt(np.mean(base.fit.cv**2)),
+            "kept": True,
+            "reason": f"{weight:.0%} of the vote",
+        }
+        for base, weight in zip(ensemble.base_models, ensemble.weights, strict=True)
+    ]
+    return pd.DataFrame(rows).sort_values("score", ignore_index=True)
 
 
-Student = PointStudent | FilterStudent | WholeStudent
+def keep_ensemble(distillation: DistillationSet, options: TunedOptions) -> Fit:
+    """The base models, on the few sums that they read, in a form that holds no sample."""
+    ensemble, data, errors = distillation.ensemble, distillation.data, _errors(distillation)
+    positions, weights = np.flatnonzero(data.allowed), ensemble.pretreatment_weights()
+    size, first = len(positions), ensemble.base_models[0]
+    path = (
+        [PathStep(size, size, float(np.mean(errors**2)))],
+        [PathModel(size, size, np.asarray, ensemble)],
+    )
+    findings = {"steps_": _table(ensemble, distillation.target.unit), "bands_": None}
+    if len(ensemble.base_models) == 1 and first.columns == []:  # the plain mean
+        findings |= tuned_findings(distillation, None, *path, options)
+        findings |= {"positions_": positions[:0], "pretreatment_": "none", "model_type_": "lm"}
+        nothing = (Features(0, ensemble.candidates[0].readout([])),)
+        return Fit(data, nothing, *distillation.head(first.fit.model, 0, errors), findings)
+    findings |= tuned_findings(distillation, next(iter(weights)), *path, options) | {
+        "positions_": positions,
+        "pretreatment_": "; ".join(map(str, weights)),
+        "model_type_": ENSEMBLE,
+    }
+    chains, parts = _flatten(ensemble, distillation.seen)
+    table = np.hstack([apply_steps(chain, distillation.values) for chain in chains])
+    guides = np.hstack([distillation.trend, distillation.bends])
+    watched = least_squares_path(standardize(table) * _telling(ensemble), guides, _WATCHED)[0]
+    head, held_out = distillation.head(SumOfModels(tuple(parts)), table.shape[1], errors)
+    features = tuple(Features(0, chain) for chain in chains)
+    return Fit(data, features, head, held_out, findings, joint=watched or None)

@@ -25,9 +25,9 @@ from fdsel.curves.read import (
 from fdsel.curves.response import check_samples
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
 from fdsel.estimator.base import Estimator, adopt, require_fitted
+from fdsel.fitting.limits import fit_scale
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.layout import Features, Inputs
-from fdsel.prediction.limits import fit_scale
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.steps import Step
@@ -52,7 +52,6 @@ class CurveEstimator(Estimator):
     """Reads curves at `fit`; a transformer holds later curves to their axis."""
 
     argvals: Argvals
-    layout_: Layout
     _columns_are_an_axis = True
 
     def _training_curves(self, X: CurvesLike, min_samples: int = 1) -> Curves:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import sklearn.pipeline
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
 
@@ -19,15 +19,15 @@ from fdsel.curves.response import response_names
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.flattening import Flattened, features_saw_y, flattened, leaves, remember
-from fdsel.estimator.predictors import Equation, Predicts
-from fdsel.estimator.refits import with_refitted_intervals
+from fdsel.estimator.predictors import BasePredictor, Equation
 from fdsel.estimator.responses import PerResponse
 from fdsel.estimator.routing import fit_with_groups
+from fdsel.fitting.finish import watch_heavy
+from fdsel.fitting.refits import with_refitted_intervals
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import Outliers
 from fdsel.prediction import predict
-from fdsel.prediction.finish import watch_heavy
 from fdsel.prediction.heads import Head
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
@@ -46,7 +46,7 @@ def _ends_in_own_predictor(model: BaseEstimator) -> bool:
     last = [model, *leaves(model)][-1]
     if isinstance(last, MultiOutputRegressor):
         return _ends_in_own_predictor(last.estimator)
-    return isinstance(last, Predicts)
+    return isinstance(last, BasePredictor)
 
 
 def outliers_of(model: BaseEstimator) -> list[Outliers]:
@@ -96,6 +96,11 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
         self.steps = fit_with_groups(plain, X, y, design, weights).steps
 
+    def _refit(self, X: Data, y: Array, design: StudyDesign) -> Self:
+        """A copy that can only predict: it gets no intervals or checks of its own."""
+        (copy := clone(self))._fit_steps(X, y, design, None)
+        return copy
+
     def _weighed(
         self, X: Data, y: "Target | None", groups: Labels, sample_weight: ArrayLike | None
     ) -> tuple[Data, "Target | None", Labels, Array | None]:
@@ -105,7 +110,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             return X, None, None, None if weights is None else weights / weights.mean()
         (X, y, groups, _), weights = drop_weightless(X, y, groups, sample_weight)
         if weights is not None and (varies(weights) or isinstance(groups, StudyDesign)):
-            groups = weigh(X, y, groups, weights, classes=is_classifier(self)).groups
+            groups = weigh(X, y, groups, weights, classes=is_classifier(self))[2]
         return X, y, self._design(X, y, groups), None
 
     def fit(
@@ -145,7 +150,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         with single_blas():
             recipe = watch_heavy(found.recipe, inputs, design)
         if recipe.numbers and features_saw_y(self):
-            recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
+            recipe = with_refitted_intervals(recipe, inputs, self._refit, X, as_floats(y), design)
         remember(self, Flattened(found.before, recipe))
         return self
 

@@ -1,5 +1,7 @@
 """The methods of every predictor. Each hands its recipe to `fdsel.prediction`."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin
@@ -8,7 +10,11 @@ from fdsel.curves.labels import format_position
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import spelled_as
 from fdsel.curves.types import Data, Table, Target, Values
+from fdsel.estimator.base import Estimator, adopt, forget
+from fdsel.fitting.finish import finish
+from fdsel.fitting.fit import Fit
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import describe
 from fdsel.prediction import predict
 from fdsel.prediction.equation import NOT_LINEAR, as_text, coefficients
@@ -47,12 +53,22 @@ class Equation:
         return as_text(self._recipe)
 
 
-class Predicts(TransformerMixin, Equation):
-    """For an estimator with a `_recipe`."""
+class BasePredictor(TransformerMixin, Equation, Estimator):
+    """The base of every predictor. Its `fit` reads X, calls a method, and adopts the `Fit`."""
 
     robust: bool
     outliers_: Array
     outlier_reasons_: list[str]
+
+    def _adopt(self, fit: Fit) -> Self:
+        with single_blas():
+            recipe = finish(fit)
+        forget(self)
+        adopt(self, recipe)
+        self.outliers_, self.outlier_reasons_ = fit.data.outliers
+        for name, finding in fit.findings.items():
+            setattr(self, name, finding)
+        return self
 
     def _outlier_lines(self) -> list[str]:
         """For a summary."""
@@ -107,7 +123,7 @@ class Predicts(TransformerMixin, Equation):
         return predict.predict_table(self._recipe, X, level, type(self).__name__)
 
 
-class Regressor(RegressorMixin, Predicts):
+class Regressor(RegressorMixin, BasePredictor):
     """Predicts a number."""
 
     def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
@@ -115,10 +131,8 @@ class Regressor(RegressorMixin, Predicts):
         return super().score(X, *in_rows_of(X, y=y, sample_weight=sample_weight))
 
 
-class Classifier(ClassifierMixin, Predicts):
+class Classifier(ClassifierMixin, BasePredictor):
     """Predicts a class."""
-
-    classes_: Array
 
     def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy. A labelled y goes by the names of the rows of X."""

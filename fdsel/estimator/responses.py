@@ -1,130 +1,41 @@
 """A model of its own for each of several responses, on every row that has a value for it."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from fdsel.curves.matching import in_rows_of
-from fdsel.curves.read import Curves, as_floats
+from fdsel.curves.read import as_floats
 from fdsel.curves.response import (
     Response,
-    check_samples,
-    class_response,
     numeric_response,
     response_names,
 )
-from fdsel.curves.types import CurvesLike, Data, Groups, Target
-from fdsel.estimator.base import Estimator, adopt, require_fitted
+from fdsel.curves.types import Data, Target
+from fdsel.estimator.base import adopt, forget, require_fitted
 from fdsel.estimator.predictors import Regressor
-from fdsel.numerics.arrays import Array
-from fdsel.numerics.threads import single_blas
-from fdsel.outliers.rule import NO_OUTLIERS, Outliers, announce, outlier_reasons
-from fdsel.prediction.finish import watch_heavy
+from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.fitting.finish import watch_heavy
+from fdsel.fitting.fit import Fit
+from fdsel.numerics.threads import single_blas, thread_map
 from fdsel.prediction.several import one_response, side_by_side
-from fdsel.study.design import StudyDesign
-from fdsel.study.samples import design_of
-from fdsel.study.weights import weigh
 
 
-class Subject(NamedTuple):
-    """One response, on the `rows` of X that have it. It has a `name` if there are others."""
-
-    name: str | None
-    rows: Array
-    values: Array
-    response: Response
-    design: StudyDesign
-    outliers: Outliers = NO_OUTLIERS
+def read_responses(y: Target, n: int) -> Response:
+    """One or several columns of numbers. Several may hold NaN for a missing reference."""
+    return numeric_response(y, n, multiple=True, gaps=True)
 
 
-class Subjects(NamedTuple):
-    """All the rows, with a column of the `response` for each of `names`: [None] for just one.
-
-    `rows` are their numbers in X.
-    """
-
-    values: Array
-    response: Response
-    design: StudyDesign
-    names: Sequence[str | None]
-    rows: Array
-
-    @classmethod
-    def read(
-        cls,
-        read_curves: Callable[[CurvesLike], Curves],
-        X: CurvesLike,
-        y: Target,
-        groups: Groups,
-        sample_weight: ArrayLike | None,
-        *,
-        classes: bool = False,
-    ) -> tuple[Curves, "Subjects"]:
-        """Several columns of numbers may have gaps. Rows of no weight, and twins, are left out."""
-        X, y, groups, kept = weigh(X, y, groups, sample_weight, classes=classes)
-        curves, names = read_curves(X), list[str | None]([None])
-        if classes:
-            response = class_response(y, len(curves.values))
-        else:
-            response = numeric_response(y, len(curves.values), multiple=True, gaps=True)
-        if response.values.ndim > 1:
-            names = [*response_names(y, response.values.shape[1])]
-        rows, design = design_of(curves, response, groups).distinct()
-        values = curves.values if len(rows) == len(curves.values) else curves.values[rows]
-        return curves, cls(
-            values, response.take(rows), design, names, rows if kept is None else kept[rows]
-        )
-
-    def take(self, rows: Array) -> "Subjects":
-        """Some rows."""
-        values, response, design = self.values[rows], self.response, self.design
-        return Subjects(values, response.take(rows), design.take(rows), self.names, self.rows[rows])
-
-    def each(self) -> list[Subject]:
-        """The responses one by one."""
-        found = []
-        for name, (rows, response) in zip(self.names, self.response.each(), strict=True):
-            own = self if len(rows) == len(self.values) else self.take(rows)
-            found.append(Subject(name, own.rows, own.values, response, own.design))
-        return found
-
-    def checked(self, least: int, owner: str) -> list[Subject]:
-        """The same, if each has the `least` samples."""
-        for each in (found := self.each()):
-            whose = owner if each.name is None else f"For {each.name!r}, {owner}"
-            check_samples(each.design.n_samples, least, whose, each.design.replicates)
-        return found
-
-    def screened(
-        self, allowed: Array, least: int, owner: str, robust: bool
-    ) -> tuple["Subjects", list[Subject]]:
-        """The rows that any response is fitted on, and each response with its `outliers`.
-
-        Only the `allowed` channels are looked at. Each response needs the `least` samples.
-        """
-        given = self.checked(least, owner)
-        if not robust:
-            return self, given
-        curves = self.values if allowed.all() else self.values[:, allowed]
-        reasons = outlier_reasons([curves], [], self.response, self.design)
-        if not (aside := reasons != "").any():
-            return self, given
-        subjects = []
-        for k, ((known, _), each) in enumerate(zip(self.response.each(), given, strict=True)):
-            kept, outliers = (
-                np.flatnonzero(~aside[known, k]),
-                Outliers.of(reasons[known, k], each.rows),
-            )
-            response, samples = each.response.take(kept), len(np.unique(each.design.samples[kept]))
-            announce(outliers, response, samples, least, each.name or "y")
-            parts = (each.rows[kept], each.values[kept], response, each.design.take(kept))
-            subjects.append(Subject(each.name, *parts, outliers))
-        return self.take(np.flatnonzero(~aside.all(axis=1))), subjects
+def used_rows(data: CalibrationSet, fits: Sequence[Fit]) -> CalibrationSet:
+    """The rows that the fit of any response has used."""
+    used = np.isin(data.rows, np.concatenate([fit.data.rows for fit in fits]))
+    return data if used.all() else data.take(np.flatnonzero(used))
 
 
 def in_order(y: Target, names: Sequence[object], what: str) -> Target:
@@ -144,7 +55,7 @@ def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["response"]).reset_index(0).reset_index(drop=True)
 
 
-class PerResponse(Regressor, Estimator):
+class PerResponse(Regressor):
     """After a fit on several responses, `estimators_` holds the model of each, by its name."""
 
     estimators_: dict[str, Self]
@@ -176,12 +87,18 @@ class PerResponse(Regressor, Estimator):
         self.outlier_reasons_ = [reasons[row] for row in sorted(reasons)]
         self._sum_up()
 
-    def _join(self, parts: Sequence[Self], whole: Subjects, inputs: Array) -> None:
-        """End a fit in one recipe. It checks new spectra against all the `inputs`."""
-        recipe = side_by_side([part.recipe_ for part in parts], [str(x) for x in whole.names])
+    def _adopt_all(self, fits: Sequence[Fit], data: CalibrationSet, n_jobs: int | None = 1) -> Self:
+        """Take a fit for each response. Several are joined, and check spectra against `data`."""
+        if len(fits) == 1:
+            return self._adopt(fits[0])
         with single_blas():
-            adopt(self, watch_heavy(recipe, [inputs], whole.design))
+            parts = thread_map(lambda fit: clone(self)._adopt(fit), fits, n_jobs)
+            recipe = side_by_side([part.recipe_ for part in parts], [str(x) for x in data.names])
+            recipe = watch_heavy(recipe, data.inputs, data.design)
+        forget(self)
+        adopt(self, recipe)
         self.hold(parts)
+        return self
 
     def summary(self) -> str:
         """What was chosen, and why."""

@@ -11,8 +11,8 @@ from fdsel.curves.read import Curves, read_curves, unwrap
 from fdsel.curves.types import Argvals, CurvesLike, Data, Groups, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.curves import CurveEstimator
+from fdsel.fitting.limits import fit_scale
 from fdsel.prediction.layout import Features, Input, Inputs
-from fdsel.prediction.limits import fit_scale
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.steps import apply_steps

@@ -1,31 +1,33 @@
 """Forward selection as estimators."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils import Tags
 
 from fdsel.additive.dispersion import FAMILIES
-from fdsel.additive.growth import Growth
-from fdsel.additive.predictor import TableRegressor, table_recipe
-from fdsel.additive.table import TrainingTable, read_training_table
+from fdsel.additive.predictor import TableRegressor
 from fdsel.curves.convert import take_rows
 from fdsel.curves.options import check_choice, check_count, check_level
-from fdsel.curves.response import Response, class_response, numeric_response
+from fdsel.curves.response import class_response, numeric_response
 from fdsel.curves.types import Data, Groups, Target
-from fdsel.estimator.base import adopt
+from fdsel.estimator.base import options_of
 from fdsel.estimator.predictors import Classifier
-from fdsel.estimator.refits import with_refitted_intervals
+from fdsel.fitting.class_weights import ClassWeight
+from fdsel.fitting.fit import Fit
+from fdsel.fitting.read_curves import ResponseReader
+from fdsel.fitting.read_table import read_table_set
+from fdsel.fitting.refits import with_refitted_intervals
 from fdsel.forward.findings import ForwardFindings
-from fdsel.forward.search import Search
+from fdsel.forward.method import ForwardOptions, fit_forward
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.class_weights import ClassWeight
-from fdsel.prediction.reading import read_inputs
 from fdsel.study.design import StudyDesign
-from fdsel.study.quiet import warn_unless_refitting
 from fdsel.study.significance import is_dependent
 from fdsel.study.worth import Worth
 
@@ -33,7 +35,7 @@ MIN_SAMPLES = 8
 _FEW_SAMPLES = 100
 
 
-def _flattered(design: StudyDesign) -> bool:
+def _is_optimistic(design: StudyDesign) -> bool:
     """Whether the choice of forms fits the samples so closely that it must be held out too."""
     share = Worth.of(design.weights, len(design)).count / len(design)
     return is_dependent(design) or design.n_samples * share < _FEW_SAMPLES
@@ -64,60 +66,37 @@ class _Forward(ForwardFindings):
         tags.input_tags.allow_nan = True  # in scalars and factors
         return tags
 
-    def _fit(
-        self,
-        given: tuple[Data, Target, Groups, ArrayLike | None],
-        read: Callable[[Target, int], Response],
-        family: str,
-        class_weight: ClassWeight = None,
-    ) -> Self:
+    def _select(
+        self, X: Data, y: Target, groups: Groups, weights: ArrayLike | None, read: ResponseReader
+    ) -> Fit:
         check_level("alpha", self.alpha)
         check_count("max_covariates", self.max_covariates, max(1, len(self.force)), optional=True)
-        owner = type(self).__name__
-        table = read_training_table(
-            given, read, MIN_SAMPLES, owner, list(self.exclude), robust=self.robust, holes=True
+        data = read_table_set(
+            X,
+            y,
+            groups,
+            weights,
+            read,
+            least=MIN_SAMPLES,
+            owner=type(self).__name__,
+            robust=self.robust,
+            exclude=list(self.exclude),
+            holes=True,
         )
-        table.check_names("force", self.force)
-        table.check_names("exclude", self.exclude)
-        table.check_periods(self.periods or {})
-        covariates, response = table.covariates, table.response
-        if both := [name for name in self.force if name in self.exclude]:
-            raise ValueError(f"{both[0]!r} is in both force and exclude. Choose one.")
-        names = [covariate.column.name for covariate in covariates]
-        forced = [names.index(name) for name in dict.fromkeys(self.force)]
-        with single_blas():
-            null = Growth.null(response, family, reml=True, study=table.samples.design)
-            search = Search(covariates, null, self.periods or {}, self.alpha)
-            search.run(forced, self.max_covariates, self.n_jobs)
-            recipe = table_recipe(table, list(search.chosen), search.growth, class_weight)
-            design = table.samples.scans
-            if family != "classes" and search.chosen and _flattered(design):
-                X = given[0] if hasattr(given[0], "__getitem__") else np.asarray(given[0])
-                rows = take_rows(X, table.rows)
-                inputs, observed = read_inputs(recipe, rows, owner).tables(), table.observed.values
-                recipe = with_refitted_intervals(recipe, inputs, self, rows, observed, design)
-            adopt(self, recipe)
-            self._keep_findings(search, table)
-        if not self.selected_:
-            warn_unless_refitting(
-                f"No covariate is significantly related to y, so {owner} predicts "
-                f"the {'class shares' if family == 'classes' else 'mean'} of the training set.",
+        return fit_forward(data, options_of(self, ForwardOptions))
+
+    def _adopt(self, fit: Fit) -> Self:
+        with suppress(AttributeError):
+            del self._bands  # cached from an earlier fit
+        super()._adopt(fit)
+        if not self.selected_ and not fit.data.design.refit:
+            fallback = "mean" if fit.data.response.classes is None else "class shares"
+            warnings.warn(
+                f"No covariate is significantly related to y, so {type(self).__name__} predicts "
+                f"the {fallback} of the training set.",
                 stacklevel=3,
             )
         return self
-
-    def _keep_findings(self, search: Search, table: TrainingTable) -> None:
-        names = [covariate.column.name for covariate in table.covariates]
-        model = search.growth.model
-        self.outliers_, self.outlier_reasons_ = table.outliers
-        self.steps_, self.terms_ = search.steps(), search.terms()
-        self.selected_ = [names[k] for k in search.chosen]
-        self.dcor_path_ = pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names)
-        self.n_samples_, self.design_ = len(search.growth.y), table.samples.scans.describe()
-        self.edf_, self.deviance_explained_ = model.edf, search.explained(search.growth)
-        self.dispersion_ = model.fit.scale if model.family in ("poisson", "gamma") else None
-        self._evidence = search.evidence()
-        self.__dict__.pop("_bands", None)
 
 
 class ForwardRegressor(TableRegressor, _Forward):
@@ -186,7 +165,18 @@ class ForwardRegressor(TableRegressor, _Forward):
     ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
         check_choice("family", self.family, FAMILIES)
-        return self._fit((X, y, groups, sample_weight), numeric_response, self.family)
+        fit = self._select(X, y, groups, sample_weight, numeric_response)
+        self._adopt(fit)
+        if self.selected_ and _is_optimistic((data := fit.data).design):
+            X = take_rows(X if hasattr(X, "__getitem__") else np.asarray(X), data.rows)
+            with single_blas():
+                self.recipe_ = with_refitted_intervals(
+                    self.recipe_, data.inputs, self._refit, X, data.response.values, data.design
+                )
+        return self
+
+    def _refit(self, X: Data, y: Array, design: StudyDesign) -> Self:
+        return clone(self)._adopt(self._select(X, y, design, None, numeric_response))
 
 
 class ForwardClassifier(Classifier, _Forward):
@@ -223,5 +213,4 @@ class ForwardClassifier(Classifier, _Forward):
         self, X: Data, y: Target, groups: Groups = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
-        given = X, y, groups, sample_weight
-        return self._fit(given, class_response, "classes", self.class_weight)
+        return self._adopt(self._select(X, y, groups, sample_weight, class_response))

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
+from fdsel.fitting.read_curves import read_curve_set
 from fdsel.numerics.arrays import Array, standardize, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
@@ -20,7 +20,6 @@ from fdsel.numerics.regression import pcvm
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
-from fdsel.study.samples import curve_samples
 from fdsel.study.significance import Floor
 
 MIN_SAMPLES = 8
@@ -164,10 +163,11 @@ def linearity_test(
     check_count("n_bootstrap", n_bootstrap)
     check_count("n_components", n_components, optional=True)
     check_choice("basis", basis, ("pls", "pca", "bspline"))
-    y, groups = in_rows_of(X, y=y, groups=groups)
-    curves = read_curves(X, argvals)
-    observed = numeric_response(y, len(curves.values))
-    samples = curve_samples(curves, observed, groups, MIN_SAMPLES, "linearity_test")
+    owner = "linearity_test"
+    data = read_curve_set(
+        X, y, groups, None, numeric_response, least=MIN_SAMPLES, owner=owner, argvals=argvals
+    )
+    samples, curves = data.averaged.heavy(MIN_SAMPLES), Curves(data.values, data.curve_layout)
     values, response = samples.values, samples.response
     n, weights = len(values), quadrature_weights(curves.axis)
     exact = n <= pcvm.EXACT_ROWS if exact is None else exact

@@ -8,16 +8,14 @@ from sklearn.utils import Tags
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import class_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Model, Seed, Target
+from fdsel.estimator.base import options_of
+from fdsel.estimator.points import warn_of_no_points
 from fdsel.estimator.predictors import Classifier
-from fdsel.lmdc import foreign
-from fdsel.lmdc.selection import find_peaks
-from fdsel.lmdc.stepwise import all_kept
+from fdsel.fitting.class_weights import ClassWeight
+from fdsel.fitting.outliers import split_responses
+from fdsel.lmdc.method import StepwiseOptions, fit_lmdc_classification
 from fdsel.lmdc.stepwise_model import StepwiseModel
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
-from fdsel.numerics.threads import single_blas
-from fdsel.prediction.class_weights import ClassWeight
-from fdsel.prediction.finish import Training
-from fdsel.prediction.steps import Take
 
 
 class LMDCClassifier(Classifier, StepwiseModel):
@@ -102,27 +100,8 @@ class LMDCClassifier(Classifier, StepwiseModel):
     ) -> Self:
         """Fit. Tests see one average per group of replicates; the final model sees every row."""
         self._check_model(("auto", "lm", "gam"))
-        given = X, y, groups, sample_weight
-        curves, observed, samples, _ = self._read(given, class_response, MIN_SAMPLES)
-        peaks = find_peaks(samples.heavy(MIN_SAMPLES), curves.axis, self)
-        kind = self.model if len(peaks.positions) else "lm"
-        points = samples.values[:, peaks.positions]
-        with single_blas():
-            if isinstance(kind, str):
-                names = ("lm", "gam") if kind == "auto" else (kind,)
-                walks = {name: self._walk(points, samples, name == "gam") for name in names}
-                self.model_type_ = min(walks, key=lambda name: walks[name][0].model.bic)
-                growth, steps = walks[self.model_type_]
-            else:
-                self.model_type_, steps = type(kind).__name__, all_kept(points.shape[1])
-            self._keep(peaks, steps, points, samples)
-            points, self.edf_ = curves.values[:, self.positions_], None
-            if isinstance(kind, str):
-                head, errors = self._additive_head(
-                    growth, points, observed, samples, self.class_weight
-                )
-            else:
-                head, errors = foreign.class_head(kind, points, observed, samples.scans)
-        training = Training([curves.values], observed.values, samples.scans)
-        self._finish(curves, (Take(self.positions_),), head, errors, training)
-        return self
+        data = self._read_curves(X, y, groups, sample_weight, class_response, MIN_SAMPLES)
+        (data,) = split_responses(data, robust=self.robust, least=MIN_SAMPLES)
+        fit = fit_lmdc_classification(data, options_of(self, StepwiseOptions))
+        warn_of_no_points(fit, type(self).__name__)
+        return self._adopt(fit)

@@ -11,9 +11,9 @@ from sklearn.utils.validation import has_fit_parameter
 from fdsel.curves.extras import import_extra
 from fdsel.curves.response import Response
 from fdsel.curves.types import Model
-from fdsel.estimator.refits import predict_in_folds
+from fdsel.fitting.conformal import HeldOut
+from fdsel.fitting.refits import predict_in_folds
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
-from fdsel.prediction.conformal import HeldOut
 from fdsel.prediction.heads import ClassHead, NumberHead
 from fdsel.prediction.transform import Transform
 from fdsel.study.design import StudyDesign

@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_level, generator
-from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.dependence.search import PointSearch
@@ -19,7 +18,6 @@ from fdsel.numerics.dcov.correlation import MIN_SAMPLES, dcor_columns, vector_va
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.dcov.permutation import BONFERRONI_MARGIN
 from fdsel.numerics.regression.recursion import LEADING_PEAKS, Deflation, best_of
-from fdsel.study.samples import curve_samples
 
 
 def _targets(response: Response) -> Array:
@@ -80,12 +78,10 @@ class RecursiveLMDCSelector(PointSelector):
         check_count("max_points", self.max_points)
         check_count("n_permutations", self.n_permutations, 0)
         check_level("alpha", self.alpha)
-        y, groups = in_rows_of(X, y=y, groups=groups)
-        curves = self._training_curves(X, MIN_SAMPLES)
-        observed, axis = any_response(y, len(curves.values)), curves.axis
-        samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
+        data = self._read_curves(X, y, groups, None, any_response, MIN_SAMPLES)
+        samples, axis = data.averaged.heavy(MIN_SAMPLES), data.axis
         values, response = samples.values, samples.response
-        allowed, rng = allowed_points(axis, self.exclude), generator(self.random_state)
+        allowed, rng = data.allowed, generator(self.random_state)
         stretches, state = allowed_stretches(axis, allowed), Deflation(values, _targets(response))
         rows: list[tuple[float, ...]] = []
         while len(rows) < min(self.max_points, len(values) - 3) and state.unexplained > 1e-20:
@@ -108,6 +104,6 @@ class RecursiveLMDCSelector(PointSelector):
                 break
             state.take(best := best_of(gains, peaks[pvalues <= self.alpha]))
             rows.append((axis[best], curve[best], pvalues[peaks == best][0], 1 - state.unexplained))
-        self._select(curves.layout, curves.values, np.array(state.chosen, np.intp))
+        self._select(data, np.array(state.chosen, np.intp))
         self.steps_ = pd.DataFrame(rows, columns=["point", "dcor", "pvalue", "explained"])
         return self

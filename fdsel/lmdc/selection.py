@@ -1,22 +1,21 @@
 """The significant local maxima of the distance correlation curve (Ordóñez et al. 2018)."""
 
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.options import check_count, check_level, check_range, generator
-from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import Response
 from fdsel.curves.types import Seed
 from fdsel.dependence.curve import correlate
 from fdsel.dependence.search import PointSearch
 from fdsel.dependence.variables import response_variable
+from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.dcov import peaks
-from fdsel.study.samples import Samples
 
 
 def _unit_free(response: Response) -> Response:
@@ -24,14 +23,14 @@ def _unit_free(response: Response) -> Response:
     return Response(standardize(response.values)) if response.values.ndim > 1 else response
 
 
-class PeakOptions(Protocol):
+@dataclass(frozen=True)
+class PeakOptions:
     """The options of the search; see `LMDCSelector`."""
 
     min_dcor: float
     alpha: float
     max_points: int | None
     min_spacing: float
-    exclude: Ranges | None
     smoothing: float
     n_permutations: int
     random_state: Seed
@@ -46,10 +45,13 @@ class Peaks(NamedTuple):
     dcor: Array
     threshold: float
 
+    @property
+    def findings(self) -> dict[str, object]:
+        """Under the names of the estimators' attributes."""
+        return {"peaks_": self.table, "dcor_": self.dcor, "threshold_": self.threshold}
 
-def find_peaks(
-    samples: Samples[Array] | Samples[ChunkedCurves], axis: Array, options: PeakOptions
-) -> Peaks:
+
+def find_peaks(samples: CalibrationSet, options: PeakOptions) -> Peaks:
     """Correlate each point with the response, and keep the local maxima that are significant."""
     check_range("min_dcor", options.min_dcor, -1, 1)
     check_level("alpha", options.alpha)
@@ -59,7 +61,7 @@ def find_peaks(
     check_range("smoothing", options.smoothing, 0)
     values, response = samples.values, _unit_free(samples.response)
     variable = response_variable(response)
-    allowed = allowed_points(axis, options.exclude)
+    axis, allowed = samples.axis, samples.allowed
     stretches = allowed_stretches(axis, allowed)
     dcor = shape = correlate(values, variable, options.n_jobs)
     usable = allowed & (dcor != 0)

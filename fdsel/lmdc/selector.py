@@ -1,35 +1,33 @@
 """LMDC as a scikit-learn feature selector."""
 
+import warnings
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 
-from fdsel.curves.chunked import ChunkedCurves, open_chunked
 from fdsel.curves.convert import as_kind
 from fdsel.curves.layout import Layout
-from fdsel.curves.matching import in_rows_of
-from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.ranges import Ranges
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.estimator.base import adopt, require_fitted
-from fdsel.estimator.curves import transformer_recipe
+from fdsel.estimator.base import adopt, options_of, require_fitted
+from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.estimator.points import PointEstimator
-from fdsel.lmdc.selection import find_peaks
+from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.lmdc.selection import PeakOptions, find_peaks
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
-from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.layout import Features
 from fdsel.prediction.steps import Take
-from fdsel.study.quiet import warn_unless_refitting
-from fdsel.study.samples import curve_samples, design_of, take_samples
 
 
-class PointSelector(SelectorMixin, PointEstimator):
+class PointSelector(SelectorMixin, PointEstimator, CurveEstimator):
     """Gives a set of chosen points the whole selector protocol."""
 
-    exclude: Ranges | None
+    _refit = False  # in a fold of a validation, where warnings would only be repeated
 
     def _get_support_mask(self) -> Array:
         require_fitted(self)
@@ -41,10 +39,11 @@ class PointSelector(SelectorMixin, PointEstimator):
         """The chosen positions on the ascending axis, in the column order seen in fit."""
         return self.positions_[np.argsort(layout.order[self.positions_])]
 
-    def _select(self, layout: Layout, values: Array | None, positions: Array) -> None:
-        self.positions_ = positions
-        inputs = Inputs.of_curves(layout, allowed_points(layout.axis, self.exclude))
-        adopt(self, transformer_recipe(inputs, values, Features(0, (Take(self._columns(layout)),))))
+    def _select(self, data: CalibrationSet, positions: Array) -> None:
+        self.positions_, self._refit = positions, data.design.refit
+        values = data.values if isinstance(data.values, np.ndarray) else None
+        features = Features(0, (Take(self._columns(data.curve_layout)),))
+        adopt(self, transformer_recipe(data.layout, values, features))
 
     def transform(self, X: CurvesLike) -> CurvesLike:
         """The values at the chosen points, in the column order seen in `fit`.
@@ -54,8 +53,8 @@ class PointSelector(SelectorMixin, PointEstimator):
         """
         require_fitted(self)
         columns, layout = self._columns(self.layout_), self.layout_
-        if not len(columns):
-            warn_unless_refitting("No features were selected: no point is significant.")
+        if not len(columns) and not self._refit:
+            warnings.warn("No features were selected: no point is significant.", stacklevel=2)
         labels = layout.axis[columns] if layout.names is None else self.get_feature_names_out()
         return self._features(X, layout.axis_name, labels)
 
@@ -135,18 +134,11 @@ class LMDCSelector(PointSelector):
 
     def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
         """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store."""
-        y, groups = in_rows_of(X, y=y, groups=groups)
-        curves = open_chunked(X, self.argvals) or self._training_curves(X, MIN_SAMPLES)
-        owner = type(self).__name__
-        if isinstance(curves, ChunkedCurves):
-            response, rows = any_response(y, len(curves)), None
-            design = design_of(curves, response, groups)
-            chunked = take_samples(curves, response, design, MIN_SAMPLES, owner)
-            peaks = find_peaks(chunked, curves.layout.axis, self)
-        else:
-            rows = curves.values
-            samples = curve_samples(curves, any_response(y, len(rows)), groups, MIN_SAMPLES, owner)
-            peaks = find_peaks(samples, curves.axis, self)
-        found, self.peaks_, self.dcor_, self.threshold_ = peaks
-        self._select(curves.layout, rows, found)
+        data = self._read_curves(X, y, groups, None, any_response, MIN_SAMPLES, chunked=True)
+        samples = data.averaged
+        if isinstance(data.values, np.ndarray):
+            samples = samples.heavy(MIN_SAMPLES)
+        peaks = find_peaks(samples, options_of(self, PeakOptions))
+        self.peaks_, self.dcor_, self.threshold_ = peaks.table, peaks.dcor, peaks.threshold
+        self._select(data, peaks.positions)
         return self

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from fdsel.fitting.limits import upper_limit
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction
@@ -16,7 +17,6 @@ from fdsel.prediction.checks import Leverage, Membership, Residual, Scale, Scatt
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
 from fdsel.prediction.layout import Features, Inputs
-from fdsel.prediction.limits import upper_limit
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import LinearMap, Standardize, fold
 from fdsel.prediction.validated import Validated

@@ -5,11 +5,11 @@ from typing import NoReturn
 import pandas as pd
 
 from fdsel.curves.labels import format_number
-from fdsel.estimator.base import Estimator, require_fitted
-from fdsel.estimator.predictors import Classifier, Regressor
+from fdsel.estimator.base import require_fitted
+from fdsel.estimator.predictors import BasePredictor, Classifier, Regressor
 
 
-class Transferred(Estimator):
+class Transferred(BasePredictor):
     """What a transfer found, beside its recipe."""
 
     n_standards_: int

@@ -7,13 +7,12 @@ import numpy as np
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array
 from fdsel.outliers.references import reference_outliers
 from fdsel.outliers.relation import at_an_extreme, far_out
 from fdsel.outliers.spectra import ISOLATED, spectral_outliers
 from fdsel.study.design import StudyDesign
 from fdsel.study.neighbours import band_means
-from fdsel.study.quiet import warn_unless_refitting
 
 REFERENCE = "the reference value is far from what the other samples predict for it"
 _NAMED = 20  # rows in a message
@@ -105,38 +104,3 @@ def outlier_reasons(
             gross = _reference_rows(spectra, others, own.values[sound], design.take(rows))
             reasons[rows[gross], k] = REFERENCE
     return reasons
-
-
-def announce(outliers: Outliers, kept: Response, samples: int, least: int, name: str = "y") -> None:
-    """Warn of the rows that are set aside; or refuse, if too little is `kept` to go on.
-
-    `samples` counts what is kept, and the estimator needs the `least` of them.
-    """
-    if not len(rows := outliers.rows):
-        return
-    named, remedy = describe(rows.tolist(), outliers.reasons), "or fit them with robust=False"
-    if len(rows) > len(kept.values) or samples < least or not varies(kept.values):
-        raise TooManyOutliers(
-            f"{len(rows)} of the {len(rows) + len(kept.values)} rows with a value of {name} look "
-            f"wrong, which is too many to go on: row {named}. Correct or remove them, {remedy}.",
-            outliers,
-        )
-    warn_unless_refitting(
-        f"Set aside {len(rows)} row(s) in fitting {name}: row {named}. Check them, {remedy}.",
-        stacklevel=4,
-    )
-
-
-def set_aside(
-    curves: Sequence[Array],
-    columns: Sequence[Array],
-    response: Response,
-    design: StudyDesign,
-    rows: Array,
-    least: int,
-) -> tuple[Array, Outliers]:
-    """For one response: the positions of the `rows` of X that stay, and the announced others."""
-    reasons = outlier_reasons(curves, columns, response, design)[:, 0]
-    kept, outliers = np.flatnonzero(reasons == ""), Outliers.of(reasons, rows)
-    announce(outliers, response.take(kept), len(np.unique(design.samples[kept])), least)
-    return kept, outliers

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.curves.covariates import Covariate
 from fdsel.curves.irregular import placer_for
 from fdsel.curves.layout import Layout
-from fdsel.numerics.arrays import Array, center_and_scale
+from fdsel.numerics.arrays import Array
 from fdsel.numerics.holes.law import DRAWS, CurveLaw, fixed_normals
 from fdsel.numerics.holes.placing import Placer
 
@@ -91,25 +90,3 @@ def as_in_fit(filling: Filling | None, filled: Array, seed: int) -> Array:
         errors = filling.usual_errors
         found += (errors @ fixed_normals(DRAWS, seed)[: errors.shape[1]]).T
     return found.reshape(-1, filled.shape[1])
-
-
-def fill_covariate(covariate: Covariate) -> tuple[Covariate, ScalarFilling | FactorFilling]:
-    """A scalar or factor from `read_covariate(holes=True)`, filled; and its input's `filling`.
-
-    A scalar gets its median, and a factor its commonest level.
-    """
-    missing, values = covariate.missing, covariate.values
-    if missing.all():
-        raise ValueError(f"Column {covariate.column.name!r} has no values. Leave it out.")
-    if covariate.column.kind == "scalar":
-        center, scale = center_and_scale(seen := values[~missing])
-        middle = float(np.median(seen))
-        spread = float(np.hypot(scale, center - middle)) if np.ptp(seen) else 0.0
-        filled = np.where(missing, middle, values)
-        return Covariate(covariate.column, filled), ScalarFilling(middle, spread)
-    labels, counts = np.unique(values[~missing].astype(str), return_counts=True)
-    # A rarer level would never be drawn, and could be the name of a sample.
-    kept = np.argsort(-counts, kind="stable")[: max(1, np.sum(counts * DRAWS > counts.sum()))]
-    filling = FactorFilling(labels[kept].astype(object), counts[kept] / counts.sum())
-    filled = np.where(missing, filling.labels[0], values).astype(str)
-    return Covariate(covariate.column, filled), filling

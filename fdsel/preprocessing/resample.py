@@ -36,12 +36,13 @@ from fdsel.curves.response import group_codes
 from fdsel.curves.types import Argvals, CurvesLike, Data, Grid, Groups, Target
 from fdsel.estimator.base import adopt
 from fdsel.estimator.curves import CurveEstimator
+from fdsel.fitting.imputation import fill_covariate
+from fdsel.fitting.limits import fit_scale
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling, fill_covariate
+from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling
 from fdsel.prediction.gathering import Placement, placement, read_with_holes
 from fdsel.prediction.layout import CURVES, Features, Input, Inputs
-from fdsel.prediction.limits import fit_scale
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.preprocessing.holes import curve_input

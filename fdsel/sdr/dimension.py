@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.sdr.dimension import MOST_DIMENSIONS, Dimension, find_dimension
 from fdsel.numerics.threads import single_blas
-from fdsel.study.samples import Samples
 from fdsel.study.shuffles import shuffler
 from fdsel.study.significance import Floor, distinct_rows
 
@@ -25,7 +25,7 @@ def least_components(n: int) -> int:
 
 
 def needed_directions(
-    samples: Samples[Array], scores: Array, alpha: float, n_draws: int, rng: np.random.Generator
+    samples: CalibrationSet, scores: Array, alpha: float, n_draws: int, rng: np.random.Generator
 ) -> Dimension:
     """`scores` are the whitened samples along the kernel's eigenvectors."""
     rows = np.arange(len(scores))[distinct_rows(samples.design)]

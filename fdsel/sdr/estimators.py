@@ -1,5 +1,6 @@
 """Directional regression, SIR and SAVE, which differ in their kernel alone."""
 
+import warnings
 from typing import ClassVar, Self, cast
 
 import numpy as np
@@ -11,20 +12,19 @@ from sklearn.base import TransformerMixin
 from fdsel.curves.options import check_choice, check_count, check_level, generator
 from fdsel.curves.response import any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.estimator.base import adopt, require_fitted
+from fdsel.estimator.base import adopt, forget, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
+from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, fix_signs
 from fdsel.numerics.sdr.kernels import Kernel, dr_kernel, save_kernel, sir_kernel
 from fdsel.numerics.sdr.refine import refine_directions
 from fdsel.numerics.sdr.slicing import Slicing
-from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.layout import Features
 from fdsel.prediction.steps import LinearMap
 from fdsel.sdr.dimension import least_components, needed_directions
 from fdsel.sdr.slices import SliceCounts, make_slicings
 from fdsel.sdr.summary import direction_table
 from fdsel.sdr.whitening import whiten
-from fdsel.study.quiet import warn_unless_refitting
-from fdsel.study.samples import Samples, take_samples, weighted_rows
 from fdsel.study.worth import Worth, heavy_rows
 
 MIN_SAMPLES = 4
@@ -90,7 +90,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             )
         return asked or min(2, most)
 
-    def _slicings(self, samples: Samples[Array]) -> list[Slicing]:
+    def _slicings(self, samples: CalibrationSet) -> list[Slicing]:
         seeded = self.method == "cluster"
         return make_slicings(
             samples.response,
@@ -102,7 +102,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             seed=int(generator(self.random_state).integers(2**31)) if seeded else 0,
         )
 
-    def _tested_directions(self, samples: Samples[Array], scores: Array) -> Array:
+    def _tested_directions(self, samples: CalibrationSet, scores: Array) -> Array:
         """The directions that are needed, in the coordinates of `scores`."""
         check_level("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations, int(np.ceil(1 / self.alpha)) - 1)
@@ -114,8 +114,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             {"eigenvalue": self.eigenvalues_[: len(real)], "pvalue": pvalues, "significant": real},
             index=pd.RangeIndex(1, len(real) + 1, name="direction"),
         )
-        if not real.any():
-            warn_unless_refitting("No direction of X is significantly related to y.", stacklevel=3)
+        if not real.any() and not samples.design.refit:
+            warnings.warn("No direction of X is significantly related to y.", stacklevel=3)
         # Within their span, the kernel puts the directions in order.
         return found @ np.linalg.eigh((found.T * self.eigenvalues_) @ found)[1][:, ::-1]
 
@@ -133,11 +133,11 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         auto = self.n_components == "auto"
         asked = None if auto else cast("int | None", self.n_components)
         check_count("n_components", asked, optional=True)
-        given, owner = (X, y, groups, sample_weight), type(self).__name__
-        curves, response, scans, _ = weighted_rows(
-            self._training_curves, any_response, given, MIN_SAMPLES
+        data = self._read_curves(
+            X, y, groups, sample_weight, any_response, MIN_SAMPLES, strict=False
         )
-        samples = take_samples(curves.values, response, scans, MIN_SAMPLES, owner)
+        samples = data.averaged
+        forget(self)
         values, design = samples.values, samples.design
         worth = Worth.of(design.weights, len(values))
         heavy = heavy_rows(design.weights, design.ranks)
@@ -149,7 +149,6 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.kernel_ = type(self)._kernel(centered, whitening, slicings, worth.weights)
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
-        self.__dict__.pop("dimension_tests_", None)
         if auto:
             scores = centered[heavy] @ (whitening @ vectors)
             signs = np.copysign(1.0, np.sum(scores**3, axis=0))  # alike in any order of columns
@@ -164,8 +163,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.n_components_ = vectors.shape[1]
         self.directions_ = fix_signs(whitening @ vectors)
         made = Features(0, (LinearMap.of(self.directions_, -mean @ self.directions_),))
-        usual = curves.values[heavy_rows(samples.scans.weights, samples.scans.ranks)]
-        adopt(self, transformer_recipe(Inputs.of_curves(curves.layout), usual, made))
+        usual = data.heavy().values
+        adopt(self, transformer_recipe(data.layout, usual, made))
         return self
 
     @property

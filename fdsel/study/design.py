@@ -51,6 +51,7 @@ class StudyDesign:
         twins: Where many rows are exact copies, a code that they share. Their weights add up.
         drift: Each row's step, where neighbours are too little alike to make a series, but enough
             to mislead a test; or None. Folds ignore it.
+        refit: The rows belong to a fold of a validation, so a fit does not repeat its warnings.
     """
 
     samples: Array
@@ -67,6 +68,7 @@ class StudyDesign:
     weights: Array | None = None
     twins: Array | None = None
     drift: Array | None = None
+    refit: bool = False
 
     @property
     def n_samples(self) -> int:

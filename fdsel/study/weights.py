@@ -1,7 +1,7 @@
 """Sample weights. They travel inside the study design, and so reach every step and fold."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,8 @@ from fdsel.study.rows import Predictors, study_design
 _NEGLIGIBLE = 1e-12  # of the largest weight
 
 
-class Weighed(NamedTuple):
-    """What is left for a fit: the `rows` with any weight, or None for all."""
-
-    X: Predictors
-    y: Any  # as it was given: an array, a table, or None
-    groups: Labels
-    rows: Array | None
+# X, y as it was given, and the groups; and the numbers of their rows, or None for all.
+Arguments = tuple[Predictors, Any, Labels, Array | None]
 
 
 def read_weights(sample_weight: ArrayLike, n: int) -> Array:
@@ -56,14 +51,14 @@ def _row_count(X: Predictors) -> int:
 
 def drop_weightless(
     X: Predictors, y: ArrayLike | None, groups: Labels, sample_weight: ArrayLike | None
-) -> tuple[Weighed, Array | None]:
+) -> tuple[Arguments, Array | None]:
     """Without the rows of weight 0, whose values are never checked; and the others' weights.
 
     Whatever is labelled is first put in the order of the rows of X.
     """
     y, groups, sample_weight = in_rows_of(X, y=y, groups=groups, sample_weight=sample_weight)
     if sample_weight is None or y is None:
-        return Weighed(X, y, groups, None), None
+        return (X, y, groups, None), None
     y = (
         y
         if isinstance(y, pd.Series | pd.DataFrame | pd.Categorical)
@@ -71,7 +66,7 @@ def drop_weightless(
     )
     weights = read_weights(sample_weight, len(y))
     if (weights > _NEGLIGIBLE).all():
-        return Weighed(X, y, groups, None), weights
+        return (X, y, groups, None), weights
     rows = np.flatnonzero(weights > _NEGLIGIBLE)
     X = X if hasattr(X, "__getitem__") else np.asarray(X)
     for column in X.values() if isinstance(X, Mapping) else [X]:
@@ -79,7 +74,7 @@ def drop_weightless(
     if groups is not None:
         check_lengths(len(y), len(groups), "groups")
         groups = groups.take(rows) if isinstance(groups, StudyDesign) else take_rows(groups, rows)
-    return Weighed(take_rows(X, rows), take_rows(y, rows), groups, rows), weights[rows]
+    return (take_rows(X, rows), take_rows(y, rows), groups, rows), weights[rows]
 
 
 def weigh(
@@ -89,13 +84,13 @@ def weigh(
     sample_weight: ArrayLike | None,
     *,
     classes: bool,
-) -> Weighed:
+) -> Arguments:
     """The same, with a design as `groups` that holds the weights, in place of any that it had."""
     (X, y, groups, rows), weights = drop_weightless(X, y, groups, sample_weight)
     if weights is not None:
         labels = pd.Categorical(np.ravel(y)) if classes else y
         groups = study_design(X, labels, groups).weighted(weights)
-    return Weighed(X, y, groups, rows)
+    return (X, y, groups, rows)
 
 
 def weighed_curves(
@@ -107,8 +102,8 @@ def weighed_curves(
         return X, y, groups.weights if isinstance(groups, StudyDesign) else None
     X = X if hasattr(X, "__getitem__") else np.asarray(X)
     stand_in = np.zeros(_row_count(X)) if y is None else y
-    kept, weights = drop_weightless(X, stand_in, None, sample_weight)
-    return kept.X, None if y is None else kept.y, weights
+    (X, kept, _, _), weights = drop_weightless(X, stand_in, None, sample_weight)
+    return X, None if y is None else kept, weights
 
 
 def drawn(weights: Array | None, n: int) -> Array:

@@ -5,19 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from fdsel.calibration.filters.optics import with_noise
 from fdsel.calibration.frontier import Marks
-from fdsel.calibration.kept_students import keeping_students
 from fdsel.calibration.tuned import TunedModel
 from fdsel.calibration.tuned_pls import TunedPLS
-from fdsel.calibration.whole_spectrum import Student
 from fdsel.curves.convert import take_rows
 from fdsel.curves.read import read_curves
 from fdsel.curves.response import Response
 from fdsel.estimator.flattening import leaves
-from fdsel.estimator.responses import Subjects
 from fdsel.numerics.arrays import Array
 from fdsel.study.rows import Predictors
 from fdsel.validation.holdout import label_columns
@@ -64,16 +61,19 @@ def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Ar
     return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
 
 
-def _marks(
-    fitted: BaseEstimator, students: dict[int, Student], new: Predictors, held: Array, pls: Response
-) -> list[Marks]:
+def _marks(fitted: BaseEstimator, new: Predictors, held: Array, pls: Response) -> list[Marks]:
+    """What each response's `path_` predicts. The paths are large, and so are then dropped."""
     step, seen = find_step(fitted, "frontier_", new)
-    values = read_curves(seen, fitted=step.layout_).values
-    found = [Marks.of(students[k], values, held, pls.values[:, k]) for k in sorted(students)]
-    if pls.classes is None:
-        return found
-    codes = np.searchsorted(pls.classes, step.classes_)  # the fold may have lacked a class
-    return [x._replace(predicted={k: codes[own] for k, own in x.predicted.items()}) for x in found]
+    values, marks = read_curves(seen, fitted=step.layout_).values, []
+    for k, part in enumerate(getattr(step, "estimators_", {"": step}).values()):
+        predicted = part.path_.predict(values)
+        if pls.classes is not None:
+            codes = np.searchsorted(pls.classes, step.classes_)  # the fold may have lacked a class
+            predicted = {size: codes[x] for size, x in predicted.items()}
+        channels = {model.size: model.channels for model in part.path_.models}
+        marks.append(Marks(held, predicted, channels, pls.values[:, k]))
+        del part.path_
+    return marks
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,11 @@ class Trial:
     def run(self, train: Array, held: Array | None, marked: bool = False, number: int = 0) -> Fold:
         """Fit, and predict the `held` rows of `source`. If `marked`, also at each size."""
         sample, width = self.sample, as_columns(self.y).shape[1]
-        with keeping_students() as students:
-            fitted = sample.fit_copy(self.model, self.y, train)
+        model = clone(self.model)
+        last = [model, *leaves(model)][-1]
+        if marked := marked and self.baseline_pls is not None and isinstance(last, TunedModel):
+            last.set_params(store_path=True)
+        fitted = sample.fit_copy(model, self.y, train)
         if held is None:
             return Fold(fitted)
         new = take_rows(self.source, held)
@@ -99,14 +102,11 @@ class Trial:
         if self.baseline_pls is None:
             return Fold(fitted, columns)
         values, unseen = sample.for_baseline(train, new)
-        known = Subjects(
-            values, sample.response.take(train), sample.design.take(train), [None] * width, train
-        )
+        design = sample.design.take(train)
         theirs = [
-            self.baseline_pls.fit_predict(x.values, x.response, x.design, unseen)
-            for x in known.each()
+            self.baseline_pls.fit_predict(values[rows], y, design.take(rows), unseen)
+            for rows, y in sample.response.take(train).each()
         ]
         pls = Response(np.column_stack(theirs), sample.response.classes)
-        marked = marked and isinstance([*leaves(fitted)][-1], TunedModel)
-        marks = _marks(fitted, students, new, held, pls) if marked else []
+        marks = _marks(fitted, new, held, pls) if marked else []
         return Fold(fitted, columns | {"pls": label_columns(pls)}, marks)

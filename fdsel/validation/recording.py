@@ -7,11 +7,11 @@ import pandas as pd
 
 from fdsel.estimator.flattening import flattened
 from fdsel.estimator.pipeline import change_heads, outliers_of
+from fdsel.fitting.conformal import validate
 from fdsel.maintenance.accuracy import Scans, line_tests
 from fdsel.maintenance.expected import expected_error
 from fdsel.maintenance.outcome import Finding
 from fdsel.numerics.arrays import root_mean_square
-from fdsel.prediction.conformal import validate
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.validated import Validated
 from fdsel.study.design import StudyDesign

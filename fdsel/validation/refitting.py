@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -23,7 +23,6 @@ from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
-from fdsel.study.quiet import refitting
 from fdsel.study.rows import Predictors, main_column, main_curves, row_names, row_values
 
 Result = TypeVar("Result")
@@ -86,7 +85,7 @@ class Sample:
 
     def fit_copy(self, model: BaseEstimator, y: ArrayLike, rows: Array) -> BaseEstimator:
         """A clone of `model`, fitted on `rows`."""
-        X, design = take_rows(self.X, rows), self.design.take(rows)
+        X, design = take_rows(self.X, rows), replace(self.design.take(rows), refit=True)
         try:
             return fit_with_groups(clone(model), X, take_rows(y, rows), design)
         except TooManyOutliers as error:
@@ -120,7 +119,7 @@ class Sample:
 
 
 def _in_worker(config: dict[str, object], work: Callable[..., Result], *job: object) -> Result:
-    with config_context(**config), refitting(), single_blas():
+    with config_context(**config), single_blas():
         return work(*job)
 
 

@@ -7,7 +7,7 @@ from samples import mixtures
 from sklearn.base import clone
 
 import fdsel
-from fdsel.prediction.limits import FALSE_ALARMS
+from fdsel.fitting.limits import FALSE_ALARMS
 
 CLASSIFIERS = [
     fdsel.LMDCClassifier(),

@@ -1,16 +1,16 @@
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GroupKFold
 
+from fdsel import LMDCRegressor, study_design
 from fdsel.curves.response import Response
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
-from fdsel.study.quiet import refitting, warn_unless_refitting
 from fdsel.study.shuffles import shuffler
 
 
@@ -100,9 +100,12 @@ def test_effective_samples(kind, low, high):
     assert low <= np.median([design.effective_samples(x, y) for x, y, design in cases]) <= high
 
 
-def test_refitting_silences_only_its_own_thread():
-    with warnings.catch_warnings(record=True) as seen, refitting(), ThreadPoolExecutor(1) as pool:
-        warnings.simplefilter("always")
-        warn_unless_refitting("here")
-        pool.submit(warn_unless_refitting, "elsewhere").result()
-    assert [str(warning.message) for warning in seen] == ["elsewhere"]
+def test_a_fold_of_a_validation_does_not_repeat_the_warnings():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 12)), rng.normal(size=40)
+    design = study_design(X, y)
+    with pytest.warns(UserWarning, match="No point"):
+        LMDCRegressor().fit(X, y, groups=design)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        LMDCRegressor().fit(X, y, groups=replace(design, refit=True))

@@ -1,6 +1,6 @@
 """How many bands, which, and the model on them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.heads import Heads
 from fdsel.calibration.filters.optics import Filter
 from fdsel.calibration.filters.search import Search, shortlisted
+from fdsel.calibration.targets import ClassTarget
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import Predictor
@@ -106,13 +107,11 @@ class Designer:
                 predicted[out] = fold.fit(family, bands).predict(search.points(bands)[out])
         return found
 
-    def family(
-        self, size: int, mistakes: Callable[[Array, Array], float] | None
-    ) -> tuple[str, Array]:
+    def family(self, size: int) -> tuple[str, Array]:
         """The kind of model, and its held-out predictions.
 
-        A number gets a line if the distillation set are straight, or the folds clearly favour it.
-        Classes get one unless a curve makes clearly fewer `mistakes`.
+        A number gets a line if the ensemble is linear in the bands, or the folds clearly favour it.
+        Classes get one unless a curve makes clearly fewer mistakes.
         """
         families = [self.model]
         if self.model == "auto":
@@ -123,12 +122,12 @@ class Designer:
         found = self._held_out(size, families)
         if len(found) == 1:
             return families[0], found[families[0]]
-        if mistakes is None:
+        if not isinstance(target := self.distillation.target, ClassTarget):
             straight, bent = (np.mean((self.whole.Y - x) ** 2, axis=1) for x in found.values())
             gains = group_means((straight - bent)[:, None], self.whole.design.samples)
             curves = gains.mean() > -2 * gains.std() / np.sqrt(len(gains))
         else:
-            line, curved = (mistakes(self.distillation.rows, x) for x in found.values())
+            line, curved = (target.mistakes(self.distillation.rows, x) for x in found.values())
             curves = curved < line - np.sqrt(line + curved)
         return ("gp", found["gp"]) if curves else ("lm", found["lm"])
 

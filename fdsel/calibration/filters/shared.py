@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from fdsel.calibration.distillation import DistillationSet
-from fdsel.calibration.ensemble import Ensemble
 from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.design import Designer
 from fdsel.calibration.filters.optics import with_noise
@@ -47,14 +46,13 @@ class SharedBands:
     def __init__(
         self,
         candidates: Candidates,
-        ensembles: Sequence[Ensemble],
         distillation: Sequence[DistillationSet],
         model: str,
         most: int,
     ) -> None:
         spectra, real = _pooled(distillation)
         seen, noise = Pretreated(spectra), np.array([own.noise for own in distillation])
-        targets = np.hstack([ensemble.on(seen) for ensemble in ensembles])
+        targets = np.hstack([one.ensemble.on(seen) for one in distillation])
         pooled = replace(distillation[0], seen=seen, targets=targets, rows=np.arange(real))
         candidates = shortlisted(candidates, pooled)
         readings = with_noise(candidates.bench.read(spectra, candidates.filters), candidates.noise)

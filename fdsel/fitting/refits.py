@@ -5,24 +5,22 @@ A final model's own held-out errors are too small where its features were fitted
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import replace
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from fdsel.curves.convert import take_rows
 from fdsel.curves.response import Response
 from fdsel.curves.types import Data
+from fdsel.fitting.conformal import fit_interval, validate
+from fdsel.fitting.limits import fit_leverage, held_out_leverage
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.conformal import fit_interval, validate
-from fdsel.prediction.limits import fit_leverage, held_out_leverage
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
-from fdsel.study.quiet import refitting
 
 _FOLDS = 5
-_inside_a_fold = ContextVar("inside_a_fold", default=False)
+Fitter = Callable[[Data, Array, StudyDesign], BaseEstimator]  # from X, y and their design
 
 
 def predict_in_folds(
@@ -43,34 +41,23 @@ def predict_in_folds(
     return predicted
 
 
-def _held_out(model: BaseEstimator, X: Data, y: Array, design: StudyDesign) -> Array:
+def _held_out(fit: Fitter, X: Data, y: Array, design: StudyDesign) -> Array:
     """With NaN for a fold that left no model, as when it selects no point."""
 
     def predict(train: Array, held: Array) -> Array:
-        with refitting(), suppress(ValueError):
-            fitted = clone(model).fit(take_rows(X, train), y[train], groups=design.take(train))
+        with suppress(ValueError):
+            fitted = fit(take_rows(X, train), y[train], replace(design.take(train), refit=True))
             return np.asarray(fitted.predict(take_rows(X, held)))
         return np.full(len(held), np.nan)
 
-    token = _inside_a_fold.set(True)
-    try:
-        return predict_in_folds(predict, Response(y), design)
-    finally:
-        _inside_a_fold.reset(token)
+    return predict_in_folds(predict, Response(y), design)
 
 
 def with_refitted_intervals(
-    recipe: Recipe,
-    inputs: Sequence[Array],
-    model: BaseEstimator,
-    X: Data,
-    y: Array,
-    design: StudyDesign,
+    recipe: Recipe, inputs: Sequence[Array], fit: Fitter, X: Data, y: Array, design: StudyDesign
 ) -> Recipe:
-    """The `recipe` of `model`, whose `inputs` come from X, with such intervals and errors."""
-    if _inside_a_fold.get():
-        return recipe
-    predicted = _held_out(model, X, y, design)
+    """The `recipe`, whose `inputs` come from X, with intervals and errors from `fit` in folds."""
+    predicted = _held_out(fit, X, y, design)
     truths, features, intervals, heads = y.reshape(len(y), -1).T, recipe.matrix(inputs), [], []
     for head, truth, guess in zip(recipe.numbers, truths, predicted.T, strict=True):
         if len(rows := np.flatnonzero(np.isfinite(guess - truth))) < np.isfinite(truth).sum() / 2:

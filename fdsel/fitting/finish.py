@@ -2,45 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from fdsel.curves.cubes import map_rows
-from fdsel.numerics.arrays import Array
-from fdsel.prediction.conformal import HeldOut, fit_interval, validate
-from fdsel.prediction.heads import NumberHead
-from fdsel.prediction.intervals import Interval
-from fdsel.prediction.limits import (
+from fdsel.fitting.conformal import HeldOut, fit_interval, validate
+from fdsel.fitting.fit import Fit
+from fdsel.fitting.limits import (
     fit_leverage,
     fit_membership,
     fit_range,
     held_out_leverage,
     watch_curves,
 )
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.heads import NumberHead
+from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
 from fdsel.study.design import StudyDesign
 from fdsel.study.worth import heavy_part
 
 
-class Training(NamedTuple):
-    """The rows of X as the recipe's `inputs`, y as numbers or class codes, and their design.
-
-    `set_aside` counts the further rows that were left out for their reference values.
-    """
-
-    inputs: Sequence[Array]
-    y: Array
-    design: StudyDesign
-    set_aside: int = 0
-
-
-def _screened(
-    bare: Recipe, training: Training, errors: HeldOut | Interval | None, joint: Array, single: Array
-) -> Recipe:
-    y, design, (head,) = training.y, training.design, bare.heads
-    features = map_rows(lambda *inputs: bare.matrix(inputs), *training.inputs)
+def _screened(bare: Recipe, fit: Fit) -> Recipe:
+    data, head, errors = fit.data, fit.head, fit.held_out
+    y, design, single = data.response.values, data.design, np.array(fit.single, np.intp)
+    joint = np.array(range(head.width) if fit.joint is None else fit.joint, np.intp)
+    features = map_rows(lambda *inputs: bare.matrix(inputs), *data.inputs)
     heavy, among = heavy_part(design)  # the model knows little where only light rows were
     leverage = fit_leverage(features[heavy], joint, among)
     screen = Screen(
@@ -63,7 +51,7 @@ def _screened(
                 source, reach = leverage, leverage.hat(features)
                 reach[heavy] = held_out_leverage(features[heavy], joint, among)
                 reach = reach[rows]
-            aside = round(len(rows) * training.set_aside / len(y))
+            aside = round(len(rows) * data.outliers.references / len(y))
             interval = fit_interval(y[rows], predicted, source, reach, held, aside)
         assert interval is not None and isinstance(head, NumberHead)
         if head.transform.power == 0 == head.transform.shift:  # by its law, y cannot be negative
@@ -80,17 +68,8 @@ def watch_heavy(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) ->
     return watch_curves(recipe, [x[rows] for x in inputs], design)
 
 
-def finish(
-    bare: Recipe,
-    training: Training,
-    errors: HeldOut | Interval | None,
-    joint: Sequence[int],
-    single: Sequence[int] = (),
-) -> Recipe:
-    """The `bare` recipe with its screen and its validated error.
-
-    The features in `joint` are checked by their leverage, and each of `single` by its range.
-    """
-    columns = (np.array(joint, np.intp), np.array(single, np.intp))
-    recipe = _screened(bare, training, errors, *columns)
-    return watch_heavy(recipe, training.inputs, training.design)
+def finish(fit: Fit) -> Recipe:
+    """The fit as a recipe, with its interval, its validated error and the limits of its flags."""
+    data = fit.data
+    recipe = _screened(Recipe(data.layout, fit.features, (fit.head,)), fit)
+    return watch_heavy(recipe, data.inputs, data.design)

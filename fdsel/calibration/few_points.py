@@ -1,0 +1,82 @@
+"""The tuned model on a few points of pretreated spectra."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from fdsel.calibration import point_search
+from fdsel.calibration.distillation import DistillationSet
+from fdsel.calibration.filters.design import sizes_between
+from fdsel.calibration.final_models import fit_family
+from fdsel.calibration.findings import tuned_findings
+from fdsel.calibration.options import TunedOptions
+from fdsel.calibration.path import PathModel, PathStep
+from fdsel.calibration.point_search import Trial
+from fdsel.calibration.targets import ClassTarget
+from fdsel.curves.cubes import map_rows
+from fdsel.fitting.fit import Fit
+from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.layout import Features
+from fdsel.prediction.steps import Step, apply_steps, needed_columns
+
+
+def _model(
+    distillation: DistillationSet, steps: tuple[Step, ...], family: str, *, final: bool
+) -> Predictor:
+    """The `family` on the points that the `steps` give. A `final` model holds no sample."""
+    if distillation.denoised:
+        points, targets = apply_steps(steps, distillation.values), distillation.targets
+    else:
+        points = map_rows(partial(apply_steps, steps), distillation.data.values)
+        targets = distillation.references
+    real = len(distillation.rows) if distillation.denoised else len(points)
+    return fit_family(family, points, targets, hidden=real if final else 0)
+
+
+def _best_within(trials: list[Trial], size: int) -> Trial | None:
+    return min((x for x in trials if 0 < x.count <= size), key=lambda x: x.error, default=None)
+
+
+def _path_steps(trials: list[Trial], noise: float) -> list[PathStep]:
+    return [
+        PathStep(size, round(best.channels * len(best.pretreatment.allowed)), noise + best.error)
+        for size in sorted({trial.count for trial in trials})
+        if (best := _best_within(trials, size))
+    ]
+
+
+def _path_models(
+    distillation: DistillationSet, trials: list[Trial], chosen: Trial, most: int
+) -> Iterator[PathModel]:
+    """The chosen family at each size, on the pretreatment that does best within that size."""
+    width = len(distillation.data.axis)
+    for size in sizes_between(1, min(most, width)):
+        trial = replace(_best_within(trials, size) or chosen, count=size, family=chosen.family)
+        columns = point_search.choose([trial], distillation, thorough=False)[1]
+        steps = trial.pretreatment.readout(columns)
+        model = _model(distillation, steps, chosen.family, final=False)
+        channels = int(needed_columns(steps, width).sum())
+        yield PathModel(size, channels, partial(apply_steps, steps), model)
+
+
+def select_points(distillation: DistillationSet, most: int, options: TunedOptions) -> Fit:
+    """Choose the pretreatment, at `most` so many points, and the family of the model on them."""
+    target, auto = distillation.target, options.model == "auto"
+    families = ("lm", "gp") if auto else (options.model,)
+    trials = shortlist = point_search.cross_validate(distillation, most, families, options.n_jobs)
+    if auto and isinstance(target, ClassTarget):
+        shortlist = point_search.linear_unless_beaten(trials, distillation, target)
+    best, columns = point_search.choose(shortlist, distillation, options.n_jobs)
+    steps = best.pretreatment.readout(columns)
+    model = _model(distillation, steps, best.family, final=True)
+    errors = distillation.without_optimism(best.held_out(distillation))
+    head, held_out = distillation.head(model, len(columns), errors)
+    path = _path_steps(trials, distillation.noise), _path_models(distillation, trials, best, most)
+    findings = tuned_findings(distillation, best.pretreatment, *path, options) | {
+        "positions_": best.pretreatment.positions[columns],
+        "pretreatment_": str(best.pretreatment),
+        "model_type_": best.family,
+        "steps_": point_search.trial_table(trials, best, distillation.noise, target.unit),
+        "bands_": None,
+    }
+    return Fit(target.data, (Features(0, steps),), head, held_out, findings)

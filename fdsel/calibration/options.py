@@ -1,0 +1,62 @@
+"""The options of the tuned fit."""
+
+from dataclasses import dataclass
+
+from fdsel.calibration.filters.catalogue import (
+    Candidates,
+    Catalogue,
+    Fixed,
+    Widths,
+    candidate_filters,
+)
+from fdsel.calibration.filters.optics import Bench
+from fdsel.calibration.final_models import FAMILIES
+from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.types import Seed
+from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.fitting.class_weights import ClassWeight
+
+_FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
+
+
+@dataclass(frozen=True)
+class TunedOptions:
+    """See `LMDCRegressorCV` and `LMDCClassifierCV`."""
+
+    max_points: int | None
+    model: str
+    filter_instrument: bool
+    bandwidth: Widths
+    include: Fixed
+    noise: float | None
+    catalogue: Catalogue
+    robust: bool
+    store_path: bool
+    progress: bool
+    random_state: Seed
+    n_jobs: int | None
+    class_weight: ClassWeight = None
+
+    def __post_init__(self) -> None:
+        check_count("max_points", self.max_points, optional=True)
+        check_choice("model", self.model, ("auto", *FAMILIES))
+        if self.max_points is None and self.model != "auto":
+            raise ValueError(
+                f"max_points=None keeps the whole ensemble, so model={self.model!r} cannot apply. "
+                "Leave model out, or give a number as max_points."
+            )
+        if self.max_points is None and self.filter_instrument:
+            raise ValueError(
+                "max_points=None uses the whole spectrum, which a filter instrument does not "
+                "measure. Give the number of bands as max_points."
+            )
+        given = [name for name in _FILTER_OPTIONS if getattr(self, name) is not None]
+        if given and not self.filter_instrument:
+            raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
+
+    def filters(self, data: CalibrationSet) -> Candidates | None:
+        """The filters to choose from, if an instrument is to be designed."""
+        if not (self.filter_instrument and self.max_points):
+            return None
+        options = {name: getattr(self, name) for name in _FILTER_OPTIONS}
+        return candidate_filters(Bench(data.axis, data.allowed), self.max_points, **options)

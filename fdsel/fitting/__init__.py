@@ -1,0 +1,1 @@
+"""What every method shares: the `CalibrationSet` that it takes, and the `Fit` that it gives."""

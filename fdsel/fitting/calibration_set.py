@@ -1,0 +1,130 @@
+"""The one value that every method learns from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fdsel.curves.covariates import Column, Covariate
+from fdsel.curves.layout import Layout
+from fdsel.curves.response import Response, average_groups
+from fdsel.numerics.arrays import Array, standardize
+from fdsel.outliers.rule import NO_OUTLIERS, Outliers
+from fdsel.prediction.layout import Inputs
+from fdsel.study.design import StudyDesign
+from fdsel.study.samples import averaged_codes, sample_design
+from fdsel.study.worth import FEWEST_HEAVY, heavy_part
+
+
+@dataclass(frozen=True)
+class CalibrationSet:
+    """Checked inputs, their response, and the study design, with one row for each scan.
+
+    Attributes:
+        layout: What each input is.
+        inputs: A (rows, columns) table for each, as a recipe takes them. A factor is the position
+            of its label among the levels.
+        response: Numbers or classes. Several columns of numbers may hold NaN.
+        design: Which rows depend on one another, and their weights.
+        rows: The number of each row in the X that the user gave.
+        names: The name of each column of the response. A single response has None.
+        outliers: The rows of that X which were set aside, and so are not among these.
+    """
+
+    layout: Inputs
+    inputs: tuple[Array, ...]
+    response: Response
+    design: StudyDesign
+    rows: Array
+    names: tuple[str | None, ...] = (None,)
+    outliers: Outliers = NO_OUTLIERS
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def values(self) -> Array:
+        """The first curves; or, if there are none, all the columns, standardised."""
+        kinds = [item.kind for item in self.layout.items]
+        if "curve" in kinds:
+            return self.inputs[kinds.index("curve")]
+        return standardize(np.hstack(self.inputs))
+
+    @property
+    def curve_layout(self) -> Layout:
+        """The axis and labels of a set that holds curves alone."""
+        (item,) = self.layout.items
+        assert item.layout is not None
+        return item.layout
+
+    @property
+    def axis(self) -> Array:
+        """The ascending argvals of such a set."""
+        return self.curve_layout.axis
+
+    @property
+    def allowed(self) -> Array:
+        """A mask of the points on that axis which the user has not excluded."""
+        return self.layout.items[0].allowed
+
+    @cached_property
+    def covariates(self) -> list[Covariate]:
+        """The inputs under their names, with factors as labels and scalars as vectors."""
+        covariates = []
+        for item, table in zip(self.layout.items, self.inputs, strict=True):
+            values = table if item.layout is not None else table[:, 0]
+            if item.levels is not None:
+                values = item.levels[np.rint(values).astype(np.intp)]
+            covariates.append(Covariate(Column(item.name, item.kind, item.layout), values))
+        return covariates
+
+    def take(self, rows: Array | slice) -> "CalibrationSet":
+        """Some of the rows."""
+        return replace(
+            self,
+            inputs=tuple(table[rows] for table in self.inputs),
+            response=self.response.take(rows),
+            design=self.design.take(rows),
+            rows=self.rows[rows],
+        )
+
+    def each_response(self) -> list["CalibrationSet"]:
+        """A set for each column of the response, with the rows that have a value for it."""
+        return [
+            replace(self if len(rows) == len(self) else self.take(rows), response=y, names=(name,))
+            for name, (rows, y) in zip(self.names, self.response.each(), strict=True)
+        ]
+
+    def distinct(self) -> "CalibrationSet":
+        """Without repeated copies of a row. The first copy gets the weight of them all."""
+        rows, design = self.design.distinct()
+        return replace(self if len(rows) == len(self) else self.take(rows), design=design)
+
+    @cached_property
+    def sample_codes(self) -> Array | None:
+        """Each row's place in `averaged`, or None if no rows are averaged."""
+        if self.design.replicates is None:
+            return None
+        return averaged_codes(self.values, self.design)
+
+    @cached_property
+    def averaged(self) -> "CalibrationSet":
+        """One row for each sample: the mean of its replicates. Tests must see this set."""
+        if (codes := self.sample_codes) is None:
+            return replace(self, design=sample_design(self.design, None))
+        means = [average_groups(x, self.response, codes, self.design.weights) for x in self.inputs]
+        response = means[0][1]
+        return replace(
+            self,
+            inputs=tuple(table for table, _ in means),
+            response=response,
+            design=replace(self.design.per_sample(), response=response),
+            rows=self.rows[np.unique(codes, return_index=True)[1]],
+        )
+
+    def heavy(self, least: int = FEWEST_HEAVY) -> "CalibrationSet":
+        """For a step that takes no weights: light rows are thinned out, but the `least` remain."""
+        if self.design.weights is None:
+            return self
+        rows, design = heavy_part(self.design, least)
+        return replace(self.take(rows), design=design)

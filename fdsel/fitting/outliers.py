@@ -1,0 +1,61 @@
+"""A calibration set without its spectral and reference outliers."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.threads import single_blas
+from fdsel.outliers.rule import Outliers, TooManyOutliers, describe, outlier_reasons
+
+_MOST_LEVELS = 100  # a column of names must not make the search for outliers cubic in the rows
+_REMEDY = "or fit them with robust=False"
+
+
+def _indicators(codes: Array) -> Array:
+    """A column for each of a factor's commonest levels."""
+    common = np.argsort(-np.bincount(codes[:, 0].astype(np.intp)), kind="stable")[:_MOST_LEVELS]
+    return (codes == common).astype(np.float64)
+
+
+def _reasons(data: CalibrationSet) -> Array:
+    curves, columns = [], []
+    for item, table in zip(data.layout.items, data.inputs, strict=True):
+        if item.kind == "curve":
+            curves.append(table[:, item.allowed] if len(item.ignored) else table)
+        else:
+            columns.append(_indicators(table) if item.kind == "factor" else table)
+    with single_blas():
+        return outlier_reasons(curves, columns, data.response, data.design)
+
+
+def _without(data: CalibrationSet, reasons: Array, least: int) -> CalibrationSet:
+    """One response's set, less the rows that have a reason. It warns of them, or refuses."""
+    outliers, kept = Outliers.of(reasons, data.rows), np.flatnonzero(reasons == "")
+    if not (count := len(outliers.rows)):
+        return data
+    named, name = describe(outliers.rows.tolist(), outliers.reasons), data.names[0] or "y"
+    samples = len(np.unique(data.design.samples[kept]))
+    if count > len(kept) or samples < least or not varies(data.response.values[kept]):
+        raise TooManyOutliers(
+            f"{count} of the {len(data)} rows with a value of {name} look wrong, which is too many "
+            f"to go on: row {named}. Correct or remove them, {_REMEDY}.",
+            outliers,
+        )
+    if not data.design.refit:
+        message = f"Set aside {count} row(s) in fitting {name}: row {named}. Check them, {_REMEDY}."
+        warnings.warn(message, stacklevel=5)
+    return replace(data.take(kept), outliers=outliers)
+
+
+def split_responses(data: CalibrationSet, *, robust: bool, least: int) -> list[CalibrationSet]:
+    """A set for each response; if `robust`, without its outliers. The `least` samples must stay."""
+    if not robust:
+        return data.each_response()
+    reasons, known = _reasons(data), (rows for rows, _ in data.response.each())
+    return [
+        _without(one, reasons[rows, k], least)
+        for k, (one, rows) in enumerate(zip(data.each_response(), known, strict=True))
+    ]
