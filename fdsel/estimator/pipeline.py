@@ -15,7 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats
-from fdsel.curves.response import response_names
+from fdsel.curves.response import response_names, spelled_as
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.flattening import Flattened, features_saw_y, flattened, leaves, remember
@@ -27,7 +27,7 @@ from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import Outliers
 from fdsel.prediction import predict
-from fdsel.prediction.finish import watch_heavy
+from fdsel.prediction.finish import watch_classes, watch_heavy
 from fdsel.prediction.heads import Head
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
@@ -144,6 +144,9 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             inputs = [table[kept] for table in inputs]
         with single_blas():
             recipe = watch_heavy(found.recipe, inputs, design)
+            if (classes := recipe.classes) is not None:
+                codes = pd.Index(classes).get_indexer(pd.Index(np.ravel(spelled_as(y, classes))))
+                recipe = watch_classes(recipe, inputs, codes, design)
         if recipe.numbers and features_saw_y(self):
             recipe = with_refitted_intervals(recipe, inputs, self, X, as_floats(y), design)
         remember(self, Flattened(found.before, recipe))

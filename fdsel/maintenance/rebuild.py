@@ -13,6 +13,8 @@ from fdsel.maintenance.refilling import with_filling
 from fdsel.numerics.arrays import Array, rounded
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import Leverage, Membership, Residual, Scale, Scatter
+from fdsel.prediction.class_modelling import ALPHA
+from fdsel.prediction.class_models import ClassModels, Ellipsoid
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
 from fdsel.prediction.layout import Features, Inputs
@@ -162,6 +164,19 @@ def _scale(check: Scale, channels: Channels, correction: Correction, values: Arr
     return replace(check, center=rounded(center, 3), spread=rounded(carried(check.spread[used]), 3))
 
 
+def _further_axes(rest: Array, known: int, evidence: Evidence) -> tuple[Array, Array]:
+    """The axes of what `known` ones leave of the standards; and the held-out mean squares left."""
+    rank = min(_MOST_NEW_AXES, evidence.count - 2, max(0, rest.shape[1] // 2 - known))
+    squares = np.empty(len(rest))
+    for held in held_out_rows(evidence.samples):
+        center = rest[~held].mean(axis=0)
+        axes, left = principal_axes(rest[~held] - center, rank)[0], rest[held] - center
+        squares[held] = np.mean((left - left @ axes @ axes.T) ** 2, axis=1)
+    # Where the instruments agree, the rest is rounding, which is not orthogonal to the old axes.
+    axes, singular = principal_axes(rest - rest.mean(axis=0), rank)
+    return axes[:, singular > 1e-5], squares
+
+
 def _residual(
     check: Residual, local: LinearMap, values: Array, evidence: Evidence, share: float
 ) -> Residual:
@@ -176,16 +191,8 @@ def _residual(
         differences -= check.scaled(evidence.curves[check.input])
     scores = differences @ check.axes
     rest = differences - scores @ check.axes.T
-    rank = min(_MOST_NEW_AXES, count - 2, max(0, rest.shape[1] // 2 - check.axes.shape[1]))
-    squares = np.empty(len(rest))
-    for held in held_out_rows(evidence.samples):
-        center = rest[~held].mean(axis=0)
-        axes, left = principal_axes(rest[~held] - center, rank)[0], rest[held] - center
-        squares[held] = np.mean((left - left @ axes @ axes.T) ** 2, axis=1)
-    factor = float(np.sqrt(evidence.join(1.0, evidence.limit(squares))))
-    # Where the instruments agree, the rest is rounding, which is not orthogonal to the old axes.
-    axes, singular = principal_axes(rest - rest.mean(axis=0), rank)
-    axes, scatter = axes[:, singular > 1e-5], check.scatter
+    axes, squares = _further_axes(rest, check.axes.shape[1], evidence)
+    factor, scatter = float(np.sqrt(evidence.join(1.0, evidence.limit(squares)))), check.scatter
     if scatter is None and not evidence.paired:  # the standards alone can stand in for it
         scatter = Scatter(count, np.zeros(check.axes.shape[1]), 1e-7)
     if scatter is not None:
@@ -199,6 +206,38 @@ def _residual(
         )
     axes = np.hstack([check.axes, axes.round(10)])
     return replace(moved, axes=axes, limit=check.limit * factor, scatter=scatter)
+
+
+def _ellipsoid(own: Ellipsoid, differences: Array, evidence: Evidence) -> Ellipsoid:
+    """Moved by the mean of the standards' differences, and widened by their scatter."""
+    # Rounded axes leave a trace of the scores in the rest, which a second pass removes.
+    scores, rest = own.split(differences / own.beyond)
+    axes, squares = _further_axes(rest := own.split(rest)[1], len(own.along), evidence)
+    extra = upper_limit(np.sqrt(squares), evidence.count, ALPHA, 1.0) ** 2
+    beyond = float(np.sqrt(evidence.join(1.0, extra)))
+    along = np.sqrt(evidence.join((own.along / own.beyond) ** 2, scores.var(axis=0, ddof=1)))
+    along = np.r_[np.maximum(along, beyond), np.hypot((rest @ axes).std(axis=0, ddof=1), beyond)]
+    center, axes = own.center + differences.mean(axis=0), np.hstack([own.axes, axes.round(10)])
+    return Ellipsoid(center, axes, own.beyond * along, own.beyond * beyond)
+
+
+def _class_models(
+    check: ClassModels, local: LinearMap, values: Array, evidence: Evidence
+) -> ClassModels:
+    """Like the residual, they see only the local correction, and gain the standards' axes."""
+    moved = replace(check, steps=(local, *check.steps))
+    if evidence.curves is not None:
+        expected = check.pretreated(evidence.curves[check.input])
+    else:
+        nearest = moved.by_class(values).argmin(axis=1)
+        by_pretreatment = zip(*(model.ellipsoids for model in check.models), strict=True)
+        expected = [np.array([x.center for x in own])[nearest] for own in by_pretreatment]
+    differences = [new - old for new, old in zip(moved.pretreated(values), expected, strict=True)]
+    models = []
+    for model in check.models:
+        pairs = zip(model.ellipsoids, differences, strict=True)
+        models.append(replace(model, ellipsoids=tuple(_ellipsoid(*x, evidence) for x in pairs)))
+    return replace(moved, models=tuple(models))
 
 
 def rebuild(
@@ -239,13 +278,20 @@ def rebuild(
             check, _local_step(channels[k], corrections[k]), values[k], evidence, share
         )
 
+    def class_models(check: ClassModels) -> ClassModels:
+        if (k := check.input) not in steps:
+            return check
+        return _class_models(check, _local_step(channels[k], corrections[k]), values[k], evidence)
+
     have = [channels[k].used if k in steps else x for k, x in enumerate(recipe.watched)]
+    lost = {check.input for check in screen.impossible(have)}
     screen = replace(
         screen,
         scales=tuple(map(scale, screen.scales)),
         residuals=tuple(map(residual, screen.possible(have))),
         leverages=tuple(_widened(check, evidence) for check in screen.leverages),
         memberships=tuple(_widened(check, evidence) for check in screen.memberships),
+        class_models=tuple(class_models(x) for x in screen.class_models if x.input not in lost),
         intervals=intervals,
     )
     numbered = zip(recipe.numbers, evidence.errors, strict=True)

@@ -45,12 +45,19 @@ def _on_scale(head: NumberHead, y: Array, z: Array) -> Array:
     return back.forward(mean) + (y - mean) / np.maximum(mean, y[known].mean() / 2) / back.unit
 
 
-def _misfits(recipe: Recipe, features: Array, references: Array) -> Array:
-    """A row each: how far the features are from suiting the references, in deviations, or NaN."""
+def _misfits(batch: Batch, k: int, references: Array) -> Array:
+    """How far each standard is from suiting its references, in deviations. NaN is unknown."""
+    recipe, features = batch.recipe, batch.features
     if recipe.classes is None:
         pairs = zip(recipe.numbers, references.T, strict=True)
         return np.column_stack([(z := h.link(features)) - _on_scale(h, y, z) for h, y in pairs])
     codes = np.nan_to_num(references[:, 0], nan=-1).astype(np.intp)
+    for curves in (check for check in recipe.screen.class_models if check.input == k):
+        plain = {model.code: model.ellipsoids[0] for model in curves.models}
+        if (known := np.isin(codes, list(plain))).any():
+            values, own = curves.pretreated(batch.inputs[k][known])[0], codes[known].tolist()
+            apart = values - np.array([plain[code].center for code in own])
+            return np.asarray(apart / max(x.beyond for x in plain.values()))
     for check in recipe.screen.memberships:
         if len(check.centers) == len(recipe.classes):
             apart = (features[:, check.columns] - check.centers[codes]) @ check.whitening
@@ -77,8 +84,8 @@ def _offset(batch: Batch, k: int, references: Array | None = None) -> Array:
         return np.asarray(offset)
 
     def misfit(change: Array) -> Array:
-        features = batch.changed({k: values + change}).features
-        return np.asarray(np.nanmean(_misfits(recipe, features, references), axis=0))
+        changed = batch.changed({k: values + change})
+        return np.asarray(np.nanmean(_misfits(changed, k, references), axis=0))
 
     # Gauss-Newton steps to the likeliest ordinary curve that has the standards' mean references.
     for _ in range(_ROUNDS):

@@ -78,7 +78,7 @@ def _cautions(
         if own.absent:
             yield f"The new instrument lacks {own.absent}, which the model reads."
     if len(new.screen.residuals) < len(old.screen.residuals):
-        yield "The source lacks part of the spectrum, so foreign bands can no longer be flagged."
+        yield "The source lacks part of the spectrum, so foreign samples can no longer be flagged."
     remedy = "Check that each standard is the sample it should be, or calibrate on this instrument."
     if "agreement" in figures:
         if (share := figures["agreement"].iloc[0]) < _AGREEMENT:

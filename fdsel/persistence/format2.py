@@ -1,6 +1,6 @@
 """Format 2 to format 3, from JSON to JSON. It imports no estimator.
 
-Format 2 stored no validated error, no weights of a decision, and no reason for an outlier.
+Format 2 stored no validated error, weights of a decision, class model, or reason for an outlier.
 """
 
 import numpy as np
@@ -41,7 +41,7 @@ def _head(head: Json, validated: Validated) -> Json:
 
 def _recipe(value: Json) -> Json:
     intervals = [interval | {"origin": None} for interval in value["screen"]["intervals"]]
-    value = value | {"screen": value["screen"] | {"intervals": intervals}}
+    value = value | {"screen": value["screen"] | {"intervals": intervals, "class_models": []}}
     if not (heads := value["heads"]):
         return value
     recipe = read_recipe(value | {"heads": [_head(head, Validated()) for head in heads]})

@@ -101,7 +101,10 @@ class Leverage:
 
 @dataclass(frozen=True)
 class Membership:
-    """The squared distance from the nearest class, against the spread within the classes."""
+    """The squared distance from the nearest class, against the spread within the classes.
+
+    It sees only the features, so it serves where there are no `ClassModels` of whole curves.
+    """
 
     columns: Array
     centers: Array

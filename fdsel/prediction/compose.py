@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.checks import Residual
 from fdsel.prediction.filling import CurveFilling
 from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features, Input, Inputs
@@ -101,16 +100,13 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
                 else:
                     features.append(through(wire, part.steps))
 
-    def follow(check: Residual) -> Residual:
-        if (wire := wires[check.input]) is None:
-            return replace(check, input=moved[check.input])
-        return replace(check, input=kept[wire.made.input], steps=(*wire.steps, *check.steps))
+    def origin(k: int) -> tuple[int, tuple[Step, ...]]:
+        return (moved[k], ()) if (wire := wires[k]) is None else (kept[wire.made.input], wire.steps)
 
     checks = second.screen
     raw = (replace(s, input=kept[s.input]) for s in first.screen.scales if s.input in kept)
     passed_on = (replace(s, input=moved[s.input]) for s in checks.scales if s.input in moved)
-    residuals = tuple(map(follow, checks.residuals))
-    screen = replace(checks, scales=(*raw, *passed_on), residuals=residuals)
+    screen = replace(checks.behind(origin), scales=(*raw, *passed_on))
     layout = replace(first.layout, items=tuple(items))
     return Recipe(layout, tuple(features), second.heads, screen, second.several)
 

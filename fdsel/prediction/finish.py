@@ -8,6 +8,7 @@ import numpy as np
 
 from fdsel.curves.cubes import map_rows
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.class_modelling import ALPHA, fit_class_models
 from fdsel.prediction.conformal import HeldOut, fit_interval, validate
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
@@ -19,7 +20,6 @@ from fdsel.prediction.limits import (
     watch_curves,
 )
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.screen import Screen
 from fdsel.study.design import StudyDesign
 from fdsel.study.worth import heavy_part
 
@@ -43,7 +43,8 @@ def _screened(
     features = map_rows(lambda *inputs: bare.matrix(inputs), *training.inputs)
     heavy, among = heavy_part(design)  # the model knows little where only light rows were
     leverage = fit_leverage(features[heavy], joint, among)
-    screen = Screen(
+    screen = replace(
+        bare.screen,
         leverages=(leverage,) if len(joint) or not bare.layout.table else (),
         covariates=tuple(fit_range(k, features[heavy, k]) for k in single.tolist()),
     )
@@ -53,7 +54,7 @@ def _screened(
         rows, predicted = np.arange(len(y)), bare.decide(bare.mean(features))[:, 0]
     held, interval = design.take(rows), errors if isinstance(errors, Interval) else None
     if bare.classes is not None:
-        if len(columns := np.union1d(joint, single)):
+        if not screen.class_models and len(columns := np.union1d(joint, single)):
             membership = fit_membership(features[heavy], columns, y[heavy], among)
             screen = replace(screen, memberships=(membership,))
     else:
@@ -80,6 +81,24 @@ def watch_heavy(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) ->
     return watch_curves(recipe, [x[rows] for x in inputs], design)
 
 
+def watch_classes(
+    recipe: Recipe, inputs: Sequence[Array], codes: Array, design: StudyDesign
+) -> Recipe:
+    """The classifier's recipe with class models of its raw curves, learnt anew.
+
+    They replace any check of the classes on the features. Several curves share the false alarms.
+    """
+    rows, design = heavy_part(design)
+    curves = [(k, item) for k, item in enumerate(recipe.layout.items) if item.kind == "curve"]
+    found = (
+        fit_class_models(k, item, inputs[k][rows], codes[rows], design, ALPHA / len(curves))
+        for k, item in curves
+    )
+    if not (checks := tuple(filter(None, found))):
+        return recipe
+    return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
+
+
 def finish(
     bare: Recipe,
     training: Training,
@@ -92,5 +111,7 @@ def finish(
     The features in `joint` are checked by their leverage, and each of `single` by its range.
     """
     columns = (np.array(joint, np.intp), np.array(single, np.intp))
+    if bare.classes is not None:
+        bare = watch_classes(bare, training.inputs, training.y, training.design)
     recipe = _screened(bare, training, errors, *columns)
     return watch_heavy(recipe, training.inputs, training.design)

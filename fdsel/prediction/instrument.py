@@ -58,10 +58,9 @@ def on_spectra(recipe: Recipe) -> Recipe:
     first, screen = item.optics.weights, recipe.screen
     unseen = np.flatnonzero(~item.optics.needed)
     spectra = Input(item.name, item.kind, item.optics.layout, None, unseen)
-    residuals = tuple(replace(check, steps=(first, *check.steps)) for check in screen.residuals)
     return replace(
         recipe,
         layout=replace(recipe.layout, items=(spectra,)),
         features=tuple(replace(part, steps=(first, *part.steps)) for part in recipe.features),
-        screen=replace(screen, scales=(), residuals=residuals),
+        screen=replace(screen.behind(lambda k: (k, (first,))), scales=()),
     )

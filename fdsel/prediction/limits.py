@@ -12,7 +12,7 @@ from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale, Scatter
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import Average, apply_steps, taking
+from fdsel.prediction.steps import Average, Step, apply_steps, taking
 from fdsel.study.design import Split, StudyDesign
 
 _RANGE_MARGIN = 0.1  # of the calibration range: a value just outside it is no cause for alarm
@@ -25,30 +25,33 @@ _FOLDS = 5
 _FEWEST_MEMBERS = 3
 _MOST_ROWS = 2000
 _SCALE_VALUES = 50_000
-_MOST_COMPONENTS = 20
+MOST_COMPONENTS = 20
+SAMPLES_PER_COMPONENT = 5
 _MOST_CHANNELS = 600  # more are averaged, which bounds the size of the model file
 
 
-def _splits(design: StudyDesign, most: float = np.inf) -> list[Split]:
+def held_out_splits(design: StudyDesign, most: float = np.inf, folds: int = _FOLDS) -> list[Split]:
     """None past the `most` independent rows, whose own distances are as good as held out."""
     if len(design) > most and design.independent:
         return []
-    found = design.splits(np.zeros(len(design)), _FOLDS, np.random.default_rng(0))
+    found = design.splits(np.zeros(len(design)), folds, np.random.default_rng(0))
     return [(train, held) for train, held in found if len(train) > 1]
 
 
-def upper_limit(held_out: Array, count: int) -> float:
-    """What a new distance exceeds with a chance of at most `FALSE_ALARMS`, from held-out ones.
+def upper_limit(
+    held_out: Array, count: int, rate: float = FALSE_ALARMS, margin: float = _MARGIN
+) -> float:
+    """What a new distance exceeds with a chance of at most `rate`, from held-out ones.
 
     Their logarithms are taken to be normal, unless their own tail is heavier. A set of `count`
-    samples never shows all that is ordinary, such as next month's drift, hence the margin.
+    samples never shows all that is ordinary, such as next month's drift, hence the `margin`.
     """
     logs = np.log(np.maximum(held_out, 1e-7))
     middle = np.median(logs)
     spread = np.sqrt(np.mean(np.maximum(logs - middle, 0) ** 2) * 2)
     spread = min(spread, 2 * (np.quantile(logs, 0.84) - middle))  # despite a few wild samples
-    normal = middle + stdtrit(max(count - 1, 2), 1 - FALSE_ALARMS) * spread
-    return float(_MARGIN * np.exp(max(normal, np.quantile(logs, 0.98))))
+    normal = middle + stdtrit(max(count - 1, 2), 1 - rate) * spread
+    return float(margin * np.exp(max(normal, np.quantile(logs, min(0.98, 1 - rate)))))
 
 
 def fit_range(column: int, values: Array) -> Range:
@@ -71,7 +74,7 @@ def _leverage(features: Array, columns: Array) -> Leverage:
     return Leverage(columns, center, whitening, 1.0)
 
 
-def _among_samples(design: StudyDesign) -> StudyDesign:
+def among_samples(design: StudyDesign) -> StudyDesign:
     """The design without its batches, for the limit of a flag.
 
     A flag says that a spectrum is unlike the calibration set. Were whole batches held out, the
@@ -83,14 +86,14 @@ def _among_samples(design: StudyDesign) -> StudyDesign:
 def held_out_leverage(features: Array, columns: Array, design: StudyDesign) -> Array:
     """Each row's mean squared score in those columns, when its fold is held out."""
     held_out = _leverage(features, columns).hat(features)
-    for train, held in _splits(design, _MOST_ROWS):
+    for train, held in held_out_splits(design, _MOST_ROWS):
         held_out[held] = _leverage(features[train], columns).hat(features[held])
     return held_out
 
 
 def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> Leverage:
     """The check of those columns."""
-    held_out = held_out_leverage(features, columns, _among_samples(design))
+    held_out = held_out_leverage(features, columns, among_samples(design))
     limit = (_LEVERAGE_MARGIN * upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
     return replace(_leverage(features, columns), limit=limit)
 
@@ -109,10 +112,10 @@ def _membership(features: Array, columns: Array, codes: Array) -> Membership:
 def fit_membership(
     features: Array, columns: Array, codes: Array, design: StudyDesign
 ) -> Membership:
-    """The check that a sample belongs to any of the classes."""
+    """The check that a sample belongs to any of the classes, where no curve can tell."""
     check = _membership(features, columns, codes)
     held_out = check.measure(features)
-    for train, held in _splits(_among_samples(design), _MOST_ROWS):
+    for train, held in held_out_splits(among_samples(design), _MOST_ROWS):
         held_out[held] = _membership(features[train], columns, codes[train]).measure(features[held])
     return replace(check, limit=upper_limit(np.sqrt(held_out), design.n_samples) ** 2)
 
@@ -137,33 +140,46 @@ def _held_out_residuals(centered: Array, axes: Array, count: int, design: StudyD
     scores = centered @ axes
     beyond = np.maximum(np.sum(centered**2, axis=1) - np.sum(scores**2, axis=1), 0)
     within = np.sum(scores[:, count:] ** 2, axis=1)
-    for train, held in _splits(design) if axes.size else ():
+    for train, held in held_out_splits(design) if axes.size else ():
         center = scores[train].mean(axis=0)
         own, rest = principal_axes(scores[train] - center, count)[0], scores[held] - center
         within[held] = np.sum((rest - rest @ own @ own.T) ** 2, axis=1)
     return np.sqrt((beyond + within) / centered.shape[1])
 
 
-def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) -> Residual:
-    """The components, and a limit from the residuals of held-out rows."""
+def fewer_channels(item: Input, most: int) -> tuple[Step, ...]:
+    """The steps that take the allowed channels, and average them down to at `most` so many."""
     allowed = np.flatnonzero(item.allowed)
     steps = taking(allowed, item.size)
-    if len(allowed) > _MOST_CHANNELS:
-        steps += (Average(-(-len(allowed) // _MOST_CHANNELS)),)
-    if len(values) > _MOST_ROWS:  # by rank, so that the order of the rows does not matter
-        order = np.argsort(values[:, allowed[len(allowed) // 2]], kind="stable")
-        rows = order[spread_rows(len(values), _MOST_ROWS)]
-        values, design = values[rows], design.take(rows)
+    return (*steps, Average(-(-len(allowed) // most))) if len(allowed) > most else steps
+
+
+def fewer_rows(item: Input, values: Array, design: StudyDesign) -> tuple[Array, StudyDesign]:
+    """Enough curves to learn a check from. They go by rank, so their order does not matter."""
+    if len(values) <= _MOST_ROWS:
+        return values, design
+    allowed = np.flatnonzero(item.allowed)
+    order = np.argsort(values[:, allowed[len(allowed) // 2]], kind="stable")
+    rows = order[spread_rows(len(values), _MOST_ROWS)]
+    return values[rows], design.take(rows)
+
+
+def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) -> Residual:
+    """The components, and a limit from the residuals of held-out rows."""
+    steps = fewer_channels(item, _MOST_CHANNELS)
+    values, design = fewer_rows(item, values, design)
     values = apply_steps(steps, values)
     centered, scale = unit_spread(values)
-    count = max(1, min(_MOST_COMPONENTS, design.n_samples // 5, values.shape[1] // 4))
+    count = max(
+        1, min(MOST_COMPONENTS, design.n_samples // SAMPLES_PER_COMPONENT, values.shape[1] // 4)
+    )
     axes, _ = principal_axes(centered, count)
     noise = (centered - centered @ axes @ axes.T).std(axis=0)
     noise = np.maximum(noise, max(0.5 * np.median(noise), 0.01 * noise.max(), 1e-7))
     noise /= noise.max()
     centered /= noise
     axes, _ = principal_axes(centered, 2 * count + 10)
-    held_out = _held_out_residuals(centered, axes, count, _among_samples(design))
+    held_out = _held_out_residuals(centered, axes, count, among_samples(design))
     limit = upper_limit(held_out, design.n_samples)
     axes = np.ascontiguousarray(axes[:, :count].round(10))
     beyond = np.sqrt(np.mean(held_out.clip(1e-7, limit) ** 2)) / limit

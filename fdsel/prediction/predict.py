@@ -169,7 +169,10 @@ def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
             absent = describe_ranges(layout.axis, recipe.watched[k] & ~reading.have[k])
             warnings.warn(
                 f"Not checked: spectral_residual, which needs the whole spectrum; X lacks {absent}."
-                " A foreign band or a fault of the instrument can pass unflagged.",
+                " A foreign band or a fault of the instrument can pass unflagged."
+                + (
+                    " So can a sample of none of the classes." if recipe.screen.class_models else ""
+                ),
                 stacklevel=4,
             )
 

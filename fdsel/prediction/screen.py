@@ -1,16 +1,18 @@
 """Every check of one model, and its intervals."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale
+from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Inputs
-from fdsel.prediction.steps import needed_columns
+from fdsel.prediction.steps import Step, needed_columns
 
 FLAGS = (
     "outside_range",
@@ -20,6 +22,8 @@ FLAGS = (
     "unseen_level",
     "none_of_these",
 )
+CurveCheck = Residual | ClassModels
+_Check = TypeVar("_Check", Residual, ClassModels)
 
 
 @dataclass(frozen=True)
@@ -33,21 +37,40 @@ class Screen:
     responses: tuple[Range, ...] = ()
     intervals: tuple[Interval, ...] = ()
     memberships: tuple[Membership, ...] = ()
+    class_models: tuple[ClassModels, ...] = ()
+
+    @property
+    def of_curves(self) -> tuple[CurveCheck, ...]:
+        """The checks that need whole curves."""
+        return (*self.residuals, *self.class_models)
+
+    def behind(self, source: Callable[[int], tuple[int, tuple[Step, ...]]]) -> "Screen":
+        """With the checks of curves moved: `source(k)` is an input, and the steps from it to k."""
+
+        def moved(check: _Check) -> _Check:
+            index, steps = source(check.input)
+            return replace(check, input=index, steps=(*steps, *check.steps))
+
+        return replace(
+            self,
+            residuals=tuple(map(moved, self.residuals)),
+            class_models=tuple(map(moved, self.class_models)),
+        )
 
     def watched(self, layout: Inputs) -> list[Array]:
         """For each input, the columns that the checks would look at."""
         masks = [np.zeros(item.size, bool) for item in layout.items]
         for scale in self.scales:
             masks[scale.input] |= layout.items[scale.input].allowed
-        for check in self.residuals:
+        for check in self.of_curves:
             masks[check.input] |= needed_columns(check.steps, layout.items[check.input].size)
         return masks
 
-    def impossible(self, have: Sequence[Array]) -> list[Residual]:
+    def impossible(self, have: Sequence[Array]) -> list[CurveCheck]:
         """The checks that need a channel which is absent."""
         return [
             check
-            for check in self.residuals
+            for check in self.of_curves
             if not (own := have[check.input]).all()
             and (needed_columns(check.steps, len(own)) & ~own).any()
         ]
@@ -77,14 +100,18 @@ class Screen:
                 return unknown
             return check.measure(inputs[check.input], seen, bool(seen.sum() == allowed.sum()))
 
+        def whole(check: CurveCheck) -> Array:
+            absent = any(check is s for s in skipped)
+            return unknown if absent else check.measure(inputs[check.input])
+
         measures = {
             "leverage": [check.measure(features) for check in self.leverages],
-            "spectral_residual": [
-                unknown if any(check is s for s in skipped) else check.measure(inputs[check.input])
-                for check in self.residuals
-            ],
+            "spectral_residual": [whole(check) for check in self.residuals],
             "spectral_scale": [scale(check) for check in self.scales],
-            "class_distance": [check.measure(features) for check in self.memberships],
+            "class_distance": [
+                *(check.measure(features) for check in self.memberships),
+                *map(whole, self.class_models),
+            ],
         }
         factors = (x for x, item in zip(inputs, layout.items, strict=True) if item.kind == "factor")
         raised = (

@@ -7,11 +7,13 @@ import numpy as np
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.holes.law import DRAWS, MOST_LAGS
 from fdsel.prediction.checks import Residual, Scale
+from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.filling import FactorFilling, Filling, ScalarFilling
 from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.layout import Features, Input
 from fdsel.prediction.predict import column_names
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.screen import CurveCheck
 from fdsel.prediction.steps import (
     Average,
     CorrectScatter,
@@ -130,6 +132,25 @@ def _check_residual(check: Residual, size: int) -> None:
         require(fits and scatter.beyond > 0, "a check is misshapen")
 
 
+def _check_class_models(check: ClassModels, size: int, classes: int) -> int:
+    """Gives the number of values that their pretreatments touch for one sample."""
+    codes = [model.code for model in check.models]
+    known = len(set(codes)) == len(codes) > 0 and within(np.array(codes), classes)
+    require(known and check.pretreatments, "a class model is misshapen")
+    size = widths(check.steps, size)[-1]
+    work = sum(check_steps(steps, size) for steps in check.pretreatments)
+    sizes = [widths(steps, size)[-1] for steps in check.pretreatments]
+    for model in check.models:
+        require([len(x.center) for x in model.ellipsoids] == sizes, "a class model is misshapen")
+        for own in model.ellipsoids:
+            fits = own.axes.shape == (len(own.center), len(own.along))
+            require(fits, "a class model is misshapen")
+            require(
+                own.along.min(initial=min(own.beyond, model.limit)) > 0, "a limit is not positive"
+            )
+    return work
+
+
 def _check_head(head: Head, total: int) -> None:
     first, outputs = (0, len(head.classes)) if isinstance(head, ClassHead) else (head.first, 1)
     require(0 <= first <= first + head.width <= total, "a head reads features that do not exist")
@@ -144,9 +165,9 @@ def _check_head(head: Head, total: int) -> None:
 def check_recipe(recipe: Recipe) -> None:
     """Raise a ValueError, or whatever NumPy raises on arrays of the wrong shape."""
     items, screen = recipe.layout.items, recipe.screen
-    readers: list[Features | Residual | Scale] = [
+    readers: list[Features | CurveCheck | Scale] = [
         *recipe.features,
-        *screen.residuals,
+        *screen.of_curves,
         *screen.scales,
     ]
     others = (items, recipe.heads, screen.leverages, screen.covariates, screen.responses)
@@ -159,6 +180,8 @@ def check_recipe(recipe: Recipe) -> None:
     require(table or (len(items) == 1 and items[0].layout), "the recipe lacks its input")
     require(all(0 <= part.input < len(items) for part in readers), "an input does not exist")
     work = sum(check_steps(getattr(part, "steps", ()), items[part.input].size) for part in readers)
+    classes = 0 if recipe.classes is None else len(recipe.classes)
+    work += sum(_check_class_models(x, items[x.input].size, classes) for x in screen.class_models)
     require(work <= _MOST_WORK, "the recipe's steps are too large")
     for scale in screen.scales:
         _check_scale(scale, items[scale.input].size)
