@@ -103,7 +103,7 @@ def genuine(args: argparse.Namespace) -> None:
             X, y, samples = _two_classes(n, scans, seed)
             model = fdsel.LMDCClassifier(max_points=2).fit(X.to_numpy(), y, groups=samples)
             rates.append(100 * model.predict_table(new.to_numpy())["none_of_these"].mean())
-        found[n, scans] = {"mean": np.mean(rates), "deviation between fits": np.std(rates)}
+        found[n, scans] = {"mean": np.mean(rates), "median": np.median(rates), "most": max(rates)}
     table = pd.DataFrame(found).T.rename_axis(["samples per class", "scans"]).round(1)
     show("Genuine samples", table, "unseen_classes.genuine")
 

@@ -118,7 +118,7 @@ def test_a_transferred_model_flags_it(model, how):
 def test_a_small_class_is_not_given_away(size):
     labels = np.array(["a"] * 40 + ["b"] * size)
     rows = draw(labels, 4)
-    model = fdsel.LMDCClassifier(max_points=1).fit(rows, labels, groups=np.arange(len(rows)))
+    model = fdsel.LMDCClassifier(max_points=1).fit(rows, labels, StudyDesign(np.arange(len(rows))))
     (check,) = model.recipe_.screen.class_models
     assert [own.code for own in check.models] == ([0, 1] if size >= 5 else [0])
     for own in (each.ellipsoids[0] for each in check.models):
