@@ -164,15 +164,13 @@ def column_names(recipe: Recipe) -> list[str]:
 def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
     if any(head.validated.error is None for head in recipe.numbers):
         warnings.warn(f"There are no intervals. {NOT_VALIDATED}", stacklevel=4)
+    stranger = ", a sample of none of the classes" if recipe.screen.class_models else ""
     for k in dict.fromkeys(check.input for check in recipe.screen.impossible(reading.have)):
         if (layout := recipe.layout.items[k].layout) is not None:
             absent = describe_ranges(layout.axis, recipe.watched[k] & ~reading.have[k])
             warnings.warn(
                 f"Not checked: spectral_residual, which needs the whole spectrum; X lacks {absent}."
-                " A foreign band or a fault of the instrument can pass unflagged."
-                + (
-                    " So can a sample of none of the classes." if recipe.screen.class_models else ""
-                ),
+                f" A foreign band{stranger} or a fault of the instrument can pass unflagged.",
                 stacklevel=4,
             )
 

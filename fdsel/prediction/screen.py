@@ -26,6 +26,10 @@ CurveCheck = Residual | ClassModels
 _Check = TypeVar("_Check", Residual, ClassModels)
 
 
+def _moved(check: _Check, index: int, steps: tuple[Step, ...]) -> _Check:
+    return replace(check, input=index, steps=(*steps, *check.steps))
+
+
 @dataclass(frozen=True)
 class Screen:
     """`intervals` go with the heads, and `responses` are the ranges of their predictions."""
@@ -46,15 +50,10 @@ class Screen:
 
     def behind(self, source: Callable[[int], tuple[int, tuple[Step, ...]]]) -> "Screen":
         """With the checks of curves moved: `source(k)` is an input, and the steps from it to k."""
-
-        def moved(check: _Check) -> _Check:
-            index, steps = source(check.input)
-            return replace(check, input=index, steps=(*steps, *check.steps))
-
         return replace(
             self,
-            residuals=tuple(map(moved, self.residuals)),
-            class_models=tuple(map(moved, self.class_models)),
+            residuals=tuple(_moved(x, *source(x.input)) for x in self.residuals),
+            class_models=tuple(_moved(x, *source(x.input)) for x in self.class_models),
         )
 
     def watched(self, layout: Inputs) -> list[Array]:

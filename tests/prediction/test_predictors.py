@@ -147,7 +147,8 @@ def test_the_channels_alone_will_do(name):
         with pytest.warns(UserWarning, match="Not checked: spectral_residual.* X lacks 1"):
             table, zeros = model.predict_table(part), model.predict_table(0 * part)
         assert table["spectral_residual"].isna().all()
-        same = [key for key in table if not key.startswith(("spectral", "unusual", "flagged"))]
+        whole = ("spectral", "unusual", "class_distance", "none_of_these", "flagged")
+        same = [key for key in table if not key.startswith(whole)]
         assert_same_table(table[same], model.predict_table(NEW)[same])
         assert zeros["unusual_spectrum"].all()
 
