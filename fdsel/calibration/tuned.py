@@ -48,7 +48,7 @@ class TunedModel(PointEstimator, BasePredictor):
         require_fitted(self)
         if self.model_type_ == ENSEMBLE:
             lines = [
-                f"Model: a committee of {len(self.steps_)} on the whole spectrum",
+                f"Model: an ensemble of {len(self.steps_)} models on the whole spectrum",
                 f"Pretreatment: {self.pretreatment_}",
             ]
         else:

@@ -98,7 +98,7 @@ def _table(ensemble: Ensemble, unit: float) -> pd.DataFrame:
             "model": "gp" if isinstance(base.fit.model, GaussianProcess) else "lm",
             "score": unit * np.sqrt(np.mean(base.fit.cv**2)),
             "kept": True,
-            "reason": f"{weight:.0%} of the vote",
+            "reason": f"{weight:.0%} of the weight",
         }
         for base, weight in zip(ensemble.base_models, ensemble.weights, strict=True)
     ]

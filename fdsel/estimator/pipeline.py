@@ -15,14 +15,14 @@ from sklearn.utils.metaestimators import available_if
 from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats
-from fdsel.curves.response import response_names
+from fdsel.curves.response import response_names, spelled_as
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
 from fdsel.estimator.flattening import Flattened, features_saw_y, flattened, leaves, remember
 from fdsel.estimator.predictors import BasePredictor, Equation
 from fdsel.estimator.responses import PerResponse
 from fdsel.estimator.routing import fit_with_groups
-from fdsel.fitting.finish import watch_heavy
+from fdsel.fitting.finish import watch_classes, watch_heavy
 from fdsel.fitting.refits import with_refitted_intervals
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
@@ -149,6 +149,9 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             inputs = [table[kept] for table in inputs]
         with single_blas():
             recipe = watch_heavy(found.recipe, inputs, design)
+            if (classes := recipe.classes) is not None:
+                codes = pd.Index(classes).get_indexer(pd.Index(np.ravel(spelled_as(y, classes))))
+                recipe = watch_classes(recipe, inputs, codes, design)
         if recipe.numbers and features_saw_y(self):
             recipe = with_refitted_intervals(recipe, inputs, self._refit, X, as_floats(y), design)
         remember(self, Flattened(found.before, recipe))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fdsel.curves.cubes import map_rows
+from fdsel.fitting.class_modelling import ALPHA, fit_class_models
 from fdsel.fitting.conformal import HeldOut, fit_interval, validate
 from fdsel.fitting.fit import Fit
 from fdsel.fitting.limits import (
@@ -19,7 +20,6 @@ from fdsel.numerics.arrays import Array
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.screen import Screen
 from fdsel.study.design import StudyDesign
 from fdsel.study.worth import heavy_part
 
@@ -31,7 +31,8 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
     features = map_rows(lambda *inputs: bare.matrix(inputs), *data.inputs)
     heavy, among = heavy_part(design)  # the model knows little where only light rows were
     leverage = fit_leverage(features[heavy], joint, among)
-    screen = Screen(
+    screen = replace(
+        bare.screen,
         leverages=(leverage,) if len(joint) or not bare.layout.table else (),
         covariates=tuple(fit_range(k, features[heavy, k]) for k in single.tolist()),
     )
@@ -41,7 +42,7 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
         rows, predicted = np.arange(len(y)), bare.decide(bare.mean(features))[:, 0]
     held, interval = design.take(rows), errors if isinstance(errors, Interval) else None
     if bare.classes is not None:
-        if len(columns := np.union1d(joint, single)):
+        if not screen.class_models and len(columns := np.union1d(joint, single)):
             membership = fit_membership(features[heavy], columns, y[heavy], among)
             screen = replace(screen, memberships=(membership,))
     else:
@@ -68,8 +69,28 @@ def watch_heavy(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) ->
     return watch_curves(recipe, [x[rows] for x in inputs], design)
 
 
+def watch_classes(
+    recipe: Recipe, inputs: Sequence[Array], codes: Array, design: StudyDesign
+) -> Recipe:
+    """The classifier's recipe with class models of its raw curves, learnt anew.
+
+    They replace any check of the classes on the features. Several curves share the false alarms.
+    """
+    rows, design = heavy_part(design)
+    curves = [(k, item) for k, item in enumerate(recipe.layout.items) if item.kind == "curve"]
+    found = (
+        fit_class_models(k, item, inputs[k][rows], codes[rows], design, ALPHA / len(curves))
+        for k, item in curves
+    )
+    if not (checks := tuple(filter(None, found))):
+        return recipe
+    return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
+
+
 def finish(fit: Fit) -> Recipe:
     """The fit as a recipe, with its interval, its validated error and the limits of its flags."""
     data = fit.data
-    recipe = _screened(Recipe(data.layout, fit.features, (fit.head,)), fit)
-    return watch_heavy(recipe, data.inputs, data.design)
+    recipe = Recipe(data.layout, fit.features, (fit.head,))
+    if recipe.classes is not None:
+        recipe = watch_classes(recipe, data.inputs, data.response.values, data.design)
+    return watch_heavy(_screened(recipe, fit), data.inputs, data.design)
