@@ -16,7 +16,7 @@ from fdsel.fitting.refits import predict_in_folds
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.gam.cubics import interpolate
 from fdsel.numerics.regression.functions import Predictor
-from fdsel.prediction.heads import ClassHead, Head
+from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.terms import SmoothTerm, Term
@@ -133,7 +133,8 @@ def additive_head(
     head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
         head = weighted(head, class_weight, growth.y, growth.worth.weights)
-        return head, HeldOut(np.arange(len(growth.y)), head.decide(_left_out_classes(growth)))
+        return head, HeldOut(np.arange(len(growth.y)), head.decide(_left_out_classes(growth))[:, 0])
+    assert isinstance(head, NumberHead)
     if model.known_scale:
         return head, own
     moves, variances = _held_out(growth, design)

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.numerics.gam import thin_plate
 from fdsel.numerics.gam.cubics import evaluate_cubics, piecewise_cubics
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.terms import CyclicTerm, FactorTerm, LinearTerm, SmoothTerm, Term
 
 

@@ -20,7 +20,8 @@ from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.fit import Fit
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.layout import Features, Input, Inputs
-from fdsel.prediction.steps import LinearMap, needed_columns
+from fdsel.prediction.linear_steps import LinearMap
+from fdsel.prediction.steps import needed_columns
 
 
 def _read(weights: LinearMap, noise: float, values: Array) -> Array:

@@ -16,7 +16,7 @@ from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
 from fdsel.estimator.responses import PerResponse, read_responses, stacked, used_rows
 from fdsel.fitting.outliers import split_responses
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 
 if TYPE_CHECKING:
     import xarray as xr

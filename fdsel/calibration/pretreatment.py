@@ -10,7 +10,9 @@ from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.derivatives import local_polynomials
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.axis.scatter import level_and_gain
-from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, apply_steps, taking
+from fdsel.prediction.linear_steps import LinearMap, taking
+from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.prediction.steps import Step, apply_steps
 
 _MOST_POINTS = 2000  # an axis of twice as many is averaged down to this before the search
 _TILE = 24

@@ -124,7 +124,7 @@ class ClassTarget:
         scores = self.Y[rows] - errors if width else np.zeros(errors.shape)
         logits = calibrated_logits(scores[counted], codes, len(classes), design.n_samples)
         head = weighted(ClassHead(model, width, classes, logits), self.class_weight, codes)
-        return head, HeldOut(rows, head.decide(softmax(logits.predict(scores), axis=1)))
+        return head, HeldOut(rows, head.decide(softmax(logits.predict(scores), axis=1))[:, 0])
 
 
 TunedTarget = NumberTarget | ClassTarget

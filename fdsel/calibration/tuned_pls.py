@@ -11,9 +11,15 @@ from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
 from fdsel.estimator.routing import curve_option
 from fdsel.fitting.conformal import HeldOut
-from fdsel.numerics.arrays import Array, center_and_scale, one_hot, spread_rows, unit_spread
+from fdsel.numerics.arrays import (
+    Array,
+    center_and_scale,
+    mask_of,
+    one_hot,
+    spread_rows,
+    unit_spread,
+)
 from fdsel.numerics.regression.pls import pls_path
-from fdsel.prediction.steps import mask_of
 from fdsel.study.design import Split, StudyDesign
 
 MOST_COMPONENTS = 25

@@ -17,7 +17,8 @@ from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Pa
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.subsets import least_squares_path
 from fdsel.prediction.layout import Features
-from fdsel.prediction.steps import LinearMap, Step, apply_steps
+from fdsel.prediction.linear_steps import LinearMap
+from fdsel.prediction.steps import Step, apply_steps
 
 ENSEMBLE = "committee"
 _MOST_INDUCING = 400

@@ -8,7 +8,6 @@ from fdsel.curves.ranges import Ranges
 from fdsel.estimator.base import Estimator, require_fitted
 from fdsel.fitting.fit import Fit
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.heads import ClassHead
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -40,7 +39,7 @@ class PointEstimator(Estimator):
 def warn_of_no_points(fit: Fit, owner: str) -> None:
     """Tell the user if the model that `owner` fitted reads no point at all."""
     if not fit.head.width and not fit.data.design.refit:
-        fallback = "class shares" if isinstance(fit.head, ClassHead) else "mean"
+        fallback = "mean" if fit.head.classes is None else "class shares"
         warnings.warn(
             f"No point of the curves is significantly related to {fit.head.name or 'y'}, so "
             f"{owner} predicts the {fallback} of the training set.",

@@ -18,7 +18,9 @@ from fdsel.numerics.arrays import Array, unit_spread
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.class_models import ClassModel, ClassModels, Ellipsoid, mean_distance
 from fdsel.prediction.layout import Input
-from fdsel.prediction.steps import CorrectScatter, LinearMap, Step, apply_steps, widths
+from fdsel.prediction.linear_steps import LinearMap
+from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.prediction.steps import Step, apply_steps, widths
 from fdsel.study.design import Split, StudyDesign
 
 ALPHA = 0.05  # the share of its own samples that a class rejects

@@ -11,8 +11,9 @@ from fdsel.numerics.arrays import Array, center_and_scale, rounded, spread_rows,
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale, Scatter
 from fdsel.prediction.layout import Input
+from fdsel.prediction.linear_steps import Average, taking
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import Average, Step, apply_steps, taking
+from fdsel.prediction.steps import Step, apply_steps
 from fdsel.study.design import Split, StudyDesign
 
 _RANGE_MARGIN = 0.1  # of the calibration range: a value just outside it is no cause for alarm

@@ -18,7 +18,7 @@ from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.gam.coefficient_band import Band, coefficient_band
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.effects import effect_table, straight_slopes
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 
 if TYPE_CHECKING:
     import xarray as xr

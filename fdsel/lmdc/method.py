@@ -25,7 +25,7 @@ from fdsel.numerics.threads import single_blas
 from fdsel.prediction.heads import Head
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Features
-from fdsel.prediction.steps import Take
+from fdsel.prediction.linear_steps import Take
 from fdsel.study.design import StudyDesign
 
 INFERENCE_ROWS = 20_000

@@ -21,7 +21,7 @@ from fdsel.lmdc.selection import PeakOptions, find_peaks
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.prediction.layout import Features
-from fdsel.prediction.steps import Take
+from fdsel.prediction.linear_steps import Take
 
 
 class PointSelector(SelectorMixin, PointEstimator, CurveEstimator):

@@ -13,8 +13,8 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches, segments
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input
+from fdsel.prediction.linear_steps import LinearMap, Run
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import LinearMap, Run
 from fdsel.study.rows import Predictors
 
 FEWEST_CHANNELS = 20  # fewer are separate bands, which have no slope along the axis

@@ -11,7 +11,7 @@ from fdsel.curves.response import group_means
 from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import bands
-from fdsel.maintenance.tangents import sensitivity
+from fdsel.maintenance.sensitivity import sensitivity
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.robust import GROSS, median_and_mad
 from fdsel.prediction.recipe import Recipe

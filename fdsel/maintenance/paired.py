@@ -14,7 +14,7 @@ from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, blend, candidates
 from fdsel.maintenance.rebuild import Evidence, held_out_rows
-from fdsel.maintenance.tangents import sensitivity
+from fdsel.maintenance.sensitivity import sensitivity
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.recipe import Recipe
 

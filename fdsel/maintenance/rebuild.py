@@ -19,8 +19,8 @@ from fdsel.prediction.class_models import ClassModels, Ellipsoid
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
 from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.linear_steps import LinearMap, Standardize, fold
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import LinearMap, Standardize, fold
 from fdsel.prediction.validated import Validated
 
 _FOLDS = 10

@@ -18,10 +18,10 @@ from fdsel.maintenance.drift import scatter_of
 from fdsel.maintenance.expected import expected_by_response, range_share
 from fdsel.maintenance.paired import Learnt
 from fdsel.maintenance.rebuild import Evidence, held_out_rows
-from fdsel.maintenance.tangents import pull_back
 from fdsel.numerics.arrays import Array, code_means
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import tangent
 
 _SLOPE_SPREAD = 0.25  # of slopes about 1, before the standards are seen
 _LEAST_SLOPE = 0.1
@@ -73,12 +73,12 @@ def _offset(batch: Batch, k: int, references: Array | None = None) -> Array:
     recipe, values = batch.recipe, batch.inputs[k]
     if (check := next((c for c in recipe.screen.residuals if c.input == k), None)) is None:
         return np.zeros(values.shape[1])
-    tangent = pull_back(check.steps, values.mean(axis=0), np.diag(1 / check.limit))
+    slopes = tangent(check.steps, values.mean(axis=0), np.diag(1 / check.limit))
     along = scatter_of(check, scaled := check.scaled(values)).along
-    gram = tangent.T @ tangent
+    gram = slopes.T @ slopes
     gram[np.diag_indices_from(gram)] += 1e-9 * gram.diagonal() + 1e-14 * gram.max()
     wanted = np.column_stack([-scaled.mean(axis=0), check.axes * along])
-    offset, *directions = (tangent @ np.linalg.solve(gram, wanted)).T
+    offset, *directions = (slopes @ np.linalg.solve(gram, wanted)).T
 
     if references is None or not directions:
         return np.asarray(offset)

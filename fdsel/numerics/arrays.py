@@ -95,3 +95,20 @@ def rounded(values: Array, digits: int) -> Array:
 def code_means(values: Array, codes: Array) -> Array:
     """The mean of the values of each code 0, 1, ..."""
     return np.bincount(codes, values) / np.bincount(codes)
+
+
+def mask_of(positions: Array, size: int) -> Array:
+    """True at the positions."""
+    mask = np.zeros(size, bool)
+    mask[positions] = True
+    return mask
+
+
+def namespace(values: Array) -> Any:
+    """The array library of `values`. Code that predicts calls only its standard functions."""
+    return values.__array_namespace__()
+
+
+def row_blocks(values: Array, size: int) -> list[slice]:
+    """Blocks of rows that stay in the processor's cache. Another library gets all rows at once."""
+    return [*blocks(len(values) or 1, size)] if isinstance(values, np.ndarray) else [slice(None)]

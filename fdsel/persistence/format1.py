@@ -10,8 +10,8 @@ from fdsel.persistence.recipe_format import RECIPE, read_recipe
 from fdsel.persistence.values import Json, decode
 from fdsel.prediction.compose import flatten
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.requirements import require
 from fdsel.prediction.several import side_by_side
-from fdsel.prediction.soundness import require
 
 Converted = tuple[Json, list[Recipe]]  # a node, and the recipes that X passes through
 

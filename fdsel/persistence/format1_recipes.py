@@ -9,15 +9,17 @@ from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
 from fdsel.persistence.values import Json, decode
-from fdsel.prediction import steps, terms
+from fdsel.prediction import linear_steps, steps, terms
 from fdsel.prediction.checks import Leverage, Range, Residual
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.linked import Estimates, link_function, linked_head
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.requirements import require
+from fdsel.prediction.scatter_step import CorrectScatter
 from fdsel.prediction.screen import Screen
-from fdsel.prediction.soundness import check_steps, require
+from fdsel.prediction.soundness import check_steps
 from fdsel.prediction.transform import Transform
 
 _RANGE_MARGIN = 0.1
@@ -108,12 +110,16 @@ def with_limits(screen: Screen, limits: Json, width: int = 0) -> Screen:
 def _readout(record: Json, size: int) -> tuple[steps.Step, ...]:
     channels, weights = _values(record, "channels weights")
     if record["pretreatment"]["snv"]:
-        return (*steps.taking(channels, size), steps.CorrectScatter(), steps.LinearMap.of(weights))
-    check_steps(linear := (steps.Take(channels), steps.LinearMap.of(weights)), size)
-    return steps.fold(linear, size)
+        return (
+            *linear_steps.taking(channels, size),
+            CorrectScatter(),
+            linear_steps.LinearMap.of(weights),
+        )
+    check_steps(linear := (linear_steps.Take(channels), linear_steps.LinearMap.of(weights)), size)
+    return linear_steps.fold(linear, size)
 
 
-def _derivative(estimator: Json) -> steps.Differentiate:
+def _derivative(estimator: Json) -> linear_steps.Differentiate:
     axis, options = decode(estimator["fitted"]["layout_"]["axis"]), estimator["options"]
     method, order = options["method"], options["order"]
     size, degree = options["n_basis"] or len(axis) // 3, 0
@@ -122,11 +128,11 @@ def _derivative(estimator: Json) -> steps.Differentiate:
         degree = max(2, order) if options["degree"] is None else options["degree"]
     elif method == "finite":
         size, degree = (order + 1) | 1, ((order + 1) | 1) - 1
-    return steps.Differentiate(axis, np.empty(0, np.intp), method, order, size, degree)
+    return linear_steps.Differentiate(axis, np.empty(0, np.intp), method, order, size, degree)
 
 
 def _projection(center: Array, weights: Array) -> tuple[steps.Step, ...]:
-    return (steps.LinearMap.of(weights, -center @ weights),)
+    return (linear_steps.LinearMap.of(weights, -center @ weights),)
 
 
 def _transformed(estimator: Json, layout: Layout) -> Sequence[Features]:
@@ -142,13 +148,13 @@ def _transformed(estimator: Json, layout: Layout) -> Sequence[Features]:
     if name == "Derivative":
         return [Features(0, (_derivative(estimator),), True)]
     if name in ("SNV", "MSC"):
-        return [Features(0, (steps.CorrectScatter(decode(fitted.get("reference_"))),), True)]
+        return [Features(0, (CorrectScatter(decode(fitted.get("reference_"))),), True)]
     if name == "BasisExpansion":
         return [Features(0, _projection(*_values(fitted["basis_"], "center analysis")))]
     if "directions_" in fitted:
         return [Features(0, _projection(*_values(fitted, "mean_ directions_")))]
     positions = decode(fitted["positions_"])
-    return [Features(0, (steps.Take(positions[np.argsort(layout.order[positions])]),))]
+    return [Features(0, (linear_steps.Take(positions[np.argsort(layout.order[positions])]),))]
 
 
 def _on_table(fitted: Json) -> Recipe:
@@ -180,7 +186,7 @@ def recipe_of(estimator: Json) -> Recipe:
     if "model_" not in fitted:
         return Recipe(inputs, tuple(_transformed(estimator, layout)))
     positions = decode(fitted["positions_"])
-    reading: tuple[steps.Step, ...] = (steps.Take(positions),)
+    reading: tuple[steps.Step, ...] = (linear_steps.Take(positions),)
     if "readout_" in fitted:
         reading = _readout(fitted["readout_"], len(layout.axis))
     head, interval = _head(fitted, len(positions))

@@ -15,7 +15,7 @@ from fdsel.persistence.format2 import from_format_2
 from fdsel.persistence.recipe_format import read_recipe
 from fdsel.persistence.values import Json
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.soundness import require
+from fdsel.prediction.requirements import require
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator

@@ -15,7 +15,8 @@ from fdsel.persistence.fields import (
     record,
     shared,
 )
-from fdsel.prediction import steps
+from fdsel.prediction import linear_steps as steps
+from fdsel.prediction.scatter_step import CorrectScatter
 
 _SUM = record(
     steps.Run,
@@ -36,7 +37,7 @@ _STEP = kinds(
         effects=ROWS,
     ),
     scatter=kind(
-        steps.CorrectScatter,
+        CorrectScatter,
         "SNV: (x - mean(x)) / std(x). With a reference r, MSC: (x - a) / b, where x ~ a + b r.",
         reference=optional(NUMBERS),
     ),

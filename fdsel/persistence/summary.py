@@ -24,7 +24,7 @@ from fdsel.persistence.recipe_format import RECIPE, read_recipe
 from fdsel.persistence.values import Json, decode, encode, not_ours
 from fdsel.prediction.heads import Head, NumberHead
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.soundness import require, within
+from fdsel.prediction.requirements import require, within
 
 Own = TypeVar("Own", bound=Estimator)
 _NAMES = {method.estimator: name for name, method in METHODS.items()}

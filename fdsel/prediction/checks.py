@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
 from fdsel.numerics.regression.functions import distances
 from fdsel.prediction.steps import Step, apply_steps
 
@@ -91,8 +91,10 @@ class Leverage:
 
     def hat(self, features: Array) -> Array:
         """The mean squared score: about 1 for an ordinary sample."""
-        scores = (features[:, self.columns] - self.center) @ self.whitening
-        return np.einsum("ij,ij->i", scores, scores)
+        xp = namespace(features)
+        scores = xp.take(features, xp.asarray(self.columns), axis=1) - xp.asarray(self.center)
+        scores = scores @ xp.asarray(self.whitening)
+        return xp.vecdot(scores, scores)
 
     def measure(self, features: Array) -> Array:
         """The same, over its limit."""

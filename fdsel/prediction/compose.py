@@ -11,8 +11,9 @@ from fdsel.numerics.arrays import Array
 from fdsel.prediction.filling import CurveFilling
 from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features, Input, Inputs
+from fdsel.prediction.linear_steps import Differentiate, fold, taking
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import Differentiate, Step, fold, taking
+from fdsel.prediction.steps import Step
 
 
 def _emitted(source: Input, made: Features, size: int) -> Array:

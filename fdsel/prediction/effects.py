@@ -13,18 +13,13 @@ from fdsel.prediction.terms import Additive, LinearTerm
 _GRID = 100
 
 
-def link_unit(head: Head) -> float:
-    """What turns the head's function into the link's own units."""
-    return 1.0 if isinstance(head, ClassHead) else head.transform.unit
-
-
 def effect(head: Head, x: Array, columns: slice) -> Array:
     """The part of the link from the features x in `columns`: (n, 1), or (n, classes) past two."""
     design, line, span = as_line(head.function, x, columns)
     part = design @ line.slopes[span]
     if part.shape[1] > 1 and isinstance(head, ClassHead) and head.logits is not None:
         return part @ head.logits.slopes
-    return link_unit(head) * part
+    return head.link_unit * part
 
 
 def straight_slopes(head: Head, columns: slice) -> Array | None:
@@ -39,7 +34,7 @@ def straight_slopes(head: Head, columns: slice) -> Array | None:
         return None
     terms = head.function.terms[columns] if isinstance(head.function, Additive) else ()
     scales = [term.scale for term in terms if isinstance(term, LinearTerm)] or 1.0
-    return link_unit(head) * line.slopes[span, 0] / scales
+    return head.link_unit * line.slopes[span, 0] / scales
 
 
 def effect_table(
@@ -63,7 +58,7 @@ def effect_table(
         return pd.DataFrame(part, rows, head.classes)
     (design, _, span), half = as_line(head.function, x, columns), np.full(len(x), np.nan)
     if head.uncertainty is not None:
-        error = link_unit(head) * head.uncertainty.error(design, span)
+        error = head.link_unit * head.uncertainty.error(design, span)
         half = student(level, head.uncertainty.df) * error
     middle = part[:, 0]
     return pd.DataFrame({"effect": middle, "lower": middle - half, "upper": middle + half}, rows)

@@ -6,19 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.regression.functions import LinearModel
-from fdsel.prediction.heads import ClassHead, Head, NumberHead
+from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.layout import Input
+from fdsel.prediction.linear_steps import LinearStep, Standardize, Take
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import (
-    Average,
-    CorrectScatter,
-    LinearMap,
-    Standardize,
-    Step,
-    Take,
-    widths,
-)
+from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.prediction.steps import Step, widths
 from fdsel.prediction.transform import Transform
 
 NOT_LINEAR = 'The model is not linear. Fit it with model="lm", where that is an option.'
@@ -26,24 +19,8 @@ _ROUNDING = 1e-15  # a derivative's weights sum to nothing, so it needs no offse
 _TERMS_PER_LINE = 200  # Python cannot compile a sum of thousands
 
 
-def _head_line(head: Head, total: int) -> tuple[Array, Array] | None:
-    """The slopes (features, outputs) and constants of the class scores, or of transformed y."""
-    line = head.function
-    if not isinstance(line, LinearModel):
-        return None
-    level = line.level - line.center @ line.slopes
-    if isinstance(head, ClassHead):
-        if head.logits is None:
-            return None
-        offsets = 0.0 if head.weights is None else np.log(head.weights)
-        return line.slopes @ head.logits.slopes, head.logits.predict(level[None])[0] + offsets
-    back, slopes = head.transform, np.zeros((total, 1))
-    slopes[head.first : head.first + head.width] = back.unit * line.slopes
-    return slopes, back.center + back.unit * level - (back.shift if back.power == 1 else 0)
-
-
 def _lines(recipe: Recipe) -> tuple[Array, Array] | None:
-    found = [line for head in recipe.heads if (line := _head_line(head, recipe.edges[-1]))]
+    found = [line for head in recipe.heads if (line := head.line(recipe.edges[-1]))]
     if not found or len(found) < len(recipe.heads):
         return None
     return np.hstack([slopes for slopes, _ in found]), np.hstack([level for _, level in found])
@@ -134,8 +111,6 @@ class Formulas:
         weights, constants, divisor = np.eye(last), np.zeros(last), None
         while steps and divisor is None:
             step, size = steps.pop(), sizes.pop()
-            if isinstance(step, Average):
-                raise ValueError("A recipe that averages channels has no equation.")
             if isinstance(step, CorrectScatter):
                 terms = self.follow(steps, terms, "t")
                 (divisor, offset), totals = self._scatter(step, terms), weights.sum(axis=0)
@@ -143,8 +118,9 @@ class Formulas:
                     terms = [*terms, self.add("offset", terms, offset, 0.0, None)]
                     weights = np.vstack([weights, -totals])
                 continue
-            if isinstance(step, LinearMap | Standardize):
-                constants += step.offset @ weights
+            if not isinstance(step, LinearStep):
+                raise ValueError(f"There is no equation for the step {type(step).__name__}.")
+            constants += (step.offset + np.zeros(len(weights))) @ weights
             weights = step.pull_back(weights, size)
         pairs = zip(weights.T, constants.tolist(), strict=True)
         return [self.add(stem, terms, column, constant, divisor) for column, constant in pairs]

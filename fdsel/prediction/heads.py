@@ -1,11 +1,13 @@
 """From the feature matrix to a number, or to the probabilities of classes."""
 
-from dataclasses import dataclass, field
+from dataclasses import Field, dataclass, field
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
 from fdsel.numerics.regression.functions import LinearModel, Predictor
+from fdsel.prediction.requirements import require
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.terms import Additive
 from fdsel.prediction.transform import Transform
@@ -41,6 +43,60 @@ def as_line(function: Predictor, X: Array, columns: slice) -> tuple[Array, Linea
     raise ValueError("This needs a linear or an additive model.")
 
 
+class Head(Protocol):
+    """The model of one response on the feature matrix. A frozen dataclass that holds no sample."""
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    @property
+    def function(self) -> Predictor:
+        """Its values are on the scale of the link."""
+
+    @property
+    def width(self) -> int:
+        """The number of features that it reads."""
+
+    @property
+    def name(self) -> str | None:
+        """Of the response."""
+
+    @property
+    def classes(self) -> Array | None:
+        """The labels, if it classifies."""
+
+    @property
+    def uncertainty(self) -> Uncertainty | None:
+        """Of the function's coefficients, where that is known."""
+
+    @property
+    def validated(self) -> Validated:
+        """Its error on held-out samples."""
+
+    @property
+    def link_unit(self) -> float:
+        """What turns the function's values into the link's own units."""
+
+    def mean(self, features: Array) -> Array:
+        """The expected response or the probabilities, in the operations of the array API."""
+
+    def decide(self, means: Array) -> Array:
+        """From those to what `predict` gives, with a class as its position: (..., responses)."""
+
+    def line(self, total: int) -> tuple[Array, Array] | None:
+        """The slopes (total, scores) and constants of its scores, if those are linear."""
+
+    def check(self, total: int) -> None:
+        """Refuse to be applied to `total` features."""
+
+
+def _check(head: Head, first: int, outputs: int, total: int) -> None:
+    require(0 <= first <= first + head.width <= total, "a head reads features that do not exist")
+    known = head.validated
+    sound = min(known.error or 0, known.scaled_rmse, known.scaled_mae) >= 0
+    require(sound and (known.error is None or known.samples >= 2), "an error is out of range")
+    require(head.mean(np.zeros((1, total))).shape == (1, outputs), "a head is misshapen")
+
+
 @dataclass(frozen=True)
 class NumberHead:
     """A `function` of the features, on the scale of `transform`.
@@ -57,6 +113,14 @@ class NumberHead:
     first: int = 0
     restraint: Restraint | None = None
     validated: Validated = field(default_factory=Validated)
+
+    @property
+    def classes(self) -> None:
+        return None
+
+    @property
+    def link_unit(self) -> float:
+        return self.transform.unit
 
     def link(self, features: Array) -> Array:
         """The function itself, (n,)."""
@@ -77,6 +141,20 @@ class NumberHead:
     def mean(self, features: Array) -> Array:
         """The prediction, (n, 1)."""
         return self.transform.inverse(self._restrained(self.link(features), features))[:, None]
+
+    def decide(self, means: Array) -> Array:
+        return means
+
+    def line(self, total: int) -> tuple[Array, Array] | None:
+        if not isinstance(line := self.function, LinearModel):
+            return None
+        back, slopes = self.transform, np.zeros((total, 1))
+        slopes[self.first : self.first + self.width] = back.unit * line.slopes
+        level = back.center + back.unit * (line.level - line.center @ line.slopes)
+        return slopes, level - (back.shift if back.power == 1 else 0)
+
+    def check(self, total: int) -> None:
+        _check(self, self.first, 1, total)
 
     @property
     def can_clip(self) -> bool:
@@ -106,18 +184,34 @@ class ClassHead:
     weights: Array | None = None
     validated: Validated = field(default_factory=Validated)
 
-    def decide(self, probabilities: Array) -> Array:
-        """The position of the class with the largest weighted probability (Elkan 2001)."""
-        return (probabilities * (1.0 if self.weights is None else self.weights)).argmax(axis=-1)
+    @property
+    def link_unit(self) -> float:
+        return 1.0
 
     def mean(self, features: Array) -> Array:
         """The probabilities, (n, classes)."""
-        scores = self.function.predict(features)
+        xp, scores = namespace(features), self.function.predict(features)
         if self.logits is None:
             return scores
         logits = self.logits.predict(scores)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))
+        return odds / xp.sum(odds, axis=1, keepdims=True)
 
+    def decide(self, means: Array) -> Array:
+        """The class with the largest weighted probability (Elkan 2001)."""
+        xp = namespace(means)
+        weighted = means if self.weights is None else means * xp.asarray(self.weights)
+        return xp.argmax(weighted, axis=-1, keepdims=True)
 
-Head = NumberHead | ClassHead
+    def line(self, total: int) -> tuple[Array, Array] | None:
+        if not isinstance(line := self.function, LinearModel) or self.logits is None:
+            return None
+        level = self.logits.predict((line.level - line.center @ line.slopes)[None])[0]
+        offsets = 0.0 if self.weights is None else np.log(self.weights)
+        return line.slopes @ self.logits.slopes, level + offsets
+
+    def check(self, total: int) -> None:
+        if (weights := self.weights) is not None:
+            fits = len(weights) == len(self.classes) and (weights > 0).all()
+            require(fits, "a weight is misshapen")
+        _check(self, 0, len(self.classes), total)

@@ -8,8 +8,8 @@ from fdsel.curves.cover import Cover, cover
 from fdsel.curves.labels import format_point
 from fdsel.curves.layout import SAME_POSITION, Layout, check_units, local_steps
 from fdsel.prediction.layout import Input, Optics
+from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import LinearMap
 
 _PRINTED = 5e-5  # a centre is printed to five digits
 

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.curves.layout import Layout
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, mask_of
 from fdsel.prediction.filling import CurveFilling, Filling
-from fdsel.prediction.steps import LinearMap, Step, mask_of, needed_columns
+from fdsel.prediction.linear_steps import LinearMap
+from fdsel.prediction.steps import Step, needed_columns
 
 CURVES = "curves"  # the name of an input that is all of X
 

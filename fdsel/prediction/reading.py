@@ -38,8 +38,8 @@ from fdsel.prediction.filling import CurveFilling
 from fdsel.prediction.gathering import Placement, placement, read_with_holes
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input, Inputs
+from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.steps import LinearMap
 
 if TYPE_CHECKING:
     import xarray as xr

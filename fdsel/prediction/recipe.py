@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
 from fdsel.prediction.filling import fill
-from fdsel.prediction.heads import ClassHead, Head, NumberHead
+from fdsel.prediction.heads import Head, NumberHead
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.shortcuts import MANY_VALUES, Applicable, shortcuts
@@ -64,7 +64,7 @@ class Recipe:
     @property
     def classes(self) -> Array | None:
         """The labels, if it classifies."""
-        return next((head.classes for head in self.heads if isinstance(head, ClassHead)), None)
+        return self.heads[0].classes if self.heads else None
 
     @property
     def numbers(self) -> list[NumberHead]:
@@ -87,19 +87,21 @@ class Recipe:
         parts = []
         for k, part in enumerate(self.features):
             values = inputs[part.input]
-            for step in self._shortcuts[k] if values.size >= MANY_VALUES else part.steps:
+            many = isinstance(values, np.ndarray) and values.size >= MANY_VALUES
+            for step in self._shortcuts[k] if many else part.steps:
                 values = step.apply(values)
             parts.append(values)
-        return parts[0] if len(parts) == 1 else np.hstack([np.empty((len(inputs[0]), 0)), *parts])
+        if len(parts) == 1:
+            return parts[0]
+        return namespace(inputs[0]).concat([inputs[0][:, :0], *parts], axis=1)
 
     def mean(self, features: Array) -> Array:
         """A column per response, or the probability of each class."""
-        return np.hstack([head.mean(features) for head in self.heads])
+        return namespace(features).concat([head.mean(features) for head in self.heads], axis=1)
 
     def decide(self, means: Array) -> Array:
         """From what `mean` gives to a column per response. A class is its position."""
-        head = self.heads[0]
-        return head.decide(means)[..., None] if isinstance(head, ClassHead) else means
+        return self.heads[0].decide(means)
 
     def __repr__(self) -> str:
         inputs = ", ".join(str(item.name) for item in self.layout.items)

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
 from fdsel.prediction.checks import Leverage
 
 
@@ -17,5 +15,6 @@ class Restraint:
 
     def apply(self, z: Array, features: Array) -> Array:
         """The predictions z, damped where the leverage of their features is over its limit."""
-        excess = np.maximum(self.leverage.hat(features) - self.leverage.limit, 0)
-        return z - (z - z.clip(-1, 1)) * (1 - 1 / (1 + self.gain * excess))
+        xp = namespace(z)
+        excess = xp.maximum(self.leverage.hat(features) - self.leverage.limit, 0.0)
+        return z - (z - xp.clip(z, -1.0, 1.0)) * (1 - 1 / (1 + self.gain * excess))

@@ -10,15 +10,9 @@ from typing import Protocol
 import numpy as np
 
 from fdsel.numerics.arrays import Array, blocks
-from fdsel.prediction.steps import (
-    CorrectScatter,
-    Differentiate,
-    LinearMap,
-    Standardize,
-    Step,
-    Take,
-    widths,
-)
+from fdsel.prediction.linear_steps import Differentiate, LinearMap, Standardize, Take
+from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.prediction.steps import Step, widths
 
 MANY_VALUES = 50_000
 _MOST_POINTS = 1000  # of a curve whose map is written out as a matrix
@@ -90,7 +84,7 @@ class _ScatterThenSums:
     @classmethod
     def of(cls, scatter: CorrectScatter, sums: Take | LinearMap, size: int) -> "_ScatterThenSums":
         weights = sums.pull_back(np.eye(sums.width(size)), size)
-        offset = sums.offset if isinstance(sums, LinearMap) else np.zeros(weights.shape[1])
+        offset = sums.offset + np.zeros(weights.shape[1])
         last = np.full(size, 1 / size)
         if (reference := scatter.reference) is not None:
             shape = reference - reference.mean()

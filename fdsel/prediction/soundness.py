@@ -1,86 +1,21 @@
 """Whether the parts of a recipe from a file fit together, found without running its steps."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fdsel.numerics.arrays import Array
 from fdsel.numerics.holes.law import DRAWS, MOST_LAGS
 from fdsel.prediction.checks import Residual, Scale
 from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.filling import FactorFilling, Filling, ScalarFilling
-from fdsel.prediction.heads import ClassHead, Head
 from fdsel.prediction.layout import Features, Input
 from fdsel.prediction.predict import column_names
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.requirements import require, within
 from fdsel.prediction.screen import CurveCheck
-from fdsel.prediction.steps import (
-    Average,
-    CorrectScatter,
-    Differentiate,
-    LinearMap,
-    Standardize,
-    Step,
-    Take,
-    widths,
-)
+from fdsel.prediction.steps import check_steps, widths
 
 _MOST_WORK = 2**27  # values that the steps of a recipe may hold or touch, for one sample
 _MOST_PARTS = 20_000
 _MOST_COMPONENTS = 200  # of a filling; the work grows with their cube
-
-
-def require(condition: object, complaint: str) -> None:
-    """Refuse a recipe whose parts do not fit together."""
-    if not condition:
-        raise ValueError(complaint)
-
-
-def within(positions: Array, size: int) -> bool:
-    """Whether all are indices into `size` things."""
-    return bool(((positions >= 0) & (positions < size)).all())
-
-
-def _check_step(step: Step, size: int) -> None:
-    match step:
-        case Take(columns):
-            require(within(columns, size), "a step takes a column that does not exist")
-        case LinearMap(runs):
-            inside = all(0 <= run.start <= size - len(run.weights) for run in runs)
-            require(inside, "a linear step reads a column that does not exist")
-        case Standardize(local, probes, effects):
-            _check_step(local, size)
-            fits = probes.shape == (size, len(effects)) and effects.shape[1] == len(local.runs)
-            require(fits, "a standardisation is misshapen")
-        case Differentiate(axis, ignored):
-            on_axis = len(axis) == size and (np.diff(axis) > 0).all()
-            require(on_axis and within(ignored, size), "a derivative is on another axis")
-            require(0 <= step.order < size and step.degree >= 0, "a derivative is misshapen")
-        case CorrectScatter(reference):
-            require(reference is None or len(reference) == size, "a reference is misshapen")
-        case Average(count):
-            require(1 <= count <= size, "an average is misshapen")
-
-
-def _work(step: Step, size: int) -> int:
-    if isinstance(step, Differentiate):
-        order = max(step.order, step.degree)
-        reach = 10 * (order + 2) if step.method == "bspline" else max(1, min(step.size, size))
-        return size * reach * (order + 1)
-    if isinstance(step, Standardize):
-        return _work(step.local, size) + step.probes.size + step.effects.size
-    if isinstance(step, LinearMap) and step.banded:
-        return size + sum(len(run.weights) for run in step.runs)
-    return size * (len(step.runs) if isinstance(step, LinearMap) else 1)
-
-
-def check_steps(steps: Sequence[Step], size: int) -> int:
-    """That they suit `size` columns. Gives the number of values that they touch for one sample."""
-    work = size
-    for step in steps:
-        _check_step(step, size)
-        work, size = work + _work(step, size), step.width(size)
-    return work
 
 
 def _suits(filling: Filling, item: Input) -> bool:
@@ -151,17 +86,6 @@ def _check_class_models(check: ClassModels, size: int, classes: int) -> int:
     return work
 
 
-def _check_head(head: Head, total: int) -> None:
-    first, outputs = (0, len(head.classes)) if isinstance(head, ClassHead) else (head.first, 1)
-    require(0 <= first <= first + head.width <= total, "a head reads features that do not exist")
-    if isinstance(head, ClassHead) and head.weights is not None:
-        require(len(head.weights) == outputs and (head.weights > 0).all(), "a weight is misshapen")
-    known = head.validated
-    sound = min(known.error or 0, known.scaled_rmse, known.scaled_mae) >= 0
-    require(sound and (known.error is None or known.samples >= 2), "an error is out of range")
-    require(head.mean(np.zeros((1, total))).shape == (1, outputs), "a head is misshapen")
-
-
 def check_recipe(recipe: Recipe) -> None:
     """Raise a ValueError, or whatever NumPy raises on arrays of the wrong shape."""
     items, screen = recipe.layout.items, recipe.screen
@@ -193,5 +117,5 @@ def check_recipe(recipe: Recipe) -> None:
     require(len(recipe.heads) == 1 or not single, "the recipe has too many heads")
     with np.errstate(all="ignore"):
         for head in recipe.heads:
-            _check_head(head, recipe.edges[-1])
+            head.check(recipe.edges[-1])
         column_names(recipe)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
 from fdsel.numerics.gam.cubics import evaluate_cubics, piecewise_cubics
 from fdsel.numerics.regression.functions import LinearModel
 
@@ -50,7 +50,7 @@ class SmoothTerm:
     def design(self, x: Array) -> Array:
         """The columns for these values."""
         z = self.line.design(x)
-        return np.hstack([z, self.curves(z[:, 0])])
+        return namespace(x).concat([z, self.curves(z[:, 0])], axis=1)
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,11 @@ class CyclicTerm:
 
     def design(self, x: Array) -> Array:
         """The columns for these values."""
-        phase = np.outer(x % self.period / self.period, np.arange(1, self.width // 2 + 1))
-        waves = np.hstack([np.sin(2 * np.pi * phase), np.cos(2 * np.pi * phase)])
-        return np.sqrt(2) * waves - self.center
+        xp = namespace(x)
+        harmonics = xp.arange(1, self.width // 2 + 1, dtype=xp.float64)
+        angles = 2 * np.pi * ((x % self.period / self.period)[:, None] * harmonics)
+        waves = xp.concat([xp.sin(angles), xp.cos(angles)], axis=1)
+        return 2**0.5 * waves - xp.asarray(self.center)
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ class FactorTerm:
 
     def design(self, x: Array) -> Array:
         """The columns for these codes."""
-        return self.effects.take(x.astype(np.intp), axis=0, mode="clip") * (x >= 0)[:, None]
+        xp = namespace(x)
+        codes = xp.clip(xp.astype(x, xp.int64), 0, len(self.effects) - 1)
+        return xp.where((x >= 0)[:, None], xp.take(xp.asarray(self.effects), codes, axis=0), 0.0)
 
 
 Term = LinearTerm | SmoothTerm | CyclicTerm | FactorTerm
@@ -105,8 +109,8 @@ class Additive:
 
     def design(self, X: Array, columns: slice = slice(None)) -> Array:
         """The terms' columns, from all the features or from just those in `columns`."""
-        parts = [term.design(x) for term, x in zip(self.terms[columns], X.T, strict=True)]
-        return np.hstack([np.empty((len(X), 0)), *parts])
+        parts = [term.design(X[:, k]) for k, term in enumerate(self.terms[columns])]
+        return namespace(X).concat([X[:, :0], *parts], axis=1)
 
     def predict(self, X: Array) -> Array:
         """(n, outputs)."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, center_and_scale, rounded, standardize
+from fdsel.numerics.arrays import Array, center_and_scale, namespace, rounded, standardize
 
 _TINY, _LARGEST_LOG = 1e-300, 700.0
 _SKEWED = 0.5
@@ -54,12 +54,12 @@ class Transform:
 
     def inverse(self, z: Array) -> Array:
         """Back to them."""
-        y = self.center + self.unit * z
+        xp, y = namespace(z), self.center + self.unit * z
         if self.power == 0:
-            y = np.exp(np.minimum(y, _LARGEST_LOG))
+            y = xp.exp(xp.minimum(y, _LARGEST_LOG))
         elif self.power != 1:
-            y = np.maximum(y, 0) ** (1 / self.power)
-        return y - self.shift if self.floor is None else np.maximum(y - self.shift, self.floor)
+            y = xp.maximum(y, 0.0) ** (1 / self.power)
+        return y - self.shift if self.floor is None else xp.maximum(y - self.shift, self.floor)
 
     @property
     def can_clip(self) -> bool:

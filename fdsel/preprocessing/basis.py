@@ -17,7 +17,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.bases import fixed_basis, pca_basis, pls_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.prediction.layout import Features, Inputs
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 from fdsel.study.weights import weighed_curves
 from fdsel.study.worth import heavy_rows
 

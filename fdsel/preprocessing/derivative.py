@@ -10,7 +10,7 @@ from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import kind_of
 from fdsel.curves.types import Argvals, CurvesLike
 from fdsel.estimator.curves import CurveTransformer
-from fdsel.prediction.steps import Differentiate
+from fdsel.prediction.linear_steps import Differentiate
 
 
 class Derivative(CurveTransformer):

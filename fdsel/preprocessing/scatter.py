@@ -9,7 +9,7 @@ from fdsel.curves.layout import Layout
 from fdsel.curves.read import read_curves
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
 from fdsel.estimator.curves import CurveTransformer
-from fdsel.prediction.steps import CorrectScatter
+from fdsel.prediction.scatter_step import CorrectScatter
 from fdsel.study.weights import weighed_curves
 from fdsel.study.worth import heavy_rows
 

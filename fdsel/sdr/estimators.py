@@ -20,7 +20,7 @@ from fdsel.numerics.sdr.kernels import Kernel, dr_kernel, save_kernel, sir_kerne
 from fdsel.numerics.sdr.refine import refine_directions
 from fdsel.numerics.sdr.slicing import Slicing
 from fdsel.prediction.layout import Features
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 from fdsel.sdr.dimension import least_components, needed_directions
 from fdsel.sdr.slices import SliceCounts, make_slicings
 from fdsel.sdr.summary import direction_table

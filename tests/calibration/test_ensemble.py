@@ -14,7 +14,7 @@ from fdsel.calibration.pretreatment import candidate_pretreatments
 from fdsel.calibration.student_weights import relative_noise
 from fdsel.numerics.arrays import standardize
 from fdsel.numerics.regression.ard import ard_variances
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 
 X, Y = mixtures(80, 40, noise=0.5)
 NEW, NEW_Y = mixtures(400, 40, seed=1, noise=0.5)

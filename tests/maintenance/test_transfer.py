@@ -10,9 +10,9 @@ import pytest
 from sklearn.preprocessing import FunctionTransformer
 
 import fdsel
-from fdsel.maintenance.tangents import pull_back
 from fdsel.persistence.document import checksum
 from fdsel.prediction import steps
+from fdsel.prediction.steps import tangent
 
 KINDS = ["lm", "gp", "whole", "filters", "scatter", "forward", "several"]
 pytestmark = pytest.mark.filterwarnings("ignore:The instruments differ much")
@@ -222,7 +222,7 @@ def test_tangents_match_finite_differences(reference):
     first = steps.Standardize(local, rng.normal(size=(9, 2)), rng.normal(size=(2, 11)))
     chain, curve = (first, steps.CorrectScatter(reference), steps.Average(3)), rng.normal(size=9)
     ahead, behind = (steps.apply_steps(chain, curve + h * np.eye(9)) for h in (1e-6, -1e-6))
-    assert pull_back(chain, curve, np.eye(4)) == pytest.approx((ahead - behind) / 2e-6, rel=1e-4)
+    assert tangent(chain, curve, np.eye(4)) == pytest.approx((ahead - behind) / 2e-6, rel=1e-4)
 
 
 def test_counts_keep_their_mean(lab):

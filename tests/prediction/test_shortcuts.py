@@ -9,15 +9,10 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import fdsel
+from fdsel.prediction.linear_steps import Differentiate, LinearMap, Standardize, Take
+from fdsel.prediction.scatter_step import CorrectScatter
 from fdsel.prediction.shortcuts import shortcuts
-from fdsel.prediction.steps import (
-    CorrectScatter,
-    Differentiate,
-    LinearMap,
-    Standardize,
-    Take,
-    apply_steps,
-)
+from fdsel.prediction.steps import apply_steps
 
 P, RNG = 150, np.random.default_rng(0)
 SHAPE = 1 + np.sin(np.arange(P) / 9)

@@ -15,7 +15,7 @@ from fdsel.calibration.targets import ClassTarget
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import Predictor
-from fdsel.prediction.steps import LinearMap
+from fdsel.prediction.linear_steps import LinearMap
 from fdsel.study.design import StudyDesign
 
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60)

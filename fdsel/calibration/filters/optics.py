@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import quadrature_weights, segments
-from fdsel.prediction.steps import Run
+from fdsel.prediction.linear_steps import Run
 
 _REACH = 3.2  # widths; there a Gaussian has fallen below 1e-12 of its peak
 _LEAK = 1e-6  # the share of a filter's light that may fall in an excluded range

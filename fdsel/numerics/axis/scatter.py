@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import ROUNDING, Array, blocks
+from fdsel.numerics.arrays import ROUNDING, Array, blocks, namespace
 
 _CACHED = 2**16  # values
 
 
 def _spread(values: Array) -> tuple[Array, Array, Array]:
-    level = values.mean(axis=1, keepdims=True)
+    xp = namespace(values)
+    level = xp.mean(values, axis=1, keepdims=True)
     centered = values - level
-    deviation = np.sqrt(np.einsum("ij,ij->i", centered, centered) / values.shape[1])[:, None]
-    live = deviation > ROUNDING * np.abs(level)
-    return centered, level, live / np.where(live, deviation, 1.0)
+    deviation = xp.sqrt(xp.vecdot(centered, centered) / values.shape[1])[:, None]
+    live = deviation > xp.abs(level) * float(ROUNDING)
+    return centered, level, xp.astype(live, values.dtype) / xp.where(live, deviation, 1.0)
 
 
 def level_and_gain(values: Array) -> tuple[Array, Array]:
@@ -32,9 +33,9 @@ def snv(values: Array) -> Array:
 
 def msc(values: Array, reference: Array) -> Array:
     """Each row with the offset and slope of its regression on `reference` undone."""
-    shape = reference - reference.mean()
-    centered = values - values.mean(axis=1, keepdims=True)
-    slope = centered @ shape / ((shape @ shape) or 1.0)
-    centered /= np.where(slope != 0, slope, 1.0)[:, None]
-    centered += reference.mean()
+    xp, shape = namespace(values), reference - reference.mean()
+    centered = values - xp.mean(values, axis=1, keepdims=True)
+    slope = centered @ xp.asarray(shape / ((shape @ shape) or 1.0))
+    centered /= xp.where(slope != 0, slope, 1.0)[:, None]
+    centered += float(reference.mean())
     return centered

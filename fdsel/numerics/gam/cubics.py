@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
 
 
 def piecewise_cubics(knots: Array, delta: Array) -> Array:
@@ -16,7 +16,9 @@ def piecewise_cubics(knots: Array, delta: Array) -> Array:
 
 def evaluate_cubics(knots: Array, table: Array, x: Array) -> Array:
     """The functions at x: (n, functions)."""
-    a, b, c, d = table.take(np.searchsorted(knots, x), axis=1)
+    xp = namespace(x)
+    pieces = xp.take(xp.asarray(table), xp.searchsorted(xp.asarray(knots), x), axis=1)
+    a, b, c, d = (pieces[power, ...] for power in range(4))
     x = x[:, None]
     return ((d * x + c) * x + b) * x + a
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, namespace, row_blocks
 
 _CACHED = 2**14  # values
 
@@ -28,7 +28,8 @@ class LinearModel:
 
     def predict(self, X: Array) -> Array:
         """(n, outputs)."""
-        return (X - self.center) @ self.slopes + self.level
+        xp = namespace(X)
+        return (X - xp.asarray(self.center)) @ xp.asarray(self.slopes) + xp.asarray(self.level)
 
 
 def distances(a: Array, b: Array) -> Array:
@@ -45,18 +46,18 @@ def matern(d: Array) -> Array:
     result += 1
     result *= d
     result += 1
-    result *= np.exp(-d)
+    result *= namespace(d).exp(-d)
     return result
 
 
 def kernel_rows(a: Array, b: Array) -> Iterator[tuple[slice, Array]]:
     """The Matern kernel between a and b, in pieces that stay in the processor's cache."""
-    sizes = [np.einsum("ij,ij->i", x, x) for x in (a, b)]
-    left = np.column_stack([a, sizes[0], np.ones(len(a))])
-    right = np.vstack([-2 * b.T, np.ones(len(b)), sizes[1]])
-    for rows in blocks(len(a), _CACHED // max(1, len(b))):
-        squared = left[rows] @ right
-        yield rows, matern(np.sqrt(np.abs(squared, out=squared), out=squared))
+    xp = namespace(a)
+    sizes = xp.vecdot(a, a)[:, None]
+    left = xp.concat([a, sizes, xp.ones_like(sizes)], axis=1)
+    right = xp.asarray(np.vstack([-2 * b.T, np.ones(len(b)), np.vecdot(b, b)]))
+    for rows in row_blocks(a, _CACHED // max(1, len(b))):
+        yield rows, matern(xp.sqrt(xp.abs(left[rows, :] @ right)))
 
 
 def kernel_matrix(a: Array, b: Array) -> Array:
@@ -78,10 +79,10 @@ class GaussianProcess:
 
     def predict(self, X: Array) -> Array:
         """(n, outputs)."""
-        result, features = self.line.predict(X), (X - self.line.center) @ self.projection
-        for rows, piece in kernel_rows(features, self.inducing_points):
-            result[rows] += piece @ self.weights
-        return result
+        xp = namespace(X)
+        features = (X - xp.asarray(self.line.center)) @ xp.asarray(self.projection)
+        weights, pieces = xp.asarray(self.weights), kernel_rows(features, self.inducing_points)
+        return self.line.predict(X) + xp.concat([piece @ weights for _, piece in pieces])
 
     def slopes(self, features: Array) -> Array:
         """(n, outputs, features): the gradients of the bumps, at rows in their own space."""
@@ -114,4 +115,6 @@ class SumOfModels:
 
     def predict(self, X: Array) -> Array:
         """(n, outputs)."""
-        return np.sum([part.function.predict(X[:, part.columns]) for part in self.parts], axis=0)
+        xp = namespace(X)
+        values = [x.function.predict(xp.take(X, xp.asarray(x.columns), axis=1)) for x in self.parts]
+        return xp.sum(xp.stack(values), axis=0)
