@@ -138,9 +138,10 @@ def covariate_kind(data: Any) -> str:
     return "factor" if is_labels(data) else "scalar"
 
 
-def _scalar(name: Hashable, data: Any, holes: bool) -> Covariate:
+def _scalar(name: Hashable, data: Any, holes: bool, strict: bool) -> Covariate:
     values = as_floats(data.to_numpy() if isinstance(data, pd.Series) else data, f"Column {name!r}")
-    _refuse_missing(np.isinf(values) if holes else ~np.isfinite(values), name, data)
+    if strict:
+        _refuse_missing(np.isinf(values) if holes else ~np.isfinite(values), name, data)
     return Covariate(Column(name, "scalar"), values)
 
 
@@ -156,16 +157,21 @@ def _factor(name: Hashable, data: Any, holes: bool) -> Covariate:
 
 
 def read_covariate(
-    name: Hashable, data: Any, expected: str | None = None, *, holes: bool = False
+    name: Hashable,
+    data: Any,
+    expected: str | None = None,
+    *,
+    holes: bool = False,
+    strict: bool = True,
 ) -> Covariate:
     """One validated column; with `expected`, it must be of that kind.
 
-    With `holes`, a scalar may be NaN and a factor's label None.
+    With `holes`, a scalar may be NaN and a factor's label None. Without `strict`, inf passes too.
     """
     plain = isinstance(dtype := getattr(data, "dtype", None), np.dtype) and dtype.kind in "iuf"
     data = data if plain else unwrap(data)
     if plain and data.ndim == 1 and expected in (None, "scalar"):
-        return _scalar(name, data, holes)
+        return _scalar(name, data, holes, strict)
     kind = expected or covariate_kind(data)
     if kind in ("curve", "multivariate"):
         with naming_column(name):
@@ -174,10 +180,10 @@ def read_covariate(
     if kind_of(data) in _FUNCTIONAL or np.ndim(data) != 1:
         raise ValueError(f"Column {name!r} must hold one value per row, as a {kind} does.")
     if kind == "factor":
-        return _factor(name, data, holes)
+        return _factor(name, data, holes or not strict)
     if getattr(dtype, "kind", "") in ("M", "m"):
         raise TypeError(f"Column {name!r} holds dates. Convert them to numbers, such as days.")
-    return _scalar(name, data, holes)
+    return _scalar(name, data, holes, strict)
 
 
 def same_length(covariates: Iterable[Covariate]) -> list[Covariate]:

@@ -87,7 +87,8 @@ class Predicts(TransformerMixin, Equation):
         Returns:
             `prediction`, `lower` and `upper`;
             each check that suits the model, as a multiple of its limit; its flags; and
-            `flagged`, for any of them.
+            `flagged`, for any of them. A row with NaN or inf keeps its place, and has the flag
+            `missing_values`.
         """
         return predict.predict_table(self._recipe, X, level, type(self).__name__)
 

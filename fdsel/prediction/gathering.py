@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.cover import Cover, cover
-from fdsel.curves.irregular import Visits, refuse_infinite
+from fdsel.curves.irregular import Visits
 from fdsel.curves.layout import Layout, check_units, differing_positions
 from fdsel.curves.read import kind_of, read_columns, unwrap
 from fdsel.curves.types import CurvesLike
@@ -73,9 +73,7 @@ def read_with_holes(
     if kind_of(X := unwrap(X)) != "irregular":
         fitted = filling.source or layout
         values, new, samples = read_columns(X, fitted=fitted, strict=fitted.labelled)
-        plan = placement(new, layout, filling, needed, owner)
-        refuse_infinite(values, plan.found.layout.input_axis, samples)
-        return values, plan, samples
+        return values, placement(new, layout, filling, needed, owner), samples
     visits, every = Visits.read(X), np.ones(len(layout.axis), bool)
     values = visits.placed(filling.placer(layout.axis))
     # One sample's visits may all fall outside, but for many that means other units.

@@ -13,6 +13,7 @@ from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.doubt import RESTS_ON_FILLING, Doubt
+from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
 from fdsel.prediction.reading import Reading, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
@@ -50,6 +51,8 @@ def _pixel_labels(labels: Array, codes: Array) -> Array:
 
 def _class_labels(classes: Array, codes: Values) -> Values:
     if isinstance(codes, np.ndarray):
+        if np.isnan(codes).any():  # in a type that keeps whole numbers whole
+            return pd.array(classes).take(np.nan_to_num(codes, nan=-1).astype(int), allow_fill=True)
         return classes[codes.astype(np.intp)]
     import xarray as xr
 
@@ -128,10 +131,11 @@ def _columns(
 
 def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):  # absurd values are flagged by their scale
-        inputs = recipe.filled(given)
-        doubt = Doubt.of(recipe, have, given, inputs) if recipe.layout.fills else None
+        tables, incomplete = zero_filled(recipe, given)
+        inputs = recipe.filled(tables)
+        doubt = Doubt.of(recipe, have, tables, inputs) if recipe.layout.fills else None
         found = _columns(recipe, have, level, inputs, recipe.matrix(inputs), doubt)
-    return np.array(list(found.values()), np.float64).T
+    return np.array(list(incomplete.marked(found).values()), np.float64).T
 
 
 def column_names(recipe: Recipe) -> list[str]:
@@ -139,7 +143,8 @@ def column_names(recipe: Recipe) -> list[str]:
     blank = [np.zeros((1, item.size)) for item in recipe.layout.items]
     have = [np.zeros(item.size, bool) for item in recipe.layout.items]
     doubt = Doubt.of(recipe, have, blank, blank) if recipe.layout.fills else None
-    return list(_columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1])), doubt))
+    *names, flagged = _columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1])), doubt)
+    return [*names, MISSING_VALUES, flagged]
 
 
 def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
@@ -165,7 +170,7 @@ def predict_table(
     check_range("level", level, 0.01, 0.9999)
     if unknown is not None and recipe.classes is None:
         raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
-    reading, names = read_inputs(recipe, X, owner), column_names(recipe)
+    reading, names = read_inputs(recipe, X, owner, strict=False), column_names(recipe)
     _warn_of_skipped_checks(recipe, reading)
     found = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(found, k) for k, name in enumerate(names)}
@@ -177,7 +182,8 @@ def predict_table(
             classes = np.array([*classes.tolist(), unknown], object)
         columns["prediction"] = _class_labels(classes, columns["prediction"])
     columns |= {name: columns[name] == 1 for name in (*FLAGS, RESTS_ON_FILLING) if name in columns}
-    columns["flagged"] = columns["flagged"] != 0  # and so is a pixel without a prediction
+    for name in (MISSING_VALUES, "flagged"):  # a masked pixel is NaN in these too
+        columns[name] = (columns[name] != 0) | reading.filled_infinities()
     if isinstance(found, np.ndarray):
         return pd.DataFrame(columns, reading.samples)
     import xarray as xr

@@ -19,6 +19,7 @@ from fdsel.curves.covariates import (
 )
 from fdsel.curves.cover import Cover, cover
 from fdsel.curves.cubes import map_pixels, map_rows, on_complete_rows
+from fdsel.curves.irregular import refuse_infinite
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import (
@@ -70,7 +71,8 @@ class _Source:
         if self.item.levels is not None:
             return _codes(given, self.item.levels)
         values = as_floats(given) if self.cover is None else self.cover.gather(as_floats(given))
-        return values if self.filters is None else self.filters.apply(values)
+        with np.errstate(invalid="ignore"):  # an inf spoils only its own row
+            return values if self.filters is None else self.filters.apply(values)
 
 
 def _on_given(function: OfInputs, sources: list[_Source], masked: bool, *given: Array) -> Array:
@@ -110,6 +112,12 @@ class Reading:
             return map_rows(work, *self.given, width=width)
         return map_pixels(work, list(zip(self.given, self.along, strict=True)), outputs, width)
 
+    def filled_infinities(self) -> Array | bool:
+        """Which rows hold an inf that is filled in like a hole. It is a fault all the same."""
+        pairs = zip(self.sources, self.given, strict=False) if self.along is None else ()
+        rows = [np.isinf(x).any(axis=1) for s, x in pairs if isinstance(s.cover, Placement)]
+        return np.any(rows, axis=0) if rows else False
+
     def tables(self) -> list[Array]:
         """Each input in full, for rows."""
         if self.along is not None:
@@ -127,7 +135,7 @@ def _split_cube(cube: "xr.DataArray", layout: Inputs) -> dict[Hashable, "xr.Data
     return {label: cube.isel({along: k}, drop=True) for k, label in enumerate(labels)}
 
 
-def _columns(recipe: Recipe, X: Any, owner: str) -> Mapping[Hashable, Any]:
+def _columns(recipe: Recipe, X: Any, owner: str, strict: bool) -> Mapping[Hashable, Any]:
     """What X holds, by the names of the inputs."""
     layout = recipe.layout
     if layout.main is not None:
@@ -148,7 +156,7 @@ def _columns(recipe: Recipe, X: Any, owner: str) -> Mapping[Hashable, Any]:
         )
     table = dict(zip(names, table.values(), strict=True))
     for name, data in table.items():  # scikit-learn expects NaN to be refused in any column
-        read_covariate(name, data, holes=layout.fills or not layout.items)
+        read_covariate(name, data, holes=layout.fills or not layout.items, strict=strict)
     return table
 
 
@@ -169,33 +177,38 @@ def _covered(recipe: Recipe, k: int, new: Layout, fitted: Layout, owner: str) ->
 
 
 def _read_curves(
-    recipe: Recipe, k: int, layout: Layout, X: CurvesLike, owner: str
+    recipe: Recipe, k: int, layout: Layout, X: CurvesLike, owner: str, strict: bool
 ) -> tuple[_Source, Array, pd.Index | None]:
     item = recipe.layout.items[k]
     if isinstance(item.filling, CurveFilling):
         data, plan, labels = read_with_holes(X, layout, item.filling, recipe.needed[k], owner)
+        if strict:
+            refuse_infinite(data, plan.found.layout.input_axis, labels)
         return _Source(item, plan.have, plan), data, labels
     fitted = item.fitted or layout
     data, new, labels = read_columns(X, fitted=fitted, strict=fitted.labelled)
     source = _covered(recipe, k, new, layout, owner)
-    if isinstance(found := source.cover, Cover):
+    if strict and isinstance(found := source.cover, Cover):
         read, axis = found.columns(), (new if new.labelled else found.layout).input_axis
         check_finite(data[:, read], axis[read], labels)
     return source, data, labels
 
 
-def _read_rows(recipe: Recipe, X: Data, columns: Mapping[Hashable, Any], owner: str) -> Reading:
+def _read_rows(
+    recipe: Recipe, X: Data, columns: Mapping[Hashable, Any], owner: str, strict: bool
+) -> Reading:
     sources, given, samples = [], {}, X.index if isinstance(X, pd.DataFrame) else None
     for k, item in enumerate(recipe.layout.items):
         source, data = _Source(item, np.full(item.size, item.name in columns)), None
         if item.name in columns and item.layout is not None:
             with _in_column(recipe, item):
                 source, data, labels = _read_curves(
-                    recipe, k, item.layout, columns[item.name], owner
+                    recipe, k, item.layout, columns[item.name], owner, strict
                 )
         elif item.name in columns:
             column = columns[item.name]
-            found = read_covariate(item.name, column, item.kind, holes=item.filling is not None)
+            holes = item.filling is not None
+            found = read_covariate(item.name, column, item.kind, holes=holes, strict=strict)
             seen, data = found.values[~found.missing], found.values[:, None]
             labels = column.index if isinstance(column, pd.Series) else None
             if item.levels is not None and len(unseen := np.setdiff1d(seen, item.levels)):
@@ -254,9 +267,12 @@ def _is_image(data: Any, item: Input) -> bool:
     return kind_of(data) == "xarray" and data.ndim > 1
 
 
-def read_inputs(recipe: Recipe, X: Data, owner: str) -> Reading:
-    """Find each input in X. One that only the checks would look at may be absent."""
-    items, columns = recipe.layout.items, _columns(recipe, X, owner)
+def read_inputs(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> Reading:
+    """Find each input in X. One that only the checks would look at may be absent.
+
+    With `strict`, a row with inf, or with NaN that the recipe cannot fill, is refused.
+    """
+    items, columns = recipe.layout.items, _columns(recipe, X, owner, strict)
     used = {part.input for part in recipe.features}
     if missing := [items[k].name for k in sorted(used) if items[k].name not in columns]:
         raise ValueError(f"X lacks the columns {list_some(missing)}, which the model uses.")
@@ -267,4 +283,4 @@ def read_inputs(recipe: Recipe, X: Data, owner: str) -> Reading:
             return _read_pixels(recipe, columns, owner)
     if any(_is_image(data, item) for data, item in present):
         return _read_pixels(recipe, columns, owner)
-    return _read_rows(recipe, X, columns, owner)
+    return _read_rows(recipe, X, columns, owner, strict)

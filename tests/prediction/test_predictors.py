@@ -324,3 +324,45 @@ def test_a_predictor_may_end_a_pipeline_with_labelled_output(name):
         assert list(map(float, labels)) == model[-1].points_.tolist()
     else:
         assert {"dose", "site"} < set(labels)
+
+
+@every
+def test_a_spoiled_row_is_flagged_and_leaves_the_others_alone(name):
+    model, (new, _), spoiled = fitted(name), data(name), NEW.copy()
+    spoiled.iloc[3], spoiled.iloc[5] = np.nan, np.inf
+    given, _ = data(name, spoiled)
+    if name in ON_TABLES:
+        given["dose"][7], given["dose"][3], given["dose"][5] = -np.inf, np.nan, np.nan
+        given["site"] = np.where(np.arange(120) == 3, None, given["site"])
+    rows = [3, 5, 7] if name in ON_TABLES else [3, 5]
+    table = model.predict_table(given)
+    assert np.flatnonzero(table["missing_values"]).tolist() == rows
+    assert table["flagged"][rows].all()
+    assert table.filter(regex="prediction|lower|probability").loc[rows].isna().all(axis=None)
+    assert_same_table(table.drop(rows), model.predict_table(new).drop(rows))
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(given)
+
+
+def test_a_hole_that_only_the_checks_read_leaves_the_prediction():
+    model, spoiled = fitted("lm"), NEW.copy()
+    spoiled.loc[2, NEW.columns.difference(model.channels_)[0]] = np.nan
+    row = model.predict_table(spoiled).loc[2]
+    assert_allclose(row["prediction"], model.predict(NEW)[2])
+    assert row["flagged"] and row["missing_values"] and not row["unusual_spectrum"]
+    assert np.isnan(row["spectral_residual"])
+
+
+def test_a_filled_inf_is_flagged_and_a_filled_hole_is_not():
+    model, spoiled = make_pipeline(fdsel.Resample(), fdsel.PLSRegressorCV()).fit(X, Y), NEW.copy()
+    spoiled.iloc[1, 8], spoiled.iloc[2, 8] = np.nan, np.inf
+    table = model.predict_table(spoiled)
+    assert np.flatnonzero(table["missing_values"]).tolist() == [2]
+    assert_allclose(table["prediction"], model.predict(NEW), atol=0.3)
+
+
+def test_numbered_classes_stay_whole_beside_an_empty_scan():
+    model = fdsel.LMDCClassifier(max_points=1).fit(X, np.where(Y > 5, 7, 3))
+    predicted = model.predict_table(NEW[:3].reindex([0, -1, 2]))["prediction"]
+    assert predicted.dtype.kind == "i"
+    assert predicted.isna().tolist() == [False, True, False]
