@@ -33,6 +33,8 @@ def is_number(cell: str) -> bool:
 
 def is_numeric(cell: str) -> bool:
     """Also as it is typeset: with its thousands apart, a long minus or full-width digits."""
+    if cell.isascii() and cell.replace(".", "", 1).isdigit():  # most are, and this is quicker
+        return True
     return _ANY_NUMBER.fullmatch(plain_digits(cell)) is not None
 
 

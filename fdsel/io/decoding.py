@@ -5,15 +5,7 @@ import codecs
 from fdsel.io.options import option
 
 
-def undecodable(encoding: str) -> ValueError:
-    """The error for text that does not follow its encoding."""
-    other = "cp1252" if codecs.lookup(encoding).name.startswith("utf") else "utf-8"
-    return ValueError(
-        f"It is not {encoding} throughout. Name its encoding, as in {option('encoding', other)}."
-    )
-
-
-def decode(data: bytes, encoding: str | None, whole: bool = True) -> tuple[str, str]:
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with plain line feeds, and its encoding. A given encoding is obeyed or fails."""
     if encoding is None:
         from bs4.dammit import UnicodeDammit
@@ -22,9 +14,13 @@ def decode(data: bytes, encoding: str | None, whole: bool = True) -> tuple[str, 
         text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
     else:
         try:
-            text = codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
+            text = data.decode(encoding)
         except UnicodeError as error:
-            raise undecodable(encoding) from error
+            other = "cp1252" if codecs.lookup(encoding).name.startswith("utf") else "utf-8"
+            raise ValueError(
+                f"It is not {encoding} throughout. Name its encoding, as in "
+                f"{option('encoding', other)}."
+            ) from error
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.removeprefix("\ufeff").removesuffix("\x1a"), encoding  # DOS ends files with ^Z

@@ -267,11 +267,28 @@ def test_any_text_gives_spectra_or_a_clear_error(tmp_path_factory, content, edit
         assert spectra.frame.columns.is_monotonic_increasing
 
 
-@pytest.mark.parametrize("form", ["clean", "utf-16", "utf-8-sig", "cp1252", "old Mac", "titles"])
+@pytest.mark.parametrize("form", [x for x in FORMS if x != "gzip"])
 def test_a_large_file_is_parsed_from_disk(read, monkeypatch, form):
-    monkeypatch.setattr("fdsel.io.tables.parse._BLOCK", 150)
-    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", len(FORMS[form]) // 2 * 2 - 100)
+    monkeypatch.setattr("fdsel.io.tables.parse._BLOCK", 30)
+    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", len(FORMS[form]) - 21)
     assert_is_the_table(read(FORMS[form]))
+
+
+@pytest.mark.parametrize("end", ["", "\n\n", "Total,1,2,3\n", "\nGain,2\n"])
+@pytest.mark.parametrize("order", [["name"], ["nm"]])
+@pytest.mark.parametrize("last", ["fat", "value"])
+def test_a_large_long_table_reads_like_a_small_one(read, monkeypatch, end, order, last):
+    names = [f"s{k}" for k in range(400)]
+    wide = pd.DataFrame(np.random.default_rng(0).random((400, 13)).round(4), names, [*AXIS, "fat"])
+    long = wide.rename_axis("name").reset_index().melt(["name", "fat"], var_name="nm")
+    long = long.sort_values(order, kind="stable")[
+        ["name", "nm", *sorted(["fat", "value"], key=last.__eq__)]
+    ]
+    small = read(text := long.to_csv(index=False) + end)
+    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", 20_000)
+    large = read(text)
+    assert_allclose(large.frame, wide.loc[large.names, AXIS])
+    assert large.table.equals(small.table) and large.notes == small.notes
 
 
 def test_a_large_file_is_checked_like_a_small_one(read, monkeypatch):
@@ -287,12 +304,11 @@ def test_a_large_file_is_checked_like_a_small_one(read, monkeypatch):
         read(with_cell("0.3x"))
 
 
-def test_an_encoding_that_shows_only_late_is_asked_for(read, monkeypatch):
+def test_an_encoding_may_show_only_late(read, monkeypatch):
     monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", 500)
-    late = CLEAN.replace("blé", "ble").replace("\nx", "\né").encode("cp1252")
-    with pytest.raises(ValueError, match="encoding='cp1252'"):
-        read(late)
-    assert read(late, encoding="cp1252").names[-1] == "é"
+    late = CLEAN.replace("blé", "ble").replace("\nx", "\né")
+    for encoding in ("cp1252", "utf-8"):
+        assert read(late.encode(encoding)).names[-1] == "é"
 
 
 def test_the_curves_follow_the_frame(read):

@@ -1,7 +1,7 @@
 """The rows under a table's header, as numbers and text."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,6 +20,11 @@ class Format:
     skip: int
     decimal: str
     thousands: bool = False
+
+    def split(self, as_text: Collection[int]) -> tuple[list[int], list[int]]:
+        """The columns of numbers, and those of text."""
+        words = set(as_text)
+        return [k for k in range(len(self.header)) if k not in words], sorted(words)
 
     def not_a_number(self, row: int, column: int, cell: str) -> ValueError:
         """The error for a cell among the values."""
@@ -45,6 +50,31 @@ class Body:
     values: Array
     texts: Array
     odd: dict[int, Row] = field(default_factory=dict)
+    empty: list[int] = field(default_factory=list)  # the numbers of full rows of empty cells
+
+    @classmethod
+    def joined(cls, parts: Sequence["Body"]) -> "Body":
+        """Consecutive parts, which still have their blank rows."""
+        parts = [part for part in parts if len(part.rows)] or parts
+        every = zip(*((x.rows, x.sizes, x.values, x.texts) for x in parts), strict=True)
+        rows, sizes, values, texts = (np.concatenate(x) if len(x) > 1 else x[0] for x in every)
+        odd = {part.rows[at]: row for part in parts for at, row in part.odd.items()}
+        blank = np.isnan(values[:, :1]).all(axis=1) & ~np.isin(rows, list(odd))
+        blank[blank] = np.isnan(values[blank]).all(axis=1) & (texts[blank] == "").all(axis=1)
+        width = len(parts[0].format.header)
+        # In a table of one column, an empty cell is a blank line.
+        full = (sizes >= width) | ((width == 1) & (rows < rows[~blank].max(initial=0)))
+        kept = ~blank if blank.any() else slice(None)
+        places = np.searchsorted(rows[kept], list(odd)).tolist()
+        return replace(
+            parts[0],
+            rows=rows[kept],
+            sizes=sizes[kept],
+            values=values[kept],
+            texts=texts[kept],
+            odd=dict(zip(places, odd.values(), strict=True)),
+            empty=rows[blank & full].tolist(),
+        )
 
     def text(self, column: int) -> Array:
         """The cells of one of the `text_columns`."""

@@ -15,9 +15,10 @@ from fdsel.io.options import ReadOptions, SeveralCurves, check_cells, option
 from fdsel.io.reading import SPECTRUM, Reading
 from fdsel.io.spectra import named_column
 from fdsel.io.tables.axis import no_axis
-from fdsel.io.tables.body import Body
-from fdsel.io.tables.evidence import is_axis_name, is_subject_name
-from fdsel.io.tables.long_axis import Column, untitled_axis
+from fdsel.io.tables.body import Body, Format
+from fdsel.io.tables.bulk import read_frame
+from fdsel.io.tables.evidence import is_axis_name, is_subject_name, repeats
+from fdsel.io.tables.long_axis import Column, all_differ, first_rows, untitled_axis
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.signals import signal_columns
 from fdsel.io.tables.strays import SUMMARY
@@ -38,12 +39,6 @@ def _coded(texts: Array) -> tuple[Array, Array]:
     return merged[codes], distinct[np.unique(merged, return_index=True)[1]]
 
 
-def _columns(body: Body, used: Array, dropped: frozenset[int]) -> list[Column]:
-    titles = ((k, x) for k, x in enumerate(body.format.header) if k not in dropped)
-    found = (Column(k, x, *_coded(body.text(k)[used])) for k, x in titles)
-    return [column for column in found if any(column.distinct)]
-
-
 def _numbers_rows(column: Column) -> bool:
     """Such as the index that pandas and R write first."""
     first = column.place == 0 and len(column.distinct) == len(column.codes)
@@ -61,9 +56,11 @@ def _samples(others: list[Column], points: Array, asked: str | None) -> tuple[Ar
 
     for column in sorted(others, key=rank):
         names = rank(column)[:2] != (True, True) or (column.place == 0 and 0 not in numeric)
-        if (keys or not names) and pd.Index(samples * size + points).is_unique:
+        if (keys or not names) and all_differ(samples * size + points):
             break
-        finer, found = pd.factorize(samples * len(column.distinct) + column.codes)
+        finer, found = column.codes, column.distinct
+        if keys:
+            finer, found = pd.factorize(samples * len(found) + finer)
         sparse = len(found) * size > 2 * count
         is_signal = set(numeric) - set(keys) == {column.place} or (sparse and (keys or not names))
         one_each = len(found) == count and not (size == 1 and names)
@@ -74,13 +71,14 @@ def _samples(others: list[Column], points: Array, asked: str | None) -> tuple[Ar
     return samples, keys
 
 
-def _refuse_repeats(cells_used: Array, rows: Array, labels: Array) -> None:
-    if (again := pd.Index(cells_used).duplicated()).any():
-        second = again.argmax()
+def _refuse_repeats(cells_used: Array, rows: Array, along: Column) -> None:
+    if not all_differ(cells_used):
+        second = pd.Index(cells_used).duplicated().argmax()
         first = np.argmax(cells_used == cells_used[second])
         raise ValueError(
             f"Rows {rows[first]} and {rows[second]} both give one sample's value at "
-            f"{labels[second]}. Delete one, or add a column that tells the scans apart."
+            f"{along.distinct[along.codes[second]]}. Delete one, or add a column that tells the "
+            "scans apart."
         )
 
 
@@ -88,20 +86,24 @@ def _filled_down(columns: list[Column], samples: Array, keys: list[int]) -> list
     """A subject's age or outcome is often written at one visit only."""
     found = []
     for column in columns:
-        blank = pd.Index(column.distinct, object).isin(cells.MISSING)[column.codes]
-        if blank.any() and column.place not in keys:
+        if column.parsed or column.place in keys:
+            found.append(column)
+            continue
+        if (blank := pd.Index(column.distinct, object).isin(cells.MISSING)[column.codes]).any():
             own = np.full(samples.max() + 1, column.codes[blank][0])
             own[samples[~blank]] = column.codes[~blank]
             if (own[samples] == column.codes)[~blank].all():
                 column = replace(column, codes=own[samples])
         found.append(column)
-    has_values = any(x.is_numeric and x.varies_within(samples) for x in found)
+    has_values = any(x.parsed or (x.is_numeric and x.varies_within(samples)) for x in found)
     return found if has_values else columns
 
 
-def _refuse_slips(varying: list[Column], samples: Array, rows: Array, asked: str | None) -> None:
+def _refuse_slips(
+    varying: list[Column], samples: Array, firsts: Array, rows: Array, asked: str | None
+) -> None:
     """One wrong cell would turn a subject's column into a curve."""
-    numeric, firsts = [x for x in varying if x.is_numeric], np.unique(samples, return_index=True)[1]
+    numeric = [x for x in varying if x.is_numeric]
     for column in numeric if len(numeric) > 1 and asked is None else ():
         odd = np.flatnonzero(column.codes != column.codes[firsts][samples])
         if len(np.unique(samples[odd])) < _FEW_CHANGE * np.sum(np.bincount(samples) > 1):
@@ -176,6 +178,78 @@ def _point_rows(body: Body, place: int | None, notes: list[str]) -> Array:
     return used
 
 
+def _columns(
+    text: Text, structure: Structure, place: int | None, options: ReadOptions, notes: list[str]
+) -> tuple[list[Column], Array]:
+    """Those that hold anything, in the rows that are points; and the numbers of those rows."""
+    written = structure.format
+    body = read_body(text, written, range(len(written.header)))
+    used = _point_rows(body, place, notes)
+    if options.drop and place is not None:
+        codes, distinct = pd.factorize(body.text(place))
+        used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
+        check_left(~used)
+    titles = ((k, x) for k, x in enumerate(written.header) if k not in structure.dropped)
+    found = (Column(k, x, *_coded(body.text(k)[used])) for k, x in titles)
+    return [column for column in found if any(column.distinct)], body.rows[used]
+
+
+def _regular_columns(
+    text: Text, structure: Structure, place: int, options: ReadOptions
+) -> tuple[list[Column], Array] | None:
+    """The same for a large file in which every row is a point, without a string for each value."""
+    written, header = structure.format, structure.format.header
+    top = [row for row in structure.rows[written.skip :] if len(row) >= len(header)]
+    measured = [
+        k
+        for k in range(place + 1, len(header))
+        if not (is_subject_name(header[k]) or header[k] == options.names)
+        and all(map(cells.is_number, own := [row[k] for row in top]))
+        and not repeats(own)
+    ]
+    words = [k for k in range(len(header)) if k not in measured]
+    frame, complete = read_frame(text, written, words, strip=False)
+    if frame is None or not complete or frame[len(header) - 1].isna().any():
+        return None
+    columns, every = [], np.arange(len(frame))
+    for k, title in enumerate(header):
+        if k in measured:
+            columns.append(Column(k, title, every, frame[k].to_numpy(np.float64)))
+            continue
+        codes, distinct = pd.factorize(frame[k].to_numpy())
+        texts = list(map(str.strip, distinct))
+        if codes.min() < 0 or {"", title} & set(texts) or "\n" in "".join(texts):
+            return None
+        merged, distinct = _coded(np.array(texts, object))
+        columns.append(Column(k, title, merged[codes], distinct))
+    positions, names = columns[place].codes, columns[0]
+    if np.sum(positions == positions[-1]) == 1 or SUMMARY.fullmatch(
+        names.distinct[names.codes[-1]]
+    ):
+        return None  # the last row may be a setting or a total
+    return columns, written.skip + 1 + every
+
+
+def _checked(column: Column, samples: Array, firsts: Array, decimal: str) -> Column:
+    """A parsed column as text again, if it turns out to belong to the samples."""
+    values = column.distinct
+    if np.mean(np.abs(values - values[firsts][samples]) > 0) > 1 / 4:
+        return column
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    texts = [str(x).replace(".", decimal) for x in distinct.tolist()]
+    return Column(column.place, column.title, codes, np.array(texts, object))
+
+
+def _numbers(signal: Column, written: Format, rows: Array) -> Array:
+    if signal.parsed:
+        return signal.distinct
+    found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
+    if wrong:
+        row = rows[first_rows(signal.codes)[wrong[0]]]
+        raise written.not_a_number(row, signal.place, signal.distinct[wrong[0]])
+    return found[signal.codes]
+
+
 def _regridded(values: Array, axis: Array, notes: list[str]) -> tuple[Array, Array]:
     """On one grid if each sample has its own, slightly different one. Otherwise with the holes."""
     known, steps = ~np.isnan(values), np.diff(axis)
@@ -196,42 +270,38 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     title = "" if place is None else written.header[place]
     if is_subject_name(title) and not is_axis_name(title) and title != options.axis:
         place = None  # numbered samples, which change fastest
-    body = read_body(text, written, range(len(written.header)))
-    used = _point_rows(body, place, notes)
-    if options.drop and place is not None:
-        codes, distinct = pd.factorize(body.text(place))
-        used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
-        check_left(~used)
-    columns, rows = _columns(body, used, structure.dropped), body.rows[used]
+    regular = (
+        None if place is None or options.drop else _regular_columns(text, structure, place, options)
+    )
+    columns, rows = regular or _columns(text, structure, place, options, notes)
     place = untitled_axis(columns, written.decimal, options.names) if place is None else place
     if not (along := next((column for column in columns if column.place == place), None)):
         raise no_axis(written.header)
     pattern, numbers = commonest_series(along.distinct, written.decimal)
     if len(odd := np.flatnonzero(np.isnan(numbers))):
-        raise written.not_a_number(rows[along.first_rows()[odd[0]]], place, along.distinct[odd[0]])
+        raise written.not_a_number(
+            rows[first_rows(along.codes)[odd[0]]], place, along.distinct[odd[0]]
+        )
     columns = [x for x in columns if x is along or not _numbers_rows(x)]
     merged, axis = pd.factorize(numbers)  # 900 and 900.0 are one point
     points, others = merged[along.codes], [column for column in columns if column is not along]
     samples, keys = _samples(others, points, options.names)
-    firsts = np.unique(samples, return_index=True)[1]
+    firsts = first_rows(samples)
     titled = structure.axis_column is not None or any(x.names_samples for x in columns)
     too_few = len(axis) < 2 and not holds(axis, options.channels)
     if too_few or (not titled and len(rows) < len(firsts) * len(axis) / 2):
         raise no_axis(written.header)  # nothing says that it is long, and it is hardly filled
-    _refuse_repeats(samples * len(axis) + points, rows, along.distinct[along.codes])
+    _refuse_repeats(samples * len(axis) + points, rows, along)
     check_cells(len(firsts), len(axis))
+    others = [_checked(x, samples, firsts, written.decimal) if x.parsed else x for x in others]
     others = _filled_down(others, samples, keys)
-    varying = [x for x in others if x.varies_within(samples)]
-    _refuse_slips(varying, samples, rows, options.signal)
+    varying = [x for x in others if x.place not in keys and x.varies_within(samples)]
+    _refuse_slips(varying, samples, firsts, rows, options.signal)
     last = [x for x in others if x.is_numeric and x.place not in keys][-1:]
     one_point_each = len(rows) == len(firsts)  # so no column can vary
     signal = _signal(last if one_point_each else varying, structure, options, notes)
-    found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
-    if wrong:
-        row = rows[signal.first_rows()[wrong[0]]]
-        raise written.not_a_number(row, signal.place, signal.distinct[wrong[0]])
     values = np.full((len(firsts), len(axis)), np.nan)
-    values[samples, points] = found[signal.codes]
+    values[samples, points] = _numbers(signal, written, rows)
     changing = {signal.place, *(column.place for column in varying)}
     table = [
         named_column(x.title, x.distinct[x.codes[firsts]], written.decimal, options)

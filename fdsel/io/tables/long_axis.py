@@ -18,9 +18,26 @@ _TIME_WORD = re.compile(
 )
 
 
+def first_rows(codes: Array) -> Array:
+    """The row in which each code first appears."""
+    firsts = np.zeros(codes.max(initial=-1) + 1, np.intp)
+    firsts[codes[::-1]] = np.arange(len(codes))[::-1]
+    return firsts
+
+
+def all_differ(codes: Array) -> bool:
+    """Whether no code comes twice."""
+    if codes.max() > 4 * len(codes):
+        return bool(pd.Index(codes).is_unique)
+    return bool(np.count_nonzero(np.bincount(codes)) == len(codes))
+
+
 @dataclass(frozen=True)
 class Column:
-    """Its distinct cells in the order in which they appear, and each row's among them."""
+    """Its distinct cells in the order in which they appear, and each row's among them.
+
+    A column of measurements may be `parsed` instead: then `distinct` has each row's number.
+    """
 
     place: int
     title: str
@@ -28,8 +45,15 @@ class Column:
     distinct: Array
 
     @property
+    def parsed(self) -> bool:
+        """Whether it holds floats, and not text."""
+        return bool(self.distinct.dtype.kind == "f")
+
+    @property
     def is_numeric(self) -> bool:
         """For the most part."""
+        if self.parsed:
+            return True
         some = [cell for cell in self.distinct[: cells.PEEK] if cell not in cells.MISSING]
         return sum(map(cells.is_numeric, some)) > len(some) / 2
 
@@ -38,19 +62,15 @@ class Column:
         """By its title."""
         return is_subject_name(self.title)
 
-    def first_rows(self) -> Array:
-        """Of each distinct cell."""
-        return np.unique(self.codes, return_index=True)[1]
-
     def varies_within(self, samples: Array) -> bool:
         """Whether any sample has two different cells."""
-        firsts = np.unique(samples, return_index=True)[1]
-        return bool((self.codes != self.codes[firsts][samples]).any())
+        own = np.zeros(samples.max() + 1, self.codes.dtype)
+        own[samples] = self.codes
+        return bool((self.codes != own[samples]).any())
 
     def tells_apart(self, samples: Array) -> bool:
         """Whether no sample has one of its cells twice."""
-        pairs = pd.Index(samples * len(self.distinct) + self.codes)
-        return pairs.is_unique and self.varies_within(samples)
+        return all_differ(samples * len(self.distinct) + self.codes) and self.varies_within(samples)
 
 
 def _visit_times(columns: list[Column], names: list[Column]) -> Column | None:

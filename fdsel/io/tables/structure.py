@@ -247,13 +247,12 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     decimal = options.decimal or _decimal(text, body, skip, gone)
     if decimal == ",":
         notes.append("Commas mark decimals.")
-    length = text.head.count("\n", 0, 2**20) * max(1, text.size() / 2**20)
     if options.axis in first:
         found = Orientation("long", first.index(options.axis))
     else:
         first = first if options.curves is None else readable(first)
         found = orient(
-            Peek(first, body, int(length), decimal, options.channels), options.samples, top + 1
+            Peek(first, body, text.length, decimal, options.channels), options.samples, top + 1
         )
     column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
     if found.headless and options.header is None:

@@ -3,19 +3,20 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
-from typing import TextIO
+
+import numpy as np
 
 from fdsel.io.cells import PEEK, Row, is_numeric
 from fdsel.io.decoding import decode
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.tables.workbook import is_workbook, sheet_text
 
-_HEAD_BYTES = 2**22
+_HEAD_BYTES, _CHUNK = 2**22, 2**18
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ONLY_NUMBERS = re.compile(r"\s*[+-]?\d[-+\d\s.,;|eE]*")
 _ENOUGH_NUMBERS = 24  # rows in a run; no title has so many
@@ -69,24 +70,31 @@ def find_separator(lines: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Text:
-    """Delimited text. Of a large file, `head` is only the start, and the rest stays at `path`."""
+    """Delimited text of `length` lines. Of a large file, `head` is only the start of `path`."""
 
     head: str
     sep: str
+    length: int
     path: Path | None = None
     encoding: str = "utf-8"
+
+    @classmethod
+    def of(cls, whole: str, sep: str) -> "Text":
+        """Held in memory."""
+        return cls(whole, sep, whole.count("\n"))
 
     def first_rows(self, least: int = 0) -> list[Row]:
         """See `first_lines`."""
         return list(records(first_lines(self.head, least), self.sep))
 
-    def open(self) -> TextIO:
-        """All of it."""
-        return self.path.open(encoding=self.encoding) if self.path else io.StringIO(self.head)
-
-    def size(self) -> int:
-        """No fewer than its characters."""
-        return self.path.stat().st_size if self.path else len(self.head)
+    def lines(self, skip: int = 0) -> Iterator[str]:
+        """All that follow the first `skip` rows."""
+        with (
+            self.path.open(encoding=self.encoding) if self.path else io.StringIO(self.head) as file
+        ):
+            lines = (line.strip("\ufeff\x1a") for line in file) if self.path else file
+            deque(islice(records(lines, self.sep), skip), 0)
+            yield from lines
 
 
 def holds_nul(row: int) -> ValueError:
@@ -98,25 +106,43 @@ def holds_nul(row: int) -> ValueError:
     )
 
 
+def _ascii_lines(path: Path, line_end: str) -> int:
+    """The count of lines, or 0 unless the file is plain ASCII."""
+    buffer, lines = bytearray(_CHUNK), 0
+    with path.open("rb", buffering=0) as file:
+        while size := file.readinto(buffer):
+            chunk = np.frombuffer(buffer, np.int8, size)
+            if chunk.min() <= 0:
+                return 0
+            lines += int(np.count_nonzero(chunk == ord(line_end)))
+    return lines
+
+
+def _read_delimited(path: Path, start: bytes, options: ReadOptions, notes: list[str]) -> Text:
+    large = path.stat().st_size > len(start)
+    # ASCII is the same in every encoding, so the rest of such a file need not be decoded.
+    lines = _ascii_lines(path, "\n" if b"\n" in start else "\r") if large else 0
+    head, encoding = decode(path.read_bytes() if large and not lines else start, options.encoding)
+    if encoding != "utf-8" and not options.encoding:
+        notes.append(f"Decoded as {encoding}; {option('encoding', 'NAME')} overrides that.")
+    # Some instruments pad a field of the title with NULs.
+    if (at := head.find("\0")) >= 0 and not _PADDING.match(head, at):
+        raise holds_nul(head.count("\n", 0, at) + 1)
+    sep = options.sep or find_separator(first_lines(head))
+    if not large or at >= 0:
+        return Text.of(head, sep)
+    top = head[: head.rfind("\n", 0, _HEAD_BYTES) + 1] or head
+    return Text(top, sep, lines or head.count("\n"), path, encoding)
+
+
 def read_text(path: Path, options: ReadOptions, notes: list[str], asked_by: str = "sheet") -> Text:
     """The text, with plain line feeds, and its separator. `asked_by` is the option for a sheet."""
     with path.open("rb") as file:
-        data, large = file.read(_HEAD_BYTES), bool(file.read(1))
-    if is_workbook(data, path):
-        text = Text(sheet_text(path, options.sheet, notes, asked_by), "\t")
+        start = file.read(_HEAD_BYTES)
+    if is_workbook(start, path):
+        text = Text.of(sheet_text(path, options.sheet, notes, asked_by), "\t")
     else:
-        # A character cut in two would look like another encoding.
-        if large and not options.encoding:
-            end = max(data.rfind(b"\n"), data.rfind(b"\r"))
-            data = data[: end - end % 2 if data.startswith(b"\xfe\xff") else end]
-        head, encoding = decode(data, options.encoding, whole=not large)
-        if encoding != "utf-8" and not options.encoding:
-            notes.append(f"Decoded as {encoding}; `encoding` overrides that.")
-        # Some instruments pad a field of the title with NULs.
-        if (at := head.find("\0")) >= 0 and not _PADDING.match(head, at):
-            raise holds_nul(head.count("\n", 0, at) + 1)
-        sep = options.sep or find_separator(first_lines(head))
-        text = Text(head, sep, path if large else None, encoding)
+        text = _read_delimited(path, start, options, notes)
     if not text.head or text.head.isspace():
         raise ValueError("It is empty.")
     return text
