@@ -1,6 +1,7 @@
 """A folder with one spectrum in each file."""
 
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,15 @@ import pandas as pd
 from fdsel.curves.labels import list_some
 from fdsel.curves.progress import progress_bar
 from fdsel.io.formats.envi import data_path
-from fdsel.io.grids import stacked
+from fdsel.io.grids import stacked, stacked_in_place
 from fdsel.io.join import as_texts
 from fdsel.io.options import ReadOptions, check_cells, option
 from fdsel.io.readers import blaming, read_file
-from fdsel.io.reading import Columns, Reading
+from fdsel.io.reading import Columns, Reading, some_notes
 from fdsel.io.spectra import named_column
 from fdsel.numerics.arrays import Array
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
-_MOST_NOTES = 12
 
 
 def _files(folder: Path, reference: Path | None) -> tuple[list[Path], list[str]]:
@@ -45,7 +45,9 @@ def _mirrored(first: Array, second: Array) -> bool:
 
 def _check_scales(values: Array, names: list[str], stated: bool, notes: list[str]) -> None:
     """Some files may look like percentages, and the others like absorbances or fractions."""
-    some = np.nan_to_num(values[:, :: max(1, values.shape[1] // 100)], posinf=0, neginf=0)
+    some = values[:, :: max(1, values.shape[1] // 100)]
+    known = np.isfinite(some).mean(axis=1) > 0.5
+    some, names = np.nan_to_num(some[known], posinf=0, neginf=0), list(compress(names, known))
     small, middle = np.abs(some).max(axis=1) < 5, np.median(some, axis=1)
     percent = (middle > 10) & (middle < 110)
     if not (small.any() and percent.any() and (small | percent).all()):
@@ -62,22 +64,19 @@ def _check_scales(values: Array, names: list[str], stated: bool, notes: list[str
     notes.append(f"{cause}. Check that absorbance and % transmittance are not mixed.")
 
 
-def _read_scan(path: Path, options: ReadOptions, hint: str) -> Reading:
-    try:
-        scan = read_file(path, options)
-    except ValueError as error:
-        raise ValueError(f"{error}{hint}") from error
-    if len(scan.values) > 1:
+def _read_scan(path: Path, options: ReadOptions) -> Reading:
+    if len((scan := read_file(path, options)).values) > 1:
         raise ValueError(
             f"{path}: It holds {len(scan.values)} spectra, but each file in a folder must hold "
-            f"one. Move it out, or choose a column, as in {option('signal', 'NAME')}.{hint}"
+            f"one. Move it out, or choose a column, as in {option('signal', 'NAME')}."
         )
     return scan
 
 
-def _own_columns(scans: list[Reading], options: ReadOptions) -> Columns:
+def _own_columns(scans: list[Reading | ValueError], options: ReadOptions) -> Columns:
     """The files' other columns, typed anew: 12 is a code if another file has 007."""
-    rows = [{title or "sample": as_texts(x)[0] for title, x in scan.columns} for scan in scans]
+    columns = (scan.columns if isinstance(scan, Reading) else [] for scan in scans)
+    rows = [{title or "sample": as_texts(x)[0] for title, x in own} for own in columns]
     titles = dict.fromkeys(title for row in rows for title in row if title != "file")
     return [named_column(x, [row.get(x, "") for row in rows], ".", options) for x in titles]
 
@@ -90,25 +89,28 @@ def read_folder(
     if not paths:
         raise ValueError(f"{folder}: It holds no files of spectra.")
     hint = f" If it holds the reference values, pass it as in {option('reference', 'FILE')}."
-    scans, hint = [], "" if reference else hint
+    scans: list[Reading | ValueError] = []
     with progress_bar(progress, len(paths), "Reading") as bar:
         for path in paths:
-            scans.append(_read_scan(path, options, hint))
-            with blaming(path):
-                check_cells(len(paths), len(scans[-1].axis))
+            try:
+                scans.append(scan := _read_scan(path, options))
+            except ValueError as error:
+                if not options.keep_spoiled:
+                    raise ValueError(f"{error}{'' if reference else hint}") from error
+                scans.append(error)
+            else:
+                with blaming(path):
+                    check_cells(len(paths), len(scan.axis))
             bar.update()
-    names = [path.name for path in paths]
+    names, read = [path.name for path in paths], [x for x in scans if isinstance(x, Reading)]
     with blaming(folder):
-        whole = stacked(scans, names)
-    notes = whole.notes
-    if len(notes) > _MOST_NOTES:  # the last may be about the grid
-        more = f"The files gave {len(notes) - _MOST_NOTES} more notes; inspect one to see its own."
-        notes = [*notes[: _MOST_NOTES - 1], more, notes[-1]]
+        whole = stacked_in_place(scans, names) if options.keep_spoiled else stacked(read, names)
+    notes = some_notes(whole.notes)
     if folders:
         notes.append(f"Left out the folders {list_some(folders)}.")
     if whole.signal_unit is None:
         with blaming(folder), np.errstate(over="ignore"):
-            _check_scales(whole.values, names, any(scan.signal_unit for scan in scans), notes)
-    formats = ", ".join(dict.fromkeys(scan.format for scan in scans))
+            _check_scales(whole.values, names, any(scan.signal_unit for scan in read), notes)
+    formats = ", ".join(dict.fromkeys(scan.format for scan in read))
     columns = [("file", pd.Series(names)), *_own_columns(scans, options)]
     return replace(whole, columns=columns, notes=notes, format=f"folder of {formats}")

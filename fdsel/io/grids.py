@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
@@ -153,3 +154,30 @@ def stacked(parts: Sequence[Reading], names: Sequence[str]) -> Reading:
     values, grid, moved = _on_one_grid(parts, names)
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     return Reading(values, grid, [], notes + moved, axis_unit, signal_unit, block=block)
+
+
+def _is_cut(axis: Array, grid: Array) -> bool:
+    ends = grid[: len(axis)], grid[-len(axis) :]
+    return len(axis) < len(grid) and any(np.array_equal(axis, end) for end in ends)
+
+
+def stacked_in_place(scans: Sequence[Reading | ValueError], names: Sequence[str]) -> Reading:
+    """As `stacked`, but a scan that is unread, cut short or on another axis keeps a row of NaN."""
+    if not (read := {k: x for k, x in enumerate(scans) if isinstance(x, Reading)}):
+        raise cast(ValueError, scans[0])
+    counts = Counter(scan.axis.tobytes() for scan in read.values())
+    grid = np.frombuffer(max(counts, key=lambda key: (counts[key], len(key))))
+    faults = {k: str(x) for k, x in enumerate(scans) if k not in read}
+    for k, scan in read.items():
+        axis = scan.axis
+        if _is_cut(axis, grid) or not (np.array_equal(axis, grid) or _is_near(axis, grid)):
+            faults[k] = (
+                f"{names[k]}: Its axis ({describe_axis(axis)}) is not that of the others "
+                f"({describe_axis(grid)}). It may be cut short; export it again."
+            )
+    sound = [k for k in read if k not in faults]
+    whole = stacked([read[k] for k in sound], [names[k] for k in sound])
+    sizes = [len(read[k].values) if k in read else 1 for k in range(len(scans))]
+    values = np.full((sum(sizes), len(whole.axis)), np.nan)
+    values[np.repeat(np.isin(np.arange(len(scans)), sound), sizes)] = whole.values
+    return replace(whole, values=values, notes=[faults[k] for k in sorted(faults)] + whole.notes)

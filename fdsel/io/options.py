@@ -31,6 +31,7 @@ class ReadOptions:
     axis: str | None = None
     curves: tuple[str, ...] | None = None  # empty for all; None for a single spectrum
     joined: bool = False  # then a sample may have values in the other files alone
+    keep_spoiled: bool = False
 
     def __post_init__(self) -> None:
         check_choice("samples", self.samples or "rows", ("rows", "columns"))

@@ -89,6 +89,7 @@ def read_spectra(
     drop: str | Iterable[str | float] = (),
     must_drop: bool = True,
     channels: Iterable[float] = (),
+    keep_spoiled: bool = False,
     progress: bool | None = None,
 ) -> Spectra:
     """Read a table, an instrument's file, NetCDF, MATLAB or ENVI, or a folder of such files.
@@ -118,6 +119,8 @@ def read_spectra(
         must_drop: Whether a name in `drop` that neither has is an error.
         channels: Positions known to be on the axis, such as a model's `channels_`. A table may
             then hold just these, however few, far apart or out of order.
+        keep_spoiled: Whether a row or a folder's file that cannot be read keeps its place, with
+            missing values and a note, instead of being refused.
         progress: Whether to show a bar while a folder is read. By default, on a terminal.
     """
     sources, unwanted = sources_of(path), Drop(drop)
@@ -135,6 +138,7 @@ def read_spectra(
         axis=axis,
         channels=tuple(map(float, channels)),
         drop=unwanted,
+        keep_spoiled=keep_spoiled,
     )
     source, lookup = title_of(sources), None if reference is None else Path(reference)
     read = partial(_read_one, lookup=lookup, progress=progress)

@@ -8,6 +8,7 @@ from fdsel.numerics.arrays import Array
 
 Columns = list[tuple[str, pd.Series]]
 SPECTRUM = "spectrum"  # the name of a curve that has no other
+_MOST_NOTES = 12
 
 
 @dataclass
@@ -27,3 +28,10 @@ class Reading:
     name: str = SPECTRUM
     samples: str | None = None  # the dimension that they lie along, where a format has such
     others: list["Reading"] = field(default_factory=list)  # further curves in the same rows
+
+
+def some_notes(notes: list[str]) -> list[str]:
+    """Few enough to read. The last stays, as it may be about the whole."""
+    if len(notes) <= _MOST_NOTES:
+        return notes
+    return [*notes[: _MOST_NOTES - 1], f"({len(notes) - _MOST_NOTES} more notes.)", notes[-1]]

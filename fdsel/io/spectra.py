@@ -153,6 +153,12 @@ def name_column(table: pd.DataFrame) -> str | None:
     return max(found, key=lambda name: (table[name].nunique(), table[name].dtype.kind == "O"))
 
 
+def has_names(columns: Columns, options: ReadOptions) -> bool:
+    """Whether one of them names the samples."""
+    table = table_of(columns, len(columns[0][1]))
+    return options.names in table or name_column(table) is not None
+
+
 def _frame(reading: Reading) -> pd.DataFrame:
     columns = pd.Index(reading.axis, name=reading.axis_name)
     frame = pd.DataFrame(reading.values, columns=columns, copy=False)

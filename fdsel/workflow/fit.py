@@ -84,6 +84,8 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     lead_with_strongest(data, y.iloc[:, 0], classify)
     if request.test is not None:
         checked = _test_set(request, request.test, data)
+        if not columns:
+            leave_out_empty(checked)
         task = "classification" if classify else "regression"
         truth = checked.responses(request.targets, task, request.allows_gaps)
         truth, fill = as_classes(truth) if classify else truth, note_holes(checked, columns) or fill

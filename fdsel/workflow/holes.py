@@ -32,12 +32,13 @@ def leave_out_empty(data: Dataset) -> None:
         data.keep(~empty, "no value of any curve")
 
 
-def note_holes(data: Dataset, columns: Sequence[str] = ()) -> bool:
+def note_holes(data: Dataset, columns: Sequence[str] = (), *, refuse_inf: bool = True) -> bool:
     """Say how much of the curves and these columns is filled; and whether anything is."""
     found = False
     for name, frame in data.curves.items():
-        with blaming(data.path):
-            refuse_infinite(frame.to_numpy(), frame.columns.to_numpy(), frame.index)
+        if refuse_inf:
+            with blaming(data.path):
+                refuse_infinite(frame.to_numpy(), frame.columns.to_numpy(), frame.index)
         if (holes := frame.isna().to_numpy()).any():
             found, what = True, "the spectra" if name == SPECTRUM else repr(name)
             data.note(

@@ -10,7 +10,7 @@ from fdsel.curves.types import Data
 from fdsel.io.sources import Files
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
-from fdsel.workflow.holes import note_holes
+from fdsel.workflow.holes import leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell, load, load_named, with_every_curve
 
 
@@ -46,8 +46,11 @@ def load_for(
         data = load_named(read, reading, names, unused)
     else:
         data = read(with_every_curve(reading))
-    if recipe and any(item.filling for item in recipe.layout.items if item.layout):
-        note_holes(data)
+    items = recipe.layout.items if recipe else ()
+    if not reading.get("keep_spoiled") and all(item.layout for item in items):
+        leave_out_empty(data)
+    if any(item.filling for item in items if item.layout):
+        note_holes(data, refuse_inf=not reading.get("keep_spoiled"))
     return data
 
 

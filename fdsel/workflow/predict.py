@@ -15,6 +15,7 @@ from fdsel.io.sources import Files, paths_of
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
 from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.incomplete import MISSING_VALUES
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.holes import predicting
@@ -87,12 +88,20 @@ def predict_file(
         )
     if output is not None:
         output.check_for_csv()
-    X = as_predictors(recipe, data := load_for(recipe, files, reading, tell, drop))
+    data = load_for(recipe, files, reading | {"keep_spoiled": True}, tell, drop)
+    X = as_predictors(recipe, data)
     with predicting(data.path):
         table = apply(X)
-    if count := table["flagged"].sum():
+    if len(spoiled := data.spectra.index[table[MISSING_VALUES].to_numpy()]):
+        tell(
+            f"{len(spoiled)} of {len(table)} spectra are flagged for missing or infinite values: "
+            f"{list_some(spoiled.tolist())}."
+        )
+    if count := (table["flagged"] & ~table[MISSING_VALUES]).sum():
         tell(f"{count} of {len(table)} spectra are flagged as unlike the calibration set.")
-    if RESTS_ON_FILLING in table and (count := table[RESTS_ON_FILLING].sum()):
+    if RESTS_ON_FILLING in table and (
+        count := (table[RESTS_ON_FILLING] & ~table[MISSING_VALUES]).sum()
+    ):
         tell(f"For {count} of them, the prediction rests on filled values.")
     table = table.set_axis(data.spectra.index).rename_axis("sample").reset_index()
     if output is not None:

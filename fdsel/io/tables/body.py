@@ -1,6 +1,6 @@
 """The rows under a table's header, as numbers and text."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from fdsel.curves.labels import list_some
 from fdsel.io import cells
 from fdsel.io.cells import Row
 from fdsel.io.options import option
+from fdsel.io.reading import some_notes
 from fdsel.numerics.arrays import Array
 
 
@@ -88,25 +89,42 @@ class Body:
         wrong = cells.to_numbers(own, self.format.decimal, self.format.thousands)[1]
         return [self.number_columns[k] for k in wrong]
 
-    def check(self, used: Array, columns: Collection[int] | None = None) -> None:
-        """Refuse used rows with text for a number, or with cells lost or added."""
+    def _faults(
+        self, used: Array, columns: Collection[int] | None
+    ) -> Iterator[tuple[int, bool, ValueError]]:
+        """Each faulty row, whether its cells may have shifted, and what is wrong."""
         header = self.format.header
         for at, row in self.odd.items():
             if not used[at]:
                 continue
             if any(row[len(header) :]):
-                raise ValueError(
+                error = ValueError(
                     f"The rows do not form a table (row {self.rows[at]} has {len(row)} cells where "
                     f"{len(header)} are expected). Look there for a stray quote or separator."
                 )
-            if stray := [k for k in self.stray(at) if columns is None or k in columns]:
-                raise self.format.not_a_number(self.rows[at], stray[0], row[stray[0]])
+                yield at, True, error
+            elif stray := [k for k in self.stray(at) if columns is None or k in columns]:
+                yield at, False, self.format.not_a_number(self.rows[at], stray[0], row[stray[0]])
         last = max([k for k, label in enumerate(header) if label] + self.number_columns, default=0)
-        if len(short := np.flatnonzero(used & (self.sizes <= last))):
-            raise ValueError(
-                f"Row {self.rows[short[0]]} has {self.sizes[short[0]]} cells where {last + 1} are "
-                "expected. The file may be cut short; complete or delete that row."
+        for at in np.flatnonzero(used & (self.sizes <= last)).tolist():
+            error = ValueError(
+                f"Row {self.rows[at]} has {self.sizes[at]} cells where {last + 1} are expected. "
+                "The file may be cut short; complete or delete that row."
             )
+            yield at, True, error
+
+    def check(self, used: Array, columns: Collection[int] | None = None) -> None:
+        """Refuse used rows with text for a number, or with cells lost or added."""
+        for _, _, error in self._faults(used, columns):
+            raise error
+
+    def spoil(self, used: Array, notes: list[str], columns: Collection[int] | None = None) -> None:
+        """Instead of `check`, take what cannot be trusted as missing, unless nothing is left."""
+        faults = list(self._faults(used, columns))
+        self.values[[at for at, shifted, _ in faults if shifted]] = np.nan
+        if faults and np.isnan(self.values[used]).all():
+            raise faults[0][2]
+        notes += some_notes([str(error) for _, _, error in faults])
 
     def leave_out(self, which: Array | list[int], why: str, notes: list[str]) -> None:
         """Say which rows are not used."""

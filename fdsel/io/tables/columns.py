@@ -178,7 +178,11 @@ def read_columns(
     signals = [written.header[k] for k in places], [titles[k] for k in places]
     picked = signal_columns(*signals, values[:50, kept], options, notes)
     chosen, places = [kept[k] for k in picked], [places[k] for k in picked]
-    body.check(spectral, set(places))
+    if options.keep_spoiled and len(places) > 1:
+        body.check(spectral, ())  # a lost cell would shift every sample after it
+        body.spoil(spectral, notes, set(places))
+    else:
+        body.check(spectral, set(places))
     table = _properties(options, body, structure, spectral, gone, chosen, notes)
     names = _names(structure, places)
     if len(chosen) > 1:

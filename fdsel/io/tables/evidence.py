@@ -134,6 +134,16 @@ class _Line:
         self.runs = self.spacing >= UNIT_STEPS or is_counter(self.positions)
 
 
+def is_axis(labels: Row) -> bool:
+    """Whether most of a row's labels are positions at regular steps."""
+    line = _Line(labels[:PEEK], ".")
+    return (
+        line.spacing >= UNIT_STEPS
+        and len(line.positions) > len(line.all) / 2
+        and _mostly_sorted(line.positions)
+    )
+
+
 def _header_points(line: _Line) -> int | None:
     """None if it cannot be the axis."""
     count = len(line.positions)

@@ -13,7 +13,7 @@ from fdsel.io.dropping import check_left
 from fdsel.io.options import ReadOptions, option
 from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.body import Format
-from fdsel.io.tables.evidence import Orientation, Peek, is_axis_name, orient
+from fdsel.io.tables.evidence import Orientation, Peek, is_axis, is_axis_name, orient
 from fdsel.io.tables.series import readable
 from fdsel.io.tables.text import Text
 
@@ -90,7 +90,10 @@ def _header_row(rows: list[Row], start: int) -> int:
     """The top of the full rows above the numbers; or, if there are none, the first numeric row."""
     size, top, width = filled(rows[start]), start, len(rows[start])
     complete = next((k for k in range(start) if filled(rows[k]) >= max(width - 1, _WIDE)), start)
+    labelled = complete < start and is_axis(rows[complete]) and not is_axis(rows[start])
     for k in reversed([k for k in range(start) if any(rows[k])]):
+        if labelled and k > complete:
+            continue  # an empty or cut scan
         least = 1 if len(rows[k]) > 1 and not rows[k][0] else 2
         has_holes = complete < k and all(len(row) == width for row in rows[complete + 1 : k + 1])
         if filled(rows[k]) < max(min(0.75 * size, size - 1), least) and not has_holes:
