@@ -40,7 +40,7 @@ from fdsel.prediction.heads import Head
 from fdsel.prediction.layout import Input
 from fdsel.prediction.steps import widths
 
-MIN_SAMPLES = 8
+MIN_SAMPLES = 6  # what a fold leaves of 8
 _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 

@@ -7,10 +7,12 @@ import warnings
 
 import click
 
+from fdsel.cli.remedies import as_typed
+
 
 def remark(text: object) -> None:
     """Tell the user something that is not the result."""
-    click.echo(text, err=True)
+    click.echo(as_typed(str(text)), err=True)
 
 
 def _finite(value: object) -> object:
@@ -65,7 +67,11 @@ class FriendlyGroup(click.Group):
             cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
             raise click.ClickException(cause) from error
         except (ValueError, TypeError, ImportError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(as_typed(str(error))) from error
+        except MemoryError as error:
+            cause = str(error).removesuffix(".") or "The data do not fit"
+            remedy = "Free some memory, or split the data"
+            raise click.ClickException(f"{cause}. {remedy}.") from error
         except KeyboardInterrupt:
             remark("Stopped.")
             ctx.exit(130)

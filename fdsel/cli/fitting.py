@@ -17,7 +17,9 @@ from fdsel.cli.options import (
     Command,
     named_files,
     reads_spectra,
+    reads_test_set,
     take_reading,
+    take_testing,
 )
 
 if TYPE_CHECKING:
@@ -140,6 +142,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     callback=named_files,
     help="Validate on this file instead of by cross-validation. Repeat it for several curves.",
 )
+@reads_test_set
 @click.option(
     "--fill",
     is_flag=True,
@@ -255,6 +258,7 @@ def fit(as_json: bool, **options: Any) -> None:
     from fdsel.cli import outcome
     from fdsel.workflow.fit import fit_file
 
+    options["testing"] = take_testing(options)
     several = isinstance(options["data"], list) or len(options["curves"]) > 1
     options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.cli.console import json_text
+from fdsel.cli.remedies import as_typed
 from fdsel.curves.labels import format_point, list_some
 from fdsel.io.cubes import open_cube
 from fdsel.io.read import read_spectra
@@ -133,7 +134,7 @@ def _lines(facts: Facts) -> Iterator[str]:
     for column in facts["columns"]:
         missing = f"; {column['missing']} missing" if column["missing"] else ""
         yield f"  {column['name']} ({column['kind']}): {column['values']}{missing}"
-    yield from (f"Note: {note}" for note in facts["notes"])
+    yield from (f"Note: {as_typed(note)}" for note in facts["notes"])
 
 
 def run_inspect(files: Files, reading: ReadKeywords, as_json: bool) -> None:

@@ -20,7 +20,11 @@ _READING: dict[str, dict[str, Any]] = {
     },
     "names": {"metavar": "COL", "help": "The column that names the samples."},
     "samples": {"type": click.Choice(["rows", "columns"]), "help": "Where each spectrum lies."},
-    "header": {"type": COUNT, "metavar": "ROW", "help": "The row that holds the labels."},
+    "header": {
+        "type": lambda text: text if text == "none" else COUNT(text),
+        "metavar": "ROW",
+        "help": "The row that holds the labels, or 'none' to number the points from 1.",
+    },
     "sep": {"metavar": "CHAR", "help": "The separator: ',', ';', '|', ' ' or 'tab'."},
     "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
     "encoding": {"help": "For text that is not UTF-8, UTF-16 or Windows-1252."},
@@ -33,6 +37,10 @@ _READING: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": "The curve to read, where there are several. Can be repeated.",
     },
+    "stack": {
+        "default": None,
+        "help": "Whether several files hold different samples of the same curves [found out].",
+    },
     "axis": {"metavar": "COL", "help": "The column of a long table that holds the positions."},
     "span": {
         "type": (float, float),
@@ -40,6 +48,12 @@ _READING: dict[str, dict[str, Any]] = {
         "help": "The labels that are the spectrum.",
     },
 }
+_TESTING = {
+    "sheet": ("SHEET", "Validate on this worksheet: of --test, or else of DATA."),
+    "signal": ("NAME", "Validate on this variable: of --test, or else of DATA."),
+    "target": ("COL", "The target's name in the test set, if it has another there."),
+}
+_FLAGS = {"curves": "curve", "stack": "stack/--no-stack"}
 DROP = click.option(
     "--drop",
     multiple=True,
@@ -80,7 +94,7 @@ def reads_spectra(command: Command) -> Command:
     """Adds the reader's options, and --json."""
     command = _JSON(command)
     for name, details in reversed(_READING.items()):
-        flag = "curve" if name == "curves" else name.replace("_", "-")
+        flag = _FLAGS.get(name, name.replace("_", "-"))
         command = click.option(f"--{flag}", name, **details)(command)
     return command
 
@@ -90,3 +104,20 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     reading = {name: options.pop(name) for name in _READING}
     reading["curves"] = reading["curves"] or None
     return reading | {"sep": "\t" if reading["sep"] in ("tab", r"\t") else reading["sep"]}
+
+
+def reads_test_set(command: Command) -> Command:
+    """Adds the options by which the test set differs from the calibration set."""
+    for name, (metavar, text) in reversed(_TESTING.items()):
+        command = click.option(f"--test-{name}", metavar=metavar, help=text)(command)
+    return command
+
+
+def take_testing(options: dict[str, Any]) -> dict[str, str]:
+    """Takes those out of `options`. A sheet or signal alone is one of DATA itself."""
+    given = {name: options.pop(f"test_{name}") for name in _TESTING}
+    if given["sheet"] or given["signal"]:
+        options["test"] = options["test"] or options["data"]
+    if given["target"] and not (options["test"] and len(options["targets"]) == 1):
+        raise click.UsageError("--test-target needs a test set, and a single --target.")
+    return {name: value for name, value in given.items() if value}

@@ -29,7 +29,7 @@ from fdsel.study.quiet import warn_nothing_found
 from fdsel.study.significance import is_dependent
 from fdsel.study.worth import Worth
 
-MIN_SAMPLES = 8
+MIN_SAMPLES = 6  # what a fold leaves of 8
 _FEW_SAMPLES = 100
 
 

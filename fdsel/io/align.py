@@ -100,7 +100,7 @@ def _refuse(first: Side, second: Side, cause: str) -> ValueError:
     return ValueError(
         f"{first.title} and {second.title} cannot be joined: {cause}. They need the same samples, "
         "in one order or with a column of names in each. A column that is meant to differ needs "
-        "another title, or drop (--drop). Files are put side by side, and never stacked."
+        "another title, or drop (--drop)."
     )
 
 

@@ -93,7 +93,7 @@ def _agreed(kinds: Sequence[str | None], names: Sequence[str]) -> str | None:
     return kinds[0] if all(kinds) else None
 
 
-def _is_near(axis: Array, grid: Array) -> bool:
+def is_near(axis: Array, grid: Array) -> bool:
     """Whether the two have about the same ends, and the same spacing and gaps throughout."""
     if min(len(axis), len(grid)) < 4:
         return False
@@ -124,7 +124,7 @@ def _on_one_grid(parts: Sequence[Reading], names: Sequence[str]) -> tuple[Array,
         if keys[k] != keys[model]
         and (len(part.axis) != len(grid) or len(differing_positions(grid, part.axis)))
     }
-    if far := [k for k, part in moved.items() if not _is_near(part.axis, grid)]:
+    if far := [k for k, part in moved.items() if not is_near(part.axis, grid)]:
         raise ValueError(
             f"The axis of {list_some([names[k] for k in far])} "
             f"({describe_axis(parts[far[0]].axis)}) is not that of {names[model]!r} "
@@ -170,7 +170,7 @@ def stacked_in_place(scans: Sequence[Reading | ValueError], names: Sequence[str]
     faults = {k: str(x) for k, x in enumerate(scans) if k not in read}
     for k, scan in read.items():
         axis = scan.axis
-        if _is_cut(axis, grid) or not (np.array_equal(axis, grid) or _is_near(axis, grid)):
+        if _is_cut(axis, grid) or not (np.array_equal(axis, grid) or is_near(axis, grid)):
             faults[k] = (
                 f"{names[k]}: Its axis ({describe_axis(axis)}) is not that of the others "
                 f"({describe_axis(grid)}). It may be cut short; export it again."

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 
 from fdsel.curves.labels import near_matches
-from fdsel.curves.options import check_choice, check_count
+from fdsel.curves.options import check_choice
 from fdsel.io.dropping import Drop
 
 MOST_BYTES = 2**30  # of a file, or of what it unpacks to
 MOST_VALUES = 2**27  # cells of a table
-READ_ALL = "If they are curves of the same samples, curves='all' (--method forward) takes them all."
+NO_HEADER = "none"
+READ_ALL = (
+    "If they are curves of the same samples, curves='all' (fit --method forward) takes them all."
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class ReadOptions:
     """See `read_spectra`."""
 
     samples: str | None = None
-    header: int | None = None
+    header: int | str | None = None
     sep: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -32,12 +36,19 @@ class ReadOptions:
     curves: tuple[str, ...] | None = None  # empty for all; None for a single spectrum
     joined: bool = False  # then a sample may have values in the other files alone
     keep_spoiled: bool = False
+    stack: bool | None = None
 
     def __post_init__(self) -> None:
         check_choice("samples", self.samples or "rows", ("rows", "columns"))
         check_choice("decimal", self.decimal or ".", (".", ","))
         check_choice("sep", self.sep or ",", (",", ";", "\t", "|", " "))
-        check_count("header", self.header, optional=True)
+        if self.header not in (None, NO_HEADER) and not (
+            isinstance(self.header, Integral) and self.header > 0
+        ):
+            raise ValueError(
+                f"{self.header!r} is no row for the header. Rows count from 1; for a table without "
+                f"labels, pass {option('header', NO_HEADER)}."
+            )
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
@@ -61,6 +72,8 @@ class SeveralCurves(ValueError):
 
 def option(name: str, value: object) -> str:
     """An option as it is written in Python and on the command line."""
+    if isinstance(value, bool):
+        return f"{name}={value} (--{'' if value else 'no-'}{name})"
     typed = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
     typed = typed if typed.isalnum() or name == "span" else repr(typed)
     return f"{name}={value!r} (--{name.replace('_', '-')} {typed})"

@@ -76,7 +76,7 @@ def read_spectra(
     reference: File | None = None,
     names: str | None = None,
     samples: str | None = None,
-    header: int | None = None,
+    header: int | str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -89,6 +89,7 @@ def read_spectra(
     drop: str | Iterable[str | float] = (),
     must_drop: bool = True,
     channels: Iterable[float] = (),
+    stack: bool | None = None,
     keep_spoiled: bool = False,
     progress: bool | None = None,
 ) -> Spectra:
@@ -99,13 +100,14 @@ def read_spectra(
 
     Args:
         path: A file, or a folder with one spectrum per file. Several, in a list or by the names of
-            their curves in a dict, are joined side by side; some may be tables without curves.
+            their curves in a dict, are joined side by side or stacked; some may be tables without
+            curves.
         curves: "all", or the names of those to read, where there are several: as series of labels,
             sheets, variables, or columns of a long table. They are in the result's `frames`.
         reference: A table of reference values, joined by sample name or file name.
         names: The column that names the samples.
         samples: "rows" or "columns": where each spectrum lies.
-        header: The row that holds the labels, counted from 1.
+        header: The row that holds the labels, counted from 1. "none" numbers the points instead.
         sep: The separator: a comma, semicolon, tab, bar or space.
         decimal: "." or ",". With ".", commas mark thousands.
         encoding: Of a text file that is not UTF-8, UTF-16 or Windows-1252.
@@ -119,6 +121,8 @@ def read_spectra(
         must_drop: Whether a name in `drop` that neither has is an error.
         channels: Positions known to be on the axis, such as a model's `channels_`. A table may
             then hold just these, however few, far apart or out of order.
+        stack: Whether several files go one below the other. By default they do if they have the
+            same axis and columns, and plainly hold different samples.
         keep_spoiled: Whether a row or a folder's file that cannot be read keeps its place, with
             missing values and a note, instead of being refused.
         progress: Whether to show a bar while a folder is read. By default, on a terminal.
@@ -139,6 +143,7 @@ def read_spectra(
         channels=tuple(map(float, channels)),
         drop=unwanted,
         keep_spoiled=keep_spoiled,
+        stack=stack,
     )
     source, lookup = title_of(sources), None if reference is None else Path(reference)
     read = partial(_read_one, lookup=lookup, progress=progress)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fdsel.io.formats import asd, envi, jcamp, matlab, netcdf, opus, sed, sig, sp, spa, spc
 from fdsel.io.grids import tidied
-from fdsel.io.options import ReadOptions, check_bytes
+from fdsel.io.options import ReadOptions, check_bytes, option
 from fdsel.io.reading import Reading
 from fdsel.io.tables.read import read_table
 from fdsel.io.tables.workbook import is_workbook
@@ -88,6 +88,8 @@ def blaming(path: Path) -> Iterator[None]:
         raise ValueError(f"{path}: It is not a table ({error}). Look for a stray quote.") from error
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+    except MemoryError as error:
+        raise MemoryError(f"{path}: It does not fit in memory.") from error
 
 
 @contextmanager
@@ -113,7 +115,7 @@ def _within(reading: Reading, span: tuple[float, float] | None) -> Reading:
     if span is None:
         return reading
     if not (inside := (reading.axis >= min(span)) & (reading.axis <= max(span))).any():
-        raise ValueError(f"No point lies in span={span}. Widen it.")
+        raise ValueError(f"No point lies in {option('span', span)}. Widen it.")
     return replace(reading, values=reading.values[:, inside], axis=reading.axis[inside])
 
 

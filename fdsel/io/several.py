@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from fdsel.io.reading import Reading
 from fdsel.io.reference import decimal_of, read_reference
 from fdsel.io.sources import Origin, Source, chosen_curves, stem_of
 from fdsel.io.spectra import Spectra, assemble, name_column, named_column
+from fdsel.io.stacking import STACK, are_alike, hold_other_samples, one_below_another
 from fdsel.io.tables.evidence import is_axis_name
 from fdsel.io.tables.series import SHORTEST_CURVE, has_series
 from fdsel.numerics.arrays import Array
@@ -31,6 +33,7 @@ class _Part:
     spectra: Spectra | None = None
     error: ValueError | None = None
     plain: pd.DataFrame | None = None
+    stacked: bool = False
 
     @property
     def table(self) -> pd.DataFrame:
@@ -109,11 +112,12 @@ def _plain_table(part: _Part) -> pd.DataFrame | None:
     return pd.DataFrame(dict(found))
 
 
-def _settle(parts: list[_Part]) -> None:
+def _settle(parts: list[_Part], options: ReadOptions) -> None:
     """Any table with a rising column can pass for curves, so the counts of samples decide."""
     for part in parts:
         part.plain = _plain_table(part) if len(parts) > 1 else None
-        if part.plain is None and part.error is not None:
+        spared = options.stack and options.keep_spoiled and len(parts) > 1 and not part.sheet
+        if part.plain is None and part.error is not None and not spared:
             raise part.error
     sure = [x for x in parts if x.spectra and (x.plain is None or x.spectra.orientation == "long")]
     for part in parts:
@@ -132,6 +136,27 @@ def _settle(parts: list[_Part]) -> None:
         raise errors[0] if errors else ValueError("None of the files holds curves.")
 
 
+def _stacked(parts: list[_Part], options: ReadOptions) -> list[_Part]:
+    """The files of curves as one part, if they are to go one below the other."""
+    files = [x for x in parts if x.spectra or x.plain is None]
+    read = [x.spectra for x in files if x.spectra]
+    if len(files) < 2 or options.stack is False:
+        return parts
+    if not options.stack and not (
+        not any(x.sheet or x.source.name for x in files)
+        and set(options.curves or ()) <= set(read[0].frames)
+        and are_alike(read)
+        and hold_other_samples(read, options.names)
+    ):
+        return parts
+    titles = [x.sheet or x.source.path.name for x in files]
+    titles = titles if len(set(titles)) == len(titles) else [str(x.source.path) for x in files]
+    found = [cast(Spectra | ValueError, x.spectra or x.error) for x in files]
+    whole = one_below_another(found, titles, options.keep_spoiled)
+    tables = [x for x in parts if not x.spectra and x.plain is not None]
+    return [_Part(files[0].source, options, spectra=whole, stacked=True), *tables]
+
+
 def _joined(
     parts: list[_Part], names: str | None, notes: list[str]
 ) -> tuple[pd.DataFrame, list[Array]]:
@@ -143,11 +168,19 @@ def _joined(
         try:
             own, how = matching_rows(whole, Side(part.title, table), names, plain=not part.spectra)
         except ValueError as error:
-            if part.sheet and not part.spectra and not set(table) & set(whole.table):
-                notes.append(f"Left out {part.title}: it holds no curves, and nothing to join by.")
+            if part.sheet and not part.spectra:
+                cause = f" {error}" if set(table) & set(whole.table) else ""
+                notes.append(
+                    f"Left out {part.title}: it holds no curves, and does not join.{cause}"
+                )
                 continue
-            hint = f" Or read one sheet, as in {option('sheet', parts[0].sheet)}."
-            raise ValueError(f"{error}{hint if part.sheet else ''}") from error
+            if part.sheet:
+                hint = f"Or read one sheet, as in {option('sheet', parts[0].sheet)}."
+                raise ValueError(f"{error} {hint}") from error
+            alike = (
+                parts[0].spectra and part.spectra and are_alike([parts[0].spectra, part.spectra])
+            )
+            raise ValueError(f"{error} {STACK}" if alike else str(error)) from error
         notes.append(f"Joined {part.title} to {whole.title} {how}.")
         if spare := len(table) - len(set(own)):
             notes.append(f"No curve for {spare} row(s) of {part.title}.")
@@ -160,11 +193,14 @@ def _joined(
 def read_several(sources: Sequence[Source], options: ReadOptions, read: ReadOne) -> Spectra:
     """The curves that `options.curves` names, or all, with every file's other columns."""
     options = replace(options, joined=len(sources) > 1)
-    _settle(parts := [part for source in sources for part in _parts(source, options, read)])
+    _settle(
+        parts := [part for source in sources for part in _parts(source, options, read)], options
+    )
+    parts = _stacked(parts, options)
     parts.sort(key=lambda part: part.spectra is None)
     read_parts = [(part, part.spectra) for part in parts if part.spectra]
     notes = [
-        note if len(parts) == 1 else f"{part.sheet or part.title}: {note}"
+        note if len(parts) == 1 or part.stacked else f"{part.sheet or part.title}: {note}"
         for part, spectra in read_parts
         for note in spectra.notes
         if not (part.sheet and note.startswith("Read the sheet"))

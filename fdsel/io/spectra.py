@@ -159,7 +159,8 @@ def has_names(columns: Columns, options: ReadOptions) -> bool:
     return options.names in table or name_column(table) is not None
 
 
-def _frame(reading: Reading) -> pd.DataFrame:
+def frame_of(reading: Reading) -> pd.DataFrame:
+    """The values, labelled by the axis, with the units."""
     columns = pd.Index(reading.axis, name=reading.axis_name)
     frame = pd.DataFrame(reading.values, columns=columns, copy=False)
     units = {"axis_unit": reading.axis_unit, "signal_unit": reading.signal_unit}
@@ -178,6 +179,6 @@ def assemble(reading: Reading) -> Spectra:
     table = table_of(reading.columns, len(reading.values))
     if missing := sum(_missing(curve.values) for curve in curves):
         notes = (*notes, f"The spectra lack {missing} value(s).")
-    frames = {curve.name: _frame(curve) for curve in curves}
+    frames = {curve.name: frame_of(curve) for curve in curves}
     described = notes, name_column(table), reading.format, reading.orientation
     return Spectra(frames[reading.name], table, *described, frames)

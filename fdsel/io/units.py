@@ -57,11 +57,11 @@ def stated_signal_unit(text: str) -> str | None:
 
 def scaled_unit(unit: str | None, values: Array) -> str | None:
     """Files say "transmittance" of fractions and of percentages alike, so the values decide."""
-    if unit not in _RATIOS:
+    if unit is None or unit.removeprefix("% ") not in _RATIOS:
         return unit
     some = values[:: max(1, len(values) // 50)]
     some = some[np.isfinite(some)]
     high = np.partition(some, k := int(0.8 * len(some)))[k] if len(some) else 0
-    if high > 200:  # integers on a scale that the file does not give
+    if high > 200:  # counts, or integers on a scale that the file does not give
         return None
-    return f"% {unit}" if high > 2 else unit
+    return f"% {unit}" if high > 2 and unit in _RATIOS else unit

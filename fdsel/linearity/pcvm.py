@@ -22,7 +22,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.samples import curve_samples
 from fdsel.study.significance import Floor
 
-MIN_SAMPLES = 8
+MIN_SAMPLES = 6
 _MOST_COMPONENTS = 10
 _MOST_BSPLINES = 20
 _MOST_EXACT = 5000  # samples

@@ -7,6 +7,7 @@ from fdsel.curves.covariates import naming_column
 from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.labels import list_some
 from fdsel.io.readers import blaming
+from fdsel.io.sources import paths_of
 from fdsel.numerics.arrays import spread_rows
 from fdsel.numerics.dcov import correlation as dcov
 from fdsel.workflow.inputs import Dataset
@@ -21,7 +22,10 @@ def check_curves(request: Request, data: Dataset) -> None:
     """Refuse several curves for a method that reads one."""
     if request.method != "forward":
         reader = "select" if request.method == "select" else f"--method {request.method}"
-        data.check_one_curve(reader, ", or use them all with fit --method forward")
+        remedy = ", or use them all with fit --method forward"
+        if len(paths_of(request.data)) > 1:
+            remedy += ". For files of different samples, pass --stack"
+        data.check_one_curve(reader, remedy)
 
 
 def lead_with_strongest(data: Dataset, y: pd.Series, classify: bool) -> None:

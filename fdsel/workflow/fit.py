@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import joblib
@@ -16,7 +15,6 @@ from fdsel.estimator.flattening import leaves
 from fdsel.estimator.pipeline import name_responses
 from fdsel.io.export import csv_text
 from fdsel.io.reading import SPECTRUM
-from fdsel.io.sources import Files
 from fdsel.io.tables.series import SHORTEST_CURVE
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.reading import read_inputs
@@ -29,12 +27,13 @@ from fdsel.workflow.covariates import check_curves, lead_with_strongest, offered
 from fdsel.workflow.design import find_study_design, leave_out_weightless
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
-from fdsel.workflow.inputs import Dataset, Tell, load, load_named, with_every_curve
+from fdsel.workflow.inputs import Dataset, Tell, load, with_every_curve
 from fdsel.workflow.models import build_model
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
 from fdsel.workflow.provenance import provenance
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import as_classes, read_targets
+from fdsel.workflow.testing import load_test_set
 
 
 @contextmanager
@@ -64,14 +63,6 @@ def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:
     return settled, data
 
 
-def _test_set(request: Request, files: Files, data: Dataset) -> Dataset:
-    read = partial(load, files, tell=data.tell, drop=request.drop, must_drop=False)
-    if request.method == "forward":
-        return load_named(read, request.reading, list(data.curves))
-    check_curves(request, checked := read(request.reading))
-    return checked
-
-
 def _calibrate(request: Request, tell: Tell) -> Run:
     request, data = _calibration_set(request, tell)
     if not (request.predictors or request.all_covariates):
@@ -83,7 +74,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     fill, mixed = note_holes(data, columns) or request.fill, request.method == "forward"
     lead_with_strongest(data, y.iloc[:, 0], classify)
     if request.test is not None:
-        checked = _test_set(request, request.test, data)
+        checked = load_test_set(request, request.test, data)
         if not columns:
             leave_out_empty(checked)
         task = "classification" if classify else "regression"

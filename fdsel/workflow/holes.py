@@ -1,8 +1,6 @@
-"""Missing values in the files: what is filled, and what to do where nothing can be."""
+"""Missing values in the files: which rows are left out, and what is filled."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -10,7 +8,6 @@ import fdsel
 from fdsel.curves.gridding import read_gridded
 from fdsel.curves.irregular import refuse_infinite
 from fdsel.curves.labels import list_some
-from fdsel.curves.read import USE_RESAMPLE
 from fdsel.io.readers import blaming
 from fdsel.io.reading import SPECTRUM
 from fdsel.workflow.inputs import Dataset
@@ -60,16 +57,3 @@ def filler(data: Dataset, *, mixed: bool) -> "fdsel.Resample":
         if len(steps) and np.ptp(steps) > _EVEN * steps.min() and read_gridded(frame).reach is None:
             grids[name] = int(min(np.round(np.ptp(axis) / steps.min()) + 1, _MOST_POINTS))
     return fdsel.Resample(grid=(grids or None) if mixed else next(iter(grids.values()), None))
-
-
-@contextmanager
-def predicting(source: Path) -> Iterator[None]:
-    """Names the file in any complaint, and words the remedy for holes as an option."""
-    try:
-        with blaming(source):
-            yield
-    except ValueError as error:
-        if USE_RESAMPLE not in str(error):
-            raise
-        remedy = "a model that has learned how: fit it again with --fill"
-        raise ValueError(str(error).replace(USE_RESAMPLE, remedy)) from error

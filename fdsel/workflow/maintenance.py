@@ -14,6 +14,7 @@ from fdsel.curves.types import Data
 from fdsel.estimator.flattening import leaves
 from fdsel.io.export import csv_text
 from fdsel.io.join import KNOWN_EXTENSION
+from fdsel.io.readers import blaming
 from fdsel.io.sources import Files, paths_of
 from fdsel.io.write import real_path
 from fdsel.maintenance.batch import Model, response_for, response_names, unpack
@@ -23,7 +24,6 @@ from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe, model_text
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.design import complete_column, time_column
-from fdsel.workflow.holes import predicting
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for
 from fdsel.workflow.outputs import OutputFile
@@ -127,7 +127,7 @@ def check_file(
         data.note(f"{_no_references(recipe, data, ())}, so the spectra alone are checked.")
     X, groups = _predictors(recipe, data), job.labels(data)
     times = None if time is None else time_column(data, time)
-    with predicting(data.path):
+    with blaming(data.path):
         result = fdsel.check(predictor, X, y, groups=groups, time=times, alpha=alpha)
     rows = result.chart.index
     chart = result.chart.assign(sample=data.spectra.index[rows])
@@ -186,7 +186,7 @@ def choose_file(
     data = job.load(recipe)
     done = None if measured is None else data.values(measured, False).notna().to_numpy()
     X, groups = _predictors(recipe, data), job.labels(data)
-    with predicting(data.path):
+    with blaming(data.path):
         rows = fdsel.choose_samples(
             X, count, model=predictor, method=method, measured=done, groups=groups
         )

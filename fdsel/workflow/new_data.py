@@ -40,7 +40,11 @@ def load_for(
     read = partial(load, files, tell=tell, drop=drop, must_drop=must_drop, known=known)
     names = [str(item.name) for item in table_inputs(recipe) if item.layout]
     if recipe is None or not recipe.layout.table:
-        (data := read(reading)).check_one_curve("the model")
+        # The model reads one curve, so further files can only hold further samples.
+        stack = reading.get("stack") is not False and not reading.get("curves")
+        (data := read(reading | {"stack": stack or reading.get("stack")})).check_one_curve(
+            "the model"
+        )
     elif names:
         unused = {*map(str, recipe.layout.names or ())} - {str(x.name) for x in recipe.layout.items}
         data = load_named(read, reading, names, unused)

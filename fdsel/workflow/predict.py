@@ -18,7 +18,6 @@ from fdsel.prediction.doubt import RESTS_ON_FILLING
 from fdsel.prediction.incomplete import MISSING_VALUES
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.recipe import Recipe
-from fdsel.workflow.holes import predicting
 from fdsel.workflow.inputs import ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for, table_inputs
 from fdsel.workflow.outputs import OutputFile
@@ -90,7 +89,7 @@ def predict_file(
         output.check_for_csv()
     data = load_for(recipe, files, reading | {"keep_spoiled": True}, tell, drop)
     X = as_predictors(recipe, data)
-    with predicting(data.path):
+    with blaming(data.path):
         table = apply(X)
     if len(spoiled := data.spectra.index[table[MISSING_VALUES].to_numpy()]):
         tell(

@@ -1,8 +1,8 @@
 """What the user asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -59,6 +59,7 @@ class Request:
     out: Path | None = None
     force: bool = False
     test: Files | None = None
+    testing: Mapping[str, str] = field(default_factory=dict)  # its own sheet, signal and target
     model: str | None = None
     filter_instrument: bool | None = None
     bandwidth: Sequence[float] = ()

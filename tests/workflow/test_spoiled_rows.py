@@ -60,7 +60,7 @@ def predicted(path):
 
 def write(rows, sep):
     if sep != "sheet":
-        with open("new", "w", newline="") as file:
+        with Path("new").open("w", newline="") as file:
             csv.writer(file, delimiter=sep).writerows(rows)
         return
     book = openpyxl.Workbook()

@@ -9,7 +9,7 @@ import numpy as np
 from fdsel.curves.labels import Pattern, list_some, split_labels
 from fdsel.io.cells import Row, is_number
 from fdsel.io.channels import among, are_just, channel_series
-from fdsel.io.options import READ_ALL, ReadOptions, option
+from fdsel.io.options import NO_HEADER, READ_ALL, ReadOptions, option
 from fdsel.numerics.arrays import Array
 
 RIVAL_LABELS = 20  # this many of another pattern are a second spectrum
@@ -20,7 +20,8 @@ def no_axis(labels: Row) -> ValueError:
     """The error for a table in which nothing gives the positions."""
     return ValueError(
         f"No axis was found among the labels {list_some(labels)}. Label the points by their "
-        f"position, like 850 or X850, or name the row that does: {option('header', 2)}."
+        f"position, like 850 or X850; name the row that does, as in {option('header', 2)}; or pass "
+        f"{option('header', NO_HEADER)} to number them."
     )
 
 
@@ -100,7 +101,7 @@ def _positions(
     else:
         positions[(positions < min(options.span)) | (positions > max(options.span))] = np.nan
     if np.isnan(positions).all():
-        raise ValueError(f"No label lies in span={options.span}. Widen it.")
+        raise ValueError(f"No label lies in {option('span', options.span)}. Widen it.")
     if not (known and are_just(known[1], options.channels)):
         _refuse_mistyped(labels, numbers, positions)
         if options.span is None and options.prefix is None:

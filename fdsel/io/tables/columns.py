@@ -18,7 +18,8 @@ from fdsel.io.tables.body import Body
 from fdsel.io.tables.evidence import is_axis_name, is_counter, repeats
 from fdsel.io.tables.long import read_long
 from fdsel.io.tables.parse import read_body
-from fdsel.io.tables.signals import signal_columns
+from fdsel.io.tables.ranges import at_midpoints
+from fdsel.io.tables.signals import signal_columns, unit_of
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
@@ -155,7 +156,7 @@ def read_columns(
     written, column = structure.format, structure.axis_column or 0
     unused = [k for k in _columns_without_numbers(structure, column) if k not in structure.dropped]
     body = read_body(text, written, {column, *unused, *structure.dropped})
-    labels = body.text(column).tolist()
+    labels = at_midpoints(body.text(column).tolist(), written.decimal, notes)
     numbers = commonest_series(labels, written.decimal)[1]
     if len(points := numbers[~np.isnan(numbers)]) and repeats(points) and len(written.header) > 2:
         return read_long(text, structure, options, notes)
@@ -176,7 +177,7 @@ def read_columns(
         raise ValueError(f"No spectrum lies beside the axis in column {column + 1}.")
     places, titles = [body.number_columns[k] for k in kept], structure.titles()
     signals = [written.header[k] for k in places], [titles[k] for k in places]
-    picked = signal_columns(*signals, values[:50, kept], options, notes)
+    picked = signal_columns(*signals, values[:: 1 + len(values) // 100, kept], options, notes)
     chosen, places = [kept[k] for k in picked], [places[k] for k in picked]
     if options.keep_spoiled and len(places) > 1:
         body.check(spectral, ())  # a lost cell would shift every sample after it
@@ -192,9 +193,10 @@ def read_columns(
     if own_axes:
         parts = [tidied(Reading(values[:, k][None], own_axes.get(k, axis))) for k in chosen]
         reading = stacked(parts, [f"column {k + 1}" for k in places])
-    found = {units.signal_unit(titles[k]) for k in places}
     axis_unit = structure.axis_unit or units.axis_unit(" ".join([titles[column], *pattern]))
-    signal_unit = structure.signal_unit or (found.pop() if len(found) == 1 else None)
+    signal_unit = unit_of(
+        [titles[k] for k in places], structure.signal_unit, len(kept) > len(chosen)
+    )
     notes += reading.notes
     return Reading(
         reading.values, reading.axis, table, notes, axis_unit, signal_unit, orientation="columns"

@@ -14,8 +14,9 @@ import numpy as np
 from fdsel.curves.labels import Pattern, commonest_series
 from fdsel.io.cells import MISSING, PEEK, Row, is_numeric, to_numbers
 from fdsel.io.channels import are_just, channel_series, holds, lists_channels
-from fdsel.io.options import option
+from fdsel.io.options import NO_HEADER, option
 from fdsel.io.spectra import NAME_WORD
+from fdsel.io.tables.ranges import midpoints
 from fdsel.io.tables.smoothness import is_noise, smooth_way
 from fdsel.numerics.arrays import Array
 
@@ -127,10 +128,12 @@ class _Line:
     """A row or a column of labels, as a possible axis."""
 
     def __init__(self, labels: Row, decimal: str) -> None:
-        self.pattern, self.all = commonest_series(labels, decimal)
+        middles = midpoints(labels, decimal)
+        self.pattern, self.all = commonest_series(middles, decimal)
         self.all[~(np.abs(self.all) < 1e100)] = np.nan
         self.positions = self.all[~np.isnan(self.all)]
-        self.spacing = spacing(self.positions)
+        # Ranges may be of any width; but they also name samples, such as layers of soil.
+        self.spacing = spacing(self.positions) if middles is labels else UNIT_STEPS
         self.runs = self.spacing >= UNIT_STEPS or is_counter(self.positions)
 
 
@@ -298,7 +301,7 @@ def orient(peek: Peek, samples: str | None, row: int) -> Orientation:
         raise ValueError(
             f"Both row {row} and column {column + 1} could be the axis. Pass "
             f"{option('samples', 'rows')} if each row is a spectrum, or "
-            f"{option('samples', 'columns')}."
+            f"{option('samples', 'columns')}. If neither is, add {option('header', NO_HEADER)}."
         )
     width = max(k for k, label in enumerate(peek.first) if label) + 1
     if kind == "rows":

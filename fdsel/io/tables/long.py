@@ -20,7 +20,8 @@ from fdsel.io.tables.bulk import read_frame
 from fdsel.io.tables.evidence import is_axis_name, is_subject_name, repeats
 from fdsel.io.tables.long_axis import Column, all_differ, first_rows, untitled_axis
 from fdsel.io.tables.parse import read_body
-from fdsel.io.tables.signals import signal_columns
+from fdsel.io.tables.ranges import at_midpoints
+from fdsel.io.tables.signals import signal_columns, unit_of
 from fdsel.io.tables.strays import SUMMARY
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
@@ -277,7 +278,8 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     place = untitled_axis(columns, written.decimal, options.names) if place is None else place
     if not (along := next((column for column in columns if column.place == place), None)):
         raise no_axis(written.header)
-    pattern, numbers = commonest_series(along.distinct, written.decimal)
+    labels = at_midpoints(along.distinct.tolist(), written.decimal, notes)
+    pattern, numbers = commonest_series(labels, written.decimal)
     if len(odd := np.flatnonzero(np.isnan(numbers))):
         raise written.not_a_number(
             rows[first_rows(along.codes)[odd[0]]], place, along.distinct[odd[0]]
@@ -313,6 +315,6 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
     titles = structure.titles()
     notes.append(f"Column {place + 1} is the axis, and column {signal.place + 1} holds the values.")
     axis_unit = structure.axis_unit or units.axis_unit(" ".join([titles[place], *pattern]))
-    signal_unit = structure.signal_unit or units.signal_unit(titles[signal.place])
+    signal_unit = unit_of([titles[signal.place]], structure.signal_unit, len(varying) > 1)
     stated, name = (axis_unit, signal_unit), signal.title or SPECTRUM
     return Reading(values, axis, table, notes, *stated, orientation="long", name=name)

@@ -13,7 +13,7 @@ from fdsel.io.tables.axis import no_axis
 from fdsel.io.tables.evidence import is_counter, is_subject_name, spacing
 from fdsel.numerics.arrays import Array
 
-_TIME_WORD = re.compile(
+TIME_WORD = re.compile(
     r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
 )
 
@@ -77,7 +77,7 @@ def _visit_times(columns: list[Column], names: list[Column]) -> Column | None:
     """Visits fall on days of their own, so only its title shows their column, if none is a grid."""
     for name in names:
         apart = [column for column in columns if column.tells_apart(name.codes)]
-        times = [column for column in apart if _TIME_WORD.search(column.title)]
+        times = [column for column in apart if TIME_WORD.search(column.title)]
         grids = [x for x in apart if len(x.distinct) * len(name.distinct) == len(x.codes)]
         if len(times) == 1 and not grids:
             return times[0]

@@ -1,17 +1,22 @@
 """Spectra from a table in delimited text or in a workbook."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from fdsel.io.cells import THOUSANDS
-from fdsel.io.options import ReadOptions, option
+from fdsel.io.grids import tidied
+from fdsel.io.options import NO_HEADER, ReadOptions, option
 from fdsel.io.reading import Reading
+from fdsel.io.tables.blocks import read_blocks, scan_blocks
 from fdsel.io.tables.columns import read_columns
 from fdsel.io.tables.long import read_long
 from fdsel.io.tables.rows import read_rows
+from fdsel.io.tables.sheets import may_hold_spectra
 from fdsel.io.tables.structure import Structure, find_structure
-from fdsel.io.tables.text import read_text
+from fdsel.io.tables.text import Text, read_text
 from fdsel.numerics.arrays import Array
 
 _LAYOUTS = {"rows": read_rows, "columns": read_columns, "long": read_long}
@@ -32,13 +37,30 @@ def _refuse_dotted_thousands(values: Array, structure: Structure) -> None:
         )
 
 
+def _read_block(block: Text, options: ReadOptions) -> Reading:
+    notes: list[str] = []
+    return tidied(_read_layout(block, find_structure(block, options, notes), options, notes))
+
+
+def _read_layout(
+    text: Text, structure: Structure, options: ReadOptions, notes: list[str]
+) -> Reading:
+    if options.header == NO_HEADER and options.samples == "columns":
+        values = read_rows(text, structure, replace(options, span=None), notes).values.T
+        return Reading(values, 1.0 + np.arange(values.shape[1]), [], notes, orientation="columns")
+    return _LAYOUTS[structure.orientation](text, structure, options, notes)
+
+
 def read_table(path: Path, options: ReadOptions) -> Reading:
     """In whichever layout the evidence shows."""
     notes: list[str] = []
-    text = read_text(path, options, notes)
     with np.errstate(all="ignore"):  # the checks meet inf and 1e300 among the values
-        structure = find_structure(text, options, notes)
-        reading = _LAYOUTS[structure.orientation](text, structure, options, notes)
+        text = read_text(path, options, notes, suits=partial(may_hold_spectra, options))
+        structure = find_structure(text, options, own := notes.copy())
+        if blocks := scan_blocks(text, structure):
+            reading = read_blocks(blocks, partial(_read_block, options=options), options, notes)
+        else:
+            reading = _read_layout(text, structure, options, own)
         if options.decimal is None and structure.format.decimal == "." and text.sep != ",":
             _refuse_dotted_thousands(reading.values[:20], structure)
     return reading

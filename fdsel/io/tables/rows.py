@@ -6,7 +6,6 @@ import numpy as np
 
 from fdsel.curves.labels import Pattern
 from fdsel.io import cells, units
-from fdsel.io.channels import holds
 from fdsel.io.options import ReadOptions
 from fdsel.io.reading import Columns, Reading
 from fdsel.io.spectra import has_names, named_column
@@ -16,6 +15,7 @@ from fdsel.io.tables.evidence import is_axis_name
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.sample_rows import empty_scans, sample_rows
 from fdsel.io.tables.series import find_series, merged
+from fdsel.io.tables.signals import MOST_SIGNALS, are_signals, signal_columns, unit_of
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
@@ -64,19 +64,18 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     header, decimal = structure.format.header, structure.format.decimal
     gone = np.isin(np.arange(len(header)), list(structure.dropped))
     series = find_series(header, gone, decimal, options, notes)
-    positions, pattern = merged(series), series[0].pattern
+    positions = merged(series)
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = read_body(text, structure.format, np.flatnonzero(~spectral).tolist())
     rows, values = sample_rows(body, axis, options, notes), body.values
     _refuse_unlabelled(body, rows)
-    first_cells = zip(body.text_columns, body.texts[rows[0]], strict=True)
-    named = any(header[k] and cells.is_number(cell) for k, cell in first_cells)
-    vouched = named or options.header is not None or holds(axis, options.channels)
-    if pattern == ("", "") and len(series) == 1 and not vouched:
-        strays.check_header(axis, values[rows[:200]], structure.format.skip)
     if strays.is_second_axis(axis, values[rows[:200]], int(body.rows[rows[0]])):
         body.leave_out(rows[:1], "the axis in other units", notes)
         rows = rows[1:]
+    if body.text_columns and are_signals(names := body.texts[rows[: MOST_SIGNALS + 1], 0].tolist()):
+        rows = rows[signal_columns(names, names, values[rows].T, options, notes, "rows")]
+        unit = unit_of(body.texts[rows, 0].tolist(), structure.signal_unit, beside=True)
+        structure = replace(structure, signal_unit=unit)
     index = slice(rows[0], rows[-1] + 1) if len(rows) == rows[-1] - rows[0] + 1 else rows
     values, texts = values[index], body.texts[index]
     labels = texts[:, 0] if body.text_columns else np.full(len(rows), "")

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from fdsel.io.options import option
-from fdsel.io.tables.evidence import UNIT_STEPS, spacing
 from fdsel.numerics.arrays import Array
 
 SUMMARY = re.compile(
@@ -21,17 +20,6 @@ def stands_apart(first: Array, others: Array) -> bool:
         return False
     low, high = others.min(), others.max()
     return bool(np.mean(np.abs(first - (low + high) / 2) > 2 * (high - low)) > 0.5)
-
-
-def check_header(axis: Array, values: Array, row: int) -> None:
-    """Refuse a header that is really the first spectrum."""
-    if len(axis) > 3 and spacing(axis) < UNIT_STEPS and not stands_apart(axis, values[:200]):
-        steps = np.diff(np.sort(axis))
-        if not (steps == 1).all():
-            raise ValueError(
-                f"Row {row} looks like a spectrum, not like its axis. Add a row of wavelengths "
-                f"above it, or pass {option('header', row)} if it is the axis."
-            )
 
 
 def same_axis(axis: Array, other: Array) -> bool:

@@ -10,10 +10,12 @@ from fdsel.io import units
 from fdsel.io.cells import PEEK, Row, filled, find_decimal, is_number, is_numeric
 from fdsel.io.channels import lists_channels
 from fdsel.io.dropping import check_left
-from fdsel.io.options import ReadOptions, option
+from fdsel.io.options import NO_HEADER, ReadOptions, option
 from fdsel.io.spectra import NAME_WORD
 from fdsel.io.tables.body import Format
 from fdsel.io.tables.evidence import Orientation, Peek, is_axis, is_axis_name, orient
+from fdsel.io.tables.headers import check_header, is_axis_row, numbered_header, with_titles
+from fdsel.io.tables.ranges import at_midpoints
 from fdsel.io.tables.series import readable
 from fdsel.io.tables.text import Text
 
@@ -158,12 +160,17 @@ def _rejoined(words: Row, width: int) -> Row:
 
 def _given_header(rows: list[Row], number: int) -> int:
     if number > len(rows) or not any(rows[number - 1]):
-        raise ValueError(f"header={number}, but that row is empty or past row {len(rows)}.")
+        raise ValueError(
+            f"Row {number} is empty or past row {len(rows)}. Correct {option('header', number)}."
+        )
     return number - 1
 
 
 def _stated_units(titles: list[Row]) -> tuple[str | None, str | None]:
-    """From settings such as "YUNITS,ABSORBANCE"."""
+    """From settings such as "YUNITS,ABSORBANCE", or from column titles above other settings."""
+    for x, y in (row[:2] for row in titles if filled(row) == filled(row[:2]) == 2):
+        if is_axis_name(x) and units.signal_unit(y):
+            return units.axis_unit(x), units.signal_unit(y)
     matches = (_UNIT_SETTING.fullmatch("\t".join(row)[:200]) for row in titles)
     stated = {match[1].lower(): match[2] for match in matches if match}
     return units.axis_unit(stated.get("x", "")), units.stated_signal_unit(stated.get("y", ""))
@@ -219,17 +226,40 @@ def _data_rows(rows: list[Row], least: int) -> list[Row]:
     return body[: end + 1]
 
 
+def _dropped(header: Row, decimal: str, options: ReadOptions) -> frozenset[int]:
+    unwanted = options.drop.labels(header, decimal)
+    check_left(unwanted | (np.array(header) == ""))
+    return frozenset(np.flatnonzero(unwanted).tolist())
+
+
+def _bare_matrix(text: Text, rows: list[Row], options: ReadOptions, notes: list[str]) -> Structure:
+    start = _first_numeric_row(rows)
+    titles = [k for k in range(start) if any(rows[k])]
+    if titles:
+        notes.append(f"Skipped {len(titles)} title row(s).")
+    body = _data_rows(rows[start:], 1)
+    decimal = options.decimal or _decimal(text, body, start, frozenset())
+    header = numbered_header(body, decimal, options.samples)
+    notes.append("There are no labels, so the points are numbered from 1.")
+    written = Format(header, start if titles else 0, decimal, options.thousands)
+    gone = frozenset() if options.samples == "columns" else _dropped(header, decimal, options)
+    return Structure(written, "rows", None, rows, dropped=gone)
+
+
 def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Structure:
     """From the first rows of a file."""
-    rows = text.first_rows(20 + (options.header or 0))
-    if orange := options.header in (None, 1) and any(rows[0]) and _is_orange(rows):
+    given = None if isinstance(options.header, str) else options.header
+    rows = text.first_rows(20 + (given or 0))
+    if options.header == NO_HEADER:
+        return _bare_matrix(text, rows, options, notes)
+    if orange := given in (None, 1) and any(rows[0]) and _is_orange(rows):
         top = 0
         notes.append("Left out rows 2 and 3: Orange's types and roles.")
-    elif options.header is None:
+    elif given is None:
         listed = _channel_row(rows, text.sep, options)
         top = _header_row(rows, _first_numeric_row(rows)) if listed is None else listed
     else:
-        top = _given_header(rows, options.header)
+        top = _given_header(rows, given)
     skip, unit_row = top + (3 if orange else 1), []
     below = next((k for k in range(skip, len(rows)) if any(rows[k])), None)
     if below is not None and _is_unit_row(rows[below]):
@@ -237,11 +267,16 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
         notes.append(f"Took row {skip} as the units.")
     lone = len(options.channels) == filled(rows[top]) == 1
     if not (body := _data_rows(rows[skip:], 1 if lone else 2)):
-        raise ValueError(f"Nothing follows row {top + 1}. It needs a row of labels, then data.")
+        raise ValueError(
+            f"Nothing follows row {top + 1}. It needs a row of labels, then data; or, if that row "
+            f"is a spectrum, {option('header', NO_HEADER)}."
+        )
     if titles := [row for row in rows[:top] if any(row)]:
         notes.append(f"Skipped {len(titles)} title row(s).")
     header = _rejoined(rows[top], len(body[0])) if text.sep == " " else rows[top]
     header = aligned_header(header, body)
+    if given and titles and options.samples != "columns":
+        header = with_titles(header, titles[-1], options.decimal or ".")
     # A channel goes later, since a number in this row may yet be a sample's name or a value.
     unwanted = options.drop.titles(header, numbers=False)
     gone = frozenset(np.flatnonzero(unwanted).tolist())
@@ -258,13 +293,20 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
             Peek(first, body, text.length, decimal, options.channels), options.samples, top + 1
         )
     column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
-    if found.headless and options.header is None:
+    if found.headless and given is None:
         header, skip = [""] * len(header), top
+    if found.kind == "rows":
+        if given is None and is_axis_row(first, body, decimal):
+            skip = next(k for k in range(skip, len(rows)) if filled(rows[k]) > 1) + 1
+            labels = rows[skip - 1] + [""] * len(header)
+            header = with_titles(labels[: len(header)], header, decimal)
+            notes.append(f"Took row {skip} as the axis, as row {top + 1} only counts the columns.")
+        elif given is None:
+            check_header(first, body, decimal, top + 1, options)
+        gone = _dropped(header, decimal, options)
+        header = at_midpoints(header, decimal, notes)
     written = Format(header, skip, decimal, options.thousands)
     above = titles[-1] if titles else []
-    stated = _stated_units(titles)
-    if found.kind == "rows":
-        unwanted = options.drop.labels(header, decimal)
-        check_left(unwanted | (np.array(header) == ""))
-        gone = frozenset(np.flatnonzero(unwanted).tolist())
-    return Structure(written, found.kind, column, rows, above, unit_row, *stated, gone)
+    return Structure(
+        written, found.kind, column, rows, above, unit_row, *_stated_units(titles), gone
+    )

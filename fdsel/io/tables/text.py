@@ -4,17 +4,18 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 
+from fdsel.curves.labels import list_some
 from fdsel.io.cells import PEEK, Row, is_numeric
 from fdsel.io.decoding import decode
-from fdsel.io.options import ReadOptions, option
-from fdsel.io.tables.workbook import is_workbook, sheet_text
+from fdsel.io.options import ReadOptions, SeveralCurves, option
+from fdsel.io.tables.workbook import is_workbook, sheet_texts
 
 _HEAD_BYTES, _CHUNK = 2**22, 2**18
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -97,6 +98,9 @@ class Text:
             yield from lines
 
 
+Suits = Callable[[Text], bool] | None
+
+
 def holds_nul(row: int) -> ValueError:
     """The error for a file that is not text from this row on."""
     return ValueError(
@@ -135,12 +139,36 @@ def _read_delimited(path: Path, start: bytes, options: ReadOptions, notes: list[
     return Text(top, sep, lines or head.count("\n"), path, encoding)
 
 
-def read_text(path: Path, options: ReadOptions, notes: list[str], asked_by: str = "sheet") -> Text:
-    """The text, with plain line feeds, and its separator. `asked_by` is the option for a sheet."""
+def _read_sheet(
+    path: Path, options: ReadOptions, notes: list[str], asked_by: str, suits: Suits
+) -> Text:
+    texts, count = sheet_texts(path, options.sheet)
+    sheets = {name: Text.of(text, "\t") for name, text in texts.items()}
+    names = [x for x in sheets if len(sheets) > 1 and suits and suits(sheets[x])] or list(sheets)
+    # With `curves`, the sheets without any are joined to the others.
+    if len(names) > 1 or (len(sheets) > 1 and suits and options.curves is not None):
+        message = (
+            f"The sheets {list_some(names)} all hold tables. "
+            f"Choose one, as in {option(asked_by, names[0])}."
+        )
+        raise SeveralCurves(message, "sheet", list(sheets)) if suits else ValueError(message)
+    if names and count > 1:
+        others = list_some([name for name in sheets if name != names[0]])
+        notes.append(f"Read the sheet {names[0]!r}." + (others and f" No spectra are in {others}."))
+    return sheets[names[0]] if names else Text.of("", "\t")
+
+
+def read_text(
+    path: Path, options: ReadOptions, notes: list[str], asked_by: str = "sheet", suits: Suits = None
+) -> Text:
+    """The text, with plain line feeds, and its separator.
+
+    `asked_by` is the option for a sheet, and `suits` tells those that may hold spectra.
+    """
     with path.open("rb") as file:
         start = file.read(_HEAD_BYTES)
     if is_workbook(start, path):
-        text = Text.of(sheet_text(path, options.sheet, notes, asked_by), "\t")
+        text = _read_sheet(path, options, notes, asked_by, suits)
     else:
         text = _read_delimited(path, start, options, notes)
     if not text.head or text.head.isspace():

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fdsel.curves.labels import list_some, near_matches
-from fdsel.io.options import SeveralCurves, check_cells, option
+from fdsel.curves.labels import near_matches
+from fdsel.io.options import check_cells
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -97,8 +97,16 @@ def _unmerged(sheet: "CalamineSheet") -> list[list[object]]:
     return rows
 
 
-def sheet_text(path: Path, sheet: str | None, notes: list[str], asked_by: str = "sheet") -> str:
-    """The named sheet, or the only one with a table, with tabs between the cells."""
+def _text(sheet: "CalamineSheet") -> str:
+    out, first = io.StringIO(), sheet.start[1] if sheet.start else 0
+    csv.writer(out, delimiter="\t", lineterminator="\n").writerows(
+        map(_cell, row[first:]) for row in _unmerged(sheet)
+    )
+    return out.getvalue()
+
+
+def sheet_texts(path: Path, sheet: str | None) -> tuple[dict[str, str], int]:
+    """The named sheet, or each with a table, with tabs between the cells; and the count of all."""
     with _opened(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(
@@ -106,20 +114,5 @@ def sheet_text(path: Path, sheet: str | None, notes: list[str], asked_by: str = 
             )
         names = [sheet] if sheet else book.sheet_names
         sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
-        used = [found for found in sheets if found.height > 1 and found.width > 1]
-    if len(used) > 1:
-        names = [found.name for found in used]
-        message = (
-            f"The sheets {list_some(names)} all hold tables. "
-            f"Choose one, as in {option(asked_by, names[0])}."
-        )
-        raise SeveralCurves(message, "sheet", names) if asked_by == "sheet" else ValueError(message)
-    if not used:
-        return ""
-    if len(book.sheet_names) > 1:
-        notes.append(f"Read the sheet {used[0].name!r}.")
-    out, first = io.StringIO(), used[0].start[1] if used[0].start else 0
-    csv.writer(out, delimiter="\t", lineterminator="\n").writerows(
-        map(_cell, row[first:]) for row in _unmerged(used[0])
-    )
-    return out.getvalue()
+        used = {x.name: _text(x) for x in sheets if x.height > 1 and x.width > 1}
+    return used, len(book.sheet_names)
