@@ -193,3 +193,18 @@ def test_the_one_sheet_with_spectra_is_read(tmp_path, options, turned):
     assert_array_equal(fdsel.read_spectra(write(nir=frame), **options).frame, VALUES)
     with pytest.raises(ValueError, match="The sheets 'a', 'b' all hold"):
         fdsel.read_spectra(write(a=frame.astype(object).replace(VALUES[3, 3], "x"), b=frame))
+
+
+def test_placeholders_in_another_order_or_over_a_lost_position(read):
+    rows = [["id", "grade", *(f"Var{k}" for k in range(3, 27))], ["", "", *AXIS], *named(VALUES)]
+    assert_array_equal(read(text(*(row[::-1] for row in rows))).frame, VALUES)
+    with pytest.raises(ValueError, match="Column 3 carries the spectra on"):
+        read(text(*rows).replace("600.0", "NaN"))
+
+
+@pytest.mark.parametrize("slip", ["K0", "k0."])
+def test_a_name_that_is_spelled_twice_does_not_split_a_sample(read, slip):
+    wide = pd.DataFrame(VALUES, NAMES, AXIS).rename_axis("sample").reset_index()
+    content = wide.melt("sample", var_name="nm").to_csv(index=False).replace("k0", slip, 1)
+    with pytest.raises(ValueError, match=r"Rows 2 and 11 .* seem to be one sample"):
+        read(content)

@@ -26,11 +26,11 @@ def _is_even(positions: Array) -> bool:
 
 
 def _placeholders(header: Row, decimal: str) -> Array:
-    """The columns of labels that only count them, as Var3, Var4 and V1, V2 do."""
+    """The columns of labels that only count them, as Var3, Var4 do, in that order."""
     numbers = commonest_series(header, decimal)[1]
-    columns = np.flatnonzero(~np.isnan(numbers))
+    columns = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
     counts = len(columns) > 4 and (np.diff(numbers[columns]) == 1).all()
-    return columns if counts and numbers[columns[0]] <= columns[0] + 1 else columns[:0]
+    return columns if counts and numbers[columns[-1]] <= len(header) else columns[:0]
 
 
 def is_axis_row(header: Row, body: list[Row], decimal: str) -> bool:
@@ -54,8 +54,8 @@ def with_titles(labels: Row, above: Row, decimal: str) -> Row:
     """An axis row, with the titles of the other columns from the placeholders `above` it."""
     if len(labels) != len(above) or not len(columns := set(_placeholders(above, decimal).tolist())):
         return labels
-    pairs = enumerate(zip(labels, above, strict=True))
-    return [x if k in columns and any(map(str.isdigit, x)) else y for k, (x, y) in pairs]
+    points = columns.intersection(np.flatnonzero(~np.isnan(commonest_series(labels, decimal)[1])))
+    return [labels[k] if k in points else title for k, title in enumerate(above)]
 
 
 def check_header(

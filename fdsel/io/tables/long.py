@@ -83,6 +83,18 @@ def _refuse_repeats(cells_used: Array, rows: Array, along: Column) -> None:
         )
 
 
+def _refuse_split(key: Column, known: Array, firsts: Array, rows: Array) -> None:
+    """A name that is spelled in two ways would make two samples, each with the other's holes."""
+    names, seen = key.distinct[key.codes[firsts]], dict[str, int]()
+    for k, name in enumerate(names):
+        other = seen.setdefault(normalize("NFKC", name).casefold().rstrip(".,;:"), k)
+        if names[other] != name and not (known[other] & known[k]).any():
+            raise ValueError(
+                f"Rows {rows[firsts[other]]} and {rows[firsts[k]]} have {names[other]!r} and "
+                f"{name!r}, which seem to be one sample. Spell them alike, or rename one."
+            )
+
+
 def _filled_down(columns: list[Column], samples: Array, keys: list[int]) -> list[Column]:
     """A subject's age or outcome is often written at one visit only."""
     found = []
@@ -311,6 +323,8 @@ def read_long(text: Text, structure: Structure, options: ReadOptions, notes: lis
         if x.place not in changing
     ]
     if len(rows) < values.size:  # the points appear in no common order
+        for key in (column for column in others if [column.place] == keys):
+            _refuse_split(key, ~np.isnan(values), firsts, rows)
         values, axis = _regridded(values[:, np.argsort(axis)], np.sort(axis), notes)
     titles = structure.titles()
     notes.append(f"Column {place + 1} is the axis, and column {signal.place + 1} holds the values.")

@@ -8,7 +8,9 @@ from fdsel.curves.labels import format_position, is_sorted, written_number
 from fdsel.io.cells import Row
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
-_RANGE = re.compile(rf"(\D{{0,50}}?){_NUMBER} ?(?:[-\u2013\u2014]|to) ?{_NUMBER}(\D*(?:-1)?[)\]]?)")
+_RANGE = re.compile(
+    rf"(\D{{0,50}}?){_NUMBER} ?(?:[-\u2013\u2014_ ]|to) ?{_NUMBER}(\D*(?:-1)?[)\]]?)"
+)
 
 
 def midpoints(labels: Row, decimal: str) -> Row:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdsel.curves.labels import Pattern
+from fdsel.curves.labels import Pattern, split_label
 from fdsel.io import cells, units
 from fdsel.io.options import ReadOptions
 from fdsel.io.reading import Columns, Reading
@@ -21,14 +21,17 @@ from fdsel.io.tables.text import Text
 from fdsel.numerics.arrays import Array
 
 
-def _refuse_unlabelled(body: Body, rows: Array) -> None:
+def _refuse_unlabelled(body: Body, rows: Array, above: cells.Row) -> None:
     """A column that carries the spectra on, but whose label is lost, would pass for a property."""
     header, values = body.format.header, body.values[rows[:20]]
     for k, edge in (
         (body.number_columns[0] - 1, values),
         (body.number_columns[-1] + 1, values[:, ::-1]),
     ):
-        if 0 < k < len(header) and header[k] in cells.MISSING and edge.shape[1] > 2:
+        if not 0 < k < len(header) or edge.shape[1] < 3:
+            continue
+        placeholder = above[k : k + 1] == [header[k]] and split_label(header[k])
+        if placeholder or header[k] in cells.MISSING:
             own = cells.to_numbers(body.text(k)[rows[:20]].tolist(), body.format.decimal)[0]
             if (np.abs(own - edge[:, 0]) <= 5 * np.abs(np.diff(edge[:, :3])).max()).all():
                 raise ValueError(
@@ -68,7 +71,7 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
     spectral, axis = ~np.isnan(positions), positions[~np.isnan(positions)]
     body = read_body(text, structure.format, np.flatnonzero(~spectral).tolist())
     rows, values = sample_rows(body, axis, options, notes), body.values
-    _refuse_unlabelled(body, rows)
+    _refuse_unlabelled(body, rows, structure.above)
     if strays.is_second_axis(axis, values[rows[:200]], int(body.rows[rows[0]])):
         body.leave_out(rows[:1], "the axis in other units", notes)
         rows = rows[1:]

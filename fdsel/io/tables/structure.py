@@ -295,10 +295,11 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
     if found.headless and given is None:
         header, skip = [""] * len(header), top
+    above = titles[-1] if titles else []
     if found.kind == "rows":
         if given is None and is_axis_row(first, body, decimal):
             skip = next(k for k in range(skip, len(rows)) if filled(rows[k]) > 1) + 1
-            labels = rows[skip - 1] + [""] * len(header)
+            labels, above = rows[skip - 1] + [""] * len(header), header
             header = with_titles(labels[: len(header)], header, decimal)
             notes.append(f"Took row {skip} as the axis, as row {top + 1} only counts the columns.")
         elif given is None:
@@ -306,7 +307,6 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
         gone = _dropped(header, decimal, options)
         header = at_midpoints(header, decimal, notes)
     written = Format(header, skip, decimal, options.thousands)
-    above = titles[-1] if titles else []
     return Structure(
         written, found.kind, column, rows, above, unit_row, *_stated_units(titles), gone
     )
