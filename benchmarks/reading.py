@@ -23,13 +23,13 @@ SCAN = 0.4 + 0.3 * np.sin(AXIS / 90) + np.random.default_rng(0).normal(0, 1e-3, 
 
 
 def seconds(call: Callable[..., object], *arguments: object, **options: object) -> float:
-    """The time of one call."""
-    start = time.perf_counter()
+    """The CPU time of one call, which other work on the machine hardly changes."""
+    start = time.process_time()
     call(*arguments, **options)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
-def beside_pandas(path: Path, turns: int = 5) -> dict[str, float]:
+def beside_pandas(path: Path, turns: int = 9) -> dict[str, float]:
     """The best of several turns each, taken alternately."""
     times = [(seconds(read_spectra, path), seconds(pd.read_csv, path)) for _ in range(turns)]
     ours, theirs = np.min(times, axis=0)
@@ -56,7 +56,7 @@ def long_csv(folder: Path, samples: int = 2000, points: int = 500) -> dict[str, 
         "absorbance": np.random.default_rng(0).random(samples * points).round(6),
     }
     pd.DataFrame(columns).to_csv(folder / "long.csv", index=False)
-    return beside_pandas(folder / "long.csv", 2)
+    return beside_pandas(folder / "long.csv")
 
 
 def scans() -> dict[str, bytes]:

@@ -25,8 +25,8 @@ def main() -> None:
     """Find the few points of your spectra that predict a response, and how well they do.
 
     DATA is a table (CSV, TXT, Excel), an instrument's own file, MATLAB, NetCDF or ENVI, or a folder
-    of one-spectrum files. Several of the same samples are joined side by side; NAME=FILE names the
-    curve in a file.
+    of one-spectrum files. Several files are stacked if their samples differ, and else joined side
+    by side; NAME=FILE names the curve in a file.
 
     \b
     fdsel inspect spectra.xlsx

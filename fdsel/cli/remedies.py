@@ -6,6 +6,7 @@ _QUOTED = r"""'[^']*'|"[^"]*\""""
 _KEYWORD = re.compile(
     rf"\b\w+(?:=(?:{_QUOTED}|\([^)]*\)|[\w.]*))? \(((?:fit )?--(?:{_QUOTED}|[^)])*)\)"
 )
+# As in fdsel.curves.read, whose import would slow --help.
 _RESAMPLE = "fdsel.make_pipeline(fdsel.Resample(), model)"
 _NAMED_FILE = re.compile(r"\{.*?: FILE\} \((.*?=FILE)\)")
 

@@ -177,9 +177,7 @@ def _joined(
             if part.sheet:
                 hint = f"Or read one sheet, as in {option('sheet', parts[0].sheet)}."
                 raise ValueError(f"{error} {hint}") from error
-            alike = (
-                parts[0].spectra and part.spectra and are_alike([parts[0].spectra, part.spectra])
-            )
+            alike = part.spectra and are_alike([x.spectra for x in parts if x.spectra])
             raise ValueError(f"{error} {STACK}" if alike else str(error)) from error
         notes.append(f"Joined {part.title} to {whole.title} {how}.")
         if spare := len(table) - len(set(own)):
@@ -193,9 +191,8 @@ def _joined(
 def read_several(sources: Sequence[Source], options: ReadOptions, read: ReadOne) -> Spectra:
     """The curves that `options.curves` names, or all, with every file's other columns."""
     options = replace(options, joined=len(sources) > 1)
-    _settle(
-        parts := [part for source in sources for part in _parts(source, options, read)], options
-    )
+    parts = [part for source in sources for part in _parts(source, options, read)]
+    _settle(parts, options)
     parts = _stacked(parts, options)
     parts.sort(key=lambda part: part.spectra is None)
     read_parts = [(part, part.spectra) for part in parts if part.spectra]

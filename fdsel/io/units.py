@@ -29,6 +29,7 @@ _SIGNAL_UNITS = {
     "counts": _words("counts"),
 }
 _LETTERS = {"A": "absorbance", "T": "transmittance", "R": "reflectance"}
+HIGHEST_PERCENT = 200  # of a transmittance or reflectance
 _RATIOS = ("transmittance", "reflectance")
 _DERIVED = re.compile(r"deriv|counts\s*(?:/|per)", re.IGNORECASE)
 
@@ -62,6 +63,6 @@ def scaled_unit(unit: str | None, values: Array) -> str | None:
     some = values[:: max(1, len(values) // 50)]
     some = some[np.isfinite(some)]
     high = np.partition(some, k := int(0.8 * len(some)))[k] if len(some) else 0
-    if high > 200:  # counts, or integers on a scale that the file does not give
+    if high > HIGHEST_PERCENT:  # counts, or integers on a scale that the file does not give
         return None
     return f"% {unit}" if high > 2 and unit in _RATIOS else unit

@@ -96,6 +96,9 @@ def predict_file(
             f"{len(spoiled)} of {len(table)} spectra are flagged for missing or infinite values: "
             f"{list_some(spoiled.tolist())}."
         )
+        holes = data.spectra.isna()
+        if RESTS_ON_FILLING not in table and (holes.any(axis=1) & ~holes.all(axis=1)).any():
+            tell("For a model that fills holes, fit it again with --fill.")
     if count := (table["flagged"] & ~table[MISSING_VALUES]).sum():
         tell(f"{count} of {len(table)} spectra are flagged as unlike the calibration set.")
     if RESTS_ON_FILLING in table and (

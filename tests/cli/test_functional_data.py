@@ -70,7 +70,7 @@ def test_later_holes_need_a_model_that_fills():
     assert "Filled" not in run(line).stderr
     plain = predicted("temp.csv")
     assert "filled" not in plain
-    assert "fit it again with --fill" in run("predict out holed.csv", 1).stderr
+    assert "fit it again with --fill" in run("predict out holed.csv").stderr
     run(f"{line} --fill")
     assert_allclose(predicted("temp.csv")["prediction"], plain["prediction"])
     assert_allclose(predicted("holed.csv")["prediction"], plain["prediction"], atol=0.2)

@@ -208,3 +208,8 @@ def test_a_name_that_is_spelled_twice_does_not_split_a_sample(read, slip):
     content = wide.melt("sample", var_name="nm").to_csv(index=False).replace("k0", slip, 1)
     with pytest.raises(ValueError, match=r"Rows 2 and 11 .* seem to be one sample"):
         read(content)
+
+
+def test_a_dilution_series_is_not_taken_for_a_ratio(read):
+    series = [100 * 10 ** (-c * VALUES[0]) for c in (0.1, 0.2, 0.3)]
+    assert len(read(export(["low", "mid", "high"], *series)).frame) == 3

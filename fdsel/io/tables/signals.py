@@ -76,8 +76,11 @@ def are_signals(titles: Row) -> bool:
     return 2 < len(titles) <= MOST_SIGNALS and all(roles) and "support" in roles
 
 
-def _computed(values: Array) -> int | None:
-    """The column that is (sample - dark) / (reference - dark), in percent or as an absorbance."""
+def _computed(values: Array, titled: bool) -> int | None:
+    """The column that is (sample - dark) / (reference - dark), in percent or as an absorbance.
+
+    Transmittances of a dilution series are ratios of each other too, so `titled` ones need counts.
+    """
     values = values[np.isfinite(values).all(axis=1)]
     count, columns = values.shape[1], np.c_[values, np.zeros(len(values))].T
     if len(values) < 8 or not 2 < count < MOST_SIGNALS:
@@ -88,6 +91,8 @@ def _computed(values: Array) -> int | None:
         ratio = (columns[sample] - columns[dark]) / light
         known = (light[light != 0], ratio[light != 0])
         if count in (sample, reference) or len(known[0]) < 8 or np.median(known[1]) > 2:
+            continue
+        if titled and np.median(known[0]) <= units.HIGHEST_PERCENT:
             continue
         if all(np.std(x) > 0.01 * np.median(np.abs(x)) for x in known):  # or any pair would do
             results = np.array([ratio, 100 * ratio, -np.log10(ratio)])[:, None]
@@ -112,7 +117,7 @@ def _by_role(titles: Row, values: Array, way: str) -> list[int]:
         raise _choose_one(titles, results[0], way)
     if results and not others:
         return results
-    if (computed := _computed(values)) is not None:
+    if (computed := _computed(values, any(titles))) is not None:
         return [computed]
     if "support" not in roles:
         return everything
@@ -153,7 +158,8 @@ def signal_columns(
     names = [label or f"signal {k + 1}" for k, label in enumerate(labels)]
     if left := [names[k] for k in np.setdiff1d(np.arange(len(labels)), chosen)]:
         read = list_some([names[k] for k in chosen], 3)
-        keep = f" If they are samples, pass {option('samples', way)}." if len(chosen) > 1 else ""
+        doubt = asked is None and not _role(titles[chosen[0]]) and not SUMMARY.fullmatch(left[0])
+        keep = f" If they are samples, pass {option('samples', way)}." if doubt else ""
         notes.append(f"Read {read}, and left out {list_some(left)}.{keep}")
     return chosen
 
