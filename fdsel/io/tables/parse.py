@@ -13,7 +13,7 @@ from fdsel.io.cells import Row
 from fdsel.io.options import check_cells
 from fdsel.io.tables.body import Body, Format
 from fdsel.io.tables.bulk import read_bulk
-from fdsel.io.tables.text import Text, holds_nul, records
+from fdsel.io.tables.text import Text, holds_nul, split
 
 _BLOCK = 2**16  # cells
 _MOST_ODD_ROWS = 5000
@@ -26,7 +26,7 @@ def _check_text(rows: list[Row], first: int, sep: str, width: int) -> None:
     for number, row in enumerate(rows, first):
         if any("\0" in cell for cell in row):
             raise holds_nul(number)
-        if any(cell.count(sep) >= width - 1 for cell in row if "\n" in cell):
+        if any(cell.count(sep) >= width - 1 for cell in row if "\n" in cell.strip()):
             raise ValueError(
                 f"The rows do not form a table (a quote in row {number} takes in the next rows). "
                 "Close or delete it."
@@ -39,19 +39,22 @@ def _block(rows: list[Row], first: int, format: Format, as_text: Collection[int]
     even, odd = list(rows), set[int]()
     for at in np.flatnonzero(sizes != width).tolist():
         even[at] = (rows[at] + [""] * width)[:width]
-        odd |= {at} if any(rows[at][width:]) else set()
-    table = np.array(list(chain.from_iterable(even)), object).reshape(len(rows), width)
+        odd |= {at} if "".join(rows[at][width:]).strip() else set()
+    table = np.array(list(map(str.strip, chain.from_iterable(even))), object).reshape(
+        len(rows), width
+    )
     written = table[:, numbers].ravel().tolist()
     values, wrong = cells.to_numbers(written, format.decimal, format.thousands)
     odd |= {k // len(numbers) for k in wrong}
     parts = sizes, values.reshape(len(rows), len(numbers)), table[:, words]
     places = first + np.arange(len(rows))
-    return Body(format, numbers, words, places, *parts, {at: rows[at] for at in sorted(odd)})
+    kept = {at: list(map(str.strip, rows[at])) for at in sorted(odd)}
+    return Body(format, numbers, words, places, *parts, kept)
 
 
 def _blocks(text: Text, format: Format, as_text: Collection[int], done: int) -> Iterator[Body]:
     """The rows after the `done` that pandas has read."""
-    rows, width = records(islice(text.lines(format.skip), done, None), text.sep), len(format.header)
+    rows, width = split(islice(text.lines(format.skip), done, None), text.sep), len(format.header)
     while block := list(islice(rows, 1 + _BLOCK // width)):
         first, done = format.skip + done + 1, done + len(block)
         check_cells(done, width)

@@ -24,12 +24,16 @@ _ENOUGH_NUMBERS = 24  # rows in a run; no title has so many
 _PADDING = re.compile(r"(?<=[ -~])\0+[,;\t]*(?:\n|$)")
 
 
-def records(lines: Iterable[str], sep: str) -> Iterator[Row]:
-    """The stripped cells of each row."""
+def split(lines: Iterable[str], sep: str) -> Iterator[Row]:
+    """The cells of each row."""
     if sep == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    for row in csv.reader(lines, delimiter=sep, skipinitialspace=True):
-        yield list(map(str.strip, row))
+    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
+
+
+def records(lines: Iterable[str], sep: str) -> Iterator[Row]:
+    """The same, stripped."""
+    return (list(map(str.strip, row)) for row in split(lines, sep))
 
 
 def first_lines(text: str, least: int = 0) -> list[str]:
