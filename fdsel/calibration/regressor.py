@@ -1,20 +1,19 @@
 """Calibration from raw spectra, with nothing to tune."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fdsel.calibration.distillation import Units
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.filters.tolerances import shared_band_table
-from fdsel.calibration.lessons import Units
-from fdsel.calibration.pretreatment import View
+from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.response_scale import choose_scales
-from fdsel.calibration.rival import TUNING_FREEDOM
 from fdsel.calibration.students import Task
 from fdsel.calibration.tuned import MIN_SAMPLES, Calibration, TunedModel
+from fdsel.calibration.tuned_pls import TUNING_FREEDOM
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import Response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
@@ -33,26 +32,25 @@ def _widening(found: Calibration, samples: int) -> float:
     Among many channels, a few fit a dozen references by luck. So on few samples the errors are
     raised towards those of a ridge regression.
     """
-    weights = found.course.lessons.weights
+    weights = found.course.distillation.weights
     own = float(np.sqrt(np.average(found.outcome.errors[:, 0] ** 2, weights=weights)))
-    doubt = float(np.clip((_ENOUGH - samples) / (_ENOUGH - _TOO_FEW), 0, 1))
-    luck = max(1.0, found.course.committee.plain_error / own) if own else 1.0
-    return (1 + TUNING_FREEDOM / samples) * float(luck**doubt)
+    wrong = float(np.clip((_ENOUGH - samples) / (_ENOUGH - _TOO_FEW), 0, 1))
+    luck = max(1.0, found.course.ensemble.plain_error / own) if own else 1.0
+    return (1 + TUNING_FREEDOM / samples) * float(luck**wrong)
 
 
 class LMDCRegressorCV(PerResponse, TunedModel):
     """Chooses the pretreatment, a few points and the model on them, and predicts from those alone.
 
-    A committee of full-spectrum models first denoises the reference values, on a root or log scale
-    if they are skewed, and sets gross errors aside. Cross-validation then finds the fewest points
+    An ensemble of full-spectrum models first denoises the reference values, on a root or log scale
+    if they are skewed. Cross-validation then finds the fewest points
     and the simplest model that reproduce it. The scores in `steps_` guide that choice; for an error
     estimate, use `evaluate`.
 
     Args:
-        max_points: Use at most this many. None keeps the committee itself, which is the most
+        max_points: Use at most this many. None keeps the ensemble itself, which is the most
             accurate model and needs the whole spectrum.
-        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp". With
-            "lm" it stays a plain line; others may hold back a prediction for a very odd sample.
+        model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp".
         filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
             nothing else. The model also predicts from a table of their readings.
         bandwidth: The filters' full width at half maximum, or a list of widths to choose from.
@@ -81,9 +79,9 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         pretreatments_ (DataFrame): Each one tried, with its share of the evidence.
         model_type_ (str): "lm", "gam", "gp" or "committee".
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
-            member of the committee.
-        outliers_ (ndarray): The rows that were set aside, for their reference values or as
-            faulty spectra.
+            base model of the ensemble.
+        outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
+        frontier_ (DataFrame): The tuning error against the number of points; see `plot_frontier`.
         estimators_ (dict): Only for several responses: the model of each, by name. `points_` and
             `outliers_` are then those of any, and the tables gain the column `response`.
 
@@ -126,26 +124,27 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _task(self, values: Array, response: Response, units: Units, views: list[View]) -> Task:
+    def _task(
+        self, values: Array, response: Response, units: Units, pretreatments: list[Pretreatment]
+    ) -> Task:
         observed = response.values
         with single_blas():
-            scales = choose_scales(views, units.means(values), units.means(observed))
-        scale = replace(scales.model, floor=0.0 if observed.min() >= 0 else None)
+            scales = choose_scales(pretreatments, units.means(values), units.means(observed))
+        scale = scales.model
         return Task(
             scale.forward(observed)[:, None],
             lambda rows, own, new: scale.inverse(new[:, 0]),
             scale,
-            leniency=scales.leniency(observed) if self.robust else None,
+            error_sizes=scales.error_sizes(observed) if self.robust else None,
         )
 
     def _head(self, subject: Subject, found: Calibration) -> tuple[Head, HeldOut]:
-        outcome, task, rows = found.outcome, found.course.task, found.course.lessons.rows
+        outcome, task, rows = found.outcome, found.course.task, found.course.distillation.rows
         head = NumberHead(
             outcome.predictor,
             found.width,
             task.scale,
             name=subject.name,
-            restraint=outcome.restraint,
         )
         z, widen = task.Y[rows, 0], _widening(found, subject.design.n_samples)
         return head, HeldOut(rows, task.scale.inverse(z + widen * (found.held_out[:, 0] - z)))
@@ -175,10 +174,11 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     def _sum_up(self) -> None:
         named, parts = self.estimators_, list(self.estimators_.values())
         self.steps_ = stacked({name: part.steps_ for name, part in named.items()})
+        frontiers = {name: part.frontier_ for name, part in named.items()}
+        self.frontier_ = stacked(frontiers)
         self.pretreatments_ = stacked({name: part.pretreatments_ for name, part in named.items()})
         self.pretreatment_ = "; ".join(dict.fromkeys(part.pretreatment_ for part in parts))
         self.model_type_ = "; ".join(dict.fromkeys(part.model_type_ for part in parts))
-        self.outliers_ = np.unique(np.concatenate([part.outliers_ for part in parts]))
         self.dcor_ = np.max([part.dcor_ for part in parts], axis=0)
         self.positions_, self.bands_ = parts[0].positions_, None
         if bands := {name: part.bands_ for name, part in named.items() if part.bands_ is not None}:

@@ -74,7 +74,7 @@ def test_a_file_does_not_give_back_the_samples(model):
     if hasattr(function, "anchors"):
         secrets.append(at := (features - function.line.center) @ function.projection)
         apart = np.linalg.norm(at[:, None] - at, axis=2) + 1e9 * np.eye(len(at))
-        nearest = np.linalg.norm(at[:, None] - function.anchors, axis=2).min(axis=1)
+        nearest = np.linalg.norm(at[:, None] - function.inducing_points, axis=2).min(axis=1)
         assert np.median(nearest) > 0.3 * np.median(apart.min(axis=1))
     stored = np.unique(list(numbers_in(json.loads(text))))
     for secret in map(np.ravel, secrets):
@@ -110,7 +110,7 @@ def test_the_manual_s_script_matches_predict(model, y, tmp_path):
     ("text", "message"),
     [
         (TEXT[:-200], "truncated"),
-        (TEXT.replace('"format_version": 1', '"format_version": 3'), "newer .* Upgrade"),
+        (TEXT.replace('"format_version": 1', '"format_version": 4'), "newer .* Upgrade"),
         (TEXT.replace('"alpha": 0.05', '"alpha": 0.06'), "checksum"),
         (NEWEST.replace('"alpha":0.05', '"alpha":0.06'), "checksum"),
         ("[1, 2]", "not an fdsel model"),

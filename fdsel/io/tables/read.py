@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fdsel.io.cells import THOUSANDS
+from fdsel.io.escaping import unescaped
 from fdsel.io.grids import tidied
 from fdsel.io.options import NO_HEADER, ReadOptions, option
 from fdsel.io.reading import Reading
@@ -63,4 +64,5 @@ def read_table(path: Path, options: ReadOptions) -> Reading:
             reading = _read_layout(text, structure, options, own)
         if options.decimal is None and structure.format.decimal == "." and text.sep != ",":
             _refuse_dotted_thousands(reading.values[:20], structure)
+    reading.columns = unescaped(reading.columns)
     return reading
