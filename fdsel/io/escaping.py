@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from fdsel.io.reading import Columns
@@ -20,8 +21,9 @@ def _is_escaped(cell: object) -> bool:
 
 
 def _unescaped(column: pd.Series) -> pd.Series:
-    texts = column.unique() if column.dtype.kind == "O" else ()
-    plain = {text: text[1:] for text in filter(_is_escaped, texts)}
+    if column.dtype.kind != "O" or "'" not in "".join(map(str, np.asarray(column).tolist())):
+        return column
+    plain = {text: text[1:] for text in filter(_is_escaped, column.unique())}
     return column.mask(column.isin(plain), column.map(plain)) if plain else column
 
 

@@ -316,3 +316,11 @@ def test_the_curves_follow_the_frame(read):
     assert_is_the_table(spectra)
     spectra.frame = 2 * spectra.frame
     assert_allclose(spectra.curves.data_matrix[..., 0], 2 * VALUES)
+
+
+def test_stray_quotes_do_not_join_rows_of_a_large_file(read, monkeypatch):
+    rows = [f"s{k},1,{','.join(map(str, VALUES[k % 6]))}\n" for k in range(60)]
+    rows[50], rows[51] = '"' + rows[50], rows[51].replace(",", '",', 1)
+    monkeypatch.setattr("fdsel.io.tables.text._HEAD_BYTES", 2000)
+    with pytest.raises(ValueError, match="quote in row 52"):
+        read(f"{HEAD}\n" + "".join(rows))

@@ -84,9 +84,11 @@ def read_bulk(text: Text, format: Format, as_text: Collection[int]) -> tuple[Bod
         return None, False
     numbers, words = format.split(as_text)
     texts = frame.iloc[:, words].to_numpy(object, copy=True)
-    texts[pd.isna(texts)] = ""
-    if "\n" in "".join(texts.ravel().tolist()):  # two stray quotes may have joined rows
-        return None, False
+    if pd.api.types.infer_dtype(texts.ravel("K"), skipna=False) != "string":
+        texts[pd.isna(texts)] = ""
+    every_line = complete and len(frame) >= text.length - format.skip
+    if not every_line and "\n" in "".join(texts.ravel().tolist()):
+        return None, False  # two stray quotes may have joined rows
     together = numbers and numbers[-1] - numbers[0] + 1 == len(numbers)
     values = frame.iloc[:, slice(numbers[0], numbers[-1] + 1) if together else numbers]
     values = values.to_numpy(np.float64)
