@@ -9,7 +9,7 @@ from fdsel.estimator.base import require_fitted
 from fdsel.estimator.points import PointEstimator
 from fdsel.estimator.predictors import BasePredictor
 
-MIN_SAMPLES = 8
+MIN_SAMPLES = 6
 _MODEL_NAMES = {"lm": "linear", "gam": "additive", "gp": "Gaussian process"}
 
 

@@ -11,7 +11,7 @@ from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import Outliers, TooManyOutliers, describe, outlier_reasons
 
 _MOST_LEVELS = 100  # a column of names must not make the search for outliers cubic in the rows
-_REMEDY = "or fit them with robust=False"
+_REMEDY = "or fit them with robust=False (--keep-all)"
 
 
 def _indicators(codes: Array) -> Array:

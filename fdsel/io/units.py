@@ -29,6 +29,7 @@ _SIGNAL_UNITS = {
     "counts": _words("counts"),
 }
 _LETTERS = {"A": "absorbance", "T": "transmittance", "R": "reflectance"}
+HIGHEST_PERCENT = 200  # of a transmittance or reflectance
 _RATIOS = ("transmittance", "reflectance")
 _DERIVED = re.compile(r"deriv|counts\s*(?:/|per)", re.IGNORECASE)
 
@@ -57,11 +58,11 @@ def stated_signal_unit(text: str) -> str | None:
 
 def scaled_unit(unit: str | None, values: Array) -> str | None:
     """Files say "transmittance" of fractions and of percentages alike, so the values decide."""
-    if unit not in _RATIOS:
+    if unit is None or unit.removeprefix("% ") not in _RATIOS:
         return unit
     some = values[:: max(1, len(values) // 50)]
     some = some[np.isfinite(some)]
     high = np.partition(some, k := int(0.8 * len(some)))[k] if len(some) else 0
-    if high > 200:  # integers on a scale that the file does not give
+    if high > HIGHEST_PERCENT:  # counts, or integers on a scale that the file does not give
         return None
-    return f"% {unit}" if high > 2 else unit
+    return f"% {unit}" if high > 2 and unit in _RATIOS else unit

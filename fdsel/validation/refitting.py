@@ -95,7 +95,7 @@ class Sample:
             raise TooManyOutliers(
                 f"With {len(self.design) - len(rows)} rows held out, too many of the others look "
                 f"wrong to go on: row {describe(outliers.rows.tolist(), outliers.reasons)}. "
-                "Correct or remove them, or fit them with robust=False.",
+                "Correct or remove them, or fit them with robust=False (--keep-all).",
                 outliers,
             ) from error
         except TooFewSamples as error:

@@ -10,7 +10,7 @@ from fdsel.curves.types import Data
 from fdsel.io.sources import Files
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
-from fdsel.workflow.holes import note_holes
+from fdsel.workflow.holes import leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell, load, load_named, with_every_curve
 
 
@@ -40,14 +40,21 @@ def load_for(
     read = partial(load, files, tell=tell, drop=drop, must_drop=must_drop, known=known)
     names = [str(item.name) for item in table_inputs(recipe) if item.layout]
     if recipe is None or not recipe.layout.table:
-        (data := read(reading)).check_one_curve("the model")
+        # The model reads one curve, so further files can only hold further samples.
+        stack = reading.get("stack") is not False and not reading.get("curves")
+        (data := read(reading | {"stack": stack or reading.get("stack")})).check_one_curve(
+            "the model"
+        )
     elif names:
         unused = {*map(str, recipe.layout.names or ())} - {str(x.name) for x in recipe.layout.items}
         data = load_named(read, reading, names, unused)
     else:
         data = read(with_every_curve(reading))
-    if recipe and any(item.filling for item in recipe.layout.items if item.layout):
-        note_holes(data)
+    items = recipe.layout.items if recipe else ()
+    if not reading.get("keep_spoiled") and all(item.layout for item in items):
+        leave_out_empty(data)
+    if any(item.filling for item in items if item.layout):
+        note_holes(data, refuse_inf=not reading.get("keep_spoiled"))
     return data
 
 
