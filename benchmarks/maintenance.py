@@ -44,12 +44,12 @@ def rmse(errors: np.ndarray) -> float:
 
 
 @cache
-def _source_model(folder: Path, name: str, target: str) -> fdsel.LMDCRegressorCV:
-    (X, y), split = read_set(folder, name, target), _split(folder, name)
+def source_model(folder: Path, name: str, target: str) -> fdsel.LMDCRegressorCV:
+    (X, y), split = read_set(folder, name, target), split_column(folder, name)
     return fdsel.LMDCRegressorCV().fit(X[split == "train"], y[split == "train"])
 
 
-def _split(folder: Path, name: str) -> np.ndarray:
+def split_column(folder: Path, name: str) -> np.ndarray:
     return pd.read_csv(folder / f"{name}.csv.gz", usecols=["split"])["split"].to_numpy()
 
 
@@ -57,7 +57,10 @@ def transfers(args: argparse.Namespace) -> None:
     """Kennard-Stone standards. Ratios are to tuned PLS behind a ten-standard SST."""
     folder, rows = args.data / "transfer", []
     for task in pd.read_csv(folder / "tasks.csv").itertuples():
-        model, split = _source_model(folder, task.source, task.target), _split(folder, task.source)
+        model, split = (
+            source_model(folder, task.source, task.target),
+            split_column(folder, task.source),
+        )
         (X, y), (Z, _) = (read_set(folder, x, task.target) for x in (task.source, task.destination))
         pool = np.flatnonzero(split == ("transfer" if "transfer" in split else "train"))
         test, truth = Z[split == "test"], y[split == "test"]

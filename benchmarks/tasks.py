@@ -31,7 +31,7 @@ _LEAST_RATIO = 0.25  # in the geometric mean, so that a near-exact response cann
 _SEEDS = 4
 
 
-def _splits(folder: Path, task: Any) -> Iterator[tuple[Any, ...]]:
+def splits(folder: Path, task: Any) -> Iterator[tuple[Any, ...]]:
     X, y = read_set(folder, task.data, task.target)
     codes = pd.util.hash_pandas_object(X, index=False)
     if pd.notna(task.train_rows):
@@ -47,7 +47,7 @@ def _splits(folder: Path, task: Any) -> Iterator[tuple[Any, ...]]:
 def _task(folder: Path, task: Any, options: dict[str, Any]) -> dict[str, Any]:
     warnings.simplefilter("ignore", UserWarning)
     runs = []
-    for X, y, new, truth in _splits(folder, task):
+    for X, y, new, truth in splits(folder, task):
         if options.get("filter_instrument"):
             step = np.median(np.diff(np.sort(X.columns)))
             options = options | {"bandwidth": max(np.ptp(X.columns) / 100, 2 * step)}

@@ -1,0 +1,271 @@
+"""What each mechanism is worth: the same seeded fits, with that one mechanism switched off.
+
+python benchmarks/ablation.py --data FOLDER [tuned] [designs] [transfers]
+
+FOLDER is that of tasks.py. A mechanism stays in fdsel only if its removal does harm beyond the
+noise of the seeds, in at least one column. A new mechanism adds a row here.
+"""
+
+import argparse
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from common import read_set, run_studies, show, spectra
+from joblib import Parallel, delayed
+from maintenance import source_model, split_column
+from sklearn.neighbors import KNeighborsRegressor
+from study_design import mixtures, scans
+from tasks import splits
+
+import fdsel
+from fdsel.calibration import ensemble, point_search, response_scale, targets
+from fdsel.datasets import make_impact_points
+from fdsel.maintenance import corrections
+from fdsel.numerics.spanning import kennard_stone
+from fdsel.prediction.transform import Transform
+from fdsel.study.series import Likeness
+
+Switches = dict[str, dict[str, Any]]  # for each mechanism, what to put in place of its code
+_SIMULATIONS = 12
+
+
+def _first(first: Any, *others: Any, **named: Any) -> Any:
+    return first
+
+
+def _nothing(*given: Any) -> None:
+    return None
+
+
+def _tuned_switches() -> Switches:
+    survey, head, at = ensemble._survey, targets.NumberTarget.head, "fdsel.calibration."
+    quick = partial(point_search.choose, thorough=False)
+
+    def plain(pretreatments: Any, X: Any, y: Any) -> response_scale.Scales:
+        return response_scale.Scales(*[Transform.standardising(y)] * 2)
+
+    return {
+        "turned": {at + "ensemble.with_turned": _first},
+        "three": {at + "ensemble._SINGLE_PRETREATMENTS": ensemble._SINGLE_PRETREATMENTS[:2]},
+        "ARD variances": {at + "process_models.Kernel.weighted": _first},
+        "sparse base models": {at + "ensemble._survey": lambda *a: survey(*a)._replace(sparse=[])},
+        "the base model on peaks": {at + "ensemble.curved_model": _nothing},
+        "Student weights": {at + "ensemble.relative_noise": np.ones_like},
+        "scale": {at + "targets.choose_scales": plain},
+        "synthetic spectra": {at + "distillation._SYNTHETIC_ROWS": 1},
+        "the ensemble's curvature": {at + "point_search._guides": lambda x, *a: x.targets},
+        "restarts": {at + "point_search.choose": quick},
+        "exchange": {at + "point_search.choose": quick, at + "point_search._EXCHANGES": 0},
+        "optimism of the base models": {at + "ensemble._optimism_power": lambda n: 0.0},
+        "power": {at + "ensemble._optimism_power": lambda n: 1.0},
+        "optimism of the distillation": {
+            at + "distillation.DistillationSet.without_optimism": lambda x, p: (
+                x.target.Y[x.rows] - p
+            )
+        },
+        "optimism of the tuning": {at + "targets.TUNING_FREEDOM": 0},
+        "luck": {at + "targets.NumberTarget.head": lambda *a: head(*a[:-1], 0.0)},
+        "intervals that grow with the level": {"fdsel.fitting.conformal._POWERS": ()},
+        "intervals that grow with the leverage": {"fdsel.fitting.conformal._WEIGHTS": np.zeros(1)},
+        "dearer": {at + "point_search._DEARER": 0.0, at + "point_search._POINT_PRICE": 0.004},
+        "sx": {at + "sparse_models.exchange": lambda A, Y, s, r: s},
+        "top fifth": {"fdsel.fitting.conformal._TOP_MISSES": 19.0},
+    }
+
+
+def _design_switches() -> Switches:
+    at = "fdsel.study.find."
+    return {
+        "replicates by closeness": {at + "replicate_codes": lambda values, levels, x, ranks: x},
+        "clumps": {at + "clump_codes": _nothing},
+        "series": {at + "likeness": lambda *given: Likeness(0)},
+        "the gap around a held-out run": {at + "memory": lambda *given: 0},
+        "jumps": {at + "plateaus": _nothing},
+        "drift": {"fdsel.study.series.Likeness.misleads_tests": False},
+    }
+
+
+def _transfer_switches() -> Switches:
+    at, further = "fdsel.maintenance.", corrections._further
+
+    def without(word: str) -> dict[str, Any]:
+        def others(*given: Any) -> Iterator[tuple[str, np.ndarray]]:
+            return (pair for pair in further(*given) if word not in pair[0])
+
+        return {at + "corrections._further": others}
+
+    return {
+        "piecewise standardisation": {at + "corrections._LOCAL_RIDGE": 1e12},
+        "direct standardisation": without("direct"),
+        "the noise filter": without("noise"),
+        "the blend": {at + "paired._SHARPNESS": 1000},
+        "caution with narrow standards": {at + "paired._MOST_PLAIN": 0.0},
+    }
+
+
+@contextmanager
+def _switched_off(switches: Callable[[], Switches], name: str | None) -> Iterator[None]:
+    with ExitStack() as stack, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        for part in name.split("+") if name else ():
+            for target, stand_in in switches()[part].items():
+                stack.enter_context(patch(target, stand_in))
+        yield
+
+
+def _scores(model: Any, new: Any, truth: Any) -> dict[str, float]:
+    """The logarithms of the RMSE and of Winkler's interval score, and the coverage."""
+    table, truth = model.predict_table(new), np.asarray(truth)
+    outside = np.maximum(table["lower"] - truth, 0) + np.maximum(truth - table["upper"], 0)
+    return {
+        "error": np.log(np.mean((table["prediction"] - truth) ** 2)) / 2,
+        "interval": np.log(np.mean(table["upper"] - table["lower"] + 40 * outside)),
+        "covered": np.mean(outside == 0),
+        "top": np.mean(outside[truth >= np.quantile(truth, 0.8)] == 0),
+    }
+
+
+def _simulated(kind: str, seed: int) -> tuple[Any, ...]:
+    """A calibration set of this kind, and 500 new samples."""
+    rng, n = np.random.default_rng(seed), 16 if kind == "16 samples" else 80
+    if kind.endswith("points"):
+        link = "linear" if kind == "straight points" else "nonlinear"
+        X, y, _ = make_impact_points(n + 500, link=link, random_state=seed)
+    else:
+        X, y = spectra(n + 500, 150, seed)
+    if kind == "a U-shaped point":
+        X = make_impact_points(n + 500, 300, random_state=seed)[0] + rng.normal(size=(n + 500, 300))
+        y = X.iloc[:, 100].to_numpy() ** 2 + 0.3 * rng.normal(size=n + 500)
+    if kind == "skewed":
+        y = np.exp((y - y.mean()) / y.std())
+    if kind == "heavy tails":
+        y = y + 0.05 * np.r_[rng.standard_t(2, n), np.zeros(500)]
+    return X[:n], y[:n], X[n:], y[n:]
+
+
+def _tuned_runs(folder: Path | None, name: str | None) -> pd.DataFrame:
+    kinds = ("straight points", "curved points", "a U-shaped point", "skewed", "heavy tails", "16 samples")
+    cases = [(kind, k, 0, _simulated(kind, k)) for kind in kinds for k in range(_SIMULATIONS)]
+    if folder is not None:
+        for k, task in pd.read_csv(folder / "tasks.csv", dtype={"seeds": str}).iterrows():
+            cases += [("real", k, seed, x) for x in splits(folder, task) for seed in range(2)]
+    rows = []
+    with _switched_off(_tuned_switches, name):
+        for kind, case, seed, (X, y, new, truth) in cases:
+            model = fdsel.LMDCRegressorCV(random_state=seed, n_jobs=1).fit(X, y)
+            rows.append({"kind": kind, "case": case, **_scores(model, new, truth)})
+    return pd.DataFrame(rows).groupby(["kind", "case"]).mean()
+
+
+def _each_off(run: Callable[[str | None], pd.DataFrame], switches: Switches) -> dict[Any, Any]:
+    names = [None, *switches]
+    return dict(zip(names, Parallel(n_jobs=-1)(delayed(run)(name) for name in names), strict=True))
+
+
+def _change(differences: pd.Series) -> str:
+    """In %, with the standard error over the cases."""
+    return f"{100 * differences.mean():+.1f} ± {100 * differences.sem():.1f}"
+
+
+def _worst(differences: pd.Series) -> str:
+    kinds = differences.drop("real", errors="ignore").groupby("kind")
+    kind = (kinds.mean() - 2 * kinds.sem()).idxmax()
+    return f"{_change(differences[kind])} ({kind})"
+
+
+def tuned(args: argparse.Namespace) -> None:
+    """The tuned fit and its intervals, on the real tasks and on six kinds of simulated set."""
+    runs, rows = _each_off(partial(_tuned_runs, args.data), _tuned_switches()), {}
+    for name, run in runs.items():
+        change, row = run - runs[None], rows.setdefault(name or "nothing", {})
+        if name and args.data:
+            row["RMSE, real"] = _change(change["error"]["real"])
+            row["interval score, real"] = _change(change["interval"]["real"])
+        if name:
+            row["RMSE, simulated"] = _worst(change["error"])
+            row["interval score, simulated"] = _worst(change["interval"])
+        row["least % covered"] = f"{100 * run['covered'].groupby('kind').mean().min():.0f}"
+        row["of the top fifth"] = f"{100 * run['top'].groupby('kind').mean().min():.0f}"
+    table = pd.DataFrame(rows).T.fillna("").rename_axis("Without")
+    show("% change", table[[*table.columns[2:], *table.columns[:2]]], "ablation.tuned")
+
+
+def _dependent_noise(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that depend on one another, with a response that has nothing to do with them."""
+    if kind in ("scans", "scans with errors"):
+        X, samples = scans("noise", rng)
+        return X, rng.normal(size=40)[samples] + (kind != "scans") * 0.05 * rng.normal(size=120)
+    if kind == "lots":
+        X, lots = mixtures(8, 10, rng)[0], np.repeat(np.arange(8), 15)
+        return X[lots] + 0.2 * rng.normal(size=(120, 60)), rng.normal(size=8)[lots] + rng.normal(
+            0, 0.8, 120
+        )
+    steps, memory = rng.normal(size=(200, 61)), 1.0 if kind == "walks" else 0.45
+    for k in range(1, len(steps)):
+        steps[k] += memory * steps[k - 1]
+    return steps[:, 1:], steps[:, 0]
+
+
+def _design_runs(runs: int, name: str | None) -> pd.DataFrame:
+    rows = []
+    with _switched_off(_design_switches, name):
+        for kind in ("scans", "scans with errors", "lots", "walks", "weak drift"):
+            for seed in range(runs):
+                X, y = _dependent_noise(kind, np.random.default_rng(seed))
+                design, near = fdsel.study_design(X, y), KNeighborsRegressor(2)
+                found = fdsel.LMDCSelector(min_dcor=0, n_jobs=1).fit(X, y, groups=design).points_
+                result = fdsel.evaluate(near, X, y, design, n_repeats=1, baseline=False)
+                rows.append({"kind": kind, "case": seed, "r2": result.r2, "false": len(found) > 0})
+    return pd.DataFrame(rows).set_index(["kind", "case"]).astype(float)
+
+
+def designs(args: argparse.Namespace) -> None:
+    """How much is seen in pure noise, without each way of finding dependent rows."""
+    runs = _each_off(partial(_design_runs, args.runs), _design_switches())
+    rows = {
+        name: {
+            "validated R² x 100": _worst(run["r2"] - runs[None]["r2"]),
+            "% of runs that select a point": _worst(run["false"] - runs[None]["false"]),
+        }
+        for name, run in runs.items()
+        if name
+    }
+    show("Change", pd.DataFrame(rows).T.rename_axis("Without"), "ablation.designs")
+
+
+def transfers(args: argparse.Namespace) -> None:
+    """From ten standards that span the range, from five at random, and from five of one grade."""
+    folder, rows = args.data / "transfer", []
+    for k, task in enumerate(pd.read_csv(folder / "tasks.csv").itertuples()):
+        model, split = (
+            source_model(folder, task.source, task.target),
+            split_column(folder, task.source),
+        )
+        (X, y), (Z, _) = (read_set(folder, x, task.target) for x in (task.source, task.destination))
+        pool = np.flatnonzero(split == ("transfer" if "transfer" in split else "train"))
+        chosen = {
+            "ten spanning": pool[kennard_stone(X.to_numpy()[pool], 10)],
+            "five at random": np.random.default_rng(k).choice(pool, 5, replace=False),
+            "five of one grade": pool[np.argsort(np.abs(y.iloc[pool] - y.median()))[:5]],
+        }
+        for name in (None, *_transfer_switches()):
+            with _switched_off(_transfer_switches, name):
+                for kind, at in chosen.items():
+                    moved = fdsel.transfer(model, Z.iloc[at], source=X.iloc[at])
+                    error = _scores(moved, Z[split == "test"], y[split == "test"])["error"]
+                    rows.append((name or "", kind, k, error))
+    errors = pd.DataFrame(rows, columns=["Without", "kind", "task", "error"])
+    errors = errors.pivot_table("error", ["kind", "task"], "Without", sort=False)
+    changes = errors.drop(columns="").sub(errors[""], axis=0).groupby("kind", sort=False)
+    show("% change in the RMSE", changes.agg(_change).T, "ablation.transfers")
+
+
+if __name__ == "__main__":
+    run_studies(__doc__, [tuned, designs, transfers], runs=60)
