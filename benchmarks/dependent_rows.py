@@ -18,6 +18,13 @@ KINDS = [
     "unnamed triplicates", "AR(1), 0.3", "AR(1), 0.5", "AR(1), 0.8",
     "random walks", "random walks under noise",
 ]  # fmt: skip
+VISITS = 8
+SUBJECT_KINDS = [
+    f"{count} subjects, {response}, own {effects}"
+    for effects in ("levels", "slopes")
+    for response in ("two conditions", "numeric")
+    for count in (8, 16, 40)
+]
 MODELS: dict[str, Callable[[], BaseEstimator]] = {
     "lmdc": fdsel.LMDCRegressor,
     "forward": fdsel.ForwardRegressor,
@@ -49,11 +56,17 @@ def unrelated(kind: str, rng: np.random.Generator) -> Case:
 
 def rejections(seed: int, kind: str, signal: float) -> dict[str, bool]:
     """With a `signal` of 1, the first column has a correlation of 0.7 with y."""
-    X, noise, groups = unrelated(kind, np.random.default_rng(seed))
+    return _verdicts(*unrelated(kind, np.random.default_rng(seed)), signal)
+
+
+def _verdicts(
+    X: np.ndarray, noise: np.ndarray, groups: np.ndarray | None, signal: float, slopes: object = 1
+) -> dict[str, bool]:
+    """The linearity test gets a response of its own, with these `slopes` on the first column."""
     X[:, 0] += signal * noise * X[:, 0].std() / noise.std()
     design = fdsel.study_design(X, noise, groups)
     first = (X[:, 0] - X[:, 0].mean()) / X[:, 0].std()
-    bent = first + signal * first**2 + noise / noise.std()
+    bent = slopes * first + signal * first**2 + noise / noise.std()
 
     def selects(selector: BaseEstimator) -> bool:
         return len(selector.fit(X, noise, design).points_) > 0
@@ -72,16 +85,37 @@ def rejections(seed: int, kind: str, signal: float) -> dict[str, bool]:
     }
 
 
+def subject_rejections(seed: int, kind: str, signal: float) -> dict[str, bool]:
+    """Each subject has its own level in X and, if the `kind` says so, its own slope on y."""
+    rng, count = np.random.default_rng(seed), int(kind.split()[0])
+    subjects = np.repeat(np.arange(count), VISITS)
+    y = np.resize([-1.0, 1.0], len(subjects))
+    if "numeric" in kind:
+        y = rng.normal(size=len(subjects))
+    levels, slopes = rng.normal(size=(2, count, COLUMNS + 1))[:, subjects]
+    slopes *= kind.endswith("slopes")
+    X = 0.5 * levels[:, 1:] + slopes[:, 1:] * y[:, None] + rng.normal(size=(len(y), COLUMNS))
+    return _verdicts(X, y, subjects, signal, 1 + slopes[:, 0])
+
+
+def _rates(run: Callable[..., dict[str, bool]], kinds: list[str], runs: int) -> pd.DataFrame:
+    alarms, power = (
+        pd.DataFrame({kind: 100 * simulate(run, count, kind, signal).mean() for kind in kinds})
+        for signal, count in ((0, runs // 5), (1, runs // 25))
+    )
+    return (alarms.T.map("{:.3g}".format) + power.T.map(" ({:.3g})".format)).rename_axis("Rows")
+
+
 def dependent_rows(args: argparse.Namespace) -> None:
     """The % of runs in which each test rejects, at the 5% level."""
-    alarms, power = (
-        pd.DataFrame(
-            {kind: 100 * simulate(rejections, runs, kind, signal).mean() for kind in KINDS}
-        )
-        for signal, runs in ((0, args.runs // 5), (1, args.runs // 25))
-    )
-    table = alarms.T.map("{:.3g}".format) + power.T.map(" ({:.3g})".format)
-    show("False alarms (power), in %", table.rename_axis("Rows"), "error_rates.dependent_rows")
+    table = _rates(rejections, KINDS, args.runs)
+    show("False alarms (power), in %", table, "error_rates.dependent_rows")
+
+
+def within_subjects(args: argparse.Namespace) -> None:
+    """The same where y varies within subjects."""
+    table = _rates(subject_rejections, SUBJECT_KINDS, args.runs)
+    show("False alarms (power), in %", table, "error_rates.within_subjects")
 
 
 def error(model: str, X: pd.DataFrame, y: np.ndarray, train: int, design: StudyDesign) -> float:
@@ -149,4 +183,4 @@ def costs(args: argparse.Namespace) -> None:
     show("RMSE over that of independent rows", table, "error_rates.costs")
 
 
-STUDIES = [dependent_rows, costs]
+STUDIES = [dependent_rows, within_subjects, costs]

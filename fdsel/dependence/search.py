@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +14,32 @@ from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.dcov.correlation import Variable, dcor_columns
 from fdsel.numerics.dcov.permutation import familywise_pvalues
 from fdsel.study.design import StudyDesign
+from fdsel.study.samples import Samples
 from fdsel.study.significance import Floor, distinct_rows, needs_floor, tamed
+from fdsel.study.subjects import is_crossed, within_subjects
 
 _MOST_VALUES = 10_000_000  # of the curves, for the design's test of them as a whole
+
+
+def searched_values(samples: Samples[Any]) -> tuple[Any, float]:
+    """The curves to search, and the share of their degrees of freedom that they keep.
+
+    Where the response is crossed with subjects, their levels only hide its effect, and are removed.
+    That raises chance correlations by the inverse of the share.
+    """
+    subjects = samples.design.batches
+    if subjects is None or not is_crossed(samples.design, samples.response.columns()):
+        return samples.values, 1.0
+    share = (len(subjects) - subjects.max() - 1) / (len(subjects) - 1)
+    return within_subjects(samples.values, subjects), float(share)
 
 
 @dataclass(frozen=True)
 class PointSearch:
     """The `usable` columns of `values` were searched for dependence on `response`.
 
-    `variable` holds its distances, and `given` any columns that were projected out of both.
+    `variable` holds its distances, and `given` any columns that were projected out of both. `share`
+    is that of the degrees of freedom which the values kept; see `searched_values`.
     """
 
     values: Array | ChunkedCurves
@@ -31,6 +48,7 @@ class PointSearch:
     variable: Variable
     design: StudyDesign
     given: Array | None = None
+    share: float = 1.0
 
     def _columns(self, positions: Array) -> Array:
         if isinstance(self.values, ChunkedCurves):
@@ -59,7 +77,7 @@ class PointSearch:
             variable = response_variable(self.response.take(rows))
             dcor = dcor_columns(self._columns(found)[rows], variable, n_jobs)
         pvalues, critical = familywise_pvalues(
-            dcor,
+            dcor * self.share,
             lambda: self._columns(searched)[rows],
             variable,
             n_tests=len(searched),
@@ -69,9 +87,9 @@ class PointSearch:
             n_jobs=n_jobs,
         )
         passed = pvalues <= alpha
-        if needs_floor(self.design) and passed.any() and self._floor:
+        if needs_floor(self.design) and passed.any():
             sample = searched[spread_rows(len(searched), _MOST_VALUES // len(self.values))]
             columns = self._columns(found[passed]), self._columns(sample)
             floors = self._floor.of_search(*columns, len(searched))
             pvalues[passed] = np.maximum(pvalues[passed], floors)
-        return pvalues, critical
+        return pvalues, critical / self.share

@@ -21,7 +21,7 @@ from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
 from fdsel.study.samples import curve_samples
-from fdsel.study.significance import Floor
+from fdsel.study.significance import Floor, needs_floor
 
 MIN_SAMPLES = 8
 _MOST_COMPONENTS = 10
@@ -111,14 +111,14 @@ def _design_floor(
     study: StudyDesign, points: Array, y: Array, residuals: Array, fitted: bool
 ) -> float:
     """The bootstrap takes the errors as independent. If they are not, a plain bend must show."""
-    if not residuals.any() or not (floor := Floor(study, y, points if fitted else None)):
+    if not residuals.any() or not needs_floor(study):
         return 0.0
+    floor = Floor(study, y, points if fitted else None)
     leading = standardize(points @ principal_axes(points, _BENT_AXES)[0])
     if not fitted:
         return floor.of_scores(leading)
     line = standardize(y - residuals)
-    bends = (np.column_stack([line**2, line**3]), leading**2)
-    return min(1.0, len(bends) * min(map(floor.of_term, bends)))
+    return floor.of_shapes([np.column_stack([line**2, line**3]), leading**2])
 
 
 def linearity_test(

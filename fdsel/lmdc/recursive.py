@@ -11,7 +11,7 @@ from fdsel.curves.options import check_count, check_level, generator
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.dependence.search import PointSearch
+from fdsel.dependence.search import PointSearch, searched_values
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
@@ -84,11 +84,12 @@ class RecursiveLMDCSelector(PointSelector):
         curves = self._training_curves(X, MIN_SAMPLES)
         observed, axis = any_response(y, len(curves.values)), curves.axis
         samples = curve_samples(curves, observed, groups, MIN_SAMPLES, type(self).__name__)
-        values, response = samples.values, samples.response
+        (values, share), response = searched_values(samples), samples.response
         allowed, rng = allowed_points(axis, self.exclude), generator(self.random_state)
         stretches, state = allowed_stretches(axis, allowed), Deflation(values, _targets(response))
         rows: list[tuple[float, ...]] = []
-        while len(rows) < min(self.max_points, len(values) - 3) and state.unexplained > 1e-20:
+        most = min(self.max_points, round(share * len(values)) - 3)
+        while len(rows) < most and state.unexplained > 1e-20:
             gains, left = state.gains(), vector_variable(state.residuals)
             curve, usable = dcor_columns(state.columns, left, self.n_jobs), allowed & (gains >= 0)
             if not rows:
@@ -96,7 +97,7 @@ class RecursiveLMDCSelector(PointSelector):
             peaks = local_maxima(curve, stretches, usable)[:LEADING_PEAKS]
             given = values[:, state.chosen] if state.chosen else None
             search = PointSearch(
-                state.columns, usable, Response(state.residuals), left, samples.design, given
+                state.columns, usable, Response(state.residuals), left, samples.design, given, share
             )
             test = partial(
                 search.pvalues, peaks, curve[peaks], alpha=self.alpha, rng=rng, n_jobs=self.n_jobs

@@ -11,7 +11,7 @@ from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.response import Response
 from fdsel.curves.types import Seed
 from fdsel.dependence.curve import correlate
-from fdsel.dependence.search import PointSearch
+from fdsel.dependence.search import PointSearch, searched_values
 from fdsel.dependence.variables import response_variable
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
@@ -57,7 +57,7 @@ def find_peaks(
     check_count("n_permutations", options.n_permutations, 0)
     check_range("min_spacing", options.min_spacing, 0)
     check_range("smoothing", options.smoothing, 0)
-    values, response = samples.values, _unit_free(samples.response)
+    (values, share), response = searched_values(samples), _unit_free(samples.response)
     variable = response_variable(response)
     allowed = allowed_points(axis, options.exclude)
     stretches = allowed_stretches(axis, allowed)
@@ -68,7 +68,8 @@ def find_peaks(
     found = peaks.local_maxima(shape, stretches, usable)
     found = found[dcor[found] >= options.min_dcor]
 
-    pvalues, critical = PointSearch(values, usable, response, variable, samples.design).pvalues(
+    search = PointSearch(values, usable, response, variable, samples.design, share=share)
+    pvalues, critical = search.pvalues(
         found,
         dcor[found],
         alpha=options.alpha,

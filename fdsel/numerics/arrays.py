@@ -45,6 +45,13 @@ def standardize(values: Array) -> Array:
     return deviations
 
 
+def basis_beyond(columns: Array, given: Array | None = None) -> Array:
+    """An orthonormal basis of `columns`, or of what they add to the orthonormal `given`."""
+    left = columns if given is None else columns - given @ (given.T @ columns)
+    axes, sizes, _ = np.linalg.svd(left, full_matrices=False)
+    return axes[:, sizes > 1e-9 * max(float(np.linalg.norm(columns)), 1.0)]
+
+
 def unit_spread(values: Array) -> tuple[Array, float]:
     """Centred columns over one common scale, which keeps the geometry; and that scale."""
     centered = values - values.mean(axis=0)

@@ -41,7 +41,7 @@ def needed_directions(
             samples.response.columns()[rows],
             alpha,
             n_draws,
-            lambda residuals: shuffler(design, residuals, rng),
+            lambda residuals: shuffler(design, residuals, rng, scores[rows]),
             partial(Floor, design),
             rng,
         )

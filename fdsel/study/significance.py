@@ -3,26 +3,29 @@
 Every test first runs as if the samples were independent. If the response, beyond what is already
 in the model, is no more alike within batches or between neighbours than chance allows, that test
 stands. Otherwise the relation must also pass a generalised least squares F test, and the larger
-p-value counts. So `Floor` gives a least p-value, which is 0 where none is needed.
+p-value counts. Likewise, if the slopes differ between batches by more than chance allows, it must
+pass a test that has the batches as its units. So `Floor` gives a least p-value, which is 0 where
+none is needed.
 
 Every array has one row per sample. The test takes no weights, and sees the `heavy_rows`.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc, softmax
 
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, basis_beyond, standardize
 from fdsel.numerics.pca import principal_axes
 from fdsel.study.design import StudyDesign
 from fdsel.study.series import midranks
 from fdsel.study.strata import Strata
+from fdsel.study.subjects import Subjects
 from fdsel.study.worth import heavy_part
 
 _NOTICEABLE = 1.0  # the gain in log likelihood at which the samples count as dependent
 _PLAUSIBLE = 3.0  # a profile this much less likely than the best still counts in full
-_ALIASED = 1e-9
 _DECISIVE = 1e-9  # a p-value that no further test need lower
 _COMPONENTS = (4, 10, 20)
 
@@ -63,11 +66,9 @@ def tamed(design: StudyDesign, columns: Array) -> Array:
     return standardize(np.column_stack([midranks(column) for column in columns.round(10).T]))
 
 
-def _beyond(columns: Array, given: Array) -> Array:
-    """An orthonormal basis of what `columns` add to the orthonormal `given`."""
-    left = columns - given @ (given.T @ columns)
-    axes, sizes, _ = np.linalg.svd(left, full_matrices=False)
-    return axes[:, sizes > _ALIASED * max(float(np.linalg.norm(columns)), 1.0)]
+def _shapes(scores: Array) -> list[Array]:
+    """The terms of a straight and of a curved relation."""
+    return [scores, np.hstack([scores, scores**2])]
 
 
 def _fits(y: Array, design: Array, variances: Array, df: int) -> tuple[Array, Array]:
@@ -92,22 +93,24 @@ class _Regression:
     def __init__(self, strata: Strata, y: Array, given: Array) -> None:
         self.y, self.bands, self.ordered = y, [], strata.ordered
         for size, df in strata.bands:
-            known = _beyond(given[:size], np.empty((size, 0)))
+            known = basis_beyond(given[:size])
             self.bands.append((known, strata.variances[:, :size], df))
         likelihood, _ = _fits(y, *self.bands[0])
         self.dependent = bool(likelihood.max() - likelihood[0] > _NOTICEABLE)
         self.variances = strata.variances[likelihood.argmax()]
 
-    def pvalue(self, tested: Array, extra_df: float) -> float:
+    def pvalue(self, tested: Array, extra_df: float, least: float) -> float:
         """The F test's p-value, averaged over the profiles by their likelihood.
 
         Averaging pays for not knowing the profile: with equal batches it gives the test on their
         means, with its few degrees of freedom. In a series a random walk would be outvoted by the
         many profiles that resemble it, so there the worst plausible one counts too.
+
+        `least` bounds the test that compares rows within batches. Their means need no such bound.
         """
         found = []
         for known, variances, df in self.bands:
-            added = _beyond(tested[: len(known)], known)
+            added = basis_beyond(tested[: len(known)], known)
             count = added.shape[1] + extra_df
             if not added.size or (spare := df - known.shape[1] - count) < 2:
                 continue
@@ -117,7 +120,8 @@ class _Regression:
             pvalues = fdtrc(count, spare, ratio * spare / count)
             plausible = np.minimum(1, _PLAUSIBLE * np.exp(likelihood - likelihood.max()))
             worst = (plausible * pvalues).max() if self.ordered else 0.0
-            found.append(max(softmax(likelihood) @ pvalues, worst))
+            within = len(known) > df  # only deviations from batch means are redundant coordinates
+            found.append(max(softmax(likelihood) @ pvalues, worst, least * within))
         return float(len(found) * min(found)) if found else 1.0
 
 
@@ -127,9 +131,9 @@ class _Part(NamedTuple):
     strata: Strata
     fits: list[_Regression]
 
-    def pvalue(self, columns: Array, extra_df: float) -> float:
-        tested = self.strata.rotate(columns)
-        return len(self.fits) * min(fit.pvalue(tested, extra_df) for fit in self.fits)
+    def pvalue(self, columns: Array, extra_df: float, least: float) -> float:
+        tested, count = self.strata.rotate(columns), len(self.fits)
+        return count * min(fit.pvalue(tested, extra_df, least / count) for fit in self.fits)
 
 
 class Floor:
@@ -137,6 +141,7 @@ class Floor:
 
     def __init__(self, design: StudyDesign | None, y: Array, given: Array | None = None) -> None:
         self._parts: list[_Part] = []
+        self._subjects: Subjects | None = None
         if design is None or not needs_floor(design):
             return
         self._rows, self._design = heavy_part(design)
@@ -146,6 +151,7 @@ class Floor:
         columns = standardize(y.reshape(len(y), -1).astype(np.float64))
         if columns.shape[1] == 2 and np.allclose(columns[:, 0], -columns[:, 1]):
             columns = columns[:, :1]  # two classes
+        self._subjects = Subjects.of(self._design, columns, known)
         for strata in map(Strata.of, self._design.dependences()):
             beside = strata.rotate(known)
             fits = [_Regression(strata, y, beside) for y in strata.rotate(columns).T if y.any()]
@@ -153,7 +159,7 @@ class Floor:
                 self._parts.append(_Part(strata, fits))
 
     def __bool__(self) -> bool:
-        """Whether the response shows the design's dependence, so that there is a floor at all."""
+        """Whether the response itself is alike within batches or between neighbours."""
         return bool(self._parts)
 
     @property
@@ -161,16 +167,39 @@ class Floor:
         """Whether that dependence lies in the order alone, and not in batches."""
         return all(part.strata.ordered for part in self._parts)
 
+    def own_slopes(self, columns: Array) -> bool:
+        """Whether the slopes on these columns, one at a time, differ by batch on the whole."""
+        return self._subjects is not None and self._subjects.alike_scores(columns[self._rows])
+
+    def _tested(self, columns: Array) -> Array:
+        return standardize(columns[self._rows])
+
+    def _pvalue(self, columns: Array, extra_df: float, own_slopes: bool) -> float:
+        if not (self or own_slopes):
+            return 0.0
+        tested, least = self._tested(columns), 0.0
+        if own_slopes and self._subjects is not None:
+            least = self._subjects.of_term(tested, extra_df)
+        pvalues = [part.pvalue(tested, extra_df, least) for part in self._parts]
+        if not any(part.strata.divided for part in self._parts):
+            pvalues.append(least)
+        return min(1.0, max(pvalues))
+
+    def _least(self, terms: Sequence[Array], extra_df: float, own_slopes: bool) -> float:
+        return min(1.0, len(terms) * min(self._pvalue(x, extra_df, own_slopes) for x in terms))
+
     def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
         """For columns that are tested together, and were shaped by y at the cost of `extra_df`."""
-        if not self:
-            return 0.0
-        tested = standardize(columns[self._rows])
-        return min(1.0, max(part.pvalue(tested, extra_df) for part in self._parts))
+        own = self._subjects is not None and self._subjects.differ_in_term(self._tested(columns))
+        return self._pvalue(columns, extra_df, own)
+
+    def of_shapes(self, terms: Sequence[Array], extra_df: float = 0.0) -> float:
+        """After a test for a relation of any shape: it must show in one of these `terms`."""
+        return self._least(terms, extra_df, any(map(self.own_slopes, terms)))
 
     def of_scores(self, scores: Array) -> float:
         """For a straight or a curved relation with `scores`, (n, m) with mean 0."""
-        return min(1.0, 2 * min(map(self.of_term, (scores, np.hstack([scores, scores**2])))))
+        return self._least(_shapes(scores), 0, self.own_slopes(scores))
 
     def of_search(self, found: Array, searched: Array, n_tests: int) -> Array:
         """For each column of `found`, the pick of `n_tests`. `searched` may be a sample of those.
@@ -178,14 +207,26 @@ class Floor:
         Either the column passes alone, or the curves do as a whole: in spectra, scatter often
         hides at each single point a relation that is strong in several together.
         """
+        # A search favours points whose slopes agree by luck, so the other points have a say.
+        floors, anywhere = np.zeros(found.shape[1]), self.own_slopes(searched)
+        own = np.array([anywhere or self.own_slopes(x[:, None]) for x in found.T], bool)
+        if not (self or own.any()):
+            return floors
         searched = standardize(searched)
         scores = searched @ principal_axes(searched, _COMPONENTS[-1])[0]
-        whole = len(_COMPONENTS) * min(self.of_term(scores[:, :size]) for size in _COMPONENTS)
-        if whole < _DECISIVE:
-            return np.full(found.shape[1], 2 * whole)
-        tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
-        alone = np.array([self.of_scores(x[:, None]) for x in tamed(self._design, found).T])
-        return np.minimum(1.0, 2 * np.minimum(min(tries, n_tests) * alone, whole))
+        leading = [scores[:, :size] for size in _COMPONENTS]
+        floors[:] = self._least(leading, 0, own_slopes=False)
+        if floors[0] >= _DECISIVE:
+            tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
+            points = tamed(self._design, found).T[:, :, None]
+            alone = np.array([self._least(_shapes(x), 0, own_slopes=False) for x in points])
+            floors = np.minimum(min(tries, n_tests) * alone, floors)
+        if own.any() and self._subjects is not None:
+            alone = self._subjects.of_search(found[self._rows][:, own], searched[self._rows])
+            whole = self._least(leading, 0, own_slopes=True)
+            either = np.minimum(alone * n_tests / searched.shape[1], whole)
+            floors[own] = np.maximum(floors[own], either)
+        return np.minimum(1.0, 2 * floors)
 
     def _distinct_tries(self, columns: Array) -> float:
         """Neighbouring columns are nearly one test: each adds only by its angle to the last."""

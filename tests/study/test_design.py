@@ -71,7 +71,7 @@ def dependent(kind, rng):
 @pytest.mark.parametrize("kind", ["few batches", "many batches", "series"])
 def test_shuffles_hold_the_error_rate_where_plain_ones_fail(kind):
     def alarm(x, y, design):
-        shuffle, response = shuffler(design, y[:, None], rng), vector_variable(y)
+        shuffle, response = shuffler(design, y[:, None], rng, x), vector_variable(y)
         found = [dcor_columns(z, response).max() for z in (x, *(shuffle(x) for _ in range(9)))]
         return np.argmax(found) == 0  # 10% under the null
 
@@ -85,7 +85,7 @@ def test_shuffles_hold_the_error_rate_where_plain_ones_fail(kind):
 def test_shuffles_keep_means_and_covariances(kind):
     rng = np.random.default_rng(0)
     x, y, design = dependent(kind, rng)
-    drawn = shuffler(design, y[:, None], rng)(x)
+    drawn = shuffler(design, y[:, None], rng, x)(x)
     assert not np.allclose(drawn, x)
     assert np.allclose(drawn.mean(axis=0), x.mean(axis=0))
     assert np.allclose(np.cov(drawn.T), np.cov(x.T))

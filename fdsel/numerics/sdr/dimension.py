@@ -4,7 +4,7 @@ The kernel's eigenvalues cannot tell. On skewed predictors the slices differ alo
 that merely go with the true one, and the leading eigenvector is bent towards them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -28,12 +28,12 @@ class Dimension(NamedTuple):
 
 
 class DesignFloor(Protocol):
-    """True if the residuals show batches or an order; then it gives a term's least p-value."""
+    """True if the residuals show batches or an order. It gives the least p-value of terms."""
 
     def __bool__(self) -> bool: ...
 
-    def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
-        """For columns that were shaped by the response at the cost of `extra_df`."""
+    def of_shapes(self, terms: Sequence[Array], extra_df: float = 0.0) -> float:
+        """For any one of `terms`, which were shaped by the response at the cost of `extra_df`."""
 
 
 def _tamed(Y: Array) -> Array:
@@ -148,8 +148,7 @@ def find_dimension(
         # A curved link can learn a few batches by heart, so the design has a say in the gain.
         given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
         least = floor(left.sizes if left.in_spread else targets[:, :tested], given)
-        terms = (wider.indices, wider.basis)
-        pvalues[-1] = max(left.pvalue, min(1.0, *(2 * least.of_term(t, p - d - 1) for t in terms)))
+        pvalues[-1] = max(left.pvalue, least.of_shapes([wider.indices, wider.basis], p - d - 1))
         if pvalues[-1] > alpha:
             break
         fit = wider
