@@ -12,7 +12,7 @@ from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.numerics.arrays import Array, standardize, unit_spread, varies
+from fdsel.numerics.arrays import Array, basis_beyond, standardize, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.pca import principal_axes
@@ -118,7 +118,11 @@ def _design_floor(
     if not fitted:
         return floor.of_scores(leading)
     line = standardize(y - residuals)
-    return floor.of_shapes([np.column_stack([line**2, line**3]), leading**2])
+    bends = (np.column_stack([line**2, line**3]), leading**2)
+    # A bend too gives batches at different levels different slopes, so it is taken out first.
+    curve = basis_beyond(standardize(np.column_stack([line, bends[0]])))
+    left = residuals - curve @ (curve.T @ residuals)
+    return floor.of_any(bends, Floor(study, left).own_slopes(line[:, None]))
 
 
 def linearity_test(

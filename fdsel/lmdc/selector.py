@@ -97,7 +97,7 @@ class LMDCSelector(PointSelector):
         points_ (ndarray): The chosen argvals, strongest first.
         peaks_ (DataFrame): Each point's correlation, family-wise p-value, and the start and end
             of its peak.
-        dcor_curve_ (DataArray): The whole curve.
+        dcor_curve_ (DataArray): The whole curve; within subjects, if y is crossed with `groups`.
         threshold_ (float): The correlation that a peak had to reach, before any test for batches
             or order.
 

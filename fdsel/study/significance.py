@@ -185,7 +185,8 @@ class Floor:
             pvalues.append(least)
         return min(1.0, max(pvalues))
 
-    def _least(self, terms: Sequence[Array], extra_df: float, own_slopes: bool) -> float:
+    def of_any(self, terms: Sequence[Array], own_slopes: bool, extra_df: float = 0.0) -> float:
+        """For a relation with any one of `terms`, where the caller has looked for `own_slopes`."""
         return min(1.0, len(terms) * min(self._pvalue(x, extra_df, own_slopes) for x in terms))
 
     def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
@@ -193,13 +194,9 @@ class Floor:
         own = self._subjects is not None and self._subjects.differ_in_term(self._tested(columns))
         return self._pvalue(columns, extra_df, own)
 
-    def of_shapes(self, terms: Sequence[Array], extra_df: float = 0.0) -> float:
-        """After a test for a relation of any shape: it must show in one of these `terms`."""
-        return self._least(terms, extra_df, any(map(self.own_slopes, terms)))
-
     def of_scores(self, scores: Array) -> float:
         """For a straight or a curved relation with `scores`, (n, m) with mean 0."""
-        return self._least(_shapes(scores), 0, self.own_slopes(scores))
+        return self.of_any(_shapes(scores), self.own_slopes(scores))
 
     def of_search(self, found: Array, searched: Array, n_tests: int) -> Array:
         """For each column of `found`, the pick of `n_tests`. `searched` may be a sample of those.
@@ -215,15 +212,15 @@ class Floor:
         searched = standardize(searched)
         scores = searched @ principal_axes(searched, _COMPONENTS[-1])[0]
         leading = [scores[:, :size] for size in _COMPONENTS]
-        floors[:] = self._least(leading, 0, own_slopes=False)
+        floors[:] = self.of_any(leading, own_slopes=False)
         if floors[0] >= _DECISIVE:
             tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
             points = tamed(self._design, found).T[:, :, None]
-            alone = np.array([self._least(_shapes(x), 0, own_slopes=False) for x in points])
+            alone = np.array([self.of_any(_shapes(x), own_slopes=False) for x in points])
             floors = np.minimum(min(tries, n_tests) * alone, floors)
         if own.any() and self._subjects is not None:
             alone = self._subjects.of_search(found[self._rows][:, own], searched[self._rows])
-            whole = self._least(leading, 0, own_slopes=True)
+            whole = self.of_any(leading, own_slopes=True)
             either = np.minimum(alone * n_tests / searched.shape[1], whole)
             floors[own] = np.maximum(floors[own], either)
         return np.minimum(1.0, 2 * floors)

@@ -52,7 +52,7 @@ def within_subjects(values: Any, subjects: Array) -> Any:
 
 def _rank(scores: Array) -> float:
     """How many independent columns these are worth: the epsilon of Box (1954), times the count."""
-    gram = scores.T @ scores
+    gram = scores.T @ scores if len(scores) > scores.shape[1] else scores @ scores.T
     return max(1.0, float(gram.trace() ** 2 / (np.sum(gram**2) + 1e-300)))
 
 
@@ -76,9 +76,8 @@ class Subjects:
         self._kept = np.zeros(len(kept)) if crossed else kept
         rows = self._sizes - 1 + self._kept**2  # what is left of each subject's
         self._count, self._shares = float(rows.sum()), rows / rows.sum()
-        self._df = max(
-            1.0, 1 / float(self._shares @ self._shares) - 1
-        )  # uneven ones count as fewer
+        # Subjects of uneven size count as fewer.
+        self._df = max(1.0, 1 / float(self._shares @ self._shares) - 1)
         self._known = basis_beyond(self._whiten(known))
         self._y = self._left(y)
 
@@ -110,7 +109,7 @@ class Subjects:
         return departures, float(np.sum(departures.T**2 / (1 - self._shares + 1e-9)))  # as in HC2
 
     def _excess_pvalue(self, scores: Array, assumed: float) -> float:
-        """That the sums vary no more than independent rows, whose total has an `assumed` variance."""
+        """Tests that the total score has the variance `assumed` for independent rows, or less."""
         df = _rank(scores) * self._df
         return float(chdtrc(df, df * self._spread(scores)[1] / assumed)) if assumed else 1.0
 
@@ -127,9 +126,8 @@ class Subjects:
         """Whether a regression on `columns` must allow for own slopes, as in any crossed design."""
         axes = self._axes(columns)
         # A product of normal variables has the variance var(x) var(y) + cov(x, y)^2.
-        assumed = (
-            axes.shape[1] * np.sum(self._y**2) + np.sum((axes.T @ self._y) ** 2)
-        ) / self._count
+        squares = axes.shape[1] * np.sum(self._y**2) + np.sum((axes.T @ self._y) ** 2)
+        assumed = squares / self._count
         return self._crossed or self._excess_pvalue(_scores(axes, self._y), assumed) < _POOLING
 
     def of_term(self, columns: Array, extra_df: float) -> float:

@@ -32,7 +32,10 @@ class DesignFloor(Protocol):
 
     def __bool__(self) -> bool: ...
 
-    def of_shapes(self, terms: Sequence[Array], extra_df: float = 0.0) -> float:
+    def own_slopes(self, columns: Array) -> bool:
+        """Whether the slopes on these columns differ by batch."""
+
+    def of_any(self, terms: Sequence[Array], own_slopes: bool, extra_df: float = 0.0) -> float:
         """For any one of `terms`, which were shaped by the response at the cost of `extra_df`."""
 
 
@@ -148,7 +151,8 @@ def find_dimension(
         # A curved link can learn a few batches by heart, so the design has a say in the gain.
         given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
         least = floor(left.sizes if left.in_spread else targets[:, :tested], given)
-        pvalues[-1] = max(left.pvalue, least.of_shapes([wider.indices, wider.basis], p - d - 1))
+        terms, own_slopes = (wider.indices, wider.basis), least.own_slopes(Z)
+        pvalues[-1] = max(left.pvalue, least.of_any(terms, own_slopes, p - d - 1))
         if pvalues[-1] > alpha:
             break
         fit = wider
