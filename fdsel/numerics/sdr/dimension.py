@@ -151,7 +151,8 @@ def find_dimension(
         # A curved link can learn a few batches by heart, so the design has a say in the gain.
         given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
         least = floor(left.sizes if left.in_spread else targets[:, :tested], given)
-        terms, own_slopes = (wider.indices, wider.basis), least.own_slopes(Z)
+        terms = (wider.indices, wider.basis)
+        own_slopes = floor(fit.residuals[:, :tested], None).own_slopes(Z)
         pvalues[-1] = max(left.pvalue, least.of_any(terms, own_slopes, p - d - 1))
         if pvalues[-1] > alpha:
             break
