@@ -151,7 +151,14 @@ def _simulated(kind: str, seed: int) -> tuple[Any, ...]:
 
 
 def _tuned_runs(folder: Path | None, name: str | None) -> pd.DataFrame:
-    kinds = ("straight points", "curved points", "a U-shaped point", "skewed", "heavy tails", "16 samples")
+    kinds = (
+        "straight points",
+        "curved points",
+        "a U-shaped point",
+        "skewed",
+        "heavy tails",
+        "16 samples",
+    )
     cases = [(kind, k, 0, _simulated(kind, k)) for kind in kinds for k in range(_SIMULATIONS)]
     if folder is not None:
         for k, task in pd.read_csv(folder / "tasks.csv", dtype={"seeds": str}).iterrows():

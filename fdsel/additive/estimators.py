@@ -70,6 +70,7 @@ class AdditiveRegressor(TableRegressor, _Additive):
         outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
 
     Examples:
+        >>> import numpy as np
         >>> x = np.linspace(0, 6, 100)[:, None]
         >>> AdditiveRegressor().fit(x, np.sin(x[:, 0])).predict([[np.pi / 2]]).round(1)
         array([1.])

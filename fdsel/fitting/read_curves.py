@@ -52,7 +52,9 @@ def read_curve_set(
     """
     (X, y, groups, kept), weights = drop_weightless(X, y, groups, sample_weight)
     curves = (chunked and open_chunked(X, argvals)) or read_curves(X, argvals, strict=strict)
-    check_samples(n := len(curves.values), least, owner)
+    n = len(curves.values)
+    if kept is None:  # where weights of 0 dropped rows, the checks of y give the better message
+        check_samples(n, least, owner)
     response = read_response(y, n)
     design = design_of(curves, response, groups)
     several = response.values.ndim > 1

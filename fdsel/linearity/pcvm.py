@@ -12,7 +12,7 @@ from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.fitting.read_curves import read_curve_set
-from fdsel.numerics.arrays import Array, standardize, unit_spread, varies
+from fdsel.numerics.arrays import Array, basis_beyond, standardize, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.pca import principal_axes
@@ -20,7 +20,7 @@ from fdsel.numerics.regression import pcvm
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor
+from fdsel.study.significance import Floor, needs_floor
 
 MIN_SAMPLES = 6
 _MOST_COMPONENTS = 10
@@ -110,14 +110,18 @@ def _design_floor(
     study: StudyDesign, points: Array, y: Array, residuals: Array, fitted: bool
 ) -> float:
     """The bootstrap takes the errors as independent. If they are not, a plain bend must show."""
-    if not residuals.any() or not (floor := Floor(study, y, points if fitted else None)):
+    if not residuals.any() or not needs_floor(study):
         return 0.0
+    floor = Floor(study, y, points if fitted else None)
     leading = standardize(points @ principal_axes(points, _BENT_AXES)[0])
     if not fitted:
         return floor.of_scores(leading)
     line = standardize(y - residuals)
     bends = (np.column_stack([line**2, line**3]), leading**2)
-    return min(1.0, len(bends) * min(map(floor.of_term, bends)))
+    # A bend too gives batches at different levels different slopes, so it is taken out first.
+    curve = basis_beyond(standardize(np.column_stack([line, bends[0]])))
+    left = residuals - curve @ (curve.T @ residuals)
+    return floor.of_any(bends, Floor(study, left).own_slopes(line[:, None]))
 
 
 def linearity_test(

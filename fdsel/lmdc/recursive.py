@@ -10,7 +10,7 @@ from fdsel.curves.options import check_count, check_level, generator
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.dependence.search import PointSearch
+from fdsel.dependence.search import PointSearch, searched_values
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
@@ -80,11 +80,12 @@ class RecursiveLMDCSelector(PointSelector):
         check_level("alpha", self.alpha)
         data = self._read_curves(X, y, groups, None, any_response, MIN_SAMPLES)
         samples, axis = data.averaged.heavy(MIN_SAMPLES), data.axis
-        values, response = samples.values, samples.response
+        (values, share), response = searched_values(samples), samples.response
         allowed, rng = data.allowed, generator(self.random_state)
         stretches, state = allowed_stretches(axis, allowed), Deflation(values, _targets(response))
         rows: list[tuple[float, ...]] = []
-        while len(rows) < min(self.max_points, len(values) - 3) and state.unexplained > 1e-20:
+        most = min(self.max_points, round(share * len(values)) - 3)
+        while len(rows) < most and state.unexplained > 1e-20:
             gains, left = state.gains(), vector_variable(state.residuals)
             curve, usable = dcor_columns(state.columns, left, self.n_jobs), allowed & (gains >= 0)
             if not rows:
@@ -92,7 +93,7 @@ class RecursiveLMDCSelector(PointSelector):
             peaks = local_maxima(curve, stretches, usable)[:LEADING_PEAKS]
             given = values[:, state.chosen] if state.chosen else None
             search = PointSearch(
-                state.columns, usable, Response(state.residuals), left, samples.design, given
+                state.columns, usable, Response(state.residuals), left, samples.design, given, share
             )
             test = partial(
                 search.pvalues, peaks, curve[peaks], alpha=self.alpha, rng=rng, n_jobs=self.n_jobs

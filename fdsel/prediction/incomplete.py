@@ -9,7 +9,13 @@ from fdsel.numerics.arrays import Array
 from fdsel.prediction.recipe import Recipe
 
 MISSING_VALUES = "missing_values"
-_OF_WHOLE_SPECTRA = ("spectral_residual", "spectral_scale", "unusual_spectrum")
+_OF_WHOLE_SPECTRA = (
+    "spectral_residual",
+    "spectral_scale",
+    "unusual_spectrum",
+    "class_distance",
+    "none_of_these",
+)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def test_the_whole_spectrum_model_reads_no_excluded_range(whole):
 
 def test_the_whole_spectrum_model_keeps_no_sample(whole):
     features = whole.transform(X)
-    curved = [p for p in whole.recipe_.heads[0].function.parts if hasattr(p.function, "anchors")]
+    curved = [p for p in whole.recipe_.heads[0].function.parts if hasattr(p.function, "projection")]
     assert curved
     for part in curved:
         at = np.asarray(features)[:, part.columns] @ part.function.projection
