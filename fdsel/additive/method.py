@@ -23,14 +23,13 @@ from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight
 from fdsel.fitting.fit import Fit
 from fdsel.fitting.read_table import check_names, check_periods
+from fdsel.fitting.refits import needs_refits
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.terms import FactorTerm, LinearTerm
 from fdsel.study.worth import Worth
 
 MAX_COEFFICIENTS = 3000
 _ROWS_PER_LINE = 1.5  # with no more, unpenalised lines come close to interpolating the noise
-# Below so many samples, plus so many per smoothing parameter, their choice flatters the errors.
-_FEW_ROWS, _ROWS_PER_SMOOTH = 15, 6
 _GCV_STARTS = (START, 0.0, -10.0)  # GCV often has several minima
 
 
@@ -121,7 +120,6 @@ def fit_additive(data: CalibrationSet, options: AdditiveOptions) -> Fit:
         "deviance_": model.deviance,
         "gcv_": model.gcv,
     }
-    smooths = len(model.fit.rho)
-    retune = smooths > 0 and model.count < _FEW_ROWS + _ROWS_PER_SMOOTH * smooths
+    retune = needs_refits(data.design, len(model.fit.rho))
     with single_blas():
         return table_fit(data, live, growth, findings, options.class_weight, retune=retune)

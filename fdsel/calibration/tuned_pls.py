@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment, candidate_pretreatments
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
-from fdsel.estimator.routing import curve_option
+from fdsel.estimator.nested import curve_option
 from fdsel.fitting.conformal import HeldOut
 from fdsel.numerics.arrays import (
     Array,

@@ -1,6 +1,12 @@
-"""New curves on a fitted axis, from part of it, or from a wider or finer one."""
+"""Curves from one axis onto another, under two policies.
+
+`cover` is strict, for a prediction: it takes the fitted points themselves, or interpolates a finer
+axis to high order, and refuses the rest. `interpolation` is lenient, for the scans in a folder and
+for a transfer, whose own errors are then learnt.
+"""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,13 +15,16 @@ from fdsel.curves.layout import (
     SAME_POSITION,
     Layout,
     align,
-    check_units,
     differing_positions,
+    in_units_of,
     local_steps,
 )
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.holes.placing import NODES, lagrange_weights
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 _FINER = 0.9  # of the fitted step
 
@@ -94,7 +103,7 @@ def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
 
 def cover(new: Layout, fitted: Layout, needed: Array, wanted: Array, owner: str) -> Cover:
     """The `needed` channels, and as many of the `wanted` as there are; or an error."""
-    check_units(new, fitted, owner)
+    new = in_units_of(new, fitted, owner)
     whole, wanted = len(new.axis) == len(fitted.axis), wanted | needed
     if new.labelled and not (whole and not len(differing_positions(fitted.axis, new.axis))):
         if not (fitted.labelled or np.isin(new.axis, fitted.axis).all()):
@@ -118,3 +127,29 @@ def cover(new: Layout, fitted: Layout, needed: Array, wanted: Array, owner: str)
     if not whole and fitted.labelled and fitted.ascending and len(new.axis) == needed.sum():
         return Cover(new, needed, new.order[:, None])
     return Cover(align(new, fitted, owner), wanted)
+
+
+def interpolation(given: Array, axis: Array) -> tuple["sparse.csr_array", Array]:
+    """Linear weights (axis, given), and which points lie within a step of the given axis.
+
+    Both ascend. A much finer axis is averaged. Past its ends the last channel stands in, since it
+    at least follows the baseline.
+    """
+    from scipy import sparse
+
+    place = np.interp(axis, given, np.arange(len(given)))
+    place = np.where(np.abs(place - place.round()) <= SAME_POSITION, place.round(), place)
+    ratio = local_steps(axis) / np.interp(axis, given, local_steps(given))
+    half = np.clip(ratio / 2, 1, len(given))[:, None]
+    reach = int(np.ceil(half.max()))
+    nodes = np.floor(place)[:, None] + np.arange(1 - reach, reach + 1)
+    weights = np.maximum(1 - np.abs(nodes - place[:, None]) / half, 0)
+    weights *= (nodes >= 0) & (nodes < len(given))
+    weights /= weights.sum(axis=1, keepdims=True)
+    rows, slots = np.nonzero(weights)
+    covered, steps = np.zeros(len(axis), bool), local_steps(given)
+    for part in segments(given):
+        low, high = part.start, part.stop - 1
+        covered |= (axis >= given[low] - steps[low]) & (axis <= given[high] + steps[high])
+    entries = weights[rows, slots], (rows, nodes[rows, slots].astype(np.intp))
+    return sparse.csr_array(entries, (len(axis), len(given))), covered

@@ -11,8 +11,8 @@ from fdsel.curves.irregular import Visits, on_new_axis, placer_for, refuse_infin
 from fdsel.curves.layout import (
     Layout,
     align,
-    check_units,
     differing_positions,
+    in_units_of,
     local_steps,
     sorted_layout,
 )
@@ -93,8 +93,10 @@ def read_gridded(
         own, samples, counts = visits.pooled(), visits.samples, [*map(len, visits.positions)]
     else:
         values, own, samples = read_columns(X, argvals, fitted=fitted, strict=False)
-        if fitted is not None and not (own.labelled and fitted.labelled):
-            own = align(own, fitted, "the model")
+        if fitted is not None:
+            own = (in_units_of if own.labelled and fitted.labelled else align)(
+                own, fitted, "the model"
+            )
         values = own.to_ascending(values)
         refuse_infinite(values, own.axis, samples)
         own = replace(own, kind="grid") if own.kind == "basis" else own
@@ -125,8 +127,6 @@ def read_gridded(
 def roughly_filled(X: Any, argvals: Argvals = None, fitted: Layout | None = None) -> Curves:
     """Curves that are good enough to tell rows apart by, whatever holes they have."""
     found = read_gridded(X, argvals, None if fitted is None else fitted.axis, fitted=fitted)
-    if fitted is not None:
-        check_units(found.layout, fitted, "the model")
     values, empty = rough_fill(found.values, found.layout.axis), np.isnan(found.values).all(axis=1)
     if empty.any():  # or the curves without values would pass for copies of one another
         scatter = np.random.default_rng(0).standard_normal((empty.sum(), values.shape[1]))

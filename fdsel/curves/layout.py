@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Files round their labels, so positions this close, as a share of the step, are the same.
 SAME_POSITION = 0.01
+_NANOMETRES, _WAVENUMBER = {"nm": 1.0, "um": 1e3}, "cm-1"
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,20 @@ def differing_positions(axis: Array, other: Array) -> Array:
     return np.flatnonzero(np.abs(axis - other) > SAME_POSITION * local_steps(axis))
 
 
-def check_units(new: Layout, fitted: Layout, owner: str) -> None:
-    """Refuse curves that state other units than the fitted ones did."""
+def converted(new: Layout, unit: str | None) -> Layout:
+    """With its positions in `unit`, where both are among nm, um and cm-1. Otherwise as it is."""
+    given = new.axis_unit
+    if given == unit or not {given, unit} <= {*_NANOMETRES, _WAVENUMBER} or new.axis[0] <= 0:
+        return new
+    nm = 1e7 / new.axis if given == _WAVENUMBER else new.axis * _NANOMETRES[str(given)]
+    axis = 1e7 / nm if unit == _WAVENUMBER else nm / _NANOMETRES[str(unit)]
+    rising = np.argsort(axis)
+    return replace(new, axis=axis[rising], order=new.order[rising], axis_unit=unit)
+
+
+def in_units_of(new: Layout, fitted: Layout, owner: str) -> Layout:
+    """The layout `converted` to the fitted axis's unit. Other units that differ are refused."""
+    new = converted(new, fitted.axis_unit)
     pairs = {
         "axis": (new.axis_unit, fitted.axis_unit),
         "signal": (new.signal_unit, fitted.signal_unit),
@@ -110,11 +123,12 @@ def check_units(new: Layout, fitted: Layout, owner: str) -> None:
                 f"the curves to {expected}. If you have, correct the unit that they state: in the "
                 f"file's labels, or in Python in attrs['{what}_unit']."
             )
+    return new
 
 
 def align(new: Layout, fitted: Layout, owner: str) -> Layout:
     """The layout that puts new columns on the fitted axis, or an error on how they differ."""
-    check_units(new, fitted, owner)
+    new = in_units_of(new, fitted, owner)
     remedy = "Pass curves on the axis used in fit, or interpolate them onto it."
     if len(new.axis) != len(fitted.axis):
         raise ValueError(

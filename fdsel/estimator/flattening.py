@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 
 from fdsel.curves.types import Data
 from fdsel.estimator.base import Estimator
-from fdsel.estimator.routing import nested_estimators
+from fdsel.estimator.nested import nested_estimators
 from fdsel.prediction.compose import flatten
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.several import side_by_side

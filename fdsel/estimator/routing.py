@@ -1,4 +1,10 @@
-"""Handing the study design to estimators, however deeply they are wrapped."""
+"""Handing the study design to estimators, however deeply they are wrapped.
+
+scikit-learn's metadata routing does the handing. This module does only what that leaves to the
+user: it switches routing on for one fit, requests `groups` and weights at every step that takes
+them, and gives a search the design's folds. Where a step refuses routing, it passes them by name
+instead.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -17,32 +23,11 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from fdsel.curves.response import any_response, class_response
+from fdsel.estimator.nested import nested_estimators
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import Split, StudyDesign
 from fdsel.study.find import Labels, find_design
 from fdsel.study.rows import Predictors
-
-
-def nested_estimators(item: object) -> Iterator[BaseEstimator]:
-    """Every estimator in `item`, outermost first; also those that a search may swap in."""
-    if isinstance(item, Mapping):
-        item = list(item.values())
-    if isinstance(item, list | tuple):
-        for part in item:
-            yield from nested_estimators(part)
-    elif isinstance(item, BaseEstimator):
-        yield item
-        yield from nested_estimators(item.get_params(deep=False))
-
-
-def curve_option(model: BaseEstimator, name: str, *, first_only: bool = False) -> Any:
-    """An option of the steps that take curves, or None; with `first_only`, of the one given X."""
-    for step in nested_estimators(model):
-        if hasattr(step, "argvals") and getattr(step, name, None) is not None:
-            return getattr(step, name)
-        if first_only and len(list(nested_estimators(step))) == 1:
-            break
-    return None
 
 
 class DesignFolds(BaseCrossValidator):

@@ -18,9 +18,22 @@ from fdsel.fitting.limits import fit_leverage, held_out_leverage
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
+from fdsel.study.worth import Worth
 
 _FOLDS = 5
+_FEW_UNITS, _UNITS_PER_CHOICE = 100, 5  # see `python benchmarks/intervals.py coverage`
 Fitter = Callable[[Data, Array, StudyDesign], BaseEstimator]  # from X, y and their design
+
+
+def needs_refits(design: StudyDesign, choices: int) -> bool:
+    """Whether a model that made so many `choices` on these samples must be refitted in folds.
+
+    Otherwise its own leave-one-out errors serve. They are too small if there are few independent
+    units for each choice, such as a candidate point or a smoothing parameter.
+    """
+    share = Worth.of(design.weights, len(design)).count / len(design)
+    units = design.n_samples if design.only_copies else design.held_together.max() + 1
+    return choices > 0 and share * units < max(_FEW_UNITS, _UNITS_PER_CHOICE * choices)
 
 
 def predict_in_folds(

@@ -22,23 +22,14 @@ from fdsel.fitting.class_weights import ClassWeight
 from fdsel.fitting.fit import Fit
 from fdsel.fitting.read_curves import ResponseReader
 from fdsel.fitting.read_table import read_table_set
-from fdsel.fitting.refits import with_refitted_intervals
+from fdsel.fitting.refits import needs_refits, with_refitted_intervals
 from fdsel.forward.findings import ForwardFindings
 from fdsel.forward.method import ForwardOptions, fit_forward
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import is_dependent
-from fdsel.study.worth import Worth
 
 MIN_SAMPLES = 6  # what a fold leaves of 8
-_FEW_SAMPLES = 100
-
-
-def _is_optimistic(design: StudyDesign) -> bool:
-    """Whether the choice of forms fits the samples so closely that it must be held out too."""
-    share = Worth.of(design.weights, len(design)).count / len(design)
-    return is_dependent(design) or design.n_samples * share < _FEW_SAMPLES
 
 
 class _Forward(ForwardFindings):
@@ -167,7 +158,7 @@ class ForwardRegressor(TableRegressor, _Forward):
         check_choice("family", self.family, FAMILIES)
         fit = self._select(X, y, groups, sample_weight, numeric_response)
         self._adopt(fit)
-        if self.selected_ and _is_optimistic((data := fit.data).design):
+        if needs_refits((data := fit.data).design, len(self.selected_)):
             X = take_rows(X if hasattr(X, "__getitem__") else np.asarray(X), data.rows)
             with single_blas():
                 self.recipe_ = with_refitted_intervals(

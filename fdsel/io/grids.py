@@ -8,6 +8,7 @@ from typing import cast
 
 import numpy as np
 
+from fdsel.curves.cover import interpolation
 from fdsel.curves.labels import list_some
 from fdsel.curves.layout import describe_axis, differing_positions, sorted_layout
 from fdsel.io.channels import are_just
@@ -105,14 +106,6 @@ def is_near(axis: Array, grid: Array) -> bool:
     return bool(alike and len(inner) > 1 and np.diff(inner).max() < 1.9)
 
 
-def _interpolated(reading: Reading, grid: Array) -> Array:
-    axis, values = reading.axis, reading.values
-    left = np.clip(np.searchsorted(axis, grid) - 1, 0, len(axis) - 2)
-    share = (grid - axis[left]) / (axis[left + 1] - axis[left])
-    with np.errstate(invalid="ignore", over="ignore"):
-        return values[:, left] * (1 - share) + values[:, left + 1] * share
-
-
 def _on_one_grid(parts: Sequence[Reading], names: Sequence[str]) -> tuple[Array, Array, list[str]]:
     keys = [part.axis.tobytes() for part in parts]
     model = keys.index(Counter(keys).most_common(1)[0][0])
@@ -130,10 +123,14 @@ def _on_one_grid(parts: Sequence[Reading], names: Sequence[str]) -> tuple[Array,
             f"({describe_axis(parts[far[0]].axis)}) is not that of {names[model]!r} "
             f"({describe_axis(grid)}). Export all spectra on one grid."
         )
-    covered = np.ones(len(grid), bool)
-    for axis in (part.axis for part in moved.values()):  # reach at most half a step past an end
-        covered &= (grid >= 1.5 * axis[0] - axis[1] / 2) & (grid <= 1.5 * axis[-1] - axis[-2] / 2)
-    rows = [_interpolated(p, grid) if k in moved else p.values for k, p in enumerate(parts)]
+    covered, rows = np.ones(len(grid), bool), [part.values for part in parts]
+    for k, part in moved.items():
+        # Each scan goes on as a line for one step, of which half is used.
+        with np.errstate(invalid="ignore", over="ignore"):
+            scans = np.pad(part.values.T, ((1, 1), (0, 0)), "reflect", reflect_type="odd")
+        longer = np.pad(part.axis, 1, "reflect", reflect_type="odd")
+        rows[k] = (interpolation(longer, grid)[0] @ scans).T
+        covered &= (grid >= longer[:2].mean()) & (grid <= longer[-2:].mean())
     values = np.concatenate(rows)
     if not moved:
         return values, grid, []

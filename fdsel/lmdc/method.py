@@ -13,7 +13,7 @@ from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight
 from fdsel.fitting.conformal import HeldOut
 from fdsel.fitting.fit import Fit
-from fdsel.fitting.refits import predict_in_folds
+from fdsel.fitting.refits import needs_refits, predict_in_folds
 from fdsel.linearity.pcvm import MIN_SAMPLES as LINEARITY_SAMPLES
 from fdsel.linearity.pcvm import LinearityResult, linearity_test
 from fdsel.lmdc import foreign
@@ -29,8 +29,6 @@ from fdsel.prediction.linear_steps import Take
 from fdsel.study.design import StudyDesign
 
 INFERENCE_ROWS = 20_000
-# Below so many samples, plus so many per column tried, a final model's own errors are optimistic.
-_FEW_ROWS, _ROWS_PER_COLUMN = 50, 3
 Walk = tuple[Growth, pd.DataFrame]  # the model at the end, and what became of each point
 
 
@@ -156,11 +154,7 @@ def fit_lmdc_regression(data: CalibrationSet, options: StepwiseOptions) -> Fit:
         growth = _on_every_scan(data, growth, kept, str(kind), options)
         head, held_out = additive_head(growth, data.response, data.design)
         tried = count * (options.n_basis - 1 if kind == "gam" else 1)
-        if (
-            isinstance(held_out, HeldOut)
-            and count
-            and len(heavy) < _FEW_ROWS + _ROWS_PER_COLUMN * tried
-        ):
+        if isinstance(held_out, HeldOut) and needs_refits(data.design, tried):
             predicted = _reselected(data, count, "gam" if kind == "gam" else "lm", options)
             held_out = held_out._replace(predicted=predicted)
     return _as_fit(

@@ -16,12 +16,13 @@ from fdsel.curves.response import Response, check_lengths, group_codes, is_label
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves
-from fdsel.maintenance.rescans import standard_scores, with_rescans
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.checks import Residual
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
+from fdsel.study.rescans import LEADING, with_rescans
 
 Model: TypeAlias = BaseEstimator | Recipe
 _Given = TypeVar("_Given")
@@ -95,6 +96,14 @@ def read_references(recipe: Recipe, y: Target, n: int) -> Array:
     if np.isinf(values).any() or np.isnan(values).all():
         raise ValueError("y holds inf, or no value at all. Give numbers, and NaN for a gap.")
     return values
+
+
+def _standard_scores(check: Residual, values: Array) -> Array | None:
+    """The curves on the calibration's leading axes, in its deviations; None if it has too few."""
+    if check.scatter is None or check.axes.shape[1] < 3:
+        return None
+    spread = np.hypot(check.scatter.along, check.scatter.beyond)
+    return np.asarray(check.scaled(values) @ check.axes / spread)[:, :LEADING]
 
 
 @dataclass(frozen=True)
@@ -173,7 +182,7 @@ class Batch:
         labels = [group_codes(x, len(self)) for x in (groups, names)]
         screen, scores = self.recipe.screen, None
         if screen.residuals and not screen.impossible(self.have):
-            scores = standard_scores(check := screen.residuals[0], self.inputs[check.input])
+            scores = _standard_scores(check := screen.residuals[0], self.inputs[check.input])
         odd = self.flags.get("unusual_spectrum", np.zeros(len(self), bool))
         given = [codes for codes in labels if codes is not None]
         return with_rescans(design, levels.ravel(), measured, given, scores, odd)

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from fdsel.curves.covariates import has_names
-from fdsel.curves.cover import describe_ranges
-from fdsel.curves.layout import SAME_POSITION, Layout, differing_positions, local_steps
+from fdsel.curves.cover import describe_ranges, interpolation
+from fdsel.curves.layout import Layout, converted, differing_positions
 from fdsel.curves.read import read_columns
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.axis.grid import allowed_stretches, segments
+from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input
 from fdsel.prediction.linear_steps import LinearMap, Run
@@ -18,8 +18,6 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.study.rows import Predictors
 
 FEWEST_CHANNELS = 20  # fewer are separate bands, which have no slope along the axis
-_NANOMETRES = {"nm": 1.0, "um": 1e3}
-_WAVENUMBER = "cm-1"
 _MOST_UNCOVERED = 0.5
 
 
@@ -37,41 +35,16 @@ def as_map(weights: sparse.csr_array, offset: Array | float = 0.0) -> LinearMap:
     return LinearMap(tuple(runs))
 
 
-def _in_units(new: Layout, old: Layout) -> Array:
-    """The new positions in the old axis's unit, where both state one."""
-    given, wanted = new.axis_unit, old.axis_unit
-    if given == wanted or not {given, wanted} <= {*_NANOMETRES, _WAVENUMBER}:
-        return new.axis
-    nm = 1e7 / new.axis if given == _WAVENUMBER else new.axis * _NANOMETRES[str(given)]
-    return 1e7 / nm if wanted == _WAVENUMBER else nm / _NANOMETRES[str(wanted)]
-
-
 def _interpolation(new: Layout, old: Layout) -> tuple[sparse.csr_array, Array]:
-    """The weights (old, new), and which old positions the new axis reaches.
+    """The weights (old, new), and which old positions lie within a step of the new axis."""
+    moved = _as_old(new, old)
+    weights, covered = interpolation(moved.axis, old.axis)
+    return sparse.csr_array(weights[:, np.argsort(moved.order)]), covered
 
-    A much finer axis is averaged. Past its ends the last channel stands in, since it
-    at least follows the baseline.
-    """
-    order = np.argsort(positions := _in_units(new, old))
-    given, axis = positions[order], old.axis
-    place = np.interp(axis, given, np.arange(len(given)))
-    place = np.where(np.abs(place - place.round()) <= SAME_POSITION, place.round(), place)
-    ratio = local_steps(axis) / np.interp(axis, given, local_steps(given))
-    half = np.clip(ratio / 2, 1, len(given))[:, None]
-    reach = int(np.ceil(half.max()))
-    nodes = np.floor(place)[:, None] + np.arange(1 - reach, reach + 1)
-    weights = np.maximum(1 - np.abs(nodes - place[:, None]) / half, 0)
-    weights *= (nodes >= 0) & (nodes < len(given))
-    weights /= weights.sum(axis=1, keepdims=True)
-    rows, slots = np.nonzero(weights)
-    columns = order[nodes[rows, slots].astype(np.intp)]
-    covered, steps = np.zeros(len(axis), bool), local_steps(given)
-    for part in segments(given):
-        low, high = part.start, part.stop - 1
-        covered |= (axis >= given[low] - steps[low]) & (axis <= given[high] + steps[high])
-    return sparse.csr_array(
-        (weights[rows, slots], (rows, columns)), (len(axis), len(given))
-    ), covered
+
+def _as_old(new: Layout, old: Layout) -> Layout:
+    """In the old unit, with an `order` that counts along the new axis, and not the input."""
+    return converted(replace(new, order=np.arange(len(new.axis))), old.axis_unit)
 
 
 @dataclass(frozen=True)
@@ -137,7 +110,7 @@ def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_a
     in_order = item.optics is not None or not old.labelled  # other filters, or labels at last
     if len(new.axis) == item.size and in_order:
         # Bare columns keep their order, and wavenumbers run against wavelengths.
-        order = np.argsort(_in_units(new, old) if old.labelled else new.order)
+        order = _as_old(new, old).order if old.labelled else np.argsort(new.order)
         return moved, same[order], whole
     if len(new.axis) == item.size and not len(differing_positions(old.axis, new.axis)):
         return moved, same, whole

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fdsel.curves.cover import Cover, cover
 from fdsel.curves.irregular import Visits
-from fdsel.curves.layout import Layout, check_units, differing_positions
+from fdsel.curves.layout import Layout, differing_positions, in_units_of
 from fdsel.curves.read import kind_of, read_columns, unwrap
 from fdsel.curves.types import CurvesLike
 from fdsel.numerics.arrays import Array
@@ -47,7 +47,7 @@ def placement(
 ) -> Placement:
     """For columns laid out as `new`, and an input on `layout`."""
     fitted = filling.source or layout
-    check_units(new, fitted, owner)
+    new = in_units_of(new, fitted, owner)
     if new.labelled and fitted.labelled:
         found, positions = Cover(new, np.ones(len(new.axis), bool)), new.axis
     else:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fdsel.curves.cover import Cover, cover
 from fdsel.curves.labels import format_point
-from fdsel.curves.layout import SAME_POSITION, Layout, check_units, local_steps
+from fdsel.curves.layout import SAME_POSITION, Layout, in_units_of, local_steps
 from fdsel.prediction.layout import Input, Optics
 from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.recipe import Recipe
@@ -38,7 +38,7 @@ def cover_readings(
     new: Layout, centers: Layout, optics: Optics, owner: str
 ) -> tuple[Cover, LinearMap | None]:
     """How to gather new columns; and the filters to lay over them, unless they are readings."""
-    check_units(new, centers, owner)
+    new = in_units_of(new, centers, owner)
     if _are_readings(new, centers, optics):
         return Cover(replace(new, axis=centers.axis), np.ones(len(centers.axis), bool)), None
     try:

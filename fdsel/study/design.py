@@ -279,6 +279,7 @@ class StudyDesign:
             inflation = max(inflation, inference.series_inflation(a[rows], b[rows]))
         return self.n_samples / inflation
 
+    # scikit-learn slices only what looks like an array, and its splitters need one of labels.
     def __len__(self) -> int:
         return len(self.samples)
 

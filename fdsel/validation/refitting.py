@@ -15,7 +15,8 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.progress import progress_bar
 from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import Response, TooFewSamples
-from fdsel.estimator.routing import curve_option, fit_with_groups
+from fdsel.estimator.nested import curve_option
+from fdsel.estimator.routing import fit_with_groups
 from fdsel.numerics.arrays import Array, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import TooManyOutliers, describe

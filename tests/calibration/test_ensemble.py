@@ -1,5 +1,6 @@
 """The ensemble, the model that keeps it, and what protects the small model."""
 
+import common
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -146,13 +147,26 @@ def test_many_short_sums_need_no_matrix():
     assert_allclose(step.apply(values), values @ weights + 1)
 
 
-def test_the_small_model_follows_the_committee_to_extreme_samples():
-    tecator = fdsel.datasets.load_tecator()
-    spectra, fat = tecator.frame, tecator.table["fat"]
-    samples = fdsel.study_design(spectra, fat).samples
-    train = np.isin(samples, np.random.default_rng(100).permutation(193)[:135])
-    model = fdsel.LMDCRegressorCV().fit(spectra[train], fat[train])
-    assert np.sqrt(np.mean((model.predict(spectra[~train]) - fat[~train]) ** 2)) < 0.8
+def test_the_small_model_follows_the_ensemble(tecator, fat):
+    few, whole = (
+        fdsel.evaluate(
+            fdsel.LMDCRegressorCV(max_points=k), tecator.frame, fat, n_repeats=1, baseline=False
+        )
+        for k in (30, None)
+    )
+    assert few.rmse < 1.25 * whole.rmse
+
+
+def test_the_rotated_process_finds_a_curved_direction(monkeypatch):
+    sets = [common.spectra(580, 150, seed) for seed in range(4)]
+
+    def error():
+        fits = [(fdsel.LMDCRegressorCV().fit(x[:80], y[:80]), x[80:], y[80:]) for x, y in sets]
+        return np.mean([1 - model.score(x, y) for model, x, y in fits])
+
+    with_it = error()
+    monkeypatch.setattr("fdsel.calibration.ensemble.with_turned", lambda base, *rest: base)
+    assert with_it < 0.95 * error()
 
 
 def test_its_errors_are_those_of_a_ridge_refitted_without_each_sample():

@@ -16,11 +16,11 @@ def model():
     return fdsel.LMDCRegressorCV().fit(X, Y)
 
 
-def test_tecator(tecator, fat):
-    fitted = fdsel.LMDCRegressorCV().fit(tecator.curves[:172], fat[:172])
-    assert len(fitted.points_) <= 30
-    assert np.sqrt(np.mean((fitted.predict(tecator.curves[172:]) - fat[172:]) ** 2)) < 0.7
-    assert fitted.pretreatment_ in fitted.summary()
+def test_on_tecator_it_halves_the_error_of_pls_over_all_folds(tecator, fat):
+    result = fdsel.evaluate(fdsel.LMDCRegressorCV(), tecator.curves, fat, n_repeats=1)
+    assert result.rmse < result.pls_rmse / 2
+    assert len(result.model.points_) <= 30
+    assert result.model.pretreatment_ in result.model.summary()
 
 
 @pytest.mark.parametrize(

@@ -301,6 +301,25 @@ def test_stated_units_must_agree():
         model.predict(stating(NEW, signal_unit="reflectance"))
 
 
+@pytest.mark.parametrize("name", ["pipeline", "filters", "filled"])
+@pytest.mark.parametrize(
+    ("unit", "convert"), [("um", lambda x: x / 1e3), ("cm-1", lambda x: 1e7 / x)]
+)
+def test_an_axis_in_another_unit_is_converted(name, unit, convert):
+    filled = fdsel.make_pipeline(fdsel.Resample(), fdsel.PLSRegressorCV())
+    old, new = X.copy(), NEW.set_axis(convert(NEW.columns.to_numpy(float)), axis=1)
+    old.attrs, new.attrs = {"axis_unit": "nm"}, {"axis_unit": unit}
+    model = clone(PREDICTORS.get(name, filled)).fit(old, Y)
+    for given in (new, new.iloc[:, ::-1]):
+        pd.testing.assert_frame_equal(model.predict_table(given), model.predict_table(NEW))
+    assert_allclose(fdsel.SNV().fit(old).transform(new), fdsel.SNV().fit_transform(NEW))
+    result = fdsel.evaluate(model, old, Y, test=(new, model.predict(NEW)))
+    assert result.rmse == pytest.approx(0, abs=1e-9)
+    new.attrs = {"axis_unit": "eV"}
+    with pytest.raises(ValueError, match="axis of X is in eV"):
+        model.predict(new)
+
+
 def test_applying_a_recipe_needs_no_other_numerical_library(tmp_path):
     for k, name in enumerate(["gam", "tuned gp", "filters", "pipeline", "forward classes"]):
         fdsel.save(fitted(name), tmp_path / str(k))

@@ -1,14 +1,14 @@
 """Every test under every design, through small seeded runs of the studies in benchmarks/."""
 
-import importlib
-import sys
-from pathlib import Path
-
+import dependent_rows
+import error_rates
 import numpy as np
 import pandas as pd
 import pytest
+import study_design
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
+from scipy.stats import binom
 
 import fdsel
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
@@ -17,52 +17,55 @@ from fdsel.study.design import StudyDesign
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.fixture(scope="module")
-def studies():
-    folder = str(Path(__file__).parents[2] / "benchmarks")
-    sys.path.insert(0, folder)
-    module = importlib.import_module("error_rates")
-    module.study_design = importlib.import_module("study_design")
-    yield module
-    sys.path.remove(folder)
-
-
 def table(run, runs, *settings):
     return pd.DataFrame([run(seed, *settings) for seed in range(runs)])
 
 
-@pytest.mark.parametrize(
-    "kind", ["10 batches", "unnamed triplicates", "AR(1), 0.5", "random walks"]
-)
-def test_every_test_keeps_its_level_and_its_power(studies, kind):
-    alarms = table(studies.dependent_rows.rejections, 16, kind, 0).sum()
-    assert alarms.max() <= 3, alarms
-    power = table(studies.dependent_rows.rejections, 3, kind, 2).sum()
+def assert_level(alarms, level=0.05):
+    """A true `level` fails in under 1% of seeds. With 120 runs, a level of 15% passes in 7%."""
+    assert alarms.sum().max() <= binom.isf(0.01, len(alarms), level), alarms.mean()
+
+
+KINDS = ["10 batches", "unnamed triplicates", "AR(1), 0.5", "random walks"]
+
+
+def test_every_test_keeps_its_level_over_the_designs():
+    # Each design has its own seeds, so that the runs are independent.
+    alarms = [dependent_rows.rejections(seed, KINDS[seed % 4], 0) for seed in range(120)]
+    assert_level(alarms := pd.DataFrame(alarms))
+    for k in range(4):
+        assert_level(alarms[k::4])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_test_keeps_its_power(kind):
+    power = table(dependent_rows.rejections, 3, kind, 2).sum()
     assert power.min() >= 2, power
 
 
 @pytest.mark.parametrize("model", ["lmdc", "forward"])
-def test_a_needless_design_costs_little(studies, model):
-    costs = table(studies.dependent_rows.cost_run, 2, model).mean()
+def test_a_needless_design_costs_little(model):
+    costs = table(dependent_rows.cost_run, 2, model).mean()
     assert costs.drop("sorted by y, called a series").max() <= 1.1, costs
 
 
 @pytest.mark.parametrize(("data", "most"), [("noise", 0.15), ("random walks", 0.3)])
-def test_noise_does_not_validate(studies, data, most):
-    found = table(studies.study_design.noise_run, 2, data, "kNN")
+def test_noise_does_not_validate(data, most):
+    found = table(study_design.noise_run, 2, data, "kNN")
     assert found["r2"].max() <= most
     assert found["shuffled"].min() > found["r2"].max() + 0.3
     assert not found["wins"].any()
 
 
-def test_independent_rows_get_no_design(studies):
-    assert not table(studies.study_design.independent_run, 4, 60, 3).any(axis=None)
+def test_independent_rows_get_no_design():
+    assert not table(study_design.independent_run, 4, 60, 3).any(axis=None)
 
 
-def test_the_studies_of_independent_rows_tell_signal_from_noise(studies):
-    for run in (studies.peaks, studies.linearity, studies.terms):
-        rates = table(run, 6, 100).mean()
-        assert rates["power"] >= 0.5 > rates.drop("power").max(), rates
+@pytest.mark.parametrize("run", [error_rates.peaks, error_rates.linearity, error_rates.terms])
+def test_the_level_and_the_power_on_independent_rows(run):
+    found = table(run, 120, 60)
+    assert_level(found.drop(columns="power"))
+    assert found["power"].mean() >= 0.4
 
 
 def walks(seed, n=100):

@@ -12,23 +12,14 @@ import pandas as pd
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import merge_codes
-from fdsel.prediction.checks import Residual
 from fdsel.study.design import StudyDesign
 from fdsel.study.labels import split_by
 
 _FEW_LEVELS = 8
-_FEWEST_AXES, _LEADING = 3, 5  # on later axes, scans may differ as much as samples do
+LEADING = 5  # on later axes, scans may differ as much as samples do
 _MOST_LEADERS = 64
 # Variances, as shares of the calibration's.
 _REPACKED, _UNIFORM, _UNTOUCHED = 0.3, 0.05, 0.01
-
-
-def standard_scores(check: Residual, values: Array) -> Array | None:
-    """The curves on the calibration's leading axes, in its deviations; None if it has too few."""
-    if check.scatter is None or check.axes.shape[1] < _FEWEST_AXES:
-        return None
-    spread = np.hypot(check.scatter.along, check.scatter.beyond)
-    return np.asarray(check.scaled(values) @ check.axes / spread)[:, :_LEADING]
 
 
 def _joined(codes: Array, rows: Array) -> Array:
@@ -39,7 +30,7 @@ def _joined(codes: Array, rows: Array) -> Array:
 def _nearly_equal(scores: Array) -> Array:
     """Each row joins the first that is next to it, so that no chain of neighbours forms."""
     codes, free = np.arange(len(scores)), np.arange(len(scores))
-    limit = _UNTOUCHED ** (_LEADING / scores.shape[1])  # as rare by chance on any number of axes
+    limit = _UNTOUCHED ** (LEADING / scores.shape[1])  # as rare by chance on any number of axes
     for _ in range(_MOST_LEADERS):
         if not len(free):
             break
@@ -63,7 +54,7 @@ def with_rescans(
         levels: A code per row, shared by equal references.
         measured: The rows whose reference is a number, which different samples seldom share.
         labels: Codes of the rows' names or groups.
-        scores: The `standard_scores`.
+        scores: The spectra on the calibration's `LEADING` axes, in its deviations, or None.
         odd: The unusual spectra. A failed instrument makes all samples alike.
     """
     found = [_joined(split_by(codes, levels), measured) for codes in labels]
