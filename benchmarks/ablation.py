@@ -25,7 +25,7 @@ from study_design import mixtures, scans
 from tasks import splits
 
 import fdsel
-from fdsel.calibration import ensemble, point_search, response_scale, targets
+from fdsel.calibration import ensemble, response_scale
 from fdsel.datasets import make_impact_points
 from fdsel.maintenance import corrections
 from fdsel.numerics.spanning import kennard_stone
@@ -45,38 +45,32 @@ def _nothing(*given: Any) -> None:
 
 
 def _tuned_switches() -> Switches:
-    survey, head, at = ensemble._survey, targets.NumberTarget.head, "fdsel.calibration."
-    quick = partial(point_search.choose, thorough=False)
+    survey, at = ensemble._survey, "fdsel.calibration."
 
     def plain(pretreatments: Any, X: Any, y: Any) -> response_scale.Scales:
         return response_scale.Scales(*[Transform.standardising(y)] * 2)
 
+    def errors(distillation: Any, predicted: np.ndarray) -> np.ndarray:
+        return distillation.target.Y[distillation.rows] - predicted
+
     return {
-        "turned": {at + "ensemble.with_turned": _first},
-        "three": {at + "ensemble._SINGLE_PRETREATMENTS": ensemble._SINGLE_PRETREATMENTS[:2]},
         "ARD variances": {at + "process_models.Kernel.weighted": _first},
+        "the rotated processes": {at + "ensemble.with_rotated": _first},
+        "processes on single pretreatments": {at + "ensemble._SINGLE_PRETREATMENTS": ()},
         "sparse base models": {at + "ensemble._survey": lambda *a: survey(*a)._replace(sparse=[])},
         "the base model on peaks": {at + "ensemble.curved_model": _nothing},
         "Student weights": {at + "ensemble.relative_noise": np.ones_like},
-        "scale": {at + "targets.choose_scales": plain},
-        "synthetic spectra": {at + "distillation._SYNTHETIC_ROWS": 1},
-        "the ensemble's curvature": {at + "point_search._guides": lambda x, *a: x.targets},
-        "restarts": {at + "point_search.choose": quick},
-        "exchange": {at + "point_search.choose": quick, at + "point_search._EXCHANGES": 0},
-        "optimism of the base models": {at + "ensemble._optimism_power": lambda n: 0.0},
-        "power": {at + "ensemble._optimism_power": lambda n: 1.0},
+        "the root or logarithm of the response": {at + "targets.choose_scales": plain},
+        "synthetic spectra": {at + "distillation.SYNTHETIC_SPECTRA": 1},
+        "the ensemble's curvature": {at + "point_search._guides": lambda x, family: x.targets},
+        "optimism of the base models": {at + "ensemble._inflated": _first},
         "optimism of the distillation": {
-            at + "distillation.DistillationSet.without_optimism": lambda x, p: (
-                x.target.Y[x.rows] - p
-            )
+            at + "distillation.DistillationSet.without_optimism": errors
         },
         "optimism of the tuning": {at + "targets.TUNING_FREEDOM": 0},
-        "luck": {at + "targets.NumberTarget.head": lambda *a: head(*a[:-1], 0.0)},
         "intervals that grow with the level": {"fdsel.fitting.conformal._POWERS": ()},
         "intervals that grow with the leverage": {"fdsel.fitting.conformal._WEIGHTS": np.zeros(1)},
-        "dearer": {at + "point_search._DEARER": 0.0, at + "point_search._POINT_PRICE": 0.004},
-        "sx": {at + "sparse_models.exchange": lambda A, Y, s, r: s},
-        "top fifth": {"fdsel.fitting.conformal._TOP_MISSES": 19.0},
+        "the rule for the top fifth": {"fdsel.fitting.conformal._TOP_MISSES": 19.0},
     }
 
 
@@ -114,9 +108,8 @@ def _transfer_switches() -> Switches:
 def _switched_off(switches: Callable[[], Switches], name: str | None) -> Iterator[None]:
     with ExitStack() as stack, warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        for part in name.split("+") if name else ():
-            for target, stand_in in switches()[part].items():
-                stack.enter_context(patch(target, stand_in))
+        for target, stand_in in switches()[name].items() if name else ():
+            stack.enter_context(patch(target, stand_in))
         yield
 
 

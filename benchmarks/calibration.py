@@ -238,9 +238,21 @@ def _leak(seed: int) -> dict[str, float]:
     return found
 
 
+def _selects(seed: int, n: int) -> dict[str, bool]:
+    X, y = spectra(n, 150, seed)[0], np.random.default_rng([1, seed]).normal(size=n)
+    return {"selects": len(fdsel.LMDCRegressorCV(n_jobs=1).fit(X, y).points_) > 0}
+
+
+def null(args: argparse.Namespace) -> None:
+    """How often the tuned model selects any point for a response that is pure noise."""
+    runs = args.runs // 5
+    rates = {f"n = {n}": 100 * simulate(_selects, runs, n).mean() for n in (20, 60, 200)}
+    show(f"% of {runs} runs", pd.DataFrame(rates), "calibration.null")
+
+
 def leaks(_: argparse.Namespace) -> None:
     show("R2 with a shuffled response, 20 runs", simulate(_leak, 20).agg(["mean", "sem"]).T)
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [small, classes, dependence, intervals, leaks])
+    run_studies(__doc__, [small, classes, dependence, intervals, null, leaks])

@@ -10,7 +10,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.families import Family, Gamma, Multinomial
 from fdsel.numerics.gam.penalized_glm import fit_glm
 from fdsel.numerics.gam.smoothness import PenalizedFit, Penalty
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 FAMILIES = ("gaussian", "poisson", "gamma")
 _OVERDISPERSED = 0.01  # the level of Pearson's test
@@ -29,17 +29,17 @@ def check_support(family: str, y: Array) -> None:
         )
 
 
-def _scale(law: Family, y: Array, X: Array, fit: PenalizedFit, worth: Worth) -> float:
+def _scale(law: Family, y: Array, X: Array, fit: PenalizedFit, effective: EffectiveSize) -> float:
     """Pearson's estimate; for counts 1, unless it is significantly larger."""
     if isinstance(law, Multinomial):
         return 1.0
     mean = law.mean(X @ fit.coefficients.T)
-    pearson = float(np.sum(worth.scaled(law.pearson(y, mean) ** 2)))
-    df = max(worth.count - float(fit.edf.sum()), 1.0)
+    pearson = float(np.sum(effective.scaled(law.pearson(y, mean) ** 2)))
+    df = max(effective.count - float(fit.edf.sum()), 1.0)
     if isinstance(law, Gamma):
         return max(pearson / df, 1e-12)
     # A squared Pearson residual has the variance 2 + 1 / mean, and not the chi-square's 2.
-    spread = 1 + float(np.average(0.5 / mean[:, 0].clip(_RARE), weights=worth.weights))
+    spread = 1 + float(np.average(0.5 / mean[:, 0].clip(_RARE), weights=effective.weights))
     return pearson / df if chdtrc(df / spread, pearson / spread) < _OVERDISPERSED else 1.0
 
 
@@ -50,7 +50,7 @@ def fit_law(
     penalty: Penalty,
     start: tuple[Array, Array, float],
     *,
-    worth: Worth,
+    effective: EffectiveSize,
     ridge: float,
     reml: bool,
     tolerance: float,
@@ -60,8 +60,8 @@ def fit_law(
     rho, guess, scale = start
     fit_at = partial(fit_glm, ridge=ridge, reml=reml, tolerance=tolerance, inflation=inflation)
     for _ in range(_ROUNDS):
-        fit = fit_at(X, y, law, penalty, rho, guess, scale=scale, counts=worth.weights)
-        if abs((scale := _scale(law, y, X, fit, worth)) / fit.scale - 1) < max(tolerance, 1e-3):
+        fit = fit_at(X, y, law, penalty, rho, guess, scale=scale, counts=effective.weights)
+        if abs((scale := _scale(law, y, X, fit, effective)) / fit.scale - 1) < max(tolerance, 1e-3):
             break
         # A term that went straight under a larger scale has no gradient left to come back by.
         rho, guess = start[0] if scale < 0.8 * fit.scale else fit.rho, fit.coefficients

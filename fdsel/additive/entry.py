@@ -6,7 +6,7 @@ from fdsel.additive.growth import Growth
 from fdsel.numerics.arrays import Array, one_hot
 from fdsel.numerics.gam.penalized_glm import information
 from fdsel.numerics.gam.term_tests import tail_probability, wald_pvalue
-from fdsel.study.significance import Floor, needs_floor
+from fdsel.study.significance import GLSTest, needs_gls_test
 
 _IN_USE = 0.3  # the degrees of freedom at which a penalised column counts as part of the model
 # Choosing the smoothness on the data raises false alarms as this many separate tests would.
@@ -21,7 +21,7 @@ def _block(growth: Growth, covariance: Array, index: int) -> Array:
 
 def _weight_effect(growth: Growth, index: int) -> float:
     """By how much the weights inflate a term's statistic: the mean eigenvalue of its sandwich."""
-    if growth.worth.weights is None:
+    if growth.effective.weights is None:
         return 1.0
     fit = growth.model.fit
     own, added = (_block(growth, x, index) for x in (fit.covariance, growth.weight_covariance))
@@ -34,7 +34,7 @@ def _wood_pvalue(growth: Growth, index: int) -> float:
     model, span = growth.model, growth.model.spans[index]
     fit, beta = model.fit, model.fit.coefficients[:, span].ravel()
     covariance = _block(growth, fit.covariance, index) * _weight_effect(growth, index)
-    if model.family != "gaussian" or growth.worth.weights is not None:
+    if model.family != "gaussian" or growth.effective.weights is not None:
         # The test measures the term where the data inform it.
         sizes, axes = np.linalg.eigh(information(growth.design[:, span], growth.row_information()))
         root = axes * np.sqrt(np.maximum(sizes, 1e-12))
@@ -61,17 +61,17 @@ def _linked_response(growth: Growth) -> Array:
     return np.log(y) if family == "gamma" else y
 
 
-def design_floor(growth: Growth, index: int, extra_df: float = 0.0, leading: int = 0) -> float:
+def gls_pvalue(growth: Growth, index: int, extra_df: float = 0.0, leading: int = 0) -> float:
     """The least p-value that the study design allows one term.
 
     It tests the columns in use, or so many `leading` ones.
     """
-    if not needs_floor(growth.study):
+    if not needs_gls_test(growth.study):
         return 0.0
     used = growth.model.fit.test_df.max(axis=0) > _IN_USE
     own = np.zeros(len(used), bool)
     own[growth.model.spans[index]] = True
-    floor = Floor(growth.study, _linked_response(growth), growth.design[:, used & ~own])
+    floor = GLSTest(growth.study, _linked_response(growth), growth.design[:, used & ~own])
     if leading:
         return floor.of_term(growth.design[:, own][:, :leading], extra_df)
     return floor.of_term(growth.design[:, own & used if used[own].any() else own], extra_df)
@@ -79,7 +79,7 @@ def design_floor(growth: Growth, index: int, extra_df: float = 0.0, leading: int
 
 def term_pvalue(growth: Growth, index: int) -> float:
     """The test that one term is zero, under the study design."""
-    return max(_independent_pvalue(growth, index), design_floor(growth, index))
+    return max(_independent_pvalue(growth, index), gls_pvalue(growth, index))
 
 
 def entry_pvalue(
@@ -97,12 +97,12 @@ def entry_pvalue(
     the drop in deviance, as Wald tests fail under separation. A form chosen on the data pays for
     the number `tried`, and one shaped by the response for its `extra_df`. Where samples depend
     on one another, a screen that picked the term from `rivals` proves nothing, so it pays for them.
-    `leading` is as for `design_floor`.
+    `leading` is as for `gls_pvalue`.
     """
     small, large = before.model, after.model
     if before.exact:
         return 1.0
-    floor = min(1.0, tried * rivals * design_floor(after, -1, extra_df, leading))
+    floor = min(1.0, tried * rivals * gls_pvalue(after, -1, extra_df, leading))
     if tried == 1 and large.family == "gaussian":
         return max(floor, _independent_pvalue(after, -1))
     df = float(np.sum(large.fit.test_df[:, large.spans[-1]].sum(axis=1).clip(1) + extra_df))

@@ -16,7 +16,7 @@ from fdsel.numerics.gam.penalized_gaussian import LeastSquares, fit_gaussian
 from fdsel.numerics.gam.penalized_glm import information
 from fdsel.numerics.gam.smoothness import Penalty
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 # Keeps coefficients finite when classes separate, and is too weak to matter when they do not.
 CLASS_RIDGE = 0.02
@@ -44,7 +44,7 @@ class Growth:
     factor: LeastSquares | None  # of a Gaussian model
     reml: bool
     ridge: float
-    worth: Worth
+    effective: EffectiveSize
     study: StudyDesign | None = None  # None where the rows are independent
     inflation: float = 1.0  # this many rows count as one when the smoothness is chosen
     tied: bool = False  # all terms share one smoothing parameter
@@ -61,27 +61,37 @@ class Growth:
         weights: Array | None = None,
     ) -> "Growth":
         """The intercept alone. The rows have the `study`'s weights, or else these."""
-        worth = Worth.of(weights if study is None else study.weights, len(response.values))
+        effective = EffectiveSize.of(
+            weights if study is None else study.weights, len(response.values)
+        )
         y, center, unit, factor = response.values, 0.0, 1.0, None
         ones, empty = np.ones((len(y), 1)), np.empty(0)
         if ridge is None:
             ridge = CLASS_RIDGE if family == "classes" else 0.0
         if family == "gaussian":
             center, unit = map(float, center_and_scale(y))
-            factor = LeastSquares.empty(worth.rooted((y - center) / unit))
-            factor = factor.extended(worth.rooted(ones))
+            factor = LeastSquares.empty(effective.rooted((y - center) / unit))
+            factor = factor.extended(effective.rooted(ones))
             fit = fit_gaussian(
-                factor, _penalty([]), empty, reml=reml, tolerance=_FINAL, count=worth.count
+                factor, _penalty([]), empty, reml=reml, tolerance=_FINAL, count=effective.count
             )
         else:
             check_support(family, y)
             law = likelihood(family, response.columns().shape[1] - 1)
-            start = (empty, law.start(y, worth.weights), 1.0)
+            start = (empty, law.start(y, effective.weights), 1.0)
             fit = fit_law(
-                ones, y, law, _penalty([]), start, worth=worth, ridge=0, reml=reml, tolerance=_FINAL
+                ones,
+                y,
+                law,
+                _penalty([]),
+                start,
+                effective=effective,
+                ridge=0,
+                reml=reml,
+                tolerance=_FINAL,
             )
-        model = AdditiveModel(family, [], fit, worth.count, center, unit)
-        return cls(y, model, [ones], factor, reml, ridge, worth, study)
+        model = AdditiveModel(family, [], fit, effective.count, center, unit)
+        return cls(y, model, [ones], factor, reml, ridge, effective, study)
 
     @cached_property
     def design(self) -> Array:
@@ -98,7 +108,7 @@ class Growth:
     @property
     def room(self) -> int:
         """How many more columns the rows can support."""
-        return int(self.worth.count) - _SPARE_ROWS - self.model.fit.coefficients.shape[1]
+        return int(self.effective.count) - _SPARE_ROWS - self.model.fit.coefficients.shape[1]
 
     @property
     def exact(self) -> bool:
@@ -123,18 +133,20 @@ class Growth:
 
         Where large counts vary the more, they count by their weight in the fit.
         """
-        squares = self.worth.scaled(self.residuals()[:, 0] ** 2)
+        squares = self.effective.scaled(self.residuals()[:, 0] ** 2)
         pearson = squares.sum()
         if not self.model.known_scale:
             mean = self.model.mean(self.design)
-            pearson = max(pearson, squares @ mean / np.average(mean, weights=self.worth.weights))
-        return max(1.0, float(pearson) / max(self.worth.count - self.model.edf, 1.0))
+            pearson = max(
+                pearson, squares @ mean / np.average(mean, weights=self.effective.weights)
+            )
+        return max(1.0, float(pearson) / max(self.effective.count - self.model.edf, 1.0))
 
     def row_information(self) -> Array:
         """What each row tells of its links, (n, m, m), under its weight."""
         if self.model.family == "gaussian":
-            return self.worth.scaled(np.ones((len(self.y), 1, 1)))
-        return self.worth.scaled(self.model.law.weights(self.law_mean()))
+            return self.effective.scaled(np.ones((len(self.y), 1, 1)))
+        return self.effective.scaled(self.model.law.weights(self.law_mean()))
 
     @cached_property
     def weight_covariance(self) -> Array:
@@ -142,7 +154,7 @@ class Growth:
 
         A row of weight w adds w times its information to the fit, but w^2 times to the variance.
         """
-        fit, weights = self.model.fit, self.worth.weights
+        fit, weights = self.model.fit, self.effective.weights
         if weights is None:
             return np.zeros(fit.covariance.shape)
         excess = information(self.design, self.row_information() * (weights - 1)[:, None, None])
@@ -160,8 +172,8 @@ class Growth:
             parts.append(part)
             columns.append(part.columns)
             if factor is not None:
-                factor = factor.extended(self.worth.rooted(part.columns))
-        penalty, previous, n = _penalty(parts, self.tied), self.model.fit, self.worth.count
+                factor = factor.extended(self.effective.rooted(part.columns))
+        penalty, previous, n = _penalty(parts, self.tied), self.model.fit, self.effective.count
         rho = np.full(penalty.owners.max(initial=-1) + 1, np.log(n) + start)
         # A term that went straight has no gradient left, so each fit restarts it within reach.
         rho[: len(previous.rho)] = np.minimum(previous.rho, np.log(n) + 3)
@@ -186,7 +198,7 @@ class Growth:
                 self.model.law,
                 penalty,
                 (rho, guess, previous.scale),
-                worth=self.worth,
+                effective=self.effective,
                 ridge=self.ridge,
                 reml=self.reml,
                 tolerance=tolerance,

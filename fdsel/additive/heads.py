@@ -91,7 +91,7 @@ def _left_out_classes(growth: Growth) -> Array:
     outputs, size = model.fit.coefficients.shape
     covariance = model.fit.covariance.reshape(outputs, size, outputs, size)
     hats = np.stack([np.einsum("nbj,nj->nb", np.tensordot(X, x, 1), X) for x in covariance], axis=1)
-    hats, mean = growth.worth.scaled(hats), model.mean(X)
+    hats, mean = growth.effective.scaled(hats), model.mean(X)
     kept = (1 + 1e-6) * np.eye(outputs) - model.law.weights(mean) @ hats
     moves = hats @ np.linalg.solve(kept, model.law.score(growth.y, mean)[..., None])
     return model.law.mean(X @ model.fit.coefficients.T - moves[..., 0])
@@ -132,14 +132,14 @@ def additive_head(
     figures = (fit.coefficients, covariance, scale, model.residual_df, model.center, model.unit)
     head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
-        head = weighted(head, class_weight, growth.y, growth.worth.weights)
+        head = weighted(head, class_weight, growth.y, growth.effective.weights)
         return head, HeldOut(np.arange(len(growth.y)), head.decide(_left_out_classes(growth))[:, 0])
     assert isinstance(head, NumberHead)
     if model.known_scale:
         return head, own
     moves, variances = _held_out(growth, design)
-    if covariance is not fit.covariance:  # a new sample's reach will come from the sound one
-        gram = growth.design.T @ growth.worth.scaled(growth.design)
+    if covariance is not fit.covariance:  # a new sample's leverage will come from the sound one
+        gram = growth.design.T @ growth.effective.scaled(growth.design)
         variances *= np.sum(covariance * gram) / np.sum(fit.covariance * gram)
     if retune:
         predicted = _retuned(growth, design)

@@ -26,7 +26,7 @@ from fdsel.fitting.read_table import check_names, check_periods
 from fdsel.fitting.refits import needs_refits
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.terms import FactorTerm, LinearTerm
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 MAX_COEFFICIENTS = 3000
 _ROWS_PER_LINE = 1.5  # with no more, unpenalised lines come close to interpolating the noise
@@ -67,7 +67,7 @@ def _size(
 ) -> tuple[int, bool]:
     """The functions per smooth that the samples support, and whether even lines crowd them."""
     n, periods = len(samples), options.periods or {}
-    count = Worth.of(samples.design.weights, n).count
+    count = EffectiveSize.of(samples.design.weights, n).count
     levels = sum(len(set(c.values)) - 2 for c in used if c.column.kind == "factor")
     n_basis = int(np.clip((count - 2 - levels) // max(1, len(used)) + 1, 2, options.n_basis))
     outputs = max(1, samples.response.columns().shape[1] - 1)

@@ -12,9 +12,9 @@ from scipy.optimize import nnls
 
 from fdsel.additive.growth import Growth
 from fdsel.numerics.arrays import Array
-from fdsel.study.significance import is_dependent, needs_floor
+from fdsel.study.effective_size import EffectiveSize
+from fdsel.study.significance import is_dependent, needs_gls_test
 from fdsel.study.strata import Strata
-from fdsel.study.worth import Worth
 
 _NOTICEABLE = 1.0  # the gain in log likelihood at which the rows count as dependent
 
@@ -49,13 +49,13 @@ class Noise(NamedTuple):
     dependence: Dependence | None
 
 
-def _count_variance(residuals: Array, mean: Array, worth: Worth) -> Array:
+def _count_variance(residuals: Array, mean: Array, effective: EffectiveSize) -> Array:
     """a + b mean, for Pearson residuals: it spans the quasi-Poisson and the negative binomial."""
     terms = np.column_stack([np.ones(len(mean)), mean / mean.mean()])
     variance = np.ones(len(mean))
     for _ in range(3):
         fitted = nnls(
-            worth.rooted(terms / variance[:, None]), worth.rooted(residuals**2 / variance)
+            effective.rooted(terms / variance[:, None]), effective.rooted(residuals**2 / variance)
         )
         variance = np.maximum(terms @ fitted[0], 1)
     return variance
@@ -63,7 +63,7 @@ def _count_variance(residuals: Array, mean: Array, worth: Worth) -> Array:
 
 def _dependence(growth: Growth, columns: Array, errors: Array) -> Dependence | None:
     """The likeliest profile. A coordinate counts for as much of it as the fit has left."""
-    if growth.study is None or not needs_floor(growth.study) or growth.exact:
+    if growth.study is None or not needs_gls_test(growth.study) or growth.exact:
         return None
     strata, fit = Strata.of(growth.study), growth.model.fit
     rotated, squares = strata.rotate(columns), strata.rotate(errors[:, None])[:, 0] ** 2
@@ -74,7 +74,8 @@ def _dependence(growth: Growth, columns: Array, errors: Array) -> Dependence | N
     if likelihoods[best := likelihoods.argmax()] - likelihoods[0] < _NOTICEABLE:
         return None
     return Dependence(
-        strata, strata.variances[best] * scales[best] / fit.scale * len(errors) / growth.worth.count
+        strata,
+        strata.variances[best] * scales[best] / fit.scale * len(errors) / growth.effective.count,
     )
 
 
@@ -89,10 +90,10 @@ def fit_noise(growth: Growth) -> Noise:
         if model.family == "poisson" and model.fit.scale > 1:
             spare = max(1 - model.edf / model.count, 0.05)
             excess = (
-                _count_variance(residuals / np.sqrt(spare), mean[:, 0], growth.worth)
+                _count_variance(residuals / np.sqrt(spare), mean[:, 0], growth.effective)
                 / model.fit.scale
             )
-    root, residuals = growth.worth.rooted(root), growth.worth.rooted(residuals)
+    root, residuals = growth.effective.rooted(root), growth.effective.rooted(residuals)
     dependence = _dependence(growth, growth.design * root[:, None], residuals / np.sqrt(excess))
     return Noise(root, residuals, excess, dependence)
 
@@ -100,7 +101,7 @@ def fit_noise(growth: Growth) -> Noise:
 def _design_covariance(growth: Growth) -> Array:
     fit = growth.model.fit
     overdispersed = growth.model.family == "poisson" and fit.scale > 1
-    if len(fit.coefficients) > 1 or not (overdispersed or needs_floor(growth.study)):
+    if len(fit.coefficients) > 1 or not (overdispersed or needs_gls_test(growth.study)):
         return fit.covariance
     if (noise := fit_noise(growth)).dependence is None and not overdispersed:
         return fit.covariance
@@ -114,7 +115,7 @@ def _design_covariance(growth: Growth) -> Array:
 def sound_covariance(growth: Growth) -> Array:
     """Of the coefficients. Like the Bayesian one, it allows for the bias of smoothing."""
     found = _design_covariance(growth)
-    return found if growth.worth.weights is None else found + growth.weight_covariance
+    return found if growth.effective.weights is None else found + growth.weight_covariance
 
 
 def design_effect(growth: Growth) -> float:

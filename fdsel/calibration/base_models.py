@@ -26,14 +26,14 @@ Function = LinearModel | GaussianProcess
 class BaseModel:
     """A model on some `columns` of its pretreatments, which stand side by side.
 
-    A `turned` process on the same sums may join it, with `turned_weight` times its weight.
+    A `rotated` process on the same sums may join it, with `rotated_weight` times its weight.
     """
 
     pretreatments: tuple[Pretreatment, ...]
     columns: slice | list[int]
     fit: ScoredModel
-    turned: GaussianProcess | None = None
-    turned_weight: float = 0.0
+    rotated: GaussianProcess | None = None
+    rotated_weight: float = 0.0
 
     @cached_property
     def reduced(self) -> tuple[list[Array], Array, Function]:
@@ -55,8 +55,8 @@ class BaseModel:
     @property
     def models(self) -> list[tuple[float, Function]]:
         """Each function of its `sums`, with its share."""
-        own = (1 / (1 + self.turned_weight), self.reduced[2])
-        return [own] if self.turned is None else [own, (1 - own[0], self.turned)]
+        own = (1 / (1 + self.rotated_weight), self.reduced[2])
+        return [own] if self.rotated is None else [own, (1 - own[0], self.rotated)]
 
     def sums(self, seen: Pretreated) -> Array:
         """What the `reduced` model reads."""
@@ -66,16 +66,16 @@ class BaseModel:
         return total
 
 
-class References(NamedTuple):
+class Targets(NamedTuple):
     """Y, the relative variance of each row's error, and the folds of a dependent design."""
 
     Y: Array
     noise: Array
     splits: Splits = ()
 
-    def take(self, rows: Array) -> "References":
+    def take(self, rows: Array) -> "Targets":
         """Without folds."""
-        return References(self.Y[rows], self.noise[rows])
+        return Targets(self.Y[rows], self.noise[rows])
 
     def weighed(self, table: Array) -> Array:
         """Each row's deviation from the mean, over that of its error."""
@@ -100,7 +100,7 @@ class Ridge(NamedTuple):
         return BaseModel((self.pretreatment,), slice(None), self.fit)
 
 
-def fit_pretreated(pretreatment: Pretreatment, seen: Pretreated, known: References) -> Ridge | None:
+def fit_pretreated(pretreatment: Pretreatment, seen: Pretreated, known: Targets) -> Ridge | None:
     """With the columns as they are, or each with unit variance. None if they are all constant."""
     X = seen(pretreatment)
     deviation, live = center_and_scale(X)[1], varies(X)
@@ -114,7 +114,7 @@ def fit_pretreated(pretreatment: Pretreatment, seen: Pretreated, known: Referenc
     return min(fits, key=lambda ridge: ridge.fit.score)
 
 
-def mean_model(pretreatment: Pretreatment, known: References) -> BaseModel:
+def mean_model(pretreatment: Pretreatment, known: Targets) -> BaseModel:
     """The model that reads nothing."""
     (n, m), precisions = known.Y.shape, 1 / known.noise
     shares = precisions / precisions.sum()

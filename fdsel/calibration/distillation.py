@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fdsel.calibration.constants import SYNTHETIC_SPECTRA
 from fdsel.calibration.ensemble import Ensemble
 from fdsel.calibration.ensemble_samples import ENSEMBLE_ROWS
 from fdsel.calibration.pretreatment import Pretreated
@@ -20,7 +21,6 @@ from fdsel.prediction.heads import Head
 
 _N_FOLDS = 3
 _SEARCH_ROWS = 3000
-_SYNTHETIC_ROWS = 700
 _TANGENTS = 100
 
 
@@ -83,7 +83,7 @@ class DistillationSet:
 
     def head(self, model: Predictor, width: int, errors: Array) -> tuple[Head, HeldOut]:
         """The head of a `model` on `width` features, whose `errors` are `without_optimism`."""
-        return self.target.head(model, width, self.rows, errors, self.ensemble.plain_error)
+        return self.target.head(model, width, self.rows, errors)
 
     def splits(self) -> list[Array]:
         """For each fold, which rows it holds out."""
@@ -119,7 +119,7 @@ def distillation_set(
     if not design.independent and (own := design.take(rows).folds(targets, _N_FOLDS, rng)).any():
         folds = own
     if denoise:
-        parents = np.arange(_SYNTHETIC_ROWS) * len(rows) // _SYNTHETIC_ROWS
+        parents = np.arange(SYNTHETIC_SPECTRA) * len(rows) // SYNTHETIC_SPECTRA
         spectra = with_synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)
         folds = np.r_[folds, folds[parents]]
     seen = Pretreated(spectra)

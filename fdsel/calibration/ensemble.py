@@ -13,14 +13,22 @@ import numpy as np
 from fdsel.calibration.base_models import (
     BaseModel,
     Function,
-    References,
     Ridge,
+    Targets,
     fit_pretreated,
     mean_model,
 )
+from fdsel.calibration.constants import (
+    AMPLE_SAMPLES,
+    DRIFT_LEVEL,
+    GAIN_BEYOND_DRIFT,
+    LEAST_WEIGHT,
+    SIGNIFICANT_GAIN,
+    TEMPERATURE,
+)
 from fdsel.calibration.permutation import ridge_predicts
 from fdsel.calibration.pretreatment import ALL_THE_SAME, Pretreated, Pretreatment
-from fdsel.calibration.process_models import Kernel, with_turned
+from fdsel.calibration.process_models import Kernel, with_rotated
 from fdsel.calibration.sparse_models import curved_model, sparse_models
 from fdsel.calibration.student_weights import relative_noise
 from fdsel.numerics.arrays import Array
@@ -29,31 +37,24 @@ from fdsel.numerics.regression.functions import GaussianProcess
 from fdsel.numerics.regression.ridge import Splits
 from fdsel.numerics.threads import thread_map
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor
+from fdsel.study.significance import GLSTest
 
-_TEMPERATURE = 3.0  # no base model is the true model, so likelihood ratios overstate the evidence
-_SIGNIFICANT = 7.0  # the gain in score over the mean that noise seldom reaches
-_BEYOND_DRIFT, _LEVEL = 60.0, 0.01  # a gain that no drift gives, and the test of lesser ones
-_LEAST_VOTE = 0.05  # of the largest
 _JOINT_PRETREATMENTS, _JOINT_BANDS = 6, 32
-# The rank of a pretreatment, its number of ARD variances if any, and the whitening.
-_SINGLE_PRETREATMENTS = ((0, 32, 0.5), (1, 64, 0.25), (2, 16, 0.75), (0, 0, 0.75), (1, 0, 0.5))
+# For the best and the second best pretreatment: the number of ARD variances, and the whitening.
+_SINGLE_PRETREATMENTS = ((32, 0.5), (64, 0.25))
 _BENDS = 12
 _FOLDS, _REFITS = 10, 3
-_AMPLE_ROWS = 400  # with this many, ARD variances hardly flatter the held-out errors
 
 
 @dataclass(frozen=True)
 class Ensemble:
     """Base models with weights that sum to 1.
 
-    `plain_error` is the leave-one-out RMSE of a ridge regression, which chooses next to nothing.
     `candidates` are all the pretreatments that were tried.
     """
 
     base_models: list[BaseModel]
     weights: Array
-    plain_error: float = 0.0
     candidates: Sequence[Pretreatment] = ()
 
     @property
@@ -119,7 +120,7 @@ class Ensemble:
 
 
 def _voting(base_models: list[BaseModel], votes: Array) -> Ensemble:
-    kept = np.flatnonzero(votes > _LEAST_VOTE * votes.max())
+    kept = np.flatnonzero(votes > LEAST_WEIGHT * votes.max())
     return Ensemble([base_models[k] for k in kept], votes[kept] / votes[kept].sum())
 
 
@@ -130,7 +131,7 @@ class _Survey(NamedTuple):
     ridges: list[Ridge]
     sparse: list[BaseModel]
     quick: Ensemble
-    known: References
+    known: Targets
 
 
 def _survey(
@@ -141,7 +142,7 @@ def _survey(
     n_jobs: int | None,
 ) -> _Survey:
     splits = [] if design.independent else design.splits(Y, _FOLDS, np.random.default_rng(0))
-    seen, known = Pretreated(values), References(Y, 1 / design.row_weights, splits)
+    seen, known = Pretreated(values), Targets(Y, 1 / design.row_weights, splits)
     found = thread_map(
         lambda pretreatment: fit_pretreated(pretreatment, seen, known), pretreatments, n_jobs
     )
@@ -154,16 +155,8 @@ def _survey(
     sparse += filter(None, [curved_model(list(filter(None, found)), known, left)])
     base_models = [ridges[0].base, curved, *sparse]
     scores = np.array([base.fit.score for base in base_models])
-    votes = np.exp((scores.min() - scores) / (2 * _TEMPERATURE * Y.shape[1]))
+    votes = np.exp((scores.min() - scores) / (2 * TEMPERATURE * Y.shape[1]))
     return _Survey(seen, ridges, sparse, _voting(base_models, votes), known)
-
-
-def _optimism_power(samples: int) -> float:
-    """The power of a base model's optimism that is left once the vote has averaged it.
-
-    On few samples the vote itself goes to the most flattered.
-    """
-    return 0.5 + min(0.6, (34 / samples) ** 2)
 
 
 def _inflated(base: BaseModel, factor: float) -> BaseModel:
@@ -171,27 +164,23 @@ def _inflated(base: BaseModel, factor: float) -> BaseModel:
 
 
 def _processes(
-    survey: _Survey, known: References, refits: Splits, n_jobs: int | None
+    survey: _Survey, known: Targets, refits: Splits, n_jobs: int | None
 ) -> list[BaseModel]:
     """Gaussian processes that differ in their pretreatments, ARD variances and whitening."""
     joint = Kernel.of(survey.ridges[:_JOINT_PRETREATMENTS])
     weighted = joint.weighted(known, _JOINT_BANDS)
     optimism = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits)
-    factor = optimism ** _optimism_power(len(known.Y))
 
-    def fit(plan: tuple[int, int, float] | None) -> BaseModel:
+    def fit(plan: tuple[Ridge, tuple[int, float]] | None) -> BaseModel:
         kernel, whitening = weighted, 0.5
         if plan is not None:
-            rank, bands, whitening = plan
-            kernel = Kernel.of([survey.ridges[rank]])
-            if not bands:
-                return kernel.process(known, whitening)
-            kernel = kernel.weighted(known, bands)
-        base = _inflated(kernel.process(known, whitening), factor)
-        return with_turned(base, survey.seen, known)
+            ridge, (bands, whitening) = plan
+            kernel = Kernel.of([ridge]).weighted(known, bands)
+        return with_rotated(
+            _inflated(kernel.process(known, whitening), optimism), survey.seen, known
+        )
 
-    plans = [plan for plan in _SINGLE_PRETREATMENTS if plan[0] < len(survey.ridges)]
-    return thread_map(fit, [None, *plans], n_jobs)
+    return thread_map(fit, [None, *zip(survey.ridges, _SINGLE_PRETREATMENTS, strict=False)], n_jobs)
 
 
 def _beats(errors: Array, others: Array, splits: Splits) -> bool:
@@ -204,9 +193,9 @@ def _beats(errors: Array, others: Array, splits: Splits) -> bool:
 def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
     """Whether a modest gain fails the tests' rule for a drift, for the held-out predictions."""
     Y = survey.known.Y
-    if design.drift is None or gain > _BEYOND_DRIFT * Y.shape[1]:
+    if design.drift is None or gain > GAIN_BEYOND_DRIFT * Y.shape[1]:
         return False
-    return Floor(design, Y).of_term(Y - survey.quick.leave_one_out) > _LEVEL
+    return GLSTest(design, Y).of_term(Y - survey.quick.leave_one_out) > DRIFT_LEVEL
 
 
 def _full_ensemble(
@@ -218,21 +207,20 @@ def _full_ensemble(
     """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
     best, (Y, noise, splits) = survey.ridges[0], survey.known
     mean_square = survey.known.mean_square
-    refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < _AMPLE_ROWS else []
+    refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < AMPLE_SAMPLES else []
     refits = [(train, held) for train, held in refits if len(train) > 2]
-    base_models = _processes(survey, References(Y, noise * tails, splits), refits, n_jobs)
+    base_models = _processes(survey, Targets(Y, noise * tails, splits), refits, n_jobs)
     errors = [mean_square(base.fit.loo) for base in base_models]
     # A sparse base model's own errors owe too much to its choice of points; its score does not.
     for base in survey.sparse:
         own = mean_square(base.fit.loo) + 1e-30
         fair = mean_square(best.fit.loo) * np.exp((base.fit.score - best.fit.score) / Y.size)
-        base_models.append(_inflated(base, max(1.0, fair / own) ** (_optimism_power(len(Y)) / 2)))
+        base_models.append(_inflated(base, max(1.0, fair / own) ** 0.5))
         errors.append(fair)
-    if splits:  # a few batches are a shaky guide, so the single rows keep half the say
+    if splits:  # a few batches are a shaky guide, so the single rows count for half
         errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.cv) for m in base_models])))
-    shares = np.array([1 + base.turned_weight for base in base_models])
-    ensemble = _voting(base_models, shares / (np.array(errors) + 1e-30))
-    return replace(ensemble, plain_error=float(np.sqrt(mean_square(best.fit.loo))))
+    shares = np.array([1 + base.rotated_weight for base in base_models])
+    return _voting(base_models, shares / (np.array(errors) + 1e-30))
 
 
 def fit_ensemble(
@@ -254,7 +242,7 @@ def fit_ensemble(
     survey = _survey(pretreatments, values, Y, design, n_jobs)
     mean = mean_model(survey.ridges[0].pretreatment, survey.known)
     gain = mean.fit.score - min(base.fit.score for base in survey.quick.base_models)
-    related = gain >= _SIGNIFICANT * np.sqrt(Y.shape[1]) or (
+    related = gain >= SIGNIFICANT_GAIN * np.sqrt(Y.shape[1]) or (
         scans is not None and ridge_predicts(pretreatments, *scans)
     )
     ensemble = Ensemble([mean], np.ones(1))

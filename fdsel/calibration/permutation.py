@@ -6,11 +6,11 @@ With few samples that can miss a relation which their single scans show plainly.
 
 import numpy as np
 
+from fdsel.calibration.constants import PERMUTATION_LEVEL
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows, standardize
 
-_LEVEL = 0.025  # half of 5%, as the likelihood has had its chance too
 _PERMUTATIONS = 999
 _MOST_ROWS = 150
 _PENALTIES = 10.0 ** np.arange(-4, 2)  # of the mean eigenvalue
@@ -43,4 +43,4 @@ def ridge_predicts(
     for pretreatment in pretreatments:
         errors = np.tensordot(_held_out_operators(seen(pretreatment), samples), shuffled, 1)
         least = np.minimum(least, np.sum(errors**2, axis=(1, 3)).min(axis=0))
-    return bool(np.mean(least <= least[0] * (1 + 1e-9)) <= _LEVEL)
+    return bool(np.mean(least <= least[0] * (1 + 1e-9)) <= PERMUTATION_LEVEL)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from fdsel.calibration.constants import TUNING_FREEDOM
 from fdsel.calibration.pretreatment import ALL_THE_SAME, Pretreated
-from fdsel.calibration.tuned_pls import TUNING_FREEDOM, TunedPLS, Tuning
+from fdsel.calibration.tuned_pls import TunedPLS, Tuning
 from fdsel.curves.response import Response
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.conformal import HeldOut

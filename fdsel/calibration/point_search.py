@@ -6,27 +6,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fdsel.calibration.constants import (
+    CLOSE_ENOUGH,
+    CURVATURE_WEIGHT,
+    CURVE_PRICE,
+    HOPELESS,
+    POINT_PRICE,
+    SPECTRUM_PRICE,
+)
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.targets import ClassTarget
 from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.regression.likelihood import START
-from fdsel.numerics.regression.ridge import fit_linear
-from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
+from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
 
-# What each of these must take off the squared error, as a share of it.
-_POINT_PRICE, _SPECTRUM_PRICE, _CURVE_PRICE = 0.0015, 0.015, 0.005
-_DEARER = 0.075  # the growth of a point's mean price with their number
-_EMPHASIS = 1.5  # on the ensemble's bends, beside its values
 _FINALISTS = 3
-_EXCHANGES = 3  # rounds
-_SCREENING_ROWS, _TRIAL_ROWS, _JUDGING_ROWS, _TUNING_ROWS = 300, 400, 400, 120
+_SCREENING_ROWS, _TRIAL_ROWS, _TUNING_ROWS = 300, 400, 120
 _CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
 _FIRST_SIZE = 20
-_CLOSE_ENOUGH = 0.02  # of the noise: a line that misses the ensemble by less needs no rival
-_HOPELESS = 0.02  # a size that costs this much more than the best ends the walk
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Trial:
 
     def cost(self, noise: float) -> float:
         """The log of the squared error to expect, plus the prices of what it uses."""
-        points = self.count * (1 + _DEARER * self.count) / self.misses.shape[1]
-        prices = _POINT_PRICE * points + _SPECTRUM_PRICE * self.channels
-        prices += _CURVE_PRICE * (self.family != "lm")
+        points = self.count / self.misses.shape[1]
+        prices = POINT_PRICE * points + SPECTRUM_PRICE * self.channels
+        prices += CURVE_PRICE * (self.family != "lm")
         return round(float(np.log(noise + self.error + 1e-14)) + prices, 6)
 
     def held_out(self, distillation: DistillationSet) -> Array:
@@ -64,13 +64,11 @@ class Trial:
         return (distillation.targets - self.misses)[: len(distillation.rows)]
 
 
-def _guides(distillation: DistillationSet, family: str, emphasis: float = _EMPHASIS) -> Array:
+def _guides(distillation: DistillationSet, family: str) -> Array:
     """What the points must be able to rebuild by least squares."""
-    return (
-        distillation.targets
-        if family == "lm"
-        else np.hstack([distillation.trend, emphasis * distillation.bends])
-    )
+    if family == "lm":
+        return distillation.targets
+    return np.hstack([distillation.trend, CURVATURE_WEIGHT * distillation.bends])
 
 
 def _path(A: Array, guides: Array, most: int, rows: Array) -> tuple[list[int], Array]:
@@ -170,7 +168,7 @@ class _Contest:
         for way in (sizes[:place][::-1], sizes[place + 1 :]):
             for size in way:
                 trials.append(self.attempt(start.pretreatment, size))
-                if trials[-1].cost(noise) > _cheapest(trials, noise).cost(noise) + _HOPELESS:
+                if trials[-1].cost(noise) > _cheapest(trials, noise).cost(noise) + HOPELESS:
                     break
         return trials
 
@@ -192,7 +190,7 @@ def cross_validate(
     samples = dict(zip(pretreatments, found, strict=True))
     trials = _Contest(samples, distillation, most, "lm", n_jobs).lines()
     line = _cheapest(trials, distillation.least_noise)
-    enough = "lm" in families and line.error <= _CLOSE_ENOUGH * distillation.least_noise + 1e-14
+    enough = "lm" in families and line.error <= CLOSE_ENOUGH * distillation.least_noise + 1e-14
     if families[-1] != "lm" and not enough:
         trials += _Contest(samples, distillation, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
@@ -219,47 +217,11 @@ def linear_unless_beaten(
     return curves if curved < line - np.sqrt(line) else lines
 
 
-def choose(
-    trials: list[Trial],
-    distillation: DistillationSet,
-    n_jobs: int | None = 1,
-    *,
-    thorough: bool = True,
-) -> tuple[Trial, list[int]]:
-    """The winning trial, and its columns chosen on all the distillation set.
-
-    Exchange ends in a local optimum, so if `thorough`, it also starts from each fold's points.
-    Least squares only hints at what a Gaussian process can do, so the process itself picks one.
-    """
+def choose(trials: list[Trial], distillation: DistillationSet) -> tuple[Trial, list[int]]:
+    """The trial of least cost, and its columns, chosen again on the whole distillation set."""
     best = _cheapest(trials, distillation.least_noise)
-    A, curved = distillation.seen.standard(best.pretreatment), best.family == "gp"
-
-    def draw_up(plan: tuple[float, list[int]]) -> list[int]:
-        guides = _guides(distillation, best.family, plan[0] * _EMPHASIS)
-        start = plan[1] or _path(A, guides, best.count, np.arange(len(A)))[0]
-        return exchange(A, guides, start, _EXCHANGES)
-
-    plans: list[tuple[float, list[int]]] = [(1, [])]
-    if not (thorough and best.count):
-        return best, draw_up(plans[0])
-    plans += [(1, start) for start in best.points if start]
-    plans += [(0.5, []), (2, [])] if curved else []
-    found = {frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]}
-    sets = [columns for columns in found.values() if columns][::-1]
-    if len(sets) < 2:
-        return best, next(iter(sets), [])
-    if not curved:
-        guides = _guides(distillation, best.family)
-        misses = (guides - fit_linear(A[:, x], guides).predict(A[:, x]) for x in sets)
-        return best, sets[int(np.argmin([np.mean(x**2).round(12) for x in misses]))]
-    rows = spread_rows(len(A), _JUDGING_ROWS)
-    Y = distillation.targets[rows]
-    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
-
-    def score(columns: list[int]) -> float:
-        return round(process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs).score(), 1)
-
-    return best, sets[int(np.argmin(thread_map(score, sets, n_jobs)))]
+    A, guides = distillation.seen.standard(best.pretreatment), _guides(distillation, best.family)
+    return best, _path(A, guides, best.count, np.arange(len(A)))[0]
 
 
 def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:

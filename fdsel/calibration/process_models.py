@@ -5,7 +5,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from fdsel.calibration.base_models import TUNING_ROWS, BaseModel, References, Ridge
+from fdsel.calibration.base_models import TUNING_ROWS, BaseModel, Ridge, Targets
+from fdsel.calibration.constants import MOST_UNEXPLAINED, ROTATED_WEIGHT
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.regression.ard import ard_variances, optimism
@@ -14,8 +15,7 @@ from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import Splits, fit_linear
 
 _COMPONENTS = 20
-_TURNS, _TURNED_WEIGHT = 2, 2.0
-_TOO_NOISY = 0.2  # with this share of the variance unexplained, the gradients are mostly noise
+_ROTATIONS = 2
 
 
 class Kernel(NamedTuple):
@@ -37,23 +37,23 @@ class Kernel(NamedTuple):
             np.concatenate(weights),
         )
 
-    def _learn(self, known: References, bands: int, rows: Array | slice) -> Array:
+    def _learn(self, known: Targets, bands: int, rows: Array | slice) -> Array:
         edges = np.cumsum(
             [0, *(len(pretreatment.positions) for pretreatment in self.pretreatments)]
         )
         A = self.X[rows] / self.scale
         return ard_variances(A, known.Y[rows], self.weights, edges, bands, known.noise[rows])
 
-    def weighted(self, known: References, bands: int) -> "Kernel":
+    def weighted(self, known: Targets, bands: int) -> "Kernel":
         """With more weight on the regions that matter."""
         return self._replace(weights=self._learn(known, bands, slice(None)))
 
-    def optimism(self, learnt: Array, known: References, bands: int, splits: Splits) -> float:
-        """The factor by which the `learnt` weights flatter held-out errors."""
+    def optimism(self, learnt: Array, known: Targets, bands: int, splits: Splits) -> float:
+        """The factor by which the `learnt` weights make held-out errors too small."""
         refits = [self._learn(known, bands, train) for train, _ in splits]
         return optimism(self.X / self.scale, known.Y, learnt, refits, splits, known.noise)
 
-    def process(self, known: References, whitening: float) -> BaseModel:
+    def process(self, known: Targets, whitening: float) -> BaseModel:
         """A Gaussian process with this linear kernel, and a curved one on its main components."""
         fit = tune_process(
             self.X,
@@ -67,27 +67,27 @@ class Kernel(NamedTuple):
         return BaseModel(self.pretreatments, slice(None), fit)
 
 
-def with_turned(base: BaseModel, seen: Pretreated, known: References) -> BaseModel:
+def with_rotated(base: BaseModel, seen: Pretreated, known: Targets) -> BaseModel:
     """Adds a process on the same components, stretched along the directions in which it changes.
 
     Those come from the mean outer product of its gradients (Xia, Tong, Li and Zhu 2002). They are
-    fitted to Y, which would flatter held-out errors, so the base model keeps its own.
+    fitted to Y, which makes held-out errors optimistic, so the base model keeps its own.
     """
     Y, error = known.Y, known.mean_square(base.fit.loo)
-    if error > _TOO_NOISY * np.mean(Y.var(axis=0)):
+    if error > MOST_UNEXPLAINED * np.mean(Y.var(axis=0)):
         return base
     model, sums = cast(GaussianProcess, base.reduced[2]), base.sums(seen)
     onto = model.projection
     features, some = sums @ onto, sums[spread_rows(len(Y), TUNING_ROWS)]
     line = fit_linear(features, model.line.predict(sums))
     model = replace(model, line=LinearModel(model.line.center, onto @ line.slopes, line.level))
-    for _ in range(_TURNS):
+    for _ in range(_ROTATIONS):
         slopes = model.slopes(some @ model.projection) @ model.projection.T + model.line.slopes.T
         slopes = slopes.reshape(-1, len(onto)) @ onto
         squares, axes = np.linalg.eigh(slopes.T @ slopes)
-        turn = onto @ axes * (squares.clip(0) / (squares.max() or 1.0) + 1e-6) ** 0.25
+        rotation = onto @ axes * (squares.clip(0) / (squares.max() or 1.0) + 1e-6) ** 0.25
         process = tune_process(
-            sums @ turn,
+            sums @ rotation,
             Y,
             np.ones(len(axes)),
             whitening=0,
@@ -97,8 +97,8 @@ def with_turned(base: BaseModel, seen: Pretreated, known: References) -> BaseMod
             noise=known.noise,
         )
         fit = process.model()
-        line = LinearModel(model.line.center, turn @ fit.line.slopes, fit.line.level)
-        model = replace(fit, line=line, projection=turn @ fit.projection)
+        line = LinearModel(model.line.center, rotation @ fit.line.slopes, fit.line.level)
+        model = replace(fit, line=line, projection=rotation @ fit.projection)
     # It sees only the leading components, and so may miss fine detail that the line has.
     merit = error / (known.mean_square(process.judged().loo) + 1e-300)
-    return replace(base, turned=model, turned_weight=_TURNED_WEIGHT * min(1.0, merit) ** 2)
+    return replace(base, rotated=model, rotated_weight=ROTATED_WEIGHT * min(1.0, merit) ** 2)

@@ -59,7 +59,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
             tenth to the error. Otherwise None.
         pretreatment_ (str): The chosen pretreatment.
         pretreatments_ (DataFrame): Each one tried, with its share of the evidence.
-        model_type_ (str): "lm", "gam", "gp" or "committee".
+        model_type_ (str): "lm", "gam", "gp", or "committee" for the whole ensemble.
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
             base model of the ensemble.
         outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.

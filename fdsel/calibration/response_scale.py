@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fdsel.calibration.constants import SCALE_GAIN, SCALE_PRICE
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
 from fdsel.numerics.regression.gaussian_process import tune_process
@@ -12,8 +13,6 @@ from fdsel.numerics.robust import robust_likelihood
 from fdsel.prediction.transform import Transform, is_skewed
 
 _POWERS = [(0.5, 0.05), (0.0, 0.3)]  # with their offsets
-_PRICE = 3.0  # in log likelihood
-_CLEAR_GAIN = 0.9  # of the plain scale's RMSE
 _MOST_ROWS = 300
 
 
@@ -53,8 +52,8 @@ def choose_scales(pretreatments: list[Pretreatment], values: Array, y: Array) ->
         X, spread, lines = min(tried, key=lambda entry: entry[2][k].score)
         curved = tune_process(X, target, spread, whitening=0.5, components=20, tuning_rows=200)
         errors = min(lines[k], curved.judged(), key=lambda base: base.score).loo[:, 0]
-        fit[k] = robust_likelihood(errors) + scale.log_slope(y).sum() - (_PRICE if k else 0)
+        fit[k] = robust_likelihood(errors) + scale.log_slope(y).sum() - (SCALE_PRICE if k else 0)
         rmse[k] = np.linalg.norm((scale.inverse(target[:, 0] - errors) - y) / plain.unit)
-    likelier = np.flatnonzero((fit > fit[0]) & (rmse < _CLEAR_GAIN * rmse[0]))
+    likelier = np.flatnonzero((fit > fit[0]) & (rmse < SCALE_GAIN * rmse[0]))
     best = likelier[rmse[likelier].argmin()] if len(likelier) else 0
     return Scales(scales[best], scales[int(fit.argmax())])

@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from fdsel.calibration.base_models import TUNING_ROWS, BaseModel, References, Ridge, mean_model
+from fdsel.calibration.base_models import TUNING_ROWS, BaseModel, Ridge, Targets, mean_model
+from fdsel.calibration.constants import LEAST_UNEXPLAINED, SELECTION_PRICE
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, standardize, varies
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ScoredModel, fit_ridge
-from fdsel.numerics.regression.subsets import exchange, least_squares_path
+from fdsel.numerics.regression.subsets import least_squares_path
 from fdsel.numerics.threads import thread_map
 
-_SELECTION_PRICE = 1.5  # times log(points searched), for each point
 _SPARSE_POINTS, _SPARSE_TRIED = 30, 4
-_WORTH_A_LOOK = 0.01  # of the variance: with less left, a few points cannot rival the others
 _CURVED_POINTS, _PEAKS, _PEAK_ROWS = 6, 3, 150
 
 
@@ -24,20 +23,20 @@ def _greedy_line(A: Array, Y: Array) -> tuple[float, list[int]]:
     return (round(cost.min(), 6), path[: cost.argmin() + 1]) if path else (0.0, [])
 
 
-def sparse_models(ridges: list[Ridge], known: References, n_jobs: int | None) -> list[BaseModel]:
+def sparse_models(ridges: list[Ridge], known: Targets, n_jobs: int | None) -> list[BaseModel]:
     """The two best lines on a few columns of a pretreatment. Their scores pay for the choice."""
     Y = known.weighed(known.Y)
 
-    def begin(ridge: Ridge) -> tuple[float, list[int], Array, Ridge]:
+    def begin(ridge: Ridge) -> tuple[float, list[int], Ridge]:
         A = standardize(known.weighed(ridge.X) * varies(ridge.X))
-        return *_greedy_line(A, Y), A, ridge
+        return *_greedy_line(A, Y), ridge
 
-    def complete(start: list[int], A: Array, ridge: Ridge) -> BaseModel:
-        if not start:
+    def complete(columns: list[int], ridge: Ridge) -> BaseModel:
+        if not columns:
             return mean_model(ridge.pretreatment, known)
-        points = ridge.X[:, (columns := exchange(A, Y, start, 2))]
+        points = ridge.X[:, columns]
         fit = fit_ridge(points, known.Y, center_and_scale(points)[1], known.splits, known.noise)
-        price = _SELECTION_PRICE * len(columns) * np.log(A.shape[1])
+        price = SELECTION_PRICE * len(columns) * np.log(ridge.X.shape[1])
         return BaseModel((ridge.pretreatment,), columns, fit._replace(score=fit.score + price))
 
     promising = sorted(thread_map(begin, ridges, n_jobs), key=lambda x: x[0])[:_SPARSE_TRIED]
@@ -49,14 +48,14 @@ def _dependence(X: Array, residuals: Array) -> Array:
     return dcor_columns(X, vector_variable(residuals), 1).round(9)
 
 
-def curved_model(ridges: list[Ridge], known: References, left: Array) -> BaseModel | None:
+def curved_model(ridges: list[Ridge], known: Targets, left: Array) -> BaseModel | None:
     """A Gaussian process on a few peaks of distance correlation with what is left to explain.
 
     Every other base model finds its regions by a line, and so is blind to a narrow U-shaped effect.
     It tries the first of the pretreatments, and the one with the highest peak. None unless there is
     a peak above chance in what the best of the others has `left`.
     """
-    if known.mean_square(left) < _WORTH_A_LOOK * np.mean(known.Y.var(axis=0)):
+    if known.mean_square(left) < LEAST_UNEXPLAINED * np.mean(known.Y.var(axis=0)):
         return None
     rows, left = spread_rows(len(left), TUNING_ROWS), known.weighed(left)
     heights = np.array([_dependence(ridge.X[rows], left[rows]).max() for ridge in ridges])
@@ -66,11 +65,11 @@ def curved_model(ridges: list[Ridge], known: References, left: Array) -> BaseMod
     return min(tried, key=lambda base: round(base.fit.score, 3))
 
 
-def _on_peaks(ridge: Ridge, known: References) -> BaseModel:
+def _on_peaks(ridge: Ridge, known: Targets) -> BaseModel:
     rows = spread_rows(len(known.Y), _PEAK_ROWS)
-    X, some, price = ridge.X[rows], known.take(rows), _SELECTION_PRICE * np.log(ridge.X.shape[1])
+    X, some, price = ridge.X[rows], known.take(rows), SELECTION_PRICE * np.log(ridge.X.shape[1])
 
-    def attempt(points: Array, known: References) -> ScoredModel:
+    def attempt(points: Array, known: Targets) -> ScoredModel:
         fit = tune_process(
             points,
             known.Y,

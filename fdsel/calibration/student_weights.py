@@ -9,9 +9,9 @@ _TAILS = (3.0, 5.0, 10.0, 30.0)  # degrees of freedom
 
 
 def relative_noise(residuals: Array) -> Array:
-    """Each row's error variance, about 1 as a rule, under the likeliest of Student's laws.
+    """Each row's error variance, about 1 as a rule, under the likeliest of Student's distributions.
 
-    That law is a normal one whose variance differs from row to row.
+    That is a normal distribution whose variance differs from row to row.
     """
     squares, tails = residuals**2 + 1e-12, np.array(_TAILS)[:, None]
     scale = np.median(squares)

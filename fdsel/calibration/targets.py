@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from fdsel.calibration.constants import TUNING_FREEDOM
 from fdsel.calibration.ensemble_samples import sample_means
 from fdsel.calibration.final_models import calibrated_logits, fit_discriminant
 from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.response_scale import choose_scales
-from fdsel.calibration.tuned_pls import TUNING_FREEDOM
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight, class_weights, weighted
 from fdsel.fitting.conformal import HeldOut
@@ -19,8 +19,6 @@ from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.heads import ClassHead, NumberHead
 from fdsel.prediction.transform import Transform
 from fdsel.study.weights import drawn
-
-_TOO_FEW, _ENOUGH = 12, 28  # samples, to tell a close fit from a lucky one
 
 
 @dataclass(frozen=True)
@@ -56,18 +54,13 @@ class NumberTarget:
         return self.scale.inverse(new[:, 0])
 
     def head(
-        self, model: Predictor, width: int, rows: Array, errors: Array, ridge_error: float
+        self, model: Predictor, width: int, rows: Array, errors: Array
     ) -> tuple[NumberHead, HeldOut]:
         """From a `model` of Y on `width` features, and its cross-validation `errors` for `rows`.
 
-        The tuning has seen every row, so the errors are widened. Among many channels, a few fit a
-        dozen references by luck, so on few samples they are also raised towards `ridge_error`.
+        The tuning has seen every row, so the errors are widened.
         """
-        design = self.data.design
-        error = np.sqrt(np.average(errors[:, 0] ** 2, weights=design.take(rows).weights))
-        fewness = np.clip((_ENOUGH - design.n_samples) / (_ENOUGH - _TOO_FEW), 0, 1)
-        luck = max(1.0, ridge_error / error) if error else 1.0
-        widening = (1 + TUNING_FREEDOM / design.n_samples) * luck**fewness
+        widening = 1 + TUNING_FREEDOM / self.data.design.n_samples
         predicted = self.scale.inverse(self.Y[rows, 0] - widening * errors[:, 0])
         return NumberHead(model, width, self.scale, name=self.data.names[0]), HeldOut(
             rows, predicted
@@ -114,7 +107,7 @@ class ClassTarget:
         return -float(weights @ logs[np.arange(len(rows)), codes] / weights.mean())
 
     def head(
-        self, model: Predictor, width: int, rows: Array, errors: Array, ridge_error: float
+        self, model: Predictor, width: int, rows: Array, errors: Array
     ) -> tuple[ClassHead, HeldOut]:
         """A discriminant on the cross-validated predictions makes the model's probabilities."""
         classes, design = np.asarray(self.data.response.classes), self.data.design.take(rows)

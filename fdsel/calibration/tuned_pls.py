@@ -1,4 +1,4 @@
-"""The rival: tuned full-spectrum PLS."""
+"""Full-spectrum PLS, tuned by cross-validation. It is the baseline of every validation."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -23,8 +23,6 @@ from fdsel.numerics.regression.pls import pls_path
 from fdsel.study.design import Split, StudyDesign
 
 MOST_COMPONENTS = 25
-# Tuning has seen every row, which flatters the held-out errors as so many fitted parameters would.
-TUNING_FREEDOM = 8
 _TUNING_ROWS = 2000
 
 

@@ -18,7 +18,7 @@ from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
 from fdsel.study.replicates import FEWEST_COLUMNS
 from fdsel.study.samples import averaged_codes, sample_design
-from fdsel.study.significance import Floor, distinct_rows, needs_floor, tamed
+from fdsel.study.significance import GLSTest, distinct_rows, needs_gls_test, tamed
 
 _COMPONENTS = 4
 
@@ -103,7 +103,7 @@ def dcor_test(
         pvalue = permutation_pvalue(a, b, n_permutations, generator(random_state))
     else:
         pvalue = float(pointwise_pvalue(tested, n))
-    if needs_floor(design) and pvalue < 1:
+    if needs_gls_test(design) and pvalue < 1:
         of_x, of_y = (_scores(covariate, design) for covariate in pair)
-        pvalue = max(pvalue, Floor(design, of_y).of_scores(of_x))
+        pvalue = max(pvalue, GLSTest(design, of_y).of_scores(of_x))
     return DcorResult(statistic, pvalue, n)

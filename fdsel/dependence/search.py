@@ -15,7 +15,7 @@ from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.dcov.correlation import Variable, dcor_columns
 from fdsel.numerics.dcov.permutation import familywise_pvalues
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor, distinct_rows, needs_floor, tamed
+from fdsel.study.significance import GLSTest, distinct_rows, needs_gls_test, tamed
 from fdsel.study.subjects import is_crossed, within_subjects
 
 _MOST_VALUES = 10_000_000  # of the curves, for the design's test of them as a whole
@@ -57,8 +57,8 @@ class PointSearch:
         return self.values[:, positions]
 
     @cached_property
-    def _floor(self) -> Floor:
-        return Floor(self.design, tamed(self.design, self.response.columns()), self.given)
+    def _floor(self) -> GLSTest:
+        return GLSTest(self.design, tamed(self.design, self.response.columns()), self.given)
 
     def pvalues(
         self,
@@ -87,7 +87,7 @@ class PointSearch:
             n_jobs=n_jobs,
         )
         passed = pvalues <= alpha
-        if needs_floor(self.design) and passed.any():
+        if needs_gls_test(self.design) and passed.any():
             sample = searched[spread_rows(len(searched), _MOST_VALUES // len(self.values))]
             columns = self._columns(found[passed]), self._columns(sample)
             floors = self._floor.of_search(*columns, len(searched))

@@ -12,8 +12,8 @@ from fdsel.numerics.arrays import Array, standardize
 from fdsel.outliers.rule import NO_OUTLIERS, Outliers
 from fdsel.prediction.layout import Inputs
 from fdsel.study.design import StudyDesign
+from fdsel.study.effective_size import FEWEST_HEAVY, heavy_part
 from fdsel.study.samples import averaged_codes, sample_design
-from fdsel.study.worth import FEWEST_HEAVY, heavy_part
 
 
 @dataclass(frozen=True)

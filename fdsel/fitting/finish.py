@@ -21,7 +21,7 @@ from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import heavy_part
+from fdsel.study.effective_size import heavy_part
 
 
 def _screened(bare: Recipe, fit: Fit) -> Recipe:
@@ -47,13 +47,13 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
             screen = replace(screen, memberships=(membership,))
     else:
         if isinstance(errors, HeldOut):
-            source, reach = None, errors.variance
-            if reach is None:
-                source, reach = leverage, leverage.hat(features)
-                reach[heavy] = held_out_leverage(features[heavy], joint, among)
-                reach = reach[rows]
+            source, leverages = None, errors.variance
+            if leverages is None:
+                source, leverages = leverage, leverage.hat(features)
+                leverages[heavy] = held_out_leverage(features[heavy], joint, among)
+                leverages = leverages[rows]
             aside = round(len(rows) * data.outliers.references / len(y))
-            interval = fit_interval(y[rows], predicted, source, reach, held, aside)
+            interval = fit_interval(y[rows], predicted, source, leverages, held, aside)
         assert interval is not None and isinstance(head, NumberHead)
         if head.transform.power == 0 == head.transform.shift:  # by its law, y cannot be negative
             interval = replace(interval, transform=replace(interval.transform, floor=0.0))

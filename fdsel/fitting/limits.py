@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, center_and_scale, rounded, spread_rows, unit_spread
 from fdsel.numerics.pca import principal_axes
-from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale, Scatter
+from fdsel.prediction.checks import HotellingT2, Membership, QResidual, Range, Scale, Scatter
 from fdsel.prediction.layout import Input
 from fdsel.prediction.linear_steps import Average, taking
 from fdsel.prediction.recipe import Recipe
@@ -64,15 +64,15 @@ def fit_range(column: int, values: Array) -> Range:
     return Range(column, *(float(f"{end:.15g}") for end in ends))
 
 
-def _leverage(features: Array, columns: Array) -> Leverage:
+def _leverage(features: Array, columns: Array) -> HotellingT2:
     """With the limit 1, so that it measures the mean squared score."""
     points = features[:, columns]
     if not len(columns):
-        return Leverage(columns, np.empty(0), np.empty((0, 0)), 1.0)
+        return HotellingT2(columns, np.empty(0), np.empty((0, 0)), 1.0)
     center, scale = center_and_scale(points)
     axes, singular = principal_axes((points - center) / scale, max(1, len(points) // 2))
     whitening = axes / singular / scale[:, None] * np.sqrt(len(points) / max(1, len(singular)))
-    return Leverage(columns, center, whitening, 1.0)
+    return HotellingT2(columns, center, whitening, 1.0)
 
 
 def among_samples(design: StudyDesign) -> StudyDesign:
@@ -92,7 +92,7 @@ def held_out_leverage(features: Array, columns: Array, design: StudyDesign) -> A
     return held_out
 
 
-def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> Leverage:
+def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> HotellingT2:
     """The check of those columns."""
     held_out = held_out_leverage(features, columns, among_samples(design))
     limit = (_LEVERAGE_MARGIN * upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
@@ -165,7 +165,7 @@ def fewer_rows(item: Input, values: Array, design: StudyDesign) -> tuple[Array, 
     return values[rows], design.take(rows)
 
 
-def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) -> Residual:
+def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) -> QResidual:
     """The components, and a limit from the residuals of held-out rows."""
     steps = fewer_channels(item, _MOST_CHANNELS)
     values, design = fewer_rows(item, values, design)
@@ -185,7 +185,7 @@ def fit_residual(index: int, item: Input, values: Array, design: StudyDesign) ->
     axes = np.ascontiguousarray(axes[:, :count].round(10))
     beyond = np.sqrt(np.mean(held_out.clip(1e-7, limit) ** 2)) / limit
     scatter = Scatter(design.n_samples, (centered @ axes).std(axis=0) / limit, float(beyond))
-    return Residual(index, steps, values.mean(axis=0), axes, scale * noise * limit, scatter)
+    return QResidual(index, steps, values.mean(axis=0), axes, scale * noise * limit, scatter)
 
 
 def watch_curves(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -> Recipe:

@@ -18,7 +18,7 @@ from fdsel.fitting.limits import fit_leverage, held_out_leverage
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 _FOLDS = 5
 _FEW_UNITS, _UNITS_PER_CHOICE = 100, 5  # see `python benchmarks/intervals.py coverage`
@@ -31,7 +31,7 @@ def needs_refits(design: StudyDesign, choices: int) -> bool:
     Otherwise its own leave-one-out errors serve. They are too small if there are few independent
     units for each choice, such as a candidate point or a smoothing parameter.
     """
-    share = Worth.of(design.weights, len(design)).count / len(design)
+    share = EffectiveSize.of(design.weights, len(design)).count / len(design)
     units = design.n_samples if design.only_copies else design.held_together.max() + 1
     return choices > 0 and share * units < max(_FEW_UNITS, _UNITS_PER_CHOICE * choices)
 
@@ -76,9 +76,9 @@ def with_refitted_intervals(
         if len(rows := np.flatnonzero(np.isfinite(guess - truth))) < np.isfinite(truth).sum() / 2:
             return recipe
         read, held = (features[:, head.first :], np.arange(head.width), design), design.take(rows)
-        leverage, reach = fit_leverage(*read), held_out_leverage(*read)[rows]
+        leverage, leverages = fit_leverage(*read), held_out_leverage(*read)[rows]
         intervals.append(
-            interval := fit_interval(truth[rows], guess[rows], leverage, reach, held, 0)
+            interval := fit_interval(truth[rows], guess[rows], leverage, leverages, held, 0)
         )
         heads.append(replace(head, validated=validate(interval, truth[rows], guess[rows], held)))
     screen = replace(recipe.screen, intervals=tuple(intervals))

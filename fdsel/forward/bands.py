@@ -11,7 +11,7 @@ from fdsel.curves.layout import Layout
 from fdsel.curves.options import check_range
 from fdsel.forward.forms import Scores
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.gam.coefficient_band import Band, Evidence
+from fdsel.numerics.gam.coefficient_band import Band, Projections
 
 _FAINT = 1e-4  # a penalty's root that only keeps aliased columns apart
 
@@ -19,7 +19,7 @@ _FAINT = 1e-4  # a penalty's root that only keeps aliased columns apart
 class CurveEvidence(NamedTuple):
     """The `evidence` is in units of the link over `unit`."""
 
-    evidence: Evidence
+    evidence: Projections
     unit: float
 
 
@@ -28,7 +28,7 @@ def curve_evidence(growth: Growth, index: int, components: Scores) -> CurveEvide
 
     The other terms stay free under their penalties, so their uncertainty enters the band.
     """
-    model, noise, n = growth.model, fit_noise(growth), growth.worth.count
+    model, noise, n = growth.model, fit_noise(growth), growth.effective.count
     others = np.delete(np.arange(growth.design.shape[1]), model.spans[index])
     working = growth.design @ model.fit.coefficients[0] + noise.residuals / noise.root
     size = np.abs(components.values).max(axis=0)
@@ -43,7 +43,7 @@ def curve_evidence(growth: Growth, index: int, components: Scores) -> CurveEvide
     projections = triangle[:-1, :-1] @ (components.analysis * size).T
     df = None if model.known_scale else max(float(n - np.sum(shrinkage == 0)), 1.0)
     rest = max(triangle[-1, -1] ** 2, 1e-24)
-    return CurveEvidence(Evidence(projections, triangle[:-1, -1], rest, df), model.unit)
+    return CurveEvidence(Projections(projections, triangle[:-1, -1], rest, df), model.unit)
 
 
 def band_table(

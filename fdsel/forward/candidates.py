@@ -34,7 +34,7 @@ def unusable(covariates: list[Covariate]) -> dict[int, str]:
     return reasons
 
 
-class Candidates:
+class CandidateDistances:
     """Scalars are sorted once, and other kinds keep their distances."""
 
     def __init__(

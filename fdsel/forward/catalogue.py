@@ -13,11 +13,11 @@ from fdsel.curves.covariates import Covariate
 from fdsel.dependence.variables import coordinate_weights
 from fdsel.forward.forms import SCORE_BASIS, Form, Scores
 from fdsel.forward.points import Points
-from fdsel.forward.screen import Screen
+from fdsel.forward.screen import ScoreTest
 from fdsel.numerics.arrays import Array, center_and_scale, standardize
 from fdsel.numerics.axis.bases import fixed_basis, pca_basis
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 _SCALAR_BASIS, _HARMONICS = 8, 4
 _MOST_SHRUNK, _MOST_PCA, _MOST_PLS, _MOST_SMOOTHS = 30, 20, 6, 6
@@ -35,10 +35,14 @@ class Catalogue:
     """The forms of one covariate. Whatever does not depend on the model is built once."""
 
     def __init__(
-        self, covariate: Covariate, period: float | None, worth: Worth, heavy: Array | slice
+        self,
+        covariate: Covariate,
+        period: float | None,
+        effective: EffectiveSize,
+        heavy: Array | slice,
     ) -> None:
         self.covariate, self.period, self.heavy = covariate, period, heavy
-        self.weights, self.count = worth.weights, int(worth.count)
+        self.weights, self.count = effective.weights, int(effective.count)
 
     @cached_property
     def _simple_forms(self) -> list[Form]:
@@ -94,7 +98,7 @@ class Catalogue:
             return None
         return Points(self.covariate.values, column.layout.axis, self.heavy)
 
-    def _pls(self, pca: Scores, screen: Screen) -> list[Scores]:
+    def _pls(self, pca: Scores, screen: ScoreTest) -> list[Scores]:
         """PLS on what the model leaves of the response, within the principal components."""
         left = screen.beyond(pca.values / np.abs(pca.values).max())
         path = pls_path(left, screen.residuals, min(_MOST_PLS, pca.count - 1))
@@ -108,7 +112,7 @@ class Catalogue:
         scores.searched = pca.count
         return [scores]
 
-    def partial_pvalue(self, screen: Screen) -> float:
+    def partial_pvalue(self, screen: ScoreTest) -> float:
         """The test that it adds anything straight to the model. For all but plain scalars."""
         if self.covariate.values.ndim == 1:
             return screen.pvalue(self._simple_forms[0].built.columns)
@@ -120,7 +124,7 @@ class Catalogue:
         """The forms worth fitting next to the current model, and how many were looked at."""
         if self.covariate.values.ndim == 1:
             return self._simple_forms, len(self._simple_forms)
-        screen, pca = Screen(growth), self.components
+        screen, pca = ScoreTest(growth), self.components
         linear, smooth, tried = [], [], 0
         for scores in [*self._bases, *self._pls(self._bases[0], screen)]:
             smallest = 1 if scores.basis in ("pca", "pls") else scores.count  # only those nest

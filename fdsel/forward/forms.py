@@ -6,7 +6,7 @@ import numpy as np
 
 from fdsel.additive.growth import START
 from fdsel.additive.terms import Built, linear_term, scores_term, shrunk_lines, smooth_term
-from fdsel.forward.screen import Screen
+from fdsel.forward.screen import ScoreTest
 from fdsel.numerics.arrays import Array
 
 SCORE_BASIS = 5
@@ -52,7 +52,7 @@ class Scores:
             self._smooths.append(smooth_term(z, SCORE_BASIS))
         return self._smooths[:size]
 
-    def smooth_bic(self, screen: Screen, sizes: Array) -> Array:
+    def smooth_bic(self, screen: ScoreTest, sizes: Array) -> Array:
         """For smooths of the leading scores. Smoothing will spend about half of their curves."""
         parts = [part.columns for part in self.smooths(sizes[-1])]
         ends = np.cumsum([part.shape[1] for part in parts])[sizes - 1]

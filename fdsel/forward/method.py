@@ -12,7 +12,7 @@ from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight
 from fdsel.fitting.fit import Fit
 from fdsel.fitting.read_table import check_names, check_periods
-from fdsel.forward.search import Search
+from fdsel.forward.search import ForwardSearch
 from fdsel.numerics.threads import single_blas
 
 
@@ -30,7 +30,7 @@ class ForwardOptions:
     class_weight: ClassWeight = None
 
 
-def _findings(search: Search, data: CalibrationSet) -> dict[str, object]:
+def _findings(search: ForwardSearch, data: CalibrationSet) -> dict[str, object]:
     names, model = [item.name for item in data.layout.items], search.growth.model
     return {
         "selected_": [names[k] for k in search.chosen],
@@ -57,7 +57,7 @@ def fit_forward(data: CalibrationSet, options: ForwardOptions) -> Fit:
     forced = [names.index(name) for name in dict.fromkeys(options.force)]
     with single_blas():
         null = Growth.null(samples.response, options.family, reml=True, study=samples.design)
-        search = Search(samples.covariates, null, periods, options.alpha)
+        search = ForwardSearch(samples.covariates, null, periods, options.alpha)
         search.run(forced, options.max_covariates, options.n_jobs)
         findings = _findings(search, data)
         return table_fit(data, list(search.chosen), search.growth, findings, options.class_weight)

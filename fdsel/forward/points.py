@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from fdsel.forward.forms import SCORE_BASIS, Form, Scores
-from fdsel.forward.screen import Screen
+from fdsel.forward.screen import ScoreTest
 from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.dcov import correlation as dcov
@@ -39,7 +39,7 @@ class Points:
         peaks = local_maxima(dcor, self.stretches, dcor != 0)[:_MOST_PEAKS]
         return peaks[dcov.pointwise_pvalue(dcor[peaks], len(rows)) < 0.05]
 
-    def _walk(self, screen: Screen, peaks: Array) -> list[int]:
+    def _walk(self, screen: ScoreTest, peaks: Array) -> list[int]:
         """The peaks in rank order, less those whose parabola adds too little to the ones before."""
         z = standardize(self.values[:, peaks])
         kept: list[int] = []
@@ -53,7 +53,7 @@ class Points:
                 break
         return kept
 
-    def forms(self, screen: Screen, rival: float) -> list[Form]:
+    def forms(self, screen: ScoreTest, rival: float) -> list[Form]:
         """Lines and smooths of the best few, where their BIC is below that of the `rival` form."""
         p = self.values.shape[1]
         if not (kept := self._walk(screen, self._peaks(screen.raw))):

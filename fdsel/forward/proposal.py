@@ -8,13 +8,15 @@ from fdsel.additive.entry import entry_pvalue
 from fdsel.additive.growth import Growth
 from fdsel.forward.catalogue import Catalogue
 from fdsel.forward.forms import Form
-from fdsel.study.significance import needs_floor
+from fdsel.study.significance import needs_gls_test
 
 _DECISIVE = 0.01  # of alpha
 # In units of BIC.
 _SMOOTH_MARGIN = 2.0  # a smooth that has shrunk to a line ties with it, and must lose
 _SCORES_MARGIN = 4.0  # for a curve or block, where any of several smooths may bend by chance
-_RIDGE_MARGIN = 6.0  # a curve's other forms are each the best of dozens, which flatters them
+_RIDGE_MARGIN = (
+    6.0  # a curve's other forms are each the best of dozens, which makes them look better
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Proposal:
 
 def _cost(form: Form, growth: Growth, scale: float) -> float:
     """BIC, with the price of the search behind the form. All forms share a likelihood's `scale`."""
-    model, n = growth.model, growth.worth.count
+    model, n = growth.model, growth.effective.count
     misfit = model.fit.deviance / scale
     if model.family == "gaussian":
         misfit = n * np.log(model.fit.deviance)
@@ -49,7 +51,7 @@ def _evidence(
     The study design's test is slow, so it is spared where it could not change the verdict.
     """
     halves = 2 if any(form.plain for form, _ in fits) else 1
-    plain = 2 if needs_floor(growth.study) else 1  # that test is liberal if its profile is wrong
+    plain = 2 if needs_gls_test(growth.study) else 1  # that test is liberal if its profile is wrong
 
     def test(form: Form, after: Growth) -> float:
         tried = halves * (plain if form.plain else looked_at * form.choices)
@@ -63,7 +65,7 @@ def _evidence(
         )
 
     bounds = [test(form, replace(after, study=None)) for form, after in fits]
-    if not needs_floor(growth.study):
+    if not needs_gls_test(growth.study):
         return min(bounds)
     least = 1.0
     for k in sorted(range(len(fits)), key=lambda k: (not fits[k][0].plain, bounds[k])):

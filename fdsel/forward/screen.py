@@ -12,12 +12,14 @@ _PENALTIES = np.exp(np.arange(-24.0, 3.0, 0.75))  # per row, on the leading comp
 _WIDEST = 1e12  # ratio of two components' penalties
 
 
-class Screen:
+class ScoreTest:
     """What the current model leaves of the response, and how much of it new columns explain."""
 
     def __init__(self, growth: Growth) -> None:
-        self.worth, factor = growth.worth, growth.factor
-        self.span = factor.basis if factor else np.linalg.qr(self.worth.rooted(growth.design))[0].T
+        self.effective, factor = growth.effective, growth.factor
+        self.span = (
+            factor.basis if factor else np.linalg.qr(self.effective.rooted(growth.design))[0].T
+        )
         self.raw = growth.residuals()
         self.residuals = self.beyond(self.raw)
         self.outputs, self.room = len(growth.model.fit.coefficients), growth.room
@@ -25,12 +27,12 @@ class Screen:
 
     def beyond(self, columns: Array) -> Array:
         """The part of the columns that the model cannot give, under the rows' weights."""
-        columns = self.worth.rooted(columns)
+        columns = self.effective.rooted(columns)
         return columns - self.span.T @ (self.span @ columns)
 
     def bic(self, columns: Array, ends: Array, df: Array) -> Array:
         """For the first `ends[k]` columns, which cost `df[k]`."""
-        n, total = self.worth.count, np.sum(self.residuals**2) + 1e-300
+        n, total = self.effective.count, np.sum(self.residuals**2) + 1e-300
         axes, triangle = np.linalg.qr(
             self.beyond(columns / np.abs(columns).max(axis=0).clip(1e-300))
         )
@@ -40,7 +42,7 @@ class Screen:
         return self.outputs * (n / self.inflation * np.log(left) + np.log(n) * df * small_sample)
 
     def _pvalues(self, gains: Array, count: int) -> Array:
-        spare = self.outputs * max(self.worth.count - len(self.span) - count, 1)
+        spare = self.outputs * max(self.effective.count - len(self.span) - count, 1)
         noise = np.maximum(np.sum(self.residuals**2) - gains, 1e-300) / spare
         return tail_probability(gains / noise, self.outputs * count, spare)
 
@@ -62,7 +64,7 @@ class Screen:
 
         It falls as a power of the score's variance. The power 1 is ridge regression on the curve.
         """
-        n, spread = self.worth.count, (scores / np.abs(scores).max()).std(axis=0)
+        n, spread = self.effective.count, (scores / np.abs(scores).max()).std(axis=0)
         left = self.beyond(standardize(scores))
         gram, pull, total = left.T @ left, left.T @ self.residuals, np.sum(self.residuals**2)
         rows, tried = (n - len(self.span)) / self.inflation, []

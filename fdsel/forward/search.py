@@ -11,16 +11,16 @@ from fdsel.additive.growth import Growth
 from fdsel.additive.noise import design_effect
 from fdsel.curves.covariates import Covariate
 from fdsel.forward.bands import CurveEvidence, curve_evidence
-from fdsel.forward.candidates import Candidates, unusable
+from fdsel.forward.candidates import CandidateDistances, unusable
 from fdsel.forward.catalogue import Catalogue
 from fdsel.forward.forms import Form
 from fdsel.forward.proposal import Proposal, propose
-from fdsel.forward.screen import Screen
+from fdsel.forward.screen import ScoreTest
 from fdsel.numerics.arrays import Array, blocks, standardize
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
 from fdsel.study.design import StudyDesign
+from fdsel.study.effective_size import heavy_part
 from fdsel.study.significance import counted_samples
-from fdsel.study.worth import heavy_part
 
 _PARTIAL_SHARE = 0.4  # of alpha; the first screen is conservative, and spends about the rest
 _STEP_COLUMNS = [
@@ -29,7 +29,7 @@ _STEP_COLUMNS = [
 ]  # fmt: skip
 
 
-class Search:
+class ForwardSearch:
     """One run. `chosen` maps the position of each selected covariate to its form, in order."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Search:
         self.among: StudyDesign | None
         self.heavy, self.among = heavy_part(null.study) if null.study else (slice(None), None)
         self.catalogues = [
-            Catalogue(c, periods.get(c.column.name), null.worth, self.heavy) for c in covariates
+            Catalogue(c, periods.get(c.column.name), null.effective, self.heavy) for c in covariates
         ]
         self.chosen: dict[int, Form] = {}
         self.path: list[Array] = []
@@ -106,7 +106,7 @@ class Search:
         Distance correlation misses a covariate of which the model already holds the larger part,
         such as a second derivative beside its spectrum: the residuals follow only the remainder.
         """
-        screen, found = Screen(self.growth), np.full(len(open_), np.inf)
+        screen, found = ScoreTest(self.growth), np.full(len(open_), np.inf)
         scalars = scalars[open_[scalars]]
         for block in blocks(len(scalars), 200):
             columns = np.column_stack([self.covariates[k].values for k in scalars[block]])
@@ -127,7 +127,7 @@ class Search:
             self.rows[k]["reason"], usable[k] = reason, k in forced
         return usable
 
-    def _dependence(self, candidates: Candidates, open_: Array) -> tuple[Array, Array]:
+    def _dependence(self, candidates: CandidateDistances, open_: Array) -> tuple[Array, Array]:
         """Each open candidate's correlation with the residuals, and its Bonferroni p-value."""
         residuals = self.growth.residuals()[self.heavy]
         dcor, n = candidates.dcor(residuals, open_), counted_samples(self.among, len(residuals))
@@ -156,7 +156,7 @@ class Search:
         """Add the `forced` covariates, and then others while any improves the model."""
         open_, waiting = self._usable(forced), list(forced)
         screened = [replace(c, values=c.values[self.heavy]) for c in self.covariates]
-        candidates = Candidates(screened, self.periods, n_jobs)
+        candidates = CandidateDistances(screened, self.periods, n_jobs)
         verdict, grown = "independent of the residuals", True
         while grown and open_.any():
             (dcor, pvalues), rivals = self._dependence(candidates, open_), int(open_.sum())

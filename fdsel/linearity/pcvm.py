@@ -20,7 +20,7 @@ from fdsel.numerics.regression import pcvm
 from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor, needs_floor
+from fdsel.study.significance import GLSTest, needs_gls_test
 
 MIN_SAMPLES = 6
 _MOST_COMPONENTS = 10
@@ -106,13 +106,13 @@ def _coefficient_values(beta: Any, curves: Curves) -> Array:
     return read_curves(row, fitted=curves.layout, owner="beta").values[0]
 
 
-def _design_floor(
+def _gls_pvalue(
     study: StudyDesign, points: Array, y: Array, residuals: Array, fitted: bool
 ) -> float:
     """The bootstrap takes the errors as independent. If they are not, a plain bend must show."""
-    if not residuals.any() or not needs_floor(study):
+    if not residuals.any() or not needs_gls_test(study):
         return 0.0
-    floor = Floor(study, y, points if fitted else None)
+    floor = GLSTest(study, y, points if fitted else None)
     leading = standardize(points @ principal_axes(points, _BENT_AXES)[0])
     if not fitted:
         return floor.of_scores(leading)
@@ -121,7 +121,7 @@ def _design_floor(
     # A bend too gives batches at different levels different slopes, so it is taken out first.
     curve = basis_beyond(standardize(np.column_stack([line, bends[0]])))
     left = residuals - curve @ (curve.T @ residuals)
-    return floor.of_any(bends, Floor(study, left).own_slopes(line[:, None]))
+    return floor.of_any(bends, GLSTest(study, left).own_slopes(line[:, None]))
 
 
 def linearity_test(
@@ -203,7 +203,7 @@ def linearity_test(
         statistic, null = run(
             points, residuals, design, n_bootstrap, generator(random_state), n_jobs
         )
-        floor = _design_floor(samples.design, points, target, residuals, beta is None)
+        floor = _gls_pvalue(samples.design, points, target, residuals, beta is None)
     pvalue = max(floor, float(1 + (null >= statistic).sum()) / (1 + n_bootstrap))
     statistic = statistic * unit * unit  # unlike a power, a product may overflow to inf
     return LinearityResult(statistic, pvalue, basis, points.shape[1], n_bootstrap, exact)

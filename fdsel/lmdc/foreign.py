@@ -17,7 +17,7 @@ from fdsel.numerics.arrays import Array, center_and_scale, one_hot
 from fdsel.prediction.heads import ClassHead, NumberHead
 from fdsel.prediction.transform import Transform
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import heavy_rows
+from fdsel.study.effective_size import heavy_rows
 
 
 @dataclass(frozen=True)

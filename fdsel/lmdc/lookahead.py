@@ -35,7 +35,7 @@ def score_tests(growth: Growth, points: Array, degree: int) -> Array:
     powers = np.polynomial.polynomial.polyvander(standardize(points.T).T, degree)
     added = np.sqrt(n) * np.linalg.qr(powers)[0][..., 1:].mT
     size, rows = degree * outputs, added.reshape(-1, n)
-    scores = (rows @ growth.worth.scaled(growth.residuals())).reshape(count, size, 1)
+    scores = (rows @ growth.effective.scaled(growth.residuals())).reshape(count, size, 1)
     weighted = weights[..., None] * growth.design[:, None, None]
     shared = (rows @ weighted.reshape(n, -1)).reshape(count, size, -1)
     own = np.tensordot(added[:, :, None] * added[:, None], weights, 1).swapaxes(2, 3)

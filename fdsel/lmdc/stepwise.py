@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fdsel.additive.entry import design_floor, entry_pvalue
+from fdsel.additive.entry import entry_pvalue, gls_pvalue
 from fdsel.additive.growth import Growth
 from fdsel.additive.terms import Built, linear_term, smooth_term
 from fdsel.lmdc.lookahead import line_tests, score_tests
 from fdsel.numerics.arrays import Array
-from fdsel.study.significance import needs_floor
+from fdsel.study.significance import needs_gls_test
 
 MOST_COEFFICIENTS = 600  # bounds the cubic cost of a fit
 _LINES_AHEAD, _SCORES_AHEAD = 256, 64  # points that are tested at once
@@ -58,7 +58,7 @@ def _foreseen(
     if alpha is None or growth.exact or not _has_room(growth, width):
         return [None]
     gaussian = growth.model.family == "gaussian"
-    if gaussian and width == 1 and growth.worth.weights is None:
+    if gaussian and width == 1 and growth.effective.weights is None:
         tests = zip(*line_tests(growth, points[first : first + _LINES_AHEAD]), strict=True)
         return [_Step(p, 1.0, gcv) if p > 1.001 * alpha else None for p, gcv in tests]
     # A Gaussian smooth may enter because it moves GCV to another minimum, which no score shows.
@@ -98,7 +98,7 @@ def walk_points(
             if step.kept:  # the rest were foreseen beside another model
                 break
     steps, growth = _table(rows), replace(growth, study=null.study)
-    if alpha is not None and needs_floor(null.study):
+    if alpha is not None and needs_gls_test(null.study):
         growth = _prune(null, growth, steps, alpha)
     return growth.plus([], final=True), steps
 
@@ -111,13 +111,13 @@ def _prune(null: Growth, growth: Growth, steps: pd.DataFrame, alpha: float) -> G
     """
     rows = steps.index[steps["kept"]].tolist()
     while rows:
-        floors = pd.Series([design_floor(growth, k) for k in range(len(rows))], rows)
+        floors = pd.Series([gls_pvalue(growth, k) for k in range(len(rows))], rows)
         if floors.max() < alpha:
             steps.loc[rows, "term_pvalue"] = np.maximum(steps.loc[rows, "term_pvalue"], floors)
             break
         for row in floors[floors >= alpha].sort_values(ascending=False, kind="stable").index:
             # It may pass, now that a weaker one is gone.
-            if (floor := design_floor(growth, at := rows.index(row))) >= alpha:
+            if (floor := gls_pvalue(growth, at := rows.index(row))) >= alpha:
                 steps.loc[row, "term_pvalue"] = max(steps.loc[row, "term_pvalue"], floor)
                 steps.loc[row, ["kept", "reason"]] = False, "explained by batches or order"
                 growth = null.plus(part for k, part in enumerate(growth.model.parts) if k != at)

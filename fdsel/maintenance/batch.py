@@ -17,7 +17,7 @@ from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.checks import Residual
+from fdsel.prediction.checks import QResidual
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
@@ -98,7 +98,7 @@ def read_references(recipe: Recipe, y: Target, n: int) -> Array:
     return values
 
 
-def _standard_scores(check: Residual, values: Array) -> Array | None:
+def _standard_scores(check: QResidual, values: Array) -> Array | None:
     """The curves on the calibration's leading axes, in its deviations; None if it has too few."""
     if check.scatter is None or check.axes.shape[1] < 3:
         return None

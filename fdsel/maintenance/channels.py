@@ -13,7 +13,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input
-from fdsel.prediction.linear_steps import LinearMap, Run
+from fdsel.prediction.linear_steps import LinearMap, WeightedSum
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.rows import Predictors
 
@@ -31,7 +31,9 @@ def as_map(weights: sparse.csr_array, offset: Array | float = 0.0) -> LinearMap:
         own = slice(weights.indptr[k], weights.indptr[k + 1])
         columns = weights.indices[own]
         start = int(columns[0]) if len(columns) else 0
-        runs.append(Run(start, np.bincount(columns - start, weights.data[own]) * 1.0, shift))
+        runs.append(
+            WeightedSum(start, np.bincount(columns - start, weights.data[own]) * 1.0, shift)
+        )
     return LinearMap(tuple(runs))
 
 

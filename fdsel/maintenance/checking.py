@@ -21,7 +21,7 @@ from fdsel.maintenance.expected import expected_error
 from fdsel.maintenance.outcome import CheckResult, Finding
 from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_numbers
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.validated import SOURCES
 from fdsel.study.design import StudyDesign

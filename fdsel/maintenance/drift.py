@@ -19,7 +19,7 @@ from fdsel.maintenance.outcome import Finding
 from fdsel.maintenance.outliers import curve_ratios, minority
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import allowed_stretches
-from fdsel.prediction.checks import Residual, Scatter
+from fdsel.prediction.checks import QResidual, Scatter
 from fdsel.prediction.intervals import student
 from fdsel.prediction.layout import Input
 from fdsel.study.design import StudyDesign
@@ -34,7 +34,7 @@ _CLEAR = 1.5  # standard deviations, for a fault that leaves the predictions as 
 _USUAL_FLAGS = 0.1
 
 
-def scatter_of(check: Residual, scaled: Array) -> Scatter:
+def scatter_of(check: QResidual, scaled: Array) -> Scatter:
     """The stored scatter; for a model that has none, that of the `scaled` curves."""
     if check.scatter is not None:
         return check.scatter
@@ -43,7 +43,7 @@ def scatter_of(check: Residual, scaled: Array) -> Scatter:
     return Scatter(FEW, scores.std(axis=0), max(float(beyond), 1e-7))
 
 
-def _whiten(check: Residual, scatter: Scatter, scaled: Array) -> Array:
+def _whiten(check: QResidual, scatter: Scatter, scaled: Array) -> Array:
     """The scores, then the rest, in standard deviations."""
     scores, size = scaled @ check.axes, scaled.shape[1]
     rest = scatter.beyond * np.sqrt(size / min(size, _RESIDUAL_RANK))
@@ -89,7 +89,7 @@ def _harm(batch: Batch, k: int) -> Callable[[Array], float]:
 
 
 def _curve_tests(
-    batch: Batch, check: Residual, design: StudyDesign, alpha: float
+    batch: Batch, check: QResidual, design: StudyDesign, alpha: float
 ) -> Iterator[Finding]:
     item, values = batch.recipe.layout.items[check.input], batch.inputs[check.input]
     of = str(item.name) if batch.recipe.layout.main is None else SPECTRA
@@ -117,7 +117,7 @@ def _curve_tests(
         yield Finding(of, test, amount, -limit * unit, limit * unit)
 
 
-def _sound_rows(batch: Batch, checks: list[Residual]) -> Array:
+def _sound_rows(batch: Batch, checks: list[QResidual]) -> Array:
     """All but a few failed scans, which would widen the limits until any drift passed."""
     views = [
         _whiten(c, scatter_of(c, x), x) for c in checks for x in [c.scaled(batch.inputs[c.input])]

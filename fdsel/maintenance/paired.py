@@ -13,7 +13,7 @@ from fdsel.curves.response import group_means
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, blend, candidates
-from fdsel.maintenance.rebuild import Evidence, held_out_rows
+from fdsel.maintenance.rebuild import TransferErrors, held_out_rows
 from fdsel.maintenance.sensitivity import sensitivity
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.recipe import Recipe
@@ -29,7 +29,7 @@ class Learnt(NamedTuple):
 
     recipe: Recipe
     corrections: Mapping[int, Correction]
-    evidence: Evidence
+    evidence: TransferErrors
     table: pd.DataFrame
 
 
@@ -128,7 +128,7 @@ def learn_from_pairs(
     weights, missed = _weights(errors, narrow.max()), outputs(recipe, blended) - wanted
     # New samples lie at a mean square of 1 + mean^2 from them, along a slope that they cannot see.
     missed *= np.sqrt(1 + narrow * (1 + wanted.mean(axis=0) ** 2))
-    evidence = Evidence(
+    evidence = TransferErrors(
         paired=True,
         samples=samples,
         curves={k: source.inputs[k] for k in channels},

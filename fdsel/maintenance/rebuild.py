@@ -14,7 +14,7 @@ from fdsel.maintenance.corrections import Correction
 from fdsel.maintenance.refilling import with_filling
 from fdsel.numerics.arrays import Array, rounded
 from fdsel.numerics.pca import principal_axes
-from fdsel.prediction.checks import Leverage, Membership, Residual, Scale, Scatter
+from fdsel.prediction.checks import HotellingT2, Membership, QResidual, Scale, Scatter
 from fdsel.prediction.class_models import ClassModels, Ellipsoid
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval, student
@@ -26,7 +26,7 @@ from fdsel.prediction.validated import Validated
 _FOLDS = 10
 _MOST_NEW_AXES = 10
 _CENTRAL = 0.4  # a low leverage: a transfer's own error must be covered near the centre too
-_Distance = TypeVar("_Distance", Leverage, Membership)
+_Distance = TypeVar("_Distance", HotellingT2, Membership)
 
 
 def held_out_rows(samples: Array) -> list[Array]:
@@ -35,7 +35,7 @@ def held_out_rows(samples: Array) -> list[Array]:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TransferErrors:
     """How far the standards fall, after correction, from where they should be.
 
     If they are `paired` with the old instrument's curves, that is the transfer's own share, which
@@ -89,28 +89,28 @@ def _step(channels: Channels, correction: Correction) -> LinearMap | Standardize
     return Standardize(channels.step(correction.local, offset), probes, effects)
 
 
-def _squares(check: Leverage | Membership, differences: Array) -> Array:
+def _squares(check: HotellingT2 | Membership, differences: Array) -> Array:
     return np.sum((differences[:, check.columns] @ check.whitening) ** 2, axis=1)
 
 
-def _center(check: Leverage, evidence: Evidence, first: int) -> Array:
+def _center(check: HotellingT2, evidence: TransferErrors, first: int) -> Array:
     """The standards' mean, if an offset could not bring that among the ordinary samples."""
     if evidence.middle is None or check.hat(evidence.middle[None, first:])[0] <= 1:
         return check.center
     return np.asarray(evidence.middle[first:][check.columns])
 
 
-def _widened(check: _Distance, evidence: Evidence, first: int = 0) -> _Distance:
+def _widened(check: _Distance, evidence: TransferErrors, first: int = 0) -> _Distance:
     extra = evidence.limit(_squares(check, evidence.features[:, first:]))
-    center = {"center": _center(check, evidence, first)} if isinstance(check, Leverage) else {}
+    center = {"center": _center(check, evidence, first)} if isinstance(check, HotellingT2) else {}
     return replace(check, limit=float(evidence.join(check.limit, extra)), **center)
 
 
-def _count(errors: Array, evidence: Evidence) -> int:
+def _count(errors: Array, evidence: TransferErrors) -> int:
     return len(np.unique(evidence.samples[~np.isnan(errors)]))
 
 
-def _validated(known: Validated, errors: Array, evidence: Evidence) -> Validated:
+def _validated(known: Validated, errors: Array, evidence: TransferErrors) -> Validated:
     """The model's error joined with the standards', on Satterthwaite's degrees of freedom."""
     if known.error is None or not known.scaled_rmse:
         return known
@@ -126,7 +126,7 @@ def _validated(known: Validated, errors: Array, evidence: Evidence) -> Validated
     return Validated(error, samples, scaled, absolute, "transfer", known.useful)
 
 
-def _head(head: NumberHead, errors: Array, evidence: Evidence) -> NumberHead:
+def _head(head: NumberHead, errors: Array, evidence: TransferErrors) -> NumberHead:
     head = replace(head, validated=_validated(head.validated, errors, evidence))
     if head.restraint is None:
         return head
@@ -135,7 +135,9 @@ def _head(head: NumberHead, errors: Array, evidence: Evidence) -> NumberHead:
     return replace(head, restraint=replace(head.restraint, leverage=leverage))
 
 
-def _interval(interval: Interval, head: NumberHead, errors: Array, evidence: Evidence) -> Interval:
+def _interval(
+    interval: Interval, head: NumberHead, errors: Array, evidence: TransferErrors
+) -> Interval:
     count, reach = _count(errors, evidence), _CENTRAL
     if (leverage := interval.leverage) is not None:
         usual = _squares(leverage, evidence.features[:, head.first :]).mean()
@@ -164,7 +166,7 @@ def _scale(check: Scale, channels: Channels, correction: Correction, values: Arr
     return replace(check, center=rounded(center, 3), spread=rounded(carried(check.spread[used]), 3))
 
 
-def _further_axes(rest: Array, known: int, evidence: Evidence) -> tuple[Array, Array]:
+def _further_axes(rest: Array, known: int, evidence: TransferErrors) -> tuple[Array, Array]:
     """The axes of what `known` ones leave of the standards; and the held-out mean squares left."""
     rank = min(_MOST_NEW_AXES, evidence.count - 2, max(0, rest.shape[1] // 2 - known))
     squares = np.empty(len(rest))
@@ -178,8 +180,8 @@ def _further_axes(rest: Array, known: int, evidence: Evidence) -> tuple[Array, A
 
 
 def _residual(
-    check: Residual, local: LinearMap, values: Array, evidence: Evidence, share: float
-) -> Residual:
+    check: QResidual, local: LinearMap, values: Array, evidence: TransferErrors, share: float
+) -> QResidual:
     """It sees only the local correction, since the rest would wipe out part of a foreign band.
 
     The ways in which the standards still differ become further axes. The transfer has that `share`
@@ -200,15 +202,15 @@ def _residual(
         beyond = float(np.sqrt(evidence.join(scatter.beyond**2, squares.mean())))
         further = np.hypot((rest @ axes).std(axis=0, ddof=1), scatter.along.min(initial=beyond))
         share = max(share, 1 - np.sum(scatter.along**2 / (along**2 + 1e-300)) / (len(along) or 1))
-        worth = round(1 / ((1 - share) / scatter.count + share / count))
+        effective = round(1 / ((1 - share) / scatter.count + share / count))
         scatter = Scatter(
-            min(worth, scatter.count), np.r_[along, further] / factor, beyond / factor
+            min(effective, scatter.count), np.r_[along, further] / factor, beyond / factor
         )
     axes = np.hstack([check.axes, axes.round(10)])
     return replace(moved, axes=axes, limit=check.limit * factor, scatter=scatter)
 
 
-def _ellipsoid(own: Ellipsoid, differences: Array, evidence: Evidence) -> Ellipsoid:
+def _ellipsoid(own: Ellipsoid, differences: Array, evidence: TransferErrors) -> Ellipsoid:
     """Moved by the mean of the standards' differences, and widened by their scatter."""
     # Rounded axes leave a trace of the scores in the rest, which a second pass removes.
     scores, rest = own.split(differences / own.beyond)
@@ -222,7 +224,7 @@ def _ellipsoid(own: Ellipsoid, differences: Array, evidence: Evidence) -> Ellips
 
 
 def _class_models(
-    check: ClassModels, local: LinearMap, values: Array, evidence: Evidence
+    check: ClassModels, local: LinearMap, values: Array, evidence: TransferErrors
 ) -> ClassModels:
     """Like the residual, they see only the local correction, and gain the standards' axes."""
     moved = replace(check, steps=(local, *check.steps))
@@ -245,7 +247,7 @@ def rebuild(
     standards: Batch,
     channels: Mapping[int, Channels],
     corrections: Mapping[int, Correction],
-    evidence: Evidence,
+    evidence: TransferErrors,
 ) -> Recipe:
     """The recipe for the instrument that the `standards` come from."""
     layout, screen, values = new_layout(recipe, channels), recipe.screen, standards.inputs
@@ -271,7 +273,7 @@ def rebuild(
         k = check.input
         return _scale(check, channels[k], corrections[k], values[k]) if k in steps else check
 
-    def residual(check: Residual) -> Residual:
+    def residual(check: QResidual) -> QResidual:
         if (k := check.input) not in steps:
             return check
         return _residual(

@@ -17,7 +17,7 @@ from fdsel.maintenance.corrections import Correction, gain_between
 from fdsel.maintenance.drift import scatter_of
 from fdsel.maintenance.expected import expected_by_response, range_share
 from fdsel.maintenance.paired import Learnt
-from fdsel.maintenance.rebuild import Evidence, held_out_rows
+from fdsel.maintenance.rebuild import TransferErrors, held_out_rows
 from fdsel.numerics.arrays import Array, code_means
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.recipe import Recipe
@@ -172,7 +172,7 @@ def _with_gains(
         apart = features - pd.DataFrame(features).groupby(codes).transform("mean").to_numpy()
     count = samples.max() + 1
     apart *= count / (count - 1)  # as if each were held out
-    evidence = Evidence(False, samples, None, apart, errors, features.mean(axis=0))
+    evidence = TransferErrors(False, samples, None, apart, errors, features.mean(axis=0))
     table = pd.Series(rows, name="value").rename_axis("correction").to_frame()
     return Learnt(replace(recipe, heads=tuple(heads) or recipe.heads), corrections, evidence, table)
 

@@ -13,7 +13,7 @@ from fdsel.curves.read import Curves
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.filling import CurveFilling
+from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.layout import Input
 from fdsel.preprocessing.holes import curve_input
 
@@ -26,7 +26,7 @@ def with_filling(
 ) -> Input:
     """The new input, which fills holes if the `old` one did so in curves that are mostly there."""
     item, filling = channels.item, old.filling
-    if not isinstance(filling, CurveFilling) or filling.law.smooth or item.layout is None:
+    if not isinstance(filling, CurveImputation) or filling.law.smooth or item.layout is None:
         return item
     law, rng, used = filling.law, np.random.default_rng(0), channels.used
     blank = np.full((1, old.size), np.nan)
@@ -52,6 +52,6 @@ def with_filling(
     curves += 3 * beyond * curves.std(axis=0) * rng.standard_normal(curves.shape)
     gridded = read_gridded(Curves(curves, item.layout))
     learnt = curve_input(item.name, item.kind, gridded, None)[0].filling
-    assert isinstance(learnt, CurveFilling)
+    assert isinstance(learnt, CurveImputation)
     wary = replace(learnt.law, caution=_CAUTION * learnt.law.caution)
     return replace(item, filling=replace(learnt, law=wary, usual=filling.usual))

@@ -22,7 +22,7 @@ from fdsel.maintenance.batch import (
 from fdsel.maintenance.channels import Channels, as_map, match_channels
 from fdsel.maintenance.expected import range_share
 from fdsel.maintenance.paired import in_step, learn_from_pairs
-from fdsel.maintenance.rebuild import Evidence, new_layout, rebuild
+from fdsel.maintenance.rebuild import TransferErrors, new_layout, rebuild
 from fdsel.maintenance.referenced import learn_from_references
 from fdsel.maintenance.standards import paired_standards, referenced_standards
 from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
@@ -51,7 +51,7 @@ def _predictions(recipe: Recipe, features: Array) -> Array:
     return recipe.decide(recipe.mean(features)) * 1.0
 
 
-def _number_figures(old: Recipe, new: Recipe, evidence: Evidence) -> pd.DataFrame:
+def _number_figures(old: Recipe, new: Recipe, evidence: TransferErrors) -> pd.DataFrame:
     """In the response's units."""
     rows = []
     for before, after, errors in zip(old.numbers, new.numbers, evidence.errors, strict=True):

@@ -10,7 +10,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Predictor
 from fdsel.persistence.values import Json, decode
 from fdsel.prediction import linear_steps, steps, terms
-from fdsel.prediction.checks import Leverage, Range, Residual
+from fdsel.prediction.checks import HotellingT2, QResidual, Range
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
 from fdsel.prediction.intervals import LEVELS, Interval, conformal_factors
 from fdsel.prediction.layout import Features, Input, Inputs
@@ -93,10 +93,12 @@ def _head(fitted: Json, width: int) -> tuple[Head, Interval | None]:
 
 def with_limits(screen: Screen, limits: Json, width: int = 0) -> Screen:
     """The screen, with the three flags of format 1 added. They look at the first input."""
-    residual = Residual(0, (), *_values(limits["spectral_residual"], "center axes limit"))
+    residual = QResidual(0, (), *_values(limits["spectral_residual"], "center axes limit"))
     screen = replace(screen, residuals=(residual,))
     if limits["leverage"] is not None:
-        check = Leverage(np.arange(width), *_values(limits["leverage"], "center whitening limit"))
+        check = HotellingT2(
+            np.arange(width), *_values(limits["leverage"], "center whitening limit")
+        )
         screen = replace(screen, leverages=(check,))
     if limits["y_range"] is not None:
         ranges = [

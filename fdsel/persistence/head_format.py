@@ -79,7 +79,7 @@ _FUNCTION = kinds(
     ensemble=kind(SumOfModels, "The sum of the parts.", parts=list_of(_PART)),
 )
 LEVERAGE = record(
-    checks.Leverage,
+    checks.HotellingT2,
     "|(features[columns] - center) @ whitening|^2 is at most the limit.",
     columns=INDICES,
     center=NUMBERS,

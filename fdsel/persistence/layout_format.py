@@ -8,7 +8,7 @@ import numpy as np
 
 from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.holes.law import CurveLaw
+from fdsel.numerics.holes.gaussian_model import GaussianModel
 from fdsel.persistence.fields import (
     FLAG,
     INDICES,
@@ -26,7 +26,7 @@ from fdsel.persistence.fields import (
     record,
 )
 from fdsel.persistence.step_format import STEPS, SUMS
-from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling
+from fdsel.prediction.filling import CurveImputation, FactorImputation, ScalarImputation
 from fdsel.prediction.layout import Features, Input, Inputs, Optics
 
 
@@ -55,7 +55,7 @@ _OPTICS = record(
     filters=("weights", SUMS[1]),
 )
 _LAW = record(
-    CurveLaw,
+    GaussianModel,
     "A curve is mean + noise * (loadings z + r), where r[j] = sum of lags[j][l] r[j - 1 - l] + e[j]"
     " and z and e are standard normal. If smooth, r is taken out of a curve with holes.",
     mean=NUMBERS,
@@ -67,7 +67,7 @@ _LAW = record(
 )
 _FILLING = kinds(
     curve=kind(
-        CurveFilling,
+        CurveImputation,
         "Holes get their expectation under the law. Values on another axis are interpolated if at"
         " most reach apart, or else binned. Bare columns lie on given_axis, if there is one.",
         law=_LAW,
@@ -76,9 +76,9 @@ _FILLING = kinds(
         usual_errors=ROWS,
         given_axis=("source", optional(_AXIS)),
     ),
-    scalar=kind(ScalarFilling, "A missing number becomes value.", value=NUMBER, spread=NUMBER),
+    scalar=kind(ScalarImputation, "A missing number becomes value.", value=NUMBER, spread=NUMBER),
     factor=kind(
-        FactorFilling, "A missing label becomes the first.", labels=_LABELS, shares=NUMBERS
+        FactorImputation, "A missing label becomes the first.", labels=_LABELS, shares=NUMBERS
     ),
 )
 _INPUT = record(

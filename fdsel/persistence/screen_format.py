@@ -34,7 +34,7 @@ _SCATTER = record(
     beyond=NUMBER,
 )
 _RESIDUAL = record(
-    checks.Residual,
+    checks.QResidual,
     "After the steps, r = (x - center) / limit; r - r axes axes' has a mean square of at most 1.",
     input=INTEGER,
     steps=STEPS,

@@ -19,7 +19,7 @@ from fdsel.prediction import linear_steps as steps
 from fdsel.prediction.scatter_step import CorrectScatter
 
 _SUM = record(
-    steps.Run,
+    steps.WeightedSum,
     "x[start : start + len(weights)] @ weights + offset",
     start=INTEGER,
     weights=NUMBERS,

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fdsel.plotting.chart import (
-    Band,
+    BandMark,
     Bars,
     Chart,
+    ChartAxis,
     Cloud,
     Colors,
-    Curves,
+    CurveMark,
     Dots,
     Line,
     Mark,
     Rule,
-    Scale,
     Whiskers,
     color,
 )
@@ -85,12 +85,12 @@ def _mark(ax: "Axes", mark: Mark | Rule) -> Any:
             return ax.plot(x, y, mark.marker, color=own, markersize=mark.size)[0]
         case Cloud(x, y, own):
             return _paint(ax, ax.scatter(x, y, 14, color=own, alpha=0.6, lw=0), mark.colors)
-        case Curves(x, y, own):
+        case CurveMark(x, y, own):
             lines = LineCollection([*np.stack([x, y], axis=2)], color=own, lw=0.7, alpha=0.7)
             ax.add_collection(lines)
             ax.autoscale_view()
             return _paint(ax, lines, mark.colors)
-        case Band(x, y, own):
+        case BandMark(x, y, own):
             return ax.fill_between(x, y, mark.top, color=own, alpha=0.2, linewidth=0)
         case Whiskers(x, y, own):
             errors, style = np.abs([y - mark.low, mark.high - y]), "o-" if mark.joined else "o"
@@ -99,7 +99,7 @@ def _mark(ax: "Axes", mark: Mark | Rule) -> Any:
             return ax.barh(y, x, color=own)
 
 
-def _ticks(axis: "Axis", scale: Scale) -> None:
+def _ticks(axis: "Axis", scale: ChartAxis) -> None:
     from matplotlib.ticker import MaxNLocator
 
     if ticks := scale.ticks or dict(enumerate(scale.names)):

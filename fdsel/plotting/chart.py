@@ -22,7 +22,7 @@ def color(k: int) -> str:
 
 
 @dataclass(frozen=True)
-class Scale:
+class ChartAxis:
     """An axis. It spans the marks, but for a given `low` or `high`.
 
     `names` make it a list of categories at 0, 1, ...; `ticks` label some positions on it.
@@ -106,14 +106,14 @@ class Cloud(Mark):
 
 
 @dataclass(frozen=True)
-class Curves(Mark):
+class CurveMark(Mark):
     """`x` and `y` have a row per curve."""
 
     colors: Colors | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Band(Mark):
+class BandMark(Mark):
     """The area from `y` up to `top`."""
 
     top: Array
@@ -154,12 +154,12 @@ class Rule:
 class Chart:
     """The marks are drawn in order."""
 
-    x: Scale
-    y: Scale
+    x: ChartAxis
+    y: ChartAxis
     marks: Sequence[Mark | Rule]
 
     @property
     def colors(self) -> Colors | None:
         """Those that need a key."""
-        found = (mark.colors for mark in self.marks if isinstance(mark, Cloud | Curves))
+        found = (mark.colors for mark in self.marks if isinstance(mark, Cloud | CurveMark))
         return next(filter(None, found), None)

@@ -10,7 +10,7 @@ from fdsel.maintenance.control_rules import ACTION, WARNING
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.plotting.axes import draw
-from fdsel.plotting.chart import ACCENT, BLACK, INK, MUTED, Chart, Dots, Line, Mark, Rule, Scale
+from fdsel.plotting.chart import ACCENT, BLACK, INK, MUTED, Chart, ChartAxis, Dots, Line, Mark, Rule
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,10 +36,10 @@ def sample_dots(x: Array, y: Array, beyond: Array, names: Array, label: str = ""
     ]
 
 
-def limit_scale(label: str, ratios: Array) -> Scale:
+def limit_scale(label: str, ratios: Array) -> ChartAxis:
     """For multiples of a limit. It is logarithmic if a few are huge, or most are tiny."""
     far = bool((ratios > _HUGE).any() or np.mean(ratios < _TINY) > 0.5)
-    return Scale(f"{label}, over its limit", None if far else 0, log=far)
+    return ChartAxis(f"{label}, over its limit", None if far else 0, log=far)
 
 
 def control_chart(result: CheckResult, response: str | None, spectra: bool = False) -> Chart:
@@ -60,7 +60,7 @@ def control_chart(result: CheckResult, response: str | None, spectra: bool = Fal
         marks = [Rule(1, ACCENT, "limit", dashed=True), *sample_dots(x, y, y > 1, names)]
     else:
         y, marks = table["deviation"].to_numpy(), [Rule(0)]
-        scale = Scale(f"error of {response}, over the expected")
+        scale = ChartAxis(f"error of {response}, over the expected")
         for limit, own, name in ((WARNING, MUTED, "warning"), (ACTION, ACCENT, "action")):
             marks += [Rule(limit, own, name, dashed=True), Rule(-limit, own, dashed=True)]
         running = pd.Series([0.0, *y]).ewm(alpha=_MEMORY, adjust=False).mean().to_numpy()[1:]
@@ -68,7 +68,7 @@ def control_chart(result: CheckResult, response: str | None, spectra: bool = Fal
         marks.append(Line(x, running, BLACK, "running mean", 1.2))
     times = table["time"].iloc[at := spread_rows(len(table), _TICKS)]
     ticks = {k: time_label(time)[:_LONGEST_LABEL] for k, time in zip(at, times, strict=True)}
-    return Chart(Scale("time" if timed else "scan", ticks=ticks), scale, marks)
+    return Chart(ChartAxis("time" if timed else "scan", ticks=ticks), scale, marks)
 
 
 def plot_control(

@@ -9,7 +9,18 @@ from fdsel.curves.read import read_columns
 from fdsel.curves.types import CurvesLike, Target
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.plotting.axes import draw
-from fdsel.plotting.chart import ACCENT, BLACK, Band, Chart, Curves, Dots, Line, Mark, Rule, Scale
+from fdsel.plotting.chart import (
+    ACCENT,
+    BLACK,
+    BandMark,
+    Chart,
+    ChartAxis,
+    CurveMark,
+    Dots,
+    Line,
+    Mark,
+    Rule,
+)
 from fdsel.plotting.style import (
     across_holes,
     axis_scale,
@@ -37,13 +48,13 @@ def spectra_chart(
     rows = spread_rows(len(values), most)
     curves = across_holes(layout.axis, layout.to_ascending(values[rows]))
     colors = color_by(y, rows)
-    marks: list[Mark | Rule] = [Curves(*curves, colors=colors)]
+    marks: list[Mark | Rule] = [CurveMark(*curves, colors=colors)]
     own = BLACK if colors and colors.classes else ACCENT  # that is also a class's colour
     if (bands := getattr(step, "bands_", None)) is not None:
         widths = bands.loc[bands["width"] > 0, ["center", "width"]].to_numpy()
         marks += [Rule(at, own, upright=True, reach=width / 2) for at, width in widths]
     marks += [Rule(point, own, upright=True) for point in getattr(step, "points_", ())]
-    return Chart(axis_scale(layout, model), Scale(layout.signal_unit or "signal"), marks)
+    return Chart(axis_scale(layout, model), ChartAxis(layout.signal_unit or "signal"), marks)
 
 
 def plot_spectra(
@@ -69,7 +80,7 @@ def dcor_chart(model: BaseEstimator) -> Chart:
     ]
     if hasattr(step, "threshold_"):
         marks.append(Rule(step.threshold_, label="threshold", dashed=True))
-    return Chart(axis_scale(step.layout_, model), Scale("distance correlation"), marks)
+    return Chart(axis_scale(step.layout_, model), ChartAxis("distance correlation"), marks)
 
 
 def plot_dcor(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
@@ -81,7 +92,7 @@ def regression_vector_chart(model: BaseEstimator) -> Chart:
     """See `plot_regression_vector`."""
     step = step_with(model, "regression_vector_")[0]
     slopes = Line(*with_gaps(step.layout_.axis, step.regression_vector_.to_numpy()))
-    return Chart(axis_scale(step.layout_, model), Scale("slope"), [Rule(0), slopes])
+    return Chart(axis_scale(step.layout_, model), ChartAxis("slope"), [Rule(0), slopes])
 
 
 def plot_regression_vector(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
@@ -89,11 +100,13 @@ def plot_regression_vector(model: BaseEstimator, *, ax: "Axes | None" = None) ->
     return draw(regression_vector_chart(model), ax)
 
 
-def stability_chart(across: Scale, axis: Array, share: Array, points: Array, own: Array) -> Chart:
+def stability_chart(
+    across: ChartAxis, axis: Array, share: Array, points: Array, own: Array
+) -> Chart:
     """The `share` of refits along the axis, and the `points` with their `own`."""
     axis, share = with_gaps(axis, share)
-    marks = [Band(axis, 0 * share, top=share), Dots(points, own, ACCENT, "chosen", size=5)]
-    return Chart(across, Scale("share of refits", 0, 1.05), marks)
+    marks = [BandMark(axis, 0 * share, top=share), Dots(points, own, ACCENT, "chosen", size=5)]
+    return Chart(across, ChartAxis("share of refits", 0, 1.05), marks)
 
 
 def plot_stability(
@@ -105,4 +118,4 @@ def plot_stability(
     """
     name, chosen = result.frequency.dims[0], result.points[["point", "frequency"]].to_numpy().T
     curve = result.frequency[name].to_numpy(), result.frequency.to_numpy()
-    return draw(stability_chart(Scale(named_axis(str(name), unit)), *curve, *chosen), ax)
+    return draw(stability_chart(ChartAxis(named_axis(str(name), unit)), *curve, *chosen), ax)

@@ -13,7 +13,7 @@ from fdsel.curves.types import Data, Target
 from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.sdr.index_model import fit_indices
 from fdsel.plotting.axes import draw
-from fdsel.plotting.chart import Chart, Cloud, Dots, Line, Mark, Rule, Scale, Whiskers, color
+from fdsel.plotting.chart import Chart, ChartAxis, Cloud, Dots, Line, Mark, Rule, Whiskers, color
 from fdsel.plotting.style import axis_scale, color_by, name_of, step_with, with_gaps
 from fdsel.validation.steps import find_step
 
@@ -40,13 +40,13 @@ def directions_chart(model: BaseEstimator, X: Data) -> Chart:
     values = read_curves(seen, fitted=layout, strict=False).values
     across, marks = axis_scale(layout, model), list[Mark | Rule]([Rule(0)])
     if named := not layout.labelled and len(layout.axis) <= _MOST_NAMES:
-        across = Scale("predictor", names=[*layout.to_ascending(layout.feature_names())])
+        across = ChartAxis("predictor", names=[*layout.to_ascending(layout.feature_names())])
     for k, curve in enumerate(scores.T @ standardize(values) / len(values)):
         kind = Dots if named else Line
         marks.append(kind(*with_gaps(layout.axis, curve), color(k), f"direction {k + 1}"))
         if selector is not None:
             marks.append(Dots(step.points_, curve[step.positions_], color(k), size=4.5))
-    return Chart(across, Scale("correlation with the direction", -1.05, 1.05), marks)
+    return Chart(across, ChartAxis("correlation with the direction", -1.05, 1.05), marks)
 
 
 def plot_directions(model: BaseEstimator, X: Data, *, ax: "Axes | None" = None) -> "Axes":
@@ -75,7 +75,7 @@ def response_chart(model: BaseEstimator, X: Data, y: Target, direction: int) -> 
             f"direction={direction}, but the model has {scores.shape[1]}. Ask for at most that."
         )
     x, response = scores[:, direction - 1], any_response(y, len(scores))
-    columns, across = response.columns(), Scale(f"score on direction {direction}")
+    columns, across = response.columns(), ChartAxis(f"score on direction {direction}")
     if isinstance(y, pd.DataFrame):
         names = [*map(str, y.columns)]
     elif response.values.ndim == 1:
@@ -84,13 +84,13 @@ def response_chart(model: BaseEstimator, X: Data, y: Target, direction: int) -> 
         names = [f"y{k + 1}" for k in range(columns.shape[1])]
     if response.classes is not None:
         jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
-        rows = Scale(names[0], names=[*map(str, response.classes)])
+        rows = ChartAxis(names[0], names=[*map(str, response.classes)])
         return Chart(across, rows, [Cloud(x, response.values + jitter)])
     several, marks = len(names) > 1, list[Mark]()
     for k, column in enumerate((standardize(columns) if several else columns).T):
         label = names[k] if several else ""
         marks += [Cloud(x, column, color(k)), Line(*_trend(x, column), color(k), label)]
-    return Chart(across, Scale("standardised response" if several else names[0]), marks)
+    return Chart(across, ChartAxis("standardised response" if several else names[0]), marks)
 
 
 def plot_response(
@@ -105,13 +105,15 @@ def plot_response(
 
 def scores_chart(model: BaseEstimator, X: Data, y: "Target | None") -> Chart:
     """See `plot_scores`."""
-    scores, across = _scores(model, X), Scale("score on direction 1")
+    scores, across = _scores(model, X), ChartAxis("score on direction 1")
     if scores.shape[1] > 1:
         cloud = Cloud(scores[:, 0], scores[:, 1], colors=color_by(y))
-        return Chart(across, Scale("score on direction 2"), [cloud])
+        return Chart(across, ChartAxis("score on direction 2"), [cloud])
     if y is not None:
         return response_chart(model, X, y, 1)
-    return Chart(across, Scale("sample", whole=True), [Cloud(scores[:, 0], np.arange(len(scores)))])
+    return Chart(
+        across, ChartAxis("sample", whole=True), [Cloud(scores[:, 0], np.arange(len(scores)))]
+    )
 
 
 def plot_scores(
@@ -126,7 +128,7 @@ def loadings_chart(model: BaseEstimator) -> Chart:
     step = step_with(model, "directions_")[0]
     loadings = step.loadings_ / step.loadings_.abs().max()
     x, few = np.arange(len(loadings)), len(loadings) <= _MOST_NAMES
-    across = Scale("predictor", names=[*map(str, loadings.index)] if few else ())
+    across = ChartAxis("predictor", names=[*map(str, loadings.index)] if few else ())
     if step.layout_.labelled:
         loadings = loadings.sort_index()
         x, across = loadings.index.to_numpy(), axis_scale(step.layout_, model)
@@ -134,7 +136,7 @@ def loadings_chart(model: BaseEstimator) -> Chart:
     for k, (name, column) in enumerate(loadings.items()):
         own = x, (y := column.to_numpy()), color(k), str(name)
         marks.append(Whiskers(*own, low=y.clip(max=0), high=y.clip(0)) if few else Line(*own))
-    return Chart(across, Scale("relative loading"), marks)
+    return Chart(across, ChartAxis("relative loading"), marks)
 
 
 def plot_loadings(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":

@@ -12,15 +12,15 @@ from fdsel.curves.types import Data
 from fdsel.numerics.arrays import spread_rows
 from fdsel.plotting.axes import draw
 from fdsel.plotting.chart import (
-    Band,
+    BandMark,
     Chart,
+    ChartAxis,
     Colors,
-    Curves,
+    CurveMark,
     Dots,
     Line,
     Mark,
     Rule,
-    Scale,
     Whiskers,
     color,
 )
@@ -36,9 +36,9 @@ _MOST_CURVES, _COLUMNS = 200, 3
 def effect_chart(table: pd.DataFrame, name: object) -> Chart:
     """Of what `partial_effect` gives for the term `name`."""
     kind, x = table.index.name, table.index.to_numpy()
-    across = Scale(f"{name}, {kind}" if kind == "leading score" else str(name))
+    across = ChartAxis(f"{name}, {kind}" if kind == "leading score" else str(name))
     if kind == "level":
-        across, x = Scale(str(name), names=[*map(str, x)]), np.arange(len(x))
+        across, x = ChartAxis(str(name), names=[*map(str, x)]), np.arange(len(x))
     marks: list[Mark]
     if "lower" not in table:
         shape, each = Line if kind == "value" else Dots, enumerate(table.items())
@@ -47,8 +47,8 @@ def effect_chart(table: pd.DataFrame, name: object) -> Chart:
         y, low, high = table[["effect", "lower", "upper"]].to_numpy().T
         marks = [Whiskers(x, y, low=low, high=high)]
         if kind == "value":
-            marks = [Band(x, low, top=high), Line(x, y)]
-    return Chart(across, Scale("effect"), marks)
+            marks = [BandMark(x, low, top=high), Line(x, y)]
+    return Chart(across, ChartAxis("effect"), marks)
 
 
 def _point_chart(step: BaseEstimator, X: Data, name: Hashable, point: float) -> Chart:
@@ -85,8 +85,8 @@ def _beta_chart(
         band = step.beta_band(name, level=level, simultaneous=simultaneous)
         axis, (low, high) = with_gaps(layout.axis, band[["lower", "upper"]].to_numpy().T)
         label = f"{100 * level:g}% {'simultaneous' if simultaneous else 'pointwise'} band"
-        marks.append(Band(axis, low, label=label, top=high))
-    return Chart(axis_scale(layout, model), Scale(f"beta(t) of {name}"), marks)
+        marks.append(BandMark(axis, low, label=label, top=high))
+    return Chart(axis_scale(layout, model), ChartAxis(f"beta(t) of {name}"), marks)
 
 
 def plot_beta(
@@ -130,8 +130,8 @@ def term_charts(
             values = read_inputs(step.recipe_, X, type(step).__name__).tables()[k]
             rows = np.argsort(effects[:, k])[spread_rows(len(effects), most_curves)]
             colors = Colors("effect", effects[rows, k], centered=True)
-            curves = Curves(*across_holes(item.layout.axis, values[rows]), colors=colors)
-            yield name, Chart(axis_scale(item.layout, model), Scale(str(name)), [curves])
+            curves = CurveMark(*across_holes(item.layout.axis, values[rows]), colors=colors)
+            yield name, Chart(axis_scale(item.layout, model), ChartAxis(str(name)), [curves])
 
 
 def plot_effects(model: BaseEstimator, X: Data) -> list["Axes"]:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fdsel.plotting.axes import draw
-from fdsel.plotting.chart import INK, MUTED, Bars, Chart, Line, Scale, color
+from fdsel.plotting.chart import INK, MUTED, Bars, Chart, ChartAxis, Line, color
 from fdsel.plotting.style import step_with
 from fdsel.validation.covariate_stability import CovariateStability
 
@@ -27,8 +27,8 @@ def forward_path_chart(model: BaseEstimator) -> Chart:
         Line(x, path[name].to_numpy(), color(k), str(name), dotted=True)
         for k, name in enumerate(step.selected_)
     ]
-    across = Scale("covariates in the model", whole=True)
-    return Chart(across, Scale("distance correlation with residuals"), marks)
+    across = ChartAxis("covariates in the model", whole=True)
+    return Chart(across, ChartAxis("distance correlation with residuals"), marks)
 
 
 def plot_forward_path(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
@@ -46,8 +46,8 @@ def covariate_stability_chart(result: CovariateStability) -> Chart:
         for rows, shade, label in ((own, INK, "in this model"), (~own, MUTED, "not in it"))
         if rows.any()
     ]
-    names = Scale("covariate", names=[*map(str, table["covariate"])])
-    return Chart(Scale("share of refits", 0, 1), names, bars)
+    names = ChartAxis("covariate", names=[*map(str, table["covariate"])])
+    return Chart(ChartAxis("share of refits", 0, 1), names, bars)
 
 
 def plot_covariate_stability(result: CovariateStability, *, ax: "Axes | None" = None) -> "Axes":

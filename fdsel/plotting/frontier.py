@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from fdsel.curves.options import check_choice
 from fdsel.plotting.axes import draw
-from fdsel.plotting.chart import ACCENT, Chart, Mark, Rule, Scale, Whiskers
+from fdsel.plotting.chart import ACCENT, Chart, ChartAxis, Mark, Rule, Whiskers
 from fdsel.plotting.style import step_with
 from fdsel.validation.outcome import Evaluation
 
@@ -39,8 +39,8 @@ def frontier_chart(source: BaseEstimator | Evaluation, against: str, name: str =
     measure = f"RMSE of {name}" if name else "RMSE"
     if hasattr(step, "classes_"):
         measure = "error (1 - balanced accuracy)" if "pls" in table else "RMSE of the class scores"
-    across = Scale(f"number of {points if by_points else 'raw channels'}", whole=True)
-    return Chart(across, Scale(f"{basis} {measure}", 0), marks)
+    across = ChartAxis(f"number of {points if by_points else 'raw channels'}", whole=True)
+    return Chart(across, ChartAxis(f"{basis} {measure}", 0), marks)
 
 
 def plot_frontier(
@@ -49,6 +49,6 @@ def plot_frontier(
     """A tuned model's error against its "points" or its raw "channels".
 
     For the result of `evaluate(..., frontier=True)` it is the held-out error, beside PLS, with bars
-    and a band of one standard error. For a model it is the tuning's, which flatters it.
+    and a band of one standard error. For a model it is the tuning's, which is optimistic.
     """
     return draw(frontier_chart(model, against), ax)

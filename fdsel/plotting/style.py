@@ -9,7 +9,7 @@ from fdsel.curves.types import Data, Target
 from fdsel.estimator.flattening import leaves
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import segments
-from fdsel.plotting.chart import PALETTE, Colors, Scale
+from fdsel.plotting.chart import PALETTE, ChartAxis, Colors
 from fdsel.validation.steps import find_step
 
 _QUANTITIES = {"nm": "wavelength", "um": "wavelength", "cm-1": "wavenumber"}
@@ -22,14 +22,14 @@ def named_axis(name: str, unit: str | None) -> str:
     return name if not unit or unit.lower() in name.lower() else f"{name} ({unit})"
 
 
-def axis_scale(layout: Layout, model: BaseEstimator | None = None) -> Scale:
+def axis_scale(layout: Layout, model: BaseEstimator | None = None) -> ChartAxis:
     """The axis of some curves. Where `model` derived them, its input may still know the unit."""
     recipe = getattr(next(leaves(model)), "recipe_", None)
     if recipe is not None and not layout.axis_unit:
         inputs = [item.layout for item in recipe.layout.items if item.layout is not None]
         same = [own for own in inputs if np.isin(layout.axis, own.axis).all()]
         layout = same[0] if len({(x.axis_name, x.axis_unit) for x in same}) == 1 else layout
-    return Scale(named_axis(layout.axis_name, layout.axis_unit))
+    return ChartAxis(named_axis(layout.axis_name, layout.axis_unit))
 
 
 def with_gaps(axis: Array, values: Array) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ import pandas as pd
 from fdsel.curves.labels import format_number
 from fdsel.curves.options import check_choice
 from fdsel.plotting.axes import draw, plain, prepare
-from fdsel.plotting.chart import BLACK, MUTED, Chart, Dots, Line, Mark, Rule, Scale
+from fdsel.plotting.chart import BLACK, MUTED, Chart, ChartAxis, Dots, Line, Mark, Rule
 from fdsel.validation.outcome import Evaluation
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ def predicted_chart(result: Evaluation, name: str = "") -> Chart:
         marks.append(Dots(reference, table["pls"].to_numpy(), MUTED, label, "x"))
     label = f"this model, RMSE {format_number(result.rmse, 3)}"
     marks.append(Dots(reference, table["prediction"].to_numpy(), label=label))
-    return Chart(Scale(f"reference {name}".strip()), Scale(f"predicted {name}".strip()), marks)
+    return Chart(
+        ChartAxis(f"reference {name}".strip()), ChartAxis(f"predicted {name}".strip()), marks
+    )
 
 
 def plot_predicted(result: Evaluation, *, ax: "Axes | None" = None) -> "Axes":
@@ -50,14 +52,14 @@ def residuals_chart(result: Evaluation, against: str, name: str = "") -> Chart:
     check_choice("against", against, ("level", "order"))
     table, order = _numbers(result), result.design.order
     if against == "level":
-        x, scale = table["prediction"].to_numpy(), Scale(f"predicted {name}".strip())
+        x, scale = table["prediction"].to_numpy(), ChartAxis(f"predicted {name}".strip())
     elif order is not None and len(order) == len(table) and "rmsep" not in result.metrics:
-        x, scale = order + 1, Scale("step in the series", whole=True)
+        x, scale = order + 1, ChartAxis("step in the series", whole=True)
     else:
-        x, scale = table["row"].to_numpy() + 1, Scale("scan, in the order given", whole=True)
+        x, scale = table["row"].to_numpy() + 1, ChartAxis("scan, in the order given", whole=True)
     rules = [Rule(k * result.rmse, dashed=bool(k)) for k in (-2, 0, 2)]
     errors = Dots(x, (table["prediction"] - table["reference"]).to_numpy())
-    return Chart(scale, Scale(f"predicted minus reference {name}".strip()), [*rules, errors])
+    return Chart(scale, ChartAxis(f"predicted minus reference {name}".strip()), [*rules, errors])
 
 
 def plot_residuals(

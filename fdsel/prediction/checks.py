@@ -55,7 +55,7 @@ class Scatter:
 
 
 @dataclass(frozen=True)
-class Residual:
+class QResidual:
     """What the calibration's principal components cannot rebuild of a curve, after `steps`.
 
     A model on a few points is blind to an interferent elsewhere; this is not. It is the root of
@@ -81,7 +81,7 @@ class Residual:
 
 
 @dataclass(frozen=True)
-class Leverage:
+class HotellingT2:
     """The squared distance from the calibration's centre in some features: T² (Hotelling 1947)."""
 
     columns: Array

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.filling import CurveFilling
+from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features, Input, Inputs
 from fdsel.prediction.linear_steps import Differentiate, fold, taking
@@ -120,7 +120,9 @@ def _can_join(first: Recipe, second: Inputs) -> bool:
         return False  # an FDataBasis is handed on as one, which no map of sampled values reproduces
     if made.name is not None and not second.table:
         return False  # the columns of a table are taken for the points of a curve
-    moving = (x for x in second.items if isinstance(x.filling, CurveFilling) and x.filling.source)
+    moving = (
+        x for x in second.items if isinstance(x.filling, CurveImputation) and x.filling.source
+    )
     return all(_wire(first, second, item) is None for item in moving)  # a new grid is no step
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from fdsel.curves.irregular import placer_for
 from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array
-from fdsel.numerics.holes.law import DRAWS, CurveLaw, fixed_normals
+from fdsel.numerics.holes.gaussian_model import DRAWS, GaussianModel, fixed_normals
 from fdsel.numerics.holes.placing import Placer
 
 
 @dataclass(frozen=True)
-class CurveFilling:
+class CurveImputation:
     """Puts curves on the input's axis, and fills their holes from `law`.
 
     Values at most `reach` apart are interpolated between; without it, each goes to its nearest
@@ -21,7 +21,7 @@ class CurveFilling:
     the layout of the table given in fit, where that was on another axis.
     """
 
-    law: CurveLaw
+    law: GaussianModel
     reach: Array | None
     usual: float
     usual_errors: Array
@@ -33,7 +33,7 @@ class CurveFilling:
 
 
 @dataclass(frozen=True)
-class ScalarFilling:
+class ScalarImputation:
     """A missing number becomes `value`, which is typically off by `spread`."""
 
     value: float
@@ -41,7 +41,7 @@ class ScalarFilling:
 
 
 @dataclass(frozen=True)
-class FactorFilling:
+class FactorImputation:
     """A missing label becomes the first of `labels`. They occurred with these `shares`."""
 
     labels: Array
@@ -53,14 +53,14 @@ class FactorFilling:
         return np.array([known.get(label, -1) for label in self.labels], np.float64)
 
 
-Filling = CurveFilling | ScalarFilling | FactorFilling
+Imputation = CurveImputation | ScalarImputation | FactorImputation
 
 
-def fill(filling: Filling | None, levels: Array | None, table: Array) -> Array:
+def fill(filling: Imputation | None, levels: Array | None, table: Array) -> Array:
     """An input's table without NaN."""
-    if isinstance(filling, CurveFilling):
+    if isinstance(filling, CurveImputation):
         return filling.law.fill(table)
-    if isinstance(filling, ScalarFilling):
+    if isinstance(filling, ScalarImputation):
         return np.where(np.isnan(table), filling.value, table)
     if filling is None or levels is None:
         return table
@@ -68,13 +68,13 @@ def fill(filling: Filling | None, levels: Array | None, table: Array) -> Array:
 
 
 def plausible(
-    filling: Filling | None, levels: Array | None, table: Array, filled: Array, seed: int
+    filling: Imputation | None, levels: Array | None, table: Array, filled: Array, seed: int
 ) -> Array:
     """(rows * DRAWS, size): for each row in turn, what it might have been without its holes."""
     found, missing = np.repeat(filled[:, None], DRAWS, axis=1), np.isnan(table[:, 0])
-    if isinstance(filling, CurveFilling):
+    if isinstance(filling, CurveImputation):
         found += filling.law.errors(table, seed)
-    elif isinstance(filling, ScalarFilling):
+    elif isinstance(filling, ScalarImputation):
         found[missing] += filling.spread * fixed_normals(1, seed).T
     elif filling is not None and levels is not None:
         turns = (np.argsort(fixed_normals(1, seed)[0]) + 0.5) / DRAWS * filling.shares.sum()
@@ -83,10 +83,10 @@ def plausible(
     return found.reshape(-1, table.shape[1])
 
 
-def as_in_fit(filling: Filling | None, filled: Array, seed: int) -> Array:
+def as_in_fit(filling: Imputation | None, filled: Array, seed: int) -> Array:
     """The same for the errors that the curves in fit typically had."""
     found = np.repeat(filled[:, None], DRAWS, axis=1)
-    if isinstance(filling, CurveFilling):
+    if isinstance(filling, CurveImputation):
         errors = filling.usual_errors
         found += (errors @ fixed_normals(DRAWS, seed)[: errors.shape[1]]).T
     return found.reshape(-1, filled.shape[1])

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.checks import Leverage
+from fdsel.prediction.checks import HotellingT2
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.transform import Transform
 
@@ -42,7 +42,7 @@ def conformal_factors(scores: Array, count: float) -> Array:
 class Interval:
     """The prediction +- factor * sqrt(1 + weight * reach), on the scale of `transform`.
 
-    There is a factor for each of `levels`. A sample's reach is its `leverage`, or without one
+    There is a factor for each of `levels`. A sample's leverage is its `leverage`, or without one
     the variance of the head's own estimate. A root or log scale ends just below the `origin`, so a
     prediction under that gets the interval of the origin, stretched down to reach it.
     """
@@ -51,7 +51,7 @@ class Interval:
     levels: Array
     factors: Array
     weight: float = 0.0
-    leverage: Leverage | None = None
+    leverage: HotellingT2 | None = None
     origin: float | None = None
 
     @classmethod
@@ -65,9 +65,9 @@ class Interval:
         root = Transform(power=0.5, shift=_ANSCOMBE, floor=0.0)
         return cls(root, LEVELS, np.sqrt(dispersion) / 2 * student(LEVELS, None), mean / dispersion)
 
-    def widening(self, reach: float = 1.0) -> float:
+    def widening(self, leverages: float = 1.0) -> float:
         """What the factors are multiplied by; by default, for a sample of ordinary leverage."""
-        return 1.0 if self.leverage is None else float(np.sqrt(1 + self.weight * reach))
+        return 1.0 if self.leverage is None else float(np.sqrt(1 + self.weight * leverages))
 
     def level(self, mean: Array) -> Array:
         """The level whose errors a prediction is taken to have."""
@@ -83,10 +83,10 @@ class Interval:
         """On the scale of `transform`."""
         factor = np.interp(_normal(level), [_normal(x) for x in self.levels], self.factors)
         if self.leverage is None:
-            reach = head.link_error(features) ** 2
+            leverages = head.link_error(features) ** 2
         else:
-            reach = self.leverage.hat(features[:, head.first :])
-        return factor * np.sqrt(1 + self.weight * reach)
+            leverages = self.leverage.hat(features[:, head.first :])
+        return factor * np.sqrt(1 + self.weight * leverages)
 
     def bounds(
         self,

@@ -8,7 +8,7 @@ import numpy as np
 
 from fdsel.curves.layout import Layout
 from fdsel.numerics.arrays import Array, mask_of
-from fdsel.prediction.filling import CurveFilling, Filling
+from fdsel.prediction.filling import CurveImputation, Imputation
 from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.steps import Step, needed_columns
 
@@ -43,7 +43,7 @@ class Input:
     levels: Array | None = None
     ignored: Array = field(default_factory=lambda: np.empty(0, np.intp))
     optics: Optics | None = None
-    filling: Filling | None = None
+    filling: Imputation | None = None
 
     @classmethod
     def of_readings(cls, centers: Array, spectra: Layout, weights: LinearMap) -> "Input":
@@ -55,7 +55,7 @@ class Input:
     @property
     def fitted(self) -> Layout | None:
         """The layout of what was given in fit."""
-        if isinstance(self.filling, CurveFilling) and self.filling.source is not None:
+        if isinstance(self.filling, CurveImputation) and self.filling.source is not None:
             return self.filling.source
         return self.layout if self.optics is None else self.optics.layout
 

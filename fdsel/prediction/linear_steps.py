@@ -59,7 +59,7 @@ class Take(LinearStep):
 
 
 @dataclass(frozen=True)
-class Run:
+class WeightedSum:
     """One weighted sum of adjacent columns, from `start` on, plus `offset`."""
 
     start: int
@@ -71,7 +71,7 @@ class Run:
 class LinearMap(LinearStep):
     """A weighted sum per output."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[WeightedSum, ...]
 
     @classmethod
     def of(cls, weights: Array, offset: Array | float = 0.0) -> "LinearMap":
@@ -81,7 +81,9 @@ class LinearMap(LinearStep):
             sizes = np.abs(column)
             live = sizes > _NEGLIGIBLE * sizes.max(initial=0)
             start, stop = (live.argmax(), len(live) - live[::-1].argmax()) if live.any() else (0, 0)
-            runs.append(Run(int(start), np.where(live, column, 0.0)[start:stop], float(shift)))
+            runs.append(
+                WeightedSum(int(start), np.where(live, column, 0.0)[start:stop], float(shift))
+            )
         return cls(tuple(runs))
 
     @cached_property

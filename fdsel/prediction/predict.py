@@ -12,9 +12,9 @@ from fdsel.curves.cubes import OUTPUT
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.doubt import RESTS_ON_FILLING, Doubt
+from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
-from fdsel.prediction.reading import Reading, read_inputs
+from fdsel.prediction.reading import GivenInputs, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
 from fdsel.prediction.validated import NOT_VALIDATED
@@ -115,24 +115,24 @@ def _columns(
     level: float,
     inputs: Sequence[Array],
     features: Array,
-    doubt: Doubt | None,
+    variance: ImputationVariance | None,
 ) -> dict[str, Array]:
     found, rests = {}, np.zeros(len(features), bool)
     if recipe.classes is not None:
         predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
         found = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
-        if doubt is not None:
-            rests = doubt.sways(recipe, best)
+        if variance is not None:
+            rests = variance.sways(recipe, best)
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
         mean, suffix = head.mean(features)[:, 0], f"_{head.name}" if len(recipe.heads) > 1 else ""
         predicted[:, k] = found[f"prediction{suffix}"] = mean
         extra = None
-        if doubt is not None:
+        if variance is not None:
             half = interval.half_width(head, features, level)
-            rests |= (extra := doubt.half_width(recipe, k, mean, half, level)) > half
+            rests |= (extra := variance.half_width(recipe, k, mean, half, level)) > half
         ends = interval.bounds(head, features, mean, level, extra)
         if head.validated.error is None:
             ends = [np.full(len(mean), np.nan)] * 2
@@ -142,9 +142,9 @@ def _columns(
     if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
         flagged, moved = found.pop("flagged"), np.any(clipped, axis=0)
         found |= {CLIPPED: moved, "flagged": flagged | moved}
-    if doubt is not None:
-        flagged, rests = found.pop("flagged"), rests | doubt.lacking
-        found |= {"filled": doubt.share, RESTS_ON_FILLING: rests, "flagged": flagged | rests}
+    if variance is not None:
+        flagged, rests = found.pop("flagged"), rests | variance.lacking
+        found |= {"filled": variance.share, RESTS_ON_FILLING: rests, "flagged": flagged | rests}
     return found
 
 
@@ -152,8 +152,10 @@ def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> 
     with np.errstate(over="ignore", invalid="ignore"):  # absurd values are flagged by their scale
         tables, incomplete = zero_filled(recipe, given)
         inputs = recipe.filled(tables)
-        doubt = Doubt.of(recipe, have, tables, inputs) if recipe.layout.fills else None
-        found = _columns(recipe, have, level, inputs, recipe.matrix(inputs), doubt)
+        variance = (
+            ImputationVariance.of(recipe, have, tables, inputs) if recipe.layout.fills else None
+        )
+        found = _columns(recipe, have, level, inputs, recipe.matrix(inputs), variance)
     return np.array(list(incomplete.marked(found).values()), np.float64).T
 
 
@@ -161,12 +163,12 @@ def column_names(recipe: Recipe) -> list[str]:
     """The columns of `predict_table`, found by trying the recipe on a blank row."""
     blank = [np.zeros((1, item.size)) for item in recipe.layout.items]
     have = [np.zeros(item.size, bool) for item in recipe.layout.items]
-    doubt = Doubt.of(recipe, have, blank, blank) if recipe.layout.fills else None
-    *names, flagged = _columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1])), doubt)
+    variance = ImputationVariance.of(recipe, have, blank, blank) if recipe.layout.fills else None
+    *names, flagged = _columns(recipe, have, 0.95, blank, np.zeros((1, recipe.edges[-1])), variance)
     return [*names, MISSING_VALUES, flagged]
 
 
-def _warn_of_skipped_checks(recipe: Recipe, reading: Reading) -> None:
+def _warn_of_skipped_checks(recipe: Recipe, reading: GivenInputs) -> None:
     if any(head.validated.error is None for head in recipe.numbers):
         warnings.warn(f"There are no intervals. {NOT_VALIDATED}", stacklevel=4)
     stranger = ", a sample of none of the classes" if recipe.screen.class_models else ""

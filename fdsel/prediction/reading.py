@@ -35,7 +35,7 @@ from fdsel.curves.read import (
 )
 from fdsel.curves.types import CurvesLike, Data, Values
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.filling import CurveFilling
+from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.gathering import Placement, placement, read_with_holes
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input, Inputs
@@ -77,7 +77,7 @@ class _Source:
 
 def _on_given(function: OfInputs, sources: list[_Source], masked: bool, *given: Array) -> Array:
     tables = [source.table(x) for source, x in zip(sources, given, strict=False)] or given
-    holes = [isinstance(source.item.filling, CurveFilling) for source in sources]
+    holes = [isinstance(source.item.filling, CurveImputation) for source in sources]
     return on_complete_rows(function, *tables, holes=holes) if masked else function(*tables)
 
 
@@ -86,7 +86,7 @@ def _on_filled(function: OfInputs, recipe: Recipe, *tables: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Reading:
+class GivenInputs:
     """What was `given` for each input: arrays for rows, or else images with their `along`."""
 
     recipe: Recipe
@@ -166,7 +166,7 @@ def _in_column(recipe: Recipe, item: Input) -> AbstractContextManager[None]:
 
 def _covered(recipe: Recipe, k: int, new: Layout, fitted: Layout, owner: str) -> _Source:
     item = recipe.layout.items[k]
-    if isinstance(item.filling, CurveFilling):
+    if isinstance(item.filling, CurveImputation):
         plan = placement(new, fitted, item.filling, recipe.needed[k], owner)
         return _Source(item, plan.have, plan)
     if item.optics is not None:
@@ -180,7 +180,7 @@ def _read_curves(
     recipe: Recipe, k: int, layout: Layout, X: CurvesLike, owner: str, strict: bool
 ) -> tuple[_Source, Array, pd.Index | None]:
     item = recipe.layout.items[k]
-    if isinstance(item.filling, CurveFilling):
+    if isinstance(item.filling, CurveImputation):
         data, plan, labels = read_with_holes(X, layout, item.filling, recipe.needed[k], owner)
         if strict:
             refuse_infinite(data, plan.found.layout.input_axis, labels)
@@ -196,7 +196,7 @@ def _read_curves(
 
 def _read_rows(
     recipe: Recipe, X: Data, columns: Mapping[Hashable, Any], owner: str, strict: bool
-) -> Reading:
+) -> GivenInputs:
     sources, given, samples = [], {}, X.index if isinstance(X, pd.DataFrame) else None
     for k, item in enumerate(recipe.layout.items):
         source, data = _Source(item, np.full(item.size, item.name in columns)), None
@@ -230,10 +230,10 @@ def _read_rows(
             )
     blank = np.zeros((n, 1))
     tables = [given.get(item.name, blank) for item in recipe.layout.items]
-    return Reading(recipe, sources, tables or [blank], None, samples)
+    return GivenInputs(recipe, sources, tables or [blank], None, samples)
 
 
-def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) -> Reading:
+def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) -> GivenInputs:
     import xarray as xr
 
     sources, images, along = [], [], []
@@ -258,7 +258,7 @@ def _read_pixels(recipe: Recipe, columns: Mapping[Hashable, Any], owner: str) ->
         first = next(x for x in columns.values() if kind_of(x) == "xarray")
         first = first.isel({axis_dimension(first): 0}, drop=True) if first.ndim > 2 else first
         images, along = [xr.zeros_like(first, float).expand_dims(_SINGLE, -1)], [_SINGLE]
-    return Reading(recipe, sources, images, along)
+    return GivenInputs(recipe, sources, images, along)
 
 
 def _is_image(data: Any, item: Input) -> bool:
@@ -267,7 +267,7 @@ def _is_image(data: Any, item: Input) -> bool:
     return kind_of(data) == "xarray" and data.ndim > 1
 
 
-def read_inputs(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> Reading:
+def read_inputs(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> GivenInputs:
     """Find each input in X. One that only the checks would look at may be absent.
 
     With `strict`, a row with inf, or with NaN that the recipe cannot fill, is refused.

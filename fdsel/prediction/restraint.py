@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from fdsel.numerics.arrays import Array, namespace
-from fdsel.prediction.checks import Leverage
+from fdsel.prediction.checks import HotellingT2
 
 
 @dataclass(frozen=True)
 class Restraint:
     """What a standardised prediction has beyond +-1 is divided by 1 + gain * excess leverage."""
 
-    leverage: Leverage
+    leverage: HotellingT2
     gain: float
 
     def apply(self, z: Array, features: Array) -> Array:

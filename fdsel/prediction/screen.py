@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.checks import Leverage, Membership, Range, Residual, Scale
+from fdsel.prediction.checks import HotellingT2, Membership, QResidual, Range, Scale
 from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.layout import Inputs
@@ -22,8 +22,8 @@ FLAGS = (
     "unseen_level",
     "none_of_these",
 )
-CurveCheck = Residual | ClassModels
-_Check = TypeVar("_Check", Residual, ClassModels)
+CurveCheck = QResidual | ClassModels
+_Check = TypeVar("_Check", QResidual, ClassModels)
 
 
 def _moved(check: _Check, index: int, steps: tuple[Step, ...]) -> _Check:
@@ -35,8 +35,8 @@ class Screen:
     """`intervals` go with the heads, and `responses` are the ranges of their predictions."""
 
     scales: tuple[Scale, ...] = ()
-    residuals: tuple[Residual, ...] = ()
-    leverages: tuple[Leverage, ...] = ()
+    residuals: tuple[QResidual, ...] = ()
+    leverages: tuple[HotellingT2, ...] = ()
     covariates: tuple[Range, ...] = ()
     responses: tuple[Range, ...] = ()
     intervals: tuple[Interval, ...] = ()
@@ -74,7 +74,7 @@ class Screen:
             and (needed_columns(check.steps, len(own)) & ~own).any()
         ]
 
-    def possible(self, have: Sequence[Array]) -> list[Residual]:
+    def possible(self, have: Sequence[Array]) -> list[QResidual]:
         """The residual checks that have all their channels."""
         skipped = self.impossible(have)
         return [check for check in self.residuals if not any(check is s for s in skipped)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdsel.prediction.checks import Residual, Scale
+from fdsel.prediction.checks import QResidual, Scale
 from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features
 from fdsel.prediction.recipe import Recipe
@@ -30,7 +30,7 @@ def side_by_side(parts: Sequence[Recipe], names: Sequence[str] = ()) -> Recipe:
     place = {name: k for k, name in enumerate(items)}
     features, heads, screens, first = list[Features](), [], [], 0
     scales: dict[int, Scale] = {}
-    residuals: dict[int, list[Residual]] = {}
+    residuals: dict[int, list[QResidual]] = {}
     for k, (part, name) in enumerate(zip(parts, names, strict=True)):
         to, own = [place[item.name] for item in part.layout.items], part.screen
         if not (one_instrument and features):

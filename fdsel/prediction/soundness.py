@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fdsel.numerics.holes.law import DRAWS, MOST_LAGS
-from fdsel.prediction.checks import Residual, Scale
+from fdsel.numerics.holes.gaussian_model import DRAWS, MOST_LAGS
+from fdsel.prediction.checks import QResidual, Scale
 from fdsel.prediction.class_models import ClassModels
-from fdsel.prediction.filling import FactorFilling, Filling, ScalarFilling
+from fdsel.prediction.filling import FactorImputation, Imputation, ScalarImputation
 from fdsel.prediction.layout import Features, Input
 from fdsel.prediction.predict import column_names
 from fdsel.prediction.recipe import Recipe
@@ -18,10 +18,10 @@ _MOST_PARTS = 20_000
 _MOST_COMPONENTS = 200  # of a filling; the work grows with their cube
 
 
-def _suits(filling: Filling, item: Input) -> bool:
-    if isinstance(filling, ScalarFilling):
+def _suits(filling: Imputation, item: Input) -> bool:
+    if isinstance(filling, ScalarImputation):
         return item.kind == "scalar" and filling.spread >= 0
-    if isinstance(filling, FactorFilling):
+    if isinstance(filling, FactorImputation):
         paired = 0 < len(filling.labels) == len(filling.shares)
         return item.kind == "factor" and paired and bool((filling.shares > 0).all())
     law, errors = filling.law, filling.usual_errors
@@ -58,7 +58,7 @@ def _check_scale(check: Scale, size: int) -> None:
     require(len(check.center) == len(check.spread) == size, "a check is misshapen")
 
 
-def _check_residual(check: Residual, size: int) -> None:
+def _check_residual(check: QResidual, size: int) -> None:
     lengths = {len(check.center), len(check.limit), len(check.axes)}
     require(lengths == {widths(check.steps, size)[-1]}, "a check is misshapen")
     require((check.limit > 0).all(), "a limit is not positive")

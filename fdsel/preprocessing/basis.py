@@ -18,8 +18,8 @@ from fdsel.numerics.axis.bases import fixed_basis, pca_basis, pls_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.linear_steps import LinearMap
+from fdsel.study.effective_size import heavy_rows
 from fdsel.study.weights import weighed_curves
-from fdsel.study.worth import heavy_rows
 
 _DEFAULT_SIZE = 10
 

@@ -9,11 +9,11 @@ from fdsel.curves.gridding import Gridded
 from fdsel.numerics.arrays import Array, rounded, spread_rows
 from fdsel.numerics.folds import duplicate_codes, merge_codes
 from fdsel.numerics.holes.dense import learn_dense
-from fdsel.numerics.holes.law import CurveLaw
+from fdsel.numerics.holes.gaussian_model import GaussianModel
 from fdsel.numerics.holes.rough import rough_fill
 from fdsel.numerics.holes.sparse import learn_sparse
 from fdsel.numerics.pca import principal_axes
-from fdsel.prediction.filling import CurveFilling
+from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.layout import Input
 
 _MOST_DENSE, _MOST_SPARSE = 1000, 5000  # rows that are learned from
@@ -21,7 +21,7 @@ _MUCH_FILLED = 0.25
 _ERROR_ROWS, _ERROR_COMPONENTS = 200, 24
 
 
-def _usual_errors(law: CurveLaw, values: Array) -> Array:
+def _usual_errors(law: GaussianModel, values: Array) -> Array:
     """A root of the mean covariance of the errors of filling; empty where little was filled."""
     size = values.shape[1]
     if np.isnan(values).mean() < _MUCH_FILLED:
@@ -60,5 +60,5 @@ def curve_input(
             units = merge_codes(units, pd.factorize(groups[rows])[0])
         law = learn_dense(values, start, pd.factorize(units)[0])
     usual = float(np.quantile(shares[rows], 0.99, method="higher"))
-    filling = CurveFilling(law, curves.reach, usual, _usual_errors(law, values), curves.source)
+    filling = CurveImputation(law, curves.reach, usual, _usual_errors(law, values), curves.source)
     return Input(name, kind, curves.layout, filling=filling), start

@@ -40,7 +40,7 @@ from fdsel.fitting.imputation import fill_covariate
 from fdsel.fitting.limits import fit_scale
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
-from fdsel.prediction.filling import CurveFilling, FactorFilling, ScalarFilling
+from fdsel.prediction.filling import CurveImputation, FactorImputation, ScalarImputation
 from fdsel.prediction.gathering import Placement, placement, read_with_holes
 from fdsel.prediction.layout import CURVES, Features, Input, Inputs
 from fdsel.prediction.recipe import Recipe
@@ -59,7 +59,7 @@ def _plain_input(name: Hashable, data: CurvesLike) -> Input | None:
         filling = fill_covariate(covariate := read_covariate(name, data, holes=True))[1]
     except (TypeError, ValueError):
         return None
-    levels = np.sort(filling.labels) if isinstance(filling, FactorFilling) else None
+    levels = np.sort(filling.labels) if isinstance(filling, FactorImputation) else None
     return Input(name, covariate.column.kind, None, levels, filling=filling)
 
 
@@ -67,15 +67,15 @@ def _plain_column(item: Input, data: CurvesLike) -> CurvesLike:
     covariate = read_covariate(item.name, data, item.kind, holes=True)
     if not covariate.missing.any():
         return data
-    if isinstance(item.filling, FactorFilling):
+    if isinstance(item.filling, FactorImputation):
         values = np.where(covariate.missing, item.filling.labels[0], covariate.values).astype(str)
-    elif isinstance(item.filling, ScalarFilling):
+    elif isinstance(item.filling, ScalarImputation):
         values = np.where(covariate.missing, item.filling.value, covariate.values)
     return pd.Series(values, data.index, name=data.name) if isinstance(data, pd.Series) else values
 
 
-def _parts(item: Input) -> tuple[Layout, CurveFilling, Array]:
-    if item.layout is None or not isinstance(item.filling, CurveFilling):
+def _parts(item: Input) -> tuple[Layout, CurveImputation, Array]:
+    if item.layout is None or not isinstance(item.filling, CurveImputation):
         raise ValueError(f"This Resample holds no filling for {item.name!r}. Fit it again.")
     return item.layout, item.filling, np.ones(item.size, bool)
 

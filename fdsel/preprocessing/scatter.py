@@ -10,8 +10,8 @@ from fdsel.curves.read import read_curves
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
 from fdsel.estimator.curves import CurveTransformer
 from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.study.effective_size import heavy_rows
 from fdsel.study.weights import weighed_curves
-from fdsel.study.worth import heavy_rows
 
 
 class SNV(CurveTransformer):

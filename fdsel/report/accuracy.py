@@ -24,8 +24,8 @@ _MEANINGS = {
     "accuracy": "Accuracy, the share of scans that are right",
     "coverage": "References inside their 95% interval",
     "flagged_share": "Scans flagged as unlike the rest",
-    "rmsec": "RMSEC, on the samples fitted (flatters the model)",
-    "calibration_accuracy": "Accuracy on the samples fitted (flatters the model)",
+    "rmsec": "RMSEC, on the samples fitted (optimistic)",
+    "calibration_accuracy": "Accuracy on the samples fitted (optimistic)",
 }
 _SHARES = ("balanced_accuracy", "accuracy", "coverage", "flagged_share", "calibration_accuracy")
 _NOT_OF_A_GUESS = ("bias", "sep", "slope", "rpd")

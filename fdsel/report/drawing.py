@@ -11,17 +11,17 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import (
-    Band,
+    BandMark,
     Bars,
     Chart,
+    ChartAxis,
     Cloud,
     Colors,
-    Curves,
+    CurveMark,
     Dots,
     Line,
     Mark,
     Rule,
-    Scale,
     Whiskers,
     color,
 )
@@ -46,7 +46,7 @@ class Stroke(NamedTuple):
     name: str = ""
 
 
-class Side(NamedTuple):
+class DrawnAxis(NamedTuple):
     """An axis: its `ticks`, by their place in percent, or the `names` of its rows."""
 
     label: str
@@ -63,8 +63,8 @@ class Side(NamedTuple):
 class Drawing(NamedTuple):
     """All that the template needs. The `legend` holds (look, colour, label)."""
 
-    x: Side
-    y: Side
+    x: DrawnAxis
+    y: DrawnAxis
     strokes: list[Stroke]
     legend: list[tuple[str, str, str]]
     colors: Colors | None
@@ -158,10 +158,10 @@ def _strokes(sheet: _Sheet, mark: Mark | Rule) -> Iterator[Stroke]:
                 yield Stroke(
                     "dot faint", sheet.dots(x[shades == shade], y[shades == shade]), shade, 5
                 )
-        case Curves(x, y, own):
+        case CurveMark(x, y, own):
             for k, shade in enumerate(mark.colors.each() if mark.colors else [own] * len(x)):
                 yield Stroke("line faint", sheet.line(x[k], y[k]), shade, 0.8)
-        case Band(x, y, own):
+        case BandMark(x, y, own):
             yield Stroke("area", sheet.area(x, y, mark.top), own)
         case Whiskers(x, y, own):
             yield Stroke("dot", sheet.dots(x, y), own, 6)
@@ -186,16 +186,16 @@ def _extent(marks: Sequence[Mark | Rule], across: bool) -> Array:
     return np.concatenate(found, dtype=float)
 
 
-def _listed(scale: Scale) -> Scale:
+def _listed(scale: ChartAxis) -> ChartAxis:
     """Too many rows for a page are counted instead."""
     if len(scale.names) <= _MOST_ROWS:
         return scale
-    return Scale(f"{scale.label}, numbered", whole=True)
+    return ChartAxis(f"{scale.label}, numbered", whole=True)
 
 
-def _side(scale: Scale, own: Ruler) -> Side:
+def _side(scale: ChartAxis, own: Ruler) -> DrawnAxis:
     ticks = [(round(100 * float(own.shares(at)), 1), text) for at, text in own.ticks.items()]
-    return Side(scale.label, ticks, scale.names, scale.ticks is not None)
+    return DrawnAxis(scale.label, ticks, scale.names, scale.ticks is not None)
 
 
 def drawing(chart: Chart) -> Drawing:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fdsel.curves.labels import format_point
 from fdsel.estimator.flattening import leaves
-from fdsel.plotting.chart import PALETTE, Chart, Scale
+from fdsel.plotting.chart import PALETTE, Chart, ChartAxis
 from fdsel.plotting.curves import regression_vector_chart, spectra_chart
 from fdsel.plotting.directions import directions_chart, response_chart, scores_chart
 from fdsel.plotting.effects import effect_chart, term_charts
@@ -55,7 +55,7 @@ def _spectra(run: Run) -> Captioned:
     ):
         chart = spectra_chart(frame, run.model if marked else None, _response(run), _MOST_CURVES)
         if several:
-            chart = replace(chart, y=Scale(f"{chart.y.label} of {name}"))
+            chart = replace(chart, y=ChartAxis(f"{chart.y.label} of {name}"))
         yield f"{shown} calibration curves{chosen if marked else ''}.", chart
     if run.method == "pls":
         yield "The slope of the prediction on each channel.", regression_vector_chart(run.model)
@@ -66,7 +66,7 @@ def _frontiers(run: Run) -> Captioned:
         chosen = f"{run.chosen}s"
         for against, what in (("points", chosen), ("channels", "raw channels that they need")):
             if against == "points" or run.frontier["channels"].nunique() > 1:
-                caption = f"The tuning error against the number of {what}. It flatters the model."
+                caption = f"The tuning error against the number of {what}. It is optimistic."
                 source = run.model if run.first.frontier is None else run.first
                 if source is run.first:
                     caption = (

@@ -7,10 +7,10 @@ import pandas as pd
 
 from fdsel.curves.labels import format_number
 from fdsel.numerics.arrays import Array
-from fdsel.plotting.chart import ACCENT, Chart, Rule, Scale
+from fdsel.plotting.chart import ACCENT, Chart, ChartAxis, Rule
 from fdsel.plotting.control import limit_scale, sample_dots
 from fdsel.plotting.validation import first_repeat
-from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import CLIPPED
 from fdsel.report import words
 from fdsel.report.blocks import Block, figures, resolved, table, text
@@ -81,7 +81,7 @@ def flagged_samples(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["sample", "reason"])
 
 
-def _measure(checks: pd.DataFrame, column: str) -> tuple[Array, Scale]:
+def _measure(checks: pd.DataFrame, column: str) -> tuple[Array, ChartAxis]:
     ratios = checks[column].to_numpy()
     return ratios, limit_scale(column.replace("_", " "), ratios)
 
@@ -101,7 +101,7 @@ def _pull(checks: pd.DataFrame, measure: str, target: str, result: Evaluation) -
     limits = [Rule(side * _LARGE_ERROR, ACCENT, dashed=True) for side in (-1, 1)]
     limits.append(Rule(1, ACCENT, upright=True, dashed=True))
     dots = sample_dots(x, y, beyond, checks.index.to_numpy(), "beyond a limit")
-    return Chart(across, Scale(f"held-out error in {target}, over the RMSE"), [*limits, *dots])
+    return Chart(across, ChartAxis(f"held-out error in {target}, over the RMSE"), [*limits, *dots])
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Chart]]:

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from fdsel.numerics.arrays import Array
-from fdsel.plotting.chart import Scale
+from fdsel.plotting.chart import ChartAxis
 
 _MARGIN = 0.04
 _MOST_TICKS = 7
@@ -67,7 +67,7 @@ def _round_ticks(low: float, high: float, whole: bool, room: float) -> dict[floa
     return finer or ticks
 
 
-def ruler(scale: Scale, values: Array, room: float = math.inf) -> Ruler:
+def ruler(scale: ChartAxis, values: Array, room: float = math.inf) -> Ruler:
     """For marks at `values`. Labels across the page have only so much `room`, in digits."""
     if scale.names:
         return Ruler(len(scale.names) - 0.5, -0.5, {})

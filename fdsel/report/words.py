@@ -9,7 +9,7 @@ from fdsel.curves.labels import format_number, format_point, list_some
 from fdsel.estimator.flattening import leaves
 from fdsel.numerics.arrays import root_mean_square
 from fdsel.outliers.rule import Outliers, describe
-from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
@@ -127,7 +127,7 @@ def choice(run: Run) -> str:
         names = ", ".join(map(str, step.selected_))
         return f"Chosen from {counted(len(step.steps_), 'candidate')}: {names}."
     if run.whole_spectrum:
-        how = "PLS" if run.method == "pls" else "A committee of models"
+        how = "PLS" if run.method == "pls" else "An ensemble of models"
         return f"{how} reads the whole spectrum."
     points = ", ".join(map(format_point, np.sort(step.points_)))
     unit = f" {own}" if (own := run.spectra.attrs.get("axis_unit")) else ""

@@ -10,7 +10,7 @@ from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.sdr.dimension import MOST_DIMENSIONS, Dimension, find_dimension
 from fdsel.numerics.threads import single_blas
 from fdsel.study.shuffles import shuffler
-from fdsel.study.significance import Floor, distinct_rows
+from fdsel.study.significance import GLSTest, distinct_rows
 
 MOST_ROWS = 5000
 _LEADING = MOST_DIMENSIONS + 2
@@ -42,6 +42,6 @@ def needed_directions(
             alpha,
             n_draws,
             lambda residuals: shuffler(design, residuals, rng, scores[rows]),
-            partial(Floor, design),
+            partial(GLSTest, design),
             rng,
         )

@@ -25,7 +25,7 @@ from fdsel.sdr.dimension import least_components, needed_directions
 from fdsel.sdr.slices import SliceCounts, make_slicings
 from fdsel.sdr.summary import direction_table
 from fdsel.sdr.whitening import whiten
-from fdsel.study.worth import Worth, heavy_rows
+from fdsel.study.effective_size import EffectiveSize, heavy_rows
 
 MIN_SAMPLES = 4
 MOST_PREDICTORS = 500  # after principal components; the kernels are cubic in this
@@ -139,14 +139,14 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         samples = data.averaged
         forget(self)
         values, design = samples.values, samples.design
-        worth = Worth.of(design.weights, len(values))
+        effective = EffectiveSize.of(design.weights, len(values))
         heavy = heavy_rows(design.weights, design.ranks)
-        at_least = least_components(int(worth.count)) if auto else asked or 2
-        mean, centered, whitening = whiten(values, self.n_pca, at_least, worth)
+        at_least = least_components(int(effective.count)) if auto else asked or 2
+        mean, centered, whitening = whiten(values, self.n_pca, at_least, effective)
         self.n_pca_ = rank = whitening.shape[1]
         self._check_rank(rank, asked, values.shape[1])
         slicings = self._slicings(samples)
-        self.kernel_ = type(self)._kernel(centered, whitening, slicings, worth.weights)
+        self.kernel_ = type(self)._kernel(centered, whitening, slicings, effective.weights)
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
         if auto:

@@ -10,7 +10,7 @@ from fdsel.curves.response import Response, group_means
 from fdsel.numerics.arrays import Array, center_and_scale, standardize, unit_spread
 from fdsel.numerics.sdr.slicing import Slicing, by_labels, by_rank, nested_labels
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import Worth, heavy_rows
+from fdsel.study.effective_size import EffectiveSize, heavy_rows
 
 SliceCounts = int | Sequence[int] | None
 FUSED_COUNTS = (2, 3, 4, 5, 6, 8)
@@ -75,8 +75,10 @@ def make_slicings(
     Y = response.columns()
     depth = Y.shape[1] if method == "slice" else 1
     if n_slices is None:
-        worth = Worth.of(weights, n).count
-        counts = [h for h in FUSED_COUNTS if h == 2 or h**depth * _COMFORTABLE_PER_SLICE <= worth]
+        effective = EffectiveSize.of(weights, n).count
+        counts = [
+            h for h in FUSED_COUNTS if h == 2 or h**depth * _COMFORTABLE_PER_SLICE <= effective
+        ]
     else:
         counts = np.ravel(n_slices).tolist()
     for count in counts or (n_slices,):

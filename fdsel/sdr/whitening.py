@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 
 from fdsel.numerics.arrays import ROUNDING, Array, center_and_scale, standardize
 from fdsel.numerics.pca import principal_axes
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 _ROWS_PER_PREDICTOR = 3  # with fewer rows than this for each, the predictors are reduced first
 _ROWS_PER_COMPONENT = 10
@@ -21,9 +21,11 @@ def _by_cholesky(centered: Array, center: Array) -> Array | None:
     return None if failed or not (unexplained > floor).all() else lapack.dtrtri(factor)[0]
 
 
-def whiten(X: Array, n_pca: int | None, at_least: int, worth: Worth) -> tuple[Array, Array, Array]:
+def whiten(
+    X: Array, n_pca: int | None, at_least: int, effective: EffectiveSize
+) -> tuple[Array, Array, Array]:
     """The column means, the centred X, and the (p, k) map to unit covariance."""
-    (n, p), weights, samples = X.shape, worth.weights, int(worth.count)
+    (n, p), weights, samples = X.shape, effective.weights, int(effective.count)
     shares = np.full(n, 1 / n) if weights is None else weights / weights.sum()
     center = shares @ X
     centered, roomy = X - center, samples // _ROWS_PER_PREDICTOR

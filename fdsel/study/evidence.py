@@ -73,7 +73,7 @@ class Clumps:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ReplicateSigns:
     """The signs of replicates under one metric. Any of the first three is enough.
 
     Attributes:
@@ -148,13 +148,13 @@ def _telling_size(clumps: Clumps) -> int:
     return int(np.argmax(excess > 0)) + 2 if excess.max() > 0 else 0
 
 
-def weigh(points: Array, levels: Levels, rows: Array) -> Evidence:
+def weigh(points: Array, levels: Levels, rows: Array) -> ReplicateSigns:
     """The evidence in `points`, from the probe `rows`."""
     squared = squared_distances(points, rows)
     own = levels.codes[rows, None]
     strength = float(np.mean(levels.codes[squared.argmin(axis=1)] == own[:, 0]))
     if strength < 0.1:
-        return Evidence()
+        return ReplicateSigns()
     count = min(MOST_NEIGHBOURS, len(points) - 1)
     found, closest = smallest(squared, count)
     onward, _ = smallest(squared_distances(points, found[:, 0]), count)
@@ -168,4 +168,4 @@ def weigh(points: Array, levels: Levels, rows: Array) -> Evidence:
         # Half of all strangers lie beyond the median. One is the row itself.
         remote = (tied & (squared > np.median(squared, axis=1, keepdims=True))).sum(axis=1) - 1
         coincidence = 2 * float(np.mean(remote / (tied.sum(axis=1) - 1)))
-    return Evidence(ties, _telling_gap(clumps), _telling_size(clumps), coincidence, strength)
+    return ReplicateSigns(ties, _telling_gap(clumps), _telling_size(clumps), coincidence, strength)

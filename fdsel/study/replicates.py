@@ -7,7 +7,7 @@ import numpy as np
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.folds import linked_codes
-from fdsel.study.evidence import MOST_NEIGHBOURS, WIDE_GAP, Clumps, Evidence, Levels, weigh
+from fdsel.study.evidence import MOST_NEIGHBOURS, WIDE_GAP, Clumps, Levels, ReplicateSigns, weigh
 from fdsel.study.neighbours import (
     band_means,
     cells,
@@ -26,14 +26,14 @@ _ATTEMPTS = 3
 _ROUNDS = 3  # scans of a packing, then packings of a sample, then stragglers
 
 
-def _best_view(bands: Array, levels: Levels) -> tuple[int, Evidence]:
+def _best_view(bands: Array, levels: Levels) -> tuple[int, ReplicateSigns]:
     """Which of `views` shows replicates most clearly, and its evidence."""
     if len(bands) > _SCREENED_ROWS:
         everything, rng = np.arange(len(bands)), np.random.default_rng(0)
         rows = next(cells(without_scatter(bands), everything, _SCREENED_ROWS, rng))
         bands, levels = bands[rows], Levels.of(levels.codes[rows], levels.classes)
     if not len(probes := levels.probes()):
-        return 0, Evidence()
+        return 0, ReplicateSigns()
     found = [weigh(points, levels, probes) for points in views(bands)]
     return max(enumerate(found), key=lambda item: item[1].clarity)
 
@@ -47,7 +47,7 @@ def _likely_ties(tied: Array, squared: Array) -> Array:
     return tied & (closeness <= closeness.ravel()[order[gain.argmax()]]) & (gain.max() > 0)
 
 
-def _links(found: Array, squared: Array, levels: Levels, evidence: Evidence) -> Array:
+def _links(found: Array, squared: Array, levels: Levels, evidence: ReplicateSigns) -> Array:
     """Which of each row's neighbours `evidence` makes scans of the same sample."""
     clumps = Clumps.of(np.arange(len(found)), found, squared, found[found[:, 0]], levels)
     accepted = clumps.closed & (clumps.gaps >= evidence.gap)
@@ -65,7 +65,7 @@ def _links(found: Array, squared: Array, levels: Levels, evidence: Evidence) -> 
     return linked
 
 
-def _close_codes(points: Array, levels: Levels, evidence: Evidence) -> Array:
+def _close_codes(points: Array, levels: Levels, evidence: ReplicateSigns) -> Array:
     """A code shared by close rows. Loose scans get a metric learnt from the first links."""
     n = len(points)
     for attempt in range(_ATTEMPTS):
@@ -84,7 +84,7 @@ def _close_codes(points: Array, levels: Levels, evidence: Evidence) -> Array:
     return linked_codes(n, first, second)
 
 
-def _whole_levels(levels: Levels, evidence: Evidence) -> Array:
+def _whole_levels(levels: Levels, evidence: ReplicateSigns) -> Array:
     """The rows whose level is one sample: ties are rarely chance, and it has the usual size."""
     usual = np.bincount(levels.sizes)[2:].argmax() + 2
     trusted = evidence.coincidence < (0.02 if evidence.gap < np.inf else 0.4)
@@ -143,7 +143,7 @@ def clump_codes(values: Array, samples: Array, ranks: Array) -> Array | None:
     view, evidence = _best_view(means, alike)
     if evidence.gap == np.inf:
         return None
-    codes = _close_codes(views(means)[view], alike, Evidence(gap=evidence.gap))
+    codes = _close_codes(views(means)[view], alike, ReplicateSigns(gap=evidence.gap))
     if not _FEWEST_SAMPLES <= codes.max() + 1 < len(codes):
         return None
     return np.asarray(codes[np.argsort(samples[firsts])][samples])

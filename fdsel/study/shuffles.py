@@ -9,7 +9,7 @@ from scipy.fft import dct, idct
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor
+from fdsel.study.significance import GLSTest
 
 
 def _signs(count: int, rng: np.random.Generator) -> Array:
@@ -51,7 +51,7 @@ def shuffler(
 
     Their means and covariances stay as they are. `predictors` show if slopes differ by batch.
     """
-    floor = Floor(design, y)
+    floor = GLSTest(design, y)
     if design.batches is not None and floor.own_slopes(predictors):
         return partial(_redraw_batches, design.batches, True, rng)
     if not floor:

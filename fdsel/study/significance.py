@@ -4,7 +4,7 @@ Every test first runs as if the samples were independent. If the response, beyon
 in the model, is no more alike within batches or between neighbours than chance allows, that test
 stands. Otherwise the relation must also pass a generalised least squares F test, and the larger
 p-value counts. Likewise, if the slopes differ between batches by more than chance allows, it must
-pass a test that has the batches as its units. So `Floor` gives a least p-value, which is 0 where
+pass a test that has the batches as its units. So `GLSTest` gives a least p-value, which is 0 where
 none is needed.
 
 Every array has one row per sample. The test takes no weights, and sees the `heavy_rows`.
@@ -19,10 +19,10 @@ from scipy.special import fdtrc, softmax
 from fdsel.numerics.arrays import Array, basis_beyond, standardize
 from fdsel.numerics.pca import principal_axes
 from fdsel.study.design import StudyDesign
+from fdsel.study.effective_size import heavy_part
 from fdsel.study.series import midranks
 from fdsel.study.strata import Strata
 from fdsel.study.subjects import Subjects
-from fdsel.study.worth import heavy_part
 
 _NOTICEABLE = 1.0  # the gain in log likelihood at which the samples count as dependent
 _PLAUSIBLE = 3.0  # a profile this much less likely than the best still counts in full
@@ -30,7 +30,7 @@ _DECISIVE = 1e-9  # a p-value that no further test need lower
 _COMPONENTS = (4, 10, 20)
 
 
-def needs_floor(design: StudyDesign | None) -> bool:
+def needs_gls_test(design: StudyDesign | None) -> bool:
     """Whether there are batches, an order or a drift. A few exact copies are no batches."""
     if design is None:
         return False
@@ -39,7 +39,7 @@ def needs_floor(design: StudyDesign | None) -> bool:
 
 def is_dependent(design: StudyDesign | None) -> bool:
     """The same, but not for a mere drift, which bears on tests alone."""
-    return design is not None and design.dependences()[0].drift is None and needs_floor(design)
+    return design is not None and design.dependences()[0].drift is None and needs_gls_test(design)
 
 
 def distinct_rows(design: StudyDesign) -> Array | slice:
@@ -136,13 +136,13 @@ class _Part(NamedTuple):
         return count * min(fit.pvalue(tested, extra_df, least / count) for fit in self.fits)
 
 
-class Floor:
+class GLSTest:
     """The least p-value that the design allows for a relation with `y`, beyond `given` columns."""
 
     def __init__(self, design: StudyDesign | None, y: Array, given: Array | None = None) -> None:
         self._parts: list[_Part] = []
         self._subjects: Subjects | None = None
-        if design is None or not needs_floor(design):
+        if design is None or not needs_gls_test(design):
             return
         self._rows, self._design = heavy_part(design)
         y = y[self._rows]

@@ -24,8 +24,8 @@ from fdsel.study.rows import Predictors
 from fdsel.study.weights import drop_weightless
 from fdsel.validation import holdout
 from fdsel.validation.baseline import nearest_in_time, plain_guess
-from fdsel.validation.fold import Fold, Trial, as_columns
-from fdsel.validation.holdout import HeldOut, Splitter, TestSet, label_columns
+from fdsel.validation.fold import Fold, FoldRunner, as_columns
+from fdsel.validation.holdout import Splitter, TestSet, ValidationPlan, label_columns
 from fdsel.validation.judging import is_settled, judge
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.recording import line_findings, record
@@ -34,7 +34,7 @@ from fdsel.validation.refitting import Sample, run_jobs
 _AUTO_REPEATS = 2
 
 
-def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
+def _guesses(sample: Sample, plan: ValidationPlan, column: int) -> dict[str, Array]:
     """What can be said of the held-out rows without their spectra, plainest first."""
     (known, response), order = sample.response.each()[column], sample.design.order
     splits = [(np.flatnonzero(np.isin(known, train)), held) for train, held in plan.splits]
@@ -52,7 +52,7 @@ def _guesses(sample: Sample, plan: HeldOut, column: int) -> dict[str, Array]:
     return {name: label_columns(guess)[:, 0] for name, guess in guesses.items()}
 
 
-def _table(plan: HeldOut, folds: list[Fold], column: int) -> pd.DataFrame:
+def _table(plan: ValidationPlan, folds: list[Fold], column: int) -> pd.DataFrame:
     """The held-out predictions of one response. `repeat` counts a row's earlier turns."""
     held = [rows for _, rows in plan.splits]
     table = pd.DataFrame({"row": np.concatenate(held)})
@@ -66,7 +66,7 @@ def _table(plan: HeldOut, folds: list[Fold], column: int) -> pd.DataFrame:
 
 
 def _judged(
-    sample: Sample, plan: HeldOut, folds: list[Fold], final: BaseEstimator
+    sample: Sample, plan: ValidationPlan, folds: list[Fold], final: BaseEstimator
 ) -> list[Evaluation]:
     models = [final] if plan.is_test else [*(fold.model for fold in folds), final]
     given, fitted, found = label_columns(sample.response), as_columns(final.predict(sample.X)), []
@@ -195,7 +195,10 @@ def evaluate(
     baseline_pls = (
         TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
     )
-    trial, first = Trial(model, sample, labelled, plan.source, baseline_pls), plan.first_repeat()
+    trial, first = (
+        FoldRunner(model, sample, labelled, plan.source, baseline_pls),
+        plan.first_repeat(),
+    )
     marked = frontier and not plan.is_test
     jobs: list[tuple] = [
         (*split, marked and k < len(first.splits), k) for k, split in enumerate(plan.splits)

@@ -77,7 +77,7 @@ def _marks(fitted: BaseEstimator, new: Predictors, held: Array, pls: Response) -
 
 
 @dataclass(frozen=True)
-class Trial:
+class FoldRunner:
     """What all folds share. `y` is the response as the model is given it."""
 
     model: BaseEstimator

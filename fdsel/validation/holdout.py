@@ -34,7 +34,7 @@ class Splitter(Protocol):
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class ValidationPlan:
     """The splits of a validation.
 
     Attributes:
@@ -59,7 +59,7 @@ class HeldOut:
     is_test: bool = False
     repeats: int = 1
 
-    def first_repeat(self) -> "HeldOut":
+    def first_repeat(self) -> "ValidationPlan":
         """Without the later draws of the folds."""
         if self.repeats == 1:
             return self
@@ -76,7 +76,7 @@ def label_columns(response: Response) -> Array:
     return values.reshape(len(values), -1)
 
 
-def _within(sample: Sample, scheme: str, splits: list[Split], folds: list[int]) -> HeldOut:
+def _within(sample: Sample, scheme: str, splits: list[Split], folds: list[int]) -> ValidationPlan:
     reference = label_columns(sample.response)
     if sample.response.classes is not None:
         for train, _ in splits:
@@ -87,10 +87,10 @@ def _within(sample: Sample, scheme: str, splits: list[Split], folds: list[int]) 
                     "measure it in another batch."
                 )
     design = sample.design
-    return HeldOut(scheme, splits, folds, sample.X, reference, design.held_together, design)
+    return ValidationPlan(scheme, splits, folds, sample.X, reference, design.held_together, design)
 
 
-def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> HeldOut:
+def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> ValidationPlan:
     """Cross-validation that keeps samples, batches and runs whole."""
     check_count("n_folds", n_folds, 2)
     check_count("n_repeats", n_repeats)
@@ -142,7 +142,7 @@ def _given_splits(sample: Sample, cv: Splitter | Iterable[Split]) -> Iterable[Sp
     return cv.split(X, y[:, 0] if y.shape[1] == 1 else y, None if ignored and own else groups)
 
 
-def by_splitter(sample: Sample, cv: Splitter | Iterable[Split]) -> HeldOut:
+def by_splitter(sample: Sample, cv: Splitter | Iterable[Split]) -> ValidationPlan:
     """The caller's splits, as they are. The scheme owns up to any that divide a sample."""
     samples, splits, leaked = sample.design.samples, [], set()
     for number, pair in enumerate(_given_splits(sample, cv)):
@@ -220,7 +220,7 @@ def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike |
     return repeats if classify else repeats | lone_rescans(stacked, references, codes, count)
 
 
-def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> HeldOut:
+def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> ValidationPlan:
     """The rows of the test set that repeat no calibration sample. `responses` name y's columns."""
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise ValueError("test must be (X, y), or (X, y, names).")
@@ -246,4 +246,4 @@ def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> H
     if dropped := len(values) - len(held):
         scheme += f"; {dropped} more rows also occur in training and are not counted"
     splits = [(np.arange(len(sample.design)), held)]
-    return HeldOut(scheme, splits, [0], new, reference, own.units, own, is_test=True)
+    return ValidationPlan(scheme, splits, [0], new, reference, own.units, own, is_test=True)

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 
 from fdsel.numerics.arrays import ROUNDING, Array, root_mean_square
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import Worth
-from fdsel.validation.holdout import HeldOut
+from fdsel.study.effective_size import EffectiveSize
+from fdsel.validation.holdout import ValidationPlan
 from fdsel.validation.metrics import (
     class_figures,
     class_recall,
@@ -31,7 +31,7 @@ class _Judge:
 
     reference: Array
     rows: Array
-    plan: HeldOut
+    plan: ValidationPlan
     classify: bool
     weights: Array | None
 
@@ -39,7 +39,9 @@ class _Judge:
         if self.classify:
             return class_figures(self.reference, predicted, self.weights)
         first = np.unique(self.rows, return_index=True)[1]
-        count = Worth.of(None if self.weights is None else self.weights[first], len(first)).count
+        count = EffectiveSize.of(
+            None if self.weights is None else self.weights[first], len(first)
+        ).count
         figures = regression_figures(self.reference, predicted, count, self.weights)
         return {"rmsep" if self.plan.is_test else "rmsecv": figures["rmse"]} | figures
 
@@ -89,7 +91,7 @@ def _check_figures(table: pd.DataFrame) -> dict[str, float]:
 
 
 def judge(
-    plan: HeldOut,
+    plan: ValidationPlan,
     design: StudyDesign,
     table: pd.DataFrame,
     guesses: dict[str, Array],

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from fdsel.numerics.arrays import Array, peak_of, root_mean_square
-from fdsel.study.worth import Worth
+from fdsel.study.effective_size import EffectiveSize
 
 _DRAWS = 2000
 
@@ -83,8 +83,10 @@ def paired_interval(
     sizes = sums[:, 2:]
     means = (sums[:, :2] / np.where(sizes > 0, sizes, 1)).sum(axis=2) / (sizes > 0).sum(axis=2)
     differences = (means if classify else np.sqrt(means)) @ [1, -1]
-    worth = max(2, Worth.of(None if weights is None else totals[:, 2].sum(axis=1), count).count)
-    expansion = stdtrit(worth - 1, 0.975) / ndtri(0.975) * np.sqrt(worth / (worth - 1))
+    effective = max(
+        2, EffectiveSize.of(None if weights is None else totals[:, 2].sum(axis=1), count).count
+    )
+    expansion = stdtrit(effective - 1, 0.975) / ndtri(0.975) * np.sqrt(effective / (effective - 1))
     seen, ends = differences[0], np.quantile(differences[1:], [0.025, 0.975])
     low, high = scale * (seen + expansion * (ends - seen))
     return (max(float(low), -1.0), min(float(high), 1.0)) if classify else (float(low), float(high))

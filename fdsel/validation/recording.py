@@ -15,14 +15,14 @@ from fdsel.numerics.arrays import root_mean_square
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.validated import Validated
 from fdsel.study.design import StudyDesign
-from fdsel.study.worth import heavy_part
-from fdsel.validation.holdout import HeldOut
+from fdsel.study.effective_size import heavy_part
+from fdsel.validation.holdout import ValidationPlan
 from fdsel.validation.outcome import Evaluation
 
 _ALPHA = 0.05  # as `check` has by default
 
 
-def _counted(result: Evaluation, plan: HeldOut, k: int) -> pd.DataFrame:
+def _counted(result: Evaluation, plan: ValidationPlan, k: int) -> pd.DataFrame:
     """The held-out predictions, but for the rows that the final model set aside."""
     table = result.predictions
     if plan.is_test or flattened(result.model) is None:
@@ -36,7 +36,7 @@ def _nested_error(recipe: Recipe, k: int, table: pd.DataFrame, design: StudyDesi
     return replace(validate(interval, y, predicted, design.take(rows)), source="evaluate")
 
 
-def record(results: list[Evaluation], plan: HeldOut, own_folds: bool) -> None:
+def record(results: list[Evaluation], plan: ValidationPlan, own_folds: bool) -> None:
     """Store in the final model whether it is useful, and its error on the design's own folds.
 
     A test set, or the caller's splits, may hold out something other than new samples of this kind.
@@ -52,7 +52,7 @@ def record(results: list[Evaluation], plan: HeldOut, own_folds: bool) -> None:
     change_heads(model, heads)
 
 
-def line_findings(result: Evaluation, plan: HeldOut, k: int) -> list[Finding]:
+def line_findings(result: Evaluation, plan: ValidationPlan, k: int) -> list[Finding]:
     """`check`'s tests of bias and slope, on the first held-out prediction of each row."""
     table = _counted(result, plan, k).query("repeat == 0")
     if result.confusion is not None or len(table) < 3:

@@ -43,7 +43,7 @@ def lead_with_strongest(data: Dataset, y: pd.Series, classify: bool) -> None:
 
     best = max(data.curves, key=strength)
     data.curves = {best: data.curves[best]} | data.curves
-    data.note(f"PLS, the rival, reads only {best!r}, the curve most related to {y.name}.")
+    data.note(f"The PLS baseline reads only {best!r}, the curve most related to {y.name}.")
 
 
 def _unfit(data: Dataset, name: str) -> str | None:

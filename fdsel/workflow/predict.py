@@ -14,7 +14,7 @@ from fdsel.io.readers import blaming
 from fdsel.io.sources import Files, paths_of
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
-from fdsel.prediction.doubt import RESTS_ON_FILLING
+from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.incomplete import MISSING_VALUES
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.recipe import Recipe

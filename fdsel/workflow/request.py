@@ -87,11 +87,11 @@ class Request:
         describing = list(self.given("bandwidth", "include", "noise", "catalogue"))
         if describing and not self.filter_instrument:
             raise OptionError(f"--{describing[0]} needs --filter-instrument.")
-        committee = self.max_points == "all" and self.method == "cv"
-        if committee and (self.filter_instrument or self.model):
+        whole = self.max_points == "all" and self.method == "cv"
+        if whole and (self.filter_instrument or self.model):
             limited = "filter-instrument" if self.filter_instrument else "model"
             raise OptionError(
-                f"--max-points all keeps a committee on the whole spectrum, so --{limited} cannot "
+                f"--max-points all keeps an ensemble on the whole spectrum, so --{limited} cannot "
                 "apply. Give only one."
             )
         if self.bandwidth and self.catalogue:

@@ -165,7 +165,7 @@ def test_the_rotated_process_finds_a_curved_direction(monkeypatch):
         return np.mean([1 - model.score(x, y) for model, x, y in fits])
 
     with_it = error()
-    monkeypatch.setattr("fdsel.calibration.ensemble.with_turned", lambda base, *rest: base)
+    monkeypatch.setattr("fdsel.calibration.ensemble.with_rotated", lambda base, *rest: base)
     assert with_it < 0.95 * error()
 
 

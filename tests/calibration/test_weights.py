@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 
 import fdsel
-from fdsel.calibration.base_models import References, mean_model
+from fdsel.calibration.base_models import Targets, mean_model
 from fdsel.numerics.regression.ridge import fit_ridge
 
 (X, Y), (NEW, NEW_Y) = mixtures(60, noise=0.2), mixtures(300, seed=1, noise=0.2)
@@ -54,7 +54,7 @@ def test_weighted_members_hold_out_as_a_refit_would():
         [(np.arange(10, 40), np.arange(10))],
     )
     line = fit_ridge(x, y, np.ones(2), splits, noise)
-    mean = mean_model(None, References(y, noise, splits)).fit
+    mean = mean_model(None, Targets(y, noise, splits)).fit
     for count, ours, level in ((1, line.loo, mean.loo), (10, line.cv, mean.cv)):
         refit = LinearRegression().fit(x[count:], y[count:], 1 / noise[count:])
         assert_allclose(ours[:count], y[:count] - refit.predict(x[:count]), atol=0.01)

@@ -7,12 +7,12 @@ from scipy.signal import savgol_filter
 
 import fdsel
 from fdsel.curves.irregular import placer_for
-from fdsel.numerics.holes.law import CurveLaw
+from fdsel.numerics.holes.gaussian_model import GaussianModel
 
 
 def random_law(rng, size, rank, order, smooth=False):
     lags = 0.3 * rng.normal(size=(size, order)) / max(order, 1) ** 0.5
-    law = CurveLaw(
+    law = GaussianModel(
         rng.normal(size=size),
         rng.uniform(0.5, 2, size),
         3 * rng.normal(size=(size, rank)),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fdsel
-from fdsel.prediction.linear_steps import Average, Differentiate, LinearMap, Run
+from fdsel.prediction.linear_steps import Average, Differentiate, LinearMap, WeightedSum
 from fdsel.prediction.scatter_step import CorrectScatter
 
 FILES = sorted((Path(__file__).parents[1] / "model_files" / "v3").glob("*.json"))
@@ -39,7 +39,7 @@ def test_a_strict_library_gets_the_same_predictions(path):
         Average(5),
         CorrectScatter(np.sin(AXIS)),
         Differentiate(AXIS, NOTHING, "savgol", 1, 5, 2),
-        LinearMap(tuple(Run(k % 22, np.array([1.0, -k]), k) for k in range(30_000))),
+        LinearMap(tuple(WeightedSum(k % 22, np.array([1.0, -k]), k) for k in range(30_000))),
     ],
     ids=lambda step: type(step).__name__,
 )

@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 import fdsel
 from fdsel.cli.outcome import as_text
 from fdsel.curves.labels import format_number
-from fdsel.plotting.chart import Chart, Line, Scale
+from fdsel.plotting.chart import Chart, ChartAxis, Line
 from fdsel.report.check_page import render_check
 from fdsel.report.drawing import drawing
 from fdsel.report.page import render_report
@@ -157,7 +157,7 @@ def test_a_miss_shows_in_values_with_a_large_offset(fitted):
 def test_a_long_line_keeps_its_peaks_and_gaps():
     x, y = np.arange(20_000.0), np.zeros(20_000)
     y[[7_001, 15_003, 10_000]] = 1, -1, np.nan
-    path = drawing(Chart(Scale("x"), Scale("y", -1, 1), [Line(x, y)])).strokes[0].path
+    path = drawing(Chart(ChartAxis("x"), ChartAxis("y", -1, 1), [Line(x, y)])).strokes[0].path
     runs = [np.array(re.findall(r"-?\d+", run), int) for run in path.split("M")[1:]]
     heights = [run[1::2].cumsum() for run in runs]
     assert [(own.min(), own.max()) for own in heights] == [(0, 500), (500, 1000)]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fdsel
-from fdsel.plotting.chart import Bars, Chart, Dots, Line, Scale
+from fdsel.plotting.chart import Bars, Chart, ChartAxis, Dots, Line
 from fdsel.report.blocks import Section, figures, render_page, text
 from fdsel.report.check_page import render_check
 
@@ -78,16 +78,24 @@ def test_scales_of_any_size(page):
         size = 10.0 ** rng.integers(-12, 12, (2, 1))
         x, y = size * (rng.choice([0, -1, 30, -1e4], (2, 1)) + rng.normal(size=(2, 5)))
         charts += [
-            Chart(Scale("x"), Scale("y"), [Dots(x, y)]),
-            Chart(Scale("x", log=True), Scale("y"), [Dots(np.abs(x) ** [0, 1, 1, 1, 1], 0 * y)]),
-            Chart(Scale("x"), Scale("y", names=["名" * 30, "b"]), [Bars(x[:2], np.arange(2))]),
+            Chart(ChartAxis("x"), ChartAxis("y"), [Dots(x, y)]),
+            Chart(
+                ChartAxis("x", log=True),
+                ChartAxis("y"),
+                [Dots(np.abs(x) ** [0, 1, 1, 1, 1], 0 * y)],
+            ),
+            Chart(
+                ChartAxis("x"), ChartAxis("y", names=["名" * 30, "b"]), [Bars(x[:2], np.arange(2))]
+            ),
         ]
     assert faults(page, page_of(*charts)) == []
 
 
 def test_a_mark_lies_where_its_labels_say(page):
     x, y = np.array([0, 10, 20]), np.array([-3, 5, 1])
-    page.set_content(page_of(Chart(Scale("x"), Scale("y"), [Line(x, y), Dots(x[[1]], y[[2]] - 1)])))
+    page.set_content(
+        page_of(Chart(ChartAxis("x"), ChartAxis("y"), [Line(x, y), Dots(x[[1]], y[[2]] - 1)]))
+    )
     middle = "x => (b => [b.x + b.width / 2, b.y + b.height / 2])(x.getBoundingClientRect())"
     across, up = (
         page.locator(f".{axis}.ticks").get_by_text(tick, exact=True).evaluate(middle)
@@ -105,5 +113,5 @@ def test_a_mark_lies_where_its_labels_say(page):
     ],
 )
 def test_faults_are_found(page, old, new, fault):
-    html = page_of(Chart(Scale("x"), Scale("height"), [Dots(np.arange(5), np.arange(5))]))
+    html = page_of(Chart(ChartAxis("x"), ChartAxis("height"), [Dots(np.arange(5), np.arange(5))]))
     assert any(fault in line for line in faults(page, html.replace(old, new)))

@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
 
 import fdsel
-from fdsel.study.worth import Worth, heavy_rows
+from fdsel.study.effective_size import EffectiveSize, heavy_rows
 
 (X, Y), (NEW, NEW_Y) = mixtures(90, noise=0.3), mixtures(400, seed=1, noise=0.3)
 WHOLE = np.random.default_rng(0).integers(4, size=90)
@@ -84,8 +84,8 @@ def test_standard_errors_are_the_sandwich_of_equally_noisy_rows():
     x = X.iloc[:, [5, 12, 17]].to_numpy()
     model = fdsel.AdditiveRegressor(linear=LINES).fit(x, Y, sample_weight=WHOLE + 1)
     A, w = sm.add_constant(x), WHOLE + 1.0
-    worth, wls = w.sum() ** 2 / (w @ w), sm.WLS(Y, A, w).fit()
-    variance = wls.ssr / w.sum() * worth / (worth - 4)
+    effective, wls = w.sum() ** 2 / (w @ w), sm.WLS(Y, A, w).fit()
+    variance = wls.ssr / w.sum() * effective / (effective - 4)
     expected = np.sqrt(variance * np.sum((A @ wls.normalized_cov_params @ (A.T * w)) ** 2, axis=1))
     assert_allclose(model.predict(x, return_std=True)[1], expected, rtol=1e-5)
 
@@ -165,7 +165,7 @@ def test_many_light_rows_are_thinned_and_not_cut_off():
     kept = heavy_rows(weights)
     assert_array_equal(kept[:10], np.arange(10))
     assert 30 < len(kept) < 100 and kept.max() < 510
-    assert Worth.of(weights, 610).count == pytest.approx(1000**2 / 25_500, rel=1e-3)
+    assert EffectiveSize.of(weights, 610).count == pytest.approx(1000**2 / 25_500, rel=1e-3)
 
 
 @pytest.mark.parametrize("routing", [False, True])

@@ -10,7 +10,7 @@ from scipy import stats
 import fdsel
 from fdsel.numerics.regression.sign_flips import sign_flip_pvalues
 from fdsel.study.design import StudyDesign
-from fdsel.study.significance import Floor
+from fdsel.study.significance import GLSTest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -44,12 +44,12 @@ def test_a_crossed_term_gets_the_paired_t_test():
     X, y, design = study(0, effect=0.5)
     differences = (X[:, 3] * y).reshape(12, -1).mean(axis=1)
     expected = stats.ttest_1samp(differences, 0).pvalue
-    assert Floor(design, y).of_term(X[:, 3:4]) == pytest.approx(expected)
+    assert GLSTest(design, y).of_term(X[:, 3:4]) == pytest.approx(expected)
 
 
 def test_five_subjects_are_fixed_blocks():
     X, y, design = study(0, count=5)
-    assert Floor(design, y).of_term(X[:, :1]) == 0
+    assert GLSTest(design, y).of_term(X[:, :1]) == 0
 
 
 FINDS = {

@@ -10,7 +10,7 @@ from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.heads import Heads
 from fdsel.calibration.filters.optics import Filter
-from fdsel.calibration.filters.search import Search, shortlisted
+from fdsel.calibration.filters.search import BandSearch, shortlisted
 from fdsel.calibration.targets import ClassTarget
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array
@@ -33,7 +33,7 @@ def sizes_between(least: int, most: int) -> list[int]:
 class Design:
     """The `bands`, as positions in the stock by ascending centre, and the model on them."""
 
-    search: Search
+    search: BandSearch
     bands: Array
     family: str
     predictor: Predictor
@@ -69,7 +69,7 @@ class Designer:
         readings = candidates.bench.read(distillation.values, self.candidates.filters)
         every = np.ones(len(readings), bool)
         self.whole = Heads(
-            Search(self.candidates, distillation, readings, every, model != "lm"), Y, study
+            BandSearch(self.candidates, distillation, readings, every, model != "lm"), Y, study
         )
         room = min(most, self.candidates.places.max() + 1, study.n_samples // 2)
         if any(
@@ -98,7 +98,9 @@ class Designer:
         found = {family: np.empty(self.whole.Y.shape) for family in families}
         whole = self.whole.search
         for held in self.distillation.splits():
-            search = Search(self.candidates, self.distillation, whole.readings, ~held, whole.curved)
+            search = BandSearch(
+                self.candidates, self.distillation, whole.readings, ~held, whole.curved
+            )
             fold = replace(self.whole, search=search)
             out = np.flatnonzero(~search.train[: len(fold.Y)])
             search.optima(size, _FOLD_EFFORT)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fdsel.calibration.filters.search import Search
+from fdsel.calibration.filters.search import BandSearch
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, spread_rows, varies
@@ -39,7 +39,7 @@ def _curve(points: Array, Y: Array, hidden: int = 0, noise: Array | None = None)
 class Heads:
     """Fits models on the training rows of a `search`. `Y` and `design` are its real spectra's."""
 
-    search: Search
+    search: BandSearch
     Y: Array
     design: StudyDesign
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import quadrature_weights, segments
-from fdsel.prediction.linear_steps import Run
+from fdsel.prediction.linear_steps import WeightedSum
 
 _REACH = 3.2  # widths; there a Gaussian has fallen below 1e-12 of its peak
 _LEAK = 1e-6  # the share of a filter's light that may fall in an excluded range
@@ -77,12 +77,12 @@ class Bench:
             return "lets in light from an excluded range"
         return None
 
-    def run(self, band: Filter, shift: float = 0.0) -> Run:
+    def run(self, band: Filter, shift: float = 0.0) -> WeightedSum:
         """Its weights, which sum to 1, when its centre is off by `shift`."""
         span, light = self._light(band, shift)
         if not (total := (light := light * self.allowed[span]).sum()) > 0:
             return self.run(band)
-        return Run(int(span.start), light / total, 0.0)
+        return WeightedSum(int(span.start), light / total, 0.0)
 
     def read(self, values: Array, bands: Sequence[Filter], shift: float = 0.0) -> Array:
         """(spectra, bands)."""

@@ -49,7 +49,7 @@ def _terms(points: Array) -> tuple[Array, Array]:
     return scores, products - products.mean(axis=0)
 
 
-class Search:
+class BandSearch:
     """Sets of candidates, judged on the `train` rows of the distillation set's `readings`."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Search:
         )
         self._optima: dict[int, Array] = {}
 
-    def judging(self, curved: bool) -> "Search":
+    def judging(self, curved: bool) -> "BandSearch":
         """The same search, for that kind of model."""
         other = copy(self)
         other.curved = curved

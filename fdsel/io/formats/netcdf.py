@@ -124,7 +124,7 @@ def _axis_along(data: "xr.Dataset", dimension: Hashable) -> tuple[int, Hashable 
 
 
 @dataclass(frozen=True)
-class Variable:
+class SpectraVariable:
     """The spectra, with their axis as the last dimension. A cube's others are north and east."""
 
     array: "xr.DataArray"
@@ -171,7 +171,7 @@ def _choose(data: "xr.Dataset", merits: dict[Hashable, int], options: ReadOption
     return chosen[0]
 
 
-def find_spectra(data: "xr.Dataset", options: ReadOptions) -> Variable:
+def find_spectra(data: "xr.Dataset", options: ReadOptions) -> SpectraVariable:
     """No value of the spectra is read."""
     axes = {dimension: _axis_along(data, dimension) for dimension in data.dims}
     merits = {dimension: merit for dimension, (merit, _) in axes.items()}
@@ -198,7 +198,7 @@ def find_spectra(data: "xr.Dataset", options: ReadOptions) -> Variable:
         axis, stated = _positions(data.variables[source]), data[source].attrs.get("units")
         axis_unit = units.axis_unit(str(stated or _described(source, data.variables[source])))
     unit = units.signal_unit(_described(name, array.variable))
-    return Variable(
+    return SpectraVariable(
         array.transpose(*rest, along), axis, str(source or along), axis_unit, unit, notes
     )
 

@@ -21,7 +21,7 @@ _NUMBERS = re.compile(rf'(?:\n[ "]*[-+]?\d[^\n]*){{{_SHORTEST_SCAN}}}')
 _TITLE = re.compile(r'\n"?[^-+.\d\s",;|]')
 
 
-class Block(NamedTuple):
+class ScanBlock(NamedTuple):
     """One scan, which starts at this `row` of the file."""
 
     text: Text
@@ -43,7 +43,7 @@ def _may_be_stacked(text: Text, structure: Structure) -> bool:
     return bool(title and _NUMBERS.search(text.head, title.start()))
 
 
-def scan_blocks(text: Text, structure: Structure) -> list[Block]:
+def scan_blocks(text: Text, structure: Structure) -> list[ScanBlock]:
     """Empty unless the axis starts again under a second block of titles."""
     if not _may_be_stacked(text, structure):
         return []
@@ -67,11 +67,11 @@ def scan_blocks(text: Text, structure: Structure) -> list[Block]:
     blocks = []
     for top, scan, stop in zip([0, *stops], scans, stops, strict=False):
         own = Text.of("".join(lines[top:stop]), text.sep)
-        blocks.append(Block(own, top + 1, [row for row in rows[top : scan.start] if any(row)]))
+        blocks.append(ScanBlock(own, top + 1, [row for row in rows[top : scan.start] if any(row)]))
     return blocks
 
 
-def _names(blocks: list[Block]) -> Row:
+def _names(blocks: list[ScanBlock]) -> Row:
     """From the line of titles that is called a name, or else the first that differs."""
     lines = list(zip(*(block.titles[::-1] for block in blocks), strict=False))[::-1]
     differing = [line for line in lines if any(row != line[0] for row in line)]
@@ -88,7 +88,7 @@ def _names(blocks: list[Block]) -> Row:
 
 
 def read_blocks(
-    blocks: list[Block], read: Callable[[Text], Reading], options: ReadOptions, notes: list[str]
+    blocks: list[ScanBlock], read: Callable[[Text], Reading], options: ReadOptions, notes: list[str]
 ) -> Reading:
     """Each is `read` as a table. Only the first one's notes count the rows as the file does."""
     scans, places = list[Reading | ValueError](), [f"the scan from row {x.row}" for x in blocks]

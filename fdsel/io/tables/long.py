@@ -18,7 +18,7 @@ from fdsel.io.tables.axis import no_axis
 from fdsel.io.tables.body import Body, Format
 from fdsel.io.tables.bulk import read_frame
 from fdsel.io.tables.evidence import is_axis_name, is_subject_name, repeats
-from fdsel.io.tables.long_axis import Column, all_differ, first_rows, untitled_axis
+from fdsel.io.tables.long_axis import LongColumn, all_differ, first_rows, untitled_axis
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.ranges import at_midpoints
 from fdsel.io.tables.signals import signal_columns, unit_of
@@ -40,19 +40,19 @@ def _coded(texts: Array) -> tuple[Array, Array]:
     return merged[codes], distinct[np.unique(merged, return_index=True)[1]]
 
 
-def _numbers_rows(column: Column) -> bool:
+def _numbers_rows(column: LongColumn) -> bool:
     """Such as the index that pandas and R write first."""
     first = column.place == 0 and len(column.distinct) == len(column.codes)
     return first and all(cell.isdecimal() for cell in column.distinct[: cells.PEEK])
 
 
-def _samples(others: list[Column], points: Array, asked: str | None) -> tuple[Array, list[int]]:
+def _samples(others: list[LongColumn], points: Array, asked: str | None) -> tuple[Array, list[int]]:
     """Each row's sample, and the columns that tell them apart: as few as leave no point twice."""
     count, size = len(points), points.max() + 1
     samples, keys = np.zeros(count, np.int64), list[int]()
     numeric = [column.place for column in others if column.is_numeric]
 
-    def rank(column: Column) -> tuple[bool, bool, bool]:
+    def rank(column: LongColumn) -> tuple[bool, bool, bool]:
         return column.title != asked, not column.names_samples, column.place in numeric
 
     for column in sorted(others, key=rank):
@@ -72,7 +72,7 @@ def _samples(others: list[Column], points: Array, asked: str | None) -> tuple[Ar
     return samples, keys
 
 
-def _refuse_repeats(cells_used: Array, rows: Array, along: Column) -> None:
+def _refuse_repeats(cells_used: Array, rows: Array, along: LongColumn) -> None:
     if not all_differ(cells_used):
         second = pd.Index(cells_used).duplicated().argmax()
         first = np.argmax(cells_used == cells_used[second])
@@ -83,7 +83,7 @@ def _refuse_repeats(cells_used: Array, rows: Array, along: Column) -> None:
         )
 
 
-def _refuse_split(key: Column, known: Array, firsts: Array, rows: Array) -> None:
+def _refuse_split(key: LongColumn, known: Array, firsts: Array, rows: Array) -> None:
     """A name that is spelled in two ways would make two samples, each with the other's holes."""
     names, seen = key.distinct[key.codes[firsts]], dict[str, int]()
     for k, name in enumerate(names):
@@ -95,7 +95,7 @@ def _refuse_split(key: Column, known: Array, firsts: Array, rows: Array) -> None
             )
 
 
-def _filled_down(columns: list[Column], samples: Array, keys: list[int]) -> list[Column]:
+def _filled_down(columns: list[LongColumn], samples: Array, keys: list[int]) -> list[LongColumn]:
     """A subject's age or outcome is often written at one visit only."""
     found = []
     for column in columns:
@@ -113,7 +113,7 @@ def _filled_down(columns: list[Column], samples: Array, keys: list[int]) -> list
 
 
 def _refuse_slips(
-    varying: list[Column], samples: Array, firsts: Array, rows: Array, asked: str | None
+    varying: list[LongColumn], samples: Array, firsts: Array, rows: Array, asked: str | None
 ) -> None:
     """One wrong cell would turn a subject's column into a curve."""
     numeric = [x for x in varying if x.is_numeric]
@@ -128,8 +128,8 @@ def _refuse_slips(
 
 
 def _signal(
-    varying: list[Column], structure: Structure, options: ReadOptions, notes: list[str]
-) -> Column:
+    varying: list[LongColumn], structure: Structure, options: ReadOptions, notes: list[str]
+) -> LongColumn:
     """Of the columns that change within a sample."""
     numeric, titles = [column for column in varying if column.is_numeric], structure.titles()
     if not numeric:
@@ -193,7 +193,7 @@ def _point_rows(body: Body, place: int | None, notes: list[str]) -> Array:
 
 def _columns(
     text: Text, structure: Structure, place: int | None, options: ReadOptions, notes: list[str]
-) -> tuple[list[Column], Array]:
+) -> tuple[list[LongColumn], Array]:
     """Those that hold anything, in the rows that are points; and the numbers of those rows."""
     written = structure.format
     body = read_body(text, written, range(len(written.header)))
@@ -203,13 +203,13 @@ def _columns(
         used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
         check_left(~used)
     titles = ((k, x) for k, x in enumerate(written.header) if k not in structure.dropped)
-    found = (Column(k, x, *_coded(body.text(k)[used])) for k, x in titles)
+    found = (LongColumn(k, x, *_coded(body.text(k)[used])) for k, x in titles)
     return [column for column in found if any(column.distinct)], body.rows[used]
 
 
 def _regular_columns(
     text: Text, structure: Structure, place: int, options: ReadOptions
-) -> tuple[list[Column], Array] | None:
+) -> tuple[list[LongColumn], Array] | None:
     """The same for a large file in which every row is a point, without a string for each value."""
     written, header = structure.format, structure.format.header
     top = [row for row in structure.rows[written.skip :] if len(row) >= len(header)]
@@ -227,14 +227,14 @@ def _regular_columns(
     columns, every = [], np.arange(len(frame))
     for k, title in enumerate(header):
         if k in measured:
-            columns.append(Column(k, title, every, frame[k].to_numpy(np.float64)))
+            columns.append(LongColumn(k, title, every, frame[k].to_numpy(np.float64)))
             continue
         codes, distinct = pd.factorize(frame[k].to_numpy())
         texts = list(map(str.strip, distinct))
         if codes.min() < 0 or {"", title} & set(texts) or "\n" in "".join(texts):
             return None
         merged, distinct = _coded(np.array(texts, object))
-        columns.append(Column(k, title, merged[codes], distinct))
+        columns.append(LongColumn(k, title, merged[codes], distinct))
     positions, names = columns[place].codes, columns[0]
     if np.sum(positions == positions[-1]) == 1 or SUMMARY.fullmatch(
         names.distinct[names.codes[-1]]
@@ -243,17 +243,17 @@ def _regular_columns(
     return columns, written.skip + 1 + every
 
 
-def _checked(column: Column, samples: Array, firsts: Array, decimal: str) -> Column:
+def _checked(column: LongColumn, samples: Array, firsts: Array, decimal: str) -> LongColumn:
     """A parsed column as text again, if it turns out to belong to the samples."""
     values = column.distinct
     if np.mean(np.abs(values - values[firsts][samples]) > 0) > 1 / 4:
         return column
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     texts = [str(x).replace(".", decimal) for x in distinct.tolist()]
-    return Column(column.place, column.title, codes, np.array(texts, object))
+    return LongColumn(column.place, column.title, codes, np.array(texts, object))
 
 
-def _numbers(signal: Column, written: Format, rows: Array) -> Array:
+def _numbers(signal: LongColumn, written: Format, rows: Array) -> Array:
     if signal.parsed:
         return signal.distinct
     found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)

@@ -33,7 +33,7 @@ def all_differ(codes: Array) -> bool:
 
 
 @dataclass(frozen=True)
-class Column:
+class LongColumn:
     """Its distinct cells in the order in which they appear, and each row's among them.
 
     A column of measurements may be `parsed` instead: then `distinct` has each row's number.
@@ -73,7 +73,7 @@ class Column:
         return all_differ(samples * len(self.distinct) + self.codes) and self.varies_within(samples)
 
 
-def _visit_times(columns: list[Column], names: list[Column]) -> Column | None:
+def _visit_times(columns: list[LongColumn], names: list[LongColumn]) -> LongColumn | None:
     """Visits fall on days of their own, so only its title shows their column, if none is a grid."""
     for name in names:
         apart = [column for column in columns if column.tells_apart(name.codes)]
@@ -84,7 +84,7 @@ def _visit_times(columns: list[Column], names: list[Column]) -> Column | None:
     return None
 
 
-def untitled_axis(columns: list[Column], decimal: str, asked: str | None) -> int:
+def untitled_axis(columns: list[LongColumn], decimal: str, asked: str | None) -> int:
     """The column that is most like an axis: evenly spaced, changing fastest, and longest."""
     names = [column for column in columns if column.names_samples or column.title == asked]
     positions = {
@@ -102,7 +102,7 @@ def untitled_axis(columns: list[Column], decimal: str, asked: str | None) -> int
     fastest = max(found, key=lambda column: np.count_nonzero(np.diff(column.codes)))
     longest = max([fastest, *found], key=lambda column: len(column.distinct))
 
-    def points(column: Column) -> int:
+    def points(column: LongColumn) -> int:
         own = positions[column.place]
         names_rows = 2 * (own[0] == 0 or is_counter(own))
         return spacing(own) - names_rows + (column is fastest) + 2 * (column is longest)

@@ -19,7 +19,7 @@ _SMOOTHNESS = (0.5, 1.5, 2.5)  # Matern's nu, from a random walk to a curve with
 _STRENGTHS = np.exp(np.arange(0.0, 30.0, 0.5))  # signal over noise, in the best seen direction
 
 
-class Evidence(NamedTuple):
+class Projections(NamedTuple):
     """`seen` = `projections` @ beta + independent errors of one variance.
 
     Further errors alone have the sum of squares `rest`; all together have `df` degrees of freedom.
@@ -51,7 +51,7 @@ def _waves(axis: Array, count: int) -> Array:
 class _Prior:
     """Independent weights of the waves, with the deviations `spectrum` times a strength."""
 
-    def __init__(self, evidence: Evidence, reach: Array, spectrum: Array) -> None:
+    def __init__(self, evidence: Projections, reach: Array, spectrum: Array) -> None:
         sizes, axes = np.linalg.eigh((reach * spectrum**2) @ reach.T)
         self.spectrum, self.df = spectrum / np.sqrt(sizes[-1]), evidence.df
         self.reach, self.seen = axes.T @ reach * self.spectrum, evidence.seen @ axes
@@ -73,7 +73,7 @@ class _Prior:
         return noise * weights * self.spectrum
 
 
-def coefficient_band(axis: Array, evidence: Evidence) -> Band:
+def coefficient_band(axis: Array, evidence: Projections) -> Band:
     """From seeded draws of the posterior. `simultaneous` rests on their largest deviation."""
     count, rng = min(2 * len(axis), _MOST_WAVES), np.random.default_rng(0)
     waves, frequency = _waves(axis, count), np.pi / 2 * np.arange(count)

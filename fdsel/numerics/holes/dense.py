@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fdsel.numerics.arrays import Array, blocks, center_and_scale, spread_rows, varies
-from fdsel.numerics.holes.law import MOST_LAGS, CurveLaw
+from fdsel.numerics.holes.gaussian_model import MOST_LAGS, GaussianModel
 from fdsel.numerics.pca import principal_axes
 
 _FOLDS = 5
@@ -73,14 +73,14 @@ def _components(values: Array, count: int) -> tuple[Array, Array, Array]:
     return mean, axes, singular / np.sqrt(len(values))
 
 
-def _law(mean: Array, axes: Array, deviations: Array, lags: Array, noise: Array) -> CurveLaw:
+def _law(mean: Array, axes: Array, deviations: Array, lags: Array, noise: Array) -> GaussianModel:
     before = np.maximum(np.arange(len(mean))[:, None] - 1 - np.arange(lags.shape[1]), 0)
-    return CurveLaw(
+    return GaussianModel(
         mean, noise, axes * deviations / noise[:, None], lags * noise[before] / noise[:, None]
     )
 
 
-def _standard_errors(law: CurveLaw, values: Array) -> Array:
+def _standard_errors(law: GaussianModel, values: Array) -> Array:
     """Hide a run in some rows that the `law` never saw: its errors there, over those it expects."""
     values, size = values[spread_rows(len(values), _TRIAL_ROWS)], values.shape[1]
     rng = np.random.default_rng(0)
@@ -92,7 +92,7 @@ def _standard_errors(law: CurveLaw, values: Array) -> Array:
     return np.abs(filled - values)[known] / np.sqrt(np.mean(errors.mT[known] ** 2, axis=1))
 
 
-def learn_dense(values: Array, start: Array, units: Array) -> CurveLaw:
+def learn_dense(values: Array, start: Array, units: Array) -> GaussianModel:
     """Principal components, and an autoregression of what they leave of a curve they never saw.
 
     The two alternate with filling, from the rough `start` on. Each fold of the `units` is filled

@@ -11,7 +11,7 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.bases import fixed_basis
-from fdsel.numerics.holes.law import CurveLaw
+from fdsel.numerics.holes.gaussian_model import GaussianModel
 from fdsel.numerics.pca import principal_axes
 
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16)
@@ -73,7 +73,7 @@ def _mixed_model(values: Array, seen: Array, splines: Array) -> _Fit:
     return _Fit(deviance + 2 * parameters, mean @ splines, left * singular, variance)
 
 
-def learn_sparse(values: Array, axis: Array) -> CurveLaw:
+def learn_sparse(values: Array, axis: Array) -> GaussianModel:
     """An average over the number of splines, since any one choice would be unsteady."""
     seen, level = ~np.isnan(values), np.nanmean(values)
     unit = np.nanmax(np.abs(values - level)) or abs(level) or 1.0
@@ -93,7 +93,7 @@ def learn_sparse(values: Array, axis: Array) -> CurveLaw:
     error = np.sqrt(sum(weight * fit.variance for weight, fit in pairs))
     roots = np.vstack([np.sqrt(weight) * fit.loadings.T for weight, fit in pairs])
     axes, deviations = principal_axes(roots, _SIZES[-1])
-    return CurveLaw(
+    return GaussianModel(
         level + unit * (mean + spread * sum(weight * fit.mean for weight, fit in pairs)),
         np.full(len(axis), unit * spread * error),
         (axes * deviations / error).round(6),

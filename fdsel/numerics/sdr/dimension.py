@@ -27,7 +27,7 @@ class Dimension(NamedTuple):
     pvalues: list[float]
 
 
-class DesignFloor(Protocol):
+class DesignTest(Protocol):
     """True if the residuals show batches or an order. It gives the least p-value of terms."""
 
     def __bool__(self) -> bool: ...
@@ -106,7 +106,7 @@ def find_dimension(
     alpha: float,
     n_draws: int,
     shuffler: Callable[[Array], Redraw],
-    floor: Callable[[Array, Array | None], DesignFloor],
+    floor: Callable[[Array, Array | None], DesignTest],
     rng: np.random.Generator,
 ) -> Dimension:
     """`scores` are the whitened data along the kernel's eigenvectors, which start the search.

@@ -65,7 +65,7 @@ class _Factor:
 
 
 @dataclass(frozen=True)
-class CurveLaw:
+class GaussianModel:
     """A curve is mean + noise * (loadings @ z + r), with standard normal scores z.
 
     The rest r is autoregressive along the axis: r[j] = sum_l lags[j, l] r[j - 1 - l] + e[j], with

@@ -18,7 +18,7 @@ def capped(weights: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Worth:
+class EffectiveSize:
     """Weighted rows tell as much as `count` equal ones: Kish's (sum w)^2 / sum w^2.
 
     The `weights`, None if all are alike, add up to that, so a row of almost no weight is as good as
@@ -29,7 +29,7 @@ class Worth:
     count: float
 
     @classmethod
-    def of(cls, weights: Array | None, n: int) -> "Worth":
+    def of(cls, weights: Array | None, n: int) -> "EffectiveSize":
         """For `n` rows."""
         if weights is None:
             return cls(None, n)
@@ -54,7 +54,7 @@ def heavy_rows(
     They are thinned and not cut off, since many light rows may weigh much together. The choice
     follows their `ranks`, and so not the order of the rows. At the `least`, so many remain.
     """
-    if weights is None or (own := Worth.of(weights, len(weights)).weights) is None:
+    if weights is None or (own := EffectiveSize.of(weights, len(weights)).weights) is None:
         return slice(None)
     chances = np.minimum(own / _LIGHT, 1).round(9)
     order = np.lexsort([np.arange(len(own)) if ranks is None else ranks, chances])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdsel.numerics.arrays import Array, blocks
-from fdsel.numerics.holes.law import DRAWS
-from fdsel.prediction.filling import CurveFilling, as_in_fit, plausible
+from fdsel.numerics.holes.gaussian_model import DRAWS
+from fdsel.prediction.filling import CurveImputation, as_in_fit, plausible
 from fdsel.prediction.intervals import normal_half_width
 from fdsel.prediction.recipe import Recipe
 
@@ -32,7 +32,7 @@ def _plausible_means(recipe: Recipe, given: Sequence[Array], filled: Sequence[Ar
     middle = means(filled)
     drawn = means([plausible(x.filling, x.levels, given[k], filled[k], k) for k, x in items])
     if not any(
-        isinstance(x.filling, CurveFilling) and x.filling.usual_errors.size for _, x in items
+        isinstance(x.filling, CurveImputation) and x.filling.usual_errors.size for _, x in items
     ):
         return np.stack([drawn, np.broadcast_to(middle, drawn.shape)], axis=1)
     usual = means([as_in_fit(x.filling, filled[k], k) for k, x in items])
@@ -42,7 +42,7 @@ def _plausible_means(recipe: Recipe, given: Sequence[Array], filled: Sequence[Ar
 
 
 @dataclass(frozen=True)
-class Doubt:
+class ImputationVariance:
     """For each row, the `share` that was filled, and whether it is `lacking` too much.
 
     `means` are the predictions for plausible values in the holes of those `rows` that read any.
@@ -56,7 +56,7 @@ class Doubt:
     @classmethod
     def of(
         cls, recipe: Recipe, have: Sequence[Array], given: Sequence[Array], filled: Sequence[Array]
-    ) -> "Doubt":
+    ) -> "ImputationVariance":
         """`given` has a table with NaN per input, and `filled` the same without."""
         items, n, shares = recipe.layout.items, len(given[0]), []
         lacking, touched = np.zeros(n, bool), np.zeros(n, bool)
@@ -65,7 +65,7 @@ class Doubt:
                 missing = np.isnan(table)
                 shares.append(share := missing[:, present].mean(axis=1))
                 read = missing[:, needed].sum(axis=1) / max(needed.sum(), 1)
-                usual = item.filling.usual if isinstance(item.filling, CurveFilling) else 0.0
+                usual = item.filling.usual if isinstance(item.filling, CurveImputation) else 0.0
                 unusual = (share > max(_MOST_FILLED, usual)) | (share == 1)
                 lacking |= unusual & (read > _MOST_FILLED)
                 touched |= read > 0
