@@ -103,17 +103,18 @@ def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
 
 def cover(new: Layout, fitted: Layout, needed: Array, wanted: Array, owner: str) -> Cover:
     """The `needed` channels, and as many of the `wanted` as there are; or an error."""
-    new = in_units_of(new, fitted, owner)
+    stated, new = new.axis_unit, in_units_of(new, fitted, owner)
     whole, wanted = len(new.axis) == len(fitted.axis), wanted | needed
     if new.labelled and not (whole and not len(differing_positions(fitted.axis, new.axis))):
         if not (fitted.labelled or np.isin(new.axis, fitted.axis).all()):
             return Cover(align(new, fitted, owner), wanted)  # column numbers are no wavelengths
         found = _by_position(new, fitted, wanted)
         if (missing := needed & ~found.have).any():
+            unit = "" if stated == new.axis_unit else f" {new.axis_unit}, converted from {stated}"
             raise ValueError(
                 f"X lacks {describe_ranges(fitted.axis, missing)}, which {owner} needs: it is on "
-                f"another axis ({new.describe()}, against {fitted.describe()}). Pass curves that "
-                "hold the model's channels_, or a wider or finer axis that covers them."
+                f"another axis ({new.describe()}{unit}, against {fitted.describe()}). Pass "
+                "curves that hold the model's channels_, or a wider or finer axis that covers them."
             )
         return found
     if not whole and new.names is not None and fitted.names is not None:

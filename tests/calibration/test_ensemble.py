@@ -36,7 +36,7 @@ def test_the_whole_spectrum_model_predicts_with_intervals(whole):
     assert np.std(table["prediction"] - NEW_Y) < 0.58
     assert 0.9 <= ((table["lower"] <= NEW_Y) & (table["upper"] >= NEW_Y)).mean() <= 0.99
     assert table["flagged"].mean() <= 0.05
-    assert whole.model_type_ in whole.summary()
+    assert whole.model_type_ == "committee" and "whole spectrum" in whole.summary()
 
 
 def test_the_whole_spectrum_model_reads_no_excluded_range(whole):

@@ -84,7 +84,7 @@ def test_the_band_has_its_level_for_functions_from_its_prior(monkeypatch):
         beta, errors = waves @ rng.normal(size=62), rng.normal(size=48)
         seen = projections @ beta + errors[:8]
         band = numerics.coefficient_band(
-            T, numerics.Evidence(projections, seen, sum(errors[8:] ** 2), 48)
+            T, numerics.Projections(projections, seen, sum(errors[8:] ** 2), 48)
         )
         off = np.abs(beta - band.center) / band.error
         inside.append((off.max() < band.simultaneous[k], np.mean(off < band.pointwise[k])))

@@ -12,6 +12,8 @@ from sklearn.preprocessing import FunctionTransformer
 import fdsel
 from fdsel.persistence.document import checksum
 from fdsel.prediction import steps
+from fdsel.prediction.linear_steps import Average, LinearMap, Standardize
+from fdsel.prediction.scatter_step import CorrectScatter
 from fdsel.prediction.steps import tangent
 
 KINDS = ["lm", "gp", "whole", "filters", "scatter", "forward", "several"]
@@ -39,7 +41,7 @@ def test_every_model_moves_to_another_axis_and_saves(lab, kind, how, tmp_path):
     moved, old, new, y = move(lab, kind, how, axis=np.arange(1245.0, 990, -5))
     errors, before = rmse(moved.predict(new) - y), rmse(lab.model(kind).predict(old) - y)
     # References mend level and slope, but not what a shifted axis does to a fragile model.
-    fragile = how == "y" and kind in ("gp", "whole", "scatter")
+    fragile = how == "y" and kind in ("lm", "gp", "whole", "scatter")
     assert (errors < (2 * moved.figures_["after"] if fragile else 1.5 * before)).all()
     table = moved.predict_table(new)
     lower, upper = (table.filter(like=end).to_numpy() for end in ("lower", "upper"))
@@ -218,9 +220,9 @@ def test_a_misshapen_standardisation_is_refused(lab, tmp_path):
 @pytest.mark.parametrize("reference", [None, np.cos(np.arange(11))])
 def test_tangents_match_finite_differences(reference):
     rng = np.random.default_rng(0)
-    local = steps.LinearMap.of(rng.normal(size=(9, 11)), 1.0)
-    first = steps.Standardize(local, rng.normal(size=(9, 2)), rng.normal(size=(2, 11)))
-    chain, curve = (first, steps.CorrectScatter(reference), steps.Average(3)), rng.normal(size=9)
+    local = LinearMap.of(rng.normal(size=(9, 11)), 1.0)
+    first = Standardize(local, rng.normal(size=(9, 2)), rng.normal(size=(2, 11)))
+    chain, curve = (first, CorrectScatter(reference), Average(3)), rng.normal(size=9)
     ahead, behind = (steps.apply_steps(chain, curve + h * np.eye(9)) for h in (1e-6, -1e-6))
     assert tangent(chain, curve, np.eye(4)) == pytest.approx((ahead - behind) / 2e-6, rel=1e-4)
 

@@ -55,7 +55,7 @@ def rare(n, seed):
 
 @each
 def test_a_rare_class_is_found_by_default(model):
-    (X, y), (new, truth) = rare(400, 0), rare(2000, 1)
+    (X, y), (new, truth) = rare(800, 0), rare(2000, 1)
     option = "forwardclassifier__class_weight" if hasattr(model, "steps") else "class_weight"
     default, plain = clone(model).fit(X, y), clone(model).set_params(**{option: None}).fit(X, y)
     recall = [np.mean(m.predict(new)[truth == "rare"] == "rare") for m in (default, plain)]

@@ -133,6 +133,6 @@ def test_units_go_from_file_to_model_and_are_checked(method):
     )
     assert run("predict fit cal.csv").exit_code == 0
     assert "in % transmittance, but" in run("predict fit percent.csv").stderr
-    assert "in cm-1, but" in run("predict fit wavenumbers.csv").stderr
+    assert "converted from cm-1" in run("predict fit wavenumbers.csv").stderr
     Path("cube.hdr").write_text(Path("cube.hdr").read_text() + "wavelength units = Wavenumber\n")
-    assert "in cm-1, but" in run("predict fit cube.hdr --out map.nc").stderr
+    assert "converted from cm-1" in run("predict fit cube.hdr --out map.nc").stderr
