@@ -13,7 +13,7 @@ from fdsel.curves.response import Response
 from fdsel.fitting.class_weights import ClassWeight, weighted
 from fdsel.fitting.conformal import HeldOut
 from fdsel.fitting.refits import predict_in_folds
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array, Indices, varies
 from fdsel.numerics.gam.cubics import interpolate
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.heads import ClassHead, Head, NumberHead
@@ -101,7 +101,7 @@ def _retuned(growth: Growth, design: StudyDesign) -> Array:
     """Each row's prediction by the same terms, with the smoothness chosen without its fold."""
     model = growth.model
 
-    def predict(train: Array, held: Array) -> Array:
+    def predict(train: Indices, held: Indices) -> Array:
         y, weights = growth.y[train], design.take(train).weights
         if not varies(y):
             return np.full(len(held), y[0])

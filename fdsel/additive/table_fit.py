@@ -11,13 +11,13 @@ from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight
 from fdsel.fitting.conformal import HeldOut
 from fdsel.fitting.fit import Fit
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.layout import Features
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.terms import CyclicTerm
 
 
-def _of_single_scans(held_out: HeldOut, growth: Growth, scans: Array, codes: Array) -> HeldOut:
+def _of_single_scans(held_out: HeldOut, growth: Growth, scans: Array, codes: Indices) -> HeldOut:
     """The model was fitted on means of replicates, but a new sample may be a single scan.
 
     `scans` are its fitted values for those, and `codes` give the mean that each belongs to.

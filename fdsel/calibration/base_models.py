@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment
-from fdsel.numerics.arrays import Array, center_and_scale, varies
+from fdsel.numerics.arrays import Array, Indices, center_and_scale, varies
 from fdsel.numerics.regression.ard import centered
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
 from fdsel.numerics.regression.ridge import (
@@ -73,7 +73,7 @@ class Targets(NamedTuple):
     noise: Array
     splits: Splits = ()
 
-    def take(self, rows: Array) -> "Targets":
+    def take(self, rows: Indices) -> "Targets":
         """Without folds."""
         return Targets(self.Y[rows], self.noise[rows])
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Indices
 from fdsel.study.design import StudyDesign
 
 _CONFINED = 0.7  # of a class, in one batch
 _STRETCH = 1 / 3  # of a series: the longest run that a fold holds out
 
 
-def _across_batches(design: StudyDesign, batches: Array, codes: Array) -> StudyDesign:
+def _across_batches(design: StudyDesign, batches: Indices, codes: Indices) -> StudyDesign:
     units = design.held_together
     cells = pd.crosstab(codes, units).to_numpy()
     homes, confined = cells.argmax(axis=1), cells.max(axis=1) > _CONFINED * cells.sum(axis=1)
@@ -26,7 +26,7 @@ def _across_batches(design: StudyDesign, batches: Array, codes: Array) -> StudyD
     return replace(design, batches=pd.factorize(np.where(freed, -1 - design.samples, batches))[0])
 
 
-def _across_time(design: StudyDesign, codes: Array) -> StudyDesign:
+def _across_time(design: StudyDesign, codes: Indices) -> StudyDesign:
     order = design.steps()
     places = pd.Series(order).rank(pct=True).groupby(codes)
     confined = (places.quantile(0.9) - places.quantile(0.1)).to_numpy() < _STRETCH
@@ -39,7 +39,7 @@ def _across_time(design: StudyDesign, codes: Array) -> StudyDesign:
     return replace(design, order=order)
 
 
-def learnable(design: StudyDesign, codes: Array) -> StudyDesign:
+def learnable(design: StudyDesign, codes: Indices) -> StudyDesign:
     """With the samples of such a class dealt out over the folds.
 
     Not where nothing tells classes from batches or times: two other classes must be spread over

@@ -13,7 +13,7 @@ from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.conformal import HeldOut
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, Indices, spread_rows
 from fdsel.numerics.axis.augment import with_synthetic_spectra
 from fdsel.numerics.folds import assign_folds
 from fdsel.numerics.regression.functions import Predictor
@@ -38,8 +38,8 @@ class DistillationSet:
     ensemble: Ensemble
     seen: Pretreated
     targets: Array
-    folds: Array
-    rows: Array
+    folds: Indices
+    rows: Indices
     cv_residuals: Array
     trend: Array
     bends: Array
@@ -90,7 +90,7 @@ class DistillationSet:
         return [self.folds == fold for fold in np.unique(self.folds)]
 
 
-def _partners(folds: Array, parents: Array, rng: np.random.Generator) -> Array:
+def _partners(folds: Indices, parents: Indices, rng: np.random.Generator) -> Indices:
     """For each parent, a random row of its fold."""
     sizes, own = np.bincount(folds), folds[parents]
     starts = np.cumsum(sizes) - sizes
@@ -103,7 +103,7 @@ def _by_weight(Y: Array, fitted: Array, weights: Array) -> Array:
 
 
 def distillation_set(
-    ensemble: Ensemble, target: TunedTarget, ranks: Array, rng: np.random.Generator
+    ensemble: Ensemble, target: TunedTarget, ranks: Indices, rng: np.random.Generator
 ) -> DistillationSet:
     """From an ensemble that was fitted on the `sample_means` under these `ranks`."""
     values, design, Y = target.data.values, target.data.design, target.Y

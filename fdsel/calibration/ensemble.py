@@ -31,7 +31,7 @@ from fdsel.calibration.pretreatment import ALL_THE_SAME, Pretreated, Pretreatmen
 from fdsel.calibration.process_models import Kernel, with_rotated
 from fdsel.calibration.sparse_models import curved_model, sparse_models
 from fdsel.calibration.student_weights import relative_noise
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.functions import GaussianProcess
 from fdsel.numerics.regression.ridge import Splits
@@ -98,7 +98,7 @@ class Ensemble:
         """The same, from whole spectra."""
         return self.on(Pretreated(values))
 
-    def tangents(self, seen: Pretreated, at: Array) -> tuple[Array, Array]:
+    def tangents(self, seen: Pretreated, at: Indices) -> tuple[Array, Array]:
         """Linear functions of the spectra: the mean of its tangents at the rows `at`, and `bends`.
 
         The tangents differ along the bends, so points that can rebuild those keep what is curved

@@ -4,13 +4,13 @@ import numpy as np
 
 from fdsel.curves.response import group_means
 from fdsel.fitting.calibration_set import CalibrationSet
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, Indices, Mask, spread_rows
 from fdsel.study.design import StudyDesign
 
 ENSEMBLE_ROWS = 1000  # with more samples than this, the response needs no denoising
 
 
-def ranked_samples(data: CalibrationSet) -> Array:
+def ranked_samples(data: CalibrationSet) -> Indices:
     """Each row's sample, numbered by its values, so that the order of the rows is immaterial."""
     probes = data.values[:, spread_rows(data.values.shape[1], 3)]
     keys = group_means(np.column_stack([probes, data.response.values]), data.design.samples)
@@ -18,19 +18,19 @@ def ranked_samples(data: CalibrationSet) -> Array:
     return np.argsort(np.lexsort(keys.T))[data.design.samples]
 
 
-def in_ensemble(ranks: Array) -> Array:
+def in_ensemble(ranks: Indices) -> Mask:
     """A mask of the rows whose samples the ensemble sees, from their `ranked_samples`."""
     return np.isin(ranks, spread_rows(ranks.max() + 1, ENSEMBLE_ROWS))
 
 
-def sample_means(table: Array, ranks: Array, design: StudyDesign) -> Array:
+def sample_means(table: Array, ranks: Indices, design: StudyDesign) -> Array:
     """The table's mean for each of those samples."""
     seen = in_ensemble(ranks)
     codes = np.unique(ranks[seen], return_inverse=True)[1]
     return group_means(table[seen], codes, design.row_weights[seen])
 
 
-def design_of_means(ranks: Array, design: StudyDesign) -> StudyDesign:
+def design_of_means(ranks: Indices, design: StudyDesign) -> StudyDesign:
     """The design of the `sample_means`."""
     seen = in_ensemble(ranks)
     first = np.unique(ranks[seen], return_index=True)[1]

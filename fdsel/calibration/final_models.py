@@ -7,7 +7,7 @@ from fdsel.additive.growth import Growth
 from fdsel.additive.heads import gaussian_function
 from fdsel.additive.terms import smooth_term
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array, center_and_scale, one_hot
+from fdsel.numerics.arrays import Array, Indices, center_and_scale, one_hot
 from fdsel.numerics.regression.functions import LinearModel, Predictor
 from fdsel.numerics.regression.gaussian_process import TunedProcess, tune_process
 from fdsel.numerics.regression.likelihood import START
@@ -55,12 +55,12 @@ def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Pred
     return process.sparse(hidden) if hidden else process.model()
 
 
-def _log_sizes(codes: Array, n_classes: int) -> Array:
+def _log_sizes(codes: Indices, n_classes: int) -> Array:
     return np.log(np.maximum(np.bincount(codes, minlength=n_classes), 1e-3))
 
 
 def fit_discriminant(
-    scores: Array, codes: Array, n_classes: int, shrinkage: float = 0.0
+    scores: Array, codes: Indices, n_classes: int, shrinkage: float = 0.0
 ) -> LinearModel:
     """Linear discriminant analysis, with the spread within classes moved towards a sphere."""
     indicators, center = one_hot(codes, n_classes), scores.mean(axis=0)
@@ -73,7 +73,7 @@ def fit_discriminant(
     return LinearModel(center, slopes, np.log(sizes) - (means.T * slopes).sum(axis=0) / 2)
 
 
-def calibrated_logits(scores: Array, codes: Array, n_classes: int, samples: int) -> LinearModel:
+def calibrated_logits(scores: Array, codes: Indices, n_classes: int, samples: int) -> LinearModel:
     """A discriminant on held-out scores, softened until its probabilities are likeliest.
 
     Half a label in all is taken to be wrong, so that few `samples` never prove certainty,

@@ -12,14 +12,16 @@ import pandas as pd
 
 from fdsel.calibration.path import PathStep
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 
 TUNING, VALIDATION = "tuning", "validation"
 _COLUMNS = ("points", "channels", "error", "standard_error", "pls", "pls_standard_error")
 
 
-def _error(truth: Response, predicted: Array, units: Array, weights: Array) -> tuple[float, float]:
+def _error(
+    truth: Response, predicted: Array, units: Indices, weights: Array
+) -> tuple[float, float]:
     """The RMSE, or one minus the balanced accuracy; and its standard error.
 
     That is the cluster-robust one (Liang and Zeger 1986), over the design's independent units.

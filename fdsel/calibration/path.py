@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fdsel.calibration.targets import TunedTarget
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.regression.functions import Predictor
 
 
@@ -32,7 +32,7 @@ class Path:
 
     models: list[PathModel]
     target: TunedTarget
-    rows: Array
+    rows: Indices
 
     def predict(self, values: Array) -> dict[int, Array]:
         """For each size, the numbers or class codes of spectra on the fitted, ascending axis."""

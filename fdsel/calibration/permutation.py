@@ -9,14 +9,14 @@ import numpy as np
 from fdsel.calibration.constants import PERMUTATION_LEVEL
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
 
 _PERMUTATIONS = 999
 _MOST_ROWS = 150
 _PENALTIES = 10.0 ** np.arange(-4, 2)  # of the mean eigenvalue
 
 
-def _held_out_operators(X: Array, samples: Array) -> Array:
+def _held_out_operators(X: Array, samples: Indices) -> Array:
     """(penalties, rows, samples): from the samples' y to each row's error without its sample."""
     X, base_models = standardize(X), samples[:, None] == np.arange(samples.max() + 1)
     variances, axes = np.linalg.eigh(X @ X.T)
@@ -28,7 +28,7 @@ def _held_out_operators(X: Array, samples: Array) -> Array:
 
 
 def ridge_predicts(
-    pretreatments: list[Pretreatment], values: Array, Y: Array, samples: Array
+    pretreatments: list[Pretreatment], values: Array, Y: Array, samples: Indices
 ) -> bool:
     """Whether the least error of any pretreatment and penalty is rare among shuffles of Y.
 

@@ -18,7 +18,7 @@ from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.targets import ClassTarget
-from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
 from fdsel.numerics.regression.likelihood import START
 from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
@@ -71,7 +71,7 @@ def _guides(distillation: DistillationSet, family: str) -> Array:
     return np.hstack([distillation.trend, CURVATURE_WEIGHT * distillation.bends])
 
 
-def _path(A: Array, guides: Array, most: int, rows: Array) -> tuple[list[int], Array]:
+def _path(A: Array, guides: Array, most: int, rows: Indices) -> tuple[list[int], Array]:
     return least_squares_path(A, guides, min(most, len(rows) // 2), rows)
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Mask, standardize
 from fdsel.numerics.axis.derivatives import local_polynomials
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.axis.scatter import level_and_gain
@@ -40,7 +40,7 @@ class Settings:
 class _Filter:
     """Local weighted sums of the allowed channels. A smoothed curve is thinned, at no loss."""
 
-    def __init__(self, axis: Array, allowed: Array, window: int, order: int, degree: int) -> None:
+    def __init__(self, axis: Array, allowed: Mask, window: int, order: int, degree: int) -> None:
         stride = max(window // 5, _finest_window(int(allowed.sum())))
         self.stretches: list[slice] = []
         parts = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, window)))]
@@ -85,7 +85,7 @@ class _Filter:
 class Pretreatment:
     """One pretreatment of the `allowed` channels, which gives a value at each of `positions`."""
 
-    def __init__(self, settings: Settings, filter: _Filter, allowed: Array) -> None:
+    def __init__(self, settings: Settings, filter: _Filter, allowed: Mask) -> None:
         self.settings, self.filter = settings, filter
         self.allowed, self.size = np.flatnonzero(allowed), len(allowed)
         self.positions, self.stretches = filter.positions, filter.stretches
@@ -155,7 +155,7 @@ def _finest_window(p: int) -> int:
     return (1 + (p - 1) // _MOST_POINTS) | 1 if p > 2 * _MOST_POINTS else 1
 
 
-def candidate_pretreatments(axis: Array, allowed: Array) -> list[Pretreatment]:
+def candidate_pretreatments(axis: Array, allowed: Mask) -> list[Pretreatment]:
     """Raw and SNV spectra, each as it is, smoothed, and differentiated at two widths."""
     p = int(allowed.sum())
     narrow = max(int(np.clip(p // 40, 5, 21)), p // 100) | 1

@@ -13,7 +13,7 @@ from fdsel.calibration.response_scale import choose_scales
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight, class_weights, weighted
 from fdsel.fitting.conformal import HeldOut
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.gam.families import Multinomial
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.heads import ClassHead, NumberHead
@@ -35,7 +35,7 @@ class NumberTarget:
 
     @classmethod
     def of(
-        cls, data: CalibrationSet, ranks: Array, pretreatments: list[Pretreatment], robust: bool
+        cls, data: CalibrationSet, ranks: Indices, pretreatments: list[Pretreatment], robust: bool
     ) -> "NumberTarget":
         """On the root or logarithmic scale, if a skewed response is predicted better there."""
         y = data.response.values
@@ -49,12 +49,12 @@ class NumberTarget:
         """About how much of the response one unit of Y is."""
         return float(np.ptp(self.scale.inverse(np.array([-0.5, 0.5]))))
 
-    def decide(self, rows: Array, fitted: Array, new: Array) -> Array:
+    def decide(self, rows: Indices, fitted: Array, new: Array) -> Array:
         """The response, from `new` predictions of Y."""
         return self.scale.inverse(new[:, 0])
 
     def head(
-        self, model: Predictor, width: int, rows: Array, errors: Array
+        self, model: Predictor, width: int, rows: Indices, errors: Array
     ) -> tuple[NumberHead, HeldOut]:
         """From a `model` of Y on `width` features, and its cross-validation `errors` for `rows`.
 
@@ -88,17 +88,17 @@ class ClassTarget:
         Y = Y - Y.mean(axis=0)
         return cls(data, Y / Y.std(), weights, class_weight)
 
-    def decide(self, rows: Array, fitted: Array, new: Array) -> Array:
+    def decide(self, rows: Indices, fitted: Array, new: Array) -> Indices:
         """Class codes for `new` predictions of Y, by a discriminant on those `fitted` to `rows`."""
         rule = fit_discriminant(fitted, self.data.response.values[rows], len(self.weights))
         return (rule.predict(new) + np.log(self.weights)).argmax(axis=1)
 
-    def mistakes(self, rows: Array, predicted: Array) -> float:
+    def mistakes(self, rows: Indices, predicted: Array) -> float:
         """The weighted number of `rows` that these predictions of Y put in a wrong class."""
         codes = self.data.response.values[rows]
         return float(self.weights[codes] @ (self.decide(rows, predicted, predicted) != codes))
 
-    def log_loss(self, rows: Array, predicted: Array) -> float:
+    def log_loss(self, rows: Indices, predicted: Array) -> float:
         """Minus the weighted log likelihood of their classes."""
         codes, samples = self.data.response.values[rows], self.data.design.take(rows).n_samples
         rule = calibrated_logits(predicted, codes, len(self.weights), samples)
@@ -107,7 +107,7 @@ class ClassTarget:
         return -float(weights @ logs[np.arange(len(rows)), codes] / weights.mean())
 
     def head(
-        self, model: Predictor, width: int, rows: Array, errors: Array
+        self, model: Predictor, width: int, rows: Indices, errors: Array
     ) -> tuple[ClassHead, HeldOut]:
         """A discriminant on the cross-validated predictions makes the model's probabilities."""
         classes, design = np.asarray(self.data.response.classes), self.data.design.take(rows)

@@ -13,6 +13,7 @@ from fdsel.estimator.nested import curve_option
 from fdsel.fitting.conformal import HeldOut
 from fdsel.numerics.arrays import (
     Array,
+    Indices,
     center_and_scale,
     mask_of,
     one_hot,
@@ -26,7 +27,7 @@ MOST_COMPONENTS = 25
 _TUNING_ROWS = 2000
 
 
-def _nested_classes(scores: Array, codes: Array, new: Array, count: int) -> Array:
+def _nested_classes(scores: Array, codes: Indices, new: Array, count: int) -> Indices:
     """(components + 1, rows of `new`): by discriminants with equal priors on the first scores.
 
     Whitening by a Cholesky factor lets each further score just add a term to the logits.
@@ -69,7 +70,7 @@ def _predictions(
     return np.hstack(found)[np.minimum(np.arange(1, depth + 1), path.slopes.shape[1])]
 
 
-def _loss(predicted: Array, response: Response, weights: Array, rows: Array) -> Array:
+def _loss(predicted: Array, response: Response, weights: Array, rows: Indices) -> Array:
     """Of each row of `predicted`: the squared error, or the mistakes with classes weighed alike."""
     truth = response.values[rows]
     if response.classes is None:

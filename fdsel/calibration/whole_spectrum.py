@@ -12,7 +12,7 @@ from fdsel.calibration.options import TunedOptions
 from fdsel.calibration.path import PathModel, PathStep
 from fdsel.calibration.pretreatment import Pretreated
 from fdsel.fitting.fit import Fit
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Mask, standardize
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.subsets import least_squares_path
@@ -64,7 +64,7 @@ def _flatten(ensemble: Ensemble, seen: Pretreated) -> tuple[list[Chain], list[Pa
     return chains, parts
 
 
-def _telling(ensemble: Ensemble) -> Array:
+def _telling(ensemble: Ensemble) -> Mask:
     """Which features show an odd sample.
 
     Not the lines of the processes: they agree on the calibration set far better than beyond it.

@@ -10,7 +10,7 @@ from fdsel.curves.irregular import from_long
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import Curves, axis_dimension, kind_of, read_curves, unwrap
 from fdsel.curves.types import Argvals
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -112,7 +112,7 @@ def _is_irregular(dtype: object) -> bool:
     return type(dtype).__name__ == "FDataIrregularDType"
 
 
-def take_rows(X: Any, rows: Array) -> Any:
+def take_rows(X: Any, rows: Indices) -> Any:
     """Some rows of X, in its own type."""
     # scikit-fda's FDataIrregular cannot be indexed through pandas.
     if isinstance(X, pd.Series) and _is_irregular(X.dtype):

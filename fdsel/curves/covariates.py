@@ -22,7 +22,7 @@ from fdsel.curves.read import (
     unwrap,
 )
 from fdsel.curves.response import group_means, is_labels
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array, Mask, varies
 
 _FUNCTIONAL = ("grid", "basis", "irregular")
 
@@ -44,7 +44,7 @@ class Covariate:
     values: Array
 
     @property
-    def missing(self) -> Array:
+    def missing(self) -> Mask:
         """Which values are, where they were read with `holes`."""
         return pd.isna(self.values)
 
@@ -104,7 +104,7 @@ def level_text(level: object) -> str:
     return str(level)
 
 
-def _refuse_missing(missing: Array, name: Hashable, data: Any) -> None:
+def _refuse_missing(missing: Mask, name: Hashable, data: Any) -> None:
     if missing.any():
         row = int(missing.argmax())
         label = data.index[row : row + 1].tolist()[0] if isinstance(data, pd.Series) else row

@@ -19,7 +19,7 @@ from fdsel.curves.layout import (
     in_units_of,
     local_steps,
 )
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.holes.placing import NODES, lagrange_weights
 
@@ -38,8 +38,8 @@ class Cover:
     """
 
     layout: Layout
-    have: Array
-    sources: Array | None = None
+    have: Mask
+    sources: Indices | None = None
     weights: Array | None = None
 
     def gather(self, values: Array) -> Array:
@@ -61,7 +61,7 @@ class Cover:
         return slice(None) if self.have.all() else np.sort(self.layout.order[self.have])
 
 
-def describe_ranges(axis: Array, marked: Array) -> str:
+def describe_ranges(axis: Array, marked: Mask) -> str:
     """The runs of marked points, as in "1100 to 1140, 1300"."""
     edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
     runs = [
@@ -82,7 +82,7 @@ def _polynomial_weights(axis: Array, targets: Array) -> tuple[Array, Array]:
     return nodes, lagrange_weights(axis[nodes], targets, used)
 
 
-def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
+def _by_position(new: Layout, fitted: Layout, wanted: Mask) -> Cover:
     axis, given, steps = fitted.axis, new.axis, local_steps(fitted.axis)
     after = np.searchsorted(given, axis).clip(max=len(given) - 1)
     before = (after - 1).clip(0)
@@ -101,7 +101,7 @@ def _by_position(new: Layout, fitted: Layout, wanted: Array) -> Cover:
     return Cover(new, have, new.order[nodes[have]], weights[have])
 
 
-def cover(new: Layout, fitted: Layout, needed: Array, wanted: Array, owner: str) -> Cover:
+def cover(new: Layout, fitted: Layout, needed: Mask, wanted: Mask, owner: str) -> Cover:
     """The `needed` channels, and as many of the `wanted` as there are; or an error."""
     stated, new = new.axis_unit, in_units_of(new, fitted, owner)
     whole, wanted = len(new.axis) == len(fitted.axis), wanted | needed

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fdsel.curves.labels import format_position, list_some
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -91,7 +91,7 @@ def local_steps(axis: Array) -> Array:
     return np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])[: len(axis)]
 
 
-def differing_positions(axis: Array, other: Array) -> Array:
+def differing_positions(axis: Array, other: Array) -> Indices:
     """Where two ascending axes of one length disagree."""
     if np.array_equal(axis, other):
         return np.empty(0, np.intp)

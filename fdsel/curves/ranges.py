@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 Ranges = Sequence[tuple[float, float]]
 _FEWEST_POINTS = 8
@@ -33,7 +33,7 @@ def _check_on_axis(axis: Array, pair: tuple[float, float]) -> None:
         )
 
 
-def allowed_points(axis: Array, exclude: Ranges | None) -> Array:
+def allowed_points(axis: Array, exclude: Ranges | None) -> Mask:
     """Which points lie outside every excluded range."""
     allowed = np.ones(len(axis), bool)
     for pair in () if exclude is None else exclude:

@@ -12,7 +12,7 @@ import pandas as pd
 from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.labels import list_some
 from fdsel.curves.read import as_floats
-from fdsel.numerics.arrays import Array, one_hot, varies
+from fdsel.numerics.arrays import Array, Indices, Mask, one_hot, varies
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -66,7 +66,7 @@ class TooFewSamples(ValueError):
     """A fit lacks independent samples."""
 
 
-def check_samples(n: int, least: int, owner: str, groups: Array | None = None) -> None:
+def check_samples(n: int, least: int, owner: str, groups: Indices | None = None) -> None:
     """Refuse too few independent samples: rows, or groups of replicates if there are any."""
     if n < least:
         unit = "sample" if groups is None else "group"
@@ -102,7 +102,7 @@ def _single_column(values: Array, what: str) -> Array:
     return values
 
 
-def _refuse_missing(missing: Array, data: Any, what: str) -> None:
+def _refuse_missing(missing: Mask, data: Any, what: str) -> None:
     if missing.any():
         rows = np.flatnonzero(missing.reshape(len(missing), -1).any(axis=1))
         names = data.index[rows] if isinstance(data, pd.Series | pd.DataFrame) else rows
@@ -204,7 +204,7 @@ def any_response(y: Any, n: int, *, gaps: bool = False) -> Response:
     )
 
 
-def group_codes(groups: Any, n: int) -> Array | None:
+def group_codes(groups: Any, n: int) -> Indices | None:
     """Replicate labels as 0..g-1, in order of first appearance; None if no rows share one."""
     if groups is None:
         return None
@@ -218,7 +218,7 @@ def _averaged(mean: "sparse.csr_array", values: Array) -> Array:
     return mean @ (values - values[0]) + values[0]  # keeps a constant column exactly constant
 
 
-def group_means(values: Any, groups: Array, counted: Array | None = None) -> Any:
+def group_means(values: Any, groups: Indices, counted: Array | None = None) -> Any:
     """The mean of each group's rows, each `counted` so often. Chunked curves stay lazy."""
     from scipy import sparse
 
@@ -232,7 +232,7 @@ def group_means(values: Any, groups: Array, counted: Array | None = None) -> Any
 
 
 def average_groups(
-    values: Any, response: Response, groups: Array | None, weights: Array | None = None
+    values: Any, response: Response, groups: Indices | None, weights: Array | None = None
 ) -> tuple[Any, Response]:
     """One row per group, since replicates are not independent samples.
 

@@ -11,7 +11,7 @@ from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response
 from fdsel.dependence.variables import response_variable
 from fdsel.fitting.calibration_set import CalibrationSet
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, Indices, Mask, spread_rows
 from fdsel.numerics.dcov.correlation import Variable, dcor_columns
 from fdsel.numerics.dcov.permutation import familywise_pvalues
 from fdsel.study.design import StudyDesign
@@ -43,14 +43,14 @@ class PointSearch:
     """
 
     values: Array | ChunkedCurves
-    usable: Array
+    usable: Mask
     response: Response
     variable: Variable
     design: StudyDesign
     given: Array | None = None
     share: float = 1.0
 
-    def _columns(self, positions: Array) -> Array:
+    def _columns(self, positions: Indices) -> Array:
         if isinstance(self.values, ChunkedCurves):
             order = self.values.layout.order[positions]  # only these are read
             return self.values.on_load(as_floats(self.values.values[:, order].compute()))
@@ -62,7 +62,7 @@ class PointSearch:
 
     def pvalues(
         self,
-        found: Array,
+        found: Indices,
         dcor: Array,
         *,
         alpha: float,

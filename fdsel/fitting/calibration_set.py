@@ -8,7 +8,7 @@ import numpy as np
 from fdsel.curves.covariates import Column, Covariate
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import Response, average_groups
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, Mask, standardize
 from fdsel.outliers.rule import NO_OUTLIERS, Outliers
 from fdsel.prediction.layout import Inputs
 from fdsel.study.design import StudyDesign
@@ -35,7 +35,7 @@ class CalibrationSet:
     inputs: tuple[Array, ...]
     response: Response
     design: StudyDesign
-    rows: Array
+    rows: Indices
     names: tuple[str | None, ...] = (None,)
     outliers: Outliers = NO_OUTLIERS
 
@@ -63,7 +63,7 @@ class CalibrationSet:
         return self.curve_layout.axis
 
     @property
-    def allowed(self) -> Array:
+    def allowed(self) -> Mask:
         """A mask of the points on that axis which the user has not excluded."""
         return self.layout.items[0].allowed
 
@@ -101,7 +101,7 @@ class CalibrationSet:
         return replace(self if len(rows) == len(self) else self.take(rows), design=design)
 
     @cached_property
-    def sample_codes(self) -> Array | None:
+    def sample_codes(self) -> Indices | None:
         """Each row's place in `averaged`, or None if no rows are averaged."""
         if self.design.replicates is None:
             return None

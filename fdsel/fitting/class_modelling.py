@@ -14,7 +14,7 @@ from fdsel.fitting.limits import (
     held_out_splits,
     upper_limit,
 )
-from fdsel.numerics.arrays import Array, unit_spread
+from fdsel.numerics.arrays import Array, Indices, unit_spread
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.class_models import ClassModel, ClassModels, Ellipsoid, mean_distance
 from fdsel.prediction.layout import Input
@@ -80,7 +80,12 @@ def _fit_class(
 
 
 def fit_class_models(
-    index: int, item: Input, values: Array, codes: Array, design: StudyDesign, alpha: float = ALPHA
+    index: int,
+    item: Input,
+    values: Array,
+    codes: Indices,
+    design: StudyDesign,
+    alpha: float = ALPHA,
 ) -> ClassModels | None:
     """The check of input `index`, in which each class rejects about `alpha` of its own samples.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fdsel.curves.labels import near_matches
 from fdsel.curves.options import check_choice, check_range
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.heads import ClassHead
 
 ClassWeight = str | Mapping[Hashable, float] | None
@@ -15,7 +15,7 @@ _RARE = 1 / 3  # of the commonest class
 
 
 def class_weights(
-    option: ClassWeight, codes: Array, classes: Array, counts: Array | None = None
+    option: ClassWeight, codes: Indices, classes: Array, counts: Array | None = None
 ) -> Array:
     """The weight of a sample of each class. "auto" is "balanced" if a class is rare.
 
@@ -39,7 +39,7 @@ def class_weights(
 
 
 def weighted(
-    head: ClassHead, option: ClassWeight, codes: Array, counts: Array | None = None
+    head: ClassHead, option: ClassWeight, codes: Indices, counts: Array | None = None
 ) -> ClassHead:
     """The head with the weights of its decision.
 

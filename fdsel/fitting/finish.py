@@ -16,7 +16,7 @@ from fdsel.fitting.limits import (
     held_out_leverage,
     watch_curves,
 )
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
@@ -70,7 +70,7 @@ def watch_heavy(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) ->
 
 
 def watch_classes(
-    recipe: Recipe, inputs: Sequence[Array], codes: Array, design: StudyDesign
+    recipe: Recipe, inputs: Sequence[Array], codes: Indices, design: StudyDesign
 ) -> Recipe:
     """The classifier's recipe with class models of its raw curves, learnt anew.
 

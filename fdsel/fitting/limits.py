@@ -7,7 +7,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array, center_and_scale, rounded, spread_rows, unit_spread
+from fdsel.numerics.arrays import (
+    Array,
+    Indices,
+    center_and_scale,
+    rounded,
+    spread_rows,
+    unit_spread,
+)
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import HotellingT2, Membership, QResidual, Range, Scale, Scatter
 from fdsel.prediction.layout import Input
@@ -64,7 +71,7 @@ def fit_range(column: int, values: Array) -> Range:
     return Range(column, *(float(f"{end:.15g}") for end in ends))
 
 
-def _leverage(features: Array, columns: Array) -> HotellingT2:
+def _leverage(features: Array, columns: Indices) -> HotellingT2:
     """With the limit 1, so that it measures the mean squared score."""
     points = features[:, columns]
     if not len(columns):
@@ -84,7 +91,7 @@ def among_samples(design: StudyDesign) -> StudyDesign:
     return replace(design, batches=None)
 
 
-def held_out_leverage(features: Array, columns: Array, design: StudyDesign) -> Array:
+def held_out_leverage(features: Array, columns: Indices, design: StudyDesign) -> Array:
     """Each row's mean squared score in those columns, when its fold is held out."""
     held_out = _leverage(features, columns).hat(features)
     for train, held in held_out_splits(design, _MOST_ROWS):
@@ -92,14 +99,14 @@ def held_out_leverage(features: Array, columns: Array, design: StudyDesign) -> A
     return held_out
 
 
-def fit_leverage(features: Array, columns: Array, design: StudyDesign) -> HotellingT2:
+def fit_leverage(features: Array, columns: Indices, design: StudyDesign) -> HotellingT2:
     """The check of those columns."""
     held_out = held_out_leverage(features, columns, among_samples(design))
     limit = (_LEVERAGE_MARGIN * upper_limit(np.sqrt(held_out), design.n_samples)) ** 2
     return replace(_leverage(features, columns), limit=limit)
 
 
-def _membership(features: Array, columns: Array, codes: Array) -> Membership:
+def _membership(features: Array, columns: Indices, codes: Indices) -> Membership:
     points, sizes = features[:, columns], np.bincount(codes)
     # The centre of a tiny class would give its samples away.
     codes = np.unique(
@@ -111,7 +118,7 @@ def _membership(features: Array, columns: Array, codes: Array) -> Membership:
 
 
 def fit_membership(
-    features: Array, columns: Array, codes: Array, design: StudyDesign
+    features: Array, columns: Indices, codes: Indices, design: StudyDesign
 ) -> Membership:
     """The check that a sample belongs to any of the classes, where no curve can tell."""
     check = _membership(features, columns, codes)

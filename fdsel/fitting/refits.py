@@ -15,7 +15,7 @@ from fdsel.curves.response import Response
 from fdsel.curves.types import Data
 from fdsel.fitting.conformal import fit_interval, validate
 from fdsel.fitting.limits import fit_leverage, held_out_leverage
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import EffectiveSize
@@ -40,7 +40,7 @@ def predict_in_folds(
     predict: Callable[[Array, Array], Array],
     y: Response,
     design: StudyDesign,
-    owners: Array | None = None,
+    owners: Indices | None = None,
 ) -> Array:
     """(rows, responses): what `predict(train, rows)` gives for the rows of each held-out fold.
 
@@ -57,7 +57,7 @@ def predict_in_folds(
 def _held_out(fit: Fitter, X: Data, y: Array, design: StudyDesign) -> Array:
     """With NaN for a fold that left no model, as when it selects no point."""
 
-    def predict(train: Array, held: Array) -> Array:
+    def predict(train: Indices, held: Indices) -> Array:
         with suppress(ValueError):
             fitted = fit(take_rows(X, train), y[train], replace(design.take(train), refit=True))
             return np.asarray(fitted.predict(take_rows(X, held)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from fdsel.curves.covariates import Covariate
 from fdsel.dependence.variables import covariate_variable
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Mask, standardize
 from fdsel.numerics.dcov import correlation as dcov
 from fdsel.numerics.threads import thread_map
 
@@ -65,7 +65,7 @@ class CandidateDistances:
         self.tiles = thread_map(sort, dcov.column_blocks(n, len(self.scalars)), self.n_jobs)
         self.variables = thread_map(measure, [covariates[k] for k in self.others], self.n_jobs)
 
-    def dcor(self, residuals: Array, wanted: Array) -> Array:
+    def dcor(self, residuals: Array, wanted: Mask) -> Array:
         """The correlation of each `wanted` candidate with the residuals, and NaN for the rest."""
         target = dcov.vector_variable(residuals, _RESIDUAL_ROWS)
         found = np.empty(self.count)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fdsel.forward.forms import SCORE_BASIS, Form, Scores
 from fdsel.forward.screen import ScoreTest
-from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
 from fdsel.numerics.axis.grid import segments
 from fdsel.numerics.dcov import correlation as dcov
 from fdsel.numerics.dcov.peaks import local_maxima
@@ -33,13 +33,13 @@ class Points:
         rows = order[spread_rows(n, max(_FEWEST_ROWS, _MOST_VALUES // p))]
         return rows, dcov.SortedColumns(self.values[rows])
 
-    def _peaks(self, residuals: Array) -> Array:
+    def _peaks(self, residuals: Array) -> Indices:
         rows, columns = self._sorted
         dcor = columns.dcor(dcov.vector_variable(residuals[rows], _FEWEST_ROWS))
         peaks = local_maxima(dcor, self.stretches, dcor != 0)[:_MOST_PEAKS]
         return peaks[dcov.pointwise_pvalue(dcor[peaks], len(rows)) < 0.05]
 
-    def _walk(self, screen: ScoreTest, peaks: Array) -> list[int]:
+    def _walk(self, screen: ScoreTest, peaks: Indices) -> list[int]:
         """The peaks in rank order, less those whose parabola adds too little to the ones before."""
         z = standardize(self.values[:, peaks])
         kept: list[int] = []

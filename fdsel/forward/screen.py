@@ -3,7 +3,7 @@
 import numpy as np
 
 from fdsel.additive.growth import Growth
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, standardize
 from fdsel.numerics.gam.term_tests import tail_probability
 
 _ALIASED = 1e-6
@@ -30,7 +30,7 @@ class ScoreTest:
         columns = self.effective.rooted(columns)
         return columns - self.span.T @ (self.span @ columns)
 
-    def bic(self, columns: Array, ends: Array, df: Array) -> Array:
+    def bic(self, columns: Array, ends: Indices, df: Array) -> Array:
         """For the first `ends[k]` columns, which cost `df[k]`."""
         n, total = self.effective.count, np.sum(self.residuals**2) + 1e-300
         axes, triangle = np.linalg.qr(

@@ -16,7 +16,7 @@ from fdsel.forward.catalogue import Catalogue
 from fdsel.forward.forms import Form
 from fdsel.forward.proposal import Proposal, propose
 from fdsel.forward.screen import ScoreTest
-from fdsel.numerics.arrays import Array, blocks, standardize
+from fdsel.numerics.arrays import Array, Indices, Mask, blocks, standardize
 from fdsel.numerics.dcov.correlation import pointwise_pvalue
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import heavy_part
@@ -100,7 +100,7 @@ class ForwardSearch:
                 self.rows[k] |= {"kept": False, "reason": "made redundant by later covariates"}
         self.growth = self.null.plus((form.built for form in self.chosen.values()), final=True)
 
-    def _partial_pvalues(self, open_: Array, scalars: Array) -> Array:
+    def _partial_pvalues(self, open_: Mask, scalars: Indices) -> Array:
         """The test of each open candidate as lines beside the model, corrected for their number.
 
         Distance correlation misses a covariate of which the model already holds the larger part,
@@ -117,7 +117,7 @@ class ForwardSearch:
             self.rows[k]["partial_pvalue"] = min(1.0, open_.sum() * found[k])
         return found * open_.sum()
 
-    def _usable(self, forced: Sequence[int]) -> Array:
+    def _usable(self, forced: Sequence[int]) -> Mask:
         """Which candidates may be tried. The others get their reason."""
         usable = np.ones(len(self.covariates), bool)
         for k, reason in unusable(self.covariates).items():
@@ -127,7 +127,7 @@ class ForwardSearch:
             self.rows[k]["reason"], usable[k] = reason, k in forced
         return usable
 
-    def _dependence(self, candidates: CandidateDistances, open_: Array) -> tuple[Array, Array]:
+    def _dependence(self, candidates: CandidateDistances, open_: Mask) -> tuple[Array, Array]:
         """Each open candidate's correlation with the residuals, and its Bonferroni p-value."""
         residuals = self.growth.residuals()[self.heavy]
         dcor, n = candidates.dcor(residuals, open_), counted_samples(self.among, len(residuals))

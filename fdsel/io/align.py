@@ -9,7 +9,7 @@ from fdsel.curves.labels import list_some
 from fdsel.io.join import FILE_EXTENSION, as_texts, holds_names
 from fdsel.io.options import option
 from fdsel.io.spectra import is_running, name_column
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 _ROUNDING = 1e-6  # relative; NetCDF often keeps single precision
 Pair = tuple[str, str]  # a column of each table
@@ -33,7 +33,7 @@ class Side:
         return name_column(own) is not None and holds_names(column, own[column])
 
 
-def _differing(first: Side, second: Side, pair: Pair, rows: Array) -> Array:
+def _differing(first: Side, second: Side, pair: Pair, rows: Indices) -> Indices:
     """The rows of the first in which the pair disagrees."""
     ours, theirs = first.table[pair[0]], second.table[pair[1]]
     kinds = {ours.dtype.kind, theirs.dtype.kind}
@@ -45,7 +45,7 @@ def _differing(first: Side, second: Side, pair: Pair, rows: Array) -> Array:
     return np.flatnonzero(first.cells(pair[0]) != second.cells(pair[1])[rows])
 
 
-def _disagreement(first: Side, second: Side, pairs: list[Pair], rows: Array) -> str | None:
+def _disagreement(first: Side, second: Side, pairs: list[Pair], rows: Indices) -> str | None:
     for ours, theirs in pairs:
         if len(wrong := _differing(first, second, (ours, theirs), rows)):
             one, other = first.cells(ours)[wrong[0]], second.cells(theirs)[rows[wrong[0]]]
@@ -75,7 +75,7 @@ def _keys(side: Side, columns: list[str]) -> pd.Index:
     return pd.Index([", ".join(row) for row in zip(*map(side.cells, columns), strict=True)])
 
 
-def _by_key(first: Side, second: Side, key: list[Pair], lookup: bool) -> Array | None:
+def _by_key(first: Side, second: Side, key: list[Pair], lookup: bool) -> Indices | None:
     """None unless the key tells the second's rows apart. A `lookup` may serve several rows."""
     ours, theirs = _keys(first, [x for x, _ in key]), _keys(second, [x for _, x in key])
     if not theirs.is_unique or "" in theirs or not (lookup or ours.is_unique):

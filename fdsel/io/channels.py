@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from fdsel.curves.labels import Pattern, split_labels
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 _ROUNDING = 1e-4  # relative; labels are often written with five digits
 _SERIES = 8  # labels; so many are an axis, and not a few titles with a digit
 
 
-def among(positions: Array | Sequence[float], others: Array | Sequence[float]) -> Array:
+def among(positions: Array | Sequence[float], others: Array | Sequence[float]) -> Mask:
     """Which of `positions` are among the `others`."""
     own, known = np.asarray(positions, float), np.sort(np.asarray(others, float))
     if not len(known := known[np.isfinite(known)]):

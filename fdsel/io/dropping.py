@@ -7,7 +7,7 @@ import numpy as np
 
 from fdsel.curves.labels import format_position, near_matches, split_label, split_labels
 from fdsel.io.reading import Reading
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 
 def _position(name: str) -> float:
@@ -33,7 +33,7 @@ class Drop:
         fewer.found = self.found
         return fewer
 
-    def points(self, axis: Array) -> Array:
+    def points(self, axis: Array) -> Mask:
         """Which positions go."""
         gone = np.zeros(len(axis), bool)
         for name, position in self.positions.items():
@@ -42,13 +42,13 @@ class Drop:
                 self.found.add(name)
         return gone
 
-    def titles(self, titles: Sequence[str], numbers: bool = True) -> Array:
+    def titles(self, titles: Sequence[str], numbers: bool = True) -> Mask:
         """Which go by their exact text. Without `numbers`, names of channels do not count."""
         names = {name for name, x in self.positions.items() if numbers or np.isnan(x)}
         self.found |= names.intersection(titles)
         return np.array([title in names for title in titles], bool)
 
-    def labels(self, labels: Sequence[str], decimal: str | None) -> Array:
+    def labels(self, labels: Sequence[str], decimal: str | None) -> Mask:
         """Which go by their text, or by the number in a label of the commonest pattern."""
         if not self:
             return np.zeros(len(labels), bool)
@@ -80,7 +80,7 @@ class Drop:
             raise ValueError(f"It has no column {name!r} to drop. {hint}")
 
 
-def check_left(gone: Array) -> None:
+def check_left(gone: Mask) -> None:
     """Refuse to drop everything."""
     if gone.all():
         raise ValueError("Nothing of the spectra is left after drop (--drop). Drop fewer columns.")

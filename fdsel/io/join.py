@@ -14,7 +14,7 @@ from fdsel.io.options import ReadOptions, option
 from fdsel.io.readers import ASD, OPUS
 from fdsel.io.reference import decimal_of
 from fdsel.io.spectra import NAME_WORD, Spectra, is_running
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Indices
 
 _EXTENSION = r"csv|tsv|txt|dat|prn|asc|dpt|xlsx?|sp[acg]?|j?dx|jcm|asd|sed|sig|mat|nc|hdr|sli"
 KNOWN_EXTENSION = re.compile(rf"\.(?:{_EXTENSION})(?:\.gz)?$", re.IGNORECASE)
@@ -29,7 +29,7 @@ class _Key:
 
     own: str | None
     title: str
-    rows: Array  # each spectrum's in the reference, or -1
+    rows: Indices  # each spectrum's in the reference, or -1
     trusted: bool  # both columns look like names, and not like row numbers or measurements
     repeated: list[str]
 

@@ -13,7 +13,7 @@ from fdsel.curves.response import Response
 from fdsel.curves.types import Model
 from fdsel.fitting.conformal import HeldOut
 from fdsel.fitting.refits import predict_in_folds
-from fdsel.numerics.arrays import Array, center_and_scale, one_hot
+from fdsel.numerics.arrays import Array, Indices, center_and_scale, one_hot
 from fdsel.prediction.heads import ClassHead, NumberHead
 from fdsel.prediction.transform import Transform
 from fdsel.study.design import StudyDesign
@@ -62,7 +62,7 @@ def class_head(
     scaled, y = (points - center) / scale, response.values
     fitted = _fitted(clone(estimator), scaled, y, design)
 
-    def predict(train: Array, held: Array) -> Array:
+    def predict(train: Indices, held: Indices) -> Indices:
         with suppress(ValueError):  # a fold may hold too few of a class for this estimator
             return _fitted(clone(estimator), scaled[train], y[train], design.take(train)).predict(
                 scaled[held]
@@ -96,7 +96,7 @@ def number_head(
         fresh = partial(clone, estimator)
         final = _fitted(fresh(), scaled, y, design)
 
-    def predict(train: Array, held: Array) -> Array:
+    def predict(train: Indices, held: Indices) -> Array:
         return _fitted(fresh(), scaled[train], y[train], design.take(train)).predict(scaled[held])
 
     predicted = predict_in_folds(predict, response, design)[:, 0]

@@ -19,7 +19,7 @@ from fdsel.linearity.pcvm import LinearityResult, linearity_test
 from fdsel.lmdc import foreign
 from fdsel.lmdc.selection import PeakOptions, Peaks, find_peaks
 from fdsel.lmdc.stepwise import all_kept, term_builder, walk_points
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array, Indices, varies
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES as DCOR_SAMPLES
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.heads import Head
@@ -55,7 +55,7 @@ def _null_model(
 
 def _walk(
     samples: CalibrationSet,
-    positions: Array,
+    positions: Indices,
     kind: str,
     options: StepwiseOptions,
     *,
@@ -68,7 +68,7 @@ def _walk(
 
 
 def _on_every_scan(
-    data: CalibrationSet, growth: Growth, positions: Array, kind: str, options: StepwiseOptions
+    data: CalibrationSet, growth: Growth, positions: Indices, kind: str, options: StepwiseOptions
 ) -> Growth:
     """The walk saw the means of replicates, but the final model is fitted on every row."""
     if data.sample_codes is None:
@@ -98,7 +98,7 @@ def _reselected(data: CalibrationSet, count: int, kind: str, options: StepwiseOp
     """
     samples, untested = data.averaged, replace(options, alpha=1.0, min_dcor=-1.0, max_points=count)
 
-    def predict(train: Array, rows: Array) -> Array:
+    def predict(train: Indices, rows: Indices) -> Array:
         fold = samples.take(train)
         if len(train) < LINEARITY_SAMPLES // 2 or not varies(fold.response.values):
             return np.full(len(rows), np.average(fold.response.values, weights=fold.design.weights))

@@ -18,7 +18,7 @@ from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.estimator.points import PointEstimator
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.lmdc.selection import PeakOptions, find_peaks
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.prediction.layout import Features
 from fdsel.prediction.linear_steps import Take
@@ -29,17 +29,17 @@ class PointSelector(SelectorMixin, PointEstimator, CurveEstimator):
 
     _refit = False  # in a fold of a validation, where warnings would only be repeated
 
-    def _get_support_mask(self) -> Array:
+    def _get_support_mask(self) -> Mask:
         require_fitted(self)
         mask = np.zeros(self.n_features_in_, bool)
         mask[self.layout_.order[self.positions_]] = True
         return mask
 
-    def _columns(self, layout: Layout) -> Array:
+    def _columns(self, layout: Layout) -> Indices:
         """The chosen positions on the ascending axis, in the column order seen in fit."""
         return self.positions_[np.argsort(layout.order[self.positions_])]
 
-    def _select(self, data: CalibrationSet, positions: Array) -> None:
+    def _select(self, data: CalibrationSet, positions: Indices) -> None:
         self.positions_, self._refit = positions, data.design.refit
         values = data.values if isinstance(data.values, np.ndarray) else None
         features = Features(0, (Take(self._columns(data.curve_layout)),))

@@ -11,7 +11,7 @@ from scipy.special import bdtrc, betaln, fdtri, gammaln
 
 from fdsel.maintenance.control_rules import most_events, rule_tests, share_beyond
 from fdsel.maintenance.outcome import Finding
-from fdsel.numerics.arrays import Array, code_means, root_mean_square
+from fdsel.numerics.arrays import Array, Indices, Mask, code_means, root_mean_square
 from fdsel.numerics.robust import GROSS
 from fdsel.prediction.intervals import student
 from fdsel.prediction.validated import Validated
@@ -42,7 +42,7 @@ class Scans(NamedTuple):
         """One for each sample, in the order of their first scans."""
         return code_means(values, self.design.samples)
 
-    def take(self, rows: Array) -> "Scans":
+    def take(self, rows: Indices) -> "Scans":
         """Some of the rows."""
         return Scans._make([*(column[rows] for column in self[:4]), self.design.take(rows)])
 
@@ -57,7 +57,7 @@ class Scans(NamedTuple):
         return max(1.0, self.design.effective_samples(errors, errors)) if n > 2 else n
 
     @property
-    def gross(self) -> Array:
+    def gross(self) -> Mask:
         """The rows of each sample with an error that is far from the others'."""
         deviations = self.deviations
         center = np.median(self.means(deviations)) if self.design.n_samples >= FEWEST else 0.0

@@ -16,7 +16,7 @@ from fdsel.curves.response import Response, check_lengths, group_codes, is_label
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.checks import QResidual
 from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
@@ -142,7 +142,7 @@ class Batch:
         """Values for each row. Those in a pandas object go by its index."""
         return by_label(given, self.labels if self.indexed else None, what)
 
-    def take(self, rows: Array) -> "Batch":
+    def take(self, rows: Indices) -> "Batch":
         """Some of the rows."""
         return replace(self, inputs=[x[rows] for x in self.inputs], labels=self.labels[rows])
 

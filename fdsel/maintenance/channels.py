@@ -9,7 +9,7 @@ from fdsel.curves.covariates import has_names
 from fdsel.curves.cover import describe_ranges, interpolation
 from fdsel.curves.layout import Layout, converted, differing_positions
 from fdsel.curves.read import read_columns
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.prediction.instrument import cover_readings
 from fdsel.prediction.layout import Input
@@ -58,7 +58,7 @@ class Channels:
     """
 
     item: Input
-    used: Array
+    used: Mask
     weights: sparse.csr_array
     slope: sparse.csr_array | None
     absent: str
@@ -79,7 +79,7 @@ class Channels:
         return as_map(placed @ local @ self.weights, self.spread(offset[None])[0])
 
 
-def _slope(axis: Array, used: Array) -> sparse.csr_array:
+def _slope(axis: Array, used: Mask) -> sparse.csr_array:
     """Central differences among the used channels, which never span a gap."""
     place, before, after = np.cumsum(used) - 1, [], []
     for part in allowed_stretches(axis, used):
@@ -128,7 +128,7 @@ def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_a
     return moved, sparse.csr_array(filters) @ weights, filters @ covered > 0.9 * filters.sum(axis=1)
 
 
-def match_channels(recipe: Recipe, k: int, standards: Predictors, have: Array) -> Channels:
+def match_channels(recipe: Recipe, k: int, standards: Predictors, have: Mask) -> Channels:
     """For the recipe's input k, of which the old instrument's curves `have` some channels."""
     item, needed = recipe.layout.items[k], recipe.needed[k]
     assert item.layout is not None and item.fitted is not None

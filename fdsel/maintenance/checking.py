@@ -20,7 +20,7 @@ from fdsel.maintenance.drift import FEWEST, drift_tests
 from fdsel.maintenance.expected import expected_error
 from fdsel.maintenance.outcome import CheckResult, Finding
 from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_numbers
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.validated import SOURCES
@@ -61,7 +61,7 @@ def _scans(
         yield Scans(y, mean, expected, covered, design)
 
 
-def _referenced(scans: Scans, order: Array) -> Array:
+def _referenced(scans: Scans, order: Indices) -> Indices:
     """The rows with a reference, in the order of time."""
     return order[~np.isnan(scans.reference[order])]
 
@@ -74,7 +74,7 @@ def _as_samples(scans: Scans, numbers: bool) -> Scans:
     return scans._replace(design=replace(scans.design, samples=one, batches=None))
 
 
-def _judge(batch: Batch, k: int, scans: Scans, rows: Array, alpha: float, timed: bool) -> Verdict:
+def _judge(batch: Batch, k: int, scans: Scans, rows: Indices, alpha: float, timed: bool) -> Verdict:
     name, known = response_names(batch.recipe)[k], batch.recipe.heads[k].validated
     if batch.recipe.classes is not None:
         return judge_classes(name, scans, known, alpha)
@@ -84,7 +84,7 @@ def _judge(batch: Batch, k: int, scans: Scans, rows: Array, alpha: float, timed:
 
 
 def _chart(
-    batch: Batch, every: Sequence[Scans], flags: dict[str, Array], time: Array, order: Array
+    batch: Batch, every: Sequence[Scans], flags: dict[str, Array], time: Array, order: Indices
 ) -> pd.DataFrame:
     measures = [flags[name] for name in _MEASURES if name in flags]
     if "spectral_scale" in flags:  # it is far from 0 for every curve, so it counts only as a fault

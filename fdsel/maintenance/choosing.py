@@ -10,7 +10,7 @@ from fdsel.curves.response import Response, group_means
 from fdsel.curves.types import Data
 from fdsel.maintenance.batch import Batch, Model, unpack
 from fdsel.maintenance.expected import calibration_size
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, Mask, standardize
 from fdsel.numerics.spanning import kennard_stone, most_uncertain
 from fdsel.study.find import Labels, find_design
 from fdsel.study.rows import main_curves, row_names, row_values
@@ -31,7 +31,7 @@ def _scores(batch: Batch) -> list[Array]:
     return [scores / np.sqrt(count) for scores in found or [standardize(features)]]
 
 
-def _faulty(batch: Batch, standards: bool) -> Array:
+def _faulty(batch: Batch, standards: bool) -> Mask:
     """Zeros and wrong units. An odd spectrum is worth a reference, but is a bad standard."""
     found = batch.flags
     if standards:
@@ -39,7 +39,7 @@ def _faulty(batch: Batch, standards: bool) -> Array:
     return found.get("spectral_scale", np.zeros(len(batch))) > 1
 
 
-def _measured_rows(measured: ArrayLike | None, n: int) -> Array:
+def _measured_rows(measured: ArrayLike | None, n: int) -> Indices:
     rows = np.ravel([] if measured is None else measured)
     if len(rows) == n and (rows.dtype == bool or (n > 2 and np.isin(rows, (0, 1)).all())):
         return np.flatnonzero(rows)
@@ -56,7 +56,7 @@ def choose_samples(
     method: str | None = None,
     measured: ArrayLike | None = None,
     groups: Labels = None,
-) -> Array:
+) -> Indices:
     """The row numbers of the most telling samples, the best first, with one scan of each.
 
     Args:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr, ndtr, stdtr
 
 from fdsel.maintenance.outcome import Finding
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.robust import TAIL
 
 WARNING, ACTION = 2, 3
@@ -29,12 +29,12 @@ def share_beyond(limit: float) -> float:
     return float(2 * stdtr(TAIL, -limit))
 
 
-def _two_of_three(deviations: Array) -> Array:
+def _two_of_three(deviations: Array) -> Mask:
     sides = np.r_[0, 0, np.sign(deviations) * (np.abs(deviations) > WARNING)]
     return (sides[2:] != 0) & ((sides[2:] == sides[1:-1]) | (sides[2:] == sides[:-2]))
 
 
-def _run_lengths(deviations: Array) -> Array:
+def _run_lengths(deviations: Array) -> Indices:
     """How many in a row, up to and with each, lie on its side of 0."""
     sides, places = np.sign(deviations), np.arange(len(deviations))
     starts = np.maximum.accumulate(places * np.r_[True, sides[1:] != sides[:-1]])

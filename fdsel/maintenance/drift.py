@@ -17,7 +17,7 @@ from fdsel.maintenance.control_rules import most_events
 from fdsel.maintenance.expected import FEW, calibration_size, expected_by_response
 from fdsel.maintenance.outcome import Finding
 from fdsel.maintenance.outliers import curve_ratios, minority
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.prediction.checks import QResidual, Scatter
 from fdsel.prediction.intervals import student
@@ -117,7 +117,7 @@ def _curve_tests(
         yield Finding(of, test, amount, -limit * unit, limit * unit)
 
 
-def _sound_rows(batch: Batch, checks: list[QResidual]) -> Array:
+def _sound_rows(batch: Batch, checks: list[QResidual]) -> Indices:
     """All but a few failed scans, which would widen the limits until any drift passed."""
     views = [
         _whiten(c, scatter_of(c, x), x) for c in checks for x in [c.scaled(batch.inputs[c.input])]

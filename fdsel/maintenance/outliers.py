@@ -12,7 +12,7 @@ from fdsel.maintenance.batch import Batch, response_names
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import bands
 from fdsel.maintenance.sensitivity import sensitivity
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.robust import GROSS, median_and_mad
 from fdsel.prediction.recipe import Recipe
 
@@ -31,7 +31,7 @@ def _lengths(values: Array) -> Array:
     return np.asarray(np.linalg.norm(values, axis=1))
 
 
-def minority(ratios: Array) -> Array:
+def minority(ratios: Array) -> Mask:
     """The rows whose ratio is above 1, if they are few."""
     found = ratios > 1
     return found & (len(found) >= FEWEST and found.mean() <= _MOST)
@@ -71,7 +71,7 @@ def _pair_ratios(old: Array, new: Array) -> Array:
 
 def outlying_pairs(
     source: Batch, standards: Batch, channels: Mapping[int, Channels], expected: list[Array]
-) -> Array:
+) -> Mask:
     """The rows in which the two instruments cannot both have seen one sample well.
 
     `expected` are the model's errors for each response.
@@ -89,13 +89,13 @@ def outlying_pairs(
     return _agreed(found)
 
 
-def _agreed(found: list[Array]) -> Array:
+def _agreed(found: list[Array]) -> Mask:
     """The rows that any view singles out; the worst of them, if together they are many."""
     ratios = np.max([np.where(minority(x), x, 0.0) for x in found], axis=0)
     return (ratios > 1) & (np.argsort(np.argsort(-ratios)) < int(_MOST * len(ratios)))
 
 
-def outlying_references(raw: Batch, references: Array, expected: list[Array]) -> Array:
+def outlying_references(raw: Batch, references: Array, expected: list[Array]) -> Mask:
     """The rows with a failed scan, or with a reference that the others' line cannot reach.
 
     `raw` holds the new instrument's curves on the model's axis, near its calibration set.
@@ -124,7 +124,7 @@ def _median_slope(x: Array, y: Array) -> float:
 
 
 def require_same_order(
-    source: Batch, standards: Batch, channels: Mapping[int, Channels], samples: Array
+    source: Batch, standards: Batch, channels: Mapping[int, Channels], samples: Indices
 ) -> None:
     """Refuse standards that match the source far better in another order."""
     k, own = next(iter(channels.items()))

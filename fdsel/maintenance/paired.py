@@ -15,7 +15,7 @@ from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction, blend, candidates
 from fdsel.maintenance.rebuild import TransferErrors, held_out_rows
 from fdsel.maintenance.sensitivity import sensitivity
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.prediction.recipe import Recipe
 
 # A weight falls with this power of the held-out error. Ten standards cannot pick one winner.
@@ -94,7 +94,7 @@ def _narrowness(recipe: Recipe, features: Array) -> Array:
 
 
 def learn_from_pairs(
-    source: Batch, standards: Batch, channels: Mapping[int, Channels], samples: Array
+    source: Batch, standards: Batch, channels: Mapping[int, Channels], samples: Indices
 ) -> Learnt:
     """A blend of corrections, weighted by how well each keeps the held-out predictions."""
     recipe, folds = source.recipe, held_out_rows(samples)
@@ -105,7 +105,7 @@ def learn_from_pairs(
         for k, own in channels.items()
     }
 
-    def fit(rows: Array) -> dict[int, dict[str, Correction]]:
+    def fit(rows: Mask) -> dict[int, dict[str, Correction]]:
         return {
             k: candidates(old[k][rows], new[k][rows], channels[k].slope, metrics[k]) for k in old
         }

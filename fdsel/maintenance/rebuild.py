@@ -12,7 +12,7 @@ from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.corrections import Correction
 from fdsel.maintenance.refilling import with_filling
-from fdsel.numerics.arrays import Array, rounded
+from fdsel.numerics.arrays import Array, Indices, rounded
 from fdsel.numerics.pca import principal_axes
 from fdsel.prediction.checks import HotellingT2, Membership, QResidual, Scale, Scatter
 from fdsel.prediction.class_models import ClassModels, Ellipsoid
@@ -29,7 +29,7 @@ _CENTRAL = 0.4  # a low leverage: a transfer's own error must be covered near th
 _Distance = TypeVar("_Distance", HotellingT2, Membership)
 
 
-def held_out_rows(samples: Array) -> list[Array]:
+def held_out_rows(samples: Indices) -> list[Array]:
     """Masks that each leave out one sample; or a tenth of them, if there are more than ten."""
     return [samples % _FOLDS == fold for fold in range(min(_FOLDS, samples.max() + 1))]
 
@@ -50,7 +50,7 @@ class TransferErrors:
     """
 
     paired: bool
-    samples: Array
+    samples: Indices
     curves: Mapping[int, Array] | None
     features: Array
     errors: Sequence[Array]

@@ -18,7 +18,7 @@ from fdsel.maintenance.drift import scatter_of
 from fdsel.maintenance.expected import expected_by_response, range_share
 from fdsel.maintenance.paired import Learnt
 from fdsel.maintenance.rebuild import TransferErrors, held_out_rows
-from fdsel.numerics.arrays import Array, code_means
+from fdsel.numerics.arrays import Array, Indices, Mask, code_means
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import tangent
@@ -116,7 +116,7 @@ def _line(z: Array, wanted: Array, own_noise: float, share: float) -> tuple[floa
 
 
 def _adjusted(
-    head: NumberHead, features: Array, y: Array, samples: Array, expected: Array, share: float
+    head: NumberHead, features: Array, y: Array, samples: Indices, expected: Array, share: float
 ) -> tuple[NumberHead, Array, float]:
     """The head with its new line, its held-out predictions, and the slope.
 
@@ -129,7 +129,7 @@ def _adjusted(
     codes = np.full(len(y), -1)
     codes[known] = pd.factorize(samples[known])[0]
 
-    def fit(rows: Array) -> tuple[float, float]:
+    def fit(rows: Mask) -> tuple[float, float]:
         own = pd.factorize(codes[rows])[0]
         return _line(code_means(z[rows], own), code_means(wanted[rows], own), own_noise, share)
 
@@ -146,7 +146,7 @@ def _with_gains(
     channels: Mapping[int, Channels],
     gains: Mapping[int, float],
     references: Array,
-    samples: Array,
+    samples: Indices,
 ) -> Learnt:
     recipe, corrections = raw.recipe, {}
     batch = raw.changed({k: gains[k] * raw.inputs[k] for k in channels})
@@ -202,7 +202,7 @@ def learn_from_references(
     standards: Batch,
     channels: Mapping[int, Channels],
     references: Array,
-    samples: Array,
+    samples: Indices,
 ) -> Learnt:
     """An offset for each input, and a gain if its unit has changed; then the heads' lines."""
     raw = on_old_axis(recipe, standards, channels)

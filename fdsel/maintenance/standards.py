@@ -15,7 +15,7 @@ from fdsel.maintenance.channels import Channels
 from fdsel.maintenance.drift import drift_tests
 from fdsel.maintenance.expected import expected_by_response
 from fdsel.maintenance.referenced import on_old_axis, roughly_corrected
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.folds import merge_codes
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
@@ -33,7 +33,7 @@ class Standards(NamedTuple):
     cautions: list[str]
 
 
-def _require_enough(samples: Array, what: str) -> None:
+def _require_enough(samples: Indices, what: str) -> None:
     if (count := len(np.unique(samples))) < _FEWEST:
         raise ValueError(
             f"A transfer needs at least {_FEWEST} different {what}, to tell how good it is; got "
@@ -41,7 +41,7 @@ def _require_enough(samples: Array, what: str) -> None:
         )
 
 
-def _samples(batch: Batch, references: Array | None, groups: Labels) -> Array:
+def _samples(batch: Batch, references: Array | None, groups: Labels) -> Indices:
     """Here a shared name or group is one standard, and never a batch."""
     samples = batch.design(references, groups).samples
     if groups is not None and not isinstance(groups, StudyDesign):
@@ -53,7 +53,7 @@ def _samples(batch: Batch, references: Array | None, groups: Labels) -> Array:
     return pd.factorize(samples)[0]
 
 
-def _without(outlying: Array, new: Batch, samples: Array, why: str) -> tuple[Array, Standards]:
+def _without(outlying: Mask, new: Batch, samples: Indices, why: str) -> tuple[Array, Standards]:
     if samples.max() + 1 < outliers.FEWEST:  # too few to outvote a sample, but not one of its scans
         outlying = outlying & np.isin(samples, samples[~outlying])
     rows = np.flatnonzero(~outlying)
@@ -63,7 +63,7 @@ def _without(outlying: Array, new: Batch, samples: Array, why: str) -> tuple[Arr
     return rows, Standards(new.take(rows), pd.factorize(samples[rows])[0], lines)
 
 
-def _remoteness(batch: Batch, samples: Array) -> float:
+def _remoteness(batch: Batch, samples: Indices) -> float:
     """How far the rows are from the calibration set, as a multiple of what a sound batch can be."""
     found = drift_tests(batch, StudyDesign(samples), 0.05)
     return max((x.value / x.high for x in found if x.test.startswith("shift")), default=0.0)
@@ -100,7 +100,7 @@ def paired_standards(
     return old, found._replace(cautions=lines + found.cautions)
 
 
-def _require_references(recipe: Recipe, references: Array, samples: Array) -> None:
+def _require_references(recipe: Recipe, references: Array, samples: Indices) -> None:
     for name, column in zip(response_names(recipe), references.T, strict=True):
         if recipe.numbers and len(np.unique(column[~np.isnan(column)])) == 1:
             raise ValueError(f"The standards all have one {name}. They must span its range.")

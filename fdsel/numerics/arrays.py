@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array = NDArray[Any]  # of values: as a rule floats, but also labels or class codes
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]  # row or column numbers, or the codes of groups
 
 # Differences below this share of a value's size are rounding, not signal.
 ROUNDING = 8 * np.finfo(np.float64).eps
@@ -104,7 +106,7 @@ def code_means(values: Array, codes: Array) -> Array:
     return np.bincount(codes, values) / np.bincount(codes)
 
 
-def mask_of(positions: Array, size: int) -> Array:
+def mask_of(positions: Indices, size: int) -> Mask:
     """True at the positions."""
     mask = np.zeros(size, bool)
     mask[positions] = True

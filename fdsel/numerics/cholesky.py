@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 
 @cache
@@ -35,7 +35,7 @@ def _in_place(name: str, matrix: Array, *flags: bytes) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _lower(size: int) -> Array:
+def _lower(size: int) -> Mask:
     return np.asfortranarray(np.tri(size, dtype=bool))
 
 

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from fdsel.numerics.arrays import Array, code_means
+from fdsel.numerics.arrays import Array, Indices, code_means
 
 
-def duplicate_codes(values: Array) -> Array:
+def duplicate_codes(values: Array) -> Indices:
     """One code per distinct row."""
     bits = np.ascontiguousarray(values + 0.0).view(np.uint64)  # adding 0 turns -0.0 into 0.0
     mixers = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64) | 1
@@ -17,13 +17,13 @@ def duplicate_codes(values: Array) -> Array:
     return np.unique(np.concatenate(hashes), return_inverse=True)[1]
 
 
-def linked_codes(n: int, first: Array, second: Array) -> Array:
+def linked_codes(n: int, first: Indices, second: Indices) -> Indices:
     """A code for each of n items, shared by those that a chain of pairs (first, second) joins."""
     links = sparse.coo_array((np.ones(len(first)), (first, second)), (n, n))
     return connected_components(links, directed=False)[1].astype(np.intp)
 
 
-def merge_codes(first: Array, second: Array | None) -> Array:
+def merge_codes(first: Indices, second: Indices | None) -> Indices:
     """Codes under which rows go together if they do under either coding."""
     if second is None:
         return first
@@ -31,7 +31,7 @@ def merge_codes(first: Array, second: Array | None) -> Array:
     return linked_codes(size, first, first.max() + 1 + second)[first]
 
 
-def assign_folds(units: Array, y: Array, n_folds: int, rng: np.random.Generator) -> Array:
+def assign_folds(units: Indices, y: Array, n_folds: int, rng: np.random.Generator) -> Indices:
     """A fold for each row. `units` stay whole, and each fold spans the range or classes of y.
 
     Units are ranked by y and dealt out in shuffled rounds, so the order of the rows matters only
@@ -49,7 +49,9 @@ def assign_folds(units: Array, y: Array, n_folds: int, rng: np.random.Generator)
     return folds[units]
 
 
-def balance_folds(units: Array, strata: Array, n_folds: int, rng: np.random.Generator) -> Array:
+def balance_folds(
+    units: Indices, strata: Indices, n_folds: int, rng: np.random.Generator
+) -> Indices:
     """A fold for each row, where `units` differ in size and may mix `strata`, such as classes.
 
     The weightiest unit goes first, each to the fold that holds least of its strata (the greedy
@@ -65,7 +67,7 @@ def balance_folds(units: Array, strata: Array, n_folds: int, rng: np.random.Gene
     return folds[units]
 
 
-def run_folds(steps: Array, n_folds: int) -> Array:
+def run_folds(steps: Array, n_folds: int) -> Indices:
     """A fold for each row: consecutive runs of about equal size. Equal `steps` stay together."""
     _, codes, sizes = np.unique(steps, return_inverse=True, return_counts=True)
     if len(sizes) <= n_folds:

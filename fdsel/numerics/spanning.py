@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, blocks, unit_spread
+from fdsel.numerics.arrays import Array, Indices, blocks, unit_spread
 from fdsel.numerics.regression.functions import distances
 
 _BLOCK = 256
@@ -26,7 +26,7 @@ def _farthest_pair(centered: Array) -> list[int]:
     return pair
 
 
-def kennard_stone(points: Array, count: int, taken: Sequence[int] = ()) -> Array:
+def kennard_stone(points: Array, count: int, taken: Sequence[int] = ()) -> Indices:
     """The two farthest rows, then always the farthest from those chosen (Kennard and Stone 1969).
 
     Rows that are `taken` count as chosen, and are not returned.
@@ -45,7 +45,7 @@ def kennard_stone(points: Array, count: int, taken: Sequence[int] = ()) -> Array
 
 def most_uncertain(
     tables: Sequence[Array], weights: Array, count: int, taken: Sequence[int] = ()
-) -> Array:
+) -> Indices:
     """Always the row of the largest weighted variance, as if those chosen had been measured.
 
     Each table holds rows x for which |x|^2 is a linear model's variance over that of its noise.

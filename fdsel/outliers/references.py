@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from fdsel.numerics.arrays import Array, center_and_scale, varies
+from fdsel.numerics.arrays import Array, Mask, center_and_scale, varies
 from fdsel.numerics.regression.ridge import fit_ridge
 from fdsel.numerics.robust import GROSS, median_and_mad, once_each, robust_likelihood
 
@@ -29,7 +29,7 @@ class _Pilot(NamedTuple):
     gross: Array
 
 
-def _held_out(X: Array, z: Array, fitted: Array) -> tuple[Array, Array]:
+def _held_out(X: Array, z: Array, fitted: Mask) -> tuple[Array, Array]:
     """Each row's error, and its relative spread, under a ridge on the other `fitted` rows."""
     errors, spreads, live = z - z[fitted].mean(), np.ones(len(z)), varies(X[fitted])
     if not live.any():
@@ -56,7 +56,7 @@ def _robust_sizes(residuals: Array, weights: Array) -> tuple[Array, float]:
     return np.abs(residuals - center), max(spread, _LEAST_ERROR)
 
 
-def _gross(residuals: Array, weights: Array) -> Array:
+def _gross(residuals: Array, weights: Array) -> Mask:
     """Beyond the limit, in root mean squares of the residuals within it (sigma clipping).
 
     A long tail without a gap thus widens the limit, since that is how the response is.

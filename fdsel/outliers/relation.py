@@ -6,19 +6,19 @@ or the odd references those with the most extreme values in some channel, they a
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.numerics.robust import GROSS, median_and_mad, once_each
 
 _LEVEL = 0.01
 
 
-def far_out(columns: Array) -> Array:
+def far_out(columns: Array) -> Mask:
     """The rows that lie grossly far from the median in some column."""
     center, spread = np.transpose([median_and_mad(x, once_each(x)) for x in columns.T])
     return np.asarray((np.abs(columns - center) > GROSS * spread).any(axis=1))
 
 
-def at_an_extreme(suspects: Array, columns: Array) -> Array:
+def at_an_extreme(suspects: Mask, columns: Array) -> Mask:
     """The `suspects` that lie beyond all other rows in some column, if too many do for chance.
 
     Of k suspects among n rows, r or more come first in a random order with the chance

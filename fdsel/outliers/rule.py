@@ -7,7 +7,7 @@ import numpy as np
 
 from fdsel.curves.labels import list_some
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.outliers.references import reference_outliers
 from fdsel.outliers.relation import at_an_extreme, far_out
 from fdsel.outliers.spectra import ISOLATED, spectral_outliers
@@ -26,7 +26,7 @@ class Outliers(NamedTuple):
     reasons: list[str]
 
     @classmethod
-    def of(cls, reasons: Array, rows: Array) -> "Outliers":
+    def of(cls, reasons: Array, rows: Indices) -> "Outliers":
         """From a reason, or "", for each of some `rows` of X."""
         return cls(rows[reasons != ""], reasons[reasons != ""].tolist())
 
@@ -55,7 +55,7 @@ def describe(names: Sequence[object], reasons: Sequence[str]) -> str:
     return "; ".join(f"{list_some(rows, _NAMED)} ({reason})" for reason, rows in alike.items())
 
 
-def _spectral_reasons(curves: Sequence[Array], response: Response, samples: Array) -> Array:
+def _spectral_reasons(curves: Sequence[Array], response: Response, samples: Indices) -> Array:
     reasons = np.full(len(samples), "", object)
     for values in curves:
         own = spectral_outliers(values, samples)
@@ -72,7 +72,7 @@ def _spectral_reasons(curves: Sequence[Array], response: Response, samples: Arra
 
 def _reference_rows(
     curves: Sequence[Array], columns: Sequence[Array], y: Array, design: StudyDesign
-) -> Array:
+) -> Mask:
     """The scans of a sample go together, or each would vouch for the others."""
 
     def per_sample(table: Array) -> Array:

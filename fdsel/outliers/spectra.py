@@ -5,7 +5,7 @@ One of them can outweigh all the others in a derivative, without a large error o
 
 import numpy as np
 
-from fdsel.numerics.arrays import ROUNDING, Array, blocks, spread_rows
+from fdsel.numerics.arrays import ROUNDING, Array, Indices, Mask, blocks, spread_rows
 from fdsel.numerics.robust import GROSS, median_and_mad, once_each
 
 FLAT = "the spectrum is blank or nearly flat"
@@ -34,7 +34,7 @@ def _extremes(sizes: Array) -> tuple[Array, Array]:
     return logs < -limit, logs > limit
 
 
-def _alone(deviations: Array, samples: Array) -> Array:
+def _alone(deviations: Array, samples: Indices) -> Mask:
     """Which rows are no nearer to another sample's than half their distance from the median."""
     others, lengths = spread_rows(len(deviations), 1000), _norms(deviations) ** 2
     squares = lengths[:, None] + lengths[others] - 2 * deviations @ deviations[others].T
@@ -42,7 +42,7 @@ def _alone(deviations: Array, samples: Array) -> Array:
     return squares.min(axis=1, initial=np.inf) > lengths / 4
 
 
-def spectral_outliers(values: Array, samples: Array) -> Array:
+def spectral_outliers(values: Array, samples: Indices) -> Array:
     """For each row, why it is no sound measurement; or "". `samples` are codes of the rows."""
     reasons = np.full(len(values), "", object)
     if min(values.shape) < _FEWEST:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdsel.curves.layout import Layout
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.holes.gaussian_model import GaussianModel
 from fdsel.persistence.fields import (
     FLAG,
@@ -30,7 +30,7 @@ from fdsel.prediction.filling import CurveImputation, FactorImputation, ScalarIm
 from fdsel.prediction.layout import Features, Input, Inputs, Optics
 
 
-def _layout(axis: Array, order: Array | None, **details: Any) -> Layout:
+def _layout(axis: Array, order: Indices | None, **details: Any) -> Layout:
     return Layout(axis, np.arange(len(axis)) if order is None else order, **details)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from fdsel.curves.options import check_choice
 from fdsel.maintenance.control_rules import ACTION, WARNING
 from fdsel.maintenance.outcome import CheckResult
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, Mask, spread_rows
 from fdsel.plotting.axes import draw
 from fdsel.plotting.chart import ACCENT, BLACK, INK, MUTED, Chart, ChartAxis, Dots, Line, Mark, Rule
 
@@ -27,7 +27,7 @@ def time_label(time: object) -> str:
     return f"{time:.10g}" if isinstance(time, float) else str(time)
 
 
-def sample_dots(x: Array, y: Array, beyond: Array, names: Array, label: str = "") -> list[Dots]:
+def sample_dots(x: Array, y: Array, beyond: Mask, names: Array, label: str = "") -> list[Dots]:
     """Those `beyond` a limit stand out, and carry their names."""
     size = 3.5 if len(x) <= 500 else 2
     return [

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, namespace
+from fdsel.numerics.arrays import Array, Indices, Mask, namespace
 from fdsel.numerics.regression.functions import distances
 from fdsel.prediction.steps import Step, apply_steps
 
@@ -24,7 +24,7 @@ class Scale:
     low: float
     high: float
 
-    def sizes(self, values: Array, seen: Array) -> Array:
+    def sizes(self, values: Array, seen: Mask) -> Array:
         """The root mean square over the channels `seen`, with 1 for the usual."""
         usual = np.hypot(self.center, self.spread)[seen]
         peak = usual.max() or 1.0
@@ -33,7 +33,7 @@ class Scale:
             squares = np.einsum("ij,ij->i", scaled, scaled)
         return np.sqrt(squares / (np.sum((usual / peak) ** 2) or 1.0))
 
-    def measure(self, values: Array, seen: Array, whole: bool) -> Array:
+    def measure(self, values: Array, seen: Mask, whole: bool) -> Array:
         """Unless the curve is `whole`, a small size counts only where no sample nears zero."""
         sizes = self.sizes(values, seen)
         clear_of_zero = (np.abs(self.center[seen]) > 4 * self.spread[seen]).mean() > 0.5
@@ -84,7 +84,7 @@ class QResidual:
 class HotellingT2:
     """The squared distance from the calibration's centre in some features: T² (Hotelling 1947)."""
 
-    columns: Array
+    columns: Indices
     center: Array
     whitening: Array
     limit: float
@@ -108,7 +108,7 @@ class Membership:
     It sees only the features, so it serves where there are no `ClassModels` of whole curves.
     """
 
-    columns: Array
+    columns: Indices
     centers: Array
     whitening: Array
     limit: float
@@ -128,6 +128,6 @@ class Range:
     low: float
     high: float
 
-    def exceeded(self, table: Array) -> Array:
+    def exceeded(self, table: Array) -> Mask:
         """Which rows lie outside."""
         return (table[:, self.column] < self.low) | (table[:, self.column] > self.high)

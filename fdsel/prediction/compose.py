@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.instrument import on_spectra
 from fdsel.prediction.layout import Features, Input, Inputs
@@ -16,7 +16,7 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.steps import Step
 
 
-def _emitted(source: Input, made: Features, size: int) -> Array:
+def _emitted(source: Input, made: Features, size: int) -> Indices:
     """The order in which the transformer handed on the columns that it `made`, during fit."""
     if not made.curves or source.layout is None or made.name is not None:
         return np.arange(size)

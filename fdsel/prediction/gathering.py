@@ -10,7 +10,7 @@ from fdsel.curves.irregular import Visits
 from fdsel.curves.layout import Layout, differing_positions, in_units_of
 from fdsel.curves.read import kind_of, read_columns, unwrap
 from fdsel.curves.types import CurvesLike
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.numerics.holes.placing import Placer
 from fdsel.prediction.filling import CurveImputation
 
@@ -25,7 +25,7 @@ class Placement:
     found: Cover
     positions: Array
     placer: Placer | None
-    have: Array
+    have: Mask
 
     def gather(self, values: Array) -> Array:
         """(n, p), with NaN for what is missing or absent."""
@@ -43,7 +43,7 @@ def _off_the_axis(new: Layout, fitted: Layout, owner: str) -> ValueError:
 
 
 def placement(
-    new: Layout, layout: Layout, filling: CurveImputation, needed: Array, owner: str
+    new: Layout, layout: Layout, filling: CurveImputation, needed: Mask, owner: str
 ) -> Placement:
     """For columns laid out as `new`, and an input on `layout`."""
     fitted = filling.source or layout
@@ -67,7 +67,7 @@ def placement(
 
 
 def read_with_holes(
-    X: CurvesLike, layout: Layout, filling: CurveImputation, needed: Array, owner: str
+    X: CurvesLike, layout: Layout, filling: CurveImputation, needed: Mask, owner: str
 ) -> tuple[Array, Placement, pd.Index | None]:
     """Rows of curves of any type, how to gather them, and their names."""
     if kind_of(X := unwrap(X)) != "irregular":

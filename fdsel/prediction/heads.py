@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, namespace
+from fdsel.numerics.arrays import Array, Mask, namespace
 from fdsel.numerics.regression.functions import LinearModel, Predictor
 from fdsel.prediction.requirements import require
 from fdsel.prediction.restraint import Restraint
@@ -161,7 +161,7 @@ class NumberHead:
         """Whether a prediction can differ from what the function itself says."""
         return self.restraint is not None or self.transform.can_clip
 
-    def clipped(self, features: Array) -> Array:
+    def clipped(self, features: Array) -> Mask:
         """The rows for which it does."""
         z = self.link(features)
         return (np.abs(self._restrained(z, features) - z) > 0) | self.transform.clips(z)

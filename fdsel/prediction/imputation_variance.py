@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, Indices, Mask, blocks
 from fdsel.numerics.holes.gaussian_model import DRAWS
 from fdsel.prediction.filling import CurveImputation, as_in_fit, plausible
 from fdsel.prediction.intervals import normal_half_width
@@ -49,8 +49,8 @@ class ImputationVariance:
     """
 
     share: Array
-    lacking: Array
-    rows: Array
+    lacking: Mask
+    rows: Indices
     means: Array
 
     @classmethod
@@ -93,7 +93,7 @@ class ImputationVariance:
         found[self.rows] = new / np.maximum(1, met / np.maximum(half[self.rows], 1e-300))
         return found
 
-    def sways(self, recipe: Recipe, best: Array) -> Array:
+    def sways(self, recipe: Recipe, best: Indices) -> Mask:
         """Where plausible values often give another class than the `best`."""
         found = np.zeros(len(best), bool)
         others = recipe.decide(self.means[:, 0])[..., 0] != best[self.rows, None]

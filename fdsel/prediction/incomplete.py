@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.prediction.recipe import Recipe
 
 MISSING_VALUES = "missing_values"
@@ -22,8 +22,8 @@ _OF_WHOLE_SPECTRA = (
 class Incomplete:
     """Masks of the rows that lack a value which only the checks read, or which the heads read."""
 
-    unchecked: Array
-    unpredicted: Array
+    unchecked: Mask
+    unpredicted: Mask
 
     def marked(self, columns: dict[str, Array]) -> dict[str, Array]:
         """The columns of a prediction, with NaN for what cannot be known, and with the flag."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.curves.layout import Layout
-from fdsel.numerics.arrays import Array, mask_of
+from fdsel.numerics.arrays import Array, Mask, mask_of
 from fdsel.prediction.filling import CurveImputation, Imputation
 from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.steps import Step, needed_columns
@@ -23,7 +23,7 @@ class Optics:
     weights: LinearMap
 
     @cached_property
-    def needed(self) -> Array:
+    def needed(self) -> Mask:
         """The channels that any filter lets through."""
         return needed_columns((self.weights,), len(self.layout.axis))
 
@@ -65,7 +65,7 @@ class Input:
         return 1 if self.layout is None else len(self.layout.axis)
 
     @property
-    def allowed(self) -> Array:
+    def allowed(self) -> Mask:
         """Which of them the checks may look at."""
         return ~mask_of(self.ignored, self.size)
 
@@ -83,7 +83,7 @@ class Inputs:
     named: bool = True  # False where the table was a bare array, whose names are made up
 
     @classmethod
-    def of_curves(cls, layout: Layout, allowed: Array | None = None) -> "Inputs":
+    def of_curves(cls, layout: Layout, allowed: Mask | None = None) -> "Inputs":
         """For a model that takes curves and nothing else."""
         ignored = np.empty(0, np.intp) if allowed is None else np.flatnonzero(~allowed)
         return cls((Input(CURVES, "curve", layout, None, ignored),))

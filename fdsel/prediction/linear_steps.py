@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, mask_of, namespace
+from fdsel.numerics.arrays import Array, Indices, Mask, mask_of, namespace
 from fdsel.prediction.requirements import require, within
 from fdsel.prediction.steps import Step, widths
 
@@ -36,7 +36,7 @@ class LinearStep(ABC):
 class Take(LinearStep):
     """Some columns."""
 
-    columns: Array
+    columns: Indices
 
     def apply(self, values: Array) -> Array:
         xp = namespace(values)
@@ -45,7 +45,7 @@ class Take(LinearStep):
     def width(self, size: int) -> int:
         return len(self.columns)
 
-    def needs(self, outputs: Array, size: int) -> Array:
+    def needs(self, outputs: Mask, size: int) -> Mask:
         return mask_of(self.columns[outputs], size)
 
     def pull_back(self, weights: Array, size: int) -> Array:
@@ -129,7 +129,7 @@ class LinearMap(LinearStep):
     def width(self, size: int) -> int:
         return len(self.runs)
 
-    def needs(self, outputs: Array, size: int) -> Array:
+    def needs(self, outputs: Mask, size: int) -> Mask:
         needed = np.zeros(size, bool)
         for run in (self.runs[k] for k in np.flatnonzero(outputs)):
             needed[run.start : run.start + len(run.weights)] |= run.weights != 0
@@ -174,7 +174,7 @@ class Standardize(LinearStep):
     def width(self, size: int) -> int:
         return self.local.width(size)
 
-    def needs(self, outputs: Array, size: int) -> Array:
+    def needs(self, outputs: Mask, size: int) -> Mask:
         probed = self.probes[:, self.effects[:, outputs].any(axis=1)].any(axis=1)
         return self.local.needs(outputs, size) | probed
 
@@ -196,7 +196,7 @@ class Differentiate(LinearStep):
     """
 
     axis: Array
-    ignored: Array
+    ignored: Indices
     method: str
     order: int
     size: int
@@ -223,7 +223,7 @@ class Differentiate(LinearStep):
     def width(self, size: int) -> int:
         return size
 
-    def needs(self, outputs: Array, size: int) -> Array:
+    def needs(self, outputs: Mask, size: int) -> Mask:
         return ~mask_of(self.ignored, size) & outputs.any()
 
     def pull_back(self, weights: Array, size: int) -> Array:
@@ -257,7 +257,7 @@ class Average(LinearStep):
     def width(self, size: int) -> int:
         return -(-size // self.count)
 
-    def needs(self, outputs: Array, size: int) -> Array:
+    def needs(self, outputs: Mask, size: int) -> Mask:
         return np.repeat(outputs, self.count)[:size]
 
     def pull_back(self, weights: Array, size: int) -> Array:
@@ -269,7 +269,7 @@ class Average(LinearStep):
         return size
 
 
-def taking(columns: Array, size: int) -> tuple[Step, ...]:
+def taking(columns: Indices, size: int) -> tuple[Step, ...]:
     """The step that takes these of `size` columns; none if that is all of them, in order."""
     return () if np.array_equal(columns, np.arange(size)) else (Take(columns),)
 

@@ -34,7 +34,7 @@ from fdsel.curves.read import (
     unwrap,
 )
 from fdsel.curves.types import CurvesLike, Data, Values
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.gathering import Placement, placement, read_with_holes
 from fdsel.prediction.instrument import cover_readings
@@ -61,7 +61,7 @@ class _Source:
     """How one input's table is made from what was given."""
 
     item: Input
-    have: Array
+    have: Mask
     cover: Cover | Placement | None = None
     filters: LinearMap | None = None  # where spectra stand in for readings
 

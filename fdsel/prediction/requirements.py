@@ -1,6 +1,6 @@
 """How the parts of a recipe from a file refuse what does not fit."""
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Indices
 
 
 def require(condition: object, complaint: str) -> None:
@@ -9,6 +9,6 @@ def require(condition: object, complaint: str) -> None:
         raise ValueError(complaint)
 
 
-def within(positions: Array, size: int) -> bool:
+def within(positions: Indices, size: int) -> bool:
     """Whether all are indices into `size` things."""
     return bool(((positions >= 0) & (positions < size)).all())

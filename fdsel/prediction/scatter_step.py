@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.numerics.axis.scatter import msc, snv
 from fdsel.prediction.requirements import require
 
@@ -21,7 +21,7 @@ class CorrectScatter:
     def width(self, size: int) -> int:
         return size
 
-    def needs(self, outputs: Array, size: int) -> Array:
+    def needs(self, outputs: Mask, size: int) -> Mask:
         return np.full(size, outputs.any())
 
     def tangent(self, weights: Array, curve: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 
 class Step(Protocol):
@@ -42,7 +42,7 @@ def widths(steps: Sequence[Step], size: int) -> list[int]:
     return sizes
 
 
-def needed_columns(steps: Sequence[Step], size: int) -> Array:
+def needed_columns(steps: Sequence[Step], size: int) -> Mask:
     """Which of the input's columns the result depends on."""
     *sizes, last = widths(steps, size)
     needed = np.ones(last, bool)

@@ -4,7 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, center_and_scale, namespace, rounded, standardize
+from fdsel.numerics.arrays import (
+    Array,
+    Mask,
+    center_and_scale,
+    namespace,
+    rounded,
+    standardize,
+)
 
 _TINY, _LARGEST_LOG = 1e-300, 700.0
 _SKEWED = 0.5
@@ -66,7 +73,7 @@ class Transform:
         """Whether the way back ends somewhere: at the floor, or where a root would be negative."""
         return self.floor is not None or self.power not in (0, 1)
 
-    def clips(self, z: Array) -> Array:
+    def clips(self, z: Array) -> Mask:
         """Which values lie beyond that end."""
         negative_root = (self.center + self.unit * z < 0) & (self.power not in (0, 1))
         return negative_root | (replace(self, floor=None).inverse(z) < self.inverse(z))

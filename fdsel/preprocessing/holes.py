@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.gridding import Gridded
-from fdsel.numerics.arrays import Array, rounded, spread_rows
+from fdsel.numerics.arrays import Array, Indices, rounded, spread_rows
 from fdsel.numerics.folds import duplicate_codes, merge_codes
 from fdsel.numerics.holes.dense import learn_dense
 from fdsel.numerics.holes.gaussian_model import GaussianModel
@@ -42,7 +42,7 @@ def _start(curves: Gridded, values: Array) -> Array:
 
 
 def curve_input(
-    name: Hashable, kind: str, curves: Gridded, groups: Array | None
+    name: Hashable, kind: str, curves: Gridded, groups: Indices | None
 ) -> tuple[Input, Array]:
     """An input that fills curves like these, and a rough filling of those that it learned from."""
     shares = np.isnan(curves.values).mean(axis=1)

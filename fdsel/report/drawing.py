@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.plotting.chart import (
     BandMark,
     Bars,
@@ -70,7 +70,7 @@ class Drawing(NamedTuple):
     colors: Colors | None
 
 
-def _thinned(spots: Array) -> Array:
+def _thinned(spots: Indices) -> Indices:
     if len(spots) <= 2 * _COLUMNS:
         return spots
     columns = spots[:, 0] * _COLUMNS // _SIDE
@@ -79,7 +79,7 @@ def _thinned(spots: Array) -> Array:
     return spots[np.unique([0, len(spots) - 1, *order[starts], *order[starts - 1]])]
 
 
-def _trace(spots: Array) -> str:
+def _trace(spots: Indices) -> str:
     moves = np.diff(spots, axis=0)
     steps = moves[moves.any(axis=1)].ravel().tolist() or [0.1, 0]
     return "{} {}l".format(*spots[0]) + " ".join(map(str, steps)).replace(" -", "-")
@@ -98,7 +98,7 @@ class _Sheet:
         right, up = reversed(shares) if self.turned else shares
         return np.rint(_SIDE * np.column_stack([right, 1 - up]))
 
-    def runs(self, x: Array, y: Array, known: Array | None = None) -> list[Array]:
+    def runs(self, x: Array, y: Array, known: Mask | None = None) -> list[Array]:
         spots = self.spots(x, y)
         drawn = np.isfinite(spots.sum(axis=1)) if known is None else known
         edges = np.flatnonzero(np.diff(drawn, prepend=False, append=False)).reshape(-1, 2)

@@ -7,7 +7,7 @@ import numpy as np
 from fdsel.curves.labels import list_some
 from fdsel.curves.options import check_count
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, center_and_scale, standardize, unit_spread
+from fdsel.numerics.arrays import Array, Indices, center_and_scale, standardize, unit_spread
 from fdsel.numerics.sdr.slicing import Slicing, by_labels, by_rank, nested_labels
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import EffectiveSize, heavy_rows
@@ -28,7 +28,7 @@ def _check_size(n: int, total: int, asked: SliceCounts) -> None:
         )
 
 
-def _spread_out(labels: Array, Y: Array, heavy: Array | slice) -> Array:
+def _spread_out(labels: Indices, Y: Array, heavy: Array | slice) -> Indices:
     """The `labels` of the heavy rows, and for each other row that of the nearest centre."""
     if len(labels) == len(Y):
         return labels

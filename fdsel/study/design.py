@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import DTypeLike
 
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, code_means, standardize, varies
+from fdsel.numerics.arrays import Array, Indices, Mask, code_means, standardize, varies
 from fdsel.numerics.folds import assign_folds, balance_folds, merge_codes, run_folds
 from fdsel.study import inference
 
@@ -19,7 +19,7 @@ _DOMINANT = 0.7  # of the samples
 _FEWEST_RUNS = 10
 
 
-def _renumbered(codes: Array | None, rows: Array) -> Array | None:
+def _renumbered(codes: Indices | None, rows: Indices) -> Indices | None:
     return None if codes is None else pd.factorize(codes[rows])[0]
 
 
@@ -54,20 +54,20 @@ class StudyDesign:
         refit: The rows belong to a fold of a validation, so a fit does not repeat its warnings.
     """
 
-    samples: Array
-    batches: Array | None = None
+    samples: Indices
+    batches: Indices | None = None
     order: Array | None = None
     gap: int = 0
-    copies: Array | None = None
-    ranks: Array | None = None
+    copies: Indices | None = None
+    ranks: Indices | None = None
     response: Response | None = None
     samples_from: str = "the labels given"
     batches_from: str = "the labels given"
     order_from: str = "the order given"
     only_copies: bool = False
     weights: Array | None = None
-    twins: Array | None = None
-    drift: Array | None = None
+    twins: Indices | None = None
+    drift: Indices | None = None
     refit: bool = False
 
     @property
@@ -76,7 +76,7 @@ class StudyDesign:
         return int(self.samples.max()) + 1
 
     @property
-    def replicates(self) -> Array | None:
+    def replicates(self) -> Indices | None:
         """`samples`, or None if every row is its own."""
         return self.samples if self.n_samples < len(self) else None
 
@@ -107,7 +107,7 @@ class StudyDesign:
         return [self]
 
     @cached_property
-    def _dominant(self) -> Array:
+    def _dominant(self) -> Mask:
         """The rows of a batch so large that holding it out would leave too little to learn from."""
         if self.batches is None:
             return np.zeros(len(self), bool)
@@ -115,11 +115,11 @@ class StudyDesign:
         return (self.batches == sizes.argmax()) & (sizes.max() > _DOMINANT * sizes.sum())
 
     @property
-    def _wholes(self) -> Array:
+    def _wholes(self) -> Indices:
         return self.samples if self.batches is None else self.batches
 
     @cached_property
-    def held_together(self) -> Array:
+    def held_together(self) -> Indices:
         """What is held out or resampled whole: `units`, with a dominant batch divided."""
         if self.order is not None or not self._dominant.any():
             return self.units
@@ -132,7 +132,7 @@ class StudyDesign:
         return code_means(self.order, self._wholes)[self._wholes]
 
     @property
-    def units(self) -> Array:
+    def units(self) -> Indices:
         """A code per row for what is independent: samples, batches, or runs of a series."""
         if self.order is None:
             return self._wholes
@@ -203,7 +203,7 @@ class StudyDesign:
         pairs = np.unique(np.column_stack([self.copies, self._wholes]), axis=0)
         return int((np.bincount(pairs[:, 0]) > 1).sum())
 
-    def _dealt(self, n_folds: int) -> Array:
+    def _dealt(self, n_folds: int) -> Indices:
         """The units to deal out, numbered by their values. Copies join theirs if folds allow."""
         units = self.held_together
         if self.copies is not None:
@@ -217,7 +217,7 @@ class StudyDesign:
         codes[by_rank] = pd.factorize(units[by_rank])[0]
         return codes
 
-    def folds(self, y: Response | Array, n_folds: int, rng: np.random.Generator) -> Array:
+    def folds(self, y: Response | Array, n_folds: int, rng: np.random.Generator) -> Indices:
         """A fold for each row, from 0; fewer than `n_folds` if there are fewer units.
 
         Folds span the range or the classes of y, except in a series, where each is one run.
@@ -242,7 +242,7 @@ class StudyDesign:
         held = (folds == fold for fold in range(folds.max() + 1))
         return [(np.flatnonzero(self._may_train(out)), np.flatnonzero(out)) for out in held]
 
-    def _may_train(self, out: Array) -> Array:
+    def _may_train(self, out: Mask) -> Mask:
         allowed = ~out
         if self.copies is not None:
             apart = allowed & ~np.isin(self.copies, self.copies[out])
@@ -294,7 +294,7 @@ class StudyDesign:
         rows = key[0] if isinstance(key, tuple) else key
         return int(self.units[rows]) if isinstance(rows, int | np.integer) else self.take(rows)
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Indices:
         return np.array(self.units, dtype)
 
     def __iter__(self) -> Iterator[int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 
 _HEAVIEST, _CAP = 5, 3.0  # a weight counts up to so many times the fifth largest
@@ -47,7 +47,7 @@ class EffectiveSize:
 
 
 def heavy_rows(
-    weights: Array | None, ranks: Array | None = None, least: int = FEWEST_HEAVY
+    weights: Array | None, ranks: Indices | None = None, least: int = FEWEST_HEAVY
 ) -> Array | slice:
     """For a step that takes no weights: each row at most once, and light ones thinned out.
 

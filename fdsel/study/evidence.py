@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import pdtrc
 
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array, Indices, Mask, spread_rows
 from fdsel.study.neighbours import smallest, squared_distances
 
 MOST_NEIGHBOURS = 48
@@ -22,7 +22,7 @@ _LADDER_LEVELS = 12
 class Levels:
     """Each row's level, in ascending order of the reference unless they are `classes`."""
 
-    codes: Array
+    codes: Indices
     sizes: Array
     classes: bool
 
@@ -32,7 +32,7 @@ class Levels:
         _, dense, sizes = np.unique(codes, return_inverse=True, return_counts=True)
         return cls(dense, sizes, classes)
 
-    def probes(self) -> Array:
+    def probes(self) -> Indices:
         """Rows that share their level, drawn evenly so that no one level carries the evidence."""
         rows = np.argsort(self.codes, kind="stable")
         rows = rows[self.sizes[self.codes[rows]] > 1]
@@ -47,12 +47,12 @@ class Levels:
 class Clumps:
     """(rows, m): whether a row and its m + 1 nearest are a closed set, and the gap beyond them."""
 
-    closed: Array
+    closed: Mask
     gaps: Array
 
     @classmethod
     def of(
-        cls, rows: Array, found: Array, squared: Array, onward: Array, levels: Levels
+        cls, rows: Indices, found: Indices, squared: Array, onward: Indices, levels: Levels
     ) -> "Clumps":
         """`found` are the neighbours of `rows`, and `onward` those of each row's nearest."""
         marks = np.random.default_rng(0).integers(2**50, size=len(levels.codes))
@@ -99,7 +99,7 @@ class ReplicateSigns:
         return self.ties or self.gap < np.inf or self.size > 0
 
 
-def _ties_beat_adjacent_levels(squared: Array, tied: Array, rows: Array, levels: Levels) -> bool:
+def _ties_beat_adjacent_levels(squared: Array, tied: Mask, rows: Indices, levels: Levels) -> bool:
     """Were ties due to rounding, the nearest untied row would as often be one level away."""
     own, sizes = levels.codes[rows], levels.sizes
     hits = tied[np.arange(len(rows)), squared.argmin(axis=1)]
@@ -113,7 +113,7 @@ def _ties_beat_adjacent_levels(squared: Array, tied: Array, rows: Array, levels:
     return bool(surprising and widespread and hits.sum() >= 3 * chance)
 
 
-def _agreement_drops(tied: Array, level_sizes: Array) -> bool:
+def _agreement_drops(tied: Mask, level_sizes: Array) -> bool:
     """Among independent rows, agreement with the k-th nearest fades slowly, not in one step."""
     for m in (2, 3, 6, 12):
         roomy = level_sizes > 4 * m  # agreement also drops where a level has no more rows
@@ -148,7 +148,7 @@ def _telling_size(clumps: Clumps) -> int:
     return int(np.argmax(excess > 0)) + 2 if excess.max() > 0 else 0
 
 
-def weigh(points: Array, levels: Levels, rows: Array) -> ReplicateSigns:
+def weigh(points: Array, levels: Levels, rows: Indices) -> ReplicateSigns:
     """The evidence in `points`, from the probe `rows`."""
     squared = squared_distances(points, rows)
     own = levels.codes[rows, None]

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.response import Response, check_lengths, group_codes
-from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
 from fdsel.numerics.folds import duplicate_codes, merge_codes
 from fdsel.study.design import StudyDesign
 from fdsel.study.evidence import Levels
@@ -56,7 +56,7 @@ def _ranks(values: Array, levels: Levels) -> tuple[Array, bool]:
     return np.argsort(np.lexsort([levels.codes, *keys.T])), False
 
 
-def _duplicates(values: Array, levels: Levels) -> Array | None:
+def _duplicates(values: Array, levels: Levels) -> Indices | None:
     """A code per distinct row; None if a few factors or codes repeat rows by design."""
     n, p = values.shape
     if not p:
@@ -76,7 +76,7 @@ def _duplicates(values: Array, levels: Levels) -> Array | None:
     return None if by_design else codes
 
 
-def _twins(distinct: Array | None, samples: Array, levels: Levels) -> Array | None:
+def _twins(distinct: Indices | None, samples: Indices, levels: Levels) -> Indices | None:
     """A few copies of rows are accidents. Many are meant as weights, as after resampling."""
     if distinct is None or distinct.max() + 1 >= (1 - FEW_COPIES) * len(distinct):
         return None
@@ -84,7 +84,7 @@ def _twins(distinct: Array | None, samples: Array, levels: Levels) -> Array | No
     return pd.factorize(codes)[0] if codes.max() + 1 < len(codes) else None
 
 
-def _share_within(y: Response, samples: Array, clumps: Array) -> float:
+def _share_within(y: Response, samples: Indices, clumps: Indices) -> float:
     """Of the variance of the samples' references, the share within clumps; for the worst column."""
     firsts = np.unique(samples, return_index=True)[1]
     columns, codes = standardize(y.columns()[firsts]), pd.factorize(clumps[firsts])[0]
@@ -137,7 +137,7 @@ def find_design(
     samples = np.arange(n) if distinct is None else distinct
     sources = ["duplicate spectra"] if samples.max() + 1 < n else []
 
-    def add(merged: Array, source: str) -> Array:
+    def add(merged: Indices, source: str) -> Indices:
         if merged.max() < samples.max():
             sources.append(source)
         return merged

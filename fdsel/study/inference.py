@@ -6,7 +6,7 @@ Every array here has one entry per sample.
 import numpy as np
 
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
 from fdsel.study.series import autocorrelations
 
 _COLUMNS = 64
@@ -18,7 +18,7 @@ def probe_columns(data: Array) -> Array:
     return standardize(data[:, spread_rows(data.shape[1], _COLUMNS)].astype(np.float64))
 
 
-def batch_share(columns: Array, batches: Array) -> Array:
+def batch_share(columns: Array, batches: Indices) -> Array:
     """The intraclass correlation of each column, by one-way analysis of variance."""
     n, sizes = len(batches), np.bincount(batches)
     if not 1 < len(sizes) < n:
@@ -30,7 +30,7 @@ def batch_share(columns: Array, batches: Array) -> Array:
     return np.clip((between - within) / (between + (size - 1) * within + 1e-300), 0, 1)
 
 
-def batch_inflation(x: Array, y: Array, batches: Array) -> float:
+def batch_inflation(x: Array, y: Array, batches: Indices) -> float:
     """How much batches inflate the variance of a correlation: the design effect (Kish 1965)."""
     sizes = np.bincount(batches)
     shared = batch_share(x, batches).max() * batch_share(y, batches).max()

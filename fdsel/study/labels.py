@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, standardize
 from fdsel.study.evidence import Levels
 from fdsel.study.neighbours import band_means, views
 
@@ -23,25 +23,25 @@ _SCAN_MARK = re.compile(
 )
 
 
-def split_by(first: Array, second: Array) -> Array:
+def split_by(first: Indices, second: Indices) -> Indices:
     """Codes under which rows go together only if they do under both codings."""
     return pd.factorize(first * (second.max() + 1) + second)[0]
 
 
-def agreement(groups: Array, levels: Levels) -> float:
+def agreement(groups: Indices, levels: Levels) -> float:
     """The share of the groups with several rows whose rows all have one reference."""
     firsts = np.unique(split_by(groups, levels.codes), return_index=True)[1]
     several = np.bincount(groups) > 1
     return float(np.mean(np.bincount(groups[firsts])[several] == 1)) if several.any() else 0.0
 
 
-def scatter_within(points: Array, groups: Array) -> float:
+def scatter_within(points: Array, groups: Indices) -> float:
     """The variance of the rows about the means of their groups, summed over the columns."""
     residuals = points - group_means(points, groups)[groups]
     return float(np.vdot(residuals, residuals)) / max(1, len(groups) - groups.max() - 1)
 
 
-def _closeness(values: Array, groups: Array, y: Response | None = None) -> float:
+def _closeness(values: Array, groups: Indices, y: Response | None = None) -> float:
     """The variance within groups over all that y does not explain: near 1 for different samples."""
     if not values.shape[1]:
         return 1.0
@@ -57,7 +57,7 @@ def _closeness(values: Array, groups: Array, y: Response | None = None) -> float
     return min(ratios)
 
 
-def are_samples(values: Array, groups: Array, levels: Levels, y: Response) -> bool:
+def are_samples(values: Array, groups: Indices, levels: Levels, y: Response) -> bool:
     """Whether groups, each with one reference, are single samples, so that they may be averaged.
 
     Different samples can share a dose or a class. So the rows of a group must be much more alike
@@ -70,14 +70,14 @@ def are_samples(values: Array, groups: Array, levels: Levels, y: Response) -> bo
     return count == len(groups) or _closeness(values, groups, y) < (0.6 if size <= 3 else 0.2)
 
 
-def _are_scans(values: Array, groups: Array) -> bool:
+def _are_scans(values: Array, groups: Indices) -> bool:
     """Whether small groups are far more alike than the rows at large, whatever their references."""
     sizes = np.bincount(groups)
     return bool(1 < np.median(sizes) <= MOST_SCANS and _closeness(values, groups) < 0.2)
 
 
 def read_groups(
-    values: Array, groups: Array, levels: Levels, y: Response
+    values: Array, groups: Indices, levels: Levels, y: Response
 ) -> tuple[Array | None, Array | None]:
     """The samples and the batches that given groups stand for."""
     share, parts = agreement(groups, levels), split_by(groups, levels.codes)
@@ -90,7 +90,7 @@ def _stems(names: list[str]) -> list[str]:
     return [_SCAN_MARK.sub("", name) or name for name in names]
 
 
-def _codes(names: list[str]) -> Array:
+def _codes(names: list[str]) -> Indices:
     """A row without a name is like no other."""
     return pd.factorize(np.array([name or k for k, name in enumerate(names)], object))[0]
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, spread_rows, unit_spread
+from fdsel.numerics.arrays import Array, Indices, spread_rows, unit_spread
 
 _BANDS = 32
 _METRIC_ROWS = 2000
@@ -58,7 +58,7 @@ def discounted(points: Array, differences: Array) -> Array:
     return points @ (axes / np.sqrt(np.abs(variances) + floor + 1e-30))
 
 
-def squared_distances(points: Array, rows: Array) -> Array:
+def squared_distances(points: Array, rows: Indices) -> Array:
     """(rows, all points), with infinity from a row to itself."""
     lengths = np.einsum("ij,ij->i", points, points)
     squared = (-2 * points[rows]) @ points.T

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.folds import linked_codes
 from fdsel.study.evidence import MOST_NEIGHBOURS, WIDE_GAP, Clumps, Levels, ReplicateSigns, weigh
 from fdsel.study.neighbours import (
@@ -38,7 +38,7 @@ def _best_view(bands: Array, levels: Levels) -> tuple[int, ReplicateSigns]:
     return max(enumerate(found), key=lambda item: item[1].clarity)
 
 
-def _likely_ties(tied: Array, squared: Array) -> Array:
+def _likely_ties(tied: Mask, squared: Array) -> Mask:
     """The tied neighbours that are nearer than the distance at which ties turn to chance."""
     chance = max(tied[:, -tied.shape[1] // 4 :].mean(), 0.01)
     closeness = squared / squared[:, -1:]  # dense and sparse regions on one scale
@@ -47,7 +47,7 @@ def _likely_ties(tied: Array, squared: Array) -> Array:
     return tied & (closeness <= closeness.ravel()[order[gain.argmax()]]) & (gain.max() > 0)
 
 
-def _links(found: Array, squared: Array, levels: Levels, evidence: ReplicateSigns) -> Array:
+def _links(found: Indices, squared: Array, levels: Levels, evidence: ReplicateSigns) -> Mask:
     """Which of each row's neighbours `evidence` makes scans of the same sample."""
     clumps = Clumps.of(np.arange(len(found)), found, squared, found[found[:, 0]], levels)
     accepted = clumps.closed & (clumps.gaps >= evidence.gap)
@@ -65,7 +65,7 @@ def _links(found: Array, squared: Array, levels: Levels, evidence: ReplicateSign
     return linked
 
 
-def _close_codes(points: Array, levels: Levels, evidence: ReplicateSigns) -> Array:
+def _close_codes(points: Array, levels: Levels, evidence: ReplicateSigns) -> Indices:
     """A code shared by close rows. Loose scans get a metric learnt from the first links."""
     n = len(points)
     for attempt in range(_ATTEMPTS):
@@ -84,14 +84,14 @@ def _close_codes(points: Array, levels: Levels, evidence: ReplicateSigns) -> Arr
     return linked_codes(n, first, second)
 
 
-def _whole_levels(levels: Levels, evidence: ReplicateSigns) -> Array:
+def _whole_levels(levels: Levels, evidence: ReplicateSigns) -> Mask:
     """The rows whose level is one sample: ties are rarely chance, and it has the usual size."""
     usual = np.bincount(levels.sizes)[2:].argmax() + 2
     trusted = evidence.coincidence < (0.02 if evidence.gap < np.inf else 0.4)
     return trusted & (levels.sizes[levels.codes] < 2 * usual)
 
 
-def _one_round(bands: Array, levels: Levels) -> Array | None:
+def _one_round(bands: Array, levels: Levels) -> Indices | None:
     n = len(bands)
     view, evidence = _best_view(bands, levels)
     if not evidence:
@@ -106,7 +106,7 @@ def _one_round(bands: Array, levels: Levels) -> Array | None:
     return codes if _FEWEST_SAMPLES <= codes.max() + 1 < n else None
 
 
-def replicate_codes(values: Array, levels: Levels, samples: Array, ranks: Array) -> Array:
+def replicate_codes(values: Array, levels: Levels, samples: Indices, ranks: Indices) -> Indices:
     """`samples`, merged further where the values show them to be scans of one sample.
 
     Samples are visited in the order of `ranks`, so the order of the rows plays no part.
@@ -129,7 +129,7 @@ def replicate_codes(values: Array, levels: Levels, samples: Array, ranks: Array)
     return samples
 
 
-def clump_codes(values: Array, samples: Array, ranks: Array) -> Array | None:
+def clump_codes(values: Array, samples: Indices, ranks: Indices) -> Indices | None:
     """`samples`, merged where a wide gap sets near-identical spectra apart from all the others.
 
     The references play no part. None if there are no such clumps.
@@ -149,7 +149,7 @@ def clump_codes(values: Array, samples: Array, ranks: Array) -> Array | None:
     return np.asarray(codes[np.argsort(samples[firsts])][samples])
 
 
-def lone_rescans(values: Array, y: Array, samples: Array, n_new: int) -> Array:
+def lone_rescans(values: Array, y: Array, samples: Indices, n_new: int) -> Mask:
     """Which of the first `n_new` rows are further scans of a later one, judged one by one.
 
     One or two are too few to be a pattern. So the row must have the other's numbers in `y`

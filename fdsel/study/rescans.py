@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.folds import merge_codes
 from fdsel.study.design import StudyDesign
 from fdsel.study.labels import split_by
@@ -22,12 +22,12 @@ _MOST_LEADERS = 64
 _REPACKED, _UNIFORM, _UNTOUCHED = 0.3, 0.05, 0.01
 
 
-def _joined(codes: Array, rows: Array) -> Array:
+def _joined(codes: Indices, rows: Mask) -> Indices:
     """The `codes` of those rows; every other row is on its own."""
     return pd.factorize(np.where(rows, codes, -1 - np.arange(len(codes))))[0]
 
 
-def _nearly_equal(scores: Array) -> Array:
+def _nearly_equal(scores: Array) -> Indices:
     """Each row joins the first that is next to it, so that no chain of neighbours forms."""
     codes, free = np.arange(len(scores)), np.arange(len(scores))
     limit = _UNTOUCHED ** (LEADING / scores.shape[1])  # as rare by chance on any number of axes
@@ -41,11 +41,11 @@ def _nearly_equal(scores: Array) -> Array:
 
 def with_rescans(
     design: StudyDesign,
-    levels: Array,
-    measured: Array,
+    levels: Indices,
+    measured: Mask,
     labels: list[Array],
     scores: Array | None,
-    odd: Array,
+    odd: Mask,
 ) -> StudyDesign:
     """`design`, with further rows of one reference taken for one sample.
 

@@ -7,7 +7,7 @@ import numpy as np
 from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.read import Curves
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.folds import duplicate_codes
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import FEW_COPIES, Labels, find_design
@@ -22,13 +22,13 @@ def design_of(curves: Curves | ChunkedCurves, response: Response, groups: Labels
     return find_design(curves.values, response, groups, names=names)
 
 
-def as_clusters(design: StudyDesign, samples: Array) -> StudyDesign:
+def as_clusters(design: StudyDesign, samples: Indices) -> StudyDesign:
     """With these finer `samples`. Rows that were one sample stay together, as a small batch."""
     batches = design.samples if design.batches is None else design.batches
     return replace(design, samples=samples, batches=batches)
 
 
-def averaged_codes(values: Array | ChunkedCurves, scans: StudyDesign) -> Array | None:
+def averaged_codes(values: Array | ChunkedCurves, scans: StudyDesign) -> Indices | None:
     """Each row's sample, or None if the rows are taken as they are.
 
     A few exact duplicates stay as rows, so that the estimates are those of the published methods

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, spread_rows, standardize, varies
+from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize, varies
 
 _FEWEST_UNITS = 15
 _COLUMNS = 24
@@ -31,12 +31,12 @@ def midranks(column: Array) -> Array:
     return ranks / 2
 
 
-def _per_unit(columns: Array, units: Array) -> Array:
+def _per_unit(columns: Array, units: Indices) -> Array:
     single = units.max() + 1 == len(units)
     return columns[np.argsort(units)] if single else group_means(columns, units)
 
 
-def _response_scores(response: Response, units: Array) -> Array:
+def _response_scores(response: Response, units: Indices) -> Array:
     """One row per unit: the response's standardised ranks, or its class indicators."""
     columns = response.columns()
     if response.classes is None:
@@ -51,7 +51,7 @@ def _one_way(column: Array) -> float:
     return float(max(up, down) / max(up + down, 1))
 
 
-def _unit_columns(values: Array, units: Array) -> Array:
+def _unit_columns(values: Array, units: Indices) -> Array:
     columns = values[:, spread_rows(values.shape[1], _COLUMNS)]
     return standardize(_per_unit(columns, units))
 
@@ -100,7 +100,7 @@ class Likeness(NamedTuple):
         return bool(self.in_y > 0 and not sorted_ and self.in_rest >= 0.75 * self._clearly)
 
 
-def likeness(values: Array, response: Response, units: Array) -> Likeness:
+def likeness(values: Array, response: Response, units: Indices) -> Likeness:
     """How alike neighbouring units are; not at all, if y is so only by chance or by class."""
     count = int(units.max()) + 1
     if count < _FEWEST_UNITS or not values.shape[1]:
@@ -135,7 +135,7 @@ def likeness(values: Array, response: Response, units: Array) -> Likeness:
     return Likeness(count, float(in_y), in_x, in_rest, one_way, response.classes is not None)
 
 
-def drifts_within(values: Array, response: Response, samples: Array, batches: Array) -> bool:
+def drifts_within(values: Array, response: Response, samples: Indices, batches: Indices) -> bool:
     """Whether neighbouring samples are alike beyond what their batches share."""
     if not values.shape[1]:
         return False
@@ -148,7 +148,7 @@ def drifts_within(values: Array, response: Response, samples: Array, batches: Ar
     return likeness(x, Response(y[:, live]), samples).misleads_tests
 
 
-def plateaus(values: Array, units: Array) -> Array | None:
+def plateaus(values: Array, units: Indices) -> Array | None:
     """A code per row for each stretch between jumps, if the spectra move in little else.
 
     Then neighbours are alike because they come in batches. A drift spreads its movement: the
@@ -168,13 +168,13 @@ def autocorrelations(columns: Array) -> Array:
     return np.fft.irfft(power, axis=0)[:n] / n
 
 
-def memory(response: Response, order: Array) -> int:
+def memory(response: Response, order: Indices) -> int:
     """The steps of `order` until the response has forgotten its value; at most a fifth of all."""
     correlation = autocorrelations(_response_scores(response, order)).max(axis=1)
     return min(int(np.argmax(np.r_[correlation[1:], 0] < _FADED)), len(correlation) // 5)
 
 
-def time_order(time: Array) -> Array:
+def time_order(time: Array) -> Indices:
     """The rank of each number or date among the distinct ones."""
     stamps = pd.Series(time).infer_objects()
     if stamps.dtype.kind not in "iufMm":

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import dct, idct
 
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 from fdsel.study.significance import GLSTest
 
@@ -18,7 +18,7 @@ def _signs(count: int, rng: np.random.Generator) -> Array:
 
 
 def _redraw_batches(
-    batches: Array, own_slopes: bool, rng: np.random.Generator, columns: Array
+    batches: Indices, own_slopes: bool, rng: np.random.Generator, columns: Array
 ) -> Array:
     """Shuffle within batches, and give the contrasts between their means random signs.
 
@@ -39,7 +39,7 @@ def _redraw_batches(
     return columns[shuffle] + (flipped - means)[batches]
 
 
-def _redraw_series(rows: Array, rng: np.random.Generator, columns: Array) -> Array:
+def _redraw_series(rows: Indices, rng: np.random.Generator, columns: Array) -> Array:
     """Give the cosine coefficients random signs, as any reordering would break a trend."""
     return idct(_signs(len(rows), rng) * dct(columns[rows], axis=0), axis=0)[rows.argsort()]
 

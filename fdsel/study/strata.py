@@ -10,7 +10,7 @@ import numpy as np
 from scipy.fft import dct
 
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 
 _FEWEST_WAVES = 12
@@ -55,7 +55,7 @@ class Strata:
         faint: Whether the order is only a drift.
     """
 
-    units: Array
+    units: Indices
     ordered: bool
     divided: bool
     variances: Array

@@ -12,7 +12,7 @@ from scipy.special import chdtrc, fdtr, fdtrc
 
 from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array, basis_beyond, standardize
+from fdsel.numerics.arrays import Array, Indices, basis_beyond, standardize
 from fdsel.numerics.regression.sign_flips import sign_flip_pvalues
 from fdsel.study.design import StudyDesign
 from fdsel.study.inference import batch_share, probe_columns
@@ -25,7 +25,7 @@ _FEWEST = 6  # subjects whose signs, all alike, are significant at 5%
 _POOLING, _EVIDENT = 0.2, 0.05
 
 
-def _blocks(design: StudyDesign) -> Array | None:
+def _blocks(design: StudyDesign) -> Indices | None:
     """The batches, if there are several and some hold rows to compare."""
     if design.batches is None or design.only_copies:
         return None
@@ -42,7 +42,7 @@ def is_crossed(design: StudyDesign, y: Array) -> bool:
     return bool(between < within and fdtr(count - 1, spare, between / within) < _CROSSED)
 
 
-def within_subjects(values: Any, subjects: Array) -> Any:
+def within_subjects(values: Any, subjects: Indices) -> Any:
     """Each row less the mean of its subject. Chunked curves stay lazy."""
     if isinstance(values, ChunkedCurves):
         return replace(values, on_load=lambda x: within_subjects(values.on_load(x), subjects))
@@ -68,7 +68,7 @@ class Subjects:
     crossed with the subjects, so that what is left to differ is the slopes.
     """
 
-    def __init__(self, subjects: Array, y: Array, known: Array, crossed: bool) -> None:
+    def __init__(self, subjects: Indices, y: Array, known: Array, crossed: bool) -> None:
         self._subjects, self._sizes, self._crossed = subjects, np.bincount(subjects), crossed
         basis = basis_beyond(known)
         share = float(batch_share(y - basis @ (basis.T @ y), subjects).max())

@@ -12,7 +12,7 @@ from fdsel.curves.labels import list_some
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats, axis_dimension, kind_of
 from fdsel.curves.response import check_lengths
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors, study_design
@@ -106,7 +106,7 @@ def weighed_curves(
     return X, None if y is None else kept, weights
 
 
-def drawn(weights: Array | None, n: int) -> Array:
+def drawn(weights: Array | None, n: int) -> Indices:
     """Row numbers, each about as often as its weight says, for steps that take no weights."""
     if weights is None:
         return np.arange(n)

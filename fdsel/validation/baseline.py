@@ -3,7 +3,7 @@
 import numpy as np
 
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 
 def plain_guess(response: Response, weights: Array | None = None) -> Array:
@@ -13,7 +13,7 @@ def plain_guess(response: Response, weights: Array | None = None) -> Array:
     return np.array([np.bincount(response.values, weights).argmax()])
 
 
-def nearest_in_time(order: Array, train: Array, held: Array) -> Array:
+def nearest_in_time(order: Indices, train: Indices, held: Indices) -> Indices:
     """For each `held` row, the training row that is closest to it in the series."""
     train = train[np.argsort(order[train], kind="stable")]
     midpoints = (order[train][1:] + order[train][:-1]) / 2

@@ -12,7 +12,7 @@ from scipy.special import fdtrc
 
 from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, standardize
 from fdsel.study.design import StudyDesign
 from fdsel.study.labels import scatter_within
 from fdsel.study.neighbours import band_means, whitened
@@ -42,7 +42,7 @@ def _beyond_y(columns: Array, response: Response) -> Array:
     return np.asarray(columns - known @ np.linalg.lstsq(known, columns, rcond=1e-9)[0])
 
 
-def _explained(column: Array, labels: Array) -> float:
+def _explained(column: Array, labels: Indices) -> float:
     """The share of the variance that lies between the labels; 0 unless the F test finds it."""
     n, count = len(labels), labels.max() + 1
     total, within = column.var(ddof=1), scatter_within(column[:, None], labels)
@@ -74,17 +74,17 @@ class Probe:
     def _usual(self) -> tuple[Array, Array, float]:
         return self._held_out(self.design)
 
-    def _one_scan_each(self, rows: Array) -> Array:
+    def _one_scan_each(self, rows: Indices) -> Indices:
         return np.unique(self.design.samples[rows], return_index=True)[1]
 
-    def spectra_differ(self, labels: Array) -> float:
+    def spectra_differ(self, labels: Indices) -> float:
         """How far the labels explain the spectra beyond what y does: the most along any axis."""
         rows = self._one_scan_each(np.arange(len(labels)))
         axes = _beyond_y(whitened(band_means(self.values[rows])), self.response.take(rows))
         codes = np.unique(labels[rows], return_inverse=True)[1]
         return max(_explained(axis, codes) for axis in standardize(axes).T)
 
-    def _errors(self, labels: Array) -> tuple[Array, Array, Response, Array]:
+    def _errors(self, labels: Indices) -> tuple[Array, Array, Response, Array]:
         """For one scan of each sample: the references, the predictions, y, and the labels."""
         rows, predicted, _ = self._usual
         some = self._one_scan_each(rows)
@@ -93,14 +93,14 @@ class Probe:
         codes = np.unique(labels[rows[some]], return_inverse=True)[1]
         return y, predicted[some], self.response.take(rows[some]), codes
 
-    def errors_differ(self, labels: Array) -> bool:
+    def errors_differ(self, labels: Indices) -> bool:
         """Whether the held-out errors of a number are shared within the labels."""
         if self.response.classes is not None:
             return False
         y, predicted, response, codes = self._errors(labels)
         return _explained(_beyond_y(predicted - y, response), codes) > _EXPLAINED
 
-    def compare(self, design: StudyDesign, labels: Array | None = None) -> Confounding:
+    def compare(self, design: StudyDesign, labels: Indices | None = None) -> Confounding:
         """With another design, which holds out whole `labels` or else runs in time."""
         slack = 1 / self.design.n_samples if self.response.classes is not None else 1e-6
         worse = self._held_out(design)[2] > _WORSE * self._usual[2] + slack / len(self.values)

@@ -17,7 +17,7 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
 from fdsel.curves.types import Seed
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
@@ -82,7 +82,7 @@ def _judged(
     return found
 
 
-def _of_rows(labels: ArrayLike | None, rows: Array, n: int, what: str) -> ArrayLike | None:
+def _of_rows(labels: ArrayLike | None, rows: Indices, n: int, what: str) -> ArrayLike | None:
     if labels is None:
         return None
     check_lengths(n, len(labels), what)  # type: ignore[arg-type]
@@ -90,7 +90,7 @@ def _of_rows(labels: ArrayLike | None, rows: Array, n: int, what: str) -> ArrayL
 
 
 def _renumbered(
-    cv: Splitter | Iterable[Split] | int | None, rows: Array, n: int
+    cv: Splitter | Iterable[Split] | int | None, rows: Indices, n: int
 ) -> Splitter | Iterable[Split] | int | None:
     """Splits that name rows of X, for the `rows` that are left of its `n`."""
     if isinstance(cv, PredefinedSplit):

@@ -15,7 +15,7 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.read import read_curves
 from fdsel.curves.response import Response
 from fdsel.estimator.flattening import leaves
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.rows import Predictors
 from fdsel.validation.holdout import label_columns
 from fdsel.validation.refitting import Sample
@@ -61,7 +61,7 @@ def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Ar
     return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
 
 
-def _marks(fitted: BaseEstimator, new: Predictors, held: Array, pls: Response) -> list[Marks]:
+def _marks(fitted: BaseEstimator, new: Predictors, held: Indices, pls: Response) -> list[Marks]:
     """What each response's `path_` predicts. The paths are large, and so are then dropped."""
     step, seen = find_step(fitted, "frontier_", new)
     values, marks = read_curves(seen, fitted=step.layout_).values, []
@@ -86,7 +86,9 @@ class FoldRunner:
     source: Predictors
     baseline_pls: TunedPLS | None
 
-    def run(self, train: Array, held: Array | None, marked: bool = False, number: int = 0) -> Fold:
+    def run(
+        self, train: Indices, held: Indices | None, marked: bool = False, number: int = 0
+    ) -> Fold:
         """Fit, and predict the `held` rows of `source`. If `marked`, also at each size."""
         sample, width = self.sample, as_columns(self.y).shape[1]
         model = clone(self.model)

@@ -16,7 +16,7 @@ from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_lengths, check_samples, spelled_as
 from fdsel.curves.types import Seed
 from fdsel.estimator.responses import in_order
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.study.design import Split, StudyDesign
 from fdsel.study.find import find_design
 from fdsel.study.replicates import lone_rescans
@@ -54,7 +54,7 @@ class ValidationPlan:
     folds: list[int]
     source: Predictors
     reference: Array
-    units: Array
+    units: Indices
     design: StudyDesign
     is_test: bool = False
     repeats: int = 1
@@ -115,7 +115,7 @@ def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> Valid
     return replace(_within(sample, scheme, splits, folds), repeats=n_repeats)
 
 
-def _row_numbers(rows: ArrayLike, n: int, number: int) -> Array:
+def _row_numbers(rows: ArrayLike, n: int, number: int) -> Indices:
     try:
         found = np.arange(n)[np.asarray(rows)] if np.size(rows) else np.empty(0, np.intp)
     except IndexError as error:
@@ -200,7 +200,7 @@ def _as_response(reference: Array, classify: bool) -> Response:
     return Response(reference)
 
 
-def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike | None) -> Array:
+def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike | None) -> Mask:
     """Which test rows are copies or further scans of a calibration sample."""
     if sample.curves is None:
         return np.zeros(len(values), bool)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fdsel.numerics.arrays import ROUNDING, Array, root_mean_square
+from fdsel.numerics.arrays import ROUNDING, Array, Indices, root_mean_square
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import EffectiveSize
 from fdsel.validation.holdout import ValidationPlan
@@ -30,7 +30,7 @@ class _Judge:
     """Scores predictions of the held-out `reference` values."""
 
     reference: Array
-    rows: Array
+    rows: Indices
     plan: ValidationPlan
     classify: bool
     weights: Array | None

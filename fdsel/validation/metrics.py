@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from fdsel.numerics.arrays import Array, peak_of, root_mean_square
+from fdsel.numerics.arrays import Array, Indices, peak_of, root_mean_square
 from fdsel.study.effective_size import EffectiveSize
 
 _DRAWS = 2000
@@ -55,7 +55,12 @@ def class_figures(y: Array, predicted: Array, weights: Array | None = None) -> d
 
 
 def paired_interval(
-    y: Array, ours: Array, theirs: Array, units: Array, classify: bool, weights: Array | None = None
+    y: Array,
+    ours: Array,
+    theirs: Array,
+    units: Indices,
+    classify: bool,
+    weights: Array | None = None,
 ) -> tuple[float, float]:
     """A 95% bootstrap interval for our RMSE, or balanced error rate, minus theirs.
 

@@ -17,7 +17,7 @@ from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import Response, TooFewSamples
 from fdsel.estimator.nested import curve_option
 from fdsel.estimator.routing import fit_with_groups
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array, Indices, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import TooManyOutliers, describe
 from fdsel.prediction.reading import read_inputs
@@ -70,7 +70,7 @@ class Sample:
             raise ValueError("The test set has no curves. Give it the same columns as X.")
         return curves
 
-    def for_baseline(self, train: Array, new: Predictors) -> tuple[Array, Array]:
+    def for_baseline(self, train: Indices, new: Predictors) -> tuple[Array, Array]:
         """The main curves of the `train` rows and of `new`, filled from the former alone."""
         if self.curves is None:
             raise ValueError("X has no curves for PLS to run on.")
@@ -84,7 +84,7 @@ class Sample:
         own, other = (read_inputs(recipe, x, "PLS").tables()[0] for x in pair)
         return own, other
 
-    def fit_copy(self, model: BaseEstimator, y: ArrayLike, rows: Array) -> BaseEstimator:
+    def fit_copy(self, model: BaseEstimator, y: ArrayLike, rows: Indices) -> BaseEstimator:
         """A clone of `model`, fitted on `rows`."""
         X, design = take_rows(self.X, rows), replace(self.design.take(rows), refit=True)
         try:
@@ -115,7 +115,7 @@ class Sample:
                 "in more samples or batches."
             ) from error
 
-    def _each_varies(self, rows: Array) -> bool:
+    def _each_varies(self, rows: Indices) -> bool:
         return all(len(own) and varies(y.values) for own, y in self.response.take(rows).each())
 
 

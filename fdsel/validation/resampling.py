@@ -15,7 +15,7 @@ from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
 from fdsel.curves.types import Seed
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
@@ -63,7 +63,7 @@ def count_selections(
     )
 
 
-def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Array) -> BaseEstimator:
+def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Indices) -> BaseEstimator:
     fitted = sample.fit_copy(model, y, rows)
     step = find_step(fitted, "selected_")[0] or point_step(fitted)
     if step is None:
@@ -71,7 +71,7 @@ def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Array) -> 
     return step
 
 
-def _subset(design: StudyDesign, fraction: float, rng: np.random.Generator) -> Array:
+def _subset(design: StudyDesign, fraction: float, rng: np.random.Generator) -> Indices:
     """The rows of some whole units; of whole samples, where too few batches allow no choice."""
     units = design.held_together
     units = units if units.max() + 1 >= _FEWEST_UNITS else design.samples

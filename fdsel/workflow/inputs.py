@@ -17,7 +17,7 @@ from fdsel.io.readers import blaming
 from fdsel.io.reading import SPECTRUM
 from fdsel.io.sources import Files, MissingCurve, answers_to, paths_of, title_of
 from fdsel.io.spectra import Spectra, side_by_side
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 ReadKeywords = dict[str, Any]  # the keywords of `read_spectra`
 Tell = Callable[[str], None]  # passes a remark on to the user
@@ -36,7 +36,7 @@ class Dataset:
     table: pd.DataFrame
     notes: list[str]
     tell: Tell
-    scans: Array
+    scans: Indices
     name_column: str | None
     left_out: dict[str, list[object]] = field(default_factory=dict)
 
@@ -58,7 +58,7 @@ class Dataset:
         """Whether a column names the samples."""
         return self.name_column is not None
 
-    def keep(self, rows: Array, why: str) -> None:
+    def keep(self, rows: Mask, why: str) -> None:
         """Only the marked rows. The report lists the others, and `why`."""
         self.left_out[f"{why} in {self.path.name}"] = self.spectra.index[~np.asarray(rows)].tolist()
         self.curves = {name: frame[rows] for name, frame in self.curves.items()}

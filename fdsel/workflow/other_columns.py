@@ -13,7 +13,7 @@ from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response, class_response
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import find_design
@@ -45,17 +45,17 @@ class Suspect(NamedTuple):
     certain: bool
 
     @property
-    def groups(self) -> Array | None:
+    def groups(self) -> Indices | None:
         """As `study_design` takes them."""
         return None if self.timed else self.codes
 
     @property
-    def time(self) -> Array | None:
+    def time(self) -> Indices | None:
         """Likewise."""
         return self.codes if self.timed else None
 
     @property
-    def labels(self) -> Array:
+    def labels(self) -> Indices:
         """An order is cut into ten runs."""
         return self.codes * 10 // (self.codes.max() + 1) if self.timed else self.codes
 

@@ -56,7 +56,10 @@ def test_gross_errors_do_not_steer(model):
 def test_intervals_and_flags(estimator):
     fitted = estimator.fit(X, Y)
     table = fitted.predict_table(NEW)
-    assert 0.9 <= ((table["lower"] <= NEW_Y) & (table["upper"] >= NEW_Y)).mean() <= 0.99
+    assert ((table["lower"] <= NEW_Y) & (table["upper"] >= NEW_Y)).mean() >= 0.9
+    assert (table["upper"] - table["lower"]).mean() < 1.5 * 3.92 * np.std(
+        table["prediction"] - NEW_Y
+    )
     assert table["flagged"].mean() <= 0.05
     foreign = NEW + 0.2 * np.exp(-(((NEW.columns.to_numpy() - 1300) / 8) ** 2))
     assert fitted.predict_table(foreign)["unusual_spectrum"].all()

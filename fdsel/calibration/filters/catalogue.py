@@ -11,7 +11,7 @@ import pandas as pd
 from fdsel.calibration.filters.optics import Bench, Filter
 from fdsel.curves.labels import format_point, list_some, near_matches
 from fdsel.curves.options import check_range
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 Widths: TypeAlias = float | Sequence[float] | None
 Fixed: TypeAlias = Sequence[float | str | tuple[float, float]] | None
@@ -32,7 +32,7 @@ class Candidates:
     noise: float
 
     @property
-    def places(self) -> Array:
+    def places(self) -> Indices:
         """A code for each filter's centre. Readings go by their centres, so these must differ."""
         return np.unique([band.center for band in self.filters], return_inverse=True)[1]
 

@@ -13,7 +13,7 @@ from fdsel.calibration.filters.optics import Filter
 from fdsel.calibration.filters.search import BandSearch, shortlisted
 from fdsel.calibration.targets import ClassTarget
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.linear_steps import LinearMap
 from fdsel.study.design import StudyDesign
@@ -34,7 +34,7 @@ class Design:
     """The `bands`, as positions in the stock by ascending centre, and the model on them."""
 
     search: BandSearch
-    bands: Array
+    bands: Indices
     family: str
     predictor: Predictor
 

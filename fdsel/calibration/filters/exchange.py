@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.pca import principal_axes
 
 _RIDGE = 1e-11  # of a reading's variance: less than this is rounding
@@ -29,10 +29,10 @@ class Moments:
     cross: Array
     total: float
     scale: Array
-    places: Array
+    places: Indices
 
     @classmethod
-    def of(cls, readings: Array, Y: Array, noise: float, places: Array) -> "Moments":
+    def of(cls, readings: Array, Y: Array, noise: float, places: Indices) -> "Moments":
         """Independent `noise` in each reading adds its variance to the diagonal."""
         A, Y = readings - readings.mean(axis=0), Y - Y.mean(axis=0)
         scale = np.maximum(np.abs(A).max(axis=0), 1e-9 * np.abs(readings).max()) + noise + 1e-300
@@ -53,19 +53,19 @@ class Moments:
         """With a further independent error in each reading."""
         return replace(self, gram=self.gram + np.diag(variances / self.scale**2))
 
-    def among(self, sets: Array) -> Array:
+    def among(self, sets: Indices) -> Array:
         """Each set's own covariance matrix."""
         return self.gram[sets[:, :, None], sets[:, None, :]]
 
-    def slopes(self, sets: Array) -> Array:
+    def slopes(self, sets: Indices) -> Array:
         """(sets, bands, outputs), by least squares."""
         return np.linalg.solve(self.among(sets), self.cross[sets])
 
-    def misfit(self, sets: Array) -> Array:
+    def misfit(self, sets: Indices) -> Array:
         """The variance that each set leaves unexplained."""
         return np.maximum(self.total - np.sum(self.slopes(sets) * self.cross[sets], (1, 2)), 0)
 
-    def gains(self, sets: Array) -> Array:
+    def gains(self, sets: Indices) -> Array:
         """(sets, candidates): what each candidate would explain beyond each set; -1 if barred."""
         whiten = np.linalg.inv(np.linalg.cholesky(self.among(sets)))
         shared = whiten @ self.gram[sets]
@@ -76,12 +76,12 @@ class Moments:
         return gains
 
 
-def _best(gains: Array) -> Array:
+def _best(gains: Array) -> Indices:
     """Of those equal to rounding, the first."""
     return np.argmax(gains * _GAIN >= gains.max(axis=1, keepdims=True), axis=1)
 
 
-def grown(moments: Moments, sets: Array, size: int) -> Array:
+def grown(moments: Moments, sets: Indices, size: int) -> Indices:
     """Each set with the best further bands, added one at a time."""
     while sets.shape[1] < size:
         sets = np.column_stack([sets, _best(moments.gains(sets))])
@@ -89,8 +89,8 @@ def grown(moments: Moments, sets: Array, size: int) -> Array:
 
 
 def random_sets(
-    places: Array, fixed: int, size: int, count: int, rng: np.random.Generator
-) -> Array:
+    places: Indices, fixed: int, size: int, count: int, rng: np.random.Generator
+) -> Indices:
     """Starts that hold the first `fixed` candidates, and others at distinct centres."""
     sets = np.empty((count, size), np.intp)
     for row in sets:
@@ -99,12 +99,12 @@ def random_sets(
     return sets
 
 
-def distinct(sets: Array) -> Array:
+def distinct(sets: Indices) -> Indices:
     """Each set once. Sorting keeps the fixed candidates in front."""
     return np.unique(np.sort(sets, axis=1), axis=0)
 
 
-def exchanged(moments: Moments, sets: Array, fixed: int) -> Array:
+def exchanged(moments: Moments, sets: Indices, fixed: int) -> Indices:
     """The local optima that the starts lead to, best first. The first `fixed` bands stay."""
     settled = []
     for _ in range(_MOST_ROUNDS):

@@ -8,7 +8,7 @@ import numpy as np
 from fdsel.calibration.filters.search import BandSearch
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.curves.response import group_means
-from fdsel.numerics.arrays import Array, spread_rows, varies
+from fdsel.numerics.arrays import Array, Indices, spread_rows, varies
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.regression.gaussian_process import TunedProcess
 from fdsel.numerics.regression.ridge import fit_linear
@@ -52,14 +52,14 @@ class Heads:
         limit = _FAR * 1.4826 * np.median(np.abs(errors))
         return self.Y - errors + errors.clip(-limit, limit)
 
-    def _samples(self, bands: Array) -> tuple[Array, Array, StudyDesign]:
+    def _samples(self, bands: Indices) -> tuple[Array, Array, StudyDesign]:
         """Replicates are averaged, or a Gaussian process would learn them by heart."""
         rows = np.flatnonzero(self.search.train[: len(self.Y)])
         design, points = self.design.take(rows), self.search.points(bands)[rows]
         means = (group_means(table, design.samples) for table in (points, self._tempered[rows]))
         return next(means), next(means), design.per_sample()
 
-    def _line(self, bands: Array) -> Predictor:
+    def _line(self, bands: Indices) -> Predictor:
         """Least squares. These extra rows add exactly the detector's noise to the covariance."""
         search = self.search
         points, Y = (
@@ -71,7 +71,7 @@ class Heads:
         level = np.tile(Y.mean(axis=0), (len(extra), 1))
         return fit_linear(np.vstack([points, extra]), np.vstack([Y, level]))
 
-    def fit(self, family: str, bands: Array, *, final: bool = False) -> Predictor:
+    def fit(self, family: str, bands: Indices, *, final: bool = False) -> Predictor:
         """A `final` one holds no sample's values.
 
         A Gaussian process takes half of its targets from one on the references themselves. That
@@ -89,7 +89,7 @@ class Heads:
             Y = (Y + _curve(own, references, noise=1 / design.row_weights).predict(points)) / 2
         return _curve(points, Y, hidden)
 
-    def evidence(self, bands: Array) -> float:
+    def evidence(self, bands: Indices) -> float:
         """Minus twice the log likelihood of the references under a Gaussian process."""
         points, Y, design = self._samples(bands)
         rows = spread_rows(len(Y), _TUNING_ROWS)
@@ -103,7 +103,7 @@ class Heads:
         errors = process.judged(splits).cv
         return round(errors.size * float(np.log(np.mean(errors**2) + 1e-300)), 1)
 
-    def choose(self, size: int) -> Array:
+    def choose(self, size: int) -> Indices:
         """The best design, or one that is as good and tolerates drift better."""
         search = self.search
         finalists = search.finalists(size)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.numerics.axis.grid import quadrature_weights, segments
 from fdsel.prediction.linear_steps import WeightedSum
 
@@ -32,7 +32,7 @@ class Filter:
 class Bench:
     """Lays filters over the `allowed` channels of an axis."""
 
-    def __init__(self, axis: Array, allowed: Array) -> None:
+    def __init__(self, axis: Array, allowed: Mask) -> None:
         self.axis, self.allowed = axis, allowed
         self.step = float(np.median(np.diff(axis))) if len(axis) > 1 else 1.0
         self.cells, parts = quadrature_weights(axis), segments(axis)

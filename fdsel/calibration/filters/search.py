@@ -9,7 +9,7 @@ import numpy as np
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.filters.catalogue import Candidates
 from fdsel.calibration.filters.exchange import Moments, distinct, exchanged, grown, random_sets
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, Mask, standardize
 from fdsel.numerics.pca import principal_axes
 
 _MOST_CANDIDATES = 2000
@@ -57,7 +57,7 @@ class BandSearch:
         candidates: Candidates,
         distillation: DistillationSet,
         readings: Array,
-        train: Array,
+        train: Mask,
         curved: bool,
     ) -> None:
         self.candidates, self.distillation, self.readings = candidates, distillation, readings
@@ -79,13 +79,13 @@ class BandSearch:
         shape = len(self.readings), min(self.readings.shape[1], 64)
         return self.candidates.noise * np.random.default_rng(0).standard_normal(shape)
 
-    def points(self, bands: Array) -> Array:
+    def points(self, bands: Indices) -> Array:
         """What the detector would give for every lesson."""
         if not self.candidates.noise:
             return self.readings[:, bands]
         return self.readings[:, bands] + self._noise.take(range(len(bands)), 1, mode="wrap")
 
-    def error(self, bands: Array) -> float:
+    def error(self, bands: Indices) -> float:
         """The mean squared miss of a line, or of the stand-in for a curved model."""
         Y = self.moments.Y
         if not (self.curved and len(bands)):
@@ -96,11 +96,11 @@ class BandSearch:
         slopes = np.linalg.solve(design.T @ design + np.diag(len(Y) * penalty), design.T @ Y)
         return float(np.mean((Y - design @ slopes) ** 2))
 
-    def _starts(self, size: int, count: int) -> Array:
+    def _starts(self, size: int, count: int) -> Indices:
         rng = np.random.default_rng(size)
         return random_sets(self.moments.places, self.candidates.fixed, size, count, rng)
 
-    def optima(self, size: int, effort: float = 1.0) -> Array:
+    def optima(self, size: int, effort: float = 1.0) -> Indices:
         """Local optima for a line, best first. A smaller design that is known is one start."""
         if size not in self._optima:
             smaller = [k for k in self._optima if k < size]
@@ -114,18 +114,18 @@ class BandSearch:
             self._optima[size] = exchanged(self.moments, starts, self.candidates.fixed)
         return self._optima[size]
 
-    def best(self, sets: Array) -> tuple[float, Array]:
+    def best(self, sets: Indices) -> tuple[float, Array]:
         """The least error among the sets, and the set that has it."""
         errors = np.round([self.error(bands) for bands in sets], 12)
         return errors.min(), sets[errors.argmin()]
 
-    def _straightened(self, bands: Array) -> Moments:
+    def _straightened(self, bands: Indices) -> Moments:
         """What is left to a line, once the curvature in these bands is taken out."""
         if not self.curved:
             return self.moments
         return self.moments.beyond(_terms(self.points(bands)[self.train])[1])
 
-    def _refined(self, bands: Array) -> tuple[float, Array]:
+    def _refined(self, bands: Indices) -> tuple[float, Array]:
         error, others = self.error(bands), self._starts(len(bands), max(1, 30 // len(bands)))
         for _ in range(_REFINEMENTS):
             starts = np.vstack([bands, others])
@@ -135,7 +135,7 @@ class BandSearch:
             error, bands = found
         return error, bands
 
-    def finalists(self, size: int, count: int = _REFINED) -> Array:
+    def finalists(self, size: int, count: int = _REFINED) -> Indices:
         """The best design for a line; or up to `count` for a curved model, best first."""
         optima = self.optima(size)
         if not self.curved:
@@ -154,14 +154,14 @@ class BandSearch:
         still = self.readings[: len(real)]
         return np.mean((up - still) ** 2 + (down - still) ** 2, axis=0)
 
-    def steadied(self, bands: Array) -> Array:
+    def steadied(self, bands: Indices) -> Indices:
         """Among the designs that are nearly as good, the one that a drift of centres harms least.
 
         To first order a drift is one more error in each reading, so exchange can avoid it.
         """
         moments, noise = self._straightened(bands), self.distillation.noise
 
-        def sensitivity(sets: Array) -> Array:
+        def sensitivity(sets: Indices) -> Array:
             slopes = np.sum(moments.slopes(sets) ** 2, axis=2) / moments.scale[sets] ** 2
             return np.sum(slopes * self._steepness[sets], axis=1)
 

@@ -16,7 +16,7 @@ from fdsel.io.formats.binary import damaged, is_binary
 from fdsel.io.grids import ascending_points
 from fdsel.io.options import ReadOptions, check_cells
 from fdsel.io.reading import Columns, Reading
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 Header = dict[str, str | list[str]]
 
@@ -109,7 +109,7 @@ class Image:
     start: int
     shape: tuple[int, int, int]  # lines, samples, bands
     order: tuple[int, int, int]
-    bands: Array
+    bands: Indices
     gains: Array
     offsets: Array
     ignored: float

@@ -10,7 +10,7 @@ from fdsel.curves.labels import Pattern, list_some, split_labels
 from fdsel.io.cells import Row, is_number
 from fdsel.io.channels import among, are_just, channel_series
 from fdsel.io.options import NO_HEADER, READ_ALL, ReadOptions, option
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 RIVAL_LABELS = 20  # this many of another pattern are a second spectrum
 _ISOLATED = 20  # times the usual step
@@ -113,7 +113,7 @@ def _positions(
 
 
 def find_axis(
-    labels: Row, gone: Array, decimal: str, options: ReadOptions, notes: list[str]
+    labels: Row, gone: Mask, decimal: str, options: ReadOptions, notes: list[str]
 ) -> tuple[Array, Pattern]:
     """Each label's position, NaN outside the spectrum and where it is `gone`; and their pattern."""
     positions = np.full(len(labels), np.nan)

@@ -10,7 +10,7 @@ from fdsel.io import cells
 from fdsel.io.cells import Row
 from fdsel.io.options import option
 from fdsel.io.reading import some_notes
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Body:
     format: Format
     number_columns: list[int]
     text_columns: list[int]
-    rows: Array  # each one's number in the file
+    rows: Indices  # each one's number in the file
     sizes: Array  # its count of cells
     values: Array
     texts: Array
@@ -113,12 +113,12 @@ class Body:
             )
             yield at, True, error
 
-    def check(self, used: Array, columns: Collection[int] | None = None) -> None:
+    def check(self, used: Mask, columns: Collection[int] | None = None) -> None:
         """Refuse used rows with text for a number, or with cells lost or added."""
         for _, _, error in self._faults(used, columns):
             raise error
 
-    def spoil(self, used: Array, notes: list[str], columns: Collection[int] | None = None) -> None:
+    def spoil(self, used: Mask, notes: list[str], columns: Collection[int] | None = None) -> None:
         """Instead of `check`, take what cannot be trusted as missing, unless nothing is left."""
         faults = list(self._faults(used, columns))
         self.values[[at for at, shifted, _ in faults if shifted]] = np.nan

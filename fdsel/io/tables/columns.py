@@ -22,7 +22,7 @@ from fdsel.io.tables.ranges import at_midpoints
 from fdsel.io.tables.signals import signal_columns, unit_of
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 _COUNTER_TITLE = re.compile(r"pixel|index|chan(?:nel)?|point|n[or]|#", re.IGNORECASE)
 _SHORTEST_PART = 8  # rows; fewer after a break are settings, unless they carry the axis on
@@ -60,8 +60,8 @@ def _properties(
     options: ReadOptions,
     body: Body,
     structure: Structure,
-    spectral: Array,
-    gone: Array,
+    spectral: Mask,
+    gone: Mask,
     chosen: list[int],
     notes: list[str],
 ) -> Columns:

@@ -9,12 +9,12 @@ from fdsel.io.options import NO_HEADER, ReadOptions, option
 from fdsel.io.tables.evidence import UNIT_STEPS, is_axis_name, spacing
 from fdsel.io.tables.smoothness import smooth_way
 from fdsel.io.tables.strays import stands_apart
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 _EVEN = 0.02  # of a step, for labels that were rounded
 
 
-def _values(rows: list[Row], columns: Array, decimal: str) -> Array:
+def _values(rows: list[Row], columns: Indices, decimal: str) -> Array:
     full = [row for row in rows if len(row) > columns.max()]
     found = [to_numbers([row[k] for k in columns], decimal)[0] for row in full]
     return np.reshape(found, (len(full), len(columns)))
@@ -25,7 +25,7 @@ def _is_even(positions: Array) -> bool:
     return bool(np.ptp(steps) < _EVEN * np.median(steps))
 
 
-def _placeholders(header: Row, decimal: str) -> Array:
+def _placeholders(header: Row, decimal: str) -> Indices:
     """The columns of labels that only count them, as Var3, Var4 do, in that order."""
     numbers = commonest_series(header, decimal)[1]
     columns = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]

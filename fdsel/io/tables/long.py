@@ -25,7 +25,7 @@ from fdsel.io.tables.signals import signal_columns, unit_of
 from fdsel.io.tables.strays import SUMMARY
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 _FEW_CHANGE = 0.05  # of the samples
 
@@ -46,7 +46,9 @@ def _numbers_rows(column: LongColumn) -> bool:
     return first and all(cell.isdecimal() for cell in column.distinct[: cells.PEEK])
 
 
-def _samples(others: list[LongColumn], points: Array, asked: str | None) -> tuple[Array, list[int]]:
+def _samples(
+    others: list[LongColumn], points: Indices, asked: str | None
+) -> tuple[Array, list[int]]:
     """Each row's sample, and the columns that tell them apart: as few as leave no point twice."""
     count, size = len(points), points.max() + 1
     samples, keys = np.zeros(count, np.int64), list[int]()
@@ -72,7 +74,7 @@ def _samples(others: list[LongColumn], points: Array, asked: str | None) -> tupl
     return samples, keys
 
 
-def _refuse_repeats(cells_used: Array, rows: Array, along: LongColumn) -> None:
+def _refuse_repeats(cells_used: Indices, rows: Indices, along: LongColumn) -> None:
     if not all_differ(cells_used):
         second = pd.Index(cells_used).duplicated().argmax()
         first = np.argmax(cells_used == cells_used[second])
@@ -83,7 +85,7 @@ def _refuse_repeats(cells_used: Array, rows: Array, along: LongColumn) -> None:
         )
 
 
-def _refuse_split(key: LongColumn, known: Array, firsts: Array, rows: Array) -> None:
+def _refuse_split(key: LongColumn, known: Mask, firsts: Indices, rows: Indices) -> None:
     """A name that is spelled in two ways would make two samples, each with the other's holes."""
     names, seen = key.distinct[key.codes[firsts]], dict[str, int]()
     for k, name in enumerate(names):
@@ -95,7 +97,7 @@ def _refuse_split(key: LongColumn, known: Array, firsts: Array, rows: Array) -> 
             )
 
 
-def _filled_down(columns: list[LongColumn], samples: Array, keys: list[int]) -> list[LongColumn]:
+def _filled_down(columns: list[LongColumn], samples: Indices, keys: list[int]) -> list[LongColumn]:
     """A subject's age or outcome is often written at one visit only."""
     found = []
     for column in columns:
@@ -113,7 +115,7 @@ def _filled_down(columns: list[LongColumn], samples: Array, keys: list[int]) -> 
 
 
 def _refuse_slips(
-    varying: list[LongColumn], samples: Array, firsts: Array, rows: Array, asked: str | None
+    varying: list[LongColumn], samples: Indices, firsts: Indices, rows: Indices, asked: str | None
 ) -> None:
     """One wrong cell would turn a subject's column into a curve."""
     numeric = [x for x in varying if x.is_numeric]
@@ -175,7 +177,7 @@ def _footer_start(body: Body, place: int, sizes: Array) -> int:
     return end
 
 
-def _point_rows(body: Body, place: int | None, notes: list[str]) -> Array:
+def _point_rows(body: Body, place: int | None, notes: list[str]) -> Mask:
     """All but a repeated header, and remarks or settings below the data."""
     header, sizes = body.format.header, (body.texts != "").sum(axis=1)
     used = (sizes > 1) & ~(body.texts == np.array(header, object)).all(axis=1)
@@ -253,7 +255,7 @@ def _checked(column: LongColumn, samples: Array, firsts: Array, decimal: str) ->
     return LongColumn(column.place, column.title, codes, np.array(texts, object))
 
 
-def _numbers(signal: LongColumn, written: Format, rows: Array) -> Array:
+def _numbers(signal: LongColumn, written: Format, rows: Indices) -> Array:
     if signal.parsed:
         return signal.distinct
     found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)

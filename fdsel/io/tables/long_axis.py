@@ -11,21 +11,21 @@ from fdsel.io import cells
 from fdsel.io.options import option
 from fdsel.io.tables.axis import no_axis
 from fdsel.io.tables.evidence import is_counter, is_subject_name, spacing
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 TIME_WORD = re.compile(
     r"(?<![a-z])(?:time|t|age|(?:year|month|week|day|hour|minute|visit)s?)(?![a-z])", re.IGNORECASE
 )
 
 
-def first_rows(codes: Array) -> Array:
+def first_rows(codes: Indices) -> Indices:
     """The row in which each code first appears."""
     firsts = np.zeros(codes.max(initial=-1) + 1, np.intp)
     firsts[codes[::-1]] = np.arange(len(codes))[::-1]
     return firsts
 
 
-def all_differ(codes: Array) -> bool:
+def all_differ(codes: Indices) -> bool:
     """Whether no code comes twice."""
     if codes.max() > 4 * len(codes):
         return bool(pd.Index(codes).is_unique)
@@ -41,7 +41,7 @@ class LongColumn:
 
     place: int
     title: str
-    codes: Array
+    codes: Indices
     distinct: Array
 
     @property
@@ -62,13 +62,13 @@ class LongColumn:
         """By its title."""
         return is_subject_name(self.title)
 
-    def varies_within(self, samples: Array) -> bool:
+    def varies_within(self, samples: Indices) -> bool:
         """Whether any sample has two different cells."""
         own = np.zeros(samples.max() + 1, self.codes.dtype)
         own[samples] = self.codes
         return bool((self.codes != own[samples]).any())
 
-    def tells_apart(self, samples: Array) -> bool:
+    def tells_apart(self, samples: Indices) -> bool:
         """Whether no sample has one of its cells twice."""
         return all_differ(samples * len(self.distinct) + self.codes) and self.varies_within(samples)
 

@@ -18,10 +18,10 @@ from fdsel.io.tables.series import find_series, merged
 from fdsel.io.tables.signals import MOST_SIGNALS, are_signals, signal_columns, unit_of
 from fdsel.io.tables.structure import Structure
 from fdsel.io.tables.text import Text
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 
-def _refuse_unlabelled(body: Body, rows: Array, above: cells.Row) -> None:
+def _refuse_unlabelled(body: Body, rows: Indices, above: cells.Row) -> None:
     """A column that carries the spectra on, but whose label is lost, would pass for a property."""
     header, values = body.format.header, body.values[rows[:20]]
     for k, edge in (

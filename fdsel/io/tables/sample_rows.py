@@ -7,7 +7,7 @@ import numpy as np
 from fdsel.io import cells
 from fdsel.io.options import ReadOptions
 from fdsel.io.tables.body import Body
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 _SETTING = 4  # the most cells that a setting such as "Range,900,1090,nm" fills
 _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
@@ -20,7 +20,7 @@ def _shape(cell: str) -> str:
     return _DIGITS.sub("0", _LETTERS.sub("a", cell))
 
 
-def _like_samples(body: Body, asked: Array, sound: Array) -> Array:
+def _like_samples(body: Body, asked: Mask, sound: Mask) -> Mask:
     """Which of the `asked` rows have names and other cells like those of the `sound` ones."""
     found = np.zeros(len(asked), bool)
     if asked.any():
@@ -49,7 +49,7 @@ def _sparse_end(body: Body, written: Array) -> int:
     return count if usual < max(2 * _SETTING - 2, width / 2) else start
 
 
-def _settings(body: Body, start: int, measured: Array, written: Array, scans: Array) -> Array:
+def _settings(body: Body, start: int, measured: Mask, written: Array, scans: Mask) -> Mask:
     """The rows from `start` on that hold settings. None of the `scans` is the first of them."""
     found, width = np.zeros(len(measured), bool), body.values.shape[1]
     for at in (at for at in range(start, len(found)) if not scans[at]):
@@ -65,7 +65,7 @@ def _settings(body: Body, start: int, measured: Array, written: Array, scans: Ar
     return found & ~lacks
 
 
-def _labels_again(body: Body, axis: Array) -> Array:
+def _labels_again(body: Body, axis: Array) -> Mask:
     again = body.values[:, 0] == axis[0]
     again[again] = (body.values[again] == axis).all(axis=1)
     if len(axis) < 3:  # so few counts can equal their labels by chance
@@ -76,7 +76,7 @@ def _labels_again(body: Body, axis: Array) -> Array:
     return again
 
 
-def sample_rows(body: Body, axis: Array, options: ReadOptions, notes: list[str]) -> Array:
+def sample_rows(body: Body, axis: Array, options: ReadOptions, notes: list[str]) -> Indices:
     """Their places in the body. The notes list the others."""
     values, written = body.values, (body.texts != "").sum(axis=1)
     measured = ~np.isnan(values[:, 0])
@@ -106,7 +106,7 @@ def sample_rows(body: Body, axis: Array, options: ReadOptions, notes: list[str])
     return np.flatnonzero(keep)
 
 
-def empty_scans(body: Body, rows: Array, table: bool) -> Array:
+def empty_scans(body: Body, rows: Indices, table: bool) -> Indices:
     """Before which of the `rows` an empty row stands for a scan, once for each.
 
     With a `table` of other columns, or above a footer, empty rows at the end are only padding.

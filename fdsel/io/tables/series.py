@@ -12,7 +12,7 @@ from fdsel.io.cells import NUMBER, Row
 from fdsel.io.options import ReadOptions
 from fdsel.io.reading import SPECTRUM
 from fdsel.io.tables.axis import RIVAL_LABELS, find_axis
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 SHORTEST_CURVE = 8  # labels; fewer are columns such as dose1, dose2, unless they are asked for
 # Takes what `split_label` cannot: a digit in the name, as in no2_1, and a sign, as in cd4_-6.
@@ -73,7 +73,7 @@ def _curves(
 
 
 def find_series(
-    labels: Row, gone: Array, decimal: str, options: ReadOptions, notes: list[str]
+    labels: Row, gone: Mask, decimal: str, options: ReadOptions, notes: list[str]
 ) -> list[Series]:
     """The spectrum; or, if `curves` allows it, every curve in the order of the header."""
     members = {}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, blocks, unit_spread
+from fdsel.numerics.arrays import Array, Indices, blocks, unit_spread
 from fdsel.numerics.pca import principal_axes
 
 _MOST_COMPONENTS = 80
@@ -11,7 +11,7 @@ _CACHED = 2**16  # values
 
 
 def with_synthetic_spectra(
-    values: Array, parents: Array, partners: Array, rng: np.random.Generator
+    values: Array, parents: Indices, partners: Indices, rng: np.random.Generator
 ) -> Array:
     """The spectra; then each of `parents`, moved towards its partner, plus new fine structure.
 

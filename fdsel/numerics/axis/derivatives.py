@@ -9,7 +9,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.special import factorial
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.axis.grid import allowed_stretches, segments, spread_along
 
 Operator = Callable[[Array], Array]  # on curves in columns, (p, n)
@@ -49,7 +49,7 @@ def _bspline_operator(axis: Array, order: int, n_basis: int, adjoint: bool) -> O
 
 
 def local_polynomials(
-    axis: Array, order: int, window: int, degree: int, at: Array
+    axis: Array, order: int, window: int, degree: int, at: Indices
 ) -> tuple[Array, Array]:
     """The positions and weights, (len(at), window) each, that give the derivative at some points.
 
@@ -127,7 +127,7 @@ def _operator(
 
 def derivative_operator(
     axis: Array,
-    allowed: Array,
+    allowed: Mask,
     *,
     method: str,
     order: int,

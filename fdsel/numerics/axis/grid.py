@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 
 _GAP_RATIO = 3.5
 _NEIGHBOURS = 12
@@ -41,7 +41,7 @@ def spread_along(axis: Array, count: int) -> Array:
     return np.interp(np.linspace(0, len(axis) - 1, count), np.arange(len(axis)), axis)
 
 
-def allowed_stretches(axis: Array, allowed: Array) -> list[slice]:
+def allowed_stretches(axis: Array, allowed: Mask) -> list[slice]:
     """The stretches of `allowed` points: an excluded range ends one just as a gap does."""
     starts = {segment.start for segment in segments(axis)} | set(
         np.flatnonzero(np.diff(allowed)) + 1

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from fdsel.numerics.arrays import Array, blocks, spread_rows, unit_spread, varies
+from fdsel.numerics.arrays import Array, Indices, blocks, spread_rows, unit_spread, varies
 from fdsel.numerics.dcov import kernels
 from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.threads import thread_map
@@ -124,7 +124,7 @@ class Projected(Variable):
 class Factor(Variable):
     """Distance 1 between different classes, 0 within one."""
 
-    def __init__(self, codes: Array) -> None:
+    def __init__(self, codes: Indices) -> None:
         self.codes = codes.astype(np.int64)
         self.sizes = np.bincount(self.codes).astype(np.float64)
         self.row_sums = len(codes) - self.sizes[self.codes]

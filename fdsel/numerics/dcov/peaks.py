@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 _FLAT = 1e-12
 
 
-def local_maxima(curve: Array, stretches: list[slice], usable: Array) -> Array:
+def local_maxima(curve: Array, stretches: list[slice], usable: Mask) -> Indices:
     """Positions of the maxima, highest first.
 
     Points that are not `usable` are stepped over, so they neither make nor split a peak. Either
@@ -25,7 +25,7 @@ def local_maxima(curve: Array, stretches: list[slice], usable: Array) -> Array:
     return peaks[np.argsort(-curve[peaks].round(12), kind="stable")]
 
 
-def peak_extents(curve: Array, peaks: Array, stretches: list[slice], usable: Array) -> Array:
+def peak_extents(curve: Array, peaks: Indices, stretches: list[slice], usable: Mask) -> Indices:
     """First and last position of each peak: down to half its height, or to the next valley."""
     extents = np.empty((len(peaks), 2), np.intp)
     for stretch in stretches:
@@ -44,7 +44,7 @@ def peak_extents(curve: Array, peaks: Array, stretches: list[slice], usable: Arr
 
 
 def smooth_curve(
-    curve: Array, axis: Array, width: float, stretches: list[slice], usable: Array
+    curve: Array, axis: Array, width: float, stretches: list[slice], usable: Mask
 ) -> Array:
     """A Gaussian-weighted mean with standard deviation `width`, within each stretch."""
     smooth = curve.copy()
@@ -58,7 +58,7 @@ def smooth_curve(
     return smooth
 
 
-def keep_apart(positions: Array, spacing: float) -> Array:
+def keep_apart(positions: Array, spacing: float) -> Mask:
     """Which of `positions`, taken in order, lie at least `spacing` from all kept before."""
     kept = np.zeros(len(positions), bool)
     for k, position in enumerate(positions):

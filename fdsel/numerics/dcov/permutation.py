@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64
 from scipy.special import chdtri
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, Indices, blocks
 from fdsel.numerics.dcov.correlation import SortedColumns, Variable, pointwise_pvalue
 from fdsel.numerics.dcov.shortlist import Shortlist
 from fdsel.numerics.jit import kernel
@@ -44,7 +44,9 @@ def _permuted_pairs(matrix: Array, shuffles: Array, first: int, last: int, out: 
             at += uint64(i)
 
 
-def _maxima(columns: SortedColumns, centered: Array, shuffles: Array, n_jobs: int | None) -> Array:
+def _maxima(
+    columns: SortedColumns, centered: Array, shuffles: Indices, n_jobs: int | None
+) -> Array:
     """For each shuffle, the largest covariance over the columns, per unit of their deviation.
 
     With one side U-centred the other need not be, and all shuffles are one matrix product.
@@ -129,7 +131,7 @@ def permutation_pvalue(a: Variable, b: Variable, count: int, rng: np.random.Gene
     pairs = np.empty((1, len(fixed)), np.float32)
     fixed, moving = fixed.astype(np.float32), moving.astype(np.float32)
 
-    def product(shuffle: Array) -> float:
+    def product(shuffle: Indices) -> float:
         _permuted_pairs(moving, shuffle[None], 0, n, pairs)
         return float(pairs[0] @ fixed)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import uint64
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, Indices, blocks
 from fdsel.numerics.dcov.correlation import SortedColumns, Variable, column_blocks, dcor_columns
 from fdsel.numerics.jit import kernel
 from fdsel.numerics.threads import single_blas, thread_map
@@ -113,7 +113,7 @@ class Shortlist:
         tiles = [(tile.start, *_tile(values[:, tile])) for tile in column_blocks(n, p)]
         return cls(values, response, factors.astype(np.float32), tiles)
 
-    def _maxima(self, shuffles: Array) -> Array:
+    def _maxima(self, shuffles: Indices) -> Array:
         n, count = len(self.factors), len(shuffles)
         table = _on_cache_lines((n + 2, self.factors.shape[1], _SHUFFLES))
         table[:n, :, :count] = self.factors[shuffles].transpose(1, 2, 0)
@@ -126,7 +126,7 @@ class Shortlist:
         moved = self.values[np.argsort(shuffles).T[:, None], leaders[:, :count]]
         return dcor_columns(moved.reshape(n, -1), self.response, 1).reshape(-1, count).max(axis=0)
 
-    def maxima(self, shuffles: Array, n_jobs: int | None) -> Array:
+    def maxima(self, shuffles: Indices, n_jobs: int | None) -> Array:
         """For each shuffle of the response, the largest exact correlation among the leaders."""
         parts = [shuffles[part] for part in blocks(len(shuffles), _SHUFFLES)]
         with single_blas():

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import helmert
 from scipy.special import xlogy
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 
 class Poisson:
@@ -92,16 +92,16 @@ class Multinomial:
         odds = np.exp(logits - logits.max(axis=0))
         return (odds / odds.sum(axis=0)).T
 
-    def start(self, y: Array, counts: Array | None) -> Array:
+    def start(self, y: Indices, counts: Array | None) -> Array:
         """The intercepts of the null model."""
         sizes = np.bincount(y, counts, minlength=self.outputs + 1)
         return 2 * self.contrasts @ np.log(np.maximum(sizes, 0.01))
 
-    def deviance(self, y: Array, mean: Array, counts: Array) -> float:
+    def deviance(self, y: Indices, mean: Array, counts: Array) -> float:
         """Minus twice the log likelihood."""
         return float(-2 * np.sum(counts * np.log(mean[np.arange(len(y)), y] + 1e-300)))
 
-    def score(self, y: Array, mean: Array) -> Array:
+    def score(self, y: Indices, mean: Array) -> Array:
         """The gradient of the log likelihood in eta."""
         return self.contrasts.T[y] - mean @ self.contrasts.T
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.linalg import lapack
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 _MOST_STEPS, _LONGEST_STEP = 100, 4.0
 State = TypeVar("State")
@@ -24,9 +24,9 @@ State = TypeVar("State")
 class Penalty:
     """`weights` of the penalised `columns`, and the smoothing parameter that `owns` each."""
 
-    columns: Array
+    columns: Indices
     weights: Array
-    owners: Array
+    owners: Indices
 
     @property
     def membership(self) -> Array:

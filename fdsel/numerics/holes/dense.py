@@ -5,7 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fdsel.numerics.arrays import Array, blocks, center_and_scale, spread_rows, varies
+from fdsel.numerics.arrays import (
+    Array,
+    Indices,
+    Mask,
+    blocks,
+    center_and_scale,
+    spread_rows,
+    varies,
+)
 from fdsel.numerics.holes.gaussian_model import MOST_LAGS, GaussianModel
 from fdsel.numerics.pca import principal_axes
 
@@ -26,7 +34,7 @@ def _nearby_sums(values: Array, reach: int) -> Array:
     return sliding_window_view(padded, 2 * reach + 1, axis=0).sum(axis=-1)
 
 
-def _autoregression(rest: Array, missing: Array) -> tuple[Array, Array]:
+def _autoregression(rest: Array, missing: Mask) -> tuple[Array, Array]:
     """Each point on those before it, by least squares over the rows and some nearby points."""
     n, size = rest.shape
     order = min(MOST_LAGS, size // 3)
@@ -54,7 +62,7 @@ def _autoregression(rest: Array, missing: Array) -> tuple[Array, Array]:
     return lags, np.sqrt(np.maximum((own + 10 * shared) / (totals + 10), _LEAST_NOISE**2))
 
 
-def _by_stretch(rest: Array, missing: Array, live: Array) -> tuple[Array, Array]:
+def _by_stretch(rest: Array, missing: Mask, live: Mask) -> tuple[Array, Array]:
     """The same between dead channels, which neither lean on others nor are leant on."""
     size = len(live)
     lags, noise = np.zeros((size, min(MOST_LAGS, size // 3))), np.full(size, _LEAST_NOISE)
@@ -92,7 +100,7 @@ def _standard_errors(law: GaussianModel, values: Array) -> Array:
     return np.abs(filled - values)[known] / np.sqrt(np.mean(errors.mT[known] ** 2, axis=1))
 
 
-def learn_dense(values: Array, start: Array, units: Array) -> GaussianModel:
+def learn_dense(values: Array, start: Array, units: Indices) -> GaussianModel:
     """Principal components, and an autoregression of what they leave of a curve they never saw.
 
     The two alternate with filling, from the rough `start` on. Each fold of the `units` is filled

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, Indices, blocks
 
 MOST_LAGS = 8  # also the side of the blocks in which a curve's holes are solved for
 DRAWS = 32
@@ -36,7 +36,7 @@ class _Factor:
     def __init__(self, band: Array, holes: Array) -> None:
         """`holes` is (rows, blocks, MOST_LAGS), with len(band) - 1 where a row has no more."""
 
-        def entries(a: Array, b: Array) -> Array:
+        def entries(a: Indices, b: Indices) -> Array:
             a, b = a[..., :, None], b[..., None, :]
             apart = np.minimum(np.abs(a - b), band.shape[1] - 1)
             return band.take(np.minimum(a, b) * band.shape[1] + apart)

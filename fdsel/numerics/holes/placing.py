@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 NODES = 6  # of each interpolating polynomial; a line would flatten the bands
 _MOST_GAIN = 3.0  # of noise, by a polynomial's weights
 
 
-def nearest_points(axis: Array, positions: Array) -> Array:
+def nearest_points(axis: Array, positions: Array) -> Indices:
     """For each position, the closest point of the ascending `axis`."""
     return np.searchsorted((axis[1:] + axis[:-1]) / 2, positions)
 
 
-def lagrange_weights(x: Array, targets: Array, used: Array) -> Array:
+def lagrange_weights(x: Array, targets: Array, used: Mask) -> Array:
     """For each target, the weights of the polynomial through its `used` nodes `x`."""
     pairs = used[:, :, None] & used[:, None] & ~np.eye(x.shape[1], dtype=bool)
     apart = np.where(pairs, x[:, :, None] - x[:, None], 1.0)
@@ -33,7 +33,7 @@ class Placer(NamedTuple):
     slack: Array
     reach: Array | None
 
-    def _inside(self, positions: Array) -> Array:
+    def _inside(self, positions: Array) -> Mask:
         first, last = np.diff(self.grid)[[0, -1]] / 2 if len(self.grid) > 1 else self.slack[[0, 0]]
         return (positions >= self.grid[0] - first) & (positions <= self.grid[-1] + last)
 

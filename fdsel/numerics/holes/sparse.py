@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.holes.gaussian_model import GaussianModel
 from fdsel.numerics.pca import principal_axes
@@ -29,7 +29,7 @@ class _Fit(NamedTuple):
     variance: float
 
 
-def _pooled_mean(values: Array, seen: Array, axis: Array) -> Array:
+def _pooled_mean(values: Array, seen: Mask, axis: Array) -> Array:
     """A spline with a penalty on second differences, whose weight minimises GCV."""
     splines = fixed_basis("bspline", axis, min(_MEAN_SPLINES, len(axis))).functions
     counts, sums, total = seen.sum(axis=0), values.sum(axis=0), seen.sum()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from fdsel.numerics import cholesky
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.regression.ridge import Splits
 
 _ROUNDS = 4  # stopping early keeps the weights from fitting the noise
@@ -32,7 +32,7 @@ def centered(table: Array, noise: Array) -> Array:
 
 
 def ard_variances(
-    A: Array, Y: Array, start: Array, edges: Array, bands: int, noise: Array
+    A: Array, Y: Array, start: Array, edges: Indices, bands: int, noise: Array
 ) -> Array:
     """The prior variance of each column's slope, over that of the noise, from those at the `start`.
 

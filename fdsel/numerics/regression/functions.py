@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, namespace, row_blocks
+from fdsel.numerics.arrays import Array, Indices, namespace, row_blocks
 
 _CACHED = 2**14  # values
 
@@ -90,7 +90,7 @@ class GaussianProcess:
         pulls = ((1 + d) * np.exp(-d) / 3)[:, None] * self.weights.T
         return pulls @ self.inducing_points - pulls.sum(axis=2, keepdims=True) * features[:, None]
 
-    def tangents(self, X: Array, at: Array) -> Array:
+    def tangents(self, X: Array, at: Indices) -> Array:
         """(n, len(at), outputs): its tangents at the rows `at`, evaluated at X, up to a level."""
         features = (X - self.line.center) @ self.projection
         return (
@@ -103,7 +103,7 @@ class GaussianProcess:
 class Part:
     """A function of some columns."""
 
-    columns: Array
+    columns: Indices
     function: LinearModel | GaussianProcess
 
 

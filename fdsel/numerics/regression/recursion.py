@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.blas import dger
 
-from fdsel.numerics.arrays import Array, standardize
+from fdsel.numerics.arrays import Array, Indices, standardize
 
 LEADING_PEAKS = 10
 EQUAL = 1 - 1e-9
@@ -38,6 +38,6 @@ class Deflation:
         self.chosen.append(column)
 
 
-def best_of(gains: Array, among: Array) -> int:
+def best_of(gains: Array, among: Indices) -> int:
     """The column of greatest gain; of those equal to rounding, the first."""
     return int(among[np.argmax(gains[among] >= gains[among].max() * EQUAL)])

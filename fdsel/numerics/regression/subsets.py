@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.jit import kernel
 from fdsel.numerics.regression.recursion import EQUAL, SPENT
 
@@ -81,7 +81,7 @@ def _project(x: Array, unit: Array) -> float:
 
 
 def least_squares_path(
-    A: Array, Y: Array, most: int, rows: Array | None = None
+    A: Array, Y: Array, most: int, rows: Indices | None = None
 ) -> tuple[list[int], Array]:
     """Greedy selection among standardised columns, and the share of Y left after each step.
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 _ROWS_PER_KNOT = 6
 _FINEST = 1e-4  # share of a response's variance; a closer fit earns it no more weight
@@ -25,7 +25,7 @@ def _span(columns: Array) -> tuple[Array, Array]:
     return columns @ turn, turn
 
 
-def _knot_rows(indices: Array, count: int) -> Array:
+def _knot_rows(indices: Array, count: int) -> Indices:
     """Rows far from one another. The tails are drawn in first, or they would take every knot."""
     radius = np.linalg.norm(indices, axis=1, keepdims=True)
     points, rows = indices / (1 + radius / 2), [radius.argmin()]

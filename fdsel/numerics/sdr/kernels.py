@@ -10,30 +10,30 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.sdr.slicing import Slicing
 
 Kernel = Callable[[Array, Array, Sequence[Slicing], Array | None], Array]
 _SMALL = 50_000  # values; below this, copying rows beats building a sparse matrix
 
 
-def _atoms(slicing: Slicing) -> Array:
+def _atoms(slicing: Slicing) -> Indices:
     """The cuts of the finest slices, whose sums add up to those of every other."""
     cuts = slicing.cuts
     return cuts[0] if len(cuts) == 1 else np.unique(np.concatenate(cuts))
 
 
-def _per_slice(sums: Array, atoms: Array, cuts: Array) -> Array:
+def _per_slice(sums: Array, atoms: Indices, cuts: Indices) -> Array:
     return sums if len(cuts) == len(atoms) else np.add.reduceat(sums, atoms.searchsorted(cuts[:-1]))
 
 
-def _sizes(slicing: Slicing, cuts: Array, weights: Array | None) -> Array:
+def _sizes(slicing: Slicing, cuts: Indices, weights: Array | None) -> Array:
     if weights is None:
         return cuts[1:] - cuts[:-1]
     return np.add.reduceat(weights[slicing.order], cuts[:-1])
 
 
-def _atom_sums(X: Array, order: Array, atoms: Array, weights: Array | None) -> Array:
+def _atom_sums(X: Array, order: Indices, atoms: Indices, weights: Array | None) -> Array:
     X = X if weights is None else X * weights[:, None]
     if X.size < _SMALL:
         return np.add.reduceat(X.take(order, axis=0), atoms[:-1])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Indices
 
 
 class Slicing(NamedTuple):
@@ -15,13 +15,13 @@ class Slicing(NamedTuple):
     cuts: list[Array]
 
 
-def by_labels(labels: Array) -> Slicing:
+def by_labels(labels: Indices) -> Slicing:
     """Each label is a slice."""
     sizes = np.bincount(labels)
     return Slicing(np.argsort(labels, kind="stable"), [np.cumsum([0, *sizes[sizes > 0]])])
 
 
-def _even_cuts(n: int, count: int, weights: Array | None) -> Array:
+def _even_cuts(n: int, count: int, weights: Array | None) -> Indices:
     if weights is None:
         return np.array([k * (n // count) + min(k, n % count) for k in range(count + 1)])
     middles = (np.cumsum(weights) - weights / 2) / weights.sum()
@@ -49,7 +49,7 @@ def by_rank(y: Array, counts: Sequence[int], weights: Array | None = None) -> Sl
     return Slicing(order, cuts)
 
 
-def nested_labels(Y: Array, counts: Sequence[int], weights: Array | None = None) -> Array:
+def nested_labels(Y: Array, counts: Sequence[int], weights: Array | None = None) -> Indices:
     """Slice on the first response, then on the second within each slice, and so on."""
     labels = np.zeros(len(Y), np.intp)
     for y, count in zip(Y.T, counts, strict=True):
