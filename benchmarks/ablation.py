@@ -20,6 +20,7 @@ import pandas as pd
 from common import read_set, run_studies, show, spectra
 from joblib import Parallel, delayed
 from maintenance import source_model, split_column
+from scipy.ndimage import gaussian_filter1d, shift
 from sklearn.neighbors import KNeighborsRegressor
 from study_design import mixtures, scans
 from tasks import splits
@@ -79,7 +80,7 @@ def _design_switches() -> Switches:
     return {
         "replicates by closeness": {at + "replicate_codes": lambda values, levels, x, ranks: x},
         "clumps": {at + "clump_codes": _nothing},
-        "series": {at + "likeness": lambda *given: Likeness(0)},
+        "series": {at + "likeness": lambda *given: Likeness(1)},
         "the gap around a held-out run": {at + "memory": lambda *given: 0},
         "jumps": {at + "plateaus": _nothing},
         "drift": {"fdsel.study.series.Likeness.misleads_tests": False},
@@ -199,14 +200,15 @@ def tuned(args: argparse.Namespace) -> None:
 
 def _dependent_noise(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Rows that depend on one another, with a response that has nothing to do with them."""
-    if kind in ("scans", "scans with errors"):
-        X, samples = scans("noise", rng)
-        return X, rng.normal(size=40)[samples] + (kind != "scans") * 0.05 * rng.normal(size=120)
-    if kind == "lots":
-        X, lots = mixtures(8, 10, rng)[0], np.repeat(np.arange(8), 15)
-        return X[lots] + 0.2 * rng.normal(size=(120, 60)), rng.normal(size=8)[lots] + rng.normal(
-            0, 0.8, 120
-        )
+    if "scans" in kind:
+        X, samples = scans("repacking" if kind == "repacked scans" else "noise", rng)
+        errors = 0.05 * rng.normal(size=120) if kind == "scans with errors" else 0
+        return X, rng.normal(size=40)[samples] + errors
+    if kind.endswith("lots"):
+        count = 8 if kind == "large lots" else 24
+        lots = np.repeat(np.arange(count), 120 // count)
+        X = mixtures(count, 10, rng)[0][lots] + 0.2 * rng.normal(size=(120, 60))
+        return X, rng.normal(size=count)[lots] + 0.8 * rng.normal(size=120)
     steps, memory = rng.normal(size=(200, 61)), 1.0 if kind == "walks" else 0.45
     for k in range(1, len(steps)):
         steps[k] += memory * steps[k - 1]
@@ -216,7 +218,14 @@ def _dependent_noise(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, n
 def _design_runs(runs: int, name: str | None) -> pd.DataFrame:
     rows = []
     with _switched_off(_design_switches, name):
-        for kind in ("scans", "scans with errors", "lots", "walks", "weak drift"):
+        for kind in (
+            "repacked scans",
+            "scans with errors",
+            "large lots",
+            "small lots",
+            "walks",
+            "weak drift",
+        ):
             for seed in range(runs):
                 X, y = _dependent_noise(kind, np.random.default_rng(seed))
                 design, near = fdsel.study_design(X, y), KNeighborsRegressor(2)
@@ -240,27 +249,42 @@ def designs(args: argparse.Namespace) -> None:
     show("Change", pd.DataFrame(rows).T.rename_axis("Without"), "ablation.designs")
 
 
-def transfers(args: argparse.Namespace) -> None:
-    """From ten standards that span the range, from five at random, and from five of one grade."""
-    folder, rows = args.data / "transfer", []
-    for k, task in enumerate(pd.read_csv(folder / "tasks.csv").itertuples()):
+def _transfer_tasks(folder: Path) -> Iterator[tuple[Any, ...]]:
+    """Each task's source, model, spectra on both instruments, y, pool and test rows."""
+    for task in pd.read_csv(folder / "tasks.csv").itertuples():
         model, split = (
             source_model(folder, task.source, task.target),
             split_column(folder, task.source),
         )
         (X, y), (Z, _) = (read_set(folder, x, task.target) for x in (task.source, task.destination))
         pool = np.flatnonzero(split == ("transfer" if "transfer" in split else "train"))
+        yield "real", model, X, Z, y, pool, split == "test"
+    for seed in range(_SIMULATIONS):
+        X, y = spectra(400, 150, seed)
+        # The second instrument has another gain, a shifted axis, wider bands and its own noise.
+        seen = gaussian_filter1d(shift(X.to_numpy(), (0, 0.7), mode="nearest"), 1.0)
+        noise = 0.005 * np.random.default_rng([1, seed]).normal(size=X.shape)
+        Z = pd.DataFrame(np.linspace(0.8, 1.2, 150) * seen + noise, columns=X.columns)
+        model, y = fdsel.LMDCRegressorCV().fit(X[:100], y[:100]), pd.Series(y)
+        yield "simulated", model, X, Z, y, np.arange(100, 200), np.arange(400) >= 200
+
+
+def transfers(args: argparse.Namespace) -> None:
+    """From ten standards that span the range, and from five of one grade."""
+    rows = []
+    for k, (source, model, X, Z, y, pool, test) in enumerate(
+        _transfer_tasks(args.data / "transfer")
+    ):
         chosen = {
             "ten spanning": pool[kennard_stone(X.to_numpy()[pool], 10)],
-            "five at random": np.random.default_rng(k).choice(pool, 5, replace=False),
             "five of one grade": pool[np.argsort(np.abs(y.iloc[pool] - y.median()))[:5]],
         }
         for name in (None, *_transfer_switches()):
             with _switched_off(_transfer_switches, name):
                 for kind, at in chosen.items():
                     moved = fdsel.transfer(model, Z.iloc[at], source=X.iloc[at])
-                    error = _scores(moved, Z[split == "test"], y[split == "test"])["error"]
-                    rows.append((name or "", kind, k, error))
+                    error = _scores(moved, Z[test], y[test])["error"]
+                    rows.append((name or "", f"{source}, {kind}", k, error))
     errors = pd.DataFrame(rows, columns=["Without", "kind", "task", "error"])
     errors = errors.pivot_table("error", ["kind", "task"], "Without", sort=False)
     changes = errors.drop(columns="").sub(errors[""], axis=0).groupby("kind", sort=False)

@@ -1,8 +1,9 @@
-"""Every constant by which the tuned fit decides something, with its source or its measurement.
+"""The thresholds and prices of the tuned fit, each with its source or its measurement.
 
 `ablation` stands for `python benchmarks/ablation.py tuned`, and `noise` for
 `python benchmarks/calibration.py null`. The ablation shows what a mechanism is worth at these
-values, and not that they are the best ones. Counts that only bound the time stay with their code.
+values, and not that they are the best ones. Counts, such as that of the rows which a step sees,
+stay with their code.
 """
 
 # Whether anything is related to the response. Together they set the rate that `noise` measures.
@@ -12,7 +13,7 @@ GAIN_BEYOND_DRIFT = 60.0  # under a drift, a smaller gain must pass a test
 DRIFT_LEVEL = 0.01  # of that test
 
 # The ensemble's weights.
-TEMPERATURE = 3.0  # divides log likelihoods in the pilot, as no base model is the true one
+TEMPERATURE = 3.0  # divides the log likelihoods that weigh the quick models: none is true
 LEAST_WEIGHT = 0.05  # of the largest; the window of Madigan and Raftery (1994) is 1 in 20
 
 # `ablation`, "sparse base models" and "the base model on peaks".

@@ -30,8 +30,8 @@ class DistillationSet:
 
     The first spectra are some `rows` of the calibration set, where the ensemble errs by
     `cv_residuals` when they are held out. The others are synthetic. The `trend` is the linear part
-    of the targets, and the `bends` are the ensemble's. `least_noise` is `noise` without the part
-    that whole batches or runs share.
+    of the targets, and the `bends` are the further directions along which their slopes vary.
+    `least_noise` is `noise` without the part that whole batches or runs share.
     """
 
     target: TunedTarget

@@ -91,11 +91,11 @@ class Ensemble:
             yield from ((weight * share, model, sums) for share, model in base.models)
 
     def on(self, seen: Pretreated) -> Array:
-        """(n, outputs)."""
+        """Its predictions, (n, outputs), for spectra whose pretreatments are at hand."""
         return np.sum([w * model.predict(sums) for w, model, sums in self._models(seen)], axis=0)
 
     def predict(self, values: Array) -> Array:
-        """The same, from whole spectra."""
+        """Its predictions for raw spectra."""
         return self.on(Pretreated(values))
 
     def tangents(self, seen: Pretreated, at: Indices) -> tuple[Array, Array]:
@@ -193,7 +193,7 @@ def _beats(errors: Array, others: Array, splits: Splits) -> bool:
 
 
 def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
-    """Whether a modest gain fails the tests' rule for a drift, for the held-out predictions."""
+    """Whether a drift may explain a modest `gain`: the predictions then fail the GLS test."""
     Y = survey.known.Y
     if design.drift is None or gain > GAIN_BEYOND_DRIFT * Y.shape[1]:
         return False

@@ -102,7 +102,7 @@ def _fit(
 def select_bands(
     distillation: DistillationSet, filters: Candidates, most: int, options: TunedOptions
 ) -> Fit:
-    """Choose at `most` so many of the `filters`, and the family of the model on their readings."""
+    """Choose no more than `most` of the `filters`, and the family of the model on them."""
     designer = _designer(distillation, filters, options.model, most)
     return _fit(designer, ((designer, size) for size in designer.sizes), None, options)
 

@@ -60,7 +60,7 @@ def _path_models(
 
 
 def select_points(distillation: DistillationSet, most: int, options: TunedOptions) -> Fit:
-    """Choose the pretreatment, at `most` so many points, and the family of the model on them."""
+    """Choose the pretreatment, no more than `most` points, and the family of the model on them."""
     target, auto = distillation.target, options.model == "auto"
     families = ("lm", "gp") if auto else (options.model,)
     trials = shortlist = point_search.cross_validate(distillation, most, families, options.n_jobs)

@@ -75,6 +75,15 @@ def as_kind(values: Array, layout: Layout, samples: pd.Index | None = None) -> A
     return values
 
 
+def unit_of_axis(X: Any) -> dict[str, str]:
+    """The attribute that states it, if any. Treated curves keep that, but not their signal's."""
+    return {"axis_unit": X.attrs["axis_unit"]} if "axis_unit" in X.attrs else {}
+
+
+def _in_fitted_unit(X: Any, curves: Curves) -> dict[str, str | None]:
+    return dict.fromkeys(unit_of_axis(X), curves.layout.axis_unit)
+
+
 def curves_like(X: Any, curves: Curves, values: Array) -> Any:
     """`values` on the same axis as X, in its type, column order and labels."""
     X, layout = unwrap(X), curves.layout
@@ -89,7 +98,9 @@ def curves_like(X: Any, curves: Curves, values: Array) -> Any:
         )
     values = layout.to_input_order(values)
     if kind == "frame":
-        return pd.DataFrame(values, index=X.index, columns=X.columns, copy=False)
+        table = pd.DataFrame(values, index=X.index, columns=X.columns, copy=False)
+        table.attrs = unit_of_axis(X)
+        return table
     if kind == "xarray":
         last = X.dims[-1] == axis_dimension(X, layout.axis_name)
         return X.copy(deep=False, data=values if last else values.T)
@@ -104,7 +115,7 @@ def features_like(X: Any, curves: Curves, values: Array, labels: Array, name: st
     if kind == "xarray":
         along = axis_dimension(X, curves.layout.axis_name)
         template = X.isel({along: 0}, drop=True).expand_dims({name: labels}, axis=-1)
-        return template.copy(deep=False, data=values)
+        return template.copy(deep=False, data=values).assign_attrs(_in_fitted_unit(X, curves))
     return pd.DataFrame(values, index=curves.samples, columns=labels, copy=False)
 
 

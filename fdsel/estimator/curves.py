@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import TransformerMixin
 
-from fdsel.curves.convert import curves_like, features_like
+from fdsel.curves.convert import curves_like, features_like, unit_of_axis
 from fdsel.curves.cubes import OUTPUT, map_pixels, map_rows, on_complete_rows
 from fdsel.curves.layout import Layout, align
 from fdsel.curves.read import (
@@ -131,7 +131,7 @@ class CurveTransformer(TransformerMixin, CurveEstimator):
         """The treated curves, in the type that X has."""
         if is_mapped(X):
             image, along = self._transform_cube(X, True)
-            image = image.rename({OUTPUT: along}).transpose(*X.dims)
+            image = image.rename({OUTPUT: along}).transpose(*X.dims).assign_attrs(unit_of_axis(X))
             return image.assign_coords({along: X[along].to_numpy()} if along in X.coords else {})
         curves = self._new_curves(X)
         values = map_rows(self.recipe_.features[0].steps[0].apply, curves.values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from fdsel.estimator.responses import PerResponse
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.fitting.finish import watch_classes, watch_heavy
 from fdsel.fitting.refits import with_refitted_intervals
-from fdsel.numerics.arrays import Array, varies
+from fdsel.numerics.arrays import Array, Indices, varies
 from fdsel.numerics.threads import single_blas
 from fdsel.outliers.rule import Outliers
 from fdsel.prediction import predict
@@ -56,6 +56,17 @@ def outliers_of(model: BaseEstimator) -> list[Outliers]:
         return [own for part in last.estimators_ for own in outliers_of(part)]
     parts = vars(last).get("estimators_", {"": last}).values()
     return [Outliers(part.outliers_, part.outlier_reasons_) for part in parts]
+
+
+def renumber_outliers(model: BaseEstimator, rows: Indices) -> None:
+    """Number the outliers of a model as in the X of which it was fitted on these `rows`."""
+    for step in leaves(model):
+        parts = vars(step).get("estimators_", ())
+        if isinstance(step, MultiOutputRegressor | PerResponse):
+            for part in parts.values() if isinstance(parts, dict) else parts:
+                renumber_outliers(part, rows)
+        if isinstance(step, BasePredictor):
+            step.outliers_ = rows[step.outliers_]
 
 
 def _final_has(method: str) -> Any:
@@ -108,9 +119,13 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         if y is None and sample_weight is not None:
             X, _, weights = weighed_curves(X, None, None, sample_weight)
             return X, None, None, None if weights is None else weights / weights.mean()
-        (X, y, groups, _), weights = drop_weightless(X, y, groups, sample_weight)
-        if weights is not None and (varies(weights) or isinstance(groups, StudyDesign)):
+        (X, y, groups, kept), weights = drop_weightless(X, y, groups, sample_weight)
+        given = kept is not None or isinstance(groups, StudyDesign)
+        if weights is not None and (varies(weights) or given):
             groups = weigh(X, y, groups, weights, classes=is_classifier(self))[2]
+            groups = (
+                replace(cast(StudyDesign, groups), row_numbers=kept) if kept is not None else groups
+            )
         return X, y, self._design(X, y, groups), None
 
     def fit(
@@ -134,7 +149,9 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             params |= {} if sample_weight is None else {"sample_weight": sample_weight}
             super().fit(X, y, **params)
             given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
-            X, y, design, _ = weigh(X, y, given, sample_weight, classes=is_classifier(self))
+            X, y, design, kept = weigh(X, y, given, sample_weight, classes=is_classifier(self))
+            if kept is not None:  # the steps were given every row
+                design = replace(cast(StudyDesign, design), row_numbers=kept)
         remember(self, None)
         if not _ends_in_own_predictor(self):
             return self
@@ -144,7 +161,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         if not isinstance(design, StudyDesign):
             design = study_design(prepared, np.asarray(y), design)
         if len(aside := np.concatenate([own.rows for own in outliers_of(self)])):
-            kept = np.flatnonzero(~np.isin(np.arange(len(design)), aside))
+            numbers = np.arange(len(design)) if design.row_numbers is None else design.row_numbers
+            kept = np.flatnonzero(~np.isin(numbers, aside))
             X, y, design = take_rows(X, kept), take_rows(y, kept), design.take(kept)
             inputs = [table[kept] for table in inputs]
         with single_blas():

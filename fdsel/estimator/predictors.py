@@ -65,7 +65,7 @@ class BasePredictor(TransformerMixin, Equation, Estimator):
             recipe = finish(fit)
         forget(self)
         adopt(self, recipe)
-        self.outliers_, self.outlier_reasons_ = fit.data.outliers
+        self.outliers_, self.outlier_reasons_ = fit.data.reported(fit.data.outliers)
         for name, finding in fit.findings.items():
             setattr(self, name, finding)
         return self

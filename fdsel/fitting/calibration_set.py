@@ -29,6 +29,8 @@ class CalibrationSet:
         rows: The number of each row in the X that the user gave.
         names: The name of each column of the response. A single response has None.
         outliers: The rows of that X which were set aside, and so are not among these.
+        given: For each row before `distinct`, its number for the user, and which of `rows` stands
+            for it.
     """
 
     layout: Inputs
@@ -38,6 +40,7 @@ class CalibrationSet:
     rows: Indices
     names: tuple[str | None, ...] = (None,)
     outliers: Outliers = NO_OUTLIERS
+    given: tuple[Indices, Indices] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -98,7 +101,25 @@ class CalibrationSet:
     def distinct(self) -> "CalibrationSet":
         """Without repeated copies of a row. The first copy gets the weight of them all."""
         rows, design = self.design.distinct()
-        return replace(self if len(rows) == len(self) else self.take(rows), design=design)
+        numbers, twins = self.design.row_numbers, self.design.twins
+        given = (
+            self.rows if numbers is None else numbers,
+            self.rows if twins is None else self.rows[rows][twins],
+        )
+        return replace(
+            self if len(rows) == len(self) else self.take(rows), design=design, given=given
+        )
+
+    def reported(self, outliers: Outliers) -> Outliers:
+        """Some of `rows` as the user numbers them, each with all its copies."""
+        if self.given is None:
+            return outliers
+        (numbers, firsts), reasons = (
+            self.given,
+            dict(zip(outliers.rows.tolist(), outliers.reasons, strict=True)),
+        )
+        aside = np.isin(firsts, outliers.rows)
+        return Outliers(numbers[aside], [reasons[row] for row in firsts[aside].tolist()])
 
     @cached_property
     def sample_codes(self) -> Indices | None:

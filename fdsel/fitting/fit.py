@@ -18,7 +18,7 @@ class Fit:
         data: The rows that it was fitted on, as the model takes them in.
         features: What it computes from the inputs.
         head: The model on those features.
-        held_out: Its cross-validated predictions, or an interval that follows from its own law.
+        held_out: Its cross-validated predictions, or for counts the interval of their distribution.
         findings: What the method found, under the names of the estimator's attributes.
         joint: The features that are checked together by their leverage. None stands for all.
         single: The features that are each checked by their range.

@@ -36,17 +36,18 @@ def _without(data: CalibrationSet, reasons: Array, least: int) -> CalibrationSet
     outliers, kept = Outliers.of(reasons, data.rows), np.flatnonzero(reasons == "")
     if not (count := len(outliers.rows)):
         return data
-    named, name = describe(outliers.rows.tolist(), outliers.reasons), data.names[0] or "y"
+    reported = data.reported(outliers)
+    named, name = describe(reported.rows.tolist(), reported.reasons), data.names[0] or "y"
     samples = len(np.unique(data.design.samples[kept]))
     if count > len(kept) or samples < least or not varies(data.response.values[kept]):
         raise TooManyOutliers(
             f"{count} of the {len(data)} rows with a value of {name} look wrong, which is too many "
             f"to go on: row {named}. Correct or remove them, {_REMEDY}.",
-            outliers,
+            reported,
         )
     if not data.design.refit:
-        message = f"Set aside {count} row(s) in fitting {name}: row {named}. Check them, {_REMEDY}."
-        warnings.warn(message, stacklevel=5)
+        message = f"Set aside {len(reported.rows)} row(s) in fitting {name}: row {named}."
+        warnings.warn(f"{message} Check them, {_REMEDY}.", stacklevel=5)
     return replace(data.take(kept), outliers=outliers)
 
 

@@ -91,23 +91,30 @@ def _slope(axis: Array, used: Mask) -> sparse.csr_array:
     return sparse.csr_array((np.r_[-weights, weights], (rows, np.r_[low, high])), (size, size))
 
 
-def _reads_as_it_is(item: Input, new: Layout, old: Layout) -> bool:
-    """Whether the model's own layout serves for the new curves."""
-    if item.optics is None:
-        return len(new.axis) == item.size and not new.labelled
+def _as_it_is(item: Input, new: Layout, old: Layout) -> Input | None:
+    """The input with the model's own layout, if that serves for the new curves."""
+    if (optics := item.optics) is None:
+        bare = len(new.axis) == item.size and not new.labelled
+        return Input(item.name, item.kind, old) if bare else None
     try:
-        cover_readings(new, old, item.optics, "the model")
+        found, filters = cover_readings(new, old, optics, "the model")
     except ValueError:
-        return False
-    return True
+        return None
+    if filters is not None and new.labelled and len(new.axis) == len(optics.layout.axis):
+        if len(differing_positions(optics.layout.axis, found.layout.axis)):
+            return None  # later bare columns would pass for the old positions
+        optics = replace(
+            optics, layout=replace(optics.layout, order=found.layout.order, names=None)
+        )
+    return Input(item.name, item.kind, old, optics=optics)
 
 
 def _matched(item: Input, new: Layout, old: Layout) -> tuple[Input, sparse.csr_array, Array]:
     """The new input, the weights from it to the old, and the old channels that it reaches."""
     same, whole = sparse.eye_array(item.size, format="csr"), np.ones(item.size, bool)
     # The input is made anew: what it had learnt of the old instrument's values would mislead.
-    if _reads_as_it_is(item, new, old):
-        return Input(item.name, item.kind, old, optics=item.optics), same, whole
+    if (unchanged := _as_it_is(item, new, old)) is not None:
+        return unchanged, same, whole
     moved = Input(item.name, item.kind, new)
     in_order = item.optics is not None or not old.labelled  # other filters, or labels at last
     if len(new.axis) == item.size and in_order:

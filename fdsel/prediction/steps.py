@@ -24,7 +24,7 @@ class Step(Protocol):
         """Weights (outputs, k) on its result, as weights (size, k) on a small change in `curve`."""
 
     def check(self, size: int) -> int:
-        """Refuse to be applied to `size` columns, or give the values touched for one sample."""
+        """Raise if it does not suit `size` columns; else count the values it touches per row."""
 
 
 def apply_steps(steps: Sequence[Step], values: Array) -> Array:
@@ -60,7 +60,7 @@ def tangent(steps: Sequence[Step], curve: Array, weights: Array) -> Array:
 
 
 def check_steps(steps: Sequence[Step], size: int) -> int:
-    """Refuse steps that do not suit `size` columns, or give the values touched for one sample."""
+    """Raise if they do not suit `size` columns; else count the values they touch per row."""
     work = size
     for step in steps:
         work, size = work + step.check(size), step.width(size)

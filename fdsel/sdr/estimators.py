@@ -12,7 +12,7 @@ from sklearn.base import TransformerMixin
 from fdsel.curves.options import check_choice, check_count, check_level, generator
 from fdsel.curves.response import any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.estimator.base import adopt, forget, require_fitted
+from fdsel.estimator.base import adopt, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, fix_signs
@@ -137,7 +137,6 @@ class InverseRegression(TransformerMixin, CurveEstimator):
             X, y, groups, sample_weight, any_response, MIN_SAMPLES, strict=False
         )
         samples = data.averaged
-        forget(self)
         values, design = samples.values, samples.design
         effective = EffectiveSize.of(design.weights, len(values))
         heavy = heavy_rows(design.weights, design.ranks)
@@ -149,6 +148,8 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         self.kernel_ = type(self)._kernel(centered, whitening, slicings, effective.weights)
         eigenvalues, vectors, _ = lapack.dsyevd(self.kernel_)
         self.eigenvalues_, vectors = eigenvalues[::-1], vectors[:, ::-1]
+        if not auto and hasattr(self, "dimension_tests_"):
+            del self.dimension_tests_
         if auto:
             scores = centered[heavy] @ (whitening @ vectors)
             signs = np.copysign(1.0, np.sum(scores**3, axis=0))  # alike in any order of columns

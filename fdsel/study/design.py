@@ -52,6 +52,7 @@ class StudyDesign:
         drift: Each row's step, where neighbours are too little alike to make a series, but enough
             to mislead a test; or None. Folds ignore it.
         refit: The rows belong to a fold of a validation, so a fit does not repeat its warnings.
+        row_numbers: Each row's number in the user's X, where a pipeline has left rows out; or None.
     """
 
     samples: Indices
@@ -69,6 +70,7 @@ class StudyDesign:
     twins: Indices | None = None
     drift: Indices | None = None
     refit: bool = False
+    row_numbers: Indices | None = None
 
     @property
     def n_samples(self) -> int:
@@ -154,6 +156,7 @@ class StudyDesign:
             weights=None if self.weights is None else self.weights[rows],
             twins=_renumbered(self.twins, rows),
             drift=None if self.drift is None else self.drift[rows],
+            row_numbers=None if self.row_numbers is None else self.row_numbers[rows],
         )
 
     def per_sample(self) -> "StudyDesign":

@@ -17,6 +17,7 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.pipeline import renumber_outliers
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
@@ -221,6 +222,8 @@ def evaluate(
         )
         for k, result in enumerate(found)
     ]
+    if rows is not None:
+        renumber_outliers(final, rows)
     if rows is not None and not plan.is_test:
         for result in found:
             result.predictions["row"] = rows[result.predictions["row"]]

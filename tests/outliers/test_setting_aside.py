@@ -137,3 +137,25 @@ def test_true_extremes_and_counts_stay():
         assert not len(model.fit(spectra, amount * rng.lognormal(0, 0.1, 50)).outliers_)
         counts = rng.poisson(np.exp(1 + x[:, 0]))
         assert not len(fdsel.AdditiveRegressor(family="poisson").fit(x, counts).outliers_)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_outliers_keep_their_numbers_beside_copies_and_weightless_rows(piped):
+    y, pls = np.array(Y, float), fdsel.PLSRegressorCV()
+    y[40] = 900
+    model = fdsel.make_pipeline(fdsel.SNV(), pls) if piped else pls
+
+    def last(fitted):
+        return fitted[-1] if piped else fitted
+
+    twice = np.repeat(np.arange(len(y)), 2)
+    once, copied = (
+        fdsel.evaluate(model, np.asarray(X)[k], y[k]).model for k in (twice[::2], twice)
+    )
+    assert last(copied).outliers_.tolist() == [80, 81]
+    errors = [fitted.recipe_.heads[0].validated.error for fitted in (once, copied)]
+    assert errors[1] < 2 * errors[0]
+    weights = np.arange(len(y)) >= 5
+    with pytest.warns(UserWarning, match="row 40 "):
+        assert last(clone(model).fit(X, y, sample_weight=weights)).outliers_.tolist() == [40]
+    assert last(fdsel.evaluate(model, X, y, sample_weight=weights).model).outliers_.tolist() == [40]

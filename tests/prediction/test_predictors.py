@@ -320,6 +320,16 @@ def test_an_axis_in_another_unit_is_converted(name, unit, convert):
         model.predict(new)
 
 
+def test_a_converted_axis_passes_through_transformers_and_a_transfer():
+    old, new = X.copy(), X.set_axis(1e7 / X.columns.to_numpy(float), axis=1).iloc[:, ::-1]
+    old.attrs, new.attrs = {"axis_unit": "nm"}, {"axis_unit": "cm-1"}
+    chain = fdsel.make_pipeline(fdsel.SNV(), fdsel.Derivative(), fdsel.PLSRegressorCV()).fit(old, Y)
+    assert_allclose(chain.transform(new), chain.transform(old), atol=1e-8)
+    filters = clone(PREDICTORS["filters"]).fit(old, Y)
+    moved = fdsel.transfer(filters, new[:20], source=old[:20])
+    assert_allclose(moved.predict(new.to_numpy()), filters.predict(old), atol=1e-6)
+
+
 def test_applying_a_recipe_needs_no_other_numerical_library(tmp_path):
     for k, name in enumerate(["gam", "tuned gp", "filters", "pipeline", "forward classes"]):
         fdsel.save(fitted(name), tmp_path / str(k))

@@ -138,3 +138,11 @@ def test_limits_are_named():
         fdsel.DirectionalRegression(n_components=7).fit(X, Y)
     with pytest.raises(ValueError, match=r"at most 120\. Lower n_slices"):
         fdsel.DirectionalRegression(n_slices=11, method="slice").fit(X, Y)
+
+
+def test_a_refused_refit_leaves_the_earlier_one(tecator, fat):
+    model = fdsel.SlicedInverseRegression().fit(tecator.frame, fat)
+    before = model.transform(tecator.frame)
+    with pytest.raises(ValueError, match="n_components"):
+        model.set_params(n_components=80).fit(tecator.frame[:20], fat[:20])
+    assert model.transform(tecator.frame).equals(before)
