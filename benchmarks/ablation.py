@@ -28,7 +28,6 @@ from tasks import splits
 import fdsel
 from fdsel.calibration import ensemble, response_scale
 from fdsel.datasets import make_impact_points
-from fdsel.maintenance import corrections
 from fdsel.numerics.spanning import kennard_stone
 from fdsel.prediction.transform import Transform
 from fdsel.study.series import Likeness
@@ -88,20 +87,11 @@ def _design_switches() -> Switches:
 
 
 def _transfer_switches() -> Switches:
-    at, further = "fdsel.maintenance.", corrections._further
-
-    def without(word: str) -> dict[str, Any]:
-        def others(*given: Any) -> Iterator[tuple[str, np.ndarray]]:
-            return (pair for pair in further(*given) if word not in pair[0])
-
-        return {at + "corrections._further": others}
-
+    at = "fdsel.maintenance."
     return {
         "piecewise standardisation": {at + "corrections._LOCAL_RIDGE": 1e12},
-        "direct standardisation": without("direct"),
-        "the noise filter": without("noise"),
+        "the noise filter": {at + "corrections._noise_filters": lambda *given: ()},
         "the blend": {at + "paired._SHARPNESS": 1000},
-        "caution with narrow standards": {at + "paired._MOST_PLAIN": 0.0},
     }
 
 
@@ -205,10 +195,10 @@ def _dependent_noise(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, n
         errors = 0.05 * rng.normal(size=120) if kind == "scans with errors" else 0
         return X, rng.normal(size=40)[samples] + errors
     if kind.endswith("lots"):
-        count = 8 if kind == "large lots" else 24
-        lots = np.repeat(np.arange(count), 120 // count)
-        X = mixtures(count, 10, rng)[0][lots] + 0.2 * rng.normal(size=(120, 60))
-        return X, rng.normal(size=count)[lots] + 0.8 * rng.normal(size=120)
+        lots, distinct = np.repeat(np.arange(8), 15), kind == "distinct lots"
+        within = 0.02 * mixtures(120, 10, rng)[0] if distinct else rng.normal(0, 0.2, (120, 60))
+        y = rng.normal(size=8)[lots] + rng.normal(0, 1.2 if distinct else 0.8, 120)
+        return mixtures(8, 10, rng)[0][lots] + within, y
     steps, memory = rng.normal(size=(200, 61)), 1.0 if kind == "walks" else 0.45
     for k in range(1, len(steps)):
         steps[k] += memory * steps[k - 1]
@@ -221,8 +211,8 @@ def _design_runs(runs: int, name: str | None) -> pd.DataFrame:
         for kind in (
             "repacked scans",
             "scans with errors",
-            "large lots",
-            "small lots",
+            "blurred lots",
+            "distinct lots",
             "walks",
             "weak drift",
         ):

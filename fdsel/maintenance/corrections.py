@@ -19,7 +19,6 @@ _FINEST, _BROADEST, _WINDOW = 0.005, 0.02, 0.2
 _LOCAL_RIDGE = 0.1
 _MOST_EFFECTS, _MOST_COMPONENTS = 15, 30
 _NOISE_RIDGES = {"mild": 10.0, "full": 1.0}
-_DIRECT_RIDGES = {"mild": 0.1, "full": 0.003}
 
 
 class Correction(NamedTuple):
@@ -93,20 +92,17 @@ def _ridge_paths(points: Array, targets: Array, penalties: Sequence[float]) -> l
     return [axes / (singular**2 + penalty) @ moments for penalty in penalties]
 
 
-def _further(
-    corrected: Array, differences: Array, effects: Array, metric: Array
+def _noise_filters(
+    differences: Array, effects: Array, metric: Array
 ) -> Iterator[tuple[str, Array]]:
-    """Ways to predict, from the `corrected` curves, how much of each effect to add."""
-    n, scores = len(corrected), differences @ effects
-    size = np.sum(corrected**2) / n
-    paths = _ridge_paths(corrected, scores, [size * ridge for ridge in _DIRECT_RIDGES.values()])
-    for strength, probes in zip(_DIRECT_RIDGES, paths, strict=True):
-        yield f"{strength} direct standardisation", probes
+    """Ways to tell from a curve how much of each of the `effects` to add.
+
+    The differences are noise, and the features of the calibration set are the signal: the Wiener
+    filter drops what is large against the calibration's spread in its direction.
+    """
     if metric.size:
-        # The differences are noise, and the features of the calibration set are the signal: the
-        # Wiener filter drops what is large against the calibration's spread in its direction.
-        penalties = [n * ridge for ridge in _NOISE_RIDGES.values()]
-        paths = _ridge_paths(-differences @ metric, scores, penalties)
+        penalties = [len(differences) * ridge for ridge in _NOISE_RIDGES.values()]
+        paths = _ridge_paths(-differences @ metric, differences @ effects, penalties)
         for strength, probes in zip(_NOISE_RIDGES, paths, strict=True):
             yield f"{strength} noise filter", metric @ probes
 
@@ -125,9 +121,9 @@ def candidates(
     found = {}
     for name, local in locals_.items():
         found[name] = Correction(*means, local, np.zeros((size, 0)), np.zeros((0, size)))
-        differences = old - (corrected := (local @ new.T).T)
+        differences = old - (local @ new.T).T
         effects = principal_axes(differences, _MOST_EFFECTS)[0]
-        for further, probes in _further(corrected, differences, effects, metric):
+        for further, probes in _noise_filters(differences, effects, metric):
             found[f"{name}, {further}"] = Correction(*means, local, local.T @ probes, effects.T)
     return found
 
