@@ -92,6 +92,7 @@ def _transfer_switches() -> Switches:
         "piecewise standardisation": {at + "corrections._LOCAL_RIDGE": 1e12},
         "the noise filter": {at + "corrections._noise_filters": lambda *given: ()},
         "the blend": {at + "paired._SHARPNESS": 1000},
+        "caution with narrow standards": {at + "paired._MOST_PLAIN": 0.0},
     }
 
 

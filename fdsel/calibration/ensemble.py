@@ -170,8 +170,6 @@ def _processes(
     joint = Kernel.of(survey.ridges[:_JOINT_PRETREATMENTS])
     weighted = joint.weighted(known, _JOINT_BANDS)
     optimism = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits)
-    # It falls about as one over the number of samples, and the refits saw only a share of them.
-    optimism **= 1 - 1 / _REFITS
 
     def fit(plan: tuple[Ridge, tuple[int, float]] | None) -> BaseModel:
         kernel, whitening = weighted, 0.5

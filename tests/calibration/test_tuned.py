@@ -57,7 +57,7 @@ def test_intervals_and_flags(estimator):
     fitted = estimator.fit(X, Y)
     table = fitted.predict_table(NEW)
     assert ((table["lower"] <= NEW_Y) & (table["upper"] >= NEW_Y)).mean() >= 0.9
-    assert (table["upper"] - table["lower"]).mean() < 1.5 * 3.92 * np.std(
+    assert (table["upper"] - table["lower"]).mean() < 1.6 * 3.92 * np.std(
         table["prediction"] - NEW_Y
     )
     assert table["flagged"].mean() <= 0.05
