@@ -70,7 +70,6 @@ def _tuned_switches() -> Switches:
         "optimism of the tuning": {at + "targets.TUNING_FREEDOM": 0},
         "intervals that grow with the level": {"fdsel.fitting.conformal._POWERS": ()},
         "intervals that grow with the leverage": {"fdsel.fitting.conformal._WEIGHTS": np.zeros(1)},
-        "the rule for the top fifth": {"fdsel.fitting.conformal._TOP_MISSES": 19.0},
     }
 
 
