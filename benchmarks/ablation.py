@@ -26,7 +26,7 @@ from study_design import mixtures, scans
 from tasks import splits
 
 import fdsel
-from fdsel.calibration import ensemble, response_scale
+from fdsel.calibration import ensemble, point_search, response_scale
 from fdsel.datasets import make_impact_points
 from fdsel.numerics.spanning import kennard_stone
 from fdsel.prediction.transform import Transform
@@ -45,7 +45,7 @@ def _nothing(*given: Any) -> None:
 
 
 def _tuned_switches() -> Switches:
-    survey, at = ensemble._survey, "fdsel.calibration."
+    survey, choose, at = ensemble._survey, point_search.choose, "fdsel.calibration."
 
     def plain(pretreatments: Any, X: Any, y: Any) -> response_scale.Scales:
         return response_scale.Scales(*[Transform.standardising(y)] * 2)
@@ -62,7 +62,12 @@ def _tuned_switches() -> Switches:
         "Student weights": {at + "ensemble.relative_noise": np.ones_like},
         "the root or logarithm of the response": {at + "targets.choose_scales": plain},
         "synthetic spectra": {at + "distillation.SYNTHETIC_SPECTRA": 1},
-        "the ensemble's curvature": {at + "point_search._guides": lambda x, family: x.targets},
+        "the ensemble's curvature": {at + "point_search._guides": lambda x, *how: x.targets},
+        "exchanges of points": {
+            at + "point_search.choose": lambda *a: choose(*a, thorough=False),
+            at + "point_search._EXCHANGES": 0,
+            at + "sparse_models.exchange": lambda A, Y, start, rounds: start,
+        },
         "optimism of the base models": {at + "ensemble._inflated": _first},
         "optimism of the distillation": {
             at + "distillation.DistillationSet.without_optimism": errors

@@ -52,7 +52,7 @@ def _path_models(
     width = len(distillation.data.axis)
     for size in sizes_between(1, min(most, width)):
         trial = replace(_best_within(trials, size) or chosen, count=size, family=chosen.family)
-        columns = point_search.choose([trial], distillation)[1]
+        columns = point_search.choose([trial], distillation, thorough=False)[1]
         steps = trial.pretreatment.readout(columns)
         model = _model(distillation, steps, chosen.family, final=False)
         channels = int(needed_columns(steps, width).sum())
@@ -66,7 +66,7 @@ def select_points(distillation: DistillationSet, most: int, options: TunedOption
     trials = shortlist = point_search.cross_validate(distillation, most, families, options.n_jobs)
     if auto and isinstance(target, ClassTarget):
         shortlist = point_search.linear_unless_beaten(trials, distillation, target)
-    best, columns = point_search.choose(shortlist, distillation)
+    best, columns = point_search.choose(shortlist, distillation, options.n_jobs)
     steps = best.pretreatment.readout(columns)
     model = _model(distillation, steps, best.family, final=True)
     errors = distillation.without_optimism(best.held_out(distillation))

@@ -20,11 +20,13 @@ from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.targets import ClassTarget
 from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
 from fdsel.numerics.regression.likelihood import START
-from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
+from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
 
 _FINALISTS = 3
-_SCREENING_ROWS, _TRIAL_ROWS, _TUNING_ROWS = 300, 400, 120
+_EXCHANGES = 3  # rounds
+_SCREENING_ROWS, _TRIAL_ROWS, _JUDGING_ROWS, _TUNING_ROWS = 300, 400, 400, 120
 _CURVED_SIZES = (1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 45, 60)
 _FIRST_SIZE = 20
 
@@ -64,11 +66,11 @@ class Trial:
         return (distillation.targets - self.misses)[: len(distillation.rows)]
 
 
-def _guides(distillation: DistillationSet, family: str) -> Array:
+def _guides(distillation: DistillationSet, family: str, weight: float = CURVATURE_WEIGHT) -> Array:
     """What the points must be able to rebuild by least squares."""
     if family == "lm":
         return distillation.targets
-    return np.hstack([distillation.trend, CURVATURE_WEIGHT * distillation.bends])
+    return np.hstack([distillation.trend, weight * distillation.bends])
 
 
 def _path(A: Array, guides: Array, most: int, rows: Indices) -> tuple[list[int], Array]:
@@ -217,11 +219,47 @@ def linear_unless_beaten(
     return curves if curved < line - np.sqrt(line) else lines
 
 
-def choose(trials: list[Trial], distillation: DistillationSet) -> tuple[Trial, list[int]]:
-    """The trial of least cost, and its columns, chosen again on the whole distillation set."""
+def choose(
+    trials: list[Trial],
+    distillation: DistillationSet,
+    n_jobs: int | None = 1,
+    *,
+    thorough: bool = True,
+) -> tuple[Trial, list[int]]:
+    """The winning trial, and its columns chosen on the whole distillation set.
+
+    Exchange ends in a local optimum, so if `thorough`, it also starts from each fold's points.
+    Least squares only hints at what a Gaussian process can do, so the process itself picks one.
+    """
     best = _cheapest(trials, distillation.least_noise)
-    A, guides = distillation.seen.standard(best.pretreatment), _guides(distillation, best.family)
-    return best, _path(A, guides, best.count, np.arange(len(A)))[0]
+    A, curved = distillation.seen.standard(best.pretreatment), best.family == "gp"
+
+    def draw_up(plan: tuple[float, list[int]]) -> list[int]:
+        guides = _guides(distillation, best.family, plan[0] * CURVATURE_WEIGHT)
+        start = plan[1] or _path(A, guides, best.count, np.arange(len(A)))[0]
+        return exchange(A, guides, start, _EXCHANGES)
+
+    plans: list[tuple[float, list[int]]] = [(1, [])]
+    if not (thorough and best.count):
+        return best, draw_up(plans[0])
+    plans += [(1, start) for start in best.points if start]
+    plans += [(0.5, []), (2, [])] if curved else []
+    found = {frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]}
+    sets = [columns for columns in found.values() if columns][::-1]
+    if len(sets) < 2:
+        return best, next(iter(sets), [])
+    if not curved:
+        guides = _guides(distillation, best.family)
+        misses = (guides - fit_linear(A[:, x], guides).predict(A[:, x]) for x in sets)
+        return best, sets[int(np.argmin([np.mean(x**2).round(12) for x in misses]))]
+    rows = spread_rows(len(A), _JUDGING_ROWS)
+    Y = distillation.targets[rows]
+    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
+
+    def score(columns: list[int]) -> float:
+        return round(process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs).score(), 1)
+
+    return best, sets[int(np.argmin(thread_map(score, sets, n_jobs)))]
 
 
 def trial_table(trials: list[Trial], best: Trial, noise: float, unit: float) -> pd.DataFrame:

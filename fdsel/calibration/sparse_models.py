@@ -9,7 +9,7 @@ from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ScoredModel, fit_ridge
-from fdsel.numerics.regression.subsets import least_squares_path
+from fdsel.numerics.regression.subsets import exchange, least_squares_path
 from fdsel.numerics.threads import thread_map
 
 _SPARSE_POINTS, _SPARSE_TRIED = 30, 4
@@ -27,14 +27,14 @@ def sparse_models(ridges: list[Ridge], known: Targets, n_jobs: int | None) -> li
     """The two best lines on a few columns of a pretreatment. Their scores pay for the choice."""
     Y = known.weighed(known.Y)
 
-    def begin(ridge: Ridge) -> tuple[float, list[int], Ridge]:
+    def begin(ridge: Ridge) -> tuple[float, list[int], Array, Ridge]:
         A = standardize(known.weighed(ridge.X) * varies(ridge.X))
-        return *_greedy_line(A, Y), ridge
+        return *_greedy_line(A, Y), A, ridge
 
-    def complete(columns: list[int], ridge: Ridge) -> BaseModel:
-        if not columns:
+    def complete(start: list[int], A: Array, ridge: Ridge) -> BaseModel:
+        if not start:
             return mean_model(ridge.pretreatment, known)
-        points = ridge.X[:, columns]
+        points = ridge.X[:, (columns := exchange(A, Y, start, 2))]
         fit = fit_ridge(points, known.Y, center_and_scale(points)[1], known.splits, known.noise)
         price = SELECTION_PRICE * len(columns) * np.log(ridge.X.shape[1])
         return BaseModel((ridge.pretreatment,), columns, fit._replace(score=fit.score + price))

@@ -17,6 +17,9 @@ from fdsel.study.weights import drawn
 _POWERS, _OFFSETS = (0.75, 0.5, 0.25, 0.0), (0.05, 0.3, 1.0)
 _WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median leverage
 _PRICE = 1.5  # of each parameter, in log likelihood
+# The most misses in the top fifth of a skewed response, over the usual share. It matters for a line:
+# see "lm, skewed" in `python benchmarks/intervals.py replicated`.
+_TOP_MISSES = 1.4
 _BLANKS = 0.1  # of the rows, at the least value
 _MOST_ROWS = 3000
 
@@ -92,6 +95,14 @@ def fit_interval(
     factors = conformal_factors(
         np.r_[scores, np.full(aside, np.quantile(np.abs(scores), 0.98))], count
     )
+    if skewed:  # the misses gather among the largest values, which matter most
+        top = np.abs(scores[y >= np.quantile(y, 0.8)])
+        shares, few = 1 - _TOP_MISSES * (1 - LEVELS), max(2.0, count / 5)
+        # A new score is below the k-th of m with the chance k / (m + 1). Errors from refits on
+        # fewer rows make up for that, but a head's own closed form has nothing to spare.
+        if leverage is None:
+            shares = (shares * (few + 1) - 1) / (few - 1)
+        factors = np.maximum(factors, np.quantile(top, shares.clip(0, 1)))
     return Interval(scale, LEVELS, factors, weight, leverage, origin if best else None)
 
 

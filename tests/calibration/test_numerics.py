@@ -14,7 +14,7 @@ from fdsel.numerics.regression.functions import kernel_matrix
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.likelihood import START, Likelihood
-from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
+from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
 from fdsel.prediction.steps import apply_steps, needed_columns
 
 
@@ -122,6 +122,21 @@ def test_views_are_savitzky_golay_filters_within_the_allowed_ranges():
         )
         summed = apply_steps(pretreatment.summed(weights, np.ones(2)), values)
         assert_allclose(summed, seen(pretreatment) @ weights + 1, atol=1e-8)
+
+
+def test_exchange_ends_where_no_swap_helps():
+    rng = np.random.default_rng(0)
+    A = standardize(rng.normal(size=(60, 15)).cumsum(axis=1))
+    Y = A[:, [2, 7, 11]] @ rng.normal(size=(3, 2)) + 0.1 * rng.normal(size=(60, 2))
+
+    def misfit(columns):
+        return np.linalg.lstsq(A[:, columns], Y - Y.mean(axis=0))[1].sum()
+
+    found = exchange(A, Y, [0, 1, 14, 5], 6)
+    swaps = [
+        [*found[:k], j, *found[k + 1 :]] for k in range(4) for j in range(15) if j not in found
+    ]
+    assert misfit(found) <= min(map(misfit, swaps)) and {2, 7, 11} < set(found)
 
 
 def test_cholesky_inverses():
