@@ -17,8 +17,8 @@ from fdsel.study.weights import drawn
 _POWERS, _OFFSETS = (0.75, 0.5, 0.25, 0.0), (0.05, 0.3, 1.0)
 _WEIGHTS = np.array([0.0, 0.1, 0.3, 1.0, 3.0])  # at the median leverage
 _PRICE = 1.5  # of each parameter, in log likelihood
-# The most misses in the top fifth of a skewed response, over the usual share. It matters for a line:
-# see "lm, skewed" in `python benchmarks/intervals.py replicated`.
+# The most misses in the top fifth of a skewed response, over the usual share. It matters for a
+# line: see "lm, skewed" in `python benchmarks/intervals.py replicated`.
 _TOP_MISSES = 1.4
 _BLANKS = 0.1  # of the rows, at the least value
 _MOST_ROWS = 3000

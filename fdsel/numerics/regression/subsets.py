@@ -1,4 +1,4 @@
-"""Forward selection and sequential replacement of columns, by least squares (Miller 2002, chapter 3)."""
+"""Forward selection and sequential replacement of columns (Miller 2002, chapter 3)."""
 
 import numpy as np
 
