@@ -1,9 +1,9 @@
-"""The thresholds and prices of the tuned fit, each with its source or its measurement.
+"""The thresholds and prices of the tuned fit, with the benchmarks that bear on them.
 
 `ablation` stands for `python benchmarks/ablation.py tuned`, and `noise` for
 `python benchmarks/calibration.py null`. The ablation shows what a mechanism is worth at these
-values, and not that they are the best ones. Counts, such as that of the rows which a step sees,
-stay with their code.
+values, and not that they are the best ones. The papers are cited for comparison: the values were
+chosen in development. Counts, such as that of the rows which a step sees, stay with their code.
 """
 
 # Whether anything is related to the response. Together they set the rate that `noise` measures.

@@ -28,8 +28,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     estimate, use `evaluate`.
 
     Args:
-        max_points: Use at most this many. None keeps the ensemble itself, which is the most
-            accurate model and needs the whole spectrum.
+        max_points: Use at most this many. None keeps the ensemble itself, which is about as
+            accurate as the default and needs the whole spectrum.
         model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp".
         filter_instrument: Design an instrument that measures `max_points` bands or fewer, and
             nothing else. The model also predicts from a table of their readings.

@@ -5,7 +5,7 @@ import numpy as np
 from fdsel.numerics.arrays import Array
 
 GROSS = 6.0  # standard deviations: a normal error goes so far once in 500 million
-_NORMAL_MAD = 1.4826  # the standard deviation of a normal law, over its median absolute deviation
+NORMAL_MAD = 1.4826  # the standard deviation of a normal law, over its median absolute deviation
 TAIL = 6.0  # the degrees of freedom of Student's law that prediction errors are taken to follow
 
 
@@ -21,7 +21,7 @@ def _median(values: Array, weights: Array | None) -> float:
 def median_and_mad(values: Array, weights: Array | None = None) -> tuple[float, float]:
     """The median, and the median absolute deviation as a normal standard deviation."""
     center = _median(values, weights)
-    return center, _NORMAL_MAD * _median(np.abs(values - center), weights)
+    return center, NORMAL_MAD * _median(np.abs(values - center), weights)
 
 
 def once_each(values: Array) -> Array:

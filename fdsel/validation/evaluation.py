@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -15,9 +14,10 @@ from fdsel.calibration.frontier import tabulate
 from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
-from fdsel.curves.response import Response, check_lengths, class_response, numeric_response
+from fdsel.curves.response import Response, check_lengths, class_response
 from fdsel.curves.types import Seed
 from fdsel.estimator.pipeline import renumber_outliers
+from fdsel.estimator.responses import read_responses
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
@@ -167,9 +167,7 @@ def evaluate(
         'The model beats tuned full-spectrum PLS'
     """
     classify = is_classifier(model)
-    read_response = (
-        class_response if classify else partial(numeric_response, multiple=True, gaps=True)
-    )
+    read_response = class_response if classify else read_responses
     names, time = in_rows_of(X, names=names, time=time)
     (X, kept_y, groups, rows), weights = drop_weightless(X, y, groups, sample_weight)
     if rows is not None:

@@ -12,6 +12,7 @@ from fdsel.numerics.arrays import Array, Indices, spread_rows, varies
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.regression.gaussian_process import TunedProcess
 from fdsel.numerics.regression.ridge import fit_linear
+from fdsel.numerics.robust import NORMAL_MAD
 from fdsel.study.design import StudyDesign
 
 _WHITENING = 0.75  # a few broad bands are so alike that their differences hold the signal
@@ -49,7 +50,7 @@ class Heads:
         if self.Y.shape[1] > 1 or len(np.unique(self.Y)) == 2:  # no label of a class is in doubt
             return self.Y
         errors = self.search.distillation.cv_residuals
-        limit = _FAR * 1.4826 * np.median(np.abs(errors))
+        limit = _FAR * NORMAL_MAD * np.median(np.abs(errors))
         return self.Y - errors + errors.clip(-limit, limit)
 
     def _samples(self, bands: Indices) -> tuple[Array, Array, StudyDesign]:
