@@ -24,9 +24,9 @@ def _weight_effect(growth: Growth, index: int) -> float:
     if growth.effective.weights is None:
         return 1.0
     fit = growth.model.fit
-    own, added = (_block(growth, x, index) for x in (fit.covariance, growth.weight_covariance))
+    plain, added = (_block(growth, x, index) for x in (fit.covariance, growth.weight_covariance))
     df = max(float(fit.test_df[:, growth.model.spans[index]].sum()), 1.0)
-    return max(1.0, 1 + float(np.linalg.lstsq(own, added)[0].trace()) / df)
+    return max(1.0, 1 + float(np.linalg.lstsq(plain, added)[0].trace()) / df)
 
 
 def _wood_pvalue(growth: Growth, index: int) -> float:
@@ -69,12 +69,14 @@ def gls_pvalue(growth: Growth, index: int, extra_df: float = 0.0, leading: int =
     if not needs_gls_test(growth.study):
         return 0.0
     used = growth.model.fit.test_df.max(axis=0) > _IN_USE
-    own = np.zeros(len(used), bool)
-    own[growth.model.spans[index]] = True
-    floor = GLSTest(growth.study, _linked_response(growth), growth.design[:, used & ~own])
+    in_term = np.zeros(len(used), bool)
+    in_term[growth.model.spans[index]] = True
+    floor = GLSTest(growth.study, _linked_response(growth), growth.design[:, used & ~in_term])
     if leading:
-        return floor.of_term(growth.design[:, own][:, :leading], extra_df)
-    return floor.of_term(growth.design[:, own & used if used[own].any() else own], extra_df)
+        return floor.of_term(growth.design[:, in_term][:, :leading], extra_df)
+    return floor.of_term(
+        growth.design[:, in_term & used if used[in_term].any() else in_term], extra_df
+    )
 
 
 def term_pvalue(growth: Growth, index: int) -> float:

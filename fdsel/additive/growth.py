@@ -101,9 +101,9 @@ class Growth:
     @property
     def shrinkage(self) -> Array:
         """The penalty on the square of each coefficient, at the smoothness that was chosen."""
-        penalty, found = _penalty(self.model.parts, self.tied), np.zeros(self.design.shape[1])
-        found[penalty.columns] = penalty.weights * np.exp(self.model.fit.rho)[penalty.owners]
-        return found
+        penalty, amounts = _penalty(self.model.parts, self.tied), np.zeros(self.design.shape[1])
+        amounts[penalty.columns] = penalty.weights * np.exp(self.model.fit.rho)[penalty.owners]
+        return amounts
 
     @property
     def room(self) -> int:

@@ -130,13 +130,13 @@ def additive_head(
     scale = growth.dispersion if model.family == "poisson" else fit.scale
     covariance = sound_covariance(growth)
     figures = (fit.coefficients, covariance, scale, model.residual_df, model.center, model.unit)
-    head, own = linked_head(terms, Estimates(model.family, *figures), response.classes)
+    head, order = linked_head(terms, Estimates(model.family, *figures), response.classes)
     if isinstance(head, ClassHead):
         head = weighted(head, class_weight, growth.y, growth.effective.weights)
         return head, HeldOut(np.arange(len(growth.y)), head.decide(_left_out_classes(growth))[:, 0])
     assert isinstance(head, NumberHead)
     if model.known_scale:
-        return head, own
+        return head, order
     moves, variances = _held_out(growth, design)
     if covariance is not fit.covariance:  # a new sample's leverage will come from the sound one
         gram = growth.design.T @ growth.effective.scaled(growth.design)

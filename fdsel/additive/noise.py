@@ -114,8 +114,8 @@ def _design_covariance(growth: Growth) -> Array:
 
 def sound_covariance(growth: Growth) -> Array:
     """Of the coefficients. Like the Bayesian one, it allows for the bias of smoothing."""
-    found = _design_covariance(growth)
-    return found if growth.effective.weights is None else found + growth.weight_covariance
+    sandwich = _design_covariance(growth)
+    return sandwich if growth.effective.weights is None else sandwich + growth.weight_covariance
 
 
 def design_effect(growth: Growth) -> float:

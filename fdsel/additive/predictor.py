@@ -20,22 +20,22 @@ class TableModel(BasePredictor):
     def _by_covariate(self, X: Data) -> tuple[dict[Hashable, tuple[Array, slice]], pd.Index]:
         recipe = self._recipe
         tables = read_inputs(recipe, X, type(self).__name__).tables()
-        features, found = recipe.matrix(tables), {}
+        features, parts = recipe.matrix(tables), {}
         for k, item in enumerate(recipe.layout.items):
             span = slice(recipe.edges[k], recipe.edges[k + 1])
-            found[item.name] = (features[:, span], span)
-        return found, X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(features))
+            parts[item.name] = (features[:, span], span)
+        return parts, X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(features))
 
     def partial_effect(self, X: Data, term: Hashable, *, level: float = 0.95) -> pd.DataFrame:
         """One covariate's `effect` on the link over its range in X, with `lower` and `upper`.
 
         Past two classes there is a column per class and no band.
         """
-        names = list(found := self._by_covariate(X)[0])
+        names = list(parts := self._by_covariate(X)[0])
         if term not in names:
             raise ValueError(f"{term!r} is not in the model. {near_matches(term, names, 'terms')}")
         source = self.recipe_.layout.items[names.index(term)]
-        return effect_table(self.recipe_.heads[0], *found[term], level, source)
+        return effect_table(self.recipe_.heads[0], *parts[term], level, source)
 
     def contributions(self, X: Data) -> pd.DataFrame:
         """Each covariate's part of the prediction, on the scale of the link.
@@ -43,9 +43,9 @@ class TableModel(BasePredictor):
         The parts average 0 over the training rows. Past two classes there is a column for each
         covariate and class.
         """
-        (found, index), classes = self._by_covariate(X), self.recipe_.classes
-        effects = [effect(self.recipe_.heads[0], *own) for own in found.values()]
-        labels = pd.Index(list(found), tupleize_cols=False)
+        (parts, index), classes = self._by_covariate(X), self.recipe_.classes
+        effects = [effect(self.recipe_.heads[0], *part) for part in parts.values()]
+        labels = pd.Index(list(parts), tupleize_cols=False)
         if classes is not None and len(classes) > 2:
             labels = pd.MultiIndex.from_product([labels, classes])
         return pd.DataFrame(np.hstack([np.empty((len(index), 0)), *effects]), index, labels)

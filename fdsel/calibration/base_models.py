@@ -55,14 +55,14 @@ class BaseModel:
     @property
     def models(self) -> list[tuple[float, Function]]:
         """Each function of its `sums`, with its share."""
-        own = (1 / (1 + self.rotated_weight), self.reduced[2])
-        return [own] if self.rotated is None else [own, (1 - own[0], self.rotated)]
+        inputs = (1 / (1 + self.rotated_weight), self.reduced[2])
+        return [inputs] if self.rotated is None else [inputs, (1 - inputs[0], self.rotated)]
 
     def sums(self, seen: Pretreated) -> Array:
         """What the `reduced` model reads."""
         weights, total, _ = self.reduced
-        for pretreatment, own in zip(self.pretreatments, weights, strict=True):
-            total = total + seen(pretreatment)[:, self.columns] @ own
+        for pretreatment, block in zip(self.pretreatments, weights, strict=True):
+            total = total + seen(pretreatment)[:, self.columns] @ block
         return total
 
 

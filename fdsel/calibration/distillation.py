@@ -92,9 +92,9 @@ class DistillationSet:
 
 def _partners(folds: Indices, parents: Indices, rng: np.random.Generator) -> Indices:
     """For each parent, a random row of its fold."""
-    sizes, own = np.bincount(folds), folds[parents]
+    sizes, home = np.bincount(folds), folds[parents]
     starts = np.cumsum(sizes) - sizes
-    return np.argsort(folds, kind="stable")[starts[own] + rng.integers(sizes[own])]
+    return np.argsort(folds, kind="stable")[starts[home] + rng.integers(sizes[home])]
 
 
 def _by_weight(Y: Array, fitted: Array, weights: Array) -> Array:
@@ -116,8 +116,11 @@ def distillation_set(
     if not denoise and design.weights is not None:
         Y = _by_weight(Y, map_rows(ensemble.predict, values), design.weights)
     spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
-    if not design.independent and (own := design.take(rows).folds(targets, _N_FOLDS, rng)).any():
-        folds = own
+    if (
+        not design.independent
+        and (by_design := design.take(rows).folds(targets, _N_FOLDS, rng)).any()
+    ):
+        folds = by_design
     if denoise:
         parents = np.arange(SYNTHETIC_SPECTRA) * len(rows) // SYNTHETIC_SPECTRA
         spectra = with_synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)

@@ -106,12 +106,12 @@ class Ensemble:
         """
         lines = np.zeros((1, len(at), 1))
         for weight, model, X in self._models(seen):
-            own = (
+            derivatives = (
                 model.tangents(X, at)
                 if isinstance(model, GaussianProcess)
                 else model.predict(X)[:, None]
             )
-            lines = lines + weight * (own - own.mean(axis=0))
+            lines = lines + weight * (derivatives - derivatives.mean(axis=0))
         mean = lines.mean(axis=1)
         rest = (lines - mean[:, None]).reshape(len(mean), -1) / np.sqrt(len(at))
         if not np.abs(rest).max() > 1e-9:
@@ -143,16 +143,16 @@ def _survey(
 ) -> _Survey:
     splits = [] if design.independent else design.splits(Y, _FOLDS, np.random.default_rng(0))
     seen, known = Pretreated(values), Targets(Y, 1 / design.row_weights, splits)
-    found = thread_map(
+    surveyed = thread_map(
         lambda pretreatment: fit_pretreated(pretreatment, seen, known), pretreatments, n_jobs
     )
-    ridges = sorted(filter(None, found), key=lambda ridge: round(ridge.fit.score, 6))
+    ridges = sorted(filter(None, surveyed), key=lambda ridge: round(ridge.fit.score, 6))
     if not ridges:
         raise ValueError(ALL_THE_SAME)
     sparse = sparse_models(ridges, known, n_jobs)
     curved = Kernel.of(ridges[:_JOINT_PRETREATMENTS]).process(known, 0.5)
     left = min(curved, sparse[0], key=lambda base: round(base.fit.score, 3)).fit.loo
-    sparse += filter(None, [curved_model(list(filter(None, found)), known, left)])
+    sparse += filter(None, [curved_model(list(filter(None, surveyed)), known, left)])
     base_models = [ridges[0].base, curved, *sparse]
     scores = np.array([base.fit.score for base in base_models])
     votes = np.exp((scores.min() - scores) / (2 * TEMPERATURE * Y.shape[1]))
@@ -185,9 +185,9 @@ def _processes(
 
 def _beats(errors: Array, others: Array, splits: Splits) -> bool:
     """Whether the squared errors are under half the `others`, or lower by two standard errors."""
-    own, other = (np.array([np.sum(x[held] ** 2) for _, held in splits]) for x in (errors, others))
-    gains = other - own
-    return bool(gains.mean() > min(own.mean(), 2 * gains.std() / np.sqrt(len(gains))))
+    ours, other = (np.array([np.sum(x[held] ** 2) for _, held in splits]) for x in (errors, others))
+    gains = other - ours
+    return bool(gains.mean() > min(ours.mean(), 2 * gains.std() / np.sqrt(len(gains))))
 
 
 def _owed_to_drift(gain: float, survey: _Survey, design: StudyDesign) -> bool:
@@ -213,9 +213,9 @@ def _full_ensemble(
     errors = [mean_square(base.fit.loo) for base in base_models]
     # A sparse base model's own errors owe too much to its choice of points; its score does not.
     for base in survey.sparse:
-        own = mean_square(base.fit.loo) + 1e-30
+        loss = mean_square(base.fit.loo) + 1e-30
         fair = mean_square(best.fit.loo) * np.exp((base.fit.score - best.fit.score) / Y.size)
-        base_models.append(_inflated(base, max(1.0, fair / own) ** 0.5))
+        base_models.append(_inflated(base, max(1.0, fair / loss) ** 0.5))
         errors.append(fair)
     if splits:  # a few batches are a shaky guide, so the single rows count for half
         errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.cv) for m in base_models])))

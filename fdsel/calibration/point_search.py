@@ -137,9 +137,9 @@ class _Contest:
             self.logs[fold] = process.logs
             return Y[out] - process.model().predict(points[out])
 
-        misses, found = np.empty(Y.shape), thread_map(miss, range(len(chosen)), self.n_jobs)
-        for out, own in zip(self.splits, found, strict=True):
-            misses[out] = own
+        misses, by_fold = np.empty(Y.shape), thread_map(miss, range(len(chosen)), self.n_jobs)
+        for out, errors in zip(self.splits, by_fold, strict=True):
+            misses[out] = errors
         return Trial(pretreatment, count, self.family, misses, chosen)
 
     def lines(self) -> list[Trial]:
@@ -152,8 +152,10 @@ class _Contest:
                 points = self.distillation.seen.standard(pretreatment)[:, path]
                 nested = nested_predictions(points[~out], Y[~out], points[out])
                 misses[:, out] = Y[out] - nested[np.minimum(sizes, len(path))]
-            for size, own in zip(sizes, misses, strict=True):
-                trials.append(Trial(pretreatment, size, "lm", own, [path[:size] for path in paths]))
+            for size, of_size in zip(sizes, misses, strict=True):
+                trials.append(
+                    Trial(pretreatment, size, "lm", of_size, [path[:size] for path in paths])
+                )
         return trials
 
     def walk(self) -> list[Trial]:
@@ -184,12 +186,12 @@ def cross_validate(
     """Try each size with a line; where that falls short, try the curved one of the `families`."""
     pretreatments = distillation.ensemble.candidates
     some = spread_rows(len(distillation.values), _SCREENING_ROWS)
-    found = thread_map(
+    paths = thread_map(
         lambda pretreatment: standardize(distillation.seen(pretreatment)[some]),
         pretreatments,
         n_jobs,
     )
-    samples = dict(zip(pretreatments, found, strict=True))
+    samples = dict(zip(pretreatments, paths, strict=True))
     trials = _Contest(samples, distillation, most, "lm", n_jobs).lines()
     line = _cheapest(trials, distillation.least_noise)
     enough = "lm" in families and line.error <= CLOSE_ENOUGH * distillation.least_noise + 1e-14
@@ -244,8 +246,10 @@ def choose(
         return best, draw_up(plans[0])
     plans += [(1, start) for start in best.points if start]
     plans += [(0.5, []), (2, [])] if curved else []
-    found = {frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]}
-    sets = [columns for columns in found.values() if columns][::-1]
+    candidates = {
+        frozenset(columns): columns for columns in thread_map(draw_up, plans, n_jobs)[::-1]
+    }
+    sets = [columns for columns in candidates.values() if columns][::-1]
     if len(sets) < 2:
         return best, next(iter(sets), [])
     if not curved:

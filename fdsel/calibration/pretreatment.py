@@ -59,12 +59,12 @@ class _Filter:
         tiles, window = [], self.weights.shape[1]
         for stretch in self.stretches:
             for first in range(stretch.start, stretch.stop, _TILE):
-                own = slice(first, min(first + _TILE, stretch.stop))
-                starts = self.starts[own]
+                written = slice(first, min(first + _TILE, stretch.stop))
+                starts = self.starts[written]
                 tile = np.zeros((len(starts), starts[-1] - starts[0] + window))
                 near = (starts - starts[0])[:, None] + np.arange(window)
-                np.put_along_axis(tile, near, self.weights[own], axis=1)
-                tiles.append((slice(starts[0], starts[-1] + window), own, tile.T.copy()))
+                np.put_along_axis(tile, near, self.weights[written], axis=1)
+                tiles.append((slice(starts[0], starts[-1] + window), written, tile.T.copy()))
         return tiles
 
     def apply(self, values: Array) -> Array:

@@ -86,8 +86,8 @@ def _on_peaks(ridge: Ridge, known: Targets) -> BaseModel:
         curve = _dependence(X, some.weighed(best.loo))
         peaks = local_maxima(curve, ridge.pretreatment.stretches, varies(X))
         sets = [[*columns, k] for k in peaks[:_PEAKS].tolist() if k not in columns]
-        tried = [(best, columns), *((attempt(X[:, own], some), own) for own in sets)]
-        if (better := min(tried, key=lambda found: round(found[0].score, 3)))[0] is best:
+        tried = [(best, columns), *((attempt(X[:, subset], some), subset) for subset in sets)]
+        if (better := min(tried, key=lambda trial: round(trial[0].score, 3)))[0] is best:
             break
         best, columns = better
     if not columns:

@@ -58,16 +58,16 @@ def _predictions(
     centers, levels = shares @ X, shares @ Y
     stack = X - centers
     stack *= roots
-    path, found = pls_path(stack, roots * (Y - levels), depth), []
+    path, predicted = pls_path(stack, roots * (Y - levels), depth), []
     for k, (train, held) in enumerate(splits):
         scores = (X[held] - centers[k]) @ path.rotations[k]
         if response.classes is None:
             steps = np.vstack([np.full(len(held), levels[k, 0, 0]), scores.T * path.slopes[k]])
-            found.append(np.cumsum(steps, axis=0))
+            predicted.append(np.cumsum(steps, axis=0))
         else:
             known = (X[train] - centers[k]) @ path.rotations[k], response.values[train]
-            found.append(_nested_classes(*known, scores, len(response.classes)))
-    return np.hstack(found)[np.minimum(np.arange(1, depth + 1), path.slopes.shape[1])]
+            predicted.append(_nested_classes(*known, scores, len(response.classes)))
+    return np.hstack(predicted)[np.minimum(np.arange(1, depth + 1), path.slopes.shape[1])]
 
 
 def _loss(predicted: Array, response: Response, weights: Array, rows: Indices) -> Array:
@@ -110,10 +110,12 @@ class TunedPLS:
         splits = [(train, held) for train, held in splits if len(train)]
         tested = np.concatenate([np.empty(0, np.intp), *(held for _, held in splits)])
         predicted = np.zeros((len(self.pretreatments), depth, len(tested)), response.values.dtype)
-        for own, X in zip(
+        for candidate, X in zip(
             predicted, map(Pretreated(values[rows]), self.pretreatments), strict=True
         ):
-            own[:] = _predictions(X, response, design.row_weights, splits, depth) if splits else 0
+            candidate[:] = (
+                _predictions(X, response, design.row_weights, splits, depth) if splits else 0
+            )
         losses = _loss(predicted, response, design.row_weights, tested) / max(1, len(tested))
         best, last = np.unravel_index(losses.round(12).argmin(), losses.shape)
         once = np.unique(tested, return_index=True)[1]

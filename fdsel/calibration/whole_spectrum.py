@@ -29,10 +29,10 @@ Chain = tuple[Step, ...]
 def _chains(base: BaseModel) -> list[Chain]:
     """The steps to each pretreatment's share of the few sums that it reads."""
     (weights, offsets, _), chains = base.reduced, list[Chain]()
-    for pretreatment, own in zip(base.pretreatments, weights, strict=True):
+    for pretreatment, block in zip(base.pretreatments, weights, strict=True):
         columns = np.arange(len(pretreatment.positions))[base.columns].tolist()
         chains.append(
-            (*pretreatment.readout(columns), LinearMap.of(own, 0.0 if chains else offsets))
+            (*pretreatment.readout(columns), LinearMap.of(block, 0.0 if chains else offsets))
         )
     return chains
 
@@ -56,11 +56,11 @@ def _shareable(model: Function, weight: float, sums: Array, shares: int) -> Func
 def _flatten(ensemble: Ensemble, seen: Pretreated) -> tuple[list[Chain], list[Part]]:
     chains, parts, width = list[Chain](), [], 0
     for base, weight in zip(ensemble.base_models, ensemble.weights, strict=True):
-        own, sums = _chains(base), base.sums(seen)
-        columns = width + np.arange(len(own) * sums.shape[1])
+        chained, sums = _chains(base), base.sums(seen)
+        columns = width + np.arange(len(chained) * sums.shape[1])
         for share, model in base.models:
-            parts.append(Part(columns, _shareable(model, weight * share, sums, len(own))))
-        chains, width = chains + own, width + len(columns)
+            parts.append(Part(columns, _shareable(model, weight * share, sums, len(chained))))
+        chains, width = chains + chained, width + len(columns)
     return chains, parts
 
 
@@ -69,12 +69,12 @@ def _telling(ensemble: Ensemble) -> Mask:
 
     Not the lines of the processes: they agree on the calibration set far better than beyond it.
     """
-    found = []
+    ranges = []
     for base in ensemble.base_models:
         _, offsets, model = base.reduced
         lines = len(model.line.level) if isinstance(model, GaussianProcess) else 0
-        found += [np.arange(len(offsets)) >= lines] * len(base.pretreatments)
-    return np.concatenate(found)
+        ranges += [np.arange(len(offsets)) >= lines] * len(base.pretreatments)
+    return np.concatenate(ranges)
 
 
 def _errors(distillation: DistillationSet) -> Array:

@@ -112,10 +112,12 @@ def _curve_lines(facts: Facts) -> Iterator[str]:
         yield f"First spectrum: {facts['first_value']:.9g} at {format_point(facts['axis'][0][0])}"
         return
     yield f"Curves: {len(facts['curves'])}"
-    for name, own in facts["curves"].items():
-        axis, units = _axis_words(own)
-        units = f"; {units}" if own["axis_unit"] or own["signal_unit"] else ""
-        yield f"  {name}: {axis}{units}" + (f"; {own['missing']} missing" if own["missing"] else "")
+    for name, curve in facts["curves"].items():
+        axis, units = _axis_words(curve)
+        units = f"; {units}" if curve["axis_unit"] or curve["signal_unit"] else ""
+        yield f"  {name}: {axis}{units}" + (
+            f"; {curve['missing']} missing" if curve["missing"] else ""
+        )
 
 
 def _lines(facts: Facts) -> Iterator[str]:

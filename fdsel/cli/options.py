@@ -73,12 +73,12 @@ def named_files(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> "Files | None":
     """Each is FILE, or NAME=FILE to name its curve."""
-    found = []
+    files = []
     for text in given:
         name, _, path = text.partition("=")
         named = bool(name and path) and not os.path.lexists(text)
-        found.append((name if named else None, EXISTING(path if named else text, option, context)))
-    return found[0][1] if len(found) == 1 and found[0][0] is None else found or None
+        files.append((name if named else None, EXISTING(path if named else text, option, context)))
+    return files[0][1] if len(files) == 1 and files[0][0] is None else files or None
 
 
 def model_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:

@@ -75,15 +75,15 @@ class ChunkedCurves:
             regrouped = self.values.rechunk((-1, sizes), threshold=10**6, method="tasks")
             parts = zip(panels, regrouped.to_delayed()[0], strict=True)
             task = dask.delayed(run, traverse=False)  # sent once, not with every panel
-            found = dask.compute(
+            computed = dask.compute(
                 *(dask.delayed(operator.call)(task, positions[k], part) for k, part in parts)
             )
         else:
             # The copy lets go of the whole chunk, which a slice would keep alive.
-            found = [
+            computed = [
                 run(positions[k], self.values[:, k].map_blocks(np.copy).compute()) for k in panels
             ]
-        return self.layout.to_ascending(np.concatenate(found, axis=-1))
+        return self.layout.to_ascending(np.concatenate(computed, axis=-1))
 
 
 def _open_store(path: str | os.PathLike[str]) -> Any:

@@ -190,11 +190,12 @@ def read_covariate(
 
 def same_length(covariates: Iterable[Covariate]) -> list[Covariate]:
     """The covariates, which must have equally many rows."""
-    found = list(covariates)
-    for other in found[1:]:
-        if len(other.values) != len(found[0].values):
+    checked = list(covariates)
+    for other in checked[1:]:
+        if len(other.values) != len(checked[0].values):
             raise ValueError(
                 f"Column {other.column.name!r} has {len(other.values)} rows, but "
-                f"{found[0].column.name!r} has {len(found[0].values)}. They must be equally long."
+                f"{checked[0].column.name!r} has {len(checked[0].values)}. "
+                "They must be equally long."
             )
-    return found
+    return checked

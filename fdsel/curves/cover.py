@@ -108,15 +108,15 @@ def cover(new: Layout, fitted: Layout, needed: Mask, wanted: Mask, owner: str) -
     if new.labelled and not (whole and not len(differing_positions(fitted.axis, new.axis))):
         if not (fitted.labelled or np.isin(new.axis, fitted.axis).all()):
             return Cover(align(new, fitted, owner), wanted)  # column numbers are no wavelengths
-        found = _by_position(new, fitted, wanted)
-        if (missing := needed & ~found.have).any():
+        covered = _by_position(new, fitted, wanted)
+        if (missing := needed & ~covered.have).any():
             unit = "" if stated == new.axis_unit else f" {new.axis_unit}, converted from {stated}"
             raise ValueError(
                 f"X lacks {describe_ranges(fitted.axis, missing)}, which {owner} needs: it is on "
                 f"another axis ({new.describe()}{unit}, against {fitted.describe()}). Pass "
                 "curves that hold the model's channels_, or a wider or finer axis that covers them."
             )
-        return found
+        return covered
     if not whole and new.names is not None and fitted.names is not None:
         column = {name: k for k, name in enumerate(new.names)}
         names = np.array(fitted.names, object)[fitted.order]

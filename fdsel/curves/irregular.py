@@ -36,7 +36,7 @@ class Visits:
         """NaN is no observation, and repeats at one position are averaged."""
         check_one_coordinate(X)
         samples = pd.Index(X.sample_names) if None not in X.sample_names else None
-        found, cuts = cls([], [], samples, X.argument_names[0] or "argvals"), X.start_indices[1:]
+        visits, cuts = cls([], [], samples, X.argument_names[0] or "argvals"), X.start_indices[1:]
         columns = (np.split(as_floats(column)[:, 0], cuts) for column in (X.points, X.values))
         for k, (points, values) in enumerate(zip(*columns, strict=True)):
             seen = ~np.isnan(values)
@@ -46,9 +46,9 @@ class Visits:
                     "value, or a value without a position. Drop that observation."
                 )
             positions, codes = np.unique(points[seen], return_inverse=True)
-            found.positions.append(positions)
-            found.values.append(code_means(values[seen], codes))
-        return found
+            visits.positions.append(positions)
+            visits.values.append(code_means(values[seen], codes))
+        return visits
 
     def placed(self, placer: Placer) -> Array:
         """A row per curve."""

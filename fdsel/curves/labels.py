@@ -127,13 +127,13 @@ def _is_word(label: object) -> bool:
     return not _BARE.fullmatch(str(label))
 
 
-def _ends_in_minus(start: str, numbers: Array, own: list[int], above: list[int]) -> bool:
+def _ends_in_minus(start: str, numbers: Array, block: list[int], above: list[int]) -> bool:
     """In t_-2 it does. In X-2 and R's X.2 it does only if they lead on to labels like X0, X1."""
     if start.endswith("_-"):
         return True
     if not (start.endswith(("-", ".")) and above):
         return False
-    signed = np.r_[-numbers[own], numbers[above]][np.argsort(own + above)]
+    signed = np.r_[-numbers[block], numbers[above]][np.argsort(block + above)]
     return len(signed) > 3 and is_sorted(signed) and _widest_gap(signed) < _WIDEST_GAP
 
 

@@ -116,10 +116,10 @@ def in_units_of(new: Layout, fitted: Layout, owner: str) -> Layout:
         "axis": (new.axis_unit, fitted.axis_unit),
         "signal": (new.signal_unit, fitted.signal_unit),
     }
-    for what, (found, expected) in pairs.items():
-        if found and expected and found != expected:
+    for what, (stated, expected) in pairs.items():
+        if stated and expected and stated != expected:
             raise ValueError(
-                f"The {what} of X is in {found}, but {owner} was fitted on {expected}. Convert "
+                f"The {what} of X is in {stated}, but {owner} was fitted on {expected}. Convert "
                 f"the curves to {expected}. If you have, correct the unit that they state: in the "
                 f"file's labels, or in Python in attrs['{what}_unit']."
             )

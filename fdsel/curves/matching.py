@@ -22,20 +22,23 @@ def by_label(given: _Given, labels: pd.Index | None, what: str) -> _Given:
     """`given` for the rows with these `labels`; as it is, unless both have telling labels."""
     if labels is None or not isinstance(given, pd.Series | pd.DataFrame):
         return given
-    own = given.index
-    if own.equals(labels) or own.nlevels != labels.nlevels:
+    given_labels = given.index
+    if given_labels.equals(labels) or given_labels.nlevels != labels.nlevels:
         return given
-    known = labels.isin(own)
-    if is_numbered(own) or is_numbered(labels):
-        if len(own) == len(labels) and known.all() and own.isin(labels).all():
+    known = labels.isin(given_labels)
+    if is_numbered(given_labels) or is_numbered(labels):
+        if len(given_labels) == len(labels) and known.all() and given_labels.isin(labels).all():
             raise ValueError(
                 f"{what} has the row numbers of the curves in another order, so its rows could go "
                 f"by number or by position. Pass {what}.loc[X.index] or {what}.to_numpy()."
             )
         return given
-    if known.all() and own.is_unique:
-        return cast(_Given, given.iloc[own.get_indexer(labels)])
-    if len(own) == len(labels) and (astray := known & (np.asarray(own) != labels)).any():
+    if known.all() and given_labels.is_unique:
+        return cast(_Given, given.iloc[given_labels.get_indexer(labels)])
+    if (
+        len(given_labels) == len(labels)
+        and (astray := known & (np.asarray(given_labels) != labels)).any()
+    ):
         raise ValueError(
             f"{what} has {list_some(labels[astray].unique().tolist())} in other rows than the "
             "curves do, and its labels repeat or are incomplete. Put both in one order, or pass "
@@ -58,10 +61,16 @@ def row_labels(X: Any) -> pd.Index | None:
 
 def require_one_order(columns: Mapping[Any, Any]) -> None:
     """Refuse covariates whose rows have the same names in different orders."""
-    labelled = [(name, x) for name, own in columns.items() if (x := row_labels(own)) is not None]
+    labelled = [
+        (name, x) for name, row_names in columns.items() if (x := row_labels(row_names)) is not None
+    ]
     named = [(name, labels) for name, labels in labelled if not is_numbered(labels)]
-    for (first, labels), (name, own) in pairwise(named):
-        if len(own) == len(labels) and not own.equals(labels) and own.isin(labels).all():
+    for (first, labels), (name, row_names) in pairwise(named):
+        if (
+            len(row_names) == len(labels)
+            and not row_names.equals(labels)
+            and row_names.isin(labels).all()
+        ):
             raise ValueError(
                 f"{name!r} has the rows of {first!r} in another order. Put them in one order, as "
                 f"with X[{name!r}].loc[X[{first!r}].index]."
@@ -69,10 +78,14 @@ def require_one_order(columns: Mapping[Any, Any]) -> None:
 
 
 def _in_rows(given: Any, labels: pd.Index, what: str) -> Any:
-    if (own := row_labels(given)) is None or own.equals(labels):
+    if (given_labels := row_labels(given)) is None or given_labels.equals(labels):
         return given
-    if is_numbered(own) or is_numbered(labels):
-        if len(own) == len(labels) and own.isin(labels).all() and labels.isin(own).all():
+    if is_numbered(given_labels) or is_numbered(labels):
+        if (
+            len(given_labels) == len(labels)
+            and given_labels.isin(labels).all()
+            and labels.isin(given_labels).all()
+        ):
             warnings.warn(
                 f"{what} has the row numbers of X in another order. Its rows are taken by "
                 f"position; to take them by number, pass {what}.loc[X.index].",
@@ -81,10 +94,10 @@ def _in_rows(given: Any, labels: pd.Index, what: str) -> Any:
         return given
     # Numbers that only partly agree are those of two subsets, and no names.
     if pd.api.types.is_integer_dtype(labels) and not (
-        len(own) == len(labels) and labels.isin(own).all()
+        len(given_labels) == len(labels) and labels.isin(given_labels).all()
     ):
         return given
-    order = by_label(pd.Series(np.arange(len(own)), own), labels, what).to_numpy()
+    order = by_label(pd.Series(np.arange(len(given_labels)), given_labels), labels, what).to_numpy()
     return given.iloc[order] if isinstance(given, pd.Series | pd.DataFrame) else given[order]
 
 

@@ -128,8 +128,8 @@ def numeric_response(y: Any, n: int, *, multiple: bool = False, gaps: bool = Fal
     elif values.shape[1:] == (1,):
         values = values[:, 0]
     _refuse_missing(np.isinf(values) if gaps and values.ndim > 1 else ~np.isfinite(values), y, "y")
-    for k, (rows, own) in enumerate((response := Response(values)).each()):
-        if not (len(rows) and varies(own.values)):
+    for k, (rows, single) in enumerate((response := Response(values)).each()):
+        if not (len(rows) and varies(single.values)):
             which = f"Column {getattr(y, 'columns', range(k + 1))[k]!r} of y"
             raise ValueError(
                 f"{which if values.ndim > 1 else 'y'} is {'constant' if len(rows) else 'empty'}, "

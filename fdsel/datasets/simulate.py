@@ -135,10 +135,10 @@ def make_sparse_curves(
     rng, months = generator(random_state), np.arange(25.0)
     scores = rng.standard_normal((n_samples, 3)) * [1.5, 1.0, 0.5]
 
-    def course(month: Array, own: Array) -> Array:
+    def course(month: Array, deviation: Array) -> Array:
         t = month / 24
-        waves = own[..., 1] * np.cos(np.pi * t) + own[..., 2] * np.cos(2 * np.pi * t)
-        return 8 - 3 * t + 2 * np.exp(-6 * t) + own[..., 0] + np.sqrt(2) * waves
+        waves = deviation[..., 1] * np.cos(np.pi * t) + deviation[..., 2] * np.cos(2 * np.pi * t)
+        return 8 - 3 * t + 2 * np.exp(-6 * t) + deviation[..., 0] + np.sqrt(2) * waves
 
     subject = np.repeat(np.arange(n_samples), 1 + rng.poisson(visits - 1, n_samples))
     month = rng.uniform(0, 24, len(subject)).round(2)

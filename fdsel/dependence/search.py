@@ -62,7 +62,7 @@ class PointSearch:
 
     def pvalues(
         self,
-        found: Indices,
+        peaks: Indices,
         dcor: Array,
         *,
         alpha: float,
@@ -70,12 +70,12 @@ class PointSearch:
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> tuple[Array, float]:
-        """Family-wise p-values of the columns `found`, and the critical correlation."""
+        """Family-wise p-values of the columns `peaks`, and the critical correlation."""
         rows, variable = distinct_rows(self.design), self.variable
         searched = np.flatnonzero(self.usable)
-        if isinstance(rows, np.ndarray) and len(found):
+        if isinstance(rows, np.ndarray) and len(peaks):
             variable = response_variable(self.response.take(rows))
-            dcor = dcor_columns(self._columns(found)[rows], variable, n_jobs)
+            dcor = dcor_columns(self._columns(peaks)[rows], variable, n_jobs)
         pvalues, critical = familywise_pvalues(
             dcor * self.share,
             lambda: self._columns(searched)[rows],
@@ -89,7 +89,7 @@ class PointSearch:
         passed = pvalues <= alpha
         if needs_gls_test(self.design) and passed.any():
             sample = searched[spread_rows(len(searched), _MOST_VALUES // len(self.values))]
-            columns = self._columns(found[passed]), self._columns(sample)
+            columns = self._columns(peaks[passed]), self._columns(sample)
             floors = self._floor.of_search(*columns, len(searched))
             pvalues[passed] = np.maximum(pvalues[passed], floors)
         return pvalues, critical / self.share

@@ -87,8 +87,8 @@ class CurveEstimator(Estimator):
 
     def _wants_table(self) -> bool:
         """Whether `set_output` asked for a DataFrame. scikit-learn has no public way to tell."""
-        own = getattr(self, "_sklearn_output_config", {})
-        return bool(own.get("transform", get_config()["transform_output"]) != "default")
+        config = getattr(self, "_sklearn_output_config", {})
+        return bool(config.get("transform", get_config()["transform_output"]) != "default")
 
     def _input_names(self, input_features: ArrayLike | None) -> Array:
         require_fitted(self)

@@ -68,16 +68,16 @@ def _fits_of(model: BaseEstimator) -> list[object]:
     ]
 
 
-def remember(pipeline: Pipeline, found: Flattened | None) -> None:
+def remember(pipeline: Pipeline, flat: Flattened | None) -> None:
     """Make this the pipeline's flattened form, for as long as its steps stay as they are."""
-    pipeline._flattened = (_fits_of(pipeline), found)
+    pipeline._flattened = (_fits_of(pipeline), flat)
 
 
 def _remembered(model: BaseEstimator) -> Flattened | None:
-    fits, found = getattr(model, "_flattened", ((), None))
-    if found is None:
+    fits, flat = getattr(model, "_flattened", ((), None))
+    if flat is None:
         return None
-    return found if [*map(id, fits)] == [*map(id, _fits_of(model))] else None
+    return flat if [*map(id, fits)] == [*map(id, _fits_of(model))] else None
 
 
 def _last_recipe(last: BaseEstimator, names: Sequence[str]) -> Recipe | None:
@@ -110,5 +110,5 @@ def flattened(model: BaseEstimator, names: Sequence[str] = ()) -> Flattened | No
 
 def whole_recipe(model: BaseEstimator) -> Recipe | None:
     """The one recipe from X to the prediction, if the fitted model has such."""
-    found = flattened(model)
-    return None if found is None or found.before else found.recipe
+    flat = flattened(model)
+    return None if flat is None or flat.before else flat.recipe

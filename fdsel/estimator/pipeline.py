@@ -53,7 +53,7 @@ def outliers_of(model: BaseEstimator) -> list[Outliers]:
     """For each response, the rows that a fitted predictor of fdsel's set aside."""
     last = [*leaves(model)][-1]
     if isinstance(last, MultiOutputRegressor):
-        return [own for part in last.estimators_ for own in outliers_of(part)]
+        return [outliers for part in last.estimators_ for outliers in outliers_of(part)]
     parts = vars(last).get("estimators_", {"": last}).values()
     return [Outliers(part.outliers_, part.outlier_reasons_) for part in parts]
 
@@ -155,24 +155,24 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         remember(self, None)
         if not _ends_in_own_predictor(self):
             return self
-        if (found := flattened(self, response_names(y, 0))) is None:
+        if (flat := flattened(self, response_names(y, 0))) is None:
             return self
-        inputs = read_inputs(found.recipe, prepared := found.prepare(X), "Pipeline").tables()
+        inputs = read_inputs(flat.recipe, prepared := flat.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):
             design = study_design(prepared, np.asarray(y), design)
-        if len(aside := np.concatenate([own.rows for own in outliers_of(self)])):
+        if len(aside := np.concatenate([outliers.rows for outliers in outliers_of(self)])):
             numbers = np.arange(len(design)) if design.row_numbers is None else design.row_numbers
             kept = np.flatnonzero(~np.isin(numbers, aside))
             X, y, design = take_rows(X, kept), take_rows(y, kept), design.take(kept)
             inputs = [table[kept] for table in inputs]
         with single_blas():
-            recipe = watch_heavy(found.recipe, inputs, design)
+            recipe = watch_heavy(flat.recipe, inputs, design)
             if (classes := recipe.classes) is not None:
                 codes = pd.Index(classes).get_indexer(pd.Index(np.ravel(spelled_as(y, classes))))
                 recipe = watch_classes(recipe, inputs, codes, design)
         if recipe.numbers and features_saw_y(self):
             recipe = with_refitted_intervals(recipe, inputs, self._refit, X, as_floats(y), design)
-        remember(self, Flattened(found.before, recipe))
+        remember(self, Flattened(flat.before, recipe))
         return self
 
     @available_if(lambda self: hasattr(super(), "fit_transform"))
@@ -183,10 +183,10 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         return super().fit_transform(X, y, **params)
 
     def _required(self) -> Flattened:
-        if (found := flattened(self)) is None:
+        if (flat := flattened(self)) is None:
             require_fitted([*leaves(self)][-1], "n_features_in_")
             raise AttributeError("This pipeline does not end in a predictor of fdsel's.")
-        return found
+        return flat
 
     @property
     def recipe_(self) -> Recipe:
@@ -209,31 +209,31 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
     @property
     def channels_(self) -> Array:
         """The raw argvals that a prediction needs."""
-        found = self._required()
-        if found.before or found.recipe.channels is None:
+        flat = self._required()
+        if flat.before or flat.recipe.channels is None:
             raise AttributeError("Only a pipeline of fdsel's steps on curves has channels_.")
-        return found.recipe.channels
+        return flat.recipe.channels
 
     @_final_has("predict")
     def predict(self, X: Data, **params: Any) -> Values:
         """The response, or the class; for an image cube, a labelled image."""
-        if params or (found := flattened(self)) is None:
+        if params or (flat := flattened(self)) is None:
             return super().predict(X, **params)
-        return predict.predict(found.recipe, found.prepare(X), "Pipeline")
+        return predict.predict(flat.recipe, flat.prepare(X), "Pipeline")
 
     @_final_has("predict_proba")
     def predict_proba(self, X: Data, **params: Any) -> Values:
         """The probability of each of `classes_`."""
-        if params or (found := flattened(self)) is None:
+        if params or (flat := flattened(self)) is None:
             return super().predict_proba(X, **params)
-        return predict.predict_proba(found.recipe, found.prepare(X), "Pipeline")
+        return predict.predict_proba(flat.recipe, flat.prepare(X), "Pipeline")
 
     @available_if(_ends_in_own_predictor)
     def predict_table(self, X: Data, *, level: float = 0.95, unknown: str | None = None) -> Table:
         """Predictions with their intervals and flags; for an image cube, a Dataset of images."""
-        found = self._required()
+        flat = self._required()
         return predict.predict_table(
-            found.recipe, found.prepare(X), level, "Pipeline", unknown=unknown
+            flat.recipe, flat.prepare(X), level, "Pipeline", unknown=unknown
         )
 
 

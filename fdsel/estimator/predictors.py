@@ -29,9 +29,9 @@ class Equation:
         return super()._recipe  # type: ignore[misc]
 
     def _line(self) -> tuple[Array, Array | float]:
-        if (found := coefficients(self._recipe)) is None:
+        if (line := coefficients(self._recipe)) is None:
             raise AttributeError(f"It has no coef_ or intercept_. {NOT_LINEAR}")
-        return found
+        return line
 
     @property
     def coef_(self) -> Array:
@@ -98,8 +98,12 @@ class BasePredictor(TransformerMixin, Equation, Estimator):
         """The points, as text; or the covariates, with a number for each score of a curve."""
         recipe, names = self._recipe, []
         if hasattr(self, "estimators_") and recipe.layout.items[0].optics is None:
-            own = {name: part.get_feature_names_out() for name, part in self.estimators_.items()}
-            return np.array([f"{name}_{x}" for name, labels in own.items() for x in labels], object)
+            by_response = {
+                name: part.get_feature_names_out() for name, part in self.estimators_.items()
+            }
+            return np.array(
+                [f"{name}_{x}" for name, labels in by_response.items() for x in labels], object
+            )
         if hasattr(self, "points_") and len(recipe.features) == 1:
             return np.array([format_position(point) for point in self.points_], object)
         if not recipe.layout.table:

@@ -41,13 +41,13 @@ def used_rows(data: CalibrationSet, fits: Sequence[Fit]) -> CalibrationSet:
 def in_order(y: Target, names: Sequence[object], what: str) -> Target:
     """A table's columns in the order of these `names`. If it has none of them, it stays."""
     wanted = [str(name) for name in names]
-    if not isinstance(y, pd.DataFrame) or not set(wanted) & set(own := [*map(str, y.columns)]):
+    if not isinstance(y, pd.DataFrame) or not set(wanted) & set(titles := [*map(str, y.columns)]):
         return y
-    if absent := [name for name in wanted if name not in own]:
+    if absent := [name for name in wanted if name not in titles]:
         raise ValueError(
             f"{what} has no column {absent[0]!r}. Name them as in training, or pass an array."
         )
-    return y.iloc[:, [own.index(name) for name in wanted]]
+    return y.iloc[:, [titles.index(name) for name in wanted]]
 
 
 def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -118,8 +118,8 @@ class PerResponse(Regressor):
             return float(r2_score(y, predicted, sample_weight=sample_weight))
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
         scores = [
-            r2_score(own.values, predicted[rows, k], sample_weight=weights[rows])
-            for k, (rows, own) in enumerate(Response(truth).each())
+            r2_score(single.values, predicted[rows, k], sample_weight=weights[rows])
+            for k, (rows, single) in enumerate(Response(truth).each())
             if len(rows) > 1
         ]
         return float(np.mean(scores))

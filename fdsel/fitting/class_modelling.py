@@ -61,11 +61,11 @@ def _fit_ellipsoid(values: Array, samples: int, splits: Sequence[Split]) -> tupl
     rest = np.vstack([fold.split(rows - fold.center)[1] for fold, rows in folds])
     beyond = max(float(np.sqrt(np.mean(rest**2) * size / (size - count))), 1e-7)
     held_out = np.concatenate([_with_ridge(fold, beyond).distance(rows) for fold, rows in folds])
-    found = _with_ridge(_components(centered, count), beyond)
+    ellipsoid = _with_ridge(_components(centered, count), beyond)
     # Digits that move a residual by under a hundredth of the usual would only lengthen the file.
-    digits = 2 + int(np.ceil(np.log10(found.along.max(initial=beyond) / beyond)))
-    axes = np.ascontiguousarray(found.axes.round(digits))
-    return Ellipsoid(values.mean(axis=0), axes, scale * found.along, scale * beyond), held_out
+    digits = 2 + int(np.ceil(np.log10(ellipsoid.along.max(initial=beyond) / beyond)))
+    axes = np.ascontiguousarray(ellipsoid.axes.round(digits))
+    return Ellipsoid(values.mean(axis=0), axes, scale * ellipsoid.along, scale * beyond), held_out
 
 
 def _fit_class(
@@ -95,9 +95,9 @@ def fit_class_models(
     steps = fewer_channels(item, _MOST_CHANNELS)
     pretreatments, models = _pretreatments(widths(steps, item.size)[-1]), []
     for code in np.unique(codes[codes >= 0]).tolist():
-        rows, own = fewer_rows(item, values[codes == code], design.take(codes == code))
+        rows, class_design = fewer_rows(item, values[codes == code], design.take(codes == code))
         curves = apply_steps(steps, rows)
         pretreated = [apply_steps(pretreatment, curves) for pretreatment in pretreatments]
-        if model := _fit_class(code, pretreated, own, alpha):
+        if model := _fit_class(code, pretreated, class_design, alpha):
             models.append(model)
     return ClassModels(index, steps, pretreatments, tuple(models)) if models else None

@@ -89,9 +89,9 @@ def fit_interval(
     scale = scales[best]
     predicted = np.maximum(predicted, origin) if best else predicted
     scores = (scale.forward(y) - scale.forward(predicted)) / np.sqrt(1 + weight * leverages)
-    own = np.zeros(len(y))
-    own[seen] = scores
-    count = max(4.0, share * design.effective_samples(own, own))
+    by_row = np.zeros(len(y))
+    by_row[seen] = scores
+    count = max(4.0, share * design.effective_samples(by_row, by_row))
     factors = conformal_factors(
         np.r_[scores, np.full(aside, np.quantile(np.abs(scores), 0.98))], count
     )

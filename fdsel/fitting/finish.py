@@ -78,11 +78,11 @@ def watch_classes(
     """
     rows, design = heavy_part(design)
     curves = [(k, item) for k, item in enumerate(recipe.layout.items) if item.kind == "curve"]
-    found = (
+    learnt = (
         fit_class_models(k, item, inputs[k][rows], codes[rows], design, ALPHA / len(curves))
         for k, item in curves
     )
-    if not (checks := tuple(filter(None, found))):
+    if not (checks := tuple(filter(None, learnt))):
         return recipe
     return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
 

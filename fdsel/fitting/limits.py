@@ -42,8 +42,8 @@ def held_out_splits(design: StudyDesign, most: float = np.inf, folds: int = _FOL
     """None past the `most` independent rows, whose own distances are as good as held out."""
     if len(design) > most and design.independent:
         return []
-    found = design.splits(np.zeros(len(design)), folds, np.random.default_rng(0))
-    return [(train, held) for train, held in found if len(train) > 1]
+    by_design = design.splits(np.zeros(len(design)), folds, np.random.default_rng(0))
+    return [(train, held) for train, held in by_design if len(train) > 1]
 
 
 def upper_limit(
@@ -150,8 +150,8 @@ def _held_out_residuals(centered: Array, axes: Array, count: int, design: StudyD
     within = np.sum(scores[:, count:] ** 2, axis=1)
     for train, held in held_out_splits(design) if axes.size else ():
         center = scores[train].mean(axis=0)
-        own, rest = principal_axes(scores[train] - center, count)[0], scores[held] - center
-        within[held] = np.sum((rest - rest @ own @ own.T) ** 2, axis=1)
+        fold_axes, rest = principal_axes(scores[train] - center, count)[0], scores[held] - center
+        within[held] = np.sum((rest - rest @ fold_axes @ fold_axes.T) ** 2, axis=1)
     return np.sqrt((beyond + within) / centered.shape[1])
 
 
@@ -199,6 +199,6 @@ def watch_curves(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -
     """The recipe with its checks of whole curves learnt anew, from the raw `inputs`."""
     items = recipe.layout.items
     curves = [(k, item, inputs[k]) for k, item in enumerate(items) if item.kind == "curve"]
-    scales = tuple(fit_scale(*found) for found in curves)
-    residuals = tuple(fit_residual(*found, design) for found in curves)
+    scales = tuple(fit_scale(*curve) for curve in curves)
+    residuals = tuple(fit_residual(*curve, design) for curve in curves)
     return replace(recipe, screen=replace(recipe.screen, scales=scales, residuals=residuals))

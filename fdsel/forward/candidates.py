@@ -68,11 +68,11 @@ class CandidateDistances:
     def dcor(self, residuals: Array, wanted: Mask) -> Array:
         """The correlation of each `wanted` candidate with the residuals, and NaN for the rest."""
         target = dcov.vector_variable(residuals, _RESIDUAL_ROWS)
-        found = np.empty(self.count)
+        correlations = np.empty(self.count)
         by_tile = thread_map(lambda tile: tile.dcor(target), self.tiles, self.n_jobs)
-        found[self.scalars] = np.concatenate([np.empty(0), *by_tile])
+        correlations[self.scalars] = np.concatenate([np.empty(0), *by_tile])
         live = np.flatnonzero(wanted[self.others])
-        found[self.others[live]] = thread_map(
+        correlations[self.others[live]] = thread_map(
             lambda k: dcov.dcor(self.variables[k], target), live.tolist(), self.n_jobs
         )
-        return np.where(wanted, found, np.nan)
+        return np.where(wanted, correlations, np.nan)

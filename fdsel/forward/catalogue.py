@@ -77,18 +77,18 @@ class Catalogue:
     def _bases(self) -> list[Scores]:
         """The leading principal components, then the fixed bases."""
         x, layout, pca = self.covariate.values, self.covariate.column.layout, self.components
-        p, found = x.shape[1], []
+        p, bases = x.shape[1], []
         most = max(1, min(_MOST_PCA, self.count // 5))
         if self.covariate.column.kind == "curve" and layout is not None:
             for name, sizes in _FIXED_SIZES.items():
                 usable = [size for size in sizes if size <= min(most, p // 2)]
-                found += [(name, _fixed_analysis(name, layout.axis.tobytes(), q)) for q in usable]
+                bases += [(name, _fixed_analysis(name, layout.axis.tobytes(), q)) for q in usable]
         elif p <= most:
-            found.append(("columns", np.eye(p)))
+            bases.append(("columns", np.eye(p)))
         centered = x - pca.center
         return [
             Scores("pca", pca.values[:, :most], pca.center, pca.analysis[:, :most]),
-            *(Scores(name, centered @ analysis, pca.center, analysis) for name, analysis in found),
+            *(Scores(name, centered @ analysis, pca.center, analysis) for name, analysis in bases),
         ]
 
     @cached_property

@@ -107,7 +107,7 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
 
     def transform(self, X: Data) -> dict[Hashable, CurvesLike]:
         """The candidates, by name."""
-        recipe, found = self._recipe, {}
+        recipe, columns = self._recipe, {}
         others = _columns(X, [item.name for item in recipe.layout.items])
         for k, item in enumerate(recipe.layout.items):
             if item.name not in others:
@@ -117,7 +117,7 @@ class DerivativeColumns(TransformerMixin, CurveEstimator):
             )
             for part in (part for part in recipe.features if part.input == k):
                 values = apply_steps(part.steps, curves.values)
-                found[part.name] = pd.DataFrame(values, curves.samples, curves.axis)
-        if clash := [name for name in found if name in others]:
+                columns[part.name] = pd.DataFrame(values, curves.samples, curves.axis)
+        if clash := [name for name in columns if name in others]:
             raise ValueError(f"X already has a column {clash[0]!r}. Rename it.")
-        return found | others
+        return columns | others

@@ -47,12 +47,12 @@ class ForwardFindings(TableModel):
     @cached_property
     def _bands(self) -> list[Band | None] | None:
         """For each of `selected_`. They cost as much as a small fit, so they wait until needed."""
-        found: list[Band | None] = [None] * len(self.selected_)
+        bands: list[Band | None] = [None] * len(self.selected_)
         with single_blas():
             for k, (evidence, unit) in self._evidence.items():
                 band = coefficient_band(self._curve(self.selected_[k])[1].axis, evidence)
-                found[k] = band._replace(center=unit * band.center, error=unit * band.error)
-        return found
+                bands[k] = band._replace(center=unit * band.center, error=unit * band.error)
+        return bands
 
     def _curve(self, name: Hashable) -> tuple[int, Layout, Array]:
         """Its place in the model, its layout, and the weights of its scores."""

@@ -65,9 +65,9 @@ class Points:
         bics = {"linear": screen.bic(standardize(scores.values), sizes, scores.costs)}
         if most := min(len(kept), screen.room // (2 * SCORE_BASIS)):
             bics["smooth"] = scores.smooth_bic(screen, sizes[:most])
-        found = []
+        forms = []
         for shape, bic in bics.items():
             bic += 2 * np.log(choices[: len(bic)])
             if bic[best := int(bic.argmin())] < rival:
-                found.append(replace(scores.form(shape, best + 1), choices=choices[best]))
-        return found
+                forms.append(replace(scores.form(shape, best + 1), choices=choices[best]))
+        return forms

@@ -106,16 +106,16 @@ class ForwardSearch:
         Distance correlation misses a covariate of which the model already holds the larger part,
         such as a second derivative beside its spectrum: the residuals follow only the remainder.
         """
-        screen, found = ScoreTest(self.growth), np.full(len(open_), np.inf)
+        screen, pvalues = ScoreTest(self.growth), np.full(len(open_), np.inf)
         scalars = scalars[open_[scalars]]
         for block in blocks(len(scalars), 200):
             columns = np.column_stack([self.covariates[k].values for k in scalars[block]])
-            found[scalars[block]] = screen.pvalue_of_each(standardize(columns))
+            pvalues[scalars[block]] = screen.pvalue_of_each(standardize(columns))
         for k in np.flatnonzero(open_).tolist():
-            if np.isinf(found[k]):
-                found[k] = self.catalogues[k].partial_pvalue(screen)
-            self.rows[k]["partial_pvalue"] = min(1.0, open_.sum() * found[k])
-        return found * open_.sum()
+            if np.isinf(pvalues[k]):
+                pvalues[k] = self.catalogues[k].partial_pvalue(screen)
+            self.rows[k]["partial_pvalue"] = min(1.0, open_.sum() * pvalues[k])
+        return pvalues * open_.sum()
 
     def _usable(self, forced: Sequence[int]) -> Mask:
         """Which candidates may be tried. The others get their reason."""

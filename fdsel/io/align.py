@@ -29,8 +29,8 @@ class Side:
 
     def names_samples(self, column: str) -> bool:
         """Whether the column holds names, and not measurements or row numbers."""
-        own = self.table[[column]]
-        return name_column(own) is not None and holds_names(column, own[column])
+        single = self.table[[column]]
+        return name_column(single) is not None and holds_names(column, single[column])
 
 
 def _differing(first: Side, second: Side, pair: Pair, rows: Indices) -> Indices:
@@ -136,12 +136,12 @@ def matching_rows(
     for key in keys:
         if names not in pairs and set(_keys(first, titles)) != set(_keys(second, titles)):
             break
-        if (found := _by_key(first, second, key, plain and names in key)) is not None:
+        if (matched := _by_key(first, second, key, plain and names in key)) is not None:
             counters = [x for x in pairs if x not in key and is_running(second.table[x[1]])]
             checked = [x for x in pairs if x not in counters or x in exact]
-            if cause := _disagreement(first, second, checked, found):
+            if cause := _disagreement(first, second, checked, matched):
                 break
-            return found, f"by {list_some([x for x, _ in key])}"
+            return matched, f"by {list_some([x for x, _ in key])}"
     else:
         cause = cause or "no column tells their rows apart"
     raise _refuse(first, second, str(cause))

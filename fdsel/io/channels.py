@@ -14,12 +14,12 @@ _SERIES = 8  # labels; so many are an axis, and not a few titles with a digit
 
 def among(positions: Array | Sequence[float], others: Array | Sequence[float]) -> Mask:
     """Which of `positions` are among the `others`."""
-    own, known = np.asarray(positions, float), np.sort(np.asarray(others, float))
+    ours, known = np.asarray(positions, float), np.sort(np.asarray(others, float))
     if not len(known := known[np.isfinite(known)]):
-        return np.zeros(len(own), bool)
-    after = np.searchsorted(known, own).clip(max=len(known) - 1)
-    gaps = np.minimum(np.abs(own - known[after]), np.abs(own - known[after - 1]))
-    return gaps <= _ROUNDING * np.abs(own)
+        return np.zeros(len(ours), bool)
+    after = np.searchsorted(known, ours).clip(max=len(known) - 1)
+    gaps = np.minimum(np.abs(ours - known[after]), np.abs(ours - known[after - 1]))
+    return gaps <= _ROUNDING * np.abs(ours)
 
 
 def holds(positions: Array, channels: Sequence[float]) -> bool:
@@ -42,12 +42,12 @@ def channel_series(
     counts = Counter(filter(None, patterns))
     longest = max(counts.values(), default=0)
     series = (
-        (pattern, numbers[[own == pattern for own in patterns]])
+        (pattern, numbers[[each == pattern for each in patterns]])
         for pattern, count in counts.items()
         if count >= len(channels) and (count == longest or longest < _SERIES)
     )
-    found = [(pattern, positions) for pattern, positions in series if holds(positions, channels)]
-    return found[0] if len(found) == 1 else None
+    matching = [(pattern, positions) for pattern, positions in series if holds(positions, channels)]
+    return matching[0] if len(matching) == 1 else None
 
 
 def lists_channels(labels: Sequence[str], decimal: str | None, channels: Sequence[float]) -> bool:

@@ -10,8 +10,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
         from bs4.dammit import UnicodeDammit
 
-        found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     else:
         try:
             text = data.decode(encoding)

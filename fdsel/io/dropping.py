@@ -22,7 +22,7 @@ class Drop:
     def __init__(self, names: str | Iterable[str | float] = ()) -> None:
         names = [names] if isinstance(names, str) else names
         self.positions = {str(name): _position(str(name)) for name in names}
-        self.found: set[str] = set()
+        self.dropped: set[str] = set()
 
     def __bool__(self) -> bool:
         return bool(self.positions)
@@ -30,22 +30,22 @@ class Drop:
     def without(self, names: Iterable[str]) -> "Drop":
         """One that spares these names, and counts what it meets for this one too."""
         fewer = Drop([name for name in self.positions if name not in names])
-        fewer.found = self.found
+        fewer.dropped = self.dropped
         return fewer
 
     def points(self, axis: Array) -> Mask:
         """Which positions go."""
         gone = np.zeros(len(axis), bool)
         for name, position in self.positions.items():
-            if (own := np.isclose(axis, position, rtol=1e-9, atol=0)).any():
-                gone |= own
-                self.found.add(name)
+            if (exact := np.isclose(axis, position, rtol=1e-9, atol=0)).any():
+                gone |= exact
+                self.dropped.add(name)
         return gone
 
     def titles(self, titles: Sequence[str], numbers: bool = True) -> Mask:
         """Which go by their exact text. Without `numbers`, names of channels do not count."""
         names = {name for name, x in self.positions.items() if numbers or np.isnan(x)}
-        self.found |= names.intersection(titles)
+        self.dropped |= names.intersection(titles)
         return np.array([title in names for title in titles], bool)
 
     def labels(self, labels: Sequence[str], decimal: str | None) -> Mask:
@@ -69,11 +69,11 @@ class Drop:
 
     def notes(self) -> list[str]:
         """One for each name that was met."""
-        return [f"Left out the column {name!r}." for name in self.positions if name in self.found]
+        return [f"Left out the column {name!r}." for name in self.positions if name in self.dropped]
 
     def check_found(self, titles: Iterable[str], axis: Array) -> None:
         """Refuse a name that nothing had. The remaining `titles` and `axis` give a hint."""
-        for name in (name for name in self.positions if name not in self.found):
+        for name in (name for name in self.positions if name not in self.dropped):
             hint = near_matches(name, [*titles, *map(format_position, axis)])
             if split_label(name):
                 hint += " A channel goes by its number alone."

@@ -76,7 +76,7 @@ def _read_scan(path: Path, options: ReadOptions) -> Reading:
 def _own_columns(scans: list[Reading | ValueError], options: ReadOptions) -> Columns:
     """The files' other columns, typed anew: 12 is a code if another file has 007."""
     columns = (scan.columns if isinstance(scan, Reading) else [] for scan in scans)
-    rows = [{title or "sample": as_texts(x)[0] for title, x in own} for own in columns]
+    rows = [{title or "sample": as_texts(x)[0] for title, x in file} for file in columns]
     titles = dict.fromkeys(title for row in rows for title in row if title != "file")
     return [named_column(x, [row.get(x, "") for row in rows], ".", options) for x in titles]
 

@@ -39,10 +39,10 @@ class Georeference:
     @classmethod
     def of_header(cls, header: Header) -> Self:
         """From an ENVI header."""
-        found = {key: header[key] for key in _ENVI_KEYS if key in header}
+        entries = {key: header[key] for key in _ENVI_KEYS if key in header}
         texts = {
             key: value if isinstance(value, str) else "{" + ",".join(value) + "}"
-            for key, value in found.items()
+            for key, value in entries.items()
         }
         if not (place := read_map_info(texts)):
             return cls(texts)

@@ -27,7 +27,7 @@ _COUNTER_TITLE = re.compile(r"(?<![a-z])(?:n[or°]?|num(?:ber)?|index|row|line)(
 class _Key:
     """A column of the spectra (None for their row numbers) matched to one of the reference."""
 
-    own: str | None
+    column: str | None
     title: str
     rows: Indices  # each spectrum's in the reference, or -1
     trusted: bool  # both columns look like names, and not like row numbers or measurements
@@ -56,29 +56,35 @@ def holds_names(title: str, column: pd.Series) -> bool:
     return bool(NAME_WORD.search(title)) or any(words)
 
 
-def _extension(spectra: Spectra, own: str | None) -> re.Pattern[str]:
+def _extension(spectra: Spectra, name_title: str | None) -> re.Pattern[str]:
     """In mix0.5, .5 is no extension; but OPUS and ASD number their files so."""
-    if own is None or "file" not in own.lower():
+    if name_title is None or "file" not in name_title.lower():
         return KNOWN_EXTENSION
     format = spectra.format or ""
     numbered = OPUS.name in format or ASD.name in format or not format.startswith("folder")
     return _NUMBERED_EXTENSION if numbered else FILE_EXTENSION
 
 
-def _key(spectra: Spectra, own: str | None, table: pd.DataFrame, title: str) -> _Key:
-    column = pd.Series(spectra.names) if own is None else spectra.table[own]
-    names, keys, extension = as_texts(column), as_texts(table[title]), _extension(spectra, own)
+def _key(spectra: Spectra, name_title: str | None, table: pd.DataFrame, title: str) -> _Key:
+    column = pd.Series(spectra.names) if name_title is None else spectra.table[name_title]
+    names, keys, extension = (
+        as_texts(column),
+        as_texts(table[title]),
+        _extension(spectra, name_title),
+    )
     exact = {key: k for k, key in enumerate(keys) if key}
     bare = {KNOWN_EXTENSION.sub("", key): k for key, k in exact.items()}
     stems = (extension.sub("", name) for name in names)
-    found = (exact.get(x, bare.get(x, exact.get(y, -1))) for x, y in zip(names, stems, strict=True))
-    rows = np.fromiter(found, int, len(names))
+    matches = (
+        exact.get(x, bare.get(x, exact.get(y, -1))) for x, y in zip(names, stems, strict=True)
+    )
+    rows = np.fromiter(matches, int, len(names))
     used = {keys[k] for k in rows if k >= 0}
     repeated = [key for k, key in enumerate(keys) if key in used and exact[key] != k]
-    same_title = title == own and not is_running(column) and not is_running(table[title])
-    own_names = own is not None and (own == title or holds_names(own, column))
+    same_title = title == name_title and not is_running(column) and not is_running(table[title])
+    own_names = name_title is not None and (name_title == title or holds_names(name_title, column))
     named = own_names and holds_names(title, table[title])
-    return _Key(own, title, rows, named or same_title, list(dict.fromkeys(repeated)))
+    return _Key(name_title, title, rows, named or same_title, list(dict.fromkeys(repeated)))
 
 
 def _candidates(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> list[_Key]:
@@ -94,7 +100,7 @@ def _candidates(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> lis
     elif asked in table and not owns:
         owns = [None]
     titles = [asked] if asked and asked in table else list(table)
-    keys = (_key(spectra, own, table, title) for own in owns for title in titles)
+    keys = (_key(spectra, name_title, table, title) for name_title in owns for title in titles)
     return [key for key in keys if key.count]
 
 
@@ -111,10 +117,10 @@ def _refuse_unmatched_names(
     ours = [title for title, column in spectra.table.items() if _is_unique_text(column)]
     theirs = [title for title in table if _is_unique_text(table[title])]
     if ours and theirs and not any(k.title in theirs and 2 * k.count >= best.count for k in keys):
-        own, other = as_texts(spectra.table[ours[0]]), as_texts(table[theirs[0]])
+        mine, other = as_texts(spectra.table[ours[0]]), as_texts(table[theirs[0]])
         raise ValueError(
             f"Only its running number {best.title!r} matches. The names in {theirs[0]!r} "
-            f"({list_some(other, 2)}) are not the spectra's {ours[0]!r} ({list_some(own, 2)}). "
+            f"({list_some(other, 2)}) are not the spectra's {ours[0]!r} ({list_some(mine, 2)}). "
             "Spell them alike; or, if both tables really number the samples the same way, pass "
             f"{option('names', best.title)}."
         )
@@ -134,7 +140,7 @@ def _choose(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> _Key:
     trusted = [key for key in keys if key.trusted]
     contenders = trusted if any(2 * key.count >= most for key in trusted) else keys
     contenders = [key for key in contenders if not key.repeated] or contenders
-    best = max(contenders, key=lambda key: (key.count, key.own == spectra.name_column))
+    best = max(contenders, key=lambda key: (key.count, key.column == spectra.name_column))
     rivals = [
         key.title
         for key in contenders
@@ -159,7 +165,7 @@ def _choose(spectra: Spectra, table: pd.DataFrame, asked: str | None) -> _Key:
 
 
 def _unmatched(spectra: Spectra, table: pd.DataFrame, key: _Key) -> list[str]:
-    names = spectra.names if key.own is None else as_texts(spectra.table[key.own])
+    names = spectra.names if key.column is None else as_texts(spectra.table[key.column])
     notes = []
     if lost := [name for name, row in zip(names, key.rows, strict=True) if row < 0]:
         notes.append(f"No reference row for {len(lost)} spectra: {list_some(lost, 20)}.")
@@ -182,7 +188,7 @@ def join_reference(spectra: Spectra, table: pd.DataFrame, options: ReadOptions) 
             if not is_running(table[title]):
                 raise ValueError(f"The spectra have a column {title!r} too. Rename one of them.")
             joined[f"{title} (reference)"] = column
-    by = "the spectra's row numbers" if key.own is None else f"the spectra's {key.own!r}"
+    by = "the spectra's row numbers" if key.column is None else f"the spectra's {key.column!r}"
     note = f"Joined the reference table by its column {key.title!r} and {by}."
     result = copy(spectra)
     result.table, result.notes = joined, (*spectra.notes, note, *_unmatched(spectra, table, key))

@@ -83,13 +83,13 @@ def netcdf_cube(path: Path, options: ReadOptions) -> xr.DataArray | None:
     if not any(variable.ndim == 3 for variable in data.data_vars.values()):
         data.close()
         return None
-    found = find_spectra(data, options)
-    if (cube := found.array).ndim != 3:
+    located = find_spectra(data, options)
+    if (cube := located.array).ndim != 3:
         data.close()
         return None
     if not cube.size:
         raise ValueError("Its cube holds no pixels.")
-    along, points = cube.dims[-1], ascending_points(found.axis, found.notes)
+    along, points = cube.dims[-1], ascending_points(located.axis, located.notes)
     unplaced = [name for name, x in cube.coords.items() if along in x.dims or not x.dims]
     cube = cube.drop_vars(unplaced).isel({along: points})
     place = _netcdf_place(data, cube)
@@ -101,7 +101,7 @@ def netcdf_cube(path: Path, options: ReadOptions) -> xr.DataArray | None:
     }
     pixels = cube.variable.copy(deep=False)
     pixels.dims, pixels.encoding = _DIMENSIONS, {}
-    cube = xr.DataArray(pixels, coordinates | {"wavelength": found.axis[points]})
-    row = cube[len(cube) // 2].to_numpy() if found.signal_unit else np.empty((0, 0))
-    unit = units.scaled_unit(found.signal_unit, row)
-    return _finished(cube, place, found.axis_unit, unit, found.notes)
+    cube = xr.DataArray(pixels, coordinates | {"wavelength": located.axis[points]})
+    row = cube[len(cube) // 2].to_numpy() if located.signal_unit else np.empty((0, 0))
+    unit = units.scaled_unit(located.signal_unit, row)
+    return _finished(cube, place, located.axis_unit, unit, located.notes)

@@ -20,8 +20,8 @@ _GRID_MAPPING = "spatial_ref"
 def coded(variable: xr.DataArray, labels: Sequence[object]) -> xr.DataArray:
     """Each pixel's position among the labels, or NaN. The attribute `labels` lists them."""
     codes = pd.Index(labels, object).get_indexer(variable.to_numpy().astype(object).ravel())
-    found = variable.copy(data=np.where(codes < 0, np.nan, codes).reshape(variable.shape))
-    return found.assign_attrs(labels=json.dumps(list(map(str, labels)), ensure_ascii=False))
+    numbered = variable.copy(data=np.where(codes < 0, np.nan, codes).reshape(variable.shape))
+    return numbered.assign_attrs(labels=json.dumps(list(map(str, labels)), ensure_ascii=False))
 
 
 def _numeric(dataset: xr.Dataset) -> tuple[xr.Dataset, dict[str, list[str]]]:
@@ -29,8 +29,8 @@ def _numeric(dataset: xr.Dataset) -> tuple[xr.Dataset, dict[str, list[str]]]:
     dataset = dataset.drop_vars(COORDINATE, errors="ignore").compute()
     for name, variable in dataset.data_vars.items():
         if variable.dtype.kind in "OUS":
-            found = pd.factorize(variable.to_numpy().ravel(), sort=True)[1]
-            dataset = dataset.assign({name: coded(variable, found.tolist())})
+            distinct = pd.factorize(variable.to_numpy().ravel(), sort=True)[1]
+            dataset = dataset.assign({name: coded(variable, distinct.tolist())})
     listed = ((str(name), variable.attrs.get("labels")) for name, variable in dataset.items())
     return dataset, {name: json.loads(labels) for name, labels in listed if labels}
 
@@ -39,10 +39,10 @@ def netcdf_map(dataset: xr.Dataset) -> Content:
     """Labels and the grid mapping follow the CF conventions."""
     place, (dataset, labels) = Georeference.of(dataset), _numeric(dataset)
     dataset = dataset.copy()
-    for name, found in labels.items():
+    for name, levels in labels.items():
         dataset[name].attrs |= {
-            "flag_values": np.arange(len(found), dtype=float),
-            "flag_meanings": " ".join(re.sub(r"\s+", "_", label) or "_" for label in found),
+            "flag_values": np.arange(len(levels), dtype=float),
+            "flag_meanings": " ".join(re.sub(r"\s+", "_", label) or "_" for label in levels),
         }
     for name in place.attributes.keys() & dataset.coords.keys():
         dataset[name].attrs |= place.attributes[name]
@@ -103,7 +103,7 @@ def envi_map(dataset: xr.Dataset) -> tuple[str, Content]:
         "byte order": 0,
         "data ignore value": "NaN",
         "band names": _listing(list(bands)),
-        **{f"{name.lower()} labels": _listing(found) for name, found in labels.items()},
+        **{f"{name.lower()} labels": _listing(levels) for name, levels in labels.items()},
         **place.envi_fields(dataset),
     }
     return header_text(header), partial(_write_bands, list(bands.values()))

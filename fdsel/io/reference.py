@@ -62,7 +62,7 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
     again = (body.texts == np.array(header, object)).all(axis=1)
     texts = body.texts[(body.texts != "").any(axis=1) & ~again]
     columns = compress(zip(header, texts.T, strict=True), ~options.drop.titles(header))
-    found = [(x, pd.Series(y, dtype=object)) for x, y in columns if x or any(y)]
-    if not found:
+    nonempty = [(x, pd.Series(y, dtype=object)) for x, y in columns if x or any(y)]
+    if not nonempty:
         raise ValueError("None of its columns is left after drop (--drop). Drop fewer.")
-    return table_of(unescaped(found), len(texts))
+    return table_of(unescaped(nonempty), len(texts))

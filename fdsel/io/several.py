@@ -64,7 +64,7 @@ def _signals(path: Path, options: ReadOptions, names: Sequence[str], read: ReadO
                 f"{path}: {names[0]!r} and {name!r} are not of the same samples. Choose one, as "
                 f"in {option('signal', name)}, or leave one out with drop (--drop)."
             )
-    said = (note for own in (first, *others) for note in own.notes if "and left out" not in note)
+    said = (note for each in (first, *others) for note in each.notes if "and left out" not in note)
     return replace(first, notes=list(dict.fromkeys(said)), others=others)
 
 
@@ -108,8 +108,8 @@ def _plain_table(part: _Part) -> pd.DataFrame | None:
         if has_series(list(cells)) or any(map(is_axis_name, cells)):
             return None
         decimal = decimal_of(cells, part.options)
-    found = (named_column(x, cells[x].to_numpy(), decimal, part.options) for x in cells)
-    return pd.DataFrame(dict(found))
+    columns = (named_column(x, cells[x].to_numpy(), decimal, part.options) for x in cells)
+    return pd.DataFrame(dict(columns))
 
 
 def _settle(parts: list[_Part], options: ReadOptions) -> None:
@@ -151,8 +151,8 @@ def _stacked(parts: list[_Part], options: ReadOptions) -> list[_Part]:
         return parts
     titles = [x.sheet or x.source.path.name for x in files]
     titles = titles if len(set(titles)) == len(titles) else [str(x.source.path) for x in files]
-    found = [cast(Spectra | ValueError, x.spectra or x.error) for x in files]
-    whole = one_below_another(found, titles, options.keep_spoiled)
+    readings = [cast(Spectra | ValueError, x.spectra or x.error) for x in files]
+    whole = one_below_another(readings, titles, options.keep_spoiled)
     tables = [x for x in parts if not x.spectra and x.plain is not None]
     return [_Part(files[0].source, options, spectra=whole, stacked=True), *tables]
 
@@ -166,7 +166,9 @@ def _joined(
         ours = {title.casefold(): title for title in whole.table if title not in part.table}
         table = part.table.rename(columns={x: ours.pop(x.casefold(), x) for x in part.table})
         try:
-            own, how = matching_rows(whole, Side(part.title, table), names, plain=not part.spectra)
+            matched, how = matching_rows(
+                whole, Side(part.title, table), names, plain=not part.spectra
+            )
         except ValueError as error:
             if part.sheet and not part.spectra:
                 cause = f" {error}" if set(table) & set(whole.table) else ""
@@ -180,11 +182,11 @@ def _joined(
             alike = part.spectra and are_alike([x.spectra for x in parts if x.spectra])
             raise ValueError(f"{error} {STACK}" if alike else str(error)) from error
         notes.append(f"Joined {part.title} to {whole.title} {how}.")
-        if spare := len(table) - len(set(own)):
+        if spare := len(table) - len(set(matched)):
             notes.append(f"No curve for {spare} row(s) of {part.title}.")
-        new = table.drop(columns=[x for x in table if x in whole.table]).iloc[own]
+        new = table.drop(columns=[x for x in table if x in whole.table]).iloc[matched]
         whole = replace(whole, table=whole.table.join(new.reset_index(drop=True)))
-        rows.append(own)
+        rows.append(matched)
     return whole.table, rows
 
 
@@ -204,13 +206,14 @@ def read_several(sources: Sequence[Source], options: ReadOptions, read: ReadOne)
     ]
     table, rows = _joined(parts, options.names, notes)
     origins, frames = [], []
-    for (part, spectra), own in zip(read_parts, rows, strict=False):
+    for (part, spectra), part_rows in zip(read_parts, rows, strict=False):
         place, alone = part.sheet or stem_of(part.source.path), len(spectra.frames) == 1
         given = None if part.sheet else part.source.name
         origins += [Origin(place, name, alone, given) for name in spectra.frames]
-        moved = (np.diff(own) != 1).any()
+        moved = (np.diff(part_rows) != 1).any()
         frames += [
-            x.iloc[own].reset_index(drop=True) if moved else x for x in spectra.frames.values()
+            x.iloc[part_rows].reset_index(drop=True) if moved else x
+            for x in spectra.frames.values()
         ]
     chosen = chosen_curves(origins, options.curves or ())
     if len(chosen) > 1:

@@ -56,7 +56,7 @@ class Origin:
     """Where a curve lay: the stem of its file or its sheet, and its `own` name in there."""
 
     place: str
-    own: str
+    curve_name: str
     alone: bool  # no other curve lay there
     given: str | None = None
 
@@ -64,13 +64,13 @@ class Origin:
 class MissingCurve(ValueError):
     """A curve that was asked for is none of those `found`."""
 
-    def __init__(self, name: str, found: Sequence[Origin], names: Sequence[str]) -> None:
-        shown = [x.place for x in found] if list(names) == [SPECTRUM] else names
+    def __init__(self, name: str, origins: Sequence[Origin], names: Sequence[str]) -> None:
+        shown = [x.place for x in origins] if list(names) == [SPECTRUM] else names
         super().__init__(
             f"There is no curve {name!r}, only {list_some(shown, 12)}. Give its file too; or, if "
             f"that is called otherwise, name it as in {{{name!r}: FILE}} ({name}=FILE)."
         )
-        self.found = found
+        self.available = origins
 
 
 def _distinctive(places: Sequence[str]) -> dict[str, str]:
@@ -78,22 +78,22 @@ def _distinctive(places: Sequence[str]) -> dict[str, str]:
     words = {place: _WORD.findall(place) for place in places}
     for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
         while len(words) > 1 and all(
-            any(map(str.isalpha, "".join(own[rest]))) and own[end] == words[places[0]][end]
-            for own in words.values()
+            any(map(str.isalpha, "".join(each[rest]))) and each[end] == words[places[0]][end]
+            for each in words.values()
         ):
-            words = {place: own[rest] for place, own in words.items()}
-    return {place: "_".join(own) or place for place, own in words.items()}
+            words = {place: each[rest] for place, each in words.items()}
+    return {place: "_".join(each) or place for place, each in words.items()}
 
 
-def curve_names(found: Sequence[Origin]) -> list[str]:
+def curve_names(origins: Sequence[Origin]) -> list[str]:
     """A curve goes by its own name among others, and else by its sheet or file."""
-    if len(found) == 1 and found[0].given is None:
+    if len(origins) == 1 and origins[0].given is None:
         return [SPECTRUM]
-    short = _distinctive([origin.place for origin in found])
-    names = [(x.given or short[x.place]) if x.alone else x.own for x in found]
+    short = _distinctive([origin.place for origin in origins])
+    names = [(x.given or short[x.place]) if x.alone else x.curve_name for x in origins]
     names = [
         f"{x.given or short[x.place]}_{name}" if names.count(name) > 1 and not x.alone else name
-        for name, x in zip(names, found, strict=True)
+        for name, x in zip(names, origins, strict=True)
     ]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(
@@ -111,22 +111,24 @@ def answers_to(origin: Origin, name: str) -> bool:
     """Whether `name` is the curve's own, or is among the words of its file or sheet."""
     if origin.alone and origin.given is not None:
         return name == origin.given
-    return name == origin.own != SPECTRUM or (
+    return name == origin.curve_name != SPECTRUM or (
         _spaced(name) in _spaced(origin.place)
         if origin.alone
-        else _spaced(name).endswith(_spaced(origin.own))
-        and _spaced(name) in _spaced(f"{origin.place} {origin.own}")
+        else _spaced(name).endswith(_spaced(origin.curve_name))
+        and _spaced(name) in _spaced(f"{origin.place} {origin.curve_name}")
     )
 
 
-def chosen_curves(found: Sequence[Origin], asked: Sequence[str]) -> dict[str, int]:
+def chosen_curves(origins: Sequence[Origin], asked: Sequence[str]) -> dict[str, int]:
     """The position of each curve by name: of those `asked` for, or of all."""
-    names = curve_names(found)
+    names = curve_names(origins)
     chosen = {name: k for k, name in enumerate(names) if not asked or name in asked}
     for name in sorted((x for x in asked if x not in chosen), key=len, reverse=True):
-        fits = [k for k, x in enumerate(found) if k not in chosen.values() and answers_to(x, name)]
+        fits = [
+            k for k, x in enumerate(origins) if k not in chosen.values() and answers_to(x, name)
+        ]
         if not fits:
-            raise MissingCurve(name, found, names)
+            raise MissingCurve(name, origins, names)
         if len(fits) > 1:
             raise ValueError(
                 f"Each of {list_some([names[k] for k in fits])} could be the curve {name!r}. Name "

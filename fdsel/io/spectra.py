@@ -139,7 +139,7 @@ def is_running(column: pd.Series) -> bool:
 
 def name_column(table: pd.DataFrame) -> str | None:
     """Of the columns called like names or holding unique text, the one that tells most apart."""
-    found = [
+    candidates = [
         name
         for name, column in table.items()
         if column.dtype.kind != "f"
@@ -148,9 +148,9 @@ def name_column(table: pd.DataFrame) -> str | None:
             or ((column.dtype.kind == "O" or name.endswith("id")) and column.is_unique)
         )
     ]
-    if len(found) < 2:
-        return found[0] if found else None
-    return max(found, key=lambda name: (table[name].nunique(), table[name].dtype.kind == "O"))
+    if len(candidates) < 2:
+        return candidates[0] if candidates else None
+    return max(candidates, key=lambda name: (table[name].nunique(), table[name].dtype.kind == "O"))
 
 
 def has_names(columns: Columns, options: ReadOptions) -> bool:

@@ -26,8 +26,8 @@ def are_alike(files: Sequence[Spectra]) -> bool:
     return all(
         (list(x.frames), set(x.table)) == (list(first.frames), set(first.table)) for x in others
     ) and all(
-        frame.columns.equals(own := x.frames[name].columns)
-        or is_near(own.to_numpy(), frame.columns.to_numpy())
+        frame.columns.equals(columns := x.frames[name].columns)
+        or is_near(columns.to_numpy(), frame.columns.to_numpy())
         for x in others
         for name, frame in first.frames.items()
     )
@@ -41,9 +41,9 @@ def hold_other_samples(files: Sequence[Spectra], names: str | None) -> bool:
     """By their names and their other columns; where those say nothing, by their counts."""
     first = files[0]
     name = names if names in first.table else first.name_column
-    titles = [x for x in first.table if not all(is_running(own.table[x]) for own in files)]
+    titles = [x for x in first.table if not all(is_running(file.table[x]) for file in files)]
     keys = [_keys(x, [title for title in titles if title != name]) for x in files]
-    telling = all(len(set(own)) > max(len(own) / 2, 1) for own in keys)
+    telling = all(len(set(file)) > max(len(file) / 2, 1) for file in keys)
     pairs = combinations(map(set, keys), 2)
     if telling and any(len(a & b) > min(len(a), len(b)) / 2 for a, b in pairs):
         return False
@@ -56,9 +56,9 @@ def hold_other_samples(files: Sequence[Spectra], names: str | None) -> bool:
 
 def _table(files: Sequence[Spectra | ValueError], titles: Sequence[str]) -> pd.DataFrame:
     tables = []
-    for own, title in zip(files, titles, strict=True):
-        table = own.table if isinstance(own, Spectra) else pd.DataFrame(index=range(1))
-        name = own.name_column if isinstance(own, Spectra) else None
+    for file, title in zip(files, titles, strict=True):
+        table = file.table if isinstance(file, Spectra) else pd.DataFrame(index=range(1))
+        name = file.name_column if isinstance(file, Spectra) else None
         if name is not None and len(table) > 1 and is_running(table[name]):
             # Numbers that start again in each file would pass for replicates.
             table = table.assign(**{name: [f"{title}:{x}" for x in table[name]]})
@@ -78,8 +78,8 @@ def one_below_another(
     if errors := [x for x in files if isinstance(x, ValueError) and not (keep_spoiled and read)]:
         raise errors[0]
     (title, first), frames = next(iter(read.items())), {}
-    notes = [f"{title}: {note}" for title, own in read.items() for note in own.notes]
-    if odd := [name for name, own in read.items() if set(own.frames) != set(first.frames)]:
+    notes = [f"{title}: {note}" for title, file in read.items() for note in file.notes]
+    if odd := [name for name, file in read.items() if set(file.frames) != set(first.frames)]:
         raise ValueError(f"{odd[0]} holds other curves than {title}, so they cannot be stacked.")
     for name in first.frames:
         parts = [_reading(x.frames[name]) if isinstance(x, Spectra) else x for x in files]
@@ -89,6 +89,6 @@ def one_below_another(
         notes += [note for note in whole.notes if note not in notes]
     table = _table(files, titles)
     notes.append(f"Stacked the {len(table)} samples of {len(files)} files.")
-    formats = ", ".join(dict.fromkeys(str(own.format) for own in read.values()))
+    formats = ", ".join(dict.fromkeys(str(file.format) for file in read.values()))
     described = tuple(some_notes(notes)), name_column(table), formats, first.orientation
     return Spectra(next(iter(frames.values())), table, *described, frames)

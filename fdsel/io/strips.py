@@ -26,8 +26,8 @@ def by_strips(
     with ExitStack() as stack:
         with progress_bar(None, len(strips), "Predicting") as bar:
             for rows in strips:
-                found = function(cube.isel(y=rows).compute()).transpose("y", "x")
-                for name, variable in found.items():
+                result = function(cube.isel(y=rows).compute()).transpose("y", "x")
+                for name, variable in result.items():
                     if name not in files:
                         files[name] = stack.enter_context(tempfile.TemporaryFile(dir=folder))
                     files[name].write(variable.to_numpy().tobytes())
@@ -35,6 +35,6 @@ def by_strips(
                 bar.update()
         whole = xr.Dataset(coords=cube.isel(wavelength=0, drop=True).coords)
         for name, file in files.items():
-            values = np.memmap(file, found[name].dtype, "r", shape=cube.shape[:2])
-            whole[name] = (("y", "x"), np.asarray(values), found[name].attrs)
+            values = np.memmap(file, result[name].dtype, "r", shape=cube.shape[:2])
+            whole[name] = (("y", "x"), np.asarray(values), result[name].attrs)
         yield whole

@@ -35,8 +35,8 @@ _DERIVED = re.compile(r"deriv|counts\s*(?:/|per)", re.IGNORECASE)
 
 
 def _only_match(units: dict[str, re.Pattern[str]], text: str) -> str | None:
-    found = [unit for unit, pattern in units.items() if pattern.search(text.strip())]
-    return found[0] if len(found) == 1 else None
+    matches = [unit for unit, pattern in units.items() if pattern.search(text.strip())]
+    return matches[0] if len(matches) == 1 else None
 
 
 def axis_unit(text: str) -> str | None:

@@ -66,10 +66,14 @@ def _best_size(explained: Array, df: Array, y: Array) -> int:
 def _bspline_points(X: Array, axis: Array, y: Array | None, size: int | None) -> Array:
     root, most = np.sqrt(quadrature_weights(axis)), min(_MOST_BSPLINES, len(axis), len(X) // 3)
     sizes = np.array([size or most]) if size or y is None else np.arange(min(4, most), most + 1)
-    found = [X @ _span((fixed_basis("bspline", axis, int(q)).functions * root).T) for q in sizes]
+    projected = [
+        X @ _span((fixed_basis("bspline", axis, int(q)).functions * root).T) for q in sizes
+    ]
     if y is None:
-        return found[0]
-    return found[_best_size(np.array([np.sum((y @ _span(x)) ** 2) for x in found]), sizes, y)]
+        return projected[0]
+    return projected[
+        _best_size(np.array([np.sum((y @ _span(x)) ** 2) for x in projected]), sizes, y)
+    ]
 
 
 def _points(X: Array, axis: Array, y: Array | None, basis: str, size: int | None) -> Array:

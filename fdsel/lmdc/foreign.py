@@ -38,10 +38,10 @@ class ForeignFunction:
         if not self.classes:
             return np.reshape(self.estimator.predict(scaled), (-1, 1))
         if hasattr(self.estimator, "predict_proba"):
-            found = np.zeros((len(X), self.classes))  # it may never have seen a very light class
+            scores = np.zeros((len(X), self.classes))  # it may never have seen a very light class
             known = getattr(self.estimator, "classes_", slice(None))
-            found[:, known] = self.estimator.predict_proba(scaled)
-            return found
+            scores[:, known] = self.estimator.predict_proba(scaled)
+            return scores
         return one_hot(self.estimator.predict(scaled), self.classes)
 
 

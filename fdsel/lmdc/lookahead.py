@@ -38,8 +38,10 @@ def score_tests(growth: Growth, points: Array, degree: int) -> Array:
     scores = (rows @ growth.effective.scaled(growth.residuals())).reshape(count, size, 1)
     weighted = weights[..., None] * growth.design[:, None, None]
     shared = (rows @ weighted.reshape(n, -1)).reshape(count, size, -1)
-    own = np.tensordot(added[:, :, None] * added[:, None], weights, 1).swapaxes(2, 3)
-    left = own.reshape(count, size, size) - shared @ (fit.covariance / fit.scale) @ shared.mT
+    information = np.tensordot(added[:, :, None] * added[:, None], weights, 1).swapaxes(2, 3)
+    left = (
+        information.reshape(count, size, size) - shared @ (fit.covariance / fit.scale) @ shared.mT
+    )
     left += (growth.ridge + 1e-6) * np.eye(size)
 
     def pvalues(df: int) -> Array:

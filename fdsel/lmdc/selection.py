@@ -67,13 +67,13 @@ def find_peaks(samples: CalibrationSet, options: PeakOptions) -> Peaks:
     usable = allowed & (dcor != 0)
     if options.smoothing:
         shape = peaks.smooth_curve(dcor, axis, options.smoothing, stretches, usable)
-    found = peaks.local_maxima(shape, stretches, usable)
-    found = found[dcor[found] >= options.min_dcor]
+    maxima = peaks.local_maxima(shape, stretches, usable)
+    maxima = maxima[dcor[maxima] >= options.min_dcor]
 
     search = PointSearch(values, usable, response, variable, samples.design, share=share)
     pvalues, critical = search.pvalues(
-        found,
-        dcor[found],
+        maxima,
+        dcor[maxima],
         alpha=options.alpha,
         n_permutations=options.n_permutations,
         rng=generator(options.random_state),
@@ -81,18 +81,18 @@ def find_peaks(samples: CalibrationSet, options: PeakOptions) -> Peaks:
     )
     kept = np.flatnonzero(pvalues <= options.alpha)
     if options.min_spacing:
-        kept = kept[peaks.keep_apart(axis[found[kept]], options.min_spacing)]
+        kept = kept[peaks.keep_apart(axis[maxima[kept]], options.min_spacing)]
     kept = kept[: options.max_points]
-    found = found[kept]
-    start, end = axis[peaks.peak_extents(shape, found, stretches, usable)].T
+    maxima = maxima[kept]
+    start, end = axis[peaks.peak_extents(shape, maxima, stretches, usable)].T
     threshold = max(float(options.min_dcor), critical)
     table = pd.DataFrame(
         {
-            "point": axis[found],
-            "dcor": dcor[found],
+            "point": axis[maxima],
+            "dcor": dcor[maxima],
             "pvalue": pvalues[kept],
             "start": start,
             "end": end,
         }
     )
-    return Peaks(found, table, dcor, threshold)
+    return Peaks(maxima, table, dcor, threshold)

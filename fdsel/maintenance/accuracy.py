@@ -111,10 +111,10 @@ def line_tests(name: str, scans: Scans, known: Validated, alpha: float) -> list[
     slope, weights = _slope(scans)
     if weights.any():
         noise = float(np.sum((weights * scans.means(scans.expected)) ** 2)) * len(weights)
-        own = (
+        sums = (
             known.scaled_rmse**2 / known.samples
         )  # that scale gave the calibration a variance of 1
-        limit = float(student(1 - alpha * _OTHER, df) * np.sqrt(noise / n + own))
+        limit = float(student(1 - alpha * _OTHER, df) * np.sqrt(noise / n + sums))
         # In a batch that was chosen by its references, the error flattens even a right line.
         tests.append(Finding(name, "slope", slope, 1 - limit - noise, 1 + limit))
     return tests

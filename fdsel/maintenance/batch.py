@@ -34,8 +34,8 @@ def unpack(model: Model) -> Flattened:
     if isinstance(model, Recipe) and model.heads:
         return Flattened([], model)
     if isinstance(model, BaseEstimator):
-        if (found := flattened(model)) is not None:
-            return found
+        if (flat := flattened(model)) is not None:
+            return flat
         require_fitted([*leaves(model)][-1], "n_features_in_")
     raise TypeError(
         f"Expected a fitted predictor of fdsel's, but got {type(model).__name__}. Pass a "

@@ -28,11 +28,11 @@ def as_map(weights: sparse.csr_array, offset: Array | float = 0.0) -> LinearMap:
     weights.eliminate_zeros()
     runs = []
     for k, shift in enumerate((offset + np.zeros(weights.shape[0])).tolist()):
-        own = slice(weights.indptr[k], weights.indptr[k + 1])
-        columns = weights.indices[own]
+        entries = slice(weights.indptr[k], weights.indptr[k + 1])
+        columns = weights.indices[entries]
         start = int(columns[0]) if len(columns) else 0
         runs.append(
-            WeightedSum(start, np.bincount(columns - start, weights.data[own]) * 1.0, shift)
+            WeightedSum(start, np.bincount(columns - start, weights.data[entries]) * 1.0, shift)
         )
     return LinearMap(tuple(runs))
 
@@ -83,9 +83,9 @@ def _slope(axis: Array, used: Mask) -> sparse.csr_array:
     """Central differences among the used channels, which never span a gap."""
     place, before, after = np.cumsum(used) - 1, [], []
     for part in allowed_stretches(axis, used):
-        own = place[part]
-        before.append(np.maximum(own - 1, own[0]))
-        after.append(np.minimum(own + 1, own[-1]))
+        indices = place[part]
+        before.append(np.maximum(indices - 1, indices[0]))
+        after.append(np.minimum(indices + 1, indices[-1]))
     low, high, size = np.concatenate(before), np.concatenate(after), int(used.sum())
     weights, rows = 1 / np.maximum(high - low, 1), np.tile(np.arange(size), 2)
     return sparse.csr_array((np.r_[-weights, weights], (rows, np.r_[low, high])), (size, size))
@@ -97,14 +97,14 @@ def _as_it_is(item: Input, new: Layout, old: Layout) -> Input | None:
         bare = len(new.axis) == item.size and not new.labelled
         return Input(item.name, item.kind, old) if bare else None
     try:
-        found, filters = cover_readings(new, old, optics, "the model")
+        covered, filters = cover_readings(new, old, optics, "the model")
     except ValueError:
         return None
     if filters is not None and new.labelled and len(new.axis) == len(optics.layout.axis):
-        if len(differing_positions(optics.layout.axis, found.layout.axis)):
+        if len(differing_positions(optics.layout.axis, covered.layout.axis)):
             return None  # later bare columns would pass for the old positions
         optics = replace(
-            optics, layout=replace(optics.layout, order=found.layout.order, names=None)
+            optics, layout=replace(optics.layout, order=covered.layout.order, names=None)
         )
     return Input(item.name, item.kind, old, optics=optics)
 

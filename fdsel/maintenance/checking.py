@@ -214,7 +214,9 @@ def check(
         )
     if not tested and not drift:
         raise ValueError("This model keeps no account of its inputs. Give reference values.")
-    tests = [(*x, x.passed, True) for own in verdicts for x in (*own.tests, *own.retests)]
+    tests = [
+        (*x, x.passed, True) for verdict in verdicts for x in (*verdict.tests, *verdict.retests)
+    ]
     tests += [(*x, x.passed, spectra_decide) for x in drift]
     figures_of = accuracy.number_figures if numbers else accuracy.class_figures
     figures = {names[k]: figures_of(scans) for k, scans in tested.items()}

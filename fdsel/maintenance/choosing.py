@@ -21,22 +21,22 @@ METHODS = ("kennard-stone", "uncertainty")
 def _scores(batch: Batch) -> list[Array]:
     """For each response, features whose squared length is the leverage of a linear model."""
     features, count = batch.features, calibration_size(batch.recipe)
-    found = [
+    score_blocks = [
         (features[:, check.columns] - check.center)
         @ check.whitening
         * check.whitening.shape[1] ** 0.5
         for check in batch.recipe.screen.leverages
         if check.whitening.size
     ]
-    return [scores / np.sqrt(count) for scores in found or [standardize(features)]]
+    return [scores / np.sqrt(count) for scores in score_blocks or [standardize(features)]]
 
 
 def _faulty(batch: Batch, standards: bool) -> Mask:
     """Zeros and wrong units. An odd spectrum is worth a reference, but is a bad standard."""
-    found = batch.flags
+    flags = batch.flags
     if standards:
-        return found.get("unusual_spectrum", np.zeros(len(batch), bool))
-    return found.get("spectral_scale", np.zeros(len(batch))) > 1
+        return flags.get("unusual_spectrum", np.zeros(len(batch), bool))
+    return flags.get("spectral_scale", np.zeros(len(batch))) > 1
 
 
 def _measured_rows(measured: ArrayLike | None, n: int) -> Indices:

@@ -79,9 +79,9 @@ def _piecewise(old: Array, new: Array, slope: sparse.csr_array | None) -> sparse
     moments = _smooth(np.einsum("inp,np->ip", design, rest), window).T
     sizes = np.einsum("pii->i", gram) / len(gram)
     gram = gram + np.diag(np.where(sizes > 0, _LOCAL_RIDGE * sizes, 1.0))
-    found = np.linalg.solve(gram, moments[..., None])[..., 0].T
+    slopes = np.linalg.solve(gram, moments[..., None])[..., 0].T
     return sum(
-        (sparse.diags_array(c) @ term for c, term in zip(found, terms, strict=True)), terms[0]
+        (sparse.diags_array(c) @ term for c, term in zip(slopes, terms, strict=True)), terms[0]
     )
 
 
@@ -118,14 +118,16 @@ def candidates(
         "offset and gain": gain * sparse.eye_array(size, format="csr"),
         "piecewise": gain * _piecewise(old, gain * new, slope),
     }
-    found = {}
+    corrections = {}
     for name, local in locals_.items():
-        found[name] = Correction(*means, local, np.zeros((size, 0)), np.zeros((0, size)))
+        corrections[name] = Correction(*means, local, np.zeros((size, 0)), np.zeros((0, size)))
         differences = old - (local @ new.T).T
         effects = principal_axes(differences, _MOST_EFFECTS)[0]
         for further, probes in _noise_filters(differences, effects, metric):
-            found[f"{name}, {further}"] = Correction(*means, local, local.T @ probes, effects.T)
-    return found
+            corrections[f"{name}, {further}"] = Correction(
+                *means, local, local.T @ probes, effects.T
+            )
+    return corrections
 
 
 def blend(corrections: Sequence[Correction], weights: Array) -> Correction:

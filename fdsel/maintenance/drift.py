@@ -131,22 +131,22 @@ def _sound_rows(batch: Batch, checks: list[QResidual]) -> Indices:
 def drift_tests(batch: Batch, design: StudyDesign, alpha: float) -> list[Finding]:
     """The tests that need no references."""
     screen, n, flags, samples = batch.recipe.screen, design.n_samples, batch.flags, design.samples
-    found: list[Finding] = []
+    findings: list[Finding] = []
     checks = screen.possible(batch.have)
     if len(rows := _sound_rows(batch, checks)) < len(batch):
         batch, design = batch.take(rows), design.take(rows)
     if design.n_samples >= FEWEST:
         for check in checks:
-            found += _curve_tests(batch, check, design, alpha / len(checks))
+            findings += _curve_tests(batch, check, design, alpha / len(checks))
         features = group_means(batch.features, design.samples)
         shifts = []
         for leverage in (check for check in screen.leverages if check.whitening.size):
             scores = (features[:, leverage.columns] - leverage.center) @ leverage.whitening
             share = 1 / design.n_samples + 1 / calibration_size(batch.recipe)
             shifts.append(_shift("features", "shift (SD)", scores * scores.shape[1] ** 0.5, share))
-        found += sorted(shifts, key=lambda x: x.value / x.high)[-1:]
+        findings += sorted(shifts, key=lambda x: x.value / x.high)[-1:]
     if "unusual_spectrum" in flags:
         unusual = group_means(flags["unusual_spectrum"] * 1.0, samples).mean()
         most = min(most_events(n, _USUAL_FLAGS, alpha * _SHARES["share unusual"]), n - 0.5) / n
-        found.append(Finding(SPECTRA, "share unusual", float(unusual), high=most + 1e-12))
-    return found
+        findings.append(Finding(SPECTRA, "share unusual", float(unusual), high=most + 1e-12))
+    return findings

@@ -33,8 +33,8 @@ def _lengths(values: Array) -> Array:
 
 def minority(ratios: Array) -> Mask:
     """The rows whose ratio is above 1, if they are few."""
-    found = ratios > 1
-    return found & (len(found) >= FEWEST and found.mean() <= _MOST)
+    beyond = ratios > 1
+    return beyond & (len(beyond) >= FEWEST and beyond.mean() <= _MOST)
 
 
 def error_ratios(errors: Array, expected: Array | float) -> Array:
@@ -49,15 +49,15 @@ def curve_ratios(points: Array) -> Array:
     return apart / (GROSS * np.median(apart) or np.inf)
 
 
-def _comparable(old: Array, new: Array, own: Channels) -> tuple[Array, Array]:
+def _comparable(old: Array, new: Array, channels: Channels) -> tuple[Array, Array]:
     """Both instruments' curves about their medians, at one gain."""
-    old, new = _centered(old[:, own.used]), _centered(own.gather(new))
-    above, below = (np.median(_lengths(_shapes(x, own))) for x in (old, new))
+    old, new = _centered(old[:, channels.used]), _centered(channels.gather(new))
+    above, below = (np.median(_lengths(_shapes(x, channels))) for x in (old, new))
     return old, new * (above / below if above and below else 1.0)
 
 
-def _shapes(values: Array, own: Channels) -> Array:
-    return values if own.slope is None else bands(values)
+def _shapes(values: Array, channels: Channels) -> Array:
+    return values if channels.slope is None else bands(values)
 
 
 def _pair_ratios(old: Array, new: Array) -> Array:
@@ -76,22 +76,22 @@ def outlying_pairs(
 
     `expected` are the model's errors for each response.
     """
-    recipe, found, plain = source.recipe, [], {}
-    for k, own in channels.items():
-        old, new = _comparable(source.inputs[k], standards.inputs[k], own)
+    recipe, outlying, plain = source.recipe, [], {}
+    for k, matched in channels.items():
+        old, new = _comparable(source.inputs[k], standards.inputs[k], matched)
         middle = np.median(source.inputs[k], axis=0)
-        metric = sensitivity(recipe, k, middle)[own.used]
-        found.append(_pair_ratios(_shapes(old, own), _shapes(new, own)))
-        found.append(_pair_ratios(old @ metric, new @ metric))
-        plain[k] = middle + own.spread(new)
+        metric = sensitivity(recipe, k, middle)[matched.used]
+        outlying.append(_pair_ratios(_shapes(old, matched), _shapes(new, matched)))
+        outlying.append(_pair_ratios(old @ metric, new @ metric))
+        plain[k] = middle + matched.spread(new)
     errors = recipe.mean(source.changed(plain).features) - recipe.mean(source.features)
-    found += [error_ratios(errors[:, k], sizes) / _ROUGH for k, sizes in enumerate(expected)]
-    return _agreed(found)
+    outlying += [error_ratios(errors[:, k], sizes) / _ROUGH for k, sizes in enumerate(expected)]
+    return _agreed(outlying)
 
 
-def _agreed(found: list[Array]) -> Mask:
+def _agreed(masks: list[Array]) -> Mask:
     """The rows that any view singles out; the worst of them, if together they are many."""
-    ratios = np.max([np.where(minority(x), x, 0.0) for x in found], axis=0)
+    ratios = np.max([np.where(minority(x), x, 0.0) for x in masks], axis=0)
     return (ratios > 1) & (np.argsort(np.argsort(-ratios)) < int(_MOST * len(ratios)))
 
 
@@ -100,10 +100,13 @@ def outlying_references(raw: Batch, references: Array, expected: list[Array]) ->
 
     `raw` holds the new instrument's curves on the model's axis, near its calibration set.
     """
-    recipe, found = raw.recipe, [np.nan_to_num(raw.flags.get("spectral_scale", np.zeros(len(raw))))]
+    recipe, outlying = (
+        raw.recipe,
+        [np.nan_to_num(raw.flags.get("spectral_scale", np.zeros(len(raw))))],
+    )
     for check in recipe.screen.possible(raw.have):
         scaled = check.scaled(raw.inputs[check.input])
-        found.append(curve_ratios(scaled - scaled @ check.axes @ check.axes.T))
+        outlying.append(curve_ratios(scaled - scaled @ check.axes @ check.axes.T))
     predicted = recipe.mean(raw.features)
     for k, sizes in enumerate(expected):
         known, ratios = ~np.isnan(references[:, k]), np.zeros(len(raw))
@@ -112,8 +115,8 @@ def outlying_references(raw: Batch, references: Array, expected: list[Array]) ->
             # A stray must be one both for the model's own slope and for the standards'.
             lines = (y - slope * x for slope in (1.0, _median_slope(x, y)))
             ratios[known] = np.min([error_ratios(e, sizes[known]) for e in lines], axis=0)
-        found.append(ratios)
-    return _agreed(found)
+        outlying.append(ratios)
+    return _agreed(outlying)
 
 
 def _median_slope(x: Array, y: Array) -> float:
@@ -127,9 +130,9 @@ def require_same_order(
     source: Batch, standards: Batch, channels: Mapping[int, Channels], samples: Indices
 ) -> None:
     """Refuse standards that match the source far better in another order."""
-    k, own = next(iter(channels.items()))
+    k, matched = next(iter(channels.items()))
     means = (group_means(batch.inputs[k], samples) for batch in (source, standards))
-    old, new = (_shapes(x, own) for x in _comparable(next(means), next(means), own))
+    old, new = (_shapes(x, matched) for x in _comparable(next(means), next(means), matched))
     costs = cdist(new - new.mean(axis=0), old - old.mean(axis=0), "sqeuclidean")
     rows, partners = linear_sum_assignment(costs)
     if np.trace(costs) > _BETTER_ORDER * costs[rows, partners].sum() + 1e-9 * costs.sum():

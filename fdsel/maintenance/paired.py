@@ -98,11 +98,11 @@ def learn_from_pairs(
 ) -> Learnt:
     """A blend of corrections, weighted by how well each keeps the held-out predictions."""
     recipe, folds = source.recipe, held_out_rows(samples)
-    old = {k: source.inputs[k][:, own.used] for k, own in channels.items()}
-    new = {k: own.gather(standards.inputs[k]) for k, own in channels.items()}
+    old = {k: source.inputs[k][:, matched.used] for k, matched in channels.items()}
+    new = {k: matched.gather(standards.inputs[k]) for k, matched in channels.items()}
     metrics = {
-        k: sensitivity(recipe, k, source.inputs[k].mean(axis=0))[own.used]
-        for k, own in channels.items()
+        k: sensitivity(recipe, k, source.inputs[k].mean(axis=0))[matched.used]
+        for k, matched in channels.items()
     }
 
     def fit(rows: Mask) -> dict[int, dict[str, Correction]]:
@@ -114,10 +114,12 @@ def learn_from_pairs(
     names = list(next(iter(final.values())))
     features = np.empty((len(names), *source.features.shape))
     for held in folds:
-        found = fit(~held)
+        fitted = fit(~held)
         inputs = [np.concatenate([x[held]] * len(names)) for x in source.inputs]
-        for k, own in channels.items():
-            inputs[k] = own.spread(np.vstack([c.apply(new[k][held]) for c in found[k].values()]))
+        for k, matched in channels.items():
+            inputs[k] = matched.spread(
+                np.vstack([c.apply(new[k][held]) for c in fitted[k].values()])
+            )
         features[:, held] = recipe.matrix(inputs).reshape(len(names), held.sum(), -1)
     wanted = outputs(recipe, source.features)
     errors = np.array([outputs(recipe, table) - wanted for table in features])
@@ -137,5 +139,5 @@ def learn_from_pairs(
     )
     losses = _losses(errors)
     table = pd.DataFrame({"weight": weights, "relative_error": losses / losses.min()}, names)
-    corrections = {k: blend(list(found.values()), weights) for k, found in final.items()}
+    corrections = {k: blend(list(fitted.values()), weights) for k, fitted in final.items()}
     return Learnt(recipe, corrections, evidence, table.rename_axis("correction"))

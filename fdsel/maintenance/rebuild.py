@@ -115,9 +115,9 @@ def _validated(known: Validated, errors: Array, evidence: TransferErrors) -> Val
     if known.error is None or not known.scaled_rmse:
         return known
     count, extra = _count(errors, evidence), float(np.nanmean(errors**2))
-    own = known.scaled_rmse**2 * (1 if evidence.paired else 1 + 1 / count)
-    total = float(evidence.join(own, extra))
-    samples = 1 + total**2 / (own**2 / (known.samples - 1) + (total - own) ** 2 / (count - 1))
+    before = known.scaled_rmse**2 * (1 if evidence.paired else 1 + 1 / count)
+    total = float(evidence.join(before, extra))
+    samples = 1 + total**2 / (before**2 / (known.samples - 1) + (total - before) ** 2 / (count - 1))
     # Without pairs, the level was found from these few references.
     samples = min(samples, known.samples, np.inf if evidence.paired else count)
     scaled = float(np.sqrt(total))
@@ -149,8 +149,8 @@ def _interval(
             standards = (evidence.middle + evidence.features)[:, head.first :]
             reach = float(leverage.hat(standards).mean())
     extra = student(interval.levels, count - 1) * np.sqrt(np.nanmean(errors**2))
-    own = interval.factors**2 * (1 if evidence.paired else 1 + 1 / count)
-    factors = np.sqrt(evidence.join(own, (extra / interval.widening(reach)) ** 2))
+    squares = interval.factors**2 * (1 if evidence.paired else 1 + 1 / count)
+    factors = np.sqrt(evidence.join(squares, (extra / interval.widening(reach)) ** 2))
     return replace(interval, factors=factors, leverage=leverage)
 
 
@@ -210,17 +210,22 @@ def _residual(
     return replace(moved, axes=axes, limit=check.limit * factor, scatter=scatter)
 
 
-def _ellipsoid(own: Ellipsoid, differences: Array, evidence: TransferErrors) -> Ellipsoid:
+def _ellipsoid(ellipsoid: Ellipsoid, differences: Array, evidence: TransferErrors) -> Ellipsoid:
     """Moved by the mean of the standards' differences, and widened by their scatter."""
     # Rounded axes leave a trace of the scores in the rest, which a second pass removes.
-    scores, rest = own.split(differences / own.beyond)
-    axes, squares = _further_axes(rest := own.split(rest)[1], len(own.along), evidence)
+    scores, rest = ellipsoid.split(differences / ellipsoid.beyond)
+    axes, squares = _further_axes(rest := ellipsoid.split(rest)[1], len(ellipsoid.along), evidence)
     extra = upper_limit(np.sqrt(squares), evidence.count, ALPHA, 1.0) ** 2
     beyond = float(np.sqrt(evidence.join(1.0, extra)))
-    along = np.sqrt(evidence.join((own.along / own.beyond) ** 2, scores.var(axis=0, ddof=1)))
+    along = np.sqrt(
+        evidence.join((ellipsoid.along / ellipsoid.beyond) ** 2, scores.var(axis=0, ddof=1))
+    )
     along = np.r_[np.maximum(along, beyond), np.hypot((rest @ axes).std(axis=0, ddof=1), beyond)]
-    center, axes = own.center + differences.mean(axis=0), np.hstack([own.axes, axes.round(10)])
-    return Ellipsoid(center, axes, own.beyond * along, own.beyond * beyond)
+    center, axes = (
+        ellipsoid.center + differences.mean(axis=0),
+        np.hstack([ellipsoid.axes, axes.round(10)]),
+    )
+    return Ellipsoid(center, axes, ellipsoid.beyond * along, ellipsoid.beyond * beyond)
 
 
 def _class_models(
@@ -233,7 +238,9 @@ def _class_models(
     else:
         nearest = moved.by_class(values).argmin(axis=1)
         by_pretreatment = zip(*(model.ellipsoids for model in check.models), strict=True)
-        expected = [np.array([x.center for x in own])[nearest] for own in by_pretreatment]
+        expected = [
+            np.array([x.center for x in ellipsoids])[nearest] for ellipsoids in by_pretreatment
+        ]
     differences = [new - old for new, old in zip(moved.pretreated(values), expected, strict=True)]
     models = []
     for model in check.models:
@@ -252,9 +259,9 @@ def rebuild(
     """The recipe for the instrument that the `standards` come from."""
     layout, screen, values = new_layout(recipe, channels), recipe.screen, standards.inputs
     items = list(layout.items)
-    for k, own in channels.items():
+    for k, matched in channels.items():
         source = None if evidence.curves is None else evidence.curves[k]
-        items[k] = with_filling(recipe.layout.items[k], own, corrections[k], values[k], source)
+        items[k] = with_filling(recipe.layout.items[k], matched, corrections[k], values[k], source)
     layout = replace(layout, items=tuple(items))
     steps = {k: _step(channels[k], corrections[k]) for k in channels}
 

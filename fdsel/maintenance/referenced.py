@@ -55,8 +55,8 @@ def _misfits(batch: Batch, k: int, references: Array) -> Array:
     for curves in (check for check in recipe.screen.class_models if check.input == k):
         plain = {model.code: model.ellipsoids[0] for model in curves.models}
         if (known := np.isin(codes, list(plain))).any():
-            values, own = curves.pretreated(batch.inputs[k][known])[0], codes[known].tolist()
-            apart = values - np.array([plain[code].center for code in own])
+            values, classes = curves.pretreated(batch.inputs[k][known])[0], codes[known].tolist()
+            apart = values - np.array([plain[code].center for code in classes])
             return np.asarray(apart / max(x.beyond for x in plain.values()))
     for check in recipe.screen.memberships:
         if len(check.centers) == len(recipe.classes):
@@ -130,8 +130,10 @@ def _adjusted(
     codes[known] = pd.factorize(samples[known])[0]
 
     def fit(rows: Mask) -> tuple[float, float]:
-        own = pd.factorize(codes[rows])[0]
-        return _line(code_means(z[rows], own), code_means(wanted[rows], own), own_noise, share)
+        renumbered = pd.factorize(codes[rows])[0]
+        return _line(
+            code_means(z[rows], renumbered), code_means(wanted[rows], renumbered), own_noise, share
+        )
 
     for held in held_out_rows(codes):
         level, slope = fit(known & ~held)
@@ -150,9 +152,9 @@ def _with_gains(
 ) -> Learnt:
     recipe, corrections = raw.recipe, {}
     batch = raw.changed({k: gains[k] * raw.inputs[k] for k in channels})
-    for k, own in channels.items():
+    for k, matched in channels.items():
         batch = batch.changed({k: batch.inputs[k] + _offset(batch, k, references)})
-        old, new = (b.inputs[k].mean(axis=0)[own.used] for b in (batch, raw))
+        old, new = (b.inputs[k].mean(axis=0)[matched.used] for b in (batch, raw))
         local, none = gains[k] * sparse.eye_array(len(old), format="csr"), np.zeros((0, len(old)))
         corrections[k] = Correction(old, new, local, none.T, none)
     features, heads, errors = batch.features, [], []
@@ -179,7 +181,9 @@ def _with_gains(
 
 def on_old_axis(recipe: Recipe, standards: Batch, channels: Mapping[int, Channels]) -> Batch:
     """The new instrument's curves as the inputs of the model, uncorrected."""
-    tables = {k: own.spread(own.gather(standards.inputs[k])) for k, own in channels.items()}
+    tables = {
+        k: matched.spread(matched.gather(standards.inputs[k])) for k, matched in channels.items()
+    }
     have = [channels[k].used if k in channels else x for k, x in enumerate(standards.have)]
     return replace(standards.changed(tables), recipe=recipe, have=have)
 
@@ -187,11 +191,13 @@ def on_old_axis(recipe: Recipe, standards: Batch, channels: Mapping[int, Channel
 def roughly_corrected(raw: Batch, channels: Mapping[int, Channels]) -> Batch:
     """With its median curve, which no failed scan moves, where the calibration's mean is."""
     tables = {}
-    for k, own in channels.items():
+    for k, matched in channels.items():
         values = raw.inputs[k]
         middle = np.median(values, axis=0, keepdims=True)
         old = middle + _offset(raw.changed({k: middle}), k)
-        gain = gain_between(old[0, own.used], middle[0, own.used], own.slope is not None)
+        gain = gain_between(
+            old[0, matched.used], middle[0, matched.used], matched.slope is not None
+        )
         gain = gain if abs(np.log(gain)) > np.log(_OTHER_UNIT) else 1.0
         tables[k] = gain * values + _offset(raw.changed({k: gain * middle}), k)
     return raw.changed(tables)
@@ -208,10 +214,10 @@ def learn_from_references(
     raw = on_old_axis(recipe, standards, channels)
     plain = _with_gains(raw, channels, dict.fromkeys(channels, 1.0), references, samples)
     gains = {}
-    for k, own in channels.items():
+    for k, matched in channels.items():
         new = raw.inputs[k].mean(axis=0)
         old = new + _offset(raw, k)
-        gains[k] = gain_between(old[own.used], new[own.used], own.slope is not None)
+        gains[k] = gain_between(old[matched.used], new[matched.used], matched.slope is not None)
     if all(abs(np.log(gain)) < np.log(_OTHER_SCALE) for gain in gains.values()):
         return plain
     scaled = _with_gains(raw, channels, gains, references, samples)

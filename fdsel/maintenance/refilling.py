@@ -35,8 +35,8 @@ def with_filling(
     reached, places = np.flatnonzero(shares > 0), np.arange(item.size)
 
     def carried(changes: Array) -> Array:
-        found = (channels.weights.T @ changes.T).T[:, reached] / shares[reached] / gain
-        return np.array([np.interp(places, reached, row) for row in found])
+        shifts = (channels.weights.T @ changes.T).T[:, reached] / shares[reached] / gain
+        return np.array([np.interp(places, reached, row) for row in shifts])
 
     middle = standards.mean(axis=0)
     curves = middle + carried((law.mean + drawn)[:, used] - correction.old)

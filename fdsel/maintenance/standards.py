@@ -65,8 +65,8 @@ def _without(outlying: Mask, new: Batch, samples: Indices, why: str) -> tuple[Ar
 
 def _remoteness(batch: Batch, samples: Indices) -> float:
     """How far the rows are from the calibration set, as a multiple of what a sound batch can be."""
-    found = drift_tests(batch, StudyDesign(samples), 0.05)
-    return max((x.value / x.high for x in found if x.test.startswith("shift")), default=0.0)
+    findings = drift_tests(batch, StudyDesign(samples), 0.05)
+    return max((x.value / x.high for x in findings if x.test.startswith("shift")), default=0.0)
 
 
 def _foreign_source(
@@ -95,9 +95,9 @@ def paired_standards(
     outlying = outliers.outlying_pairs(
         old, new, channels, expected_by_response(old.recipe, old.features)
     )
-    rows, found = _without(outlying, new, samples, why)
-    outliers.require_same_order(old := old.take(rows), found.new, channels, found.samples)
-    return old, found._replace(cautions=lines + found.cautions)
+    rows, left_out = _without(outlying, new, samples, why)
+    outliers.require_same_order(old := old.take(rows), left_out.new, channels, left_out.samples)
+    return old, left_out._replace(cautions=lines + left_out.cautions)
 
 
 def _require_references(recipe: Recipe, references: Array, samples: Indices) -> None:
@@ -118,6 +118,6 @@ def referenced_standards(
     why = "their scan or reference is far out of line with the others. Verify both."
     expected = expected_by_response(near.recipe, near.features)
     outlying = outliers.outlying_references(near, references, expected)
-    rows, found = _without(outlying, new, samples, why)
-    _require_references(recipe, references[rows], found.samples)
-    return references[rows], found
+    rows, left_out = _without(outlying, new, samples, why)
+    _require_references(recipe, references[rows], left_out.samples)
+    return references[rows], left_out

@@ -41,7 +41,7 @@ _NARROW = 0.16  # of the calibration's variance
 
 def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards: Data) -> Batch:
     """On the new instrument's own axis."""
-    curves = [Features(k, (as_map(own.weights),)) for k, own in channels.items()]
+    curves = [Features(k, (as_map(matched.weights),)) for k, matched in channels.items()]
     others = [part for part in recipe.features if part.input not in channels]
     return Batch.read(Recipe(new_layout(recipe, channels), (*curves, *others)), standards)
 
@@ -55,9 +55,9 @@ def _number_figures(old: Recipe, new: Recipe, evidence: TransferErrors) -> pd.Da
     """In the response's units."""
     rows = []
     for before, after, errors in zip(old.numbers, new.numbers, evidence.errors, strict=True):
-        known, own = before.validated, np.sqrt(np.nanmean(errors**2))
+        known, rmse = before.validated, np.sqrt(np.nanmean(errors**2))
         unit = np.nan if known.error is None else known.error / (known.scaled_rmse or 1.0)
-        rows.append(unit * np.array([known.scaled_rmse, after.validated.scaled_rmse, own]))
+        rows.append(unit * np.array([known.scaled_rmse, after.validated.scaled_rmse, rmse]))
     return pd.DataFrame(rows, response_names(old), ["before", "after", "standards"])
 
 
@@ -74,9 +74,9 @@ def _cautions(
         yield (
             f"{count} standards are too few to trust the correction or its error. Use ten or more."
         )
-    for own in channels.values():
-        if own.absent:
-            yield f"The new instrument lacks {own.absent}, which the model reads."
+    for matched in channels.values():
+        if matched.absent:
+            yield f"The new instrument lacks {matched.absent}, which the model reads."
     if len(new.screen.residuals) < len(old.screen.residuals):
         yield "The source lacks part of the spectrum, so foreign samples can no longer be flagged."
     remedy = "Check that each standard is the sample it should be, or calibrate on this instrument."
@@ -174,8 +174,8 @@ def transfer(
         else:
             assert y is not None
             given = read_references(recipe, new.matched(y, "y"), len(new))
-            references, found = referenced_standards(recipe, new, channels, given, groups)
-            new, samples, noticed = found
+            references, left_out = referenced_standards(recipe, new, channels, given, groups)
+            new, samples, noticed = left_out
             learnt = learn_from_references(recipe, new, channels, references, samples)
         moved = rebuild(learnt.recipe, new, channels, learnt.corrections, learnt.evidence)
     if old is None:

@@ -117,14 +117,14 @@ def conclude(
     verdicts: Sequence[Verdict], drift: Sequence[Finding], spectra_decide: bool
 ) -> tuple[str, str, str]:
     """The status, the verdict and the remedy, from each response's and the spectra's tests."""
-    errors = [x for own in verdicts if own.status == FAILS for x in own.tests if not x.passed]
+    errors = [x for v in verdicts if v.status == FAILS for x in v.tests if not x.passed]
     moved = [x for x in drift if not x.passed]
     if failed := errors + (moved if spectra_decide else []):
         causes = ", ".join(f"{x.test} of {x.of}" for x in failed)
         remedy = _remedy_for_failure(errors, bool(moved), bool(verdicts))
         return FAILS, f"The model does not hold. Outside its limits: {causes}.", remedy
-    if unsure := [own for own in verdicts if own.status == INCONCLUSIVE]:
-        reasons, remedies = ([own.reason for own in unsure], [own.remedy for own in unsure])
+    if unsure := [v for v in verdicts if v.status == INCONCLUSIVE]:
+        reasons, remedies = ([v.reason for v in unsure], [v.remedy for v in unsure])
         verdict = " ".join(["The check is inconclusive.", *reasons])
         return INCONCLUSIVE, verdict, " ".join(dict.fromkeys(remedies))
     remedy = "Keep using the model."

@@ -27,8 +27,8 @@ def at_an_extreme(suspects: Mask, columns: Array) -> Mask:
     n, k, real = len(suspects), int(suspects.sum()), np.zeros(len(suspects), bool)
     if not 0 < k < n:
         return real
-    own, others = columns[suspects], columns[~suspects]
-    beyond = np.hstack([own > others.max(axis=0), own < others.min(axis=0)])
+    suspected, others = columns[suspects], columns[~suspects]
+    beyond = np.hstack([suspected > others.max(axis=0), suspected < others.min(axis=0)])
     chances = np.cumprod(np.r_[1.0, (k - np.arange(k)) / (n - np.arange(k))])
     telling = chances[beyond.sum(axis=0)] * beyond.shape[1] < _LEVEL
     real[suspects] = beyond[:, telling].any(axis=1)

@@ -58,15 +58,15 @@ def describe(names: Sequence[object], reasons: Sequence[str]) -> str:
 def _spectral_reasons(curves: Sequence[Array], response: Response, samples: Indices) -> Array:
     reasons = np.full(len(samples), "", object)
     for values in curves:
-        own = spectral_outliers(values, samples)
-        odd = own != ""
+        spectral = spectral_outliers(values, samples)
+        odd = spectral != ""
         if response.classes is not None:  # a whole class of odd spectra is known by them
             odd &= np.isin(response.values, response.values[~odd])
         else:
             y = response.filled().columns()
             # Much of an analyte makes a far spectrum, so its reference is left to decide.
-            odd &= ~at_an_extreme(odd, y) & ~((own == ISOLATED) & far_out(y))
-        reasons[odd] = own[odd]
+            odd &= ~at_an_extreme(odd, y) & ~((spectral == ISOLATED) & far_out(y))
+        reasons[odd] = spectral[odd]
     return reasons
 
 
@@ -96,11 +96,11 @@ def outlier_reasons(
     """
     each, spectral = response.each(), _spectral_reasons(curves, response, design.samples)
     reasons = np.full((len(design), len(each)), "", object)
-    for k, (known, own) in enumerate(each):
+    for k, (known, single) in enumerate(each):
         reasons[:, k], sound = spectral, spectral[known] == ""
-        if own.classes is None and len(rows := known[sound]):
+        if single.classes is None and len(rows := known[sound]):
             some = slice(None) if len(rows) == len(design) else rows
             spectra, others = ([x[some] for x in part] for part in (curves, columns))
-            gross = _reference_rows(spectra, others, own.values[sound], design.take(rows))
+            gross = _reference_rows(spectra, others, single.values[sound], design.take(rows))
             reasons[rows[gross], k] = REFERENCE
     return reasons

@@ -38,31 +38,31 @@ def last_step(parts: list[Json]) -> int:
     return max(k for k, part in enumerate(parts) if part["method"] != SKIPPED)
 
 
-def _without_heads(found: Json) -> Json:
-    recipe = found["recipe"] and found["recipe"] | {"heads": []}
-    return found | {"recipe": recipe, "parts": _headless_parts(found)}
+def _without_heads(entry: Json) -> Json:
+    recipe = entry["recipe"] and entry["recipe"] | {"heads": []}
+    return entry | {"recipe": recipe, "parts": _headless_parts(entry)}
 
 
-def _headless_parts(found: Json) -> list[Json]:
+def _headless_parts(entry: Json) -> list[Json]:
     """A predictor amid a pipeline keeps its heads, since they are not those of the whole."""
-    parts = found["parts"]
-    ends = [last_step(parts)] if found["method"] == PIPELINE else range(len(parts))
+    parts = entry["parts"]
+    ends = [last_step(parts)] if entry["method"] == PIPELINE else range(len(parts))
     return [_without_heads(part) if k in ends else part for k, part in enumerate(parts)]
 
 
-def joined(found: Json, before: int, recipe: Recipe) -> Json:
+def joined(entry: Json, before: int, recipe: Recipe) -> Json:
     """The node with the recipe of its parts together, which alone then holds their heads."""
-    return found | {
+    return entry | {
         "recipe": RECIPE.write(recipe),
         "before": before,
-        "parts": _headless_parts(found),
+        "parts": _headless_parts(entry),
     }
 
 
-def _steps(found: Json) -> list[Json]:
-    if found["method"] != PIPELINE:
-        return [found]
-    return [step for part in found["parts"] for step in _steps(part)]
+def _steps(entry: Json) -> list[Json]:
+    if entry["method"] != PIPELINE:
+        return [entry]
+    return [step for part in entry["parts"] for step in _steps(part)]
 
 
 def _about(top: Json) -> Json:

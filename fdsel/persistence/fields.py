@@ -88,8 +88,8 @@ COLUMNS = _array(NUMBER, np.float64, {int, float}, 2, True)  # a list per column
 
 def _value(kind: type, what: str) -> Field:
     def read(value: Json) -> Any:
-        expect(isinstance(found := decode(value), kind), what)
-        return found
+        expect(isinstance(decoded := decode(value), kind), what)
+        return decoded
 
     return Field(encode, read, {"$ref": "#/$defs/value"})
 

@@ -81,37 +81,39 @@ def _finding(name: str, fitted: Json) -> Json:
 
 
 def _pipeline(value: Json) -> Converted:
-    found, recipes = node(PIPELINE), []
+    converted, recipes = node(PIPELINE), []
     for pair in value["options"]["steps"]:
         name, step = pair["items"] if isinstance(pair, dict) else pair
-        part, own = _convert(step)
-        found["parts"].append(part | {"name": name})
-        recipes += own
-    return joined(found, *flatten(recipes)) if recipes and recipes[-1].heads else found, recipes
+        part, part_recipe = _convert(step)
+        converted["parts"].append(part | {"name": name})
+        recipes += part_recipe
+    return joined(converted, *flatten(recipes)) if recipes and recipes[
+        -1
+    ].heads else converted, recipes
 
 
 def _per_response(value: Json) -> Converted:
-    found = node(PER_RESPONSE, {"n_jobs": value["options"]["n_jobs"]})
-    found["template"] = _convert(value["options"]["estimator"])[0]
+    converted = node(PER_RESPONSE, {"n_jobs": value["options"]["n_jobs"]})
+    converted["template"] = _convert(value["options"]["estimator"])[0]
     models = [_convert(model) for model in value["fitted"].get("estimators_", ())]
-    found["parts"] = [part | {"name": str(k + 1)} for k, (part, _) in enumerate(models)]
+    converted["parts"] = [part | {"name": str(k + 1)} for k, (part, _) in enumerate(models)]
     flat = [flatten(recipes) for _, recipes in models]
     if not flat or any(before for before, _ in flat):
-        return found, []
+        return converted, []
     whole = side_by_side([recipe for _, recipe in flat])
-    return joined(found, 0, whole), [whole]
+    return joined(converted, 0, whole), [whole]
 
 
 def _own(value: Json) -> Converted:
     require(value["type"] in _TYPES, f"unknown type {value['type']!r:.40}")
     method, findings = _TYPES[value["type"]]
-    found = node(method, value["options"] | _AS_IN_FORMAT_1.get(method, {}))
-    found["output"] = value.get("output")
+    converted = node(method, value["options"] | _AS_IN_FORMAT_1.get(method, {}))
+    converted["output"] = value.get("output")
     if not value["fitted"]:
-        return found, []
-    found["findings"] = {name: _finding(name, value["fitted"]) for name in findings.split()}
-    found["recipe"] = RECIPE.write(recipe_of(value))
-    return found, [read_recipe(found["recipe"])]
+        return converted, []
+    converted["findings"] = {name: _finding(name, value["fitted"]) for name in findings.split()}
+    converted["recipe"] = RECIPE.write(recipe_of(value))
+    return converted, [read_recipe(converted["recipe"])]
 
 
 def _convert(value: Json) -> Converted:

@@ -38,20 +38,20 @@ def _describe_own(model: BaseEstimator, fitted: bool) -> Json:
     options = model.get_params(deep=False)
     if not isinstance(options.get("random_state", 0), int | np.integer):
         options["random_state"] = None  # a generator's state plays no part in prediction
-    found = node(_NAMES[name], {key: encode(item) for key, item in options.items()})
-    found["output"] = getattr(model, "_sklearn_output_config", {}).get("transform")
+    described = node(_NAMES[name], {key: encode(item) for key, item in options.items()})
+    described["output"] = getattr(model, "_sklearn_output_config", {}).get("transform")
     if not fitted:
-        return found
+        return described
     if not hasattr(model, "recipe_"):
         raise ValueError(f"This {name} is not fitted yet. Call fit first.")
-    found["recipe"] = RECIPE.write(model.recipe_)
+    described["recipe"] = RECIPE.write(model.recipe_)
     findings = METHODS[_NAMES[name]].findings
     if not hasattr(model, "estimators_"):
-        return found | {"findings": findings.write(model)}
+        return described | {"findings": findings.write(model)}
     parts = [
         node(_NAMES[name]) | {"findings": findings.write(x)} for x in model.estimators_.values()
     ]
-    return found | {"parts": parts}
+    return described | {"parts": parts}
 
 
 def describe(model: BaseEstimator | str | None, fitted: bool = True) -> Json:
@@ -61,18 +61,18 @@ def describe(model: BaseEstimator | str | None, fitted: bool = True) -> Json:
     if isinstance(model, sklearn.pipeline.Pipeline):
         if fitted and not [*leaves(model)]:
             raise ValueError("This pipeline has no steps to save.")
-        found, named = node(PIPELINE), model.steps
+        described, named = node(PIPELINE), model.steps
     elif type(model) is MultiOutputRegressor:
         if fitted and not hasattr(model, "estimators_"):
             raise ValueError("This MultiOutputRegressor is not fitted yet. Call fit first.")
-        found = node(PER_RESPONSE, {"n_jobs": model.n_jobs})
-        found["template"] = describe(model.estimator, fitted=False)
+        described = node(PER_RESPONSE, {"n_jobs": model.n_jobs})
+        described["template"] = describe(model.estimator, fitted=False)
         named = [(str(k + 1), part) for k, part in enumerate(model.estimators_ if fitted else ())]
     else:
         return _describe_own(model, fitted)
-    found["parts"] = [describe(part, fitted) | {"name": name} for name, part in named]
+    described["parts"] = [describe(part, fitted) | {"name": name} for name, part in named]
     whole = flattened(model) if fitted else None
-    return found if whole is None else joined(found, len(whole.before), whole.recipe)
+    return described if whole is None else joined(described, len(whole.before), whole.recipe)
 
 
 def _with_findings(model: Own, value: Json, method: Method, recipe: Recipe) -> Own:
@@ -108,10 +108,10 @@ def _build_per_response(value: Json, fitted: bool, heads: tuple[Head, ...]) -> B
     n_jobs = read_at("n_jobs", optional(INTEGER), value["options"]["n_jobs"])
     model = MultiOutputRegressor(build(value["template"], False), n_jobs=n_jobs)
     if fitted:
-        own: list[tuple[Head, ...]] = [
+        part_heads: list[tuple[Head, ...]] = [
             (replace(h, first=0, name=None),) for h in heads if isinstance(h, NumberHead)
         ]
-        pairs = zip(value["parts"], own or [()] * len(value["parts"]), strict=True)
+        pairs = zip(value["parts"], part_heads or [()] * len(value["parts"]), strict=True)
         model.estimators_ = [build(part, True, head) for part, head in pairs]
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(model.estimators_[0], name):

@@ -78,25 +78,25 @@ def _mark(ax: "Axes", mark: Mark | Rule) -> Any:
     match mark:
         case Rule():
             return _rule(ax, mark)
-        case Line(x, y, own):
+        case Line(x, y, colour):
             style = "o-" if mark.dotted else "-"
-            return ax.plot(x, y, style, color=own, linewidth=mark.width, ms=3 * mark.width)[0]
-        case Dots(x, y, own):
-            return ax.plot(x, y, mark.marker, color=own, markersize=mark.size)[0]
-        case Cloud(x, y, own):
-            return _paint(ax, ax.scatter(x, y, 14, color=own, alpha=0.6, lw=0), mark.colors)
-        case CurveMark(x, y, own):
-            lines = LineCollection([*np.stack([x, y], axis=2)], color=own, lw=0.7, alpha=0.7)
+            return ax.plot(x, y, style, color=colour, linewidth=mark.width, ms=3 * mark.width)[0]
+        case Dots(x, y, colour):
+            return ax.plot(x, y, mark.marker, color=colour, markersize=mark.size)[0]
+        case Cloud(x, y, colour):
+            return _paint(ax, ax.scatter(x, y, 14, color=colour, alpha=0.6, lw=0), mark.colors)
+        case CurveMark(x, y, colour):
+            lines = LineCollection([*np.stack([x, y], axis=2)], color=colour, lw=0.7, alpha=0.7)
             ax.add_collection(lines)
             ax.autoscale_view()
             return _paint(ax, lines, mark.colors)
-        case BandMark(x, y, own):
-            return ax.fill_between(x, y, mark.top, color=own, alpha=0.2, linewidth=0)
-        case Whiskers(x, y, own):
+        case BandMark(x, y, colour):
+            return ax.fill_between(x, y, mark.top, color=colour, alpha=0.2, linewidth=0)
+        case Whiskers(x, y, colour):
             errors, style = np.abs([y - mark.low, mark.high - y]), "o-" if mark.joined else "o"
-            return ax.errorbar(x, y, errors, fmt=style, color=own, markersize=4, elinewidth=0.8)
-        case Bars(x, y, own):
-            return ax.barh(y, x, color=own)
+            return ax.errorbar(x, y, errors, fmt=style, color=colour, markersize=4, elinewidth=0.8)
+        case Bars(x, y, colour):
+            return ax.barh(y, x, color=colour)
 
 
 def _ticks(axis: "Axis", scale: ChartAxis) -> None:

@@ -161,5 +161,5 @@ class Chart:
     @property
     def colors(self) -> Colors | None:
         """Those that need a key."""
-        found = (mark.colors for mark in self.marks if isinstance(mark, Cloud | CurveMark))
-        return next(filter(None, found), None)
+        colorings = (mark.colors for mark in self.marks if isinstance(mark, Cloud | CurveMark))
+        return next(filter(None, colorings), None)

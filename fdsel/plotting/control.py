@@ -61,8 +61,8 @@ def control_chart(result: CheckResult, response: str | None, spectra: bool = Fal
     else:
         y, marks = table["deviation"].to_numpy(), [Rule(0)]
         scale = ChartAxis(f"error of {response}, over the expected")
-        for limit, own, name in ((WARNING, MUTED, "warning"), (ACTION, ACCENT, "action")):
-            marks += [Rule(limit, own, name, dashed=True), Rule(-limit, own, dashed=True)]
+        for limit, colour, name in ((WARNING, MUTED, "warning"), (ACTION, ACCENT, "action")):
+            marks += [Rule(limit, colour, name, dashed=True), Rule(-limit, colour, dashed=True)]
         running = pd.Series([0.0, *y]).ewm(alpha=_MEMORY, adjust=False).mean().to_numpy()[1:]
         marks += sample_dots(x, y, table["alarm"].to_numpy() != "", names)
         marks.append(Line(x, running, BLACK, "running mean", 1.2))

@@ -49,11 +49,11 @@ def spectra_chart(
     curves = across_holes(layout.axis, layout.to_ascending(values[rows]))
     colors = color_by(y, rows)
     marks: list[Mark | Rule] = [CurveMark(*curves, colors=colors)]
-    own = BLACK if colors and colors.classes else ACCENT  # that is also a class's colour
+    colour = BLACK if colors and colors.classes else ACCENT  # that is also a class's colour
     if (bands := getattr(step, "bands_", None)) is not None:
         widths = bands.loc[bands["width"] > 0, ["center", "width"]].to_numpy()
-        marks += [Rule(at, own, upright=True, reach=width / 2) for at, width in widths]
-    marks += [Rule(point, own, upright=True) for point in getattr(step, "points_", ())]
+        marks += [Rule(at, colour, upright=True, reach=width / 2) for at, width in widths]
+    marks += [Rule(point, colour, upright=True) for point in getattr(step, "points_", ())]
     return Chart(axis_scale(layout, model), ChartAxis(layout.signal_unit or "signal"), marks)
 
 
@@ -101,11 +101,11 @@ def plot_regression_vector(model: BaseEstimator, *, ax: "Axes | None" = None) ->
 
 
 def stability_chart(
-    across: ChartAxis, axis: Array, share: Array, points: Array, own: Array
+    across: ChartAxis, axis: Array, share: Array, points: Array, chosen: Array
 ) -> Chart:
-    """The `share` of refits along the axis, and the `points` with their `own`."""
+    """The `share` of refits along the axis, and the `points` with their `chosen`."""
     axis, share = with_gaps(axis, share)
-    marks = [BandMark(axis, 0 * share, top=share), Dots(points, own, ACCENT, "chosen", size=5)]
+    marks = [BandMark(axis, 0 * share, top=share), Dots(points, chosen, ACCENT, "chosen", size=5)]
     return Chart(across, ChartAxis("share of refits", 0, 1.05), marks)
 
 

@@ -134,8 +134,8 @@ def loadings_chart(model: BaseEstimator) -> Chart:
         x, across = loadings.index.to_numpy(), axis_scale(step.layout_, model)
     marks: list[Mark | Rule] = [Rule(0)]
     for k, (name, column) in enumerate(loadings.items()):
-        own = x, (y := column.to_numpy()), color(k), str(name)
-        marks.append(Whiskers(*own, low=y.clip(max=0), high=y.clip(0)) if few else Line(*own))
+        series = x, (y := column.to_numpy()), color(k), str(name)
+        marks.append(Whiskers(*series, low=y.clip(max=0), high=y.clip(0)) if few else Line(*series))
     return Chart(across, ChartAxis("relative loading"), marks)
 
 

@@ -42,7 +42,7 @@ def effect_chart(table: pd.DataFrame, name: object) -> Chart:
     marks: list[Mark]
     if "lower" not in table:
         shape, each = Line if kind == "value" else Dots, enumerate(table.items())
-        marks = [shape(x, own.to_numpy(), color(k), str(label)) for k, (label, own) in each]
+        marks = [shape(x, values.to_numpy(), color(k), str(label)) for k, (label, values) in each]
     else:
         y, low, high = table[["effect", "lower", "upper"]].to_numpy().T
         marks = [Whiskers(x, y, low=low, high=high)]
@@ -146,4 +146,4 @@ def plot_effects(model: BaseEstimator, X: Data) -> list["Axes"]:
         raise ValueError("The model has no terms, so there are no effects to plot.")
     rows, columns = -(-len(charts) // _COLUMNS), min(len(charts), _COLUMNS)
     figure = plt.figure(figsize=(4 * columns, 3 * rows), layout="constrained")
-    return [draw(own, figure.add_subplot(rows, columns, k + 1)) for k, own in enumerate(charts)]
+    return [draw(panel, figure.add_subplot(rows, columns, k + 1)) for k, panel in enumerate(charts)]

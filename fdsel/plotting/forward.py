@@ -40,10 +40,10 @@ def covariate_stability_chart(result: CovariateStability) -> Chart:
     """See `plot_covariate_stability`."""
     table = result.covariates[result.covariates["selected"] | (result.covariates["frequency"] > 0)]
     table = table[table["selected"] | (table.index < _MOST_BARS)]
-    shares, own = table["frequency"].to_numpy(), table["selected"].to_numpy()
+    shares, chosen = table["frequency"].to_numpy(), table["selected"].to_numpy()
     bars = [
         Bars(shares[rows], np.flatnonzero(rows), shade, label)
-        for rows, shade, label in ((own, INK, "in this model"), (~own, MUTED, "not in it"))
+        for rows, shade, label in ((chosen, INK, "in this model"), (~chosen, MUTED, "not in it"))
         if rows.any()
     ]
     names = ChartAxis("covariate", names=[*map(str, table["covariate"])])

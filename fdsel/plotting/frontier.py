@@ -34,8 +34,8 @@ def frontier_chart(source: BaseEstimator | Evaluation, against: str, name: str =
         marks = [Rule(pls, reach=pls_spread), Rule(pls, label=_PLS, dashed=True)]
     marks.append(Whiskers(size, error, low=error - spread, high=error + spread, joined=by_points))
     if not hasattr(step, "estimators_"):
-        own = len(step.points_ if by_points else step.channels_)
-        marks.append(Rule(own, ACCENT, "this model", True))
+        model_size = len(step.points_ if by_points else step.channels_)
+        marks.append(Rule(model_size, ACCENT, "this model", True))
     measure = f"RMSE of {name}" if name else "RMSE"
     if hasattr(step, "classes_"):
         measure = "error (1 - balanced accuracy)" if "pls" in table else "RMSE of the class scores"

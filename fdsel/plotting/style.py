@@ -27,7 +27,7 @@ def axis_scale(layout: Layout, model: BaseEstimator | None = None) -> ChartAxis:
     recipe = getattr(next(leaves(model)), "recipe_", None)
     if recipe is not None and not layout.axis_unit:
         inputs = [item.layout for item in recipe.layout.items if item.layout is not None]
-        same = [own for own in inputs if np.isin(layout.axis, own.axis).all()]
+        same = [each for each in inputs if np.isin(layout.axis, each.axis).all()]
         layout = same[0] if len({(x.axis_name, x.axis_unit) for x in same}) == 1 else layout
     return ChartAxis(named_axis(layout.axis_name, layout.axis_unit))
 

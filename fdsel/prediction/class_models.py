@@ -54,7 +54,9 @@ class ClassModel:
     def measure(self, pretreated: Sequence[Array]) -> Array:
         """The mean distance, over its limit. Above 1, the class rejects the sample."""
         pairs = zip(self.ellipsoids, pretreated, strict=True)
-        return mean_distance([own.distance(values) for own, values in pairs]) / self.limit
+        return (
+            mean_distance([ellipsoid.distance(values) for ellipsoid, values in pairs]) / self.limit
+        )
 
 
 @dataclass(frozen=True)

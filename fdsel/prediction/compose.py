@@ -60,9 +60,9 @@ def _sources(first: Recipe, second: Inputs, wires: Sequence[_Wire | None]) -> di
     ignored = {0: [items[0].ignored]} if alone else {}
     for item, wire in zip(second.items, wires, strict=True):
         if wire is not None:
-            own = ignored.setdefault(wire.made.input, [items[wire.made.input].ignored])
+            ranges = ignored.setdefault(wire.made.input, [items[wire.made.input].ignored])
             if wire.made.curves:
-                own.append(wire.columns[item.ignored])
+                ranges.append(wire.columns[item.ignored])
     for part in (part for part in first.features if part.input in ignored):
         ignored[part.input] += [x.ignored for x in part.steps if isinstance(x, Differentiate)]
     return {k: replace(items[k], ignored=np.unique(np.hstack(x))) for k, x in ignored.items()}
@@ -92,8 +92,10 @@ def chain(first: Recipe, second: Recipe) -> Recipe:
     features = []
     for plain, group in groupby(second.features, is_plain_column):
         if plain:  # single columns of one table are made together
-            own = [wire for part in group if (wire := wires[part.input])]
-            features.append(through(own[0]._replace(columns=np.hstack([x.columns for x in own]))))
+            wired = [wire for part in group if (wire := wires[part.input])]
+            features.append(
+                through(wired[0]._replace(columns=np.hstack([x.columns for x in wired])))
+            )
         else:
             for part in group:
                 if (wire := wires[part.input]) is None:

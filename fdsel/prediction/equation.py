@@ -20,17 +20,17 @@ _TERMS_PER_LINE = 200  # Python cannot compile a sum of thousands
 
 
 def _lines(recipe: Recipe) -> tuple[Array, Array] | None:
-    found = [line for head in recipe.heads if (line := head.line(recipe.edges[-1]))]
-    if not found or len(found) < len(recipe.heads):
+    lines = [line for head in recipe.heads if (line := head.line(recipe.edges[-1]))]
+    if not lines or len(lines) < len(recipe.heads):
         return None
-    return np.hstack([slopes for slopes, _ in found]), np.hstack([level for _, level in found])
+    return np.hstack([slopes for slopes, _ in lines]), np.hstack([level for _, level in lines])
 
 
 def coefficients(recipe: Recipe) -> tuple[Array, Array | float] | None:
     """`coef_` and `intercept_`, shaped as scikit-learn's; None unless every head is linear."""
-    if (found := _lines(recipe)) is None:
+    if (lines := _lines(recipe)) is None:
         return None
-    slopes, level = found[0].T, found[1]
+    slopes, level = lines[0].T, lines[1]
     if recipe.classes is not None and len(level) == 2:
         return np.diff(slopes, axis=0), np.diff(level)
     if recipe.classes is None and not recipe.several:
@@ -140,12 +140,12 @@ def formulas(recipe: Recipe) -> Formulas:
     """Every sum that a prediction takes."""
     if (head := _lines(recipe)) is None:
         raise ValueError(f"There is no equation. {NOT_LINEAR}")
-    found = Formulas([_input_names(item, recipe.layout.table) for item in recipe.layout.items])
-    terms = [x for f in recipe.features for x in found.follow(f.steps, found.inputs[f.input])]
-    found.features = terms
+    written = Formulas([_input_names(item, recipe.layout.table) for item in recipe.layout.items])
+    terms = [x for f in recipe.features for x in written.follow(f.steps, written.inputs[f.input])]
+    written.features = terms
     for slopes, level in zip(head[0].T, head[1].tolist(), strict=True):
-        found.scores.append(found.add("score", terms, slopes, level, None))
-    return found
+        written.scores.append(written.add("score", terms, slopes, level, None))
+    return written
 
 
 def way_back(score: str, back: Transform, power: str = "**") -> str:
@@ -203,15 +203,15 @@ def _legend(recipe: Recipe) -> str:
 
 def as_text(recipe: Recipe) -> str:
     """Lines of Python that need only the standard library, and end in the prediction y."""
-    found = formulas(recipe)
+    written = formulas(recipe)
     lines = [_legend(recipe)]
-    if any(isinstance(line, Deviation) for line in found.lines):
+    if any(isinstance(line, Deviation) for line in written.lines):
         lines.append("from statistics import pstdev")
     if any(head.transform.power == 0 for head in recipe.numbers):
         lines.append("from math import exp")
-    lines += [text for line in found.lines for text in _line_text(line)]
+    lines += [text for line in written.lines for text in _line_text(line)]
     if recipe.classes is not None:
-        labels = zip(recipe.classes.tolist(), found.scores, strict=True)
+        labels = zip(recipe.classes.tolist(), written.scores, strict=True)
         lines.append(f"scores = {{{', '.join(f'{label!r}: {score}' for label, score in labels)}}}")
         weights = getattr(recipe.heads[0], "weights", None)
         over = "" if weights is None else f", over the weights {', '.join(map(number, weights))}"
@@ -219,6 +219,6 @@ def as_text(recipe: Recipe) -> str:
     for k, head in enumerate(recipe.numbers):
         name = f"y{k + 1}" if len(recipe.heads) > 1 else "y"
         remark = "" if head.name is None else f"  # {head.name!r}"
-        lines += _restraint_text(head, found.scores[k], found.features[head.first :])
-        lines.append(f"{name} = {way_back(found.scores[k], head.transform)}{remark}")
+        lines += _restraint_text(head, written.scores[k], written.features[head.first :])
+        lines.append(f"{name} = {way_back(written.scores[k], head.transform)}{remark}")
     return "\n".join(lines)

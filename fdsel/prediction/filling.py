@@ -71,22 +71,22 @@ def plausible(
     filling: Imputation | None, levels: Array | None, table: Array, filled: Array, seed: int
 ) -> Array:
     """(rows * DRAWS, size): for each row in turn, what it might have been without its holes."""
-    found, missing = np.repeat(filled[:, None], DRAWS, axis=1), np.isnan(table[:, 0])
+    draws, missing = np.repeat(filled[:, None], DRAWS, axis=1), np.isnan(table[:, 0])
     if isinstance(filling, CurveImputation):
-        found += filling.law.errors(table, seed)
+        draws += filling.law.errors(table, seed)
     elif isinstance(filling, ScalarImputation):
-        found[missing] += filling.spread * fixed_normals(1, seed).T
+        draws[missing] += filling.spread * fixed_normals(1, seed).T
     elif filling is not None and levels is not None:
         turns = (np.argsort(fixed_normals(1, seed)[0]) + 0.5) / DRAWS * filling.shares.sum()
         drawn = np.searchsorted(filling.shares.cumsum(), turns)
-        found[missing] = filling.codes(levels)[drawn, None]
-    return found.reshape(-1, table.shape[1])
+        draws[missing] = filling.codes(levels)[drawn, None]
+    return draws.reshape(-1, table.shape[1])
 
 
 def as_in_fit(filling: Imputation | None, filled: Array, seed: int) -> Array:
     """The same for the errors that the curves in fit typically had."""
-    found = np.repeat(filled[:, None], DRAWS, axis=1)
+    drawn = np.repeat(filled[:, None], DRAWS, axis=1)
     if isinstance(filling, CurveImputation):
         errors = filling.usual_errors
-        found += (errors @ fixed_normals(DRAWS, seed)[: errors.shape[1]]).T
-    return found.reshape(-1, filled.shape[1])
+        drawn += (errors @ fixed_normals(DRAWS, seed)[: errors.shape[1]]).T
+    return drawn.reshape(-1, filled.shape[1])

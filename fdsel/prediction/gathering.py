@@ -22,16 +22,16 @@ class Placement:
     `have` marks the points of that axis which count as given.
     """
 
-    found: Cover
+    coverage: Cover
     positions: Array
     placer: Placer | None
     have: Mask
 
     def gather(self, values: Array) -> Array:
         """(n, p), with NaN for what is missing or absent."""
-        values = self.found.gather(values)
-        if not self.found.have.all() or np.isinf(values).any():
-            values = np.where(self.found.have & np.isfinite(values), values, np.nan)
+        values = self.coverage.gather(values)
+        if not self.coverage.have.all() or np.isinf(values).any():
+            values = np.where(self.coverage.have & np.isfinite(values), values, np.nan)
         return values if self.placer is None else self.placer.table(self.positions, values)
 
 
@@ -49,15 +49,15 @@ def placement(
     fitted = filling.source or layout
     new = in_units_of(new, fitted, owner)
     if new.labelled and fitted.labelled:
-        found, positions = Cover(new, np.ones(len(new.axis), bool)), new.axis
+        covered, positions = Cover(new, np.ones(len(new.axis), bool)), new.axis
     else:
         every, positions = np.ones(len(fitted.axis), bool), fitted.axis
         by_count = every if filling.source else needed  # all that bare columns can go by
-        found = cover(new, fitted, ~every if new.labelled else by_count, every, owner)
+        covered = cover(new, fitted, ~every if new.labelled else by_count, every, owner)
     same = len(positions) == len(layout.axis) and not len(
         differing_positions(layout.axis, positions)
     )
-    plan = Placement(found, positions, None if same else filling.placer(layout.axis), needed)
+    plan = Placement(covered, positions, None if same else filling.placer(layout.axis), needed)
     reached = np.isfinite(plan.gather(np.zeros((1, len(new.axis))))[0])
     if not reached.any():
         raise _off_the_axis(new, layout, owner)
@@ -77,7 +77,7 @@ def read_with_holes(
     visits, every = Visits.read(X), np.ones(len(layout.axis), bool)
     values = visits.placed(filling.placer(layout.axis))
     # One sample's visits may all fall outside, but for many that means other units.
-    if np.isnan(values).all() and sum(len(own) > 0 for own in visits.positions) > 1:
+    if np.isnan(values).all() and sum(len(observed) > 0 for observed in visits.positions) > 1:
         raise _off_the_axis(visits.pooled(), layout, owner)
-    found = Cover(replace(layout, order=np.arange(len(every))), every)
-    return values, Placement(found, layout.axis, None, every), visits.samples
+    covered = Cover(replace(layout, order=np.arange(len(every))), every)
+    return values, Placement(covered, layout.axis, None, every), visits.samples

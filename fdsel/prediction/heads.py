@@ -130,8 +130,8 @@ class NumberHead:
         """Its standard error; 0 where that is not known."""
         if self.uncertainty is None:
             return np.zeros(len(features))
-        own = features[:, self.first : self.first + self.width]
-        return self.uncertainty.error(as_line(self.function, own, slice(0, self.width))[0])
+        block = features[:, self.first : self.first + self.width]
+        return self.uncertainty.error(as_line(self.function, block, slice(0, self.width))[0])
 
     def _restrained(self, z: Array, features: Array) -> Array:
         if self.restraint is None:

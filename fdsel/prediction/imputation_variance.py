@@ -26,8 +26,8 @@ def _plausible_means(recipe: Recipe, given: Sequence[Array], filled: Sequence[Ar
     items = list(enumerate(recipe.layout.items))
 
     def means(inputs: Sequence[Array]) -> Array:
-        found = recipe.mean(recipe.matrix(inputs))
-        return found.reshape(len(given[0]), -1, found.shape[1])
+        predictions = recipe.mean(recipe.matrix(inputs))
+        return predictions.reshape(len(given[0]), -1, predictions.shape[1])
 
     middle = means(filled)
     drawn = means([plausible(x.filling, x.levels, given[k], filled[k], k) for k, x in items])
@@ -36,8 +36,8 @@ def _plausible_means(recipe: Recipe, given: Sequence[Array], filled: Sequence[Ar
     ):
         return np.stack([drawn, np.broadcast_to(middle, drawn.shape)], axis=1)
     usual = means([as_in_fit(x.filling, filled[k], k) for k, x in items])
-    own, met = (np.mean((x - middle) ** 2, axis=1, keepdims=True) for x in (drawn, usual))
-    new = np.maximum(1 - met / np.where(own > 0, own, 1.0), _LEAST_NEW)
+    spread, met = (np.mean((x - middle) ** 2, axis=1, keepdims=True) for x in (drawn, usual))
+    new = np.maximum(1 - met / np.where(spread > 0, spread, 1.0), _LEAST_NEW)
     return np.stack([middle + np.sqrt(new) * (drawn - middle), usual], axis=1)
 
 
@@ -83,19 +83,19 @@ class ImputationVariance:
 
     def half_width(self, recipe: Recipe, k: int, mean: Array, half: Array, level: float) -> Array:
         """What filling adds to the k-th response's own `half` width, on its interval's scale."""
-        interval, found = recipe.screen.intervals[k], np.zeros(len(mean))
+        interval, extra = recipe.screen.intervals[k], np.zeros(len(mean))
         drawn, middle = (
             interval.transform.forward(interval.level(x)) for x in (self.means[..., k], mean)
         )
         moves = drawn - middle[self.rows, None, None]
         new, met = normal_half_width(np.mean(moves**2, axis=2), level).T
         # The usual error is part of the model's own. If it seems larger, the slopes overstate it.
-        found[self.rows] = new / np.maximum(1, met / np.maximum(half[self.rows], 1e-300))
-        return found
+        extra[self.rows] = new / np.maximum(1, met / np.maximum(half[self.rows], 1e-300))
+        return extra
 
     def sways(self, recipe: Recipe, best: Indices) -> Mask:
         """Where plausible values often give another class than the `best`."""
-        found = np.zeros(len(best), bool)
+        swayed = np.zeros(len(best), bool)
         others = recipe.decide(self.means[:, 0])[..., 0] != best[self.rows, None]
-        found[self.rows] = others.mean(axis=1) > _OTHER_CLASS
-        return found
+        swayed[self.rows] = others.mean(axis=1) > _OTHER_CLASS
+        return swayed

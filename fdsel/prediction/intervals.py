@@ -34,8 +34,8 @@ def conformal_factors(scores: Array, count: float) -> Array:
     They stand for `count` independent samples. The quantile is that of split conformal
     prediction; Student's reaches beyond the largest score, which few samples need.
     """
-    own = np.quantile(np.abs(scores), np.minimum(1.0, LEVELS * (1 + 1 / count)))
-    return np.maximum(own, student(LEVELS, count - 1) * np.sqrt(np.mean(scores**2)))
+    empirical = np.quantile(np.abs(scores), np.minimum(1.0, LEVELS * (1 + 1 / count)))
+    return np.maximum(empirical, student(LEVELS, count - 1) * np.sqrt(np.mean(scores**2)))
 
 
 @dataclass(frozen=True)

@@ -79,10 +79,10 @@ def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
         return _class_labels(recipe.classes, _column(codes, 0))
-    found = reading.map(partial(_mean, recipe), len(recipe.heads))
+    predicted = reading.map(partial(_mean, recipe), len(recipe.heads))
     if not recipe.several:
-        return _column(found, 0)
-    return _labelled(found, "response", [head.name for head in recipe.heads])
+        return _column(predicted, 0)
+    return _labelled(predicted, "response", [head.name for head in recipe.heads])
 
 
 def _features(recipe: Recipe, *inputs: Array) -> Array:
@@ -91,8 +91,8 @@ def _features(recipe: Recipe, *inputs: Array) -> Array:
 
 def transform(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     """What the heads read: a column for each point, band or covariate."""
-    found = read_inputs(recipe, X, owner).map(partial(_features, recipe), recipe.edges[-1])
-    return found if isinstance(found, np.ndarray) else found.rename({OUTPUT: "feature"})
+    features = read_inputs(recipe, X, owner).map(partial(_features, recipe), recipe.edges[-1])
+    return features if isinstance(features, np.ndarray) else features.rename({OUTPUT: "feature"})
 
 
 def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
@@ -100,8 +100,8 @@ def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     if recipe.classes is None:
         raise ValueError(f"{owner} predicts a number, so it has no probabilities.")
     _warn_if_useless(recipe)
-    found = read_inputs(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
-    return _labelled(found, "class", recipe.classes)
+    probabilities = read_inputs(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
+    return _labelled(probabilities, "class", recipe.classes)
 
 
 def standard_error(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
@@ -117,18 +117,18 @@ def _columns(
     features: Array,
     variance: ImputationVariance | None,
 ) -> dict[str, Array]:
-    found, rests = {}, np.zeros(len(features), bool)
+    columns, rests = {}, np.zeros(len(features), bool)
     if recipe.classes is not None:
         predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
-        found = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
+        columns = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
         if variance is not None:
             rests = variance.sways(recipe, best)
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
         mean, suffix = head.mean(features)[:, 0], f"_{head.name}" if len(recipe.heads) > 1 else ""
-        predicted[:, k] = found[f"prediction{suffix}"] = mean
+        predicted[:, k] = columns[f"prediction{suffix}"] = mean
         extra = None
         if variance is not None:
             half = interval.half_width(head, features, level)
@@ -136,16 +136,16 @@ def _columns(
         ends = interval.bounds(head, features, mean, level, extra)
         if head.validated.error is None:
             ends = [np.full(len(mean), np.nan)] * 2
-        found[f"lower{suffix}"], found[f"upper{suffix}"] = ends
+        columns[f"lower{suffix}"], columns[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
-    found |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    columns |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
     if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
-        flagged, moved = found.pop("flagged"), np.any(clipped, axis=0)
-        found |= {CLIPPED: moved, "flagged": flagged | moved}
+        flagged, moved = columns.pop("flagged"), np.any(clipped, axis=0)
+        columns |= {CLIPPED: moved, "flagged": flagged | moved}
     if variance is not None:
-        flagged, rests = found.pop("flagged"), rests | variance.lacking
-        found |= {"filled": variance.share, RESTS_ON_FILLING: rests, "flagged": flagged | rests}
-    return found
+        flagged, rests = columns.pop("flagged"), rests | variance.lacking
+        columns |= {"filled": variance.share, RESTS_ON_FILLING: rests, "flagged": flagged | rests}
+    return columns
 
 
 def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> Array:
@@ -155,8 +155,8 @@ def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> 
         variance = (
             ImputationVariance.of(recipe, have, tables, inputs) if recipe.layout.fills else None
         )
-        found = _columns(recipe, have, level, inputs, recipe.matrix(inputs), variance)
-    return np.array(list(incomplete.marked(found).values()), np.float64).T
+        columns = _columns(recipe, have, level, inputs, recipe.matrix(inputs), variance)
+    return np.array(list(incomplete.marked(columns).values()), np.float64).T
 
 
 def column_names(recipe: Recipe) -> list[str]:
@@ -197,8 +197,8 @@ def predict_table(
     reading, names = read_inputs(recipe, X, owner, strict=False), column_names(recipe)
     _warn_if_useless(recipe)
     _warn_of_skipped_checks(recipe, reading)
-    found = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
-    columns = {name: _column(found, k) for k, name in enumerate(names)}
+    stacked = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
+    columns = {name: _column(stacked, k) for k, name in enumerate(names)}
     if (classes := recipe.classes) is not None:
         if unknown is not None:
             foreign = sum(columns[name] == 1 for name in _FOREIGN if name in columns) > 0
@@ -211,7 +211,7 @@ def predict_table(
     }
     for name in (MISSING_VALUES, "flagged"):  # a masked pixel is NaN in these too
         columns[name] = (columns[name] != 0) | reading.filled_infinities()
-    if isinstance(found, np.ndarray):
+    if isinstance(stacked, np.ndarray):
         return pd.DataFrame(columns, reading.samples)
     import xarray as xr
 

@@ -51,9 +51,9 @@ OfInputs = Callable[..., Array]  # of one table per input
 
 def _codes(labels: Array, levels: Array) -> Array:
     """The position of each label among the levels: -1 if it is unseen, NaN if it is missing."""
-    codes, found = pd.factorize(labels.ravel())
+    codes, distinct = pd.factorize(labels.ravel())
     known = {level: k for k, level in enumerate(levels.tolist())}
-    return np.array([*(known.get(level_text(x), -1) for x in found), np.nan])[codes, None]
+    return np.array([*(known.get(level_text(x), -1) for x in distinct), np.nan])[codes, None]
 
 
 @dataclass(frozen=True)
@@ -170,10 +170,10 @@ def _covered(recipe: Recipe, k: int, new: Layout, fitted: Layout, owner: str) ->
         plan = placement(new, fitted, item.filling, recipe.needed[k], owner)
         return _Source(item, plan.have, plan)
     if item.optics is not None:
-        found, filters = cover_readings(new, fitted, item.optics, owner)
-        return _Source(item, np.ones(item.size, bool), found, filters)
-    found = cover(new, fitted, recipe.needed[k], recipe.watched[k], owner)
-    return _Source(item, found.have, found)
+        covered, filters = cover_readings(new, fitted, item.optics, owner)
+        return _Source(item, np.ones(item.size, bool), covered, filters)
+    covered = cover(new, fitted, recipe.needed[k], recipe.watched[k], owner)
+    return _Source(item, covered.have, covered)
 
 
 def _read_curves(
@@ -183,13 +183,13 @@ def _read_curves(
     if isinstance(item.filling, CurveImputation):
         data, plan, labels = read_with_holes(X, layout, item.filling, recipe.needed[k], owner)
         if strict:
-            refuse_infinite(data, plan.found.layout.input_axis, labels)
+            refuse_infinite(data, plan.coverage.layout.input_axis, labels)
         return _Source(item, plan.have, plan), data, labels
     fitted = item.fitted or layout
     data, new, labels = read_columns(X, fitted=fitted, strict=fitted.labelled)
     source = _covered(recipe, k, new, layout, owner)
-    if strict and isinstance(found := source.cover, Cover):
-        read, axis = found.columns(), (new if new.labelled else found.layout).input_axis
+    if strict and isinstance(covered := source.cover, Cover):
+        read, axis = covered.columns(), (new if new.labelled else covered.layout).input_axis
         check_finite(data[:, read], axis[read], labels)
     return source, data, labels
 
@@ -208,8 +208,8 @@ def _read_rows(
         elif item.name in columns:
             column = columns[item.name]
             holes = item.filling is not None
-            found = read_covariate(item.name, column, item.kind, holes=holes, strict=strict)
-            seen, data = found.values[~found.missing], found.values[:, None]
+            covariate = read_covariate(item.name, column, item.kind, holes=holes, strict=strict)
+            seen, data = covariate.values[~covariate.missing], covariate.values[:, None]
             labels = column.index if isinstance(column, pd.Series) else None
             if item.levels is not None and len(unseen := np.setdiff1d(seen, item.levels)):
                 warnings.warn(

@@ -70,8 +70,8 @@ class Screen:
         return [
             check
             for check in self.of_curves
-            if not (own := have[check.input]).all()
-            and (needed_columns(check.steps, len(own)) & ~own).any()
+            if not (present := have[check.input]).all()
+            and (needed_columns(check.steps, len(present)) & ~present).any()
         ]
 
     def possible(self, have: Sequence[Array]) -> list[QResidual]:

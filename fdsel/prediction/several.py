@@ -32,30 +32,36 @@ def side_by_side(parts: Sequence[Recipe], names: Sequence[str] = ()) -> Recipe:
     scales: dict[int, Scale] = {}
     residuals: dict[int, list[QResidual]] = {}
     for k, (part, name) in enumerate(zip(parts, names, strict=True)):
-        to, own = [place[item.name] for item in part.layout.items], part.screen
+        to, part_screen = [place[item.name] for item in part.layout.items], part.screen
         if not (one_instrument and features):
             features += [replace(f, input=to[f.input]) for f in part.features]
         heads += [replace(head, name=name, first=first) for head in part.numbers]
         # The checks of the spectra do not depend on the response, so one model's will do.
-        scales |= {to[s.input]: replace(s, input=to[s.input]) for s in own.scales}
-        for j in {check.input for check in own.residuals}:
-            residuals[to[j]] = [replace(c, input=to[j]) for c in own.residuals if c.input == j]
+        scales |= {to[s.input]: replace(s, input=to[s.input]) for s in part_screen.scales}
+        for j in {check.input for check in part_screen.residuals}:
+            residuals[to[j]] = [
+                replace(c, input=to[j]) for c in part_screen.residuals if c.input == j
+            ]
         screens.append(
             Screen(
-                leverages=tuple(replace(c, columns=c.columns + first) for c in own.leverages),
-                covariates=tuple(replace(c, column=c.column + first) for c in own.covariates),
-                responses=tuple(replace(c, column=k) for c in own.responses),
-                intervals=own.intervals,
+                leverages=tuple(
+                    replace(c, columns=c.columns + first) for c in part_screen.leverages
+                ),
+                covariates=tuple(
+                    replace(c, column=c.column + first) for c in part_screen.covariates
+                ),
+                responses=tuple(replace(c, column=k) for c in part_screen.responses),
+                intervals=part_screen.intervals,
             )
         )
         first += 0 if one_instrument else part.edges[-1]
     screen = Screen(
         tuple(scales.values()),
         tuple(check for checks in residuals.values() for check in checks),
-        tuple(check for own in screens for check in own.leverages),
-        tuple(check for own in screens for check in own.covariates),
-        tuple(check for own in screens for check in own.responses),
-        tuple(interval for own in screens for interval in own.intervals),
+        tuple(check for part_screen in screens for check in part_screen.leverages),
+        tuple(check for part_screen in screens for check in part_screen.covariates),
+        tuple(check for part_screen in screens for check in part_screen.responses),
+        tuple(interval for part_screen in screens for interval in part_screen.intervals),
     )
     layout = replace(parts[0].layout, items=tuple(items.values()))
     return Recipe(layout, tuple(features), tuple(heads), screen, several=True)
@@ -73,10 +79,10 @@ def one_response(recipe: Recipe, k: int) -> Recipe:
         and (stop > start) == bool(head.width)
     ]
     leverage = screen.leverages[k]
-    own = replace(
+    single = replace(
         screen,
         leverages=(replace(leverage, columns=leverage.columns - head.first),),
         responses=(replace(screen.responses[k], column=0),),
         intervals=(screen.intervals[k],),
     )
-    return Recipe(recipe.layout, tuple(features), (replace(head, first=0),), own)
+    return Recipe(recipe.layout, tuple(features), (replace(head, first=0),), single)

@@ -94,14 +94,14 @@ class _ScatterThenSums:
 
     def apply(self, values: Array) -> Array:
         with np.errstate(all="ignore"):  # the rows that this concerns are done again
-            found, squares = values @ self.probes, np.vecdot(values, values)
-            last = found[:, -1]
+            projected, squares = values @ self.probes, np.vecdot(values, values)
+            last = projected[:, -1]
             if self.scatter.reference is None:
                 spread = squares - values.shape[1] * last**2
                 divisor = np.sqrt(spread / values.shape[1])
             else:
                 spread, divisor = last**2 / (self.probes[:, -1] @ self.probes[:, -1]), last
-            result = found[:, :-1] / divisor[:, None] + self.offset
+            result = projected[:, :-1] / divisor[:, None] + self.offset
             doubtful = ~(spread > _WELL_POSED * squares + 1e-280)
         if doubtful.any():
             result[doubtful] = self.sums.apply(self.scatter.apply(values[doubtful]))

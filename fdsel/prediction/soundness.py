@@ -77,11 +77,12 @@ def _check_class_models(check: ClassModels, size: int, classes: int) -> int:
     sizes = [widths(steps, size)[-1] for steps in check.pretreatments]
     for model in check.models:
         require([len(x.center) for x in model.ellipsoids] == sizes, "a class model is misshapen")
-        for own in model.ellipsoids:
-            fits = own.axes.shape == (len(own.center), len(own.along))
+        for ellipsoid in model.ellipsoids:
+            fits = ellipsoid.axes.shape == (len(ellipsoid.center), len(ellipsoid.along))
             require(fits, "a class model is misshapen")
             require(
-                own.along.min(initial=min(own.beyond, model.limit)) > 0, "a limit is not positive"
+                ellipsoid.along.min(initial=min(ellipsoid.beyond, model.limit)) > 0,
+                "a limit is not positive",
             )
     return work
 

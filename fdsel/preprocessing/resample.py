@@ -168,7 +168,7 @@ class Resample(TransformerMixin, CurveEstimator):
 
     def fit(self, X: Data, y: "Target | None" = None, groups: Groups = None) -> Self:
         """Learn the grid and the filling. `y` is ignored; `groups` keeps replicates together."""
-        columns, found = named_columns(X) if (table := is_mixed(X)) else {}, []
+        columns, covariates = named_columns(X) if (table := is_mixed(X)) else {}, []
         on_axes = [name for name, x in columns.items() if _is_block(x)]
         by_column = self.grid if isinstance(self.grid, Mapping) else {}
         for name in by_column:
@@ -177,13 +177,15 @@ class Resample(TransformerMixin, CurveEstimator):
                 raise ValueError(f"grid names {name!r}, which is no curve in a table X. {hint}")
         with single_blas():
             if not table:
-                found.append(self._curve_input(CURVES, X, groups, False))
+                covariates.append(self._curve_input(CURVES, X, groups, False))
             for name in on_axes:
                 with naming_column(name):
-                    found.append(self._curve_input(name, unwrap(columns[name]), groups, True))
-        scales = [fit_scale(k, x, own) for k, (x, own) in enumerate(found) if x.kind == "curve"]
+                    covariates.append(self._curve_input(name, unwrap(columns[name]), groups, True))
+        scales = [
+            fit_scale(k, x, values) for k, (x, values) in enumerate(covariates) if x.kind == "curve"
+        ]
         plain = (_plain_input(name, x) for name, x in columns.items() if name not in on_axes)
-        if not (items := (*(item for item, _ in found), *filter(None, plain))):
+        if not (items := (*(item for item, _ in covariates), *filter(None, plain))):
             raise ValueError("X has no column of numbers, labels or curves with any value in it.")
         features = tuple(
             Features(k, (), item.layout is not None, item.name if table else None)
@@ -204,13 +206,13 @@ class Resample(TransformerMixin, CurveEstimator):
         if not is_mixed(X):
             raise ValueError("Resample was fitted on a table of covariates. Pass a table again.")
         columns, index = named_columns(X), X.index if isinstance(X, pd.DataFrame) else None
-        found = dict(columns.items())
+        filled = dict(columns.items())
         for item in (item for item in self.recipe_.layout.items if item.name in columns):
             if item.layout is None:
-                found[item.name] = _plain_column(item, columns[item.name])
+                filled[item.name] = _plain_column(item, columns[item.name])
             else:
-                found[item.name] = _curve_column(item, columns[item.name], index)
-        return found if index is None else pd.DataFrame(found, index)
+                filled[item.name] = _curve_column(item, columns[item.name], index)
+        return filled if index is None else pd.DataFrame(filled, index)
 
     def transform(self, X: Data) -> Data:
         """The filled curves, in a type that carries their axis if that is a new one."""
@@ -222,9 +224,9 @@ class Resample(TransformerMixin, CurveEstimator):
         values, layout, kind = np.array(curves.values), curves.layout, kind_of(unwrap(X))
         if self._wants_table():  # scikit-learn will label the columns in the order seen in fit
             return pd.DataFrame(layout.to_input_order(values), index=curves.samples)
-        in_place = plan.placer is None and plan.found.sources is None
+        in_place = plan.placer is None and plan.coverage.sources is None
         if in_place and kind not in ("irregular", "basis"):
-            return curves_like(X, Curves(values, plan.found.layout, curves.samples), values)
+            return curves_like(X, Curves(values, plan.coverage.layout, curves.samples), values)
         return as_kind(values, layout, curves.samples)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:

@@ -65,18 +65,18 @@ def _filling(run: Run) -> str:
     """How much of the data was missing, if any was."""
     if "filled" not in run.checks:
         return ""
-    holes, found = [pd.isna(np.asarray(x)) for x in run.inputs.values()], []
+    holes, lines = [pd.isna(np.asarray(x)) for x in run.inputs.values()], []
     for which, shares in (
         ("calibration", np.column_stack(holes).mean(axis=1)),
         ("test", run.checks["filled"].to_numpy() if run.tested else np.zeros(1)),
     ):
         if shares.any():
-            found.append(
+            lines.append(
                 f"{format_number(100 * shares.mean(), 2)}% of the values were missing and were "
                 f"filled, in {np.count_nonzero(shares)} of the {len(shares)} {which} scans."
             )
     learned = "The filling was learned without the held-out samples, so the error allows for it."
-    return " ".join([*found, learned]) if found else ""
+    return " ".join([*lines, learned]) if lines else ""
 
 
 def verdict_blocks(run: Run) -> Iterator[Block]:
@@ -101,7 +101,7 @@ def merit(result: Evaluation) -> pd.DataFrame:
     """A row per figure, and a column each for the model, PLS and the guess."""
     guess = {name: x for name, x in result.baseline.items() if name not in _NOT_OF_A_GUESS}
     columns = {"this model": result.metrics, "tuned PLS": result.pls, result.guess: guess}
-    frame = pd.DataFrame({name: own for name, own in columns.items() if own})
+    frame = pd.DataFrame({name: figures for name, figures in columns.items() if figures})
     return frame.loc[[name for name in _MEANINGS if name in result.metrics]]
 
 
@@ -146,8 +146,8 @@ def _error_figures(target: str, result: Evaluation) -> Block:
         [
             ("Held-out predictions. On the line they are exact.", predicted_chart(result, target)),
             *(
-                (f"{own} {lines}", residuals_chart(result, x, target))
-                for x, own in captions.items()
+                (f"{caption} {lines}", residuals_chart(result, x, target))
+                for x, caption in captions.items()
             ),
         ]
     )

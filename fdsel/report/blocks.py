@@ -40,7 +40,7 @@ class Table(NamedTuple):
     @property
     def wide(self) -> bool:
         """Whether its columns overflow a phone, where each row then becomes a paragraph."""
-        columns = zip(self.head, *([own for own, *_ in row] for row in self.rows), strict=True)
+        columns = zip(self.head, *([text for text, *_ in row] for row in self.rows), strict=True)
         return sum(2 + max(map(_narrowest, column)) for column in columns) > _PHONE
 
 
@@ -126,8 +126,8 @@ def table(
     texts = [list(map(cell, row, head)) for row in values]
     shown = [k for k in range(len(head)) if any(row[k] for row in texts)]
     rows = [
-        [(own[k], isinstance(row[k], Real), dark[k]) for k in shown]
-        for own, row, dark in zip(texts, values, shades, strict=True)
+        [(row_texts[k], isinstance(row[k], Real), dark[k]) for k in shown]
+        for row_texts, row, dark in zip(texts, values, shades, strict=True)
     ]
     content = Table(label, [head[k] for k in shown], rows, len(frame) - len(rows))
     return Block("table", content if rows else None)

@@ -141,49 +141,49 @@ def _strokes(sheet: _Sheet, mark: Mark | Rule) -> Iterator[Stroke]:
     match mark:
         case Rule():
             yield _rule(sheet, mark)
-        case Line(x, y, own):
-            yield Stroke("line", sheet.line(x, y), own, mark.width)
+        case Line(x, y, colour):
+            yield Stroke("line", sheet.line(x, y), colour, mark.width)
             if mark.dotted:
-                yield Stroke("dot", sheet.dots(x, y), own, 4 * mark.width)
-        case Dots(x, y, own):
+                yield Stroke("dot", sheet.dots(x, y), colour, 4 * mark.width)
+        case Dots(x, y, colour):
             look, width = "dot" if mark.marker == "o" else "square", 1.4 * mark.size
             if 0 < len(mark.names) <= _MOST_NAMED:
                 for k, name in enumerate(mark.names):
-                    yield Stroke(look, sheet.dots(x[[k]], y[[k]]), own, width, name)
+                    yield Stroke(look, sheet.dots(x[[k]], y[[k]]), colour, width, name)
             elif len(x):
-                yield Stroke(look, sheet.dots(x, y), own, 3 if mark.marker == "x" else width)
-        case Cloud(x, y, own):
-            shades = np.array(mark.colors.each() if mark.colors else [own] * len(x))
+                yield Stroke(look, sheet.dots(x, y), colour, 3 if mark.marker == "x" else width)
+        case Cloud(x, y, colour):
+            shades = np.array(mark.colors.each() if mark.colors else [colour] * len(x))
             for shade in np.unique(shades):
                 yield Stroke(
                     "dot faint", sheet.dots(x[shades == shade], y[shades == shade]), shade, 5
                 )
-        case CurveMark(x, y, own):
-            for k, shade in enumerate(mark.colors.each() if mark.colors else [own] * len(x)):
+        case CurveMark(x, y, colour):
+            for k, shade in enumerate(mark.colors.each() if mark.colors else [colour] * len(x)):
                 yield Stroke("line faint", sheet.line(x[k], y[k]), shade, 0.8)
-        case BandMark(x, y, own):
-            yield Stroke("area", sheet.area(x, y, mark.top), own)
-        case Whiskers(x, y, own):
-            yield Stroke("dot", sheet.dots(x, y), own, 6)
+        case BandMark(x, y, colour):
+            yield Stroke("area", sheet.area(x, y, mark.top), colour)
+        case Whiskers(x, y, colour):
+            yield Stroke("dot", sheet.dots(x, y), colour, 6)
             yield Stroke(
-                "line faint", sheet.line(_pairs(x, x), _pairs(mark.low, mark.high)), own, 1
+                "line faint", sheet.line(_pairs(x, x), _pairs(mark.low, mark.high)), colour, 1
             )
             if mark.joined:
-                yield Stroke("line", sheet.line(x, y), own, 1.5)
-        case Bars(x, y, own):
+                yield Stroke("line", sheet.line(x, y), colour, 1.5)
+        case Bars(x, y, colour):
             low, high = _pairs(y - _BAR, y - _BAR), _pairs(y + _BAR, y + _BAR)
-            yield Stroke("bar", sheet.area(_pairs(0 * x, x), low, high), own)
+            yield Stroke("bar", sheet.area(_pairs(0 * x, x), low, high), colour)
 
 
 def _extent(marks: Sequence[Mark | Rule], across: bool) -> Array:
-    found: list[Array | list[float]] = [[]]
+    values: list[Array | list[float]] = [[]]
     for mark in marks:
         if not isinstance(mark, Rule):
             names = ("x",) if across else ("y", "top", "low", "high")
-            found += [np.ravel(getattr(mark, name, [])) for name in names]
+            values += [np.ravel(getattr(mark, name, [])) for name in names]
         elif mark.upright == across:
-            found.append(mark.ends)
-    return np.concatenate(found, dtype=float)
+            values.append(mark.ends)
+    return np.concatenate(values, dtype=float)
 
 
 def _listed(scale: ChartAxis) -> ChartAxis:
@@ -193,8 +193,8 @@ def _listed(scale: ChartAxis) -> ChartAxis:
     return ChartAxis(f"{scale.label}, numbered", whole=True)
 
 
-def _side(scale: ChartAxis, own: Ruler) -> DrawnAxis:
-    ticks = [(round(100 * float(own.shares(at)), 1), text) for at, text in own.ticks.items()]
+def _side(scale: ChartAxis, ruler: Ruler) -> DrawnAxis:
+    ticks = [(round(100 * float(ruler.shares(at)), 1), text) for at, text in ruler.ticks.items()]
     return DrawnAxis(scale.label, ticks, scale.names, scale.ticks is not None)
 
 
@@ -211,9 +211,9 @@ def drawing(chart: Chart) -> Drawing:
         sheet = _Sheet(ruler(x, xs, room), up, turned)
     strokes, legend = [], []
     for mark in chart.marks:
-        strokes += (own := list(_strokes(sheet, mark)))
-        if mark.label and own:
-            legend.append((own[0].look, mark.color, mark.label))
+        strokes += (drawn := list(_strokes(sheet, mark)))
+        if mark.label and drawn:
+            legend.append((drawn[0].look, mark.color, mark.label))
     if (colors := chart.colors) is not None:
         legend += [("dot", color(k), name) for k, name in enumerate(colors.classes)]
     across, down = _side(x, sheet.x), _side(y, sheet.y)

@@ -41,7 +41,7 @@ def _channel_ranges(run: Run) -> str:
     runs = np.split(channels, np.flatnonzero(np.diff(np.searchsorted(axis, channels)) > 1) + 1)
     if len(runs) > _MOST_RANGES:
         return ""
-    spans = (" to ".join(map(format_point, np.unique(own[[0, -1]]))) for own in runs)
+    spans = (" to ".join(map(format_point, np.unique(run_points[[0, -1]]))) for run_points in runs)
     return f"The raw channels: {', '.join(spans)}."
 
 

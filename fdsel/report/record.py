@@ -23,13 +23,13 @@ def source_blocks(notes: Sequence[str], settings: Mapping[str, str]) -> Iterator
 
 
 def _left_out(run: Run) -> pd.DataFrame:
-    found, y = dict(run.left_out), run.y
+    reasons, y = dict(run.left_out), run.y
     for target in y:
-        found[f"no reference for {target}; used for the others"] = [*y.index[y[target].isna()]]
+        reasons[f"no reference for {target}; used for the others"] = [*y.index[y[target].isna()]]
     for target, outliers in run.set_aside.items():
         for row, reason in zip(*outliers, strict=True):
-            found.setdefault(f"not fitted for {target}: {reason}", []).append(y.index[row])
-    rows = [(why, len(names), listed(names)) for why, names in found.items() if names]
+            reasons.setdefault(f"not fitted for {target}: {reason}", []).append(y.index[row])
+    rows = [(why, len(names), listed(names)) for why, names in reasons.items() if names]
     return pd.DataFrame(rows, columns=["why", "rows", "samples"])
 
 
@@ -38,7 +38,9 @@ def record_blocks(run: Run) -> Iterator[Block]:
     design = {"Study design": run.first.design.describe(), "Validation": run.first.scheme}
     if len(run.parts) > 1:
         del design["Study design"]
-        design |= {f"Study design of {x}": own.design.describe() for x, own in run.results.items()}
+        design |= {
+            f"Study design of {x}": result.design.describe() for x, result in run.results.items()
+        }
     yield from source_blocks(run.notes, run.settings | design)
     if len(left_out := _left_out(run)):
         yield heading("Rows left out")

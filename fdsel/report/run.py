@@ -68,9 +68,9 @@ class Run:
         final, *folds = (
             [*leaves(model)][-1].estimators_[name] for model in (result.model, *result.fold_models)
         )
-        own = replace(result, model=final, fold_models=folds)
+        single = replace(result, model=final, fold_models=folds)
         return replace(
-            self, spectra=self.spectra[known], y=self.y.loc[known, [name]], results={name: own}
+            self, spectra=self.spectra[known], y=self.y.loc[known, [name]], results={name: single}
         )
 
     @cached_property

@@ -50,8 +50,10 @@ def _errors(run: Run) -> Reasons:
             wrong = rows["prediction"] != rows["reference"]
         for row in rows[wrong].itertuples():
             if result.confusion is None:
-                known, found = (resolved(x, result.rmse) for x in (row.reference, row.prediction))
-                reason = f"{target} is {known}, predicted {found}"
+                known, predicted = (
+                    resolved(x, result.rmse) for x in (row.reference, row.prediction)
+                )
+                reason = f"{target} is {known}, predicted {predicted}"
             else:
                 reason = f"is {row.reference}, classed as {row.prediction}"
             yield run.checks.index[row.row], reason
@@ -77,7 +79,7 @@ def flagged_samples(run: Run) -> pd.DataFrame:
     reasons: dict[object, dict[str, None]] = {}
     for name, reason in (*_errors(run), *_flags(run)):
         reasons.setdefault(name, {})[reason] = None
-    rows = [(str(name), "; ".join(own)) for name, own in reasons.items()]
+    rows = [(str(name), "; ".join(said)) for name, said in reasons.items()]
     return pd.DataFrame(rows, columns=["sample", "reason"])
 
 

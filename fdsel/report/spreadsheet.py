@@ -57,16 +57,16 @@ def _prediction(recipe: Recipe, scores: list[int], first: int, row: int) -> str:
     if recipe.classes is None:
         cell = f"{_letter(scores[0])}{row}"
         return "=" + way_back(cell, recipe.numbers[0].transform, "^").upper().replace(" ", "")
-    own, labels = _span(scores, row), f"Coefficients!$C${first}:$C${first + len(scores) - 1}"
-    return f"=INDEX({labels},MATCH(MAX({own}),{own},0))"
+    cells, labels = _span(scores, row), f"Coefficients!$C${first}:$C${first + len(scores) - 1}"
+    return f"=INDEX({labels},MATCH(MAX({cells}),{cells},0))"
 
 
 def _write_coefficients(
-    sheet: "Worksheet", recipe: Recipe, found: Formulas, place: dict[str, int]
+    sheet: "Worksheet", recipe: Recipe, written: Formulas, place: dict[str, int]
 ) -> None:
     labels = [] if recipe.classes is None else recipe.classes.tolist()
-    classes = dict(zip(found.scores, labels, strict=False))
-    for row, line in enumerate(found.lines, 2):
+    classes = dict(zip(written.scores, labels, strict=False))
+    for row, line in enumerate(written.lines, 2):
         _put(sheet, row, 1, line.name)
         if isinstance(line, Sum):
             _put(sheet, row, 2, line.constant)
@@ -78,10 +78,10 @@ def _write_coefficients(
 
 def spreadsheet(recipe: Recipe, spectra: pd.DataFrame) -> bytes | None:
     """For a model of one response on curves, with some `spectra` as examples. None if too wide."""
-    found = formulas(recipe)
-    used = {term for line in found.lines for term in line.terms}
-    inputs = [k for k, name in enumerate(found.inputs[0]) if name in used]
-    names = [*(found.inputs[0][k] for k in inputs), *(line.name for line in found.lines)]
+    written = formulas(recipe)
+    used = {term for line in written.lines for term in line.terms}
+    inputs = [k for k, name in enumerate(written.inputs[0]) if name in used]
+    names = [*(written.inputs[0][k] for k in inputs), *(line.name for line in written.lines)]
     if len(_LEADING) + len(names) > _MOST_COLUMNS:
         return None
     place = {name: k for k, name in enumerate(names, len(_LEADING) + 1)}
@@ -94,7 +94,7 @@ def spreadsheet(recipe: Recipe, spectra: pd.DataFrame) -> bytes | None:
             sheet.cell(1, column).font = openpyxl.styles.Font(bold=True)
             sheet.column_dimensions[_letter(column)].width = 18
         sheet.freeze_panes = "C2"
-    _write_coefficients(weights, recipe, found, place)
+    _write_coefficients(weights, recipe, written, place)
 
     count = min(_MOST_EXAMPLES, _MOST_CELLS // len(names))
     spectra = spectra.iloc[spread_rows(len(spectra), count)]
@@ -102,7 +102,7 @@ def spreadsheet(recipe: Recipe, spectra: pd.DataFrame) -> bytes | None:
     examples = zip(
         spectra.index, np.asarray(predict(recipe, spectra)).tolist(), values, strict=True
     )
-    scores, first = [place[x] for x in found.scores], 2 + len(found.lines) - len(found.scores)
+    scores, first = [place[x] for x in written.scores], 2 + len(written.lines) - len(written.scores)
     fill = openpyxl.styles.PatternFill("solid", fgColor=_TO_FILL)
     for row, (sample, expected, given) in enumerate(examples, 2):
         _put(main, row, 1, sample)
@@ -110,7 +110,7 @@ def spreadsheet(recipe: Recipe, spectra: pd.DataFrame) -> bytes | None:
         _put(main, row, 3, expected)
         for column, value in enumerate(given, len(_LEADING) + 1):
             main.cell(row, column, value).fill = fill
-        for number, line in enumerate(found.lines, 2):
+        for number, line in enumerate(written.lines, 2):
             main.cell(row, place[line.name], _formula(line, number, place, row))
     book.save(out := io.BytesIO())
     return out.getvalue()

@@ -53,7 +53,7 @@ def _curves_read(run: Run) -> list[tuple[str, int, int]]:
     """Each curve that a prediction reads: its name, the channels needed, and all that it has."""
     recipe = getattr(run.model, "recipe_", None)
     inputs = () if recipe is None else zip(recipe.layout.items, recipe.needed, strict=True)
-    return [(str(x.name), int(own.sum()), x.size) for x, own in inputs if x.layout is not None]
+    return [(str(x.name), int(used.sum()), x.size) for x, used in inputs if x.layout is not None]
 
 
 def _raw_channels(needed: int, size: int) -> str:
@@ -130,7 +130,7 @@ def choice(run: Run) -> str:
         how = "PLS" if run.method == "pls" else "An ensemble of models"
         return f"{how} reads the whole spectrum."
     points = ", ".join(map(format_point, np.sort(step.points_)))
-    unit = f" {own}" if (own := run.spectra.attrs.get("axis_unit")) else ""
+    unit = f" {stated}" if (stated := run.spectra.attrs.get("axis_unit")) else ""
     return f"{'Points' if run.bands is None else 'Band centres'}: {points}{unit}."
 
 
@@ -142,10 +142,10 @@ def headline(target: str, result: Evaluation) -> str:
             f"{opening}The balanced accuracy for {target} is {result.balanced_accuracy:.1%}, where "
             f"{result.guess} gives {result.baseline['balanced_accuracy']:.1%}, by {result.scheme}."
         )
-    own, plain = (format_number(x, 3) for x in (result.rmse, result.baseline["rmse"]))
+    error, plain = (format_number(x, 3) for x in (result.rmse, result.baseline["rmse"]))
     return (
-        f"{opening}On held-out samples the error in {target} is {own} (RMSE; R² {result.r2:.3f}), "
-        f"where {result.guess} gives {plain}, by {result.scheme}."
+        f"{opening}On held-out samples the error in {target} is {error} "
+        f"(RMSE; R² {result.r2:.3f}), where {result.guess} gives {plain}, by {result.scheme}."
     )
 
 
@@ -174,27 +174,27 @@ def method_lines(run: Run) -> list[str]:
 
 
 def _cautions_on(target: str, result: Evaluation) -> list[str]:
-    found = []
+    lines = []
     if not result.useful:
-        found.append(
+        lines.append(
             f"Do not use this model: for {target} it does not clearly beat {result.guess}."
         )
     if result.systematic:
-        found.append(
+        lines.append(
             f"{result.systematic} Add such samples to the calibration of {target}, or correct the "
             "model with fdsel transfer."
         )
     if result.confusion is None and not result.r2 > 0.5:
-        found.append(f"The model explains less than half of the variance of {target}.")
+        lines.append(f"The model explains less than half of the variance of {target}.")
     if result.recall is not None and len(missed := result.recall[result.recall < _LOW_RECALL]):
-        found.append(f"Most samples of class {list_some(missed.index.tolist())} are missed.")
+        lines.append(f"Most samples of class {list_some(missed.index.tolist())} are missed.")
     pls_wins = result.difference is not None and result.difference[0] > 0
     if result.pls_useful and (pls_wins or not result.useful):
         remedy = "." if result.confusion is not None else ": use --method pls."
-        found.append(f"If you can measure the whole spectrum, PLS predicts {target} better{remedy}")
+        lines.append(f"If you can measure the whole spectrum, PLS predicts {target} better{remedy}")
     if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
-        found.append(f"The 95% intervals hold only {result.coverage:.1%} of held-out {target}.")
-    return found
+        lines.append(f"The 95% intervals hold only {result.coverage:.1%} of held-out {target}.")
+    return lines
 
 
 def _flag_caution(run: Run) -> list[str]:
@@ -252,26 +252,26 @@ def _by_column(run: Run) -> Iterator[str]:
 
 def cautions(run: Run) -> list[str]:
     """What to be careful of."""
-    found = [line for item in run.results.items() for line in _cautions_on(*item)]
-    found += _by_column(run)
+    lines = [line for item in run.results.items() for line in _cautions_on(*item)]
+    lines += _by_column(run)
     if (count := min(x.design.n_samples for x in run.results.values())) < _FEW_SAMPLES:
-        found.append(f"With only {count} samples, the error itself is uncertain.")
-    found += [_set_aside(run, *item) for item in run.set_aside.items()]
-    found += _rare_choices(run)
+        lines.append(f"With only {count} samples, the error itself is uncertain.")
+    lines += [_set_aside(run, *item) for item in run.set_aside.items()]
+    lines += _rare_choices(run)
     if run.bands is not None and not run.chooser.noise:
-        found.append(
+        lines.append(
             "The readings were worked out from these spectra, so a noisier detector will do "
             "worse. Give its noise with --noise."
         )
     if RESTS_ON_FILLING in run.checks and (count := run.checks[RESTS_ON_FILLING].sum()):
-        found.append(f"For {counted(count, 'scan')}, the prediction rests on filled values.")
-    found += _flag_caution(run)
+        lines.append(f"For {counted(count, 'scan')}, the prediction rests on filled values.")
+    lines += _flag_caution(run)
     if not run.tested:
         unseen = "instrument, season or batch"
         if run.first.design.batches is not None:
             unseen = "instrument or season"
-        found.append(
+        lines.append(
             f"Cross-validation does not cover a new {unseen}. "
             "Confirm the error on a separate test set."
         )
-    return found
+    return lines

@@ -106,7 +106,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         """The directions that are needed, in the coordinates of `scores`."""
         check_level("alpha", self.alpha)
         check_count("n_permutations", self.n_permutations, int(np.ceil(1 / self.alpha)) - 1)
-        found, pvalues = needed_directions(
+        needed, pvalues = needed_directions(
             samples, scores, self.alpha, self.n_permutations, generator(self.random_state)
         )
         real = np.array(pvalues) <= self.alpha
@@ -117,7 +117,7 @@ class InverseRegression(TransformerMixin, CurveEstimator):
         if not real.any() and not samples.design.refit:
             warnings.warn("No direction of X is significantly related to y.", stacklevel=3)
         # Within their span, the kernel puts the directions in order.
-        return found @ np.linalg.eigh((found.T * self.eigenvalues_) @ found)[1][:, ::-1]
+        return needed @ np.linalg.eigh((needed.T * self.eigenvalues_) @ needed)[1][:, ::-1]
 
     def fit(
         self,

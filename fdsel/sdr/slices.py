@@ -34,9 +34,9 @@ def _spread_out(labels: Indices, Y: Array, heavy: Array | slice) -> Indices:
         return labels
     labels = np.unique(labels, return_inverse=True)[1]
     centers = group_means(Y[heavy], labels)
-    found = (np.sum(centers**2, axis=1) - 2 * Y @ centers.T).argmin(axis=1)
-    found[heavy] = labels
-    return found
+    nearest = (np.sum(centers**2, axis=1) - 2 * Y @ centers.T).argmin(axis=1)
+    nearest[heavy] = labels
+    return nearest
 
 
 def _clusters(Y: Array, counts: Sequence[int], ward: bool, seed: int) -> list[Array]:
@@ -89,8 +89,8 @@ def make_slicings(
         scaled = standardize(Y) if scale else unit_spread(Y)[0]
         if scale and weights is not None:
             scaled /= center_and_scale(scaled[heavy])[1]
-        found = _clusters(scaled[heavy], counts, clustering == "ward", seed)
-        return [by_labels(_spread_out(labels, scaled, heavy)) for labels in found]
+        clustered = _clusters(scaled[heavy], counts, clustering == "ward", seed)
+        return [by_labels(_spread_out(labels, scaled, heavy)) for labels in clustered]
     if depth > 1:
         return [by_labels(nested_labels(Y, [count] * depth, weights)) for count in counts]
     return [by_rank(y, counts, weights) for y in Y.T]

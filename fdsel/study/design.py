@@ -161,10 +161,12 @@ class StudyDesign:
 
     def per_sample(self) -> "StudyDesign":
         """The design of the samples' means, in the order of their codes."""
-        own = self.distinct()[1]
-        found = own.take(np.unique(own.samples, return_index=True)[1])
+        heads = self.distinct()[1]
+        single = heads.take(np.unique(heads.samples, return_index=True)[1])
         return (
-            found if own.weights is None else found.weighted(code_means(own.weights, own.samples))
+            single
+            if heads.weights is None
+            else single.weighted(code_means(heads.weights, heads.samples))
         )
 
     def weighted(self, weights: Array | None) -> "StudyDesign":
@@ -271,14 +273,14 @@ class StudyDesign:
         """
         if self.independent or not np.size(x):
             return float(self.n_samples)
-        own, a, b = self.per_sample(), self._sample_columns(x), self._sample_columns(y)
+        single, a, b = self.per_sample(), self._sample_columns(x), self._sample_columns(y)
         inflation = 1.0
-        if own.batches is not None:
+        if single.batches is not None:
             inflation = inference.batch_inflation(
-                a, b, own.held_together if own.order is None else own.batches
+                a, b, single.held_together if single.order is None else single.batches
             )
-        if own.order is not None:
-            rows = np.argsort(own.steps(), kind="stable")
+        if single.order is not None:
+            rows = np.argsort(single.steps(), kind="stable")
             inflation = max(inflation, inference.series_inflation(a[rows], b[rows]))
         return self.n_samples / inflation
 

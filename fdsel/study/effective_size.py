@@ -33,9 +33,9 @@ class EffectiveSize:
         """For `n` rows."""
         if weights is None:
             return cls(None, n)
-        own = capped(weights)
-        unit = (own @ own) / own.sum()
-        return cls(weights / unit, round(float(own.sum() / unit), 9))
+        trimmed = capped(weights)
+        unit = (trimmed @ trimmed) / trimmed.sum()
+        return cls(weights / unit, round(float(trimmed.sum() / unit), 9))
 
     def rooted(self, rows: Array) -> Array:
         """The rows as weighted least squares sees them."""
@@ -54,10 +54,13 @@ def heavy_rows(
     They are thinned and not cut off, since many light rows may weigh much together. The choice
     follows their `ranks`, and so not the order of the rows. At the `least`, so many remain.
     """
-    if weights is None or (own := EffectiveSize.of(weights, len(weights)).weights) is None:
+    if (
+        weights is None
+        or (capped_weights := EffectiveSize.of(weights, len(weights)).weights) is None
+    ):
         return slice(None)
-    chances = np.minimum(own / _LIGHT, 1).round(9)
-    order = np.lexsort([np.arange(len(own)) if ranks is None else ranks, chances])
+    chances = np.minimum(capped_weights / _LIGHT, 1).round(9)
+    order = np.lexsort([np.arange(len(capped_weights)) if ranks is None else ranks, chances])
     reached = np.floor(np.cumsum(chances[order]) + 0.5)
     kept = np.diff(reached, prepend=0) > 0
     kept[-least:] = True

@@ -52,17 +52,19 @@ class Clumps:
 
     @classmethod
     def of(
-        cls, rows: Indices, found: Indices, squared: Array, onward: Indices, levels: Levels
+        cls, rows: Indices, neighbours: Indices, squared: Array, onward: Indices, levels: Levels
     ) -> "Clumps":
-        """`found` are the neighbours of `rows`, and `onward` those of each row's nearest."""
+        """`neighbours` are the neighbours of `rows`, and `onward` those of each row's nearest."""
         marks = np.random.default_rng(0).integers(2**50, size=len(levels.codes))
-        own = marks[rows, None] + marks[found].cumsum(axis=1)
-        same_set = own == marks[found[:, :1]] + marks[onward].cumsum(axis=1)
-        tied = np.logical_and.accumulate(levels.codes[found] == levels.codes[rows, None], axis=1)
+        running = marks[rows, None] + marks[neighbours].cumsum(axis=1)
+        same_set = running == marks[neighbours[:, :1]] + marks[onward].cumsum(axis=1)
+        tied = np.logical_and.accumulate(
+            levels.codes[neighbours] == levels.codes[rows, None], axis=1
+        )
         closed = same_set & tied
         if levels.classes or len(levels.sizes) <= _LADDER_LEVELS:
             # A whole class or dose that stands apart is signal, not one sample.
-            sizes = np.arange(2, found.shape[1] + 2)
+            sizes = np.arange(2, neighbours.shape[1] + 2)
             few_scans = (sizes <= 5) & (not levels.classes)
             closed &= few_scans | (sizes < levels.sizes[levels.codes[rows], None])
         return cls(closed[:, :-1], np.sqrt(squared[:, 1:] / squared[:, :-1]))
@@ -101,15 +103,17 @@ class ReplicateSigns:
 
 def _ties_beat_adjacent_levels(squared: Array, tied: Mask, rows: Indices, levels: Levels) -> bool:
     """Were ties due to rounding, the nearest untied row would as often be one level away."""
-    own, sizes = levels.codes[rows], levels.sizes
+    row_levels, sizes = levels.codes[rows], levels.sizes
     hits = tied[np.arange(len(rows)), squared.argmin(axis=1)]
-    adjacent = np.abs(levels.codes[np.where(tied, np.inf, squared).argmin(axis=1)] - own) == 1
+    adjacent = (
+        np.abs(levels.codes[np.where(tied, np.inf, squared).argmin(axis=1)] - row_levels) == 1
+    )
     padded = np.r_[0, sizes, 0]
-    odds = np.clip((sizes[own] - 1) / (padded[own] + padded[own + 2]), 0.5, 2)
-    chance = max(adjacent @ odds, (sizes[own] - 1).sum() / (len(levels.codes) - 1))
+    odds = np.clip((sizes[row_levels] - 1) / (padded[row_levels] + padded[row_levels + 2]), 0.5, 2)
+    chance = max(adjacent @ odds, (sizes[row_levels] - 1).sum() / (len(levels.codes) - 1))
     # Mutual neighbours are one event seen twice.
     surprising = pdtrc(max(hits.sum() // 2 - 1, 0), chance / 2) < 1e-4
-    widespread = hits.mean() >= 0.3 and len(np.unique(own[hits])) >= 3
+    widespread = hits.mean() >= 0.3 and len(np.unique(row_levels[hits])) >= 3
     return bool(surprising and widespread and hits.sum() >= 3 * chance)
 
 
@@ -151,18 +155,18 @@ def _telling_size(clumps: Clumps) -> int:
 def weigh(points: Array, levels: Levels, rows: Indices) -> ReplicateSigns:
     """The evidence in `points`, from the probe `rows`."""
     squared = squared_distances(points, rows)
-    own = levels.codes[rows, None]
-    strength = float(np.mean(levels.codes[squared.argmin(axis=1)] == own[:, 0]))
+    row_levels = levels.codes[rows, None]
+    strength = float(np.mean(levels.codes[squared.argmin(axis=1)] == row_levels[:, 0]))
     if strength < 0.1:
         return ReplicateSigns()
     count = min(MOST_NEIGHBOURS, len(points) - 1)
-    found, closest = smallest(squared, count)
-    onward, _ = smallest(squared_distances(points, found[:, 0]), count)
-    clumps, tied = Clumps.of(rows, found, closest, onward, levels), levels.codes == own
+    neighbours, closest = smallest(squared, count)
+    onward, _ = smallest(squared_distances(points, neighbours[:, 0]), count)
+    clumps, tied = Clumps.of(rows, neighbours, closest, onward, levels), levels.codes == row_levels
     numbers = not levels.classes and len(levels.sizes) > 2
-    ties = _agreement_drops(levels.codes[found] == own, levels.sizes[own[:, 0]]) or (
-        numbers and _ties_beat_adjacent_levels(squared, tied, rows, levels)
-    )
+    ties = _agreement_drops(
+        levels.codes[neighbours] == row_levels, levels.sizes[row_levels[:, 0]]
+    ) or (numbers and _ties_beat_adjacent_levels(squared, tied, rows, levels))
     coincidence = 1.0
     if ties and numbers:
         # Half of all strangers lie beyond the median. One is the row itself.

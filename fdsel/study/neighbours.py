@@ -90,16 +90,16 @@ def cells(points: Array, rows: Array, size: int, rng: np.random.Generator) -> It
 def nearest(points: Array, count: int) -> tuple[Array, Array]:
     """Each row's `count` nearest others and their squared distances; approximate for many rows."""
     n = len(points)
-    found, squared = np.zeros((n, count), np.intp), np.full((n, count), np.inf)
+    neighbours, squared = np.zeros((n, count), np.intp), np.full((n, count), np.inf)
     if n <= _EXACT_ROWS:
         for rows in np.array_split(np.arange(n), 1 + n // _CELL_ROWS):
-            found[rows], squared[rows] = smallest(squared_distances(points, rows), count)
-        return found, squared
+            neighbours[rows], squared[rows] = smallest(squared_distances(points, rows), count)
+        return neighbours, squared
     rng = np.random.default_rng(0)
     for _ in range(_TREES):
         for rows in cells(points, np.arange(n), _CELL_ROWS, rng):
-            own, gaps = smallest(squared_distances(points[rows], np.arange(len(rows))), count)
+            closest, gaps = smallest(squared_distances(points[rows], np.arange(len(rows))), count)
             # The cell that holds all of a row's replicates has the least product of distances.
             better = np.log(gaps).sum(axis=1) < np.log(squared[rows]).sum(axis=1)
-            found[rows[better]], squared[rows[better]] = rows[own[better]], gaps[better]
-    return found, squared
+            neighbours[rows[better]], squared[rows[better]] = rows[closest[better]], gaps[better]
+    return neighbours, squared

@@ -34,8 +34,8 @@ def _best_view(bands: Array, levels: Levels) -> tuple[int, ReplicateSigns]:
         bands, levels = bands[rows], Levels.of(levels.codes[rows], levels.classes)
     if not len(probes := levels.probes()):
         return 0, ReplicateSigns()
-    found = [weigh(points, levels, probes) for points in views(bands)]
-    return max(enumerate(found), key=lambda item: item[1].clarity)
+    weighed = [weigh(points, levels, probes) for points in views(bands)]
+    return max(enumerate(weighed), key=lambda item: item[1].clarity)
 
 
 def _likely_ties(tied: Mask, squared: Array) -> Mask:
@@ -47,9 +47,11 @@ def _likely_ties(tied: Mask, squared: Array) -> Mask:
     return tied & (closeness <= closeness.ravel()[order[gain.argmax()]]) & (gain.max() > 0)
 
 
-def _links(found: Indices, squared: Array, levels: Levels, evidence: ReplicateSigns) -> Mask:
+def _links(neighbours: Indices, squared: Array, levels: Levels, evidence: ReplicateSigns) -> Mask:
     """Which of each row's neighbours `evidence` makes scans of the same sample."""
-    clumps = Clumps.of(np.arange(len(found)), found, squared, found[found[:, 0]], levels)
+    clumps = Clumps.of(
+        np.arange(len(neighbours)), neighbours, squared, neighbours[neighbours[:, 0]], levels
+    )
     accepted = clumps.closed & (clumps.gaps >= evidence.gap)
     if evidence.size:
         accepted[:, : evidence.size - 1] |= clumps.closed[:, : evidence.size - 1]
@@ -58,10 +60,10 @@ def _links(found: Indices, squared: Array, levels: Levels, evidence: ReplicateSi
     if evidence.size:
         reach = np.where(accepted[:, evidence.size - 2], evidence.size - 2, reach)
     settled = accepted.sum(axis=1) > 0
-    linked = (np.arange(found.shape[1]) <= reach[:, None]) & settled[:, None]
+    linked = (np.arange(neighbours.shape[1]) <= reach[:, None]) & settled[:, None]
     if evidence.ties and settled.mean() < 0.9:
-        likely = _likely_ties(levels.codes[found] == levels.codes[:, None], squared)
-        linked |= likely & ~(settled[:, None] & settled[found])
+        likely = _likely_ties(levels.codes[neighbours] == levels.codes[:, None], squared)
+        linked |= likely & ~(settled[:, None] & settled[neighbours])
     return linked
 
 
@@ -69,14 +71,14 @@ def _close_codes(points: Array, levels: Levels, evidence: ReplicateSigns) -> Ind
     """A code shared by close rows. Loose scans get a metric learnt from the first links."""
     n = len(points)
     for attempt in range(_ATTEMPTS):
-        found, squared = nearest(points, min(MOST_NEIGHBOURS, n - 1))
-        linked = _links(found, squared, levels, evidence)
-        first, second = np.nonzero(linked)[0], found[linked]
+        neighbours, squared = nearest(points, min(MOST_NEIGHBOURS, n - 1))
+        linked = _links(neighbours, squared, levels, evidence)
+        first, second = np.nonzero(linked)[0], neighbours[linked]
         loose = evidence.gap == np.inf and len(first) >= _FEWEST_SAMPLES
         if not loose or n > _SCREENED_ROWS or attempt == _ATTEMPTS - 1:
             break
         paired = linked[:, 0]
-        sharper = discounted(points, points[paired] - points[found[paired, 0]])
+        sharper = discounted(points, points[paired] - points[neighbours[paired, 0]])
         renewed = weigh(sharper, levels, levels.probes())
         if not renewed or renewed.strength < evidence.strength:
             break
@@ -116,14 +118,18 @@ def replicate_codes(values: Array, levels: Levels, samples: Indices, ranks: Indi
     bands, by_rank = None, np.argsort(ranks)
     for _ in range(_ROUNDS):
         firsts = by_rank[np.sort(np.unique(samples[by_rank], return_index=True)[1])]
-        own = Levels.of(levels.codes[firsts], levels.classes)
-        if len(firsts) <= _FEWEST_SAMPLES or own.sizes.max() < 2 or len(own.sizes) < 2:
+        first_levels = Levels.of(levels.codes[firsts], levels.classes)
+        if (
+            len(firsts) <= _FEWEST_SAMPLES
+            or first_levels.sizes.max() < 2
+            or len(first_levels.sizes) < 2
+        ):
             break
         bands = band_means(values) if bands is None else bands
         means = bands[firsts]
         if not np.array_equal(bands, means[np.argsort(samples[firsts])][samples]):
             means = group_means(bands, samples)[samples[firsts]]
-        if (codes := _one_round(means, own)) is None:
+        if (codes := _one_round(means, first_levels)) is None:
             break
         samples = codes[np.argsort(samples[firsts])][samples]
     return samples
@@ -164,9 +170,9 @@ def lone_rescans(values: Array, y: Array, samples: Indices, n_new: int) -> Mask:
     chunks = np.array_split(np.arange(n_new), min(n_new, 1 + n_new * len(values) // 10**7))
     for points in views(band_means(values)):
         parts = [smallest(squared_distances(points, rows)[:, old], 2) for rows in chunks]
-        found, squared = map(np.vstack, zip(*parts, strict=True))
+        neighbours, squared = map(np.vstack, zip(*parts, strict=True))
         gaps = np.sqrt(squared[:, 1] / squared[:, 0])
-        tied = (y[old[found[:, 0]]] == y[:n_new]).all(axis=1)
+        tied = (y[old[neighbours[:, 0]]] == y[:n_new]).all(axis=1)
         if not tied.all():
             rescans |= tied & (gaps >= WIDE_GAP * np.median(gaps[~tied]) ** 3)
     return rescans

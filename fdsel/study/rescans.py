@@ -57,16 +57,16 @@ def with_rescans(
         scores: The spectra on the calibration's `LEADING` axes, in its deviations, or None.
         odd: The unusual spectra. A failed instrument makes all samples alike.
     """
-    found = [_joined(split_by(codes, levels), measured) for codes in labels]
+    joined = [_joined(split_by(codes, levels), measured) for codes in labels]
     if scores is not None:
-        found.append(_joined(split_by(_nearly_equal(scores), levels), measured | ~odd))
+        joined.append(_joined(split_by(_nearly_equal(scores), levels), measured | ~odd))
         if levels.max() + 1 < _FEW_LEVELS:
             squares = np.mean((scores - group_means(scores, levels)[levels]) ** 2, axis=1)
             within = np.bincount(levels, squares) / np.maximum(np.bincount(levels) - 1, 1)
             limits = np.where(measured, _REPACKED, np.where(odd, 0.0, _UNIFORM))
-            found.append(_joined(levels, within[levels] < limits))
+            joined.append(_joined(levels, within[levels] < limits))
     samples = design.samples
-    for codes in found:
+    for codes in joined:
         samples = merge_codes(samples, codes)
     if design.batches is not None:
         samples = split_by(samples, design.batches)

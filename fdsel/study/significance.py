@@ -108,7 +108,7 @@ class _Regression:
 
         `least` bounds the test that compares rows within batches. Their means need no such bound.
         """
-        found = []
+        by_statistic = []
         for known, variances, df in self.bands:
             added = basis_beyond(tested[: len(known)], known)
             count = added.shape[1] + extra_df
@@ -121,8 +121,8 @@ class _Regression:
             plausible = np.minimum(1, _PLAUSIBLE * np.exp(likelihood - likelihood.max()))
             worst = (plausible * pvalues).max() if self.ordered else 0.0
             within = len(known) > df  # only deviations from batch means are redundant coordinates
-            found.append(max(softmax(likelihood) @ pvalues, worst, least * within))
-        return float(len(found) * min(found)) if found else 1.0
+            by_statistic.append(max(softmax(likelihood) @ pvalues, worst, least * within))
+        return float(len(by_statistic) * min(by_statistic)) if by_statistic else 1.0
 
 
 class _Part(NamedTuple):
@@ -191,23 +191,23 @@ class GLSTest:
 
     def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
         """For columns that are tested together, and were shaped by y at the cost of `extra_df`."""
-        own = self._subjects is not None and self._subjects.differ_in_term(self._tested(columns))
-        return self._pvalue(columns, extra_df, own)
+        differ = self._subjects is not None and self._subjects.differ_in_term(self._tested(columns))
+        return self._pvalue(columns, extra_df, differ)
 
     def of_scores(self, scores: Array) -> float:
         """For a straight or a curved relation with `scores`, (n, m) with mean 0."""
         return self.of_any(_shapes(scores), self.own_slopes(scores))
 
-    def of_search(self, found: Array, searched: Array, n_tests: int) -> Array:
-        """For each column of `found`, the pick of `n_tests`. `searched` may be a sample of those.
+    def of_search(self, peaks: Array, searched: Array, n_tests: int) -> Array:
+        """For each column of `peaks`, the pick of `n_tests`. `searched` may be a sample of those.
 
         Either the column passes alone, or the curves do as a whole: in spectra, scatter often
         hides at each single point a relation that is strong in several together.
         """
         # A search favours points whose slopes agree by luck, so the other points have a say.
-        floors, anywhere = np.zeros(found.shape[1]), self.own_slopes(searched)
-        own = np.array([anywhere or self.own_slopes(x[:, None]) for x in found.T], bool)
-        if not (self or own.any()):
+        floors, anywhere = np.zeros(peaks.shape[1]), self.own_slopes(searched)
+        differ = np.array([anywhere or self.own_slopes(x[:, None]) for x in peaks.T], bool)
+        if not (self or differ.any()):
             return floors
         searched = standardize(searched)
         scores = searched @ principal_axes(searched, _COMPONENTS[-1])[0]
@@ -215,14 +215,14 @@ class GLSTest:
         floors[:] = self.of_any(leading, own_slopes=False)
         if floors[0] >= _DECISIVE:
             tries = self._distinct_tries(searched) if searched.shape[1] == n_tests else n_tests
-            points = tamed(self._design, found).T[:, :, None]
+            points = tamed(self._design, peaks).T[:, :, None]
             alone = np.array([self.of_any(_shapes(x), own_slopes=False) for x in points])
             floors = np.minimum(min(tries, n_tests) * alone, floors)
-        if own.any() and self._subjects is not None:
-            alone = self._subjects.of_search(found[self._rows][:, own], searched[self._rows])
+        if differ.any() and self._subjects is not None:
+            alone = self._subjects.of_search(peaks[self._rows][:, differ], searched[self._rows])
             whole = self.of_any(leading, own_slopes=True)
             either = np.minimum(alone * n_tests / searched.shape[1], whole)
-            floors[own] = np.maximum(floors[own], either)
+            floors[differ] = np.maximum(floors[differ], either)
         return np.minimum(1.0, 2 * floors)
 
     def _distinct_tries(self, columns: Array) -> float:

@@ -149,8 +149,8 @@ class Subjects:
         left = self._left(np.hstack([columns, columns**2]))
         return np.stack([self._sums(left * y[:, None]) for y in self._y.T], axis=2)
 
-    def of_search(self, found: Array, searched: Array) -> Array:
-        """For a straight or a curved relation with each column `found` among those `searched`."""
-        scores = self._summed_scores(found), self._summed_scores(searched)
+    def of_search(self, peaks: Array, searched: Array) -> Array:
+        """For a straight or a curved relation with each column `peaks` among those `searched`."""
+        scores = self._summed_scores(peaks), self._summed_scores(searched)
         pvalues = sign_flip_pvalues(*scores, _FLIPS, np.random.default_rng(0))
         return pvalues.reshape(2, -1).min(axis=0)

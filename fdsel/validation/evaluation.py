@@ -70,7 +70,7 @@ def _judged(
     sample: Sample, plan: ValidationPlan, folds: list[Fold], final: BaseEstimator
 ) -> list[Evaluation]:
     models = [final] if plan.is_test else [*(fold.model for fold in folds), final]
-    given, fitted, found = label_columns(sample.response), as_columns(final.predict(sample.X)), []
+    given, fitted, results = label_columns(sample.response), as_columns(final.predict(sample.X)), []
     for k, (known, response) in enumerate(sample.response.each()):
         table = _table(plan, folds, k).dropna(subset="reference").sort_values(["repeat", "row"])
         if sample.design.weights is not None and not plan.is_test:
@@ -79,8 +79,8 @@ def _judged(
         table, calibration = table.reset_index(drop=True), (given[known, k], fitted[known, k])
         design = sample.design if len(known) == len(given) else sample.design.take(known)
         classify = response.classes is not None
-        found.append(judge(plan, design, table, guesses, calibration, models, classify, k))
-    return found
+        results.append(judge(plan, design, table, guesses, calibration, models, classify, k))
+    return results
 
 
 def _of_rows(labels: ArrayLike | None, rows: Indices, n: int, what: str) -> ArrayLike | None:
@@ -206,25 +206,25 @@ def evaluate(
     whole = [] if plan.is_test else [(np.arange(len(sample.design)), None)]
     folds = run_jobs(trial.run, whole + jobs[:now], n_jobs, progress, "Validating")
     final = folds[0].model if plan.is_test else folds.pop(0).model
-    found = _judged(sample, first if now < len(jobs) else plan, folds, final)
-    if now < len(jobs) and 2 * sum(map(is_settled, found)) < len(found):
+    results = _judged(sample, first if now < len(jobs) else plan, folds, final)
+    if now < len(jobs) and 2 * sum(map(is_settled, results)) < len(results):
         folds += run_jobs(trial.run, jobs[now:], n_jobs, progress, "Validating again")
-        found = _judged(sample, plan, folds, final)
-    record(found, plan, own_folds)
+        results = _judged(sample, plan, folds, final)
+    record(results, plan, own_folds)
     marks = list(zip(*(fold.marks for fold in folds if fold.marks), strict=True))
-    found = [
+    results = [
         replace(
             result,
             tests=tuple(line_findings(result, plan, k)),
             frontier=tabulate(marks[k], sample.response, sample.design, k) if marks else None,
         )
-        for k, result in enumerate(found)
+        for k, result in enumerate(results)
     ]
     if rows is not None:
         renumber_outliers(final, rows)
     if rows is not None and not plan.is_test:
-        for result in found:
+        for result in results:
             result.predictions["row"] = rows[result.predictions["row"]]
-    if len(found) == 1:
-        return found[0]
-    return dict(zip(getattr(y, "columns", range(len(found))), found, strict=True))
+    if len(results) == 1:
+        return results[0]
+    return dict(zip(getattr(y, "columns", range(len(results))), results, strict=True))

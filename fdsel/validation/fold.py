@@ -57,8 +57,8 @@ def _checks(model: BaseEstimator, new: Predictors, outputs: int) -> dict[str, Ar
             return {}
         step, seen = find_step(model, "predict_table", new)
     table = step.predict_table(seen).dropna(axis=1, how="all")
-    found = {name: table.filter(regex=f"^{name}(_|$)").to_numpy() for name in _CHECKS}
-    return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in found.items() if x.size}
+    checks = {name: table.filter(regex=f"^{name}(_|$)").to_numpy() for name in _CHECKS}
+    return {name: np.broadcast_to(x, (len(x), outputs)) for name, x in checks.items() if x.size}
 
 
 def _marks(fitted: BaseEstimator, new: Predictors, held: Indices, pls: Response) -> list[Marks]:

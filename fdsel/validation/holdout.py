@@ -117,14 +117,14 @@ def by_design(sample: Sample, n_folds: int, n_repeats: int, seed: Seed) -> Valid
 
 def _row_numbers(rows: ArrayLike, n: int, number: int) -> Indices:
     try:
-        found = np.arange(n)[np.asarray(rows)] if np.size(rows) else np.empty(0, np.intp)
+        numbers = np.arange(n)[np.asarray(rows)] if np.size(rows) else np.empty(0, np.intp)
     except IndexError as error:
         raise ValueError(
             f"Split {number} of cv does not index the {n} rows of X: {error}."
         ) from None
-    if found.ndim != 1 or not len(found):
+    if numbers.ndim != 1 or not len(numbers):
         raise ValueError(f"Split {number} of cv needs a list of rows to train on and one to test.")
-    return found
+    return numbers
 
 
 def _given_splits(sample: Sample, cv: Splitter | Iterable[Split]) -> Iterable[Split]:
@@ -137,9 +137,13 @@ def _given_splits(sample: Sample, cv: Splitter | Iterable[Split]) -> Iterable[Sp
     ignored = hasattr(cv, "get_metadata_routing") and not (
         get_routing_for_object(cv).consumes("split", ["groups"])
     )
-    own = type(cv).__module__.startswith("sklearn.")  # they warn of groups that they ignore
+    from_sklearn = type(cv).__module__.startswith(
+        "sklearn."
+    )  # they warn of groups that they ignore
     X = sample.X if isinstance(sample.X, pd.DataFrame) else row_values(sample.X, sample.curves)
-    return cv.split(X, y[:, 0] if y.shape[1] == 1 else y, None if ignored and own else groups)
+    return cv.split(
+        X, y[:, 0] if y.shape[1] == 1 else y, None if ignored and from_sklearn else groups
+    )
 
 
 def by_splitter(sample: Sample, cv: Splitter | Iterable[Split]) -> ValidationPlan:
@@ -229,21 +233,23 @@ def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> V
     y = in_order(in_rows_of(new, y=test[1])[0], responses, "The test set's y")
     reference = _test_reference(y, len(values), sample.response)
     names = test[2] if len(test) == 3 else row_names(new, curves)
-    own = find_design(
+    test_design = find_design(
         values, _as_response(reference, sample.response.classes is not None), names=names
     )
     repeats = _repeats(sample, values, reference, names)
-    held = np.flatnonzero(~np.isin(own.samples, own.samples[repeats]))
+    held = np.flatnonzero(~np.isin(test_design.samples, test_design.samples[repeats]))
     if not len(held):
         raise ValueError(
             f"All {len(values)} rows of the test set repeat calibration samples, so they test "
             "nothing. Test on other samples, or leave the test set out to cross-validate."
         )
-    kept = own.take(held)
+    kept = test_design.take(held)
     scheme = f"a test set of {kept.n_samples} samples"
     if kept.replicates is not None:
         scheme += f" in {len(held)} rows"
     if dropped := len(values) - len(held):
         scheme += f"; {dropped} more rows also occur in training and are not counted"
     splits = [(np.arange(len(sample.design)), held)]
-    return ValidationPlan(scheme, splits, [0], new, reference, own.units, own, is_test=True)
+    return ValidationPlan(
+        scheme, splits, [0], new, reference, test_design.units, test_design, is_test=True
+    )

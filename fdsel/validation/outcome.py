@@ -106,14 +106,14 @@ class Evaluation:
     @property
     def verdict(self) -> str:
         """The comparison with a guess that needs no spectra, and with PLS, in words."""
-        own = f"The model is {self._beside_guess()}."
+        opening = f"The model is {self._beside_guess()}."
         if self.difference is None:
-            return f"{own} It was not compared with PLS."
+            return f"{opening} It was not compared with PLS."
         if self.useful:
             return self._beside_pls(*self.difference)
         if self.pls_useful:
-            return f"{self._beside_pls(*self.difference)} {own}"
-        return f"{own} The same holds for tuned full-spectrum PLS."
+            return f"{self._beside_pls(*self.difference)} {opening}"
+        return f"{opening} The same holds for tuned full-spectrum PLS."
 
     def summary(self) -> str:
         """The design, the figures and the verdict."""

@@ -76,13 +76,13 @@ class Sample:
             raise ValueError("X has no curves for PLS to run on.")
         layout, pair = self.curves.layout, (main_column(take_rows(self.X, train)), main_column(new))
         with suppress(ValueError, TypeError):  # complete curves on the grid need no filling
-            own, other = (read_curves(x, fitted=layout, strict=False).values for x in pair)
-            return own, other
+            ours, other = (read_curves(x, fitted=layout, strict=False).values for x in pair)
+            return ours, other
         bare = kind_of(pair[0]) == "array" and np.shape(pair[0])[1:] == layout.axis.shape
         filler = Resample(grid=layout.axis, argvals=layout.input_axis if bare else None)
         recipe = filler.fit(pair[0], groups=self.design.take(train)).recipe_
-        own, other = (read_inputs(recipe, x, "PLS").tables()[0] for x in pair)
-        return own, other
+        ours, other = (read_inputs(recipe, x, "PLS").tables()[0] for x in pair)
+        return ours, other
 
     def fit_copy(self, model: BaseEstimator, y: ArrayLike, rows: Indices) -> BaseEstimator:
         """A clone of `model`, fitted on `rows`."""
@@ -116,7 +116,10 @@ class Sample:
             ) from error
 
     def _each_varies(self, rows: Indices) -> bool:
-        return all(len(own) and varies(y.values) for own, y in self.response.take(rows).each())
+        return all(
+            len(rows_known) and varies(y.values)
+            for rows_known, y in self.response.take(rows).each()
+        )
 
 
 def _in_worker(config: dict[str, object], work: Callable[..., Result], *job: object) -> Result:

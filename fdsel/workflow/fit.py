@@ -101,7 +101,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
         data.notes += checked.notes
     X = data.predictors(columns, mixed=mixed, fill=fill)
     smooth = [
-        x for x, own in data.curves.items() if own.shape[1] >= SHORTEST_CURVE or x == SPECTRUM
+        x for x, curve in data.curves.items() if curve.shape[1] >= SHORTEST_CURVE or x == SPECTRUM
     ]
     model = build_model(
         request, classify, filler=filler(data, mixed=mixed) if fill else None, smooth=smooth
@@ -112,7 +112,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
             warnings.filterwarnings("ignore", "Column .* unseen in training")
 
         def validate(design: StudyDesign, **options: Any) -> dict[str, Evaluation]:
-            found = evaluate(
+            evaluation = evaluate(
                 model,
                 X,
                 y.squeeze(axis=1),
@@ -123,7 +123,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
                 n_jobs=n_jobs,
                 **options,
             )
-            return found if isinstance(found, dict) else {request.targets[0]: found}
+            return evaluation if isinstance(evaluation, dict) else {request.targets[0]: evaluation}
 
         results = validate(
             design,

@@ -31,13 +31,13 @@ def leave_out_empty(data: Dataset) -> None:
 
 def note_holes(data: Dataset, columns: Sequence[str] = (), *, refuse_inf: bool = True) -> bool:
     """Say how much of the curves and these columns is filled; and whether anything is."""
-    found = False
+    noted = False
     for name, frame in data.curves.items():
         if refuse_inf:
             with blaming(data.path):
                 refuse_infinite(frame.to_numpy(), frame.columns.to_numpy(), frame.index)
         if (holes := frame.isna().to_numpy()).any():
-            found, what = True, "the spectra" if name == SPECTRUM else repr(name)
+            noted, what = True, "the spectra" if name == SPECTRUM else repr(name)
             data.note(
                 f"Filled {holes.sum():,} of the {holes.size:,} values of {what} "
                 f"({100 * holes.mean():.2g}%), in {holes.any(axis=1).sum()} of {len(holes)} rows "
@@ -46,7 +46,7 @@ def note_holes(data: Dataset, columns: Sequence[str] = (), *, refuse_inf: bool =
     counts = {name: data.values(name, None).isna().sum() for name in columns}
     if lacking := [f"{count} of {name!r}" for name, count in counts.items() if count]:
         data.note(f"Filled missing values by the median or commonest level: {', '.join(lacking)}.")
-    return found or bool(lacking)
+    return noted or bool(lacking)
 
 
 def filler(data: Dataset, *, mixed: bool) -> "fdsel.Resample":

@@ -174,14 +174,14 @@ def load_named(
     try:
         data = load_with(reading | {"curves": asked or names})
     except ValueError as error:
-        found = error.found if isinstance(error, MissingCurve) else ()
+        origins = error.available if isinstance(error, MissingCurve) else ()
         if list(names) == [SPECTRUM] and not asked:
             data = load_with(reading)
         elif (
             lone
             and not asked
-            and len(found) == 1
-            and not any(answers_to(found[0], x) for x in others)
+            and len(origins) == 1
+            and not any(answers_to(origins[0], x) for x in others)
         ):
             data = load_with(with_every_curve(reading))
             data.note(f"Took the curve in {data.path.name} for {names[0]!r}.")

@@ -90,8 +90,8 @@ def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.Dat
     names = response_names(recipe)
     if not targets:
         called = [x.name for x in recipe.heads if x.name is not None]
-        found = {response_for(column, called): column for column in data.table}
-        targets = [x if x in data.table else found[x] for x in called if x in found]
+        responses = {response_for(column, called): column for column in data.table}
+        targets = [x if x in data.table else responses[x] for x in called if x in responses]
     meant = [response_for(column, names) for column in targets]
     others = [name for name in names if name not in meant]
     if all(meant) or len(targets) == len(names):

@@ -40,14 +40,14 @@ def predict_map(
     output.check(paths)
 
     def numbers(strip: xr.DataArray) -> xr.Dataset:
-        found = apply(strip)
-        return found.assign(prediction=coded(found["prediction"], labels)) if labels else found
+        result = apply(strip)
+        return result.assign(prediction=coded(result["prediction"], labels)) if labels else result
 
-    with by_strips(numbers, cube, paths[0].parent) as found:
-        pixels, first = found["flagged"].size, found[next(iter(found))].to_numpy()
+    with by_strips(numbers, cube, paths[0].parent) as result:
+        pixels, first = result["flagged"].size, result[next(iter(result))].to_numpy()
         masked = int(np.count_nonzero(np.isnan(first)))
-        flagged = int(np.count_nonzero(found["flagged"])) - masked
-        output.write_together(map_contents(found, paths[0]))
+        flagged = int(np.count_nonzero(result["flagged"])) - masked
+        output.write_together(map_contents(result, paths[0]))
     if masked:
         tell(f"{masked} of {pixels} pixels lack a value, so they have no prediction.")
     if flagged:

@@ -22,8 +22,8 @@ def table_inputs(recipe: Recipe | None) -> Sequence[Input]:
 def _known_channels(recipe: Recipe | None) -> list[float]:
     """The positions that tell a reader which few columns are the spectrum."""
     needed = zip(recipe.layout.items, recipe.needed, strict=True) if recipe else ()
-    found = [item.layout.axis[used] for item, used in needed if item.layout]
-    return found[0].tolist() if len(found) == 1 else []
+    axes = [item.layout.axis[used] for item, used in needed if item.layout]
+    return axes[0].tolist() if len(axes) == 1 else []
 
 
 def load_for(

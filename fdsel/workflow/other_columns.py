@@ -149,9 +149,9 @@ def confounder(
         rows, known = np.flatnonzero(target.notna()), target.dropna().to_numpy()
         response = class_response(known, len(rows)) if classify else Response(known.astype(float))
         probe = Probe(pls, curves.values[rows], response, design.take(rows))
-        own = [x._replace(codes=x.codes[rows]) for x in columns]
+        subset = [x._replace(codes=x.codes[rows]) for x in columns]
         with single_blas():
-            for column in _confounders(probe, own, request):
+            for column in _confounders(probe, subset, request):
                 whole = next(x for x in columns if x.name == column.name)
                 if column.certain:
                     return whole._replace(certain=True)

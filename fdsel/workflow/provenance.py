@@ -11,14 +11,14 @@ from fdsel.workflow.manifest import file_digest
 
 def provenance(inputs: Iterable[Path | None]) -> dict[str, str]:
     """The command, and the checksums of the files and folders that it read, each with a title."""
-    found = {"Command": shlex.join(["fdsel", *sys.argv[1:]])}
+    record = {"Command": shlex.join(["fdsel", *sys.argv[1:]])}
     for path in filter(None, inputs):
         if path.is_dir():
-            digests = sorted(file_digest(own) for own in path.iterdir() if own.is_file())
+            digests = sorted(file_digest(file) for file in path.iterdir() if file.is_file())
             title = f"SHA-256 of the sorted SHA-256 lines of the {len(digests)} files in"
-            digest = hashlib.sha256("".join(f"{own}\n" for own in digests).encode()).hexdigest()
+            digest = hashlib.sha256("".join(f"{file}\n" for file in digests).encode()).hexdigest()
         else:
             title, digest = "SHA-256 of", file_digest(path)
-        name = path if f"{title} {path.name}" in found else path.name
-        found[f"{title} {name}"] = digest
-    return found
+        name = path if f"{title} {path.name}" in record else path.name
+        record[f"{title} {name}"] = digest
+    return record

@@ -43,8 +43,8 @@ def _refuse_disguised_numbers(data: Dataset, name: str) -> None:
     cells = data.values(name, False).dropna()
     if cells.dtype.kind in "iuf" or cells.empty:
         return
-    if found := _disguised_numbers(cells.astype(str).str.strip()):
-        wrong, cause = found
+    if disguised := _disguised_numbers(cells.astype(str).str.strip()):
+        wrong, cause = disguised
         raise ValueError(
             f"{data.path}: column {name!r} has {wrong.iloc[0]!r} for sample {wrong.index[0]!r}. "
             f"{len(wrong)} of its {len(cells)} values are such {cause}. If they do name classes, "

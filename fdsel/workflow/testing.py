@@ -12,9 +12,9 @@ from fdsel.workflow.request import Request
 def _check_target(request: Request, data: Dataset, checked: Dataset) -> None:
     """Beside another variable, the calibration's own references may fit by their length."""
     for name in request.targets:
-        own, others = checked.table.get(name), list(checked.table)
-        if own is None or (
-            "signal" in request.testing and own.tolist() == data.table[name].tolist()
+        target, others = checked.table.get(name), list(checked.table)
+        if target is None or (
+            "signal" in request.testing and target.tolist() == data.table[name].tolist()
         ):
             raise ValueError(
                 f"{checked.path}: The test set has no {name!r} of its own, but "

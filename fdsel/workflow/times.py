@@ -16,17 +16,17 @@ _REMEDY = "Write dates as 2024-03-31, or give numbers."
 
 def _as_iso(cell: str, order: str) -> str | None:
     """A date such as 3/4/21 with its fields taken in `order`; None if nobody writes it so."""
-    if not (found := _DIGITS.search(cell)):
+    if not (digits := _DIGITS.search(cell)):
         return None if _NO_YEAR.fullmatch(cell) or is_number(cell) else cell
-    if (order == "mdy" and found[2] == ".") or (order == "ymd" and len(found[4]) == 4):
+    if (order == "mdy" and digits[2] == ".") or (order == "ymd" and len(digits[4]) == 4):
         return None
-    fields = dict(zip(order, found.group(1, 3, 4), strict=True))
+    fields = dict(zip(order, digits.group(1, 3, 4), strict=True))
     year, month, day = (int(fields[key]) for key in "ymd")
     if year < 100:
         year += 2000 if year < 69 else 1900
     if month > 12:  # pandas would quietly take it for the day
         return None
-    return f"{cell[: found.start()]}{year}-{month:02}-{day:02}{cell[found.end() :]}"
+    return f"{cell[: digits.start()]}{year}-{month:02}-{day:02}{cell[digits.end() :]}"
 
 
 def _dates(cells: pd.Series, order: str) -> pd.Series:

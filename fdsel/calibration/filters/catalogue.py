@@ -86,19 +86,19 @@ def read_catalogue(catalogue: Catalogue) -> list[Filter]:
     curves = table[:0]
     if {"name", "position", "response"} <= set(table):
         curves = table.dropna(subset=["position", "response"], how="all")
-    plain, found = table.drop(curves.index), []
+    plain, entries = table.drop(curves.index), []
     if table.empty or (len(plain) and not {"center", "width"} <= set(table)):
         raise ValueError(
             f"The catalogue needs rows that give {_SHAPES}. It has {len(table)} row(s), and the "
             f"columns {list_some(list(table))}."
         )
     if len(curves):
-        found = [_measured(str(k), rows) for k, rows in curves.groupby("name", dropna=False)]
+        entries = [_measured(str(k), rows) for k, rows in curves.groupby("name", dropna=False)]
     if len(plain):
         names = [None if pd.isna(x) else str(x) for x in plain.get("name", [None] * len(plain))]
         sizes = (_numbers(plain, key).tolist() for key in ("center", "width"))
-        found += map(Filter, *sizes, names)
-    return sorted(found, key=lambda band: (band.center, band.width, band.name or ""))
+        entries += map(Filter, *sizes, names)
+    return sorted(entries, key=lambda band: (band.center, band.width, band.name or ""))
 
 
 def _check_width(what: str, width: float, bench: Bench) -> None:

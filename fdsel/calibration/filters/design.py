@@ -95,7 +95,7 @@ class Designer:
         return self.sizes[int(np.argmax(scores <= scores.min() * (1 + _SLACK) + 1e-14))]
 
     def _held_out(self, size: int, families: Sequence[str]) -> dict[str, Array]:
-        found = {family: np.empty(self.whole.Y.shape) for family in families}
+        predictions = {family: np.empty(self.whole.Y.shape) for family in families}
         whole = self.whole.search
         for held in self.distillation.splits():
             search = BandSearch(
@@ -104,10 +104,10 @@ class Designer:
             fold = replace(self.whole, search=search)
             out = np.flatnonzero(~search.train[: len(fold.Y)])
             search.optima(size, _FOLD_EFFORT)
-            for family, predicted in found.items():
+            for family, predicted in predictions.items():
                 bands = search.optima(size)[0] if family == "lm" else search.finalists(size, 1)[0]
                 predicted[out] = fold.fit(family, bands).predict(search.points(bands)[out])
-        return found
+        return predictions
 
     def family(self, size: int) -> tuple[str, Array]:
         """The kind of model, and its held-out predictions.
@@ -121,17 +121,17 @@ class Designer:
             bands, noise = search.optima(size)[0], self.distillation.noise
             line, curved = (search.judging(kind).error(bands) + noise for kind in (False, True))
             families = ["lm", "gp"] if line > curved * (1 + _SLACK) + 1e-10 else ["lm"]
-        found = self._held_out(size, families)
-        if len(found) == 1:
-            return families[0], found[families[0]]
+        predicted = self._held_out(size, families)
+        if len(predicted) == 1:
+            return families[0], predicted[families[0]]
         if not isinstance(target := self.distillation.target, ClassTarget):
-            straight, bent = (np.mean((self.whole.Y - x) ** 2, axis=1) for x in found.values())
+            straight, bent = (np.mean((self.whole.Y - x) ** 2, axis=1) for x in predicted.values())
             gains = group_means((straight - bent)[:, None], self.whole.design.samples)
             curves = gains.mean() > -2 * gains.std() / np.sqrt(len(gains))
         else:
-            line, curved = (target.mistakes(self.distillation.rows, x) for x in found.values())
+            line, curved = (target.mistakes(self.distillation.rows, x) for x in predicted.values())
             curves = curved < line - np.sqrt(line + curved)
-        return ("gp", found["gp"]) if curves else ("lm", found["lm"])
+        return ("gp", predicted["gp"]) if curves else ("lm", predicted["lm"])
 
     def design(self, size: int, family: str, *, final: bool = False) -> Design:
         """From all the distillation set."""

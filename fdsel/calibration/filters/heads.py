@@ -85,9 +85,9 @@ class Heads:
         hidden = int(search.train[: len(self.Y)].sum()) if final else 0
         if family == "gam":
             return fit_family(family, points, Y, hidden=hidden)
-        own, references, design = self._samples(bands)
-        if search.distillation.denoised and varies(own).any() and varies(references).any():
-            Y = (Y + _curve(own, references, noise=1 / design.row_weights).predict(points)) / 2
+        measured, references, design = self._samples(bands)
+        if search.distillation.denoised and varies(measured).any() and varies(references).any():
+            Y = (Y + _curve(measured, references, noise=1 / design.row_weights).predict(points)) / 2
         return _curve(points, Y, hidden)
 
     def evidence(self, bands: Indices) -> float:

@@ -129,10 +129,12 @@ class BandSearch:
         error, others = self.error(bands), self._starts(len(bands), max(1, 30 // len(bands)))
         for _ in range(_REFINEMENTS):
             starts = np.vstack([bands, others])
-            found = self.best(exchanged(self._straightened(bands), starts, self.candidates.fixed))
-            if found[0] >= 0.999 * error:
+            improved = self.best(
+                exchanged(self._straightened(bands), starts, self.candidates.fixed)
+            )
+            if improved[0] >= 0.999 * error:
                 break
-            error, bands = found
+            error, bands = improved
         return error, bands
 
     def finalists(self, size: int, count: int = _REFINED) -> Indices:
@@ -141,7 +143,9 @@ class BandSearch:
         if not self.curved:
             return optima[:1]
         ranked = sorted(optima[:_RANKED], key=lambda bands: round(self.error(bands), 12))
-        refined = sorted(map(self._refined, ranked[:count]), key=lambda found: round(found[0], 12))
+        refined = sorted(
+            map(self._refined, ranked[:count]), key=lambda ranked_set: round(ranked_set[0], 12)
+        )
         return np.array(list(dict.fromkeys(tuple(bands) for _, bands in refined)))
 
     @cached_property
@@ -170,12 +174,12 @@ class BandSearch:
             return bands
         size = len(bands)
         others = [self.optima(size)[:_REFINED], self._starts(size, max(1, 30 // size))]
-        found = [starts := bands[None] if self.curved else np.vstack([bands, *others])]
+        tried = [starts := bands[None] if self.curved else np.vstack([bands, *others])]
         for price in _DRIFT_PRICES:
             drifting = moments.disturbed(self._steepness * (price * error / present))
-            found.append(exchanged(drifting, starts, self.candidates.fixed))
-        sets = distinct(np.vstack(found))
+            tried.append(exchanged(drifting, starts, self.candidates.fixed))
+        sets = distinct(np.vstack(tried))
         slack = max(_NEAR_EQUAL, _CHANCE / len(self.distillation.rows))
-        near = [self.error(own) + noise <= (1 + slack) * error for own in sets]
+        near = [self.error(candidate) + noise <= (1 + slack) * error for candidate in sets]
         sets = np.vstack([bands, sets[near]])
         return sets[(sensitivity(sets) / present).round(6).argmin()]

@@ -22,8 +22,8 @@ _FIRST_GUESS = 0.01  # of the share of a response's variance that the bands will
 
 def _pooled(distillation: Sequence[DistillationSet]) -> tuple[Array, int]:
     """An equal share of each response's spectra, the real ones first; and the number of those."""
-    real = [own.values[: len(own.rows)] for own in distillation]
-    made = [own.values[len(own.rows) :] for own in distillation]
+    real = [part.values[: len(part.rows)] for part in distillation]
+    made = [part.values[len(part.rows) :] for part in distillation]
     shares = [x[k % len(distillation) :: len(distillation)] for k, x in enumerate(real + made)]
     return np.vstack(shares), sum(map(len, shares[: len(distillation)]))
 
@@ -51,7 +51,7 @@ class SharedBands:
         most: int,
     ) -> None:
         spectra, real = _pooled(distillation)
-        seen, noise = Pretreated(spectra), np.array([own.noise for own in distillation])
+        seen, noise = Pretreated(spectra), np.array([part.noise for part in distillation])
         targets = np.hstack([one.ensemble.on(seen) for one in distillation])
         pooled = replace(distillation[0], seen=seen, targets=targets, rows=np.arange(real))
         candidates = shortlisted(candidates, pooled)
@@ -60,7 +60,7 @@ class SharedBands:
         weights /= np.sqrt(np.mean(weights**2))
         cv_residuals = (weights * np.sqrt(noise))[None]
         pooled = replace(pooled, targets=weights * targets, cv_residuals=cv_residuals, weights=None)
-        samples = StudyDesign(np.arange(min(len(own.rows) for own in distillation)))
+        samples = StudyDesign(np.arange(min(len(part.rows) for part in distillation)))
         self._designer = Designer(candidates, pooled, pooled.targets[:real], samples, model, most)
         self.sizes, self.fixed = self._designer.sizes, candidates.filters[: candidates.fixed]
         self.size = self._designer.fewest(self._designer.scores())

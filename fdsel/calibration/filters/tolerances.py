@@ -51,5 +51,5 @@ def band_table(design: Design, squared_error: float, unit: float) -> pd.DataFram
 def shared_band_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Of several responses on the same bands: a `loss` for each, and the least `drift`."""
     table = next(iter(tables.values())).drop(columns="loss")
-    table["drift"] = np.min([own["drift"] for own in tables.values()], axis=0)
-    return table.assign(**{f"loss_{name}": own["loss"] for name, own in tables.items()})
+    table["drift"] = np.min([single["drift"] for single in tables.values()], axis=0)
+    return table.assign(**{f"loss_{name}": single["loss"] for name, single in tables.items()})

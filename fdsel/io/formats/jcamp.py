@@ -64,7 +64,7 @@ def _page_labels(labels: dict[str, str], form: str) -> dict[str, str]:
     symbols = [symbol for symbol in match.groups() if symbol] if match else []
     if not symbols or not set(symbols) <= set(listed("SYMBOL")):
         raise damaged(_FORMAT, f"the variables {form!r} are not among its ##SYMBOL=")
-    own = {"TITLE": labels.get("PAGE", ""), "VARIABLE": symbols[1]}
+    page = {"TITLE": labels.get("PAGE", ""), "VARIABLE": symbols[1]}
     for letter, symbol in zip("XY", symbols, strict=True):
         for label, name in (
             ("FIRST", f"FIRST{letter}"),
@@ -74,22 +74,22 @@ def _page_labels(labels: dict[str, str], form: str) -> dict[str, str]:
             ("VARDIM", "NPOINTS"),
         ):
             entry = dict(zip(listed("SYMBOL"), listed(label), strict=False)).get(symbol, "")
-            own[name] = own.get(name) or entry
-    return own | {"NPOINTS": labels.get("NPOINTS") or own["NPOINTS"]}
+            page[name] = page.get(name) or entry
+    return page | {"NPOINTS": labels.get("NPOINTS") or page["NPOINTS"]}
 
 
 def _tables(text: str, skipped: list[str]) -> Iterator[_Table]:
     """Each ##TITLE= opens a block and each ##END= closes one, so blocks can nest."""
     blocks: list[dict[str, str]] = []
     before, *records = _RECORD.split("\n" + (_COMMENT.sub("", text) if "$$" in text else text))
-    line, found, declared = before.count("\n") + 1, 0, 0
+    line, count_read, declared = before.count("\n") + 1, 0, 0
     for record in records:
         label, _, value = record.partition("=")
         label = label.translate(_IGNORED_IN_LABELS).upper()
         # Some writers put the version before the first title.
-        if not found or (label == "TITLE" and (not blocks or "TITLE" in blocks[-1])):
+        if not count_read or (label == "TITLE" and (not blocks or "TITLE" in blocks[-1])):
             blocks.append({})
-            found += 1
+            count_read += 1
         if label == "END":
             del blocks[-1:]
         elif label in _TABLES and blocks:
@@ -112,14 +112,14 @@ def _tables(text: str, skipped: list[str]) -> Iterator[_Table]:
                 declared = int(blocks[-1][label][:9])
         line += record.count("\n") + 1
     # Some writers leave out the ##END= of the outer block, whose count then shows a loss.
-    if blocks and not (len(blocks) == 1 and "BLOCKS" in blocks[0] and found > declared):
+    if blocks and not (len(blocks) == 1 and "BLOCKS" in blocks[0] and count_read > declared):
         raise damaged(_FORMAT, "it stops before its ##END=")
 
 
-def _checked_axis(table: _Table, found: Ordinates) -> Array:
+def _checked_axis(table: _Table, ordinates: Ordinates) -> Array:
     """The even axis of the header, which the X that starts each line must bear out."""
-    count, factor = len(found.values), table.number("XFACTOR", 1.0)
-    lines, written, index = found.lines, found.x, found.starts
+    count, factor = len(ordinates.values), table.number("XFACTOR", 1.0)
+    lines, written, index = ordinates.lines, ordinates.x, ordinates.starts
     if not np.abs(written).max() < 1e100:
         raise damaged(_FORMAT, "a line starts with an X that is not a number")
     first = table.number("FIRSTX", written[0] * factor)
@@ -180,9 +180,9 @@ def _spectrum(table: _Table, tables: int) -> Reading:
         raise damaged(_FORMAT, f"its table lists {table.form[:30]!r}, not (X++(Y..Y)) or (XY..XY)")
     with np.errstate(over="ignore", invalid="ignore"):
         if variables[1]:
-            found = read_ordinates(table.lines, most)
-            _check_count(table, len(found.values))
-            axis, values = _checked_axis(table, found), found.values
+            ordinates = read_ordinates(table.lines, most)
+            _check_count(table, len(ordinates.values))
+            axis, values = _checked_axis(table, ordinates), ordinates.values
         else:
             axis, values = _averaged(*_pairs(table), notes)
         values = values * (factor := table.number("YFACTOR", 1.0))

@@ -102,14 +102,16 @@ def _from_hdf5(path: Path) -> dict[str, Array]:
     def text(item: h5py.Dataset) -> Array:
         return np.array(["".join(map(chr, row)) for row in np.atleast_2d(item[()].T)])
 
-    found: dict[str, h5py.Dataset] = {}
+    datasets: dict[str, h5py.Dataset] = {}
     with h5py.File(path) as file:
         file.visititems(
-            lambda name, item: found.update({name: item} if isinstance(item, h5py.Dataset) else {})
+            lambda name, item: datasets.update(
+                {name: item} if isinstance(item, h5py.Dataset) else {}
+            )
         )
-        check_bytes(sum(item.nbytes for item in found.values()), "It unpacks to")
+        check_bytes(sum(item.nbytes for item in datasets.values()), "It unpacks to")
         variables = {}
-        for name, item in found.items():
+        for name, item in datasets.items():
             kind, label = item.attrs.get("MATLAB_class"), name.replace("/", ".")
             if name.startswith("#") or item.attrs.get("MATLAB_empty") or item.is_virtual:
                 continue

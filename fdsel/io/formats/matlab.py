@@ -71,18 +71,20 @@ def _choose_spectra(variables: dict[str, Array], options: ReadOptions) -> str:
     }
     if options.signal is not None:
         return chosen_signal(options, list(arrays), "")
-    found = [name for name, x in arrays.items() if not is_vector(x) or is_dataset(variables[name])]
-    found = found or [name for name, x in arrays.items() if not _axis_merit(name, x)]
-    if not found:
+    matrices = [
+        name for name, x in arrays.items() if not is_vector(x) or is_dataset(variables[name])
+    ]
+    matrices = matrices or [name for name, x in arrays.items() if not _axis_merit(name, x)]
+    if not matrices:
         raise ValueError(
             f"None of its variables ({list_some(list(variables)) or 'none'}) is a matrix of "
             "spectra. Save tables, images and other objects as plain 2-D arrays."
         )
-    largest = max(found, key=lambda name: arrays[name].size)
+    largest = max(matrices, key=lambda name: arrays[name].size)
     n, p = arrays[largest].shape
     rivals = [
         name
-        for name in found
+        for name in matrices
         if name == largest
         or arrays[name].size > n * p / 2
         or (arrays[name].shape[1] == p and p > _FEW_COLUMNS and len(arrays[name]) > _FEW_COLUMNS)
@@ -137,17 +139,17 @@ def _from_matrix(values: Array, others: dict[str, Array], samples: str | None) -
     return reading
 
 
-def _labels_of(matrix: str, found: dict[str, Columns], unused: dict[str, Array]) -> str | None:
+def _labels_of(matrix: str, tables: dict[str, Columns], unused: dict[str, Array]) -> str | None:
     """The variable that names the columns of a matrix, unless there is doubt."""
-    width = len(found[matrix])
+    width = len(tables[matrix])
     fitting = [
         name
         for name, value in unused.items()
         if is_vector(value) and value.size == width == len(set(texts_of(value)) - {""})
     ]
-    own = [name for name in fitting if name.lower().startswith(matrix.lower())]
-    alone = sum(len(columns) == width for columns in found.values()) == 1
-    for names in (own, fitting) if alone else (own,):
+    prefixed = [name for name in fitting if name.lower().startswith(matrix.lower())]
+    alone = sum(len(columns) == width for columns in tables.values()) == 1
+    for names in (prefixed, fitting) if alone else (prefixed,):
         if len(titled := [name for name in names if _LABELS.search(name)]) == 1:
             return titled[0]
     return None
@@ -155,7 +157,7 @@ def _labels_of(matrix: str, found: dict[str, Columns], unused: dict[str, Array])
 
 def _references(others: dict[str, Array], n: int, p: int, notes: list[str]) -> Columns:
     """The columns of the variables that have a value for each sample, which leave `others`."""
-    found: dict[str, Columns] = {}
+    tables: dict[str, Columns] = {}
     plain = [name for name, value in others.items() if not is_dataset(value)]
     for name, value in list(others.items()):
         if data_of(value).size > n * max(p / 4, _FEW_COLUMNS):
@@ -165,14 +167,14 @@ def _references(others: dict[str, Array], n: int, p: int, notes: list[str]) -> C
         else:
             columns = dataset_references(value, name, n, notes)
         if columns:
-            found[name] = columns
+            tables[name] = columns
             del others[name]
-    for name in [name for name in found if name in plain]:
-        if source := _labels_of(name, found, others):
+    for name in [name for name in tables if name in plain]:
+        if source := _labels_of(name, tables, others):
             labels = texts_of(others.pop(source))
-            found[name] = [(label, x) for label, (_, x) in zip(labels, found[name], strict=True)]
+            tables[name] = [(label, x) for label, (_, x) in zip(labels, tables[name], strict=True)]
             notes.append(f"Took {source!r} as the names of the columns of {name!r}.")
-    return [column for columns in found.values() for column in columns]
+    return [column for columns in tables.values() for column in columns]
 
 
 def read_matlab(path: Path, options: ReadOptions) -> Reading:

@@ -106,7 +106,7 @@ def _axis_along(data: "xr.Dataset", dimension: Hashable) -> tuple[int, Hashable 
     title = str(dimension)
     hint = _HINTED if AXIS_WORD.search(title) or _CHANNEL.search(title) else 0
     hint -= _HINTED if NAME_WORD.search(title) or _SAMPLE.search(title) else 0
-    found: list[tuple[int, Hashable | None]] = [(hint - 1, None)]
+    options: list[tuple[int, Hashable | None]] = [(hint - 1, None)]
     for name, variable in data.variables.items():
         if variable.dims != (dimension,) or _NOT_THE_AXIS.search(str(name)):
             continue
@@ -117,10 +117,10 @@ def _axis_along(data: "xr.Dataset", dimension: Hashable) -> tuple[int, Hashable 
                 counts = positions[:1].sum() in (0, 1) and (np.diff(positions) == 1).all()
                 even = spacing(positions) if variable.dtype.kind in "iuf" else 0
                 merit = (_TITLED if titled and not counts else 0) + hint + even
-                found.append((merit + int(bool(AXIS_WORD.search(str(name)))), name))
+                options.append((merit + int(bool(AXIS_WORD.search(str(name)))), name))
             elif name == dimension:
-                found[0] = (hint - _HINTED, None)  # names or dates
-    return max(found, key=lambda entry: entry[0])
+                options[0] = (hint - _HINTED, None)  # names or dates
+    return max(options, key=lambda entry: entry[0])
 
 
 @dataclass(frozen=True)
@@ -137,20 +137,20 @@ class SpectraVariable:
 
 def _along_positions(data: "xr.Dataset", names: list[str]) -> list[str]:
     """Those that can be curves. One of (sample, analyte) may hold the target."""
-    own = {name: set(data[name].dims) for name in names if data[name].ndim == 2}
+    dimensions_of = {name: set(data[name].dims) for name in names if data[name].ndim == 2}
     worded = {
         name
         for name, x in data.variables.items()
         if x.dims == (name,) and x.dtype.kind in "SOU" and np.isnan(_positions(x)).any()
     }
-    worded -= set.intersection(*own.values()) if own else set()
-    return [name for name, dimensions in own.items() if not dimensions & worded]
+    worded -= set.intersection(*dimensions_of.values()) if dimensions_of else set()
+    return [name for name, dimensions in dimensions_of.items() if not dimensions & worded]
 
 
 def _choose(data: "xr.Dataset", merits: dict[Hashable, int], options: ReadOptions) -> str:
     numeric = {str(k): v for k, v in data.data_vars.items() if v.dtype.kind in "iuf"}
-    found = [name for name, variable in numeric.items() if variable.ndim in (2, 3)]
-    found = found or [
+    candidates = [name for name, variable in numeric.items() if variable.ndim in (2, 3)]
+    candidates = candidates or [
         name
         for name, variable in numeric.items()
         if variable.ndim == 1 and merits[variable.dims[0]] >= _TITLED
@@ -158,14 +158,16 @@ def _choose(data: "xr.Dataset", merits: dict[Hashable, int], options: ReadOption
     ]
     if options.signal is None:
         bounds = {variable.attrs.get("bounds") for variable in data.variables.values()}
-        found = [name for name in found if name not in bounds]
-        spectral = [k for k in found if max(merits[d] for d in numeric[k].dims) >= _HINTED - 1]
-        asked = [name for name in found if name in (options.curves or ())]
-        found = list(dict.fromkeys([*(spectral or found), *asked]))
-    chosen = [name for name in found if options.signal in (None, name)]
+        candidates = [name for name in candidates if name not in bounds]
+        spectral = [k for k in candidates if max(merits[d] for d in numeric[k].dims) >= _HINTED - 1]
+        asked = [name for name in candidates if name in (options.curves or ())]
+        candidates = list(dict.fromkeys([*(spectral or candidates), *asked]))
+    chosen = [name for name in candidates if options.signal in (None, name)]
     if len(chosen) != 1:
-        message = f"It needs one variable of (sample, axis), and has {list_some(found) or 'none'}."
-        message += f" Choose one, as in {option('signal', found[0])}." if found else ""
+        message = (
+            f"It needs one variable of (sample, axis), and has {list_some(candidates) or 'none'}."
+        )
+        message += f" Choose one, as in {option('signal', candidates[0])}." if candidates else ""
         curves = _along_positions(data, chosen)
         raise SeveralCurves(message, "signal", curves) if curves else ValueError(message)
     return chosen[0]
@@ -206,18 +208,18 @@ def find_spectra(data: "xr.Dataset", options: ReadOptions) -> SpectraVariable:
 def read_netcdf(path: Path, options: ReadOptions) -> Reading:
     """The spectra, and every variable along their samples. A cube's pixels come row by row."""
     with open_netcdf(path) as data:
-        found = find_spectra(data, options)
-        check_bytes(found.array.nbytes, "It unpacks to")
-        *shape, points = found.array.shape
+        located = find_spectra(data, options)
+        check_bytes(located.array.nbytes, "It unpacks to")
+        *shape, points = located.array.shape
         check_cells(count := int(np.prod(shape)), points)
         with _library_errors():
-            values = as_floats(found.array.to_numpy()).reshape(count, points)
-        samples = found.array.dims[:-1]
+            values = as_floats(located.array.to_numpy()).reshape(count, points)
+        samples = located.array.dims[:-1]
         columns: Columns = pixel_columns(*shape) if len(shape) == 2 else []
         if len(shape) == 1:
             along = {str(k): v for k, v in data.variables.items() if v.dims == samples}
             names = sorted(along, key=lambda name: name != samples[0])
             columns = [(name, pd.Series(_plain(along[name]))) for name in names]
-    units_found = found.axis_unit, found.signal_unit
-    reading = Reading(values, found.axis, columns, found.notes, *units_found, found.axis_name)
-    return replace(reading, name=str(found.array.name), samples=str(samples))
+    units_found = located.axis_unit, located.signal_unit
+    reading = Reading(values, located.axis, columns, located.notes, *units_found, located.axis_name)
+    return replace(reading, name=str(located.array.name), samples=str(samples))

@@ -14,13 +14,13 @@ _RANGE, _COUNT, _X_LABEL, _Y_LABEL, _VALUES = 35698, 35701, 35703, 35704, 35708
 
 def _blocks(file: Binary, at: int, end: int) -> dict[int, tuple[int, int]]:
     """Where the content of each kind of block starts and ends."""
-    found: dict[int, tuple[int, int]] = {}
-    while at + 6 <= end and _DATA_SET not in found:
+    blocks: dict[int, tuple[int, int]] = {}
+    while at + 6 <= end and _DATA_SET not in blocks:
         kind, size = file.fields(at, "HI")
         file.require(at + 6, size)
-        found.setdefault(kind, (at + 6, at + 6 + size))
+        blocks.setdefault(kind, (at + 6, at + 6 + size))
         at += 6 + size
-    return found
+    return blocks
 
 
 def read_sp(path: Path, options: ReadOptions) -> Reading:

@@ -26,8 +26,8 @@ def no_axis(labels: Row) -> ValueError:
 
 
 def _pattern(labels: Row, patterns: list[Pattern | None], prefix: str | None) -> Pattern:
-    found = Counter(patterns).most_common()
-    counts = [(p, count) for p, count in found if p and prefix in (None, p[0])][:2]
+    by_count = Counter(patterns).most_common()
+    counts = [(p, count) for p, count in by_count if p and prefix in (None, p[0])][:2]
     if not counts or counts[0][1] < 2:
         raise no_axis(labels)
     if len(counts) > 1 and counts[1][1] >= min(RIVAL_LABELS, counts[0][1]):
@@ -93,7 +93,7 @@ def _positions(
     pattern = known[0] if known else _pattern(labels, patterns, options.prefix)
     positions = numbers.copy()
     if patterns.count(pattern) < np.count_nonzero(~np.isnan(numbers)):
-        positions[[own != pattern for own in patterns]] = np.nan
+        positions[[each != pattern for each in patterns]] = np.nan
     if (huge := np.abs(positions) > 1e100).any() or np.isnan(positions).all():
         raise no_axis([labels[huge.argmax()]])
     if options.span is None:

@@ -66,8 +66,10 @@ def scan_blocks(text: Text, structure: Structure) -> list[ScanBlock]:
     stops = [run.stop for run, last in zip(runs, [*again, True], strict=True) if last]
     blocks = []
     for top, scan, stop in zip([0, *stops], scans, stops, strict=False):
-        own = Text.of("".join(lines[top:stop]), text.sep)
-        blocks.append(ScanBlock(own, top + 1, [row for row in rows[top : scan.start] if any(row)]))
+        block = Text.of("".join(lines[top:stop]), text.sep)
+        blocks.append(
+            ScanBlock(block, top + 1, [row for row in rows[top : scan.start] if any(row)])
+        )
     return blocks
 
 

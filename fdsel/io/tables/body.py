@@ -85,8 +85,8 @@ class Body:
         """The columns in which a row has text for a number."""
         if not (row := self.odd.get(at)):
             return []
-        own = [row[k] for k in self.number_columns if k < len(row)]
-        wrong = cells.to_numbers(own, self.format.decimal, self.format.thousands)[1]
+        numeric_cells = [row[k] for k in self.number_columns if k < len(row)]
+        wrong = cells.to_numbers(numeric_cells, self.format.decimal, self.format.thousands)[1]
         return [self.number_columns[k] for k in wrong]
 
     def _faults(

@@ -71,18 +71,18 @@ def _properties(
     table, unused, in_footer = [], [], len(chosen) == 1
     for at in np.flatnonzero(~spectral & ~gone).tolist():
         row = _row_cells(body, structure, at)
-        own, below = [row[k] for k in chosen], at > last
+        chosen_cells, below = [row[k] for k in chosen], at > last
         fits = body.sizes[at] > body.number_columns[-1] and not any(
             body.odd.get(at, [])[len(header) :]
         )
         in_footer |= below and not (fits and cells.filled(row) > width / 2)
         repeated = row == [header[k] for k in body.number_columns]
         summary = below and strays.SUMMARY.fullmatch(labels[at])
-        blank = labels[at] in cells.MISSING or not any(own)
+        blank = labels[at] in cells.MISSING or not any(chosen_cells)
         if blank or repeated or summary or (below and in_footer):
             unused.append(at)
         else:
-            table.append(named_column(labels[at], own, body.format.decimal, options))
+            table.append(named_column(labels[at], chosen_cells, body.format.decimal, options))
     body.leave_out(unused, "no point of the axis", notes)
     return table
 

@@ -116,8 +116,8 @@ def repeats(cells: Row | Array) -> bool:
 
 def _continues(label: str, pattern: Pattern, positions: Array, decimal: str) -> bool:
     """Whether a label could be the one before these."""
-    own, (number,) = commonest_series([label], decimal)
-    if own != pattern or np.isnan(number) or len(positions) < 2:
+    label_pattern, (number,) = commonest_series([label], decimal)
+    if label_pattern != pattern or np.isnan(number) or len(positions) < 2:
         return False
     usual = np.median(np.diff(positions[:6]))
     steps = (positions[0] - number * scale for scale in (1, 1000))  # it may have thousands apart

@@ -16,8 +16,8 @@ _EVEN = 0.02  # of a step, for labels that were rounded
 
 def _values(rows: list[Row], columns: Indices, decimal: str) -> Array:
     full = [row for row in rows if len(row) > columns.max()]
-    found = [to_numbers([row[k] for k in columns], decimal)[0] for row in full]
-    return np.reshape(found, (len(full), len(columns)))
+    parsed = [to_numbers([row[k] for k in columns], decimal)[0] for row in full]
+    return np.reshape(parsed, (len(full), len(columns)))
 
 
 def _is_even(positions: Array) -> bool:

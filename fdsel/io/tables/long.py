@@ -61,13 +61,13 @@ def _samples(
         names = rank(column)[:2] != (True, True) or (column.place == 0 and 0 not in numeric)
         if (keys or not names) and all_differ(samples * size + points):
             break
-        finer, found = column.codes, column.distinct
+        finer, distinct = column.codes, column.distinct
         if keys:
-            finer, found = pd.factorize(samples * len(found) + finer)
-        sparse = len(found) * size > 2 * count
+            finer, distinct = pd.factorize(samples * len(distinct) + finer)
+        sparse = len(distinct) * size > 2 * count
         is_signal = set(numeric) - set(keys) == {column.place} or (sparse and (keys or not names))
-        one_each = len(found) == count and not (size == 1 and names)
-        if is_signal or one_each or len(found) == samples.max() + 1:
+        one_each = len(distinct) == count and not (size == 1 and names)
+        if is_signal or one_each or len(distinct) == samples.max() + 1:
             continue
         samples = finer
         keys.append(column.place)
@@ -99,19 +99,19 @@ def _refuse_split(key: LongColumn, known: Mask, firsts: Indices, rows: Indices) 
 
 def _filled_down(columns: list[LongColumn], samples: Indices, keys: list[int]) -> list[LongColumn]:
     """A subject's age or outcome is often written at one visit only."""
-    found = []
+    filled = []
     for column in columns:
         if column.parsed or column.place in keys:
-            found.append(column)
+            filled.append(column)
             continue
         if (blank := pd.Index(column.distinct, object).isin(cells.MISSING)[column.codes]).any():
-            own = np.full(samples.max() + 1, column.codes[blank][0])
-            own[samples[~blank]] = column.codes[~blank]
-            if (own[samples] == column.codes)[~blank].all():
-                column = replace(column, codes=own[samples])
-        found.append(column)
-    has_values = any(x.parsed or (x.is_numeric and x.varies_within(samples)) for x in found)
-    return found if has_values else columns
+            by_sample = np.full(samples.max() + 1, column.codes[blank][0])
+            by_sample[samples[~blank]] = column.codes[~blank]
+            if (by_sample[samples] == column.codes)[~blank].all():
+                column = replace(column, codes=by_sample[samples])
+        filled.append(column)
+    has_values = any(x.parsed or (x.is_numeric and x.varies_within(samples)) for x in filled)
+    return filled if has_values else columns
 
 
 def _refuse_slips(
@@ -140,8 +140,12 @@ def _signal(
             "sample. Export it again, with its values."
         )
     labels = [column.title or str(column.place + 1) for column in numeric]
-    own = [titles[column.place] or label for column, label in zip(numeric, labels, strict=True)]
-    chosen = signal_columns(labels, own, np.empty((0, len(own))), options, notes)
+    signal_titles = [
+        titles[column.place] or label for column, label in zip(numeric, labels, strict=True)
+    ]
+    chosen = signal_columns(
+        labels, signal_titles, np.empty((0, len(signal_titles))), options, notes
+    )
     if len(chosen) > 1:
         raise SeveralCurves(
             f"It has a row for each sample and point, and the columns {list_some(labels)} could "
@@ -205,8 +209,8 @@ def _columns(
         used &= ~options.drop.points(commonest_series(distinct, written.decimal)[1])[codes]
         check_left(~used)
     titles = ((k, x) for k, x in enumerate(written.header) if k not in structure.dropped)
-    found = (LongColumn(k, x, *_coded(body.text(k)[used])) for k, x in titles)
-    return [column for column in found if any(column.distinct)], body.rows[used]
+    coded = (LongColumn(k, x, *_coded(body.text(k)[used])) for k, x in titles)
+    return [column for column in coded if any(column.distinct)], body.rows[used]
 
 
 def _regular_columns(
@@ -219,8 +223,8 @@ def _regular_columns(
         k
         for k in range(place + 1, len(header))
         if not (is_subject_name(header[k]) or header[k] == options.names)
-        and all(map(cells.is_number, own := [row[k] for row in top]))
-        and not repeats(own)
+        and all(map(cells.is_number, top_cells := [row[k] for row in top]))
+        and not repeats(top_cells)
     ]
     words = [k for k in range(len(header)) if k not in measured]
     frame, complete = read_frame(text, written, words, strip=False)
@@ -258,11 +262,11 @@ def _checked(column: LongColumn, samples: Array, firsts: Array, decimal: str) ->
 def _numbers(signal: LongColumn, written: Format, rows: Indices) -> Array:
     if signal.parsed:
         return signal.distinct
-    found, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
+    parsed, wrong = cells.to_numbers(signal.distinct.tolist(), written.decimal, written.thousands)
     if wrong:
         row = rows[first_rows(signal.codes)[wrong[0]]]
         raise written.not_a_number(row, signal.place, signal.distinct[wrong[0]])
-    return found[signal.codes]
+    return parsed[signal.codes]
 
 
 def _regridded(values: Array, axis: Array, notes: list[str]) -> tuple[Array, Array]:
@@ -270,7 +274,10 @@ def _regridded(values: Array, axis: Array, notes: list[str]) -> tuple[Array, Arr
     known, steps = ~np.isnan(values), np.diff(axis)
     if known.mean() > 0.75 or known.sum(axis=1).min() < 8 or steps.max() < 1.5 * steps.min():
         return values, axis
-    parts = [Reading(row[own][None], axis[own]) for row, own in zip(values, known, strict=True)]
+    parts = [
+        Reading(row[present][None], axis[present])
+        for row, present in zip(values, known, strict=True)
+    ]
     try:
         whole = stacked(parts, [f"sample {k + 1}" for k in range(len(parts))])
     except ValueError:

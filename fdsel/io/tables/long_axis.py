@@ -64,9 +64,9 @@ class LongColumn:
 
     def varies_within(self, samples: Indices) -> bool:
         """Whether any sample has two different cells."""
-        own = np.zeros(samples.max() + 1, self.codes.dtype)
-        own[samples] = self.codes
-        return bool((self.codes != own[samples]).any())
+        by_sample = np.zeros(samples.max() + 1, self.codes.dtype)
+        by_sample[samples] = self.codes
+        return bool((self.codes != by_sample[samples]).any())
 
     def tells_apart(self, samples: Indices) -> bool:
         """Whether no sample has one of its cells twice."""
@@ -94,20 +94,24 @@ def untitled_axis(columns: list[LongColumn], decimal: str, asked: str | None) ->
     }
     if visits := _visit_times([x for x in columns if x.place in positions and x.is_numeric], names):
         return visits.place
-    found = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
-    found = [x for x in found if any(x.varies_within(name.codes) for name in names)] or found
-    found = [x for x in found if len(x.distinct) <= 0.6 * len(x.codes)] or found[:1]
-    if not found:
+    candidates = [x for x in columns if np.isfinite(positions.get(x.place, [np.nan])).all()]
+    candidates = [
+        x for x in candidates if any(x.varies_within(name.codes) for name in names)
+    ] or candidates
+    candidates = [x for x in candidates if len(x.distinct) <= 0.6 * len(x.codes)] or candidates[:1]
+    if not candidates:
         raise no_axis([column.title for column in columns])
-    fastest = max(found, key=lambda column: np.count_nonzero(np.diff(column.codes)))
-    longest = max([fastest, *found], key=lambda column: len(column.distinct))
+    fastest = max(candidates, key=lambda column: np.count_nonzero(np.diff(column.codes)))
+    longest = max([fastest, *candidates], key=lambda column: len(column.distinct))
 
     def points(column: LongColumn) -> int:
-        own = positions[column.place]
-        names_rows = 2 * (own[0] == 0 or is_counter(own))
-        return spacing(own) - names_rows + (column is fastest) + 2 * (column is longest)
+        column_positions = positions[column.place]
+        names_rows = 2 * (column_positions[0] == 0 or is_counter(column_positions))
+        return (
+            spacing(column_positions) - names_rows + (column is fastest) + 2 * (column is longest)
+        )
 
-    best, *rivals = sorted(found, key=points, reverse=True)
+    best, *rivals = sorted(candidates, key=points, reverse=True)
     if rivals and points(best) - points(rivals[0]) < 2:
         raise ValueError(
             f"It has a row for each sample and point, but column {best.place + 1} or "

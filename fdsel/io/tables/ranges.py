@@ -17,14 +17,14 @@ def midpoints(labels: Row, decimal: str) -> Row:
     """With its midpoint for each range, if they follow one another. Otherwise the same list."""
     if not any(map(_RANGE.fullmatch, labels[:: 1 + len(labels) // 50])):
         return labels
-    found = {k: match for k, label in enumerate(labels) if (match := _RANGE.fullmatch(label))}
-    ends = np.array([[written_number(x[2]), written_number(x[3])] for x in found.values()])
+    matches = {k: match for k, label in enumerate(labels) if (match := _RANGE.fullmatch(label))}
+    ends = np.array([[written_number(x[2]), written_number(x[3])] for x in matches.values()])
     lows, highs = np.unique(np.sort(ends), axis=0).T
     adjacent = (np.abs(lows[1:] - highs[:-1]) <= (highs - lows)[1:]).all()
     if len(lows) < 4 or not (adjacent and is_sorted(lows) and is_sorted(highs)):
         return labels
     middles = list(labels)
-    for (k, match), middle in zip(found.items(), ends.mean(axis=1), strict=True):
+    for (k, match), middle in zip(matches.items(), ends.mean(axis=1), strict=True):
         middles[k] = match[1] + format_position(middle).replace(".", decimal) + match[4]
     return middles
 

@@ -57,11 +57,11 @@ def read_table(path: Path, options: ReadOptions) -> Reading:
     notes: list[str] = []
     with np.errstate(all="ignore"):  # the checks meet inf and 1e300 among the values
         text = read_text(path, options, notes, suits=partial(may_hold_spectra, options))
-        structure = find_structure(text, options, own := notes.copy())
+        structure = find_structure(text, options, attempt_notes := notes.copy())
         if blocks := scan_blocks(text, structure):
             reading = read_blocks(blocks, partial(_read_block, options=options), options, notes)
         else:
-            reading = _read_layout(text, structure, options, own)
+            reading = _read_layout(text, structure, options, attempt_notes)
         if options.decimal is None and structure.format.decimal == "." and text.sep != ",":
             _refuse_dotted_thousands(reading.values[:20], structure)
     reading.columns = unescaped(reading.columns)

@@ -32,8 +32,8 @@ def _refuse_unlabelled(body: Body, rows: Indices, above: cells.Row) -> None:
             continue
         placeholder = above[k : k + 1] == [header[k]] and split_label(header[k])
         if placeholder or header[k] in cells.MISSING:
-            own = cells.to_numbers(body.text(k)[rows[:20]].tolist(), body.format.decimal)[0]
-            if (np.abs(own - edge[:, 0]) <= 5 * np.abs(np.diff(edge[:, :3])).max()).all():
+            parsed = cells.to_numbers(body.text(k)[rows[:20]].tolist(), body.format.decimal)[0]
+            if (np.abs(parsed - edge[:, 0]) <= 5 * np.abs(np.diff(edge[:, :3])).max()).all():
                 raise ValueError(
                     f"Column {k + 1} carries the spectra on, but its label is {header[k]!r}. "
                     "Label it with its position, or with a name."
@@ -53,8 +53,8 @@ def _units(structure: Structure, pattern: Pattern, first: int) -> tuple[str | No
 
 def _table(structure: Structure, body: Body, texts: Array, options: ReadOptions) -> Columns:
     header, decimal = structure.format.header, structure.format.decimal
-    found = zip(body.text_columns, texts.T, strict=True)
-    kept = ((k, x) for k, x in found if k not in structure.dropped and (header[k] or any(x)))
+    text_columns = zip(body.text_columns, texts.T, strict=True)
+    kept = ((k, x) for k, x in text_columns if k not in structure.dropped and (header[k] or any(x)))
     table = [named_column(header[k], x, decimal, options) for k, x in kept]
     corner = is_axis_name(header[0]) and body.number_columns[0] == 1 and 0 not in structure.dropped
     if corner and "sample" not in header and table[0][1].dtype.kind == "O":
@@ -93,8 +93,8 @@ def read_rows(text: Text, structure: Structure, options: ReadOptions, notes: lis
         table = _table(structure, body, np.insert(texts[:end], places, "", axis=0), options)
     curves = []
     for curve in series:
-        own = ~np.isnan(curve.positions)
-        stated = _units(structure, curve.pattern, int(own.argmax()))
-        part = values[:, own[spectral]] if len(series) > 1 else values
-        curves.append(Reading(part, positions[own], [], [], *stated, name=curve.name))
+        placed = ~np.isnan(curve.positions)
+        stated = _units(structure, curve.pattern, int(placed.argmax()))
+        part = values[:, placed[spectral]] if len(series) > 1 else values
+        curves.append(Reading(part, positions[placed], [], [], *stated, name=curve.name))
     return replace(curves[0], columns=table, notes=notes, orientation="rows", others=curves[1:])

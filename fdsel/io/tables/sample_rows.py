@@ -22,15 +22,15 @@ def _shape(cell: str) -> str:
 
 def _like_samples(body: Body, asked: Mask, sound: Mask) -> Mask:
     """Which of the `asked` rows have names and other cells like those of the `sound` ones."""
-    found = np.zeros(len(asked), bool)
+    like_sample = np.zeros(len(asked), bool)
     if asked.any():
         some = body.texts[np.flatnonzero(sound)[-cells.PEEK :]]
         shapes = [set(map(_shape, filter(None, column))) for column in some.T]
         for at in np.flatnonzero(asked).tolist():
             pairs = zip(body.texts[at], shapes, strict=True)
             alike = all(not cell or _shape(cell) in known for cell, known in pairs)
-            found[at] = alike and 0 not in body.stray(at)
-    return found
+            like_sample[at] = alike and 0 not in body.stray(at)
+    return like_sample
 
 
 def _sparse_end(body: Body, written: Array) -> int:
@@ -51,18 +51,18 @@ def _sparse_end(body: Body, written: Array) -> int:
 
 def _settings(body: Body, start: int, measured: Mask, written: Array, scans: Mask) -> Mask:
     """The rows from `start` on that hold settings. None of the `scans` is the first of them."""
-    found, width = np.zeros(len(measured), bool), body.values.shape[1]
-    for at in (at for at in range(start, len(found)) if not scans[at]):
+    is_setting, width = np.zeros(len(measured), bool), body.values.shape[1]
+    for at in (at for at in range(start, len(is_setting)) if not scans[at]):
         parted = body.rows[at] > body.rows[at - 1] + 1 and (np.diff(body.rows[:at]) == 1).all()
         remark = not measured[at] and (written[at] < 2 or body.sizes[at] < width)
-        more = at < len(found) - 1  # only the last row can be short because the file was cut
+        more = at < len(is_setting) - 1  # only the last row can be short because the file was cut
         apart = (parted and (more or measured[at])) or (more and body.sizes[at] < width)
         if remark or apart or body.stray(at):
-            found[at:] = True
+            is_setting[at:] = True
             break
     # A last sample that lacks its spectrum is still a sample.
     lacks = ~measured & (written > max(2, len(body.text_columns) - 1))
-    return found & ~lacks
+    return is_setting & ~lacks
 
 
 def _labels_again(body: Body, axis: Array) -> Mask:

@@ -36,20 +36,20 @@ def readable(labels: Row) -> Row:
 
 
 def _members(labels: Sequence[str]) -> dict[Pattern, list[int]]:
-    found = defaultdict(list)
+    by_pattern = defaultdict(list)
     for k, pattern in enumerate(split_labels(labels)[0]):
         if named := _NAMED.fullmatch(labels[k]):
-            found[named[1].strip(), ""].append(k)
+            by_pattern[named[1].strip(), ""].append(k)
         elif pattern:
-            found[pattern].append(k)
-    return {pattern: own for pattern, own in found.items() if len(own) > 1}
+            by_pattern[pattern].append(k)
+    return {pattern: places for pattern, places in by_pattern.items() if len(places) > 1}
 
 
 def has_series(labels: Sequence[str]) -> bool:
     """Whether some labels can only be positions."""
     members = _members(labels)
     bare = len(members.get(("", ""), ())) > 2
-    return bare or any(len(own) >= SHORTEST_CURVE for own in members.values())
+    return bare or any(len(places) >= SHORTEST_CURVE for places in members.values())
 
 
 def _names(patterns: Sequence[Pattern]) -> dict[Pattern, str]:
@@ -67,9 +67,9 @@ def _curves(
 ) -> list[Pattern]:
     """A short series beside one long one may well be other analytes, so it must be asked for."""
     longest = max(map(len, members.values()), default=0)
-    rivals = [x for x, own in members.items() if len(own) >= min(RIVAL_LABELS, longest)]
+    rivals = [x for x, places in members.items() if len(places) >= min(RIVAL_LABELS, longest)]
     least = min(SHORTEST_CURVE, longest) if len(rivals) > 1 else longest
-    return [x for x, own in members.items() if len(own) >= least or names[x] in asked]
+    return [x for x, places in members.items() if len(places) >= least or names[x] in asked]
 
 
 def find_series(
@@ -81,29 +81,30 @@ def find_series(
         members = _members(["" if out else x for x, out in zip(labels, gone, strict=True)])
     names = _names(list(members))
     curves = _curves(members, names, options.curves or ())
-    for pattern, own in members.items():
-        if pattern not in curves and len(own) >= SHORTEST_CURVE and not options.curves:
+    for pattern, places in members.items():
+        if pattern not in curves and len(places) >= SHORTEST_CURVE and not options.curves:
             notes.append(
-                f"The {len(own)} columns like {labels[own[0]]!r} stay in the table. If they are a "
-                f"curve, name {names[pattern]!r} and the other curves with curves= (--curve)."
+                f"The {len(places)} columns like {labels[places[0]]!r} stay in the table. "
+                f"If they are a curve, name {names[pattern]!r} and the other curves with curves= "
+                "(--curve)."
             )
     if not curves or (len(curves) == 1 and all(split_label(labels[k]) for k in members[curves[0]])):
         name = names[curves[0]] if curves else SPECTRUM
         return [Series(name, *find_axis(labels, gone, decimal, options, notes))]
-    found, plain = [], replace(options, channels=())
+    detected, plain = [], replace(options, channels=())
     for pattern in curves:
         bare, others = list(labels), gone.copy()
         others[[k for other in members if other != pattern for k in members[other]]] = True
         for k in members[pattern]:
             bare[k] = named[2] if (named := _NAMED.fullmatch(labels[k])) else labels[k]
         positions = find_axis(bare, others, decimal, plain, notes)[0]
-        found.append(Series(names[pattern], positions, pattern))
-    if len({series.name for series in found}) < len(found):
+        detected.append(Series(names[pattern], positions, pattern))
+    if len({series.name for series in detected}) < len(detected):
         firsts = ", ".join(repr(labels[members[pattern][0]]) for pattern in curves)
         raise ValueError(f"Two of the series {firsts} have one name. Label each curve one way.")
-    return found
+    return detected
 
 
-def merged(found: Sequence[Series]) -> Array:
+def merged(several: Sequence[Series]) -> Array:
     """Each label's position in whichever curve it belongs to."""
-    return np.asarray(np.fmax.reduce([series.positions for series in found]))
+    return np.asarray(np.fmax.reduce([series.positions for series in several]))

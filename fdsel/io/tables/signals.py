@@ -85,7 +85,7 @@ def _computed(values: Array, titled: bool) -> int | None:
     count, columns = values.shape[1], np.c_[values, np.zeros(len(values))].T
     if len(values) < 8 or not 2 < count < MOST_SIGNALS:
         return None
-    found = set()
+    derived = set()
     for sample, reference, dark in permutations(range(count + 1), 3):
         light = columns[reference] - columns[dark]
         ratio = (columns[sample] - columns[dark]) / light
@@ -97,8 +97,8 @@ def _computed(values: Array, titled: bool) -> int | None:
         if all(np.std(x) > 0.01 * np.median(np.abs(x)) for x in known):  # or any pair would do
             results = np.array([ratio, 100 * ratio, -np.log10(ratio)])[:, None]
             close = (np.abs(results - columns) < 0.005 * np.abs(columns)).mean(axis=2) > 0.75
-            found |= set(np.flatnonzero(close.any(axis=0)).tolist()) - {sample, reference, dark}
-    return max(found, default=None)
+            derived |= set(np.flatnonzero(close.any(axis=0)).tolist()) - {sample, reference, dark}
+    return max(derived, default=None)
 
 
 def _choose_one(titles: Row, suggested: int, way: str) -> ValueError:
@@ -166,9 +166,9 @@ def signal_columns(
 
 def unit_of(titles: Row, stated: str | None, beside: bool) -> str | None:
     """The unit that the file has `stated` is that of its result, and not of counts `beside` it."""
-    found = {units.signal_unit(title) for title in titles}
-    own = found.pop() if len(found) == 1 else None
-    counts = own == "counts" or (
+    named = {units.signal_unit(title) for title in titles}
+    titled = named.pop() if len(named) == 1 else None
+    counts = titled == "counts" or (
         beside and _role(_SHORT.get(titles[0].lower(), titles[0])) in ("raw", "support")
     )
-    return own if counts else stated or own
+    return titled if counts else stated or titled

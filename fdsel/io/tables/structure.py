@@ -194,12 +194,12 @@ def _are_labels(row: Row, options: ReadOptions) -> bool:
 
 def _channel_row(rows: list[Row], sep: str, options: ReadOptions) -> int | None:
     """The row that lists just the known channels, which may be too few to stand out."""
-    found = (
+    candidates = (
         k
         for k, row in enumerate(rows)
         if lists_channels(row, options.decimal, options.channels) and _are_labels(row, options)
     )
-    if options.samples == "columns" or (top := next(found, None)) is None:
+    if options.samples == "columns" or (top := next(candidates, None)) is None:
         return None
     below = [row for row in rows[top + 1 :] if any(row)]
     if any(filled(row) > len(rows[top]) + 1 or is_axis_name(row[0]) for row in below):
@@ -286,17 +286,19 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
     if decimal == ",":
         notes.append("Commas mark decimals.")
     if options.axis in first:
-        found = Orientation("long", first.index(options.axis))
+        orientation = Orientation("long", first.index(options.axis))
     else:
         first = first if options.curves is None else readable(first)
-        found = orient(
+        orientation = orient(
             Peek(first, body, text.length, decimal, options.channels), options.samples, top + 1
         )
-    column = None if found.column is None else int(np.flatnonzero(~unwanted)[found.column])
-    if found.headless and given is None:
+    column = (
+        None if orientation.column is None else int(np.flatnonzero(~unwanted)[orientation.column])
+    )
+    if orientation.headless and given is None:
         header, skip = [""] * len(header), top
     above = titles[-1] if titles else []
-    if found.kind == "rows":
+    if orientation.kind == "rows":
         if given is None and is_axis_row(first, body, decimal):
             skip = next(k for k in range(skip, len(rows)) if filled(rows[k]) > 1) + 1
             labels, above = rows[skip - 1] + [""] * len(header), header
@@ -308,5 +310,5 @@ def find_structure(text: Text, options: ReadOptions, notes: list[str]) -> Struct
         header = at_midpoints(header, decimal, notes)
     written = Format(header, skip, decimal, options.thousands)
     return Structure(
-        written, found.kind, column, rows, above, unit_row, *_stated_units(titles), gone
+        written, orientation.kind, column, rows, above, unit_row, *_stated_units(titles), gone
     )

@@ -60,8 +60,8 @@ def find_separator(lines: list[str]) -> str:
 
     def merit(sep: str) -> tuple[int, int]:
         try:
-            own = (x for x in lines if sep in x and (sep != " " or "\t" not in x.strip()))
-            rows = [row for row in records(own, sep) if len(row) > 1]
+            split_lines = (x for x in lines if sep in x and (sep != " " or "\t" not in x.strip()))
+            rows = [row for row in records(split_lines, sep) if len(row) > 1]
         except csv.Error:  # a wrong separator makes a whole line one overlong cell
             return 0, 0
         runs = sum(run for run in map(_longest_run, rows) if run > 1)

@@ -43,8 +43,8 @@ def _check_workbook(path: Path) -> None:
             rows, columns, tail = 0, 0, b""
             with archive.open(part) as stream:
                 while chunk := stream.read(2**22):
-                    if found := _FAR_CELL.findall(tail + chunk):
-                        letters, numbers = map(set, zip(*found, strict=True))
+                    if far_cells := _FAR_CELL.findall(tail + chunk):
+                        letters, numbers = map(set, zip(*far_cells, strict=True))
                         last = max(letters, key=lambda name: (len(name), name.upper()))[:9].upper()
                         columns = max(
                             columns, sum((c - 64) * 26**k for k, c in enumerate(last[::-1]))

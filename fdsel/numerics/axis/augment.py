@@ -29,7 +29,7 @@ def with_synthetic_spectra(
     donors, result = rng.integers(n, size=count), np.empty((n + count, p))
     result[:n], made = values, result[n:]
     for rows in blocks(count, _CACHED // p):
-        own = values[parents[rows]]
-        made[rows] = own + steps[rows] * (values[partners[rows]] - own)
+        originals = values[parents[rows]]
+        made[rows] = originals + steps[rows] * (values[partners[rows]] - originals)
         made[rows] += (scale * wander[rows]) @ bumps * rest[donors[rows]]
     return result

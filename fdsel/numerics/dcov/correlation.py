@@ -27,8 +27,8 @@ def _u_centered(cross: Array | float, row_products: Array | float, totals: Array
     return (cross - 2 * row_products / (n - 2) + totals / ((n - 1) * (n - 2))) / (n * (n - 3))
 
 
-def _variance(squares: Array | float, own: Array | float, total: Array, n: int) -> Array:
-    variance = _u_centered(squares, own, total**2, n)
+def _variance(squares: Array | float, row_squares: Array | float, total: Array, n: int) -> Array:
+    variance = _u_centered(squares, row_squares, total**2, n)
     return np.where(variance > _NEGLIGIBLE * squares / n**2, variance, 0.0)
 
 
@@ -110,8 +110,8 @@ class Projected(Variable):
         self.weights = self.columns.scale / (self.columns.scale.sum() or 1.0)
         self.heights = self.columns.values * self.weights[:, None]
         self.row_sums = self.weights @ self.columns.row_sums
-        own = self.columns.variance if lines.shape[1] == 1 else self.columns.dcov(self)
-        self.variance = float(self.weights @ own)
+        variance = self.columns.variance if lines.shape[1] == 1 else self.columns.dcov(self)
+        self.variance = float(self.weights @ variance)
 
     def add_cross(self, columns: SortedColumns, out: Array) -> None:
         for heights, order in zip(self.heights, self.columns.order, strict=True):

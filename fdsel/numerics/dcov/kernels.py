@@ -67,7 +67,7 @@ def sum_gaps(values: Array, keys: Array, bits: int, row_sums: Array, totals: Arr
     """
     p, n = values.shape
     for c in range(p):
-        total = square = below = own = whole = 0.0
+        total = square = below = within = whole = 0.0
         for i in range(n):
             total += values[c, i]
             keys[c, i] &= (1 << bits) - 1
@@ -78,9 +78,9 @@ def sum_gaps(values: Array, keys: Array, bits: int, row_sums: Array, totals: Arr
             below += x
         for i in range(n):
             square += (values[c, i] - total / n) ** 2
-            own += row_sums[c, i] * row_sums[c, i]
+            within += row_sums[c, i] * row_sums[c, i]
             whole += row_sums[c, i]
-        totals[0, c], totals[1, c], totals[2, c] = 2 * n * square, own, whole
+        totals[0, c], totals[1, c], totals[2, c] = 2 * n * square, within, whole
 
 
 @kernel
@@ -152,12 +152,12 @@ def _aligned(size: int) -> Array:
 
 
 @kernel
-def _pass(table: Array, at: int, signs: Array, own: int, height: float) -> float:
+def _pass(table: Array, at: int, signs: Array, lane: int, height: float) -> float:
     """The distance in y to the rows passed in the other children of a node; then note this row."""
     lanes = uint64(LANES)
-    gaps = height * table[at + own] - table[at + lanes + own]
-    add_scaled(table, at, signs, lanes * own, 1.0)
-    add_scaled(table, at + lanes, signs, lanes * own, height)
+    gaps = height * table[at + lane] - table[at + lanes + lane]
+    add_scaled(table, at, signs, lanes * lane, 1.0)
+    add_scaled(table, at + lanes, signs, lanes * lane, height)
     return gaps
 
 
@@ -186,8 +186,8 @@ def _walk_up(values: Array, order: Array, y: Array, leaves: Array, width: int, o
                 break
             for k in range(n):
                 part = uint64(parts[k])
-                own, parts[k] = part % lanes, part // lanes
-                cross += xs[k] * _pass(table, uint64(2) * (part - own), signs, own, heights[k])
+                lane, parts[k] = part % lanes, part // lanes
+                cross += xs[k] * _pass(table, uint64(2) * (part - lane), signs, lane, heights[k])
             count //= LANES
         # The root is twice as fast, since no store's address rests on the data.
         if width > LANES:

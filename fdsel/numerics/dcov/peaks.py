@@ -13,15 +13,15 @@ def local_maxima(curve: Array, stretches: list[slice], usable: Mask) -> Indices:
     Points that are not `usable` are stepped over, so they neither make nor split a peak. Either
     end of a stretch can be a maximum, and a plateau counts once, at its middle.
     """
-    found = [np.empty(0, np.intp)]
+    maxima = [np.empty(0, np.intp)]
     for stretch in stretches:
         at = stretch.start + np.flatnonzero(usable[stretch])
         if len(at):
             change = np.r_[1.0, np.diff(curve[at]), -1.0]
             moves = np.flatnonzero(np.abs(change) > _FLAT)
             tops = np.flatnonzero((change[moves[:-1]] > 0) & (change[moves[1:]] < 0))
-            found.append(at[(moves[tops] + moves[tops + 1] - 1) // 2])
-    peaks = np.concatenate(found)
+            maxima.append(at[(moves[tops] + moves[tops + 1] - 1) // 2])
+    peaks = np.concatenate(maxima)
     return peaks[np.argsort(-curve[peaks].round(12), kind="stable")]
 
 

@@ -70,8 +70,8 @@ def _maxima(
 
     halves = blocks(len(shuffles), min(512, (len(shuffles) + 1) // 2))
     tiles = blocks(p, 1024)
-    found = thread_map(part, [(tile, half) for tile in tiles for half in halves], n_jobs)
-    return np.concatenate(found).reshape(len(tiles), -1).max(axis=0)
+    maxima = thread_map(part, [(tile, half) for tile in tiles for half in halves], n_jobs)
+    return np.concatenate(maxima).reshape(len(tiles), -1).max(axis=0)
 
 
 def familywise_pvalues(
@@ -99,12 +99,12 @@ def familywise_pvalues(
     if not (in_doubt.any() and affordable and alpha * (n_permutations + 1) >= 1 > alpha):
         return bonferroni, float((chdtri(1, alpha / max(n_tests, 1)) - 1) / n)
 
-    values, found = searched(), dcor
+    values, observed = searched(), dcor
     largest: Callable[[Array, int | None], Array]
     if shortlist := Shortlist.of(values, response):
         largest = shortlist.maxima
         # The data face the same search as each shuffle, which keeps the test exact.
-        found = np.minimum(dcor, largest(np.arange(n)[None], n_jobs))
+        observed = np.minimum(dcor, largest(np.arange(n)[None], n_jobs))
     else:
         centered = response.centered_distances() / np.sqrt(response.variance)
         largest = partial(_maxima, SortedColumns(values), centered.astype(np.float32))
@@ -114,7 +114,7 @@ def familywise_pvalues(
     for batch in np.split(shuffles, [_FIRST_ROUND]):
         if len(batch):
             maxima = np.r_[maxima, largest(batch, n_jobs)]
-        exceeded = (maxima >= found[:, None] - 1e-6).sum(axis=1)  # the slack keeps ties tied
+        exceeded = (maxima >= observed[:, None] - 1e-6).sum(axis=1)  # the slack keeps ties tied
         # Giving up early on hopeless peaks can only lower the error rate.
         if (exceeded[in_doubt] > 3 * alpha * len(maxima) + 2).all():
             allowed = max(1, int(alpha * (len(maxima) + 1)))

@@ -92,14 +92,14 @@ def fit_gaussian(
 
     def slopes(state: tuple) -> tuple[Array, Array]:
         P, u, _, rss, residual_df, _ = state
-        found = criterion_slopes(P, u, membership, reml)
+        gradients = criterion_slopes(P, u, membership, reml)
         misfit, weight = (rss + u @ u, max(n - k, 0) / (2 * inflation)) if reml else (rss, n / 2)
-        relative, cost = found.misfit / misfit, 0.5 if reml else n / residual_df
-        hessian = weight * (found.misfit_hessian / misfit - relative * relative[:, None])
-        hessian += cost * found.complexity_hessian
+        relative, cost = gradients.misfit / misfit, 0.5 if reml else n / residual_df
+        hessian = weight * (gradients.misfit_hessian / misfit - relative * relative[:, None])
+        hessian += cost * gradients.complexity_hessian
         if not reml:
-            hessian += cost / residual_df * found.complexity * found.complexity[:, None]
-        return weight * relative + cost * found.complexity, hessian
+            hessian += cost / residual_df * gradients.complexity * gradients.complexity[:, None]
+        return weight * relative + cost * gradients.complexity, hessian
 
     rho, (P, u, slack, rss, residual_df, score) = minimize(evaluate, slopes, rho, n, tolerance)
     root = lapack.dtrtri(R[:k, :k])[0]

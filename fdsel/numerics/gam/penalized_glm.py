@@ -104,13 +104,13 @@ def fit_glm(
 
     def slopes(state: tuple) -> tuple[Array, Array]:
         _, mean, V, P, u, root, _, _ = state
-        found, cost = criterion_slopes(P, u, membership, reml), 0.5 if reml else 1.0
+        gradients, cost = criterion_slopes(P, u, membership, reml), 0.5 if reml else 1.0
         reach = V[:, columns] * root
         forms = _row_forms(X, V if reml else reach @ reach.T)
         through_weights = (family.weight_slope(mean, forms).T * counts @ X).ravel()
-        complexity = found.complexity - membership @ (through_weights @ reach * u)
-        hessian = found.misfit_hessian / (2 * noise) + cost * found.complexity_hessian
-        return found.misfit / (2 * noise) + cost * complexity, hessian
+        complexity = gradients.complexity - membership @ (through_weights @ reach * u)
+        hessian = gradients.misfit_hessian / (2 * noise) + cost * gradients.complexity_hessian
+        return gradients.misfit / (2 * noise) + cost * complexity, hessian
 
     rho, (beta, _, V, P, _, _, deviance, score) = minimize(evaluate, slopes, rho, n, tolerance)
     edf, test_df = np.ones(m * q), np.ones(m * q)

@@ -61,16 +61,16 @@ def criterion_slopes(P: Array, u: Array, membership: Array, reml: bool) -> Slope
     """For REML, of the penalised deviance and -log|P|; otherwise of the deviance and the edf."""
     if reml:
         misfit, misfit_cross = u * u, -2 * P * u * u[:, None]
-        own, complexity_cross = P.diagonal(), -P * P
-        complexity = own - 1
+        diagonal, complexity_cross = P.diagonal(), -P * P
+        complexity = diagonal - 1
     else:
         w, rest = P @ u, P - P @ P
         mixed = P * w * u[:, None]
         misfit, misfit_cross = 2 * u * w, 2 * (rest * u * u[:, None] - mixed - mixed.T)
-        complexity = own = -rest.diagonal()
+        complexity = diagonal = -rest.diagonal()
         complexity_cross = 2 * P * rest
     misfit_cross.flat[:: len(u) + 1] += misfit
-    complexity_cross.flat[:: len(u) + 1] += own
+    complexity_cross.flat[:: len(u) + 1] += diagonal
     return Slopes(
         membership @ misfit,
         membership @ misfit_cross @ membership.T,

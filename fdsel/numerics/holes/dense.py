@@ -47,9 +47,9 @@ def _autoregression(rest: Array, missing: Mask) -> tuple[Array, Array]:
     )
     grams, totals = np.empty((size, order + 1, order + 1)), np.empty(size)
     for part in blocks(size, 50_000 // n):
-        count, own = holes[part].sum(axis=2), np.ascontiguousarray(stretches[part])
+        count, block = holes[part].sum(axis=2), np.ascontiguousarray(stretches[part])
         weights = _PER_HOLE ** np.minimum(count, 6)
-        grams[part], totals[part] = (own * weights[..., None]).mT @ own, weights.sum(axis=1)
+        grams[part], totals[part] = (block * weights[..., None]).mT @ block, weights.sum(axis=1)
     reach = int(min(_ENOUGH / totals.mean() / 2, size / 8, 25)) + 1
     pooled = _nearby_sums(grams, reach) / _nearby_sums(totals, reach)[:, None, None]
     pooled += (1e-7 * pooled[:, :1, :1] + 1e-30) * np.eye(order + 1)
@@ -58,8 +58,8 @@ def _autoregression(rest: Array, missing: Mask) -> tuple[Array, Array]:
     pooled *= (exists[:, :, None] & exists[:, None]) | np.eye(order + 1, dtype=bool)
     lags = np.linalg.solve(pooled[:, 1:, 1:], pooled[:, 1:, :1])[..., 0]
     weights = np.column_stack([np.ones(size), -lags])
-    shared, own = (np.einsum("ja,jab,jb->j", weights, x, weights) for x in (pooled, grams))
-    return lags, np.sqrt(np.maximum((own + 10 * shared) / (totals + 10), _LEAST_NOISE**2))
+    shared, block = (np.einsum("ja,jab,jb->j", weights, x, weights) for x in (pooled, grams))
+    return lags, np.sqrt(np.maximum((block + 10 * shared) / (totals + 10), _LEAST_NOISE**2))
 
 
 def _by_stretch(rest: Array, missing: Mask, live: Mask) -> tuple[Array, Array]:
@@ -67,8 +67,10 @@ def _by_stretch(rest: Array, missing: Mask, live: Mask) -> tuple[Array, Array]:
     size = len(live)
     lags, noise = np.zeros((size, min(MOST_LAGS, size // 3))), np.full(size, _LEAST_NOISE)
     for first, last in np.flatnonzero(np.diff(np.r_[False, live, False])).reshape(-1, 2):
-        own, noise[first:last] = _autoregression(rest[:, first:last], missing[:, first:last])
-        lags[first:last, : own.shape[1]] = own
+        coefficients, noise[first:last] = _autoregression(
+            rest[:, first:last], missing[:, first:last]
+        )
+        lags[first:last, : coefficients.shape[1]] = coefficients
     return lags, noise
 
 
@@ -116,7 +118,7 @@ def learn_dense(values: Array, start: Array, units: Indices) -> GaussianModel:
     for remaining in range(_ROUNDS if missing.any() else 0, -1, -1):
         parts = [_components(filled[~held], count) for held in folds]
         for held, (mean, axes, _) in zip(folds, parts, strict=True):
-            rest[held] = (own := filled[held] - mean) - own @ axes @ axes.T
+            rest[held] = (centered := filled[held] - mean) - centered @ axes @ axes.T
         lags, noise = _by_stretch(rest, missing, live)
         laws = zip(folds, (_law(*part, lags, noise) for part in parts), strict=True)
         if not remaining:

@@ -41,14 +41,14 @@ class _Factor:
             apart = np.minimum(np.abs(a - b), band.shape[1] - 1)
             return band.take(np.minimum(a, b) * band.shape[1] + apart)
 
-        own, self.below = entries(holes, holes), entries(holes[:, 1:], holes[:, :-1])
-        own += (holes == len(band) - 1)[..., None] * np.eye(MOST_LAGS)
-        self.inverse = np.empty_like(own)
+        diagonal, self.below = entries(holes, holes), entries(holes[:, 1:], holes[:, :-1])
+        diagonal += (holes == len(band) - 1)[..., None] * np.eye(MOST_LAGS)
+        self.inverse = np.empty_like(diagonal)
         for t in range(holes.shape[1]):
             if t:
                 self.below[:, t - 1] = link = self.below[:, t - 1] @ self.inverse[:, t - 1].mT
-                own[:, t] -= link @ link.mT
-            self.inverse[:, t] = np.linalg.inv(np.linalg.cholesky(own[:, t]))
+                diagonal[:, t] -= link @ link.mT
+            self.inverse[:, t] = np.linalg.inv(np.linalg.cholesky(diagonal[:, t]))
 
     def forward(self, right: Array) -> Array:
         for t in range(right.shape[1]):
@@ -95,8 +95,8 @@ class GaussianModel:
 
     def _precision_times(self, columns: Array) -> Array:
         """With a row of zeros after the last, for the curves that have no more holes."""
-        found = _filtered(self._innovations(columns), self._filters[1], 0)
-        return np.vstack([found, np.zeros(columns.shape[1])])
+        filtered = _filtered(self._innovations(columns), self._filters[1], 0)
+        return np.vstack([filtered, np.zeros(columns.shape[1])])
 
     @cached_property
     def _band(self) -> Array:
@@ -131,10 +131,10 @@ class GaussianModel:
         seen = np.where(missing, 0.0, (values - self.mean) / self.noise)
         right = np.concatenate([pulls[holes], self._precision_times(seen.T)[holes, rows, None]], 2)
         right = factor.forward(right.reshape(*shape, rank + 1)).reshape(n, -1, rank + 1)
-        shared, own = right[..., :-1], right[..., -1:]
+        shared, last = right[..., :-1], right[..., -1:]
         precision = whole - shared.mT @ shared
-        scores = np.linalg.solve(precision, (seen @ pulls[:-1])[..., None] - shared.mT @ own)
-        inner = shared @ scores - own
+        scores = np.linalg.solve(precision, (seen @ pulls[:-1])[..., None] - shared.mT @ last)
+        inner = shared @ scores - last
         if seed is not None:
             normals = fixed_normals(rank + size + 1, seed)
             moves = np.linalg.solve(np.linalg.cholesky(precision).mT, normals[None, :rank])

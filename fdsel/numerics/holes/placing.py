@@ -53,8 +53,10 @@ class Placer(NamedTuple):
         low, high = positions[after - 1], positions[after]
         close = (high - low <= reach) & (low < grid) & (grid < high)
         # A value with distant neighbours still tells of the one point that it is nearest to.
-        own = nearest_points(grid, positions[nearest]) == np.arange(len(grid))
-        close |= own & (np.abs(positions[nearest] - grid) <= reach / 3) & (len(positions) > 1)
+        is_nearest = nearest_points(grid, positions[nearest]) == np.arange(len(grid))
+        close |= (
+            is_nearest & (np.abs(positions[nearest] - grid) <= reach / 3) & (len(positions) > 1)
+        )
         if not (between := close & ~exact).any():
             return placed
         count, after, targets = min(NODES, len(positions)), after[between], grid[between]

@@ -41,7 +41,7 @@ def _pooled_mean(values: Array, seen: Mask, axis: Array) -> Array:
         squares = np.sum(values**2) - 2 * sums @ mean + counts @ mean**2
         return squares / max(total - 1.4 * np.sum(inverse * gram), 1e-3) ** 2, mean
 
-    return min(map(attempt, np.logspace(2, -6, 17)), key=lambda found: found[0])[1]
+    return min(map(attempt, np.logspace(2, -6, 17)), key=lambda trial: trial[0])[1]
 
 
 def _mixed_model(values: Array, seen: Array, splines: Array) -> _Fit:
@@ -61,10 +61,10 @@ def _mixed_model(values: Array, seen: Array, splines: Array) -> _Fit:
         deviance = total * np.log(variance) + volume + apart / variance - np.sum(pulls * moves)
         if abs(previous - deviance) < 1e-4 * n:
             break
-        own = mean + moves
-        second = doubt + own[:, :, None] * own[:, None]
-        variance = (squares - 2 * np.sum(sums * own) + np.sum(grams * second)) / total
-        variance, mean = max(variance, _LEAST_ERROR), own.mean(axis=0)
+        current = mean + moves
+        second = doubt + current[:, :, None] * current[:, None]
+        variance = (squares - 2 * np.sum(sums * current) + np.sum(grams * second)) / total
+        variance, mean = max(variance, _LEAST_ERROR), current.mean(axis=0)
         scatter = second.sum(axis=0) - n * np.outer(mean, mean)
         covariance = (scatter + _PRIOR_CURVES * prior) / (n + _PRIOR_CURVES)
     left, singular, _ = np.linalg.svd(splines.T @ np.linalg.cholesky(covariance), False)

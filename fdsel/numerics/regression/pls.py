@@ -40,10 +40,10 @@ def pls_path(X: Array, Y: Array, depth: int) -> PLSPath:
         score = rotation @ X.mT
         if not (length := np.sqrt(score @ score.mT)).any():
             break
-        length, own = np.where(length > 0, length, np.inf), np.s_[..., rank : rank + 1, :]
-        scores[own], rotations[own] = score / length, rotation / length
-        loadings[own], slopes[own] = scores[own] @ X, scores[own] @ Y
-        cross -= slopes[own].mT * loadings[own]
+        length, component = np.where(length > 0, length, np.inf), np.s_[..., rank : rank + 1, :]
+        scores[component], rotations[component] = score / length, rotation / length
+        loadings[component], slopes[component] = scores[component] @ X, scores[component] @ Y
+        cross -= slopes[component].mT * loadings[component]
         rank += 1
     kept = np.s_[..., :rank, :]
     return PLSPath(scores[kept].mT, rotations[kept].mT, loadings[kept].mT, slopes[kept])

@@ -24,9 +24,9 @@ def _flips(count: int, n_flips: int, rng: np.random.Generator) -> Array:
 
 
 def sign_flip_pvalues(
-    found: Array, searched: Array, n_flips: int, rng: np.random.Generator
+    peaks: Array, searched: Array, n_flips: int, rng: np.random.Generator
 ) -> Array:
-    """Family-wise p-values that the mean score is 0, for columns `found` among those `searched`.
+    """Family-wise p-values that the mean score is 0, for columns `peaks` among those `searched`.
 
     Both hold sums of scores, as (clusters, columns, responses). Only the clusters need be
     independent. If they allow no more than `n_flips` other flips, all are made.
@@ -34,8 +34,8 @@ def sign_flip_pvalues(
     G clusters give no p-value below 2^(1 - G). So a column that no flip matches gets the t test of
     its sums, with G - 1 degrees of freedom and Bonferroni's correction, if that is lower.
     """
-    (count, n_tests, width), found, searched = searched.shape, _unit(found), _unit(searched)
-    observed = np.sum(found.sum(axis=0) ** 2, axis=1)
+    (count, n_tests, width), peaks, searched = searched.shape, _unit(peaks), _unit(searched)
+    observed = np.sum(peaks.sum(axis=0) ** 2, axis=1)
     # Dealt by the clusters' values, the signs do not depend on the order of the rows.
     order = np.argsort(np.sum(searched**2, axis=(1, 2)), kind="stable")
     signs = _flips(count, n_flips, rng)

@@ -114,8 +114,8 @@ def exchange(A: Array, Y: Array, chosen: list[int], rounds: int) -> list[int]:
     sizes = len(A) * A.any(axis=0) - np.einsum("kj,kj->j", inside, inside)
     for slot in list(range(len(chosen))) * rounds:
         if stale:  # row k is the direction that only the k-th chosen column contributes
-            own = np.linalg.inv(inside[:, chosen])
-        alone = own[slot] / np.sqrt(own[slot] @ own[slot])
+            dual = np.linalg.inv(inside[:, chosen])
+        alone = dual[slot] / np.sqrt(dual[slot] @ dual[slot])
         freed, lost = alone @ inside, alone @ fitted
         size, pull = sizes.clip(0) + freed**2, pulls + lost[:, None] * freed
         gains = np.einsum("cj,cj->j", pull, pull) / np.where(

@@ -128,8 +128,8 @@ def find_dimension(
         redraws: list[Redraw] = [] if first else [flip]
         if first or floor(residuals, None):
             redraws.append(shuffler(residuals))
-        found = (leftover(fit, bounded, tested, redraw, n_draws) for redraw in redraws)
-        return max(found, key=lambda one: one.pvalue)
+        tests = (leftover(fit, bounded, tested, redraw, n_draws) for redraw in redraws)
+        return max(tests, key=lambda one: one.pvalue)
 
     fit, pvalues = IndexFit.at(Z, targets, np.empty((p, 0)), 1), []
     for d in range(min(p, MOST_DIMENSIONS)):

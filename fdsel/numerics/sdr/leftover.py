@@ -62,16 +62,16 @@ def leftover(
     def statistics(draws: Array) -> Array:
         columns = np.hstack([_refitted(fit, draws[:, :q])[:, :tested], draws[:, q:]])
         flat = fit.beyond_link(columns.reshape(n, -1))
-        found = np.vstack([_alignments(U, flat) for U in views])
-        found = found.reshape(-1, 2, tested, draws.shape[2]) * live
-        return np.cbrt(found.max(axis=2)).reshape(-1, draws.shape[2])  # mean, size, mean, ...
+        alignments = np.vstack([_alignments(U, flat) for U in views])
+        alignments = alignments.reshape(-1, 2, tested, draws.shape[2]) * live
+        return np.cbrt(alignments.max(axis=2)).reshape(-1, draws.shape[2])  # mean, size, mean, ...
 
-    found = [statistics(np.hstack([residuals, spread])[:, :, None])]
+    alignments = [statistics(np.hstack([residuals, spread])[:, :, None])]
     table = np.hstack([unshrunk, spread])
     for block in blocks(n_draws, _BLOCK // table.size):
         draws = [redraw(table) for _ in range(block.stop - block.start)]
-        found.append(statistics(np.stack(draws, axis=2)))
-    every = np.hstack(found)
+        alignments.append(statistics(np.stack(draws, axis=2)))
+    every = np.hstack(alignments)
     scores = (every - every.mean(axis=1, keepdims=True)) / (every.std(axis=1)[:, None] + 1e-9)
     largest = scores.max(axis=0)
     pvalue = float(np.mean(largest >= largest[0] - 1e-6))

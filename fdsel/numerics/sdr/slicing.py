@@ -56,8 +56,8 @@ def nested_labels(Y: Array, counts: Sequence[int], weights: Array | None = None)
         finer = labels * count
         for label in np.unique(labels):
             rows = np.flatnonzero(labels == label)
-            own = None if weights is None else weights[rows]
-            order, (cuts,) = by_rank(y[rows], [min(count, len(rows))], own)
+            slice_weights = None if weights is None else weights[rows]
+            order, (cuts,) = by_rank(y[rows], [min(count, len(rows))], slice_weights)
             finer[rows[order]] += np.repeat(np.arange(len(cuts) - 1), np.diff(cuts))
         labels = finer
     return labels
