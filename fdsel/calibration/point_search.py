@@ -19,9 +19,10 @@ from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.targets import ClassTarget
 from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
+from fdsel.numerics.regression.exchange import exchange
 from fdsel.numerics.regression.likelihood import START
 from fdsel.numerics.regression.ridge import fit_linear
-from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
+from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
 from fdsel.numerics.threads import thread_map
 
 _FINALISTS = 3

@@ -7,9 +7,10 @@ from fdsel.calibration.constants import LEAST_UNEXPLAINED, SELECTION_PRICE
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, standardize, varies
 from fdsel.numerics.dcov.correlation import dcor_columns, vector_variable
 from fdsel.numerics.dcov.peaks import local_maxima
+from fdsel.numerics.regression.exchange import exchange
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ScoredModel, fit_ridge
-from fdsel.numerics.regression.subsets import exchange, least_squares_path
+from fdsel.numerics.regression.subsets import least_squares_path
 from fdsel.numerics.threads import thread_map
 
 _SPARSE_POINTS, _SPARSE_TRIED = 30, 4

@@ -10,11 +10,12 @@ from sklearn.gaussian_process.kernels import Matern
 from fdsel.calibration.pretreatment import Pretreated, candidate_pretreatments
 from fdsel.numerics import cholesky
 from fdsel.numerics.arrays import standardize
+from fdsel.numerics.regression.exchange import exchange
 from fdsel.numerics.regression.functions import kernel_matrix
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.likelihood import START, Likelihood
-from fdsel.numerics.regression.subsets import exchange, least_squares_path, nested_predictions
+from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
 from fdsel.prediction.steps import apply_steps, needed_columns
 
 

@@ -1,6 +1,5 @@
 """The sets of candidate bands that explain a response best, by exchange from many starts.
 
-Exchange is the sequential replacement of Miller (2002, Subset Selection in Regression, ch. 3.5).
 It needs only the readings' moments, so its cost does not grow with the number of samples.
 """
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.pca import principal_axes
+from fdsel.numerics.regression.exchange import RIDGE, CrossProducts, exchange_round
 
-_RIDGE = 1e-11  # of a reading's variance: less than this is rounding
 _MOST_ROUNDS = 12
-_GAIN = 1 + 1e-6  # a swap must be better than rounding could make it seem
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Moments:
         scale = np.maximum(np.abs(A).max(axis=0), 1e-9 * np.abs(readings).max()) + noise + 1e-300
         A /= scale
         gram = A.T @ A / len(A)
-        gram.flat[:: len(gram) + 1] += _RIDGE + (noise / scale) ** 2
+        gram.flat[:: len(gram) + 1] += RIDGE + (noise / scale) ** 2
         return cls(A, Y, gram, A.T @ Y / len(A), float(np.sum(Y**2)) / len(A), scale, places)
 
     def beyond(self, columns: Array) -> "Moments":
@@ -65,27 +63,10 @@ class Moments:
         """The variance that each set leaves unexplained."""
         return np.maximum(self.total - np.sum(self.slopes(sets) * self.cross[sets], (1, 2)), 0)
 
-    def gains(self, sets: Indices) -> Array:
-        """(sets, candidates): what each candidate would explain beyond each set; -1 if barred."""
-        whiten = np.linalg.inv(np.linalg.cholesky(self.among(sets)))
-        shared = whiten @ self.gram[sets]
-        left = self.gram.diagonal() - np.einsum("skc,skc->sc", shared, shared)
-        pulls = self.cross.T - (whiten @ self.cross[sets]).mT @ shared
-        gains = np.einsum("smc,smc->sc", pulls, pulls) / np.maximum(left, _RIDGE)
-        gains[(self.places[sets][:, :, None] == self.places).any(axis=1)] = -1
-        return gains
-
-
-def _best(gains: Array) -> Indices:
-    """Of those equal to rounding, the first."""
-    return np.argmax(gains * _GAIN >= gains.max(axis=1, keepdims=True), axis=1)
-
-
-def grown(moments: Moments, sets: Indices, size: int) -> Indices:
-    """Each set with the best further bands, added one at a time."""
-    while sets.shape[1] < size:
-        sets = np.column_stack([sets, _best(moments.gains(sets))])
-    return sets
+    @property
+    def products(self) -> CrossProducts:
+        """What the search reads."""
+        return CrossProducts(self.gram.__getitem__, self.gram.diagonal(), self.cross, self.places)
 
 
 def random_sets(
@@ -108,14 +89,9 @@ def exchanged(moments: Moments, sets: Indices, fixed: int) -> Indices:
     """The local optima that the starts lead to, best first. The first `fixed` bands stay."""
     settled = []
     for _ in range(_MOST_ROUNDS):
-        sets = distinct(sets)
-        moved, rows = np.zeros(len(sets), bool), np.arange(len(sets))
-        for slot in range(fixed, sets.shape[1]):
-            gains = moments.gains(np.delete(sets, slot, axis=1))
-            best = _best(gains)
-            better = gains[rows, best] > _GAIN * gains[rows, sets[:, slot]] + 1e-13
-            sets[better, slot] = best[better]
-            moved |= better
+        starts = distinct(sets)
+        sets = exchange_round(moments.products, starts, fixed)
+        moved = (sets != starts).any(axis=1)
         settled.append(sets[~moved])
         if not len(sets := sets[moved]):
             break

@@ -8,9 +8,10 @@ import numpy as np
 
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.filters.catalogue import Candidates
-from fdsel.calibration.filters.exchange import Moments, distinct, exchanged, grown, random_sets
+from fdsel.calibration.filters.exchange import Moments, distinct, exchanged, random_sets
 from fdsel.numerics.arrays import Array, Indices, Mask, standardize
 from fdsel.numerics.pca import principal_axes
+from fdsel.numerics.regression.exchange import grown
 
 _MOST_CANDIDATES = 2000
 _STARTS = 60  # for up to six bands; more bands have many equally good optima
@@ -110,7 +111,9 @@ class BandSearch:
                 else self._starts(self.candidates.fixed, 1)
             )
             count = int(effort * _STARTS * min(1, (6 / size) ** 2))
-            starts = np.vstack([grown(self.moments, seed, size), self._starts(size, count)])
+            starts = np.vstack(
+                [grown(self.moments.products, seed, size), self._starts(size, count)]
+            )
             self._optima[size] = exchanged(self.moments, starts, self.candidates.fixed)
         return self._optima[size]
 

@@ -1,10 +1,10 @@
-"""Forward selection and sequential replacement of columns (Miller 2002, chapter 3)."""
+"""Forward selection of columns by least squares (Miller 2002, chapter 3.2)."""
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.jit import kernel
-from fdsel.numerics.regression.recursion import EQUAL, SPENT, best_of
+from fdsel.numerics.regression.recursion import EQUAL, SPENT
 
 
 @kernel
@@ -101,36 +101,3 @@ def nested_predictions(X: Array, Y: Array, new: Array) -> Array:
     scores = np.linalg.solve(triangle[:k, :k].T, (new - center).T)
     steps = [np.zeros((1, len(new), len(level))), scores[:, :, None] * triangle[:k, None, k:]]
     return level + np.cumsum(np.vstack(steps), axis=0)
-
-
-def exchange(A: Array, Y: Array, chosen: list[int], rounds: int) -> list[int]:
-    """Swap each chosen column for the best one given all the others: early choices were blind.
-
-    The columns of A are standardised. A swap replaces one direction of their orthonormal basis.
-    """
-    Y, chosen, stale = Y - Y.mean(axis=0), list(chosen), True
-    basis = np.linalg.qr(A[:, chosen])[0].T.copy()
-    inside, fitted, pulls = basis @ A, basis @ Y, (Y - basis.T @ (basis @ Y)).T @ A
-    sizes = len(A) * A.any(axis=0) - np.einsum("kj,kj->j", inside, inside)
-    for slot in list(range(len(chosen))) * rounds:
-        if stale:  # row k is the direction that only the k-th chosen column contributes
-            dual = np.linalg.inv(inside[:, chosen])
-        alone = dual[slot] / np.sqrt(dual[slot] @ dual[slot])
-        freed, lost = alone @ inside, alone @ fitted
-        size, pull = sizes.clip(0) + freed**2, pulls + lost[:, None] * freed
-        gains = np.einsum("cj,cj->j", pull, pull) / np.where(
-            size > 100 * SPENT * len(A), size, np.inf
-        )
-        if stale := gains.max() > gains[chosen[slot]] * (1 + 1e-6):
-            chosen[slot] = best_of(gains, np.arange(len(gains)))
-            basis -= alone[:, None] * (alone @ basis)
-            unit = A[:, chosen[slot]]
-            for _ in range(2):
-                unit = unit - (basis @ unit) @ basis
-            unit /= np.sqrt(unit @ unit)
-            shared, won = unit @ A, unit @ Y
-            basis += alone[:, None] * unit
-            inside += alone[:, None] * (shared - freed)
-            fitted += alone[:, None] * (won - lost)
-            sizes, pulls = size - shared**2, pull - won[:, None] * shared
-    return chosen
