@@ -73,8 +73,10 @@ def _tuned_switches() -> Switches:
             at + "distillation.DistillationSet.without_optimism": errors
         },
         "optimism of the tuning": {at + "targets.TUNING_FREEDOM": 0},
-        "intervals that grow with the level": {"fdsel.fitting.conformal._POWERS": ()},
-        "intervals that grow with the leverage": {"fdsel.fitting.conformal._WEIGHTS": np.zeros(1)},
+        "intervals that grow with the level": {"fdsel.fitting.error_scale._POWERS": ()},
+        "intervals that grow with the leverage": {
+            "fdsel.fitting.error_scale._WEIGHTS": np.zeros(1)
+        },
     }
 
 

@@ -25,7 +25,6 @@ ROTATED_WEIGHT = 2.0  # times that of the process which it is made from
 MOST_UNEXPLAINED = 0.2  # of the variance; with more, the gradients are mostly noise
 
 # `ablation`, "the root or logarithm of the response".
-SCALE_PRICE = 3.0  # in log likelihood, which is again 6 on Kass and Raftery's scale
 SCALE_GAIN = 0.9  # the RMSE that such a scale must reach, over that of the plain one
 
 # `ablation`, "synthetic spectra" and "the ensemble's curvature".

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdsel.calibration.constants import SCALE_GAIN, SCALE_PRICE
+from fdsel.calibration.constants import SCALE_GAIN
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment
+from fdsel.fitting.error_scale import error_scale
 from fdsel.numerics.arrays import Array, center_and_scale, spread_rows, varies
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ridge_fits
-from fdsel.numerics.robust import robust_likelihood
 from fdsel.prediction.transform import Transform, is_skewed
 
 _POWERS = [(0.5, 0.05), (0.0, 0.3)]  # with their offsets
@@ -31,8 +31,8 @@ class Scales(NamedTuple):
 def choose_scales(pretreatments: list[Pretreatment], values: Array, y: Array) -> Scales:
     """Among the plain scale, the root and the logarithm, by leave-one-out errors.
 
-    Their likelihood picks the scale of the errors. The model follows only if it then predicts y
-    itself clearly better, since a transform trades the fit of large values for that of small ones.
+    The model leaves the plain scale only if it then predicts y itself clearly better, since a
+    transform trades the fit of large values for that of small ones.
     """
     plain = Transform.standardising(y)
     if not is_skewed(y):
@@ -47,13 +47,12 @@ def choose_scales(pretreatments: list[Pretreatment], values: Array, y: Array) ->
             tried.append((X, spread, ridge_fits(X, targets, spread)))
     if not tried:
         return Scales(plain, plain)
-    fit, rmse = np.empty((2, len(scales)))
+    predicted = []
     for k, (scale, target) in enumerate(zip(scales, targets, strict=True)):
         X, spread, lines = min(tried, key=lambda entry: entry[2][k].score)
         curved = tune_process(X, target, spread, whitening=0.5, components=20, tuning_rows=200)
-        errors = min(lines[k], curved.judged(), key=lambda base: base.score).loo[:, 0]
-        fit[k] = robust_likelihood(errors) + scale.log_slope(y).sum() - (SCALE_PRICE if k else 0)
-        rmse[k] = np.linalg.norm((scale.inverse(target[:, 0] - errors) - y) / plain.unit)
-    likelier = np.flatnonzero((fit > fit[0]) & (rmse < SCALE_GAIN * rmse[0]))
-    best = likelier[rmse[likelier].argmin()] if len(likelier) else 0
-    return Scales(scales[best], scales[int(fit.argmax())])
+        errors = min(lines[k], curved.judged(), key=lambda base: base.score).loo
+        predicted.append(scale.inverse((target - errors)[:, 0]))
+    rmse = np.linalg.norm((np.array(predicted) - y) / plain.unit, axis=1)
+    best = int(rmse.argmin()) if rmse.min() < SCALE_GAIN * rmse[0] else 0
+    return Scales(scales[best], error_scale(y, predicted[best], np.zeros(len(y)))[0])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some
-from fdsel.curves.matching import is_numbered
+from fdsel.curves.matching import by_label
 from fdsel.curves.response import group_means
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
@@ -38,17 +38,12 @@ def in_step(source: Batch, standards: Batch) -> Batch:
     old, new = source.labels, standards.labels
     if old.equals(new):
         return source
-    named = source.names is not None and standards.names is not None
-    shuffled = len(old) == len(new) and old.is_unique and new.is_unique
-    numbered = is_numbered(old) or is_numbered(new)
-    known = new.isin(old)
-    if known.all() and (named or (shuffled and not numbered)):
-        codes, labels = pd.factorize(old)
-        rows = labels.get_indexer(new)
-        return replace(
-            source, inputs=[group_means(x, codes)[rows] for x in source.inputs], labels=new
-        )
-    if named and known.any():
+    codes, samples = pd.factorize(old)
+    rows = by_label(pd.Series(np.arange(len(samples)), samples), new, "source")
+    if rows.index.equals(new):
+        inputs = [group_means(x, codes)[rows.to_numpy()] for x in source.inputs]
+        return replace(source, inputs=inputs, labels=new)
+    if source.names is not None and standards.names is not None and (known := new.isin(old)).any():
         raise ValueError(
             f"The source lacks the standards {list_some(new[~known].unique().tolist())}. Give each "
             "the same name on both instruments, or leave those out."
