@@ -1,10 +1,12 @@
 """Classification from raw spectra, with nothing to tune."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Self
 
 from numpy.typing import ArrayLike
 
+from fdsel.calibration.choices import Choices
 from fdsel.calibration.confined_classes import learnable
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.method import fit_responses
@@ -32,6 +34,8 @@ class LMDCClassifierCV(Classifier, TunedModel):
     def __init__(
         self,
         *,
+        pretreatment: Choices | Mapping[str, Choices] = "auto",
+        points: ArrayLike | Mapping[str, ArrayLike] | None = None,
         max_points: int | None = 30,
         model: str = "auto",
         filter_instrument: bool = False,
@@ -39,6 +43,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         include: Fixed = None,
         noise: float | None = None,
         catalogue: Catalogue = None,
+        ranges: Ranges | None = None,
         exclude: Ranges | None = None,
         class_weight: ClassWeight = "auto",
         robust: bool = True,
@@ -48,6 +53,8 @@ class LMDCClassifierCV(Classifier, TunedModel):
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.pretreatment = pretreatment
+        self.points = points
         self.max_points = max_points
         self.model = model
         self.filter_instrument = filter_instrument
@@ -55,6 +62,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         self.include = include
         self.noise = noise
         self.catalogue = catalogue
+        self.ranges = ranges
         self.exclude = exclude
         self.class_weight = class_weight
         self.robust = robust

@@ -50,7 +50,7 @@ _FOLDS, _REFITS = 10, 3
 class Ensemble:
     """Base models with weights that sum to 1.
 
-    `candidates` are all the pretreatments that were tried.
+    `candidates` are the pretreatments that a model on a few points may choose among.
     """
 
     base_models: list[BaseModel]
@@ -254,4 +254,4 @@ def fit_ensemble(
         # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
         if not (splits := survey.known.splits) or _beats(full.held_out, mean.fit.cv, splits):
             ensemble = full
-    return replace(ensemble, candidates=pretreatments)
+    return ensemble

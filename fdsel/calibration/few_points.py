@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from fdsel.calibration import point_search
+from fdsel.calibration.choices import for_response
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.filters.design import sizes_between
 from fdsel.calibration.final_models import fit_family
@@ -14,6 +15,7 @@ from fdsel.calibration.path import PathModel, PathStep
 from fdsel.calibration.point_search import Trial
 from fdsel.calibration.targets import ClassTarget
 from fdsel.curves.cubes import map_rows
+from fdsel.curves.ranges import nearest_points
 from fdsel.fitting.fit import Fit
 from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.layout import Features
@@ -63,16 +65,28 @@ def select_points(distillation: DistillationSet, most: int, options: TunedOption
     """Choose the pretreatment, no more than `most` points, and the family of the model on them."""
     target, auto = distillation.target, options.model == "auto"
     families = ("lm", "gp") if auto else (options.model,)
-    trials = shortlist = point_search.cross_validate(distillation, most, families, options.n_jobs)
+    data, n_jobs = distillation.data, options.n_jobs
+    if (given := for_response(options.points, "points", data)) is None:
+        trials = shortlist = point_search.cross_validate(distillation, most, families, n_jobs)
+    else:
+        positions = nearest_points(data.axis, data.allowed, given)
+        trials = shortlist = point_search.at_given_points(distillation, positions, families, n_jobs)
     if auto and isinstance(target, ClassTarget):
         shortlist = point_search.linear_unless_beaten(trials, distillation, target)
-    best, columns = point_search.choose(shortlist, distillation, options.n_jobs)
+    if given is None:
+        best, columns = point_search.choose(shortlist, distillation, n_jobs)
+    else:
+        best = point_search.cheapest(shortlist, distillation.least_noise)
+        columns, most = best.points[0], best.count
     steps = best.pretreatment.readout(columns)
     model = _model(distillation, steps, best.family, final=True)
     errors = distillation.without_optimism(best.held_out(distillation))
     head, held_out = distillation.head(model, len(columns), errors)
     path = _path_steps(trials, distillation.noise), _path_models(distillation, trials, best, most)
-    findings = tuned_findings(distillation, best.pretreatment, *path, options) | {
+    whole = next(
+        x for x in distillation.ensemble.candidates if x.settings == best.pretreatment.settings
+    )
+    findings = tuned_findings(distillation, whole, *path, options) | {
         "positions_": best.pretreatment.positions[columns],
         "pretreatment_": str(best.pretreatment),
         "model_type_": best.family,

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 
+from fdsel.calibration.choices import pretreatment_choices
 from fdsel.calibration.distillation import DistillationSet, distillation_set
 from fdsel.calibration.ensemble import fit_ensemble
 from fdsel.calibration.ensemble_samples import design_of_means, ranked_samples, sample_means
 from fdsel.calibration.few_bands import select_bands, select_shared_bands
 from fdsel.calibration.few_points import select_points
 from fdsel.calibration.options import TunedOptions
-from fdsel.calibration.pretreatment import candidate_pretreatments
 from fdsel.calibration.targets import ClassTarget, NumberTarget, TunedTarget
 from fdsel.calibration.whole_spectrum import keep_ensemble
 from fdsel.curves.options import generator
@@ -22,7 +22,10 @@ from fdsel.numerics.threads import single_blas, thread_count, thread_map
 
 def distil(data: CalibrationSet, options: TunedOptions) -> DistillationSet:
     """Fit the ensemble on the whole spectrum, and let it predict real and synthetic spectra."""
-    pretreatments = candidate_pretreatments(data.axis, data.allowed)
+    option = "auto" if options.filter_instrument else options.pretreatment
+    choices, pretreatments = pretreatment_choices(option, data, options.earlier_steps)
+    if options.max_points is None:  # the ensemble is then the model itself
+        pretreatments = choices
     design, ranks = data.design, ranked_samples(data)
     target: TunedTarget
     if data.response.classes is None:
@@ -39,7 +42,8 @@ def distil(data: CalibrationSet, options: TunedOptions) -> DistillationSet:
         scans=(data.values, target.Y, ranks) if plain else None,
         n_jobs=options.n_jobs,
     )
-    return distillation_set(ensemble, target, ranks, generator(deepcopy(options.random_state)))
+    rng = generator(deepcopy(options.random_state))
+    return distillation_set(replace(ensemble, candidates=choices), target, ranks, rng)
 
 
 def fit_tuned(data: CalibrationSet, options: TunedOptions) -> Fit:

@@ -1,7 +1,12 @@
 """The options of the tuned fit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from fdsel.calibration.choices import Choices
 from fdsel.calibration.filters.catalogue import (
     Candidates,
     Catalogue,
@@ -23,6 +28,9 @@ _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 class TunedOptions:
     """See `LMDCRegressorCV` and `LMDCClassifierCV`."""
 
+    pretreatment: Choices | Mapping[str, Choices]
+    points: ArrayLike | Mapping[str, ArrayLike] | None
+    earlier_steps: tuple[BaseEstimator, ...]
     max_points: int | None
     model: str
     filter_instrument: bool
@@ -49,6 +57,16 @@ class TunedOptions:
             raise ValueError(
                 "max_points=None uses the whole spectrum, which a filter instrument does not "
                 "measure. Give the number of bands as max_points."
+            )
+        if self.points is not None and (self.max_points is None or self.filter_instrument):
+            raise ValueError(
+                "points cannot apply to max_points=None, which uses the whole spectrum, nor to a "
+                "filter instrument, whose bands are fixed by include. Leave points out."
+            )
+        if self.filter_instrument and self.pretreatment not in ("auto", "none", "band means"):
+            raise ValueError(
+                "A filter instrument measures only its bands, so it has no spectrum to pretreat. "
+                "Leave pretreatment out."
             )
         given = [name for name in _FILTER_OPTIONS if getattr(self, name) is not None]
         if given and not self.filter_instrument:

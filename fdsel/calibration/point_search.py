@@ -18,7 +18,7 @@ from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.calibration.targets import ClassTarget
-from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, mask_of, spread_rows, standardize
 from fdsel.numerics.regression.exchange import exchange
 from fdsel.numerics.regression.likelihood import START
 from fdsel.numerics.regression.ridge import fit_linear
@@ -78,8 +78,35 @@ def _path(A: Array, guides: Array, most: int, rows: Indices) -> tuple[list[int],
     return least_squares_path(A, guides, min(most, len(rows) // 2), rows)
 
 
-def _cheapest(trials: list[Trial], noise: float) -> Trial:
+def cheapest(trials: list[Trial], noise: float) -> Trial:
     return min(trials, key=lambda trial: trial.cost(noise))
+
+
+def attempt(
+    distillation: DistillationSet,
+    pretreatment: Pretreatment,
+    family: str,
+    chosen: list[list[int]],
+    logs: list[Array],
+    n_jobs: int | None,
+) -> Trial:
+    """Each fold on its `chosen` columns. Its process starts from its `logs`, and replaces them."""
+    Y, splits = distillation.targets, distillation.splits()
+
+    def miss(fold: int) -> Array:
+        points, out = distillation.seen(pretreatment)[:, chosen[fold]], splits[fold]
+        if family != "gp" or not chosen[fold]:
+            return Y[out] - fit_family(family, points[~out], Y[~out]).predict(points[out])
+        rows = np.flatnonzero(~out)
+        rows = rows[spread_rows(len(rows), max(_TRIAL_ROWS, min(len(distillation.rows), 800)))]
+        process = process_on(points[rows], Y[rows], _TUNING_ROWS, logs[fold])
+        logs[fold] = process.logs
+        return Y[out] - process.model().predict(points[out])
+
+    misses, by_fold = np.empty(Y.shape), thread_map(miss, range(len(chosen)), n_jobs)
+    for out, errors in zip(splits, by_fold, strict=True):
+        misses[out] = errors
+    return Trial(pretreatment, max(map(len, chosen)), family, misses, chosen)
 
 
 class _Contest:
@@ -124,24 +151,8 @@ class _Contest:
         self.logs = [START] * len(self.splits)  # each fold's last process is its next one's start
 
     def attempt(self, pretreatment: Pretreatment, count: int) -> Trial:
-        Y, chosen = self.distillation.targets, [path[:count] for path in self.paths[pretreatment]]
-
-        def miss(fold: int) -> Array:
-            points, out = self.distillation.seen(pretreatment)[:, chosen[fold]], self.splits[fold]
-            if self.family != "gp" or not chosen[fold]:
-                return Y[out] - fit_family(self.family, points[~out], Y[~out]).predict(points[out])
-            rows = np.flatnonzero(~out)
-            rows = rows[
-                spread_rows(len(rows), max(_TRIAL_ROWS, min(len(self.distillation.rows), 800)))
-            ]
-            process = process_on(points[rows], Y[rows], _TUNING_ROWS, self.logs[fold])
-            self.logs[fold] = process.logs
-            return Y[out] - process.model().predict(points[out])
-
-        misses, by_fold = np.empty(Y.shape), thread_map(miss, range(len(chosen)), self.n_jobs)
-        for out, errors in zip(self.splits, by_fold, strict=True):
-            misses[out] = errors
-        return Trial(pretreatment, count, self.family, misses, chosen)
+        chosen = [path[:count] for path in self.paths[pretreatment]]
+        return attempt(self.distillation, pretreatment, self.family, chosen, self.logs, self.n_jobs)
 
     def lines(self) -> list[Trial]:
         """A line at every size."""
@@ -165,7 +176,7 @@ class _Contest:
         trials = [self.attempt(v, min(k, _FIRST_SIZE)) for v, k in self.longest.items() if k]
         if not trials:
             return []
-        start = _cheapest(trials, noise)
+        start = cheapest(trials, noise)
         sizes = sorted(
             {min(size, self.longest[start.pretreatment]) for size in (*_CURVED_SIZES, 10**9)}
         )
@@ -173,7 +184,7 @@ class _Contest:
         for way in (sizes[:place][::-1], sizes[place + 1 :]):
             for size in way:
                 trials.append(self.attempt(start.pretreatment, size))
-                if trials[-1].cost(noise) > _cheapest(trials, noise).cost(noise) + HOPELESS:
+                if trials[-1].cost(noise) > cheapest(trials, noise).cost(noise) + HOPELESS:
                     break
         return trials
 
@@ -194,11 +205,31 @@ def cross_validate(
     )
     samples = dict(zip(pretreatments, paths, strict=True))
     trials = _Contest(samples, distillation, most, "lm", n_jobs).lines()
-    line = _cheapest(trials, distillation.least_noise)
+    line = cheapest(trials, distillation.least_noise)
     enough = "lm" in families and line.error <= CLOSE_ENOUGH * distillation.least_noise + 1e-14
     if families[-1] != "lm" and not enough:
         trials += _Contest(samples, distillation, most, families[-1], n_jobs).walk()
     return [trial for trial in trials if trial.family in families or not trial.count]
+
+
+def at_given_points(
+    distillation: DistillationSet, positions: Indices, families: tuple[str, ...], n_jobs: int | None
+) -> list[Trial]:
+    """Each pretreatment and family on the channels at these `positions`, in their order."""
+    wanted, folds = mask_of(positions, len(distillation.data.axis)), len(distillation.splits())
+    chosen, logs = [np.argsort(np.argsort(positions)).tolist()] * folds, [START] * folds
+    trials = [
+        attempt(distillation, pretreatment, family, chosen, logs, n_jobs)
+        for pretreatment in (whole.at(wanted) for whole in distillation.ensemble.candidates)
+        for family in families
+        if len(pretreatment.positions) == len(positions)
+    ]
+    if not trials:
+        raise ValueError(
+            "One of the points lies in a stretch of the axis that is shorter than the "
+            "pretreatment's window. Narrow the window, or drop the point."
+        )
+    return trials
 
 
 def linear_unless_beaten(
@@ -212,7 +243,7 @@ def linear_unless_beaten(
     if not curves:
         return lines
     best = (
-        _cheapest(among, distillation.least_noise).held_out(distillation)
+        cheapest(among, distillation.least_noise).held_out(distillation)
         for among in (lines, curves)
     )
     rows = distillation.rows
@@ -234,7 +265,7 @@ def choose(
     Exchange ends in a local optimum, so if `thorough`, it also starts from each fold's points.
     Least squares only hints at what a Gaussian process can do, so the process itself picks one.
     """
-    best = _cheapest(trials, distillation.least_noise)
+    best = cheapest(trials, distillation.least_noise)
     A, curved = distillation.seen.standard(best.pretreatment), best.family == "gp"
 
     def draw_up(plan: tuple[float, list[int]]) -> list[int]:

@@ -1,10 +1,12 @@
 """Calibration from raw spectra, with nothing to tune."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fdsel.calibration.choices import Choices
 from fdsel.calibration.few_bands import as_measured
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.filters.tolerances import shared_band_table
@@ -28,6 +30,10 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     estimate, use `evaluate`.
 
     Args:
+        pretreatment: "auto", "none", steps such as "snv, first derivative 15", or a list of such
+            texts to choose from. "absorbance, auto" fixes the first steps and chooses the rest.
+        points: Use exactly these, each at its nearest channel. For several responses, this and
+            `pretreatment` may be a dict by their names.
         max_points: Use at most this many. None keeps the ensemble itself, which is about as
             accurate as the default and needs the whole spectrum.
         model: "lm", "gam", "gp" (Gaussian process), or "auto" to choose between "lm" and "gp".
@@ -40,6 +46,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         noise: The standard deviation that the detector adds to each reading, in the units of X.
         catalogue: The only filters to choose from: (center, width) pairs, or a DataFrame with
             those columns and `name`. A measured curve has rows of `name`, `position`, `response`.
+        ranges: The only ranges of the axis to use, such as [(1100, 2200)].
         exclude: Ranges that no step may read, such as [(1400, 1450)].
         robust: False gives every row its full weight, however far off its reference value or its
             spectrum is.
@@ -57,7 +64,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         bands_ (DataFrame): For a filter instrument, each band's `center` and `width`; the `loss`,
             which its removal would add to the error; and the `drift` of its centre that adds a
             tenth to the error. Otherwise None.
-        pretreatment_ (str): The chosen pretreatment.
+        pretreatment_ (str): The chosen pretreatment, which `pretreatment` can read.
         pretreatments_ (DataFrame): Each one tried, with its share of the evidence.
         model_type_ (str): "lm", "gam", "gp", or "committee" for the whole ensemble.
         steps_ (DataFrame): Each pretreatment, size and model that was cross-validated; or each
@@ -78,6 +85,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     def __init__(
         self,
         *,
+        pretreatment: Choices | Mapping[str, Choices] = "auto",
+        points: ArrayLike | Mapping[str, ArrayLike] | None = None,
         max_points: int | None = 30,
         model: str = "auto",
         filter_instrument: bool = False,
@@ -85,6 +94,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         include: Fixed = None,
         noise: float | None = None,
         catalogue: Catalogue = None,
+        ranges: Ranges | None = None,
         exclude: Ranges | None = None,
         robust: bool = True,
         store_path: bool = False,
@@ -93,6 +103,8 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.pretreatment = pretreatment
+        self.points = points
         self.max_points = max_points
         self.model = model
         self.filter_instrument = filter_instrument
@@ -100,6 +112,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         self.include = include
         self.noise = noise
         self.catalogue = catalogue
+        self.ranges = ranges
         self.exclude = exclude
         self.robust = robust
         self.store_path = store_path

@@ -89,20 +89,28 @@ class Tuning(NamedTuple):
 
 @dataclass(frozen=True)
 class TunedPLS:
-    """The candidate pretreatments of one axis: the same as `LMDCRegressorCV` tries."""
+    """The pretreatments to try, each with up to `most` components or a `fixed` number."""
 
     pretreatments: list[Pretreatment]
     most: int = MOST_COMPONENTS
+    fixed: int | None = None
 
     @classmethod
     def beside(cls, model: BaseEstimator, axis: Array) -> "TunedPLS":
         """For spectra on `axis`, without the ranges that `model` excludes."""
-        allowed = allowed_points(axis, curve_option(model, "exclude"))
+        allowed = allowed_points(
+            axis, curve_option(model, "exclude"), curve_option(model, "ranges")
+        )
         return cls(candidate_pretreatments(axis, allowed))
+
+    def depths(self, losses: Array) -> Indices:
+        """The number of components for each pretreatment, from the `losses` of a `Tuning`."""
+        best = losses.round(12).argmin(axis=1) + 1
+        return best if self.fixed is None else np.full_like(best, self.fixed)
 
     def tune(self, values: Array, response: Response, design: StudyDesign) -> Tuning:
         """By repeated five-fold cross-validation."""
-        depth = max(1, min(self.most, design.n_samples // 3))
+        depth = max(self.fixed or 1, min(self.most, design.n_samples // 3))
         rows, rng = spread_rows(len(values), _TUNING_ROWS), np.random.default_rng(0)
         response, design = response.take(rows), design.take(rows)
         repeats = 3 if len(rows) < 150 and design.order is None else 1  # small folds are noisy
@@ -117,10 +125,11 @@ class TunedPLS:
                 _predictions(X, response, design.row_weights, splits, depth) if splits else 0
             )
         losses = _loss(predicted, response, design.row_weights, tested) / max(1, len(tested))
-        best, last = np.unravel_index(losses.round(12).argmin(), losses.shape)
+        depths = self.depths(losses)
+        best = int(losses[np.arange(len(losses)), depths - 1].round(12).argmin())
         once = np.unique(tested, return_index=True)[1]
-        held = HeldOut(rows[tested[once]], predicted[best, last, once])
-        return Tuning(self.pretreatments[best], int(last) + 1, losses, held)
+        held = HeldOut(rows[tested[once]], predicted[best, depths[best] - 1, once])
+        return Tuning(self.pretreatments[best], int(depths[best]), losses, held)
 
     def fit_predict(
         self, values: Array, response: Response, design: StudyDesign, new: Array
@@ -130,6 +139,7 @@ class TunedPLS:
         if numeric := response.classes is None:
             response = Response((response.values - center) / scale)
         pretreatment, depth, *_ = self.tune(values, response, design)
+        pretreatment = pretreatment.at()
         X = np.vstack([Pretreated(values)(pretreatment), Pretreated(new)(pretreatment)])
         train, held = np.split(np.arange(len(X)), [len(values)])
         padded = np.r_[train, np.zeros_like(held)]  # the references of `new` are not read

@@ -34,6 +34,13 @@ def _count_or_all(text: str) -> int | str:
     return int(text)
 
 
+def _positions(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.replace(",", " ").split()))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers, like 930,1020.") from None
+
+
 def _selects(command: Command) -> Command:
     """Adds the files, the target, the design and what limits the choice of points."""
     options = [
@@ -154,6 +161,23 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     help="The folder for the results. By default a new one, fdsel-TARGET.",
 )
 @FORCE
+@click.option(
+    "--pretreatment",
+    multiple=True,
+    metavar="STEPS",
+    help="Such as 'none', 'snv, first derivative 15' or 'absorbance, auto' (cv, pls). Repeat it "
+    "to offer several [auto].",
+)
+@click.option(
+    "--range",
+    "ranges",
+    type=(float, float),
+    multiple=True,
+    metavar="LOW HIGH",
+    help="Use only this range of the axis (cv, pls). Can be repeated.",
+)
+@click.option("--points", type=_positions, metavar="A,B,...", help="Use exactly these points (cv).")
+@click.option("--n-components", type=COUNT, help="A fixed number of components (pls).")
 @click.option(
     "--model",
     type=click.Choice(["auto", "lm", "gam", "gp"]),

@@ -38,6 +38,7 @@ class Estimator(BaseEstimator):
     names_in_: list[Hashable]
     feature_names_in_: Array
     classes_: Array
+    earlier_steps: tuple[BaseEstimator, ...] = ()  # those of its pipeline, while that fits it
     _supervised = True
     __metadata_request__fit: ClassVar = {"groups": True}
 
@@ -77,6 +78,7 @@ class Estimator(BaseEstimator):
             owner=type(self).__name__,
             argvals=getattr(self, "argvals", None),
             exclude=getattr(self, "exclude", None),
+            ranges=getattr(self, "ranges", None),
             strict=strict,
             chunked=chunked,
         )

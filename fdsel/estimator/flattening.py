@@ -1,6 +1,7 @@
 """A fitted model of several steps or responses, as one recipe."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from inspect import signature
 
@@ -27,6 +28,20 @@ def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
     for _, step in model.steps:
         if step not in (None, "passthrough"):
             yield from leaves(step)
+
+
+@contextmanager
+def telling_last_step(pipeline: Pipeline) -> Iterator[None]:
+    """While it is fitted, the last step knows the `earlier_steps`, and need not repeat them."""
+    *earlier, last = [*leaves(pipeline)] or [None]
+    if not isinstance(last, Estimator) or last.earlier_steps:  # an outer pipeline has told it
+        yield
+        return
+    last.earlier_steps = tuple(earlier)
+    try:
+        yield
+    finally:
+        vars(last).pop("earlier_steps", None)
 
 
 def _learns_from_y(step: BaseEstimator) -> bool:

@@ -18,7 +18,14 @@ from fdsel.curves.read import as_floats
 from fdsel.curves.response import response_names, spelled_as
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
-from fdsel.estimator.flattening import Flattened, features_saw_y, flattened, leaves, remember
+from fdsel.estimator.flattening import (
+    Flattened,
+    features_saw_y,
+    flattened,
+    leaves,
+    remember,
+    telling_last_step,
+)
 from fdsel.estimator.predictors import BasePredictor, Equation
 from fdsel.estimator.responses import PerResponse
 from fdsel.estimator.routing import fit_with_groups
@@ -105,7 +112,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         self, X: Data, y: "Target | None", design: Labels, weights: Array | None
     ) -> None:
         plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
-        self.steps = fit_with_groups(plain, X, y, design, weights).steps
+        with telling_last_step(plain):
+            self.steps = fit_with_groups(plain, X, y, design, weights).steps
 
     def _refit(self, X: Data, y: Array, design: StudyDesign) -> Self:
         """A copy that can only predict: it gets no intervals or checks of its own."""
@@ -147,7 +155,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             self._fit_steps(X, y, design, weights)
         else:
             params |= {} if sample_weight is None else {"sample_weight": sample_weight}
-            super().fit(X, y, **params)
+            with telling_last_step(self):
+                super().fit(X, y, **params)
             given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
             X, y, design, kept = weigh(X, y, given, sample_weight, classes=is_classifier(self))
             if kept is not None:  # the steps were given every row

@@ -41,6 +41,7 @@ def read_curve_set(
     owner: str,
     argvals: Argvals = None,
     exclude: Ranges | None = None,
+    ranges: Ranges | None = None,
     strict: bool = True,
     chunked: bool = False,
 ) -> CalibrationSet:
@@ -59,7 +60,7 @@ def read_curve_set(
     design = design_of(curves, response, groups)
     several = response.values.ndim > 1
     data = CalibrationSet(
-        Inputs.of_curves(curves.layout, allowed_points(curves.layout.axis, exclude)),
+        Inputs.of_curves(curves.layout, allowed_points(curves.layout.axis, exclude, ranges)),
         (cast(Array, curves) if isinstance(curves, ChunkedCurves) else curves.values,),
         response,
         design if weights is None else design.weighted(weights),

@@ -69,6 +69,8 @@ def upgraded(node: Json) -> Json:
     method = METHODS.get(node["method"])
     if method is None or "reasons" not in method.findings.schema["properties"]:
         return node
+    if node["method"] == "pls regression" and node["findings"]:
+        node["findings"] = node["findings"] | {"measures": None}
     # Of the models without that option, only the tuned classifier set any row aside.
     options = {"robust": node["method"].startswith("tuned")} | node["options"]
     return node | {

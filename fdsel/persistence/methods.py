@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import fdsel
+from fdsel.numerics.regression.pls_measures import PLSMeasures
 from fdsel.persistence.fields import (
     FLAG,
     INDICES,
@@ -71,6 +72,15 @@ _TUNED = {
     "bands": ("bands_", optional(TABLE)),
     "frontier": ("frontier_", optional(TABLE)),
 }
+_PLS = record(
+    PLSMeasures,
+    "For the pretreated channels at `positions`; and the RMSECV with 1, 2, ... components.",
+    positions=INDICES,
+    vip=NUMBERS,
+    selectivity_ratio=NUMBERS,
+    loadings=ROWS,
+    rmsecv=NUMBERS,
+)
 _ADDITIVE = {
     **_OUTLIERS,
     "samples": ("n_samples_", INTEGER),
@@ -132,7 +142,11 @@ METHODS = {
     "tuned regression": _method("LMDCRegressorCV", **_TUNED),
     "tuned classification": _method("LMDCClassifierCV", **_TUNED),
     "pls regression": _method(
-        "PLSRegressorCV", pretreatment=("pretreatment_", TEXT), **_STEPS, **_OUTLIERS
+        "PLSRegressorCV",
+        pretreatment=("pretreatment_", TEXT),
+        **_STEPS,
+        **_OUTLIERS,
+        measures=("_measures", optional(_PLS)),
     ),
     "transferred regression": _method("TransferredRegressor", **_TRANSFERRED),
     "transferred classification": _method("TransferredClassifier", **_TRANSFERRED),

@@ -38,15 +38,23 @@ def _point_options(request: Request) -> Keywords:
     return given | most | {"random_state": request.seed}
 
 
+def _pins(request: Request) -> Keywords:
+    pins = request.given("ranges", "pretreatment", "points", "n_components")
+    if isinstance(texts := request.pretreatment, list | tuple) and len(texts) == 1:
+        pins["pretreatment"] = texts[0]
+    return pins
+
+
 def _tuned(request: Request, classify: bool) -> BaseEstimator:
     options: Keywords = _point_options(request) | _class_weight(request) | filter_options(request)
+    options |= _pins(request)
     # Without a test set the folds run side by side, so `jobs` is theirs.
     n_jobs = request.jobs if request.test or request.jobs == 1 else None
     return (fdsel.LMDCClassifierCV if classify else fdsel.LMDCRegressorCV)(n_jobs=n_jobs, **options)
 
 
 def _pls(request: Request) -> BaseEstimator:
-    pls = fdsel.PLSRegressorCV(**request.given("exclude"))
+    pls = fdsel.PLSRegressorCV(**request.given("exclude"), **_pins(request))
     return pls.set_params(max_components=request.components or pls.max_components)
 
 

@@ -142,9 +142,8 @@ def confounder(
     if not columns or design.n_samples < _FEWEST_SAMPLES:
         return None
     curves, doubtful = roughly_filled(data.spectra), None
-    pls = TunedPLS(
-        candidate_pretreatments(curves.axis, allowed_points(curves.axis, request.exclude or None))
-    )
+    allowed = allowed_points(curves.axis, request.exclude or None, request.ranges or None)
+    pls = TunedPLS(candidate_pretreatments(curves.axis, allowed))
     for _, target in y.items():
         rows, known = np.flatnonzero(target.notna()), target.dropna().to_numpy()
         response = class_response(known, len(rows)) if classify else Response(known.astype(float))

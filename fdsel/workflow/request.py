@@ -10,11 +10,15 @@ from fdsel.io.sources import Files, paths_of
 from fdsel.workflow.inputs import ReadKeywords
 
 _PEAKS = ("lmdc", "sdr", "select")
-_FLAGS = {"covariates": "covariate", "periods": "period"}
+_FLAGS = {"covariates": "covariate", "periods": "period", "ranges": "range"}
 # The methods that each option applies to.
 _APPLIES = {
     "derivative": (*_PEAKS, "forward"),
     "exclude": (*_PEAKS, "cv", "pls"),
+    "ranges": ("cv", "pls"),
+    "pretreatment": ("cv", "pls"),
+    "points": ("cv",),
+    "n_components": ("pls",),
     "max_points": (*_PEAKS, "cv", "forward"),
     "min_dcor": _PEAKS,
     "alpha": (*_PEAKS, "forward"),
@@ -51,6 +55,10 @@ class Request:
     derivative: int | None = None
     max_points: int | Literal["all"] | None = None
     exclude: Sequence[tuple[float, float]] = ()
+    ranges: Sequence[tuple[float, float]] = ()
+    pretreatment: Sequence[str] | Mapping[str, str] = ()  # to choose from; or one for each target
+    points: Sequence[float] | Mapping[str, Sequence[float]] | None = None
+    n_components: int | Mapping[str, int] | None = None
     min_dcor: float | None = None
     alpha: float | None = None
     seed: int = 0

@@ -22,7 +22,7 @@ def test_it_equals_scikit_learn_on_its_pretreatment(spectra):
         pretreatment for pretreatment in pretreatments if str(pretreatment) == model.pretreatment_
     )
     assert pretreatment.settings.snv == (spectra is not X)
-    known, new = (Pretreated(table.to_numpy())(pretreatment) for table in (spectra, NEW))
+    known, new = (Pretreated(table.to_numpy())(pretreatment.at()) for table in (spectra, NEW))
     oracle = PLSRegression(model.n_components_, scale=False).fit(known, y)
     assert_allclose(model.predict(NEW), oracle.predict(new), atol=1e-8)
     assert_allclose(

@@ -1,0 +1,108 @@
+"""From the option `pretreatment` to the pretreatments that a fit may choose among."""
+
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from fdsel.calibration.pretreatment import Pretreatment, Settings, prepare, usual_settings
+from fdsel.estimator.routing import fit_with_groups
+from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.prediction.linear_steps import taking
+from fdsel.prediction.steps import Step, apply_steps
+from fdsel.preprocessing.derivative import Derivative
+from fdsel.preprocessing.scatter import MSC, SNV
+from fdsel.preprocessing.spelling import AUTO, NamedStep, read_steps
+
+Value = TypeVar("Value")
+Choices = str | Sequence[str]
+Plan = tuple[NamedStep, ...]
+
+
+def for_response(option: Value | Mapping[str, Value], name: str, data: CalibrationSet) -> Value:
+    """An option's value for the set's one response. A dict has a value for each, by its name."""
+    if not isinstance(option, Mapping):
+        return option
+    if data.names[0] is None and len(option) == 1:
+        return next(iter(option.values()))
+    if data.names[0] not in option:
+        raise ValueError(
+            f"{name} has no value for the response {data.names[0] or 'y'!r}, only for "
+            f"{list(option)}. Name every column of y, or give one value for all."
+        )
+    return option[str(data.names[0])]
+
+
+def read_plans(option: object) -> list[Plan]:
+    """The steps of each choice. A semicolon separates choices, as the items of a list do."""
+    texts = [option] if isinstance(option, str) else option
+    if not (isinstance(texts, list | tuple) and texts and all(isinstance(x, str) for x in texts)):
+        raise ValueError(
+            "pretreatment must be a text such as 'auto', 'none' or 'snv, first derivative 15', or "
+            f"a list of them to choose from; got {option!r}."
+        )
+    return [read_steps(part) for text in texts for part in text.strip("; ").split(";")]
+
+
+def _automatic(before: Plan, earlier: Sequence[BaseEstimator], size: int) -> list[Settings]:
+    """The usual candidates after those steps, less any that would repeat one."""
+    done = [*earlier, *(step.transformer() for step in before)]
+    scatter = any(isinstance(step, SNV | MSC) for step in done)
+    orders = [step.order for step in done if isinstance(step, Derivative)]
+    return [
+        settings
+        for settings in usual_settings(size, before)
+        if not (scatter and settings.snv)
+        and not (orders and settings.degree and (max(orders) or not settings.order))
+    ]
+
+
+def _pinned(plan: Plan, data: CalibrationSet) -> Settings:
+    window, order, degree = 1, 0, 0
+    if plan and isinstance(last := plan[-1].transformer(), Derivative):
+        last.set_params(argvals=data.axis).fit(data.values[:1])  # it checks its numbers
+        plan, window, order, degree = plan[:-1], last.window, last.order, last.degree or 0
+    snv = bool(plan) and plan[-1].name == "SNV"
+    return Settings(snv, window, order, degree, plan[: len(plan) - snv])
+
+
+def _fitted(plan: Plan, data: CalibrationSet) -> tuple[Step, ...]:
+    """The steps from a spectrum to its treated, allowed channels."""
+    steps = taking(np.flatnonzero(data.allowed), len(data.axis))
+    values = apply_steps(steps, data.values)
+    for k, named in enumerate(plan, 1):
+        transformer = named.transformer().set_params(argvals=data.axis[data.allowed])
+        fit_with_groups(transformer, values, None, None, data.design.weights)
+        steps += (step := transformer.recipe_.features[0].steps[0],)
+        values = step.apply(values) if k < len(plan) else values
+    return steps
+
+
+def pretreatment_choices(
+    option: Choices | Mapping[str, Choices],
+    data: CalibrationSet,
+    earlier: Sequence[BaseEstimator] = (),
+) -> tuple[list[Pretreatment], list[Pretreatment]]:
+    """Those that the option allows; and the same with the usual ones, for an ensemble to learn on.
+
+    `earlier` are the steps of a pipeline that the curves have been through.
+    """
+    size, wanted = int(data.allowed.sum()), list[Settings]()
+    for plan in read_plans(for_response(option, "pretreatment", data)):
+        if plan and plan[-1].name == AUTO:
+            wanted += _automatic(plan[:-1], earlier, size)
+        else:
+            wanted.append(_pinned(plan, data))
+    columns = zip(*(settings.before for settings in wanted), strict=False)
+    shared = tuple(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, columns))
+    every = dict.fromkeys([*_automatic(shared, earlier, size), *wanted])
+    before = {plan: _fitted(plan, data) for plan in {x.before for x in every} if plan}
+    made = prepare(list(every), data.axis, data.allowed, before)
+    if not (allowed := [x for x in made if x.settings in wanted]):
+        raise ValueError(
+            f"The pretreatment {str(wanted[0])!r} has a window wider than any stretch of the axis "
+            f"(n_features={size}). Narrow the window."
+        )
+    return allowed, made
