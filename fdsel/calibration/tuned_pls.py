@@ -135,6 +135,12 @@ class TunedPLS:
         self, values: Array, response: Response, design: StudyDesign, new: Array
     ) -> Array:
         """Tune on the training rows alone, and predict numbers or class codes for `new`."""
+        return self.run(values, response, design, new)[0]
+
+    def run(
+        self, values: Array, response: Response, design: StudyDesign, new: Array
+    ) -> tuple[Array, tuple[str, int]]:
+        """The same, with the chosen pretreatment and number of components."""
         center, scale = center_and_scale(response.values)
         if numeric := response.classes is None:
             response = Response((response.values - center) / scale)
@@ -145,4 +151,4 @@ class TunedPLS:
         padded = np.r_[train, np.zeros_like(held)]  # the references of `new` are not read
         known = response.take(padded), design.row_weights[padded]
         predicted = _predictions(X, *known, [(train, held)], depth)[-1]
-        return center + scale * predicted if numeric else predicted
+        return center + scale * predicted if numeric else predicted, (str(pretreatment), depth)

@@ -1,7 +1,7 @@
 """Tests of predictions against new reference values, in the manner of ISO 12099.
 
-Each limit comes from the model's validated error and the two sample sizes. The errors of the batch
-play no part in it.
+Each limit is an acceptance criterion, or comes from the model's validated error and the two sample
+sizes. The errors of the batch play no part in it.
 """
 
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc, betaln, fdtri, gammaln
 
+from fdsel.maintenance.acceptance import class_criteria, number_criteria, overruling
 from fdsel.maintenance.control_rules import most_events, rule_tests, share_beyond
 from fdsel.maintenance.outcome import Finding
 from fdsel.numerics.arrays import Array, Indices, Mask, code_means, root_mean_square
@@ -45,6 +46,11 @@ class Scans(NamedTuple):
     def take(self, rows: Indices) -> "Scans":
         """Some of the rows."""
         return Scans._make([*(column[rows] for column in self[:4]), self.design.take(rows)])
+
+    @property
+    def by_sample(self) -> StudyDesign:
+        """The design, weighted so that each sample counts once."""
+        return self.design.weighted(1 / np.bincount(self.design.samples)[self.design.samples])
 
     @property
     def deviations(self) -> Array:
@@ -145,12 +151,14 @@ def number_tests(
     n, small = scans.design.n_samples, alpha * _OTHER
     gross = len(np.unique(scans.design.samples[scans.gross]))
     in_order = in_order and scans.design.batches is None  # a batch's errors are a run by nature
-    return [
+    criteria = number_criteria(name, *scans[:2], scans.by_sample, known.criteria)
+    tests = [
         *line_tests(name, scans, known, alpha),
         *_scatter_tests(name, scans, known, alpha),
         *rule_tests(name, scans.means(scans.deviations), known.samples, small, in_order=in_order),
         Finding(name, GROSS_ERRORS, gross, high=max(1, most_events(n, share_beyond(GROSS), small))),
     ]
+    return overruling([*criteria], tests)
 
 
 def follows_numbers(scans: Scans) -> bool:
@@ -169,8 +177,10 @@ def follows_classes(scans: Scans) -> bool:
     return bool(bdtrc(right - 1, scans.design.n_samples, min(chance, 1.0)) < 0.05)
 
 
-def class_tests(name: str, scans: Scans, known: Validated, alpha: float) -> list[Finding]:
-    """The accuracy, under the beta-binomial law of the validated error with Jeffreys's prior.
+def class_tests(
+    name: str, scans: Scans, classes: Array, known: Validated, alpha: float
+) -> list[Finding]:
+    """Any criteria; and the accuracy, by the beta-binomial law of the validated error (Jeffreys).
 
     A file of format 1 or 2 has no such error, so the model's own probabilities stand in for it.
     """
@@ -181,4 +191,9 @@ def class_tests(name: str, scans: Scans, known: Validated, alpha: float) -> list
     ways = gammaln(n + 1) - gammaln(wrong + 1) - gammaln(n - wrong + 1)
     chances = np.exp(ways + betaln(a + wrong, b + n - wrong) - betaln(a, b))
     least = 1 - np.searchsorted(np.cumsum(chances), 1 - alpha) / n
-    return [Finding(name, "accuracy", scans.means(scans.covered).mean(), low=least - 1e-12)]
+    labels = dict[object, object](enumerate(classes.tolist()))
+    criteria = class_criteria(name, *scans[:2], scans.by_sample, known.criteria, labels)
+    return [
+        *criteria,
+        Finding(name, "accuracy", scans.means(scans.covered).mean(), low=least - 1e-12),
+    ]

@@ -18,9 +18,10 @@ from fdsel.maintenance.batch import Batch, Model, read_references, response_name
 from fdsel.maintenance.control_rules import alarms
 from fdsel.maintenance.drift import FEWEST, drift_tests
 from fdsel.maintenance.expected import expected_error
-from fdsel.maintenance.outcome import CheckResult, Finding
+from fdsel.maintenance.outcome import CheckResult, findings_table
 from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_numbers
 from fdsel.numerics.arrays import Array, Indices
+from fdsel.prediction.criteria import Criteria
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.validated import SOURCES
@@ -77,7 +78,7 @@ def _as_samples(scans: Scans, numbers: bool) -> Scans:
 def _judge(batch: Batch, k: int, scans: Scans, rows: Indices, alpha: float, timed: bool) -> Verdict:
     name, known = response_names(batch.recipe)[k], batch.recipe.heads[k].validated
     if batch.recipe.classes is not None:
-        return judge_classes(name, scans, known, alpha)
+        return judge_classes(name, scans, batch.recipe.classes, known, alpha)
     steps = np.diff(scans.reference)  # sorted by their references, even sound errors have a trend
     in_order = timed or not ((steps >= 0).all() or (steps <= 0).all())
     return judge_numbers(name, scans, batch.labels[rows].to_numpy(), known, alpha, in_order)
@@ -116,6 +117,8 @@ def _cautions(
             yield f"Not tested, for lack of references: {list_some(none)}."
         if (least := min(filter(None, counts.values()))) < _ADVISED:
             yield f"With {least} reference sample(s), only a large fault shows. Use {_ADVISED}."
+    elif any(head.validated.criteria != Criteria() for head in batch.recipe.heads):
+        yield "Without references, the acceptance criteria were not tested."
     if batch.recipe.screen.impossible(batch.have):
         yield "X lacks part of the spectrum, so gain, offset and axis were not tested."
     if filled is not None and (count := filled[RESTS_ON_FILLING].sum()):
@@ -160,8 +163,9 @@ def check(
     """Test whether a fitted or loaded model still holds on new samples.
 
     With references, their bias, slope and scatter and the control chart's rules decide, against
-    limits that come from the model's validated error. Without, the spectra are tested together for
-    drift. The `status` is "inconclusive" where the batch or the model is too weak to tell.
+    limits that come from the model's validated error, and so do any acceptance criteria that it
+    stores. Without, the spectra are tested together for drift. The `status` is "inconclusive" where
+    the batch or the model is too weak to tell.
 
     Args:
         model: Any predictor of fdsel's.
@@ -214,10 +218,8 @@ def check(
         )
     if not tested and not drift:
         raise ValueError("This model keeps no account of its inputs. Give reference values.")
-    tests = [
-        (*x, x.passed, True) for verdict in verdicts for x in (*verdict.tests, *verdict.retests)
-    ]
-    tests += [(*x, x.passed, spectra_decide) for x in drift]
+    tests = [x for verdict in verdicts for x in (*verdict.tests, *verdict.retests)]
+    decides = [True] * len(tests) + [spectra_decide] * len(drift)
     figures_of = accuracy.number_figures if numbers else accuracy.class_figures
     figures = {names[k]: figures_of(scans) for k, scans in tested.items()}
     cautions = [*_cautions(batch, counts, flags, filled)]
@@ -225,7 +227,7 @@ def check(
         cautions += _number_cautions(names[k], scans, batch.labels[rows[k]].to_numpy())
     return CheckResult(
         *conclude(verdicts, drift, spectra_decide),
-        tests=pd.DataFrame(tests, columns=[*Finding._fields, "passed", "decides"]),
+        tests=findings_table([*tests, *drift]).assign(decides=decides),
         figures=pd.DataFrame.from_dict(figures, orient="index").rename_axis("response"),
         chart=_chart(batch, every, flags, times, order),
         design=design.describe(),

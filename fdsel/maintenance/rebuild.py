@@ -123,7 +123,7 @@ def _validated(known: Validated, errors: Array, evidence: TransferErrors) -> Val
     scaled = float(np.sqrt(total))
     absolute = float(np.sqrt(known.scaled_mae**2 + 2 / np.pi * (total - known.scaled_rmse**2)))
     error = known.error * scaled / known.scaled_rmse
-    return Validated(error, samples, scaled, absolute, "transfer", known.useful)
+    return Validated(error, samples, scaled, absolute, "transfer", known.useful, known.criteria)
 
 
 def _head(head: NumberHead, errors: Array, evidence: TransferErrors) -> NumberHead:

@@ -8,7 +8,7 @@ import numpy as np
 from fdsel.curves.labels import format_number, list_some
 from fdsel.maintenance import accuracy
 from fdsel.maintenance.accuracy import FEWEST, Scans
-from fdsel.maintenance.outcome import FAILS, HOLDS, INCONCLUSIVE, Finding
+from fdsel.maintenance.outcome import FAILS, HOLDS, INCONCLUSIVE, MISSED, UNDECIDED, Finding
 from fdsel.numerics.arrays import Array, root_mean_square
 from fdsel.prediction.validated import NOT_VALIDATED, Validated
 
@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 
 
 def _failed(tests: Sequence[Finding]) -> str:
-    return ", ".join(test.test for test in tests if not test.passed)
+    return ", ".join(test.test for test in tests if test.status == MISSED)
 
 
 def _weighed(
@@ -58,12 +58,18 @@ def _weighed(
             f"only {spread}, so shuffled ones could do as well."
         )
         return Verdict(INCONCLUSIVE, tests, reason, _WIDER)
+    if open_tests := ", ".join(test.test for test in tests if test.status == UNDECIDED):
+        reason = f"These samples leave acceptance criteria of {name} undecided: {open_tests}."
+        return Verdict(INCONCLUSIVE, tests, reason, "Check it on more samples, from more batches.")
     return Verdict(HOLDS, tests)
 
 
-def judge_classes(name: str, scans: Scans, known: Validated, alpha: float) -> Verdict:
-    """By the accuracy."""
-    return _weighed(name, scans, known, accuracy.class_tests(name, scans, known, alpha), False)
+def judge_classes(
+    name: str, scans: Scans, classes: Array, known: Validated, alpha: float
+) -> Verdict:
+    """By the accuracy, and any least recall."""
+    tests = accuracy.class_tests(name, scans, classes, known, alpha)
+    return _weighed(name, scans, known, tests, False)
 
 
 def judge_numbers(
@@ -86,7 +92,7 @@ def judge_numbers(
         return _weighed(name, scans, known, tests, True)._replace(retests=retests)
     reason = (
         f"The error of {name} is gross for {named}. With it the model fails ({_failed(tests)}); "
-        "without it, every test is passed."
+        "without it, no test fails."
     )
     remedy = "Verify that reference and its scan. If both are right, the model does not hold there."
     return Verdict(INCONCLUSIVE, tests, reason, remedy, retests)
@@ -117,7 +123,7 @@ def conclude(
     verdicts: Sequence[Verdict], drift: Sequence[Finding], spectra_decide: bool
 ) -> tuple[str, str, str]:
     """The status, the verdict and the remedy, from each response's and the spectra's tests."""
-    errors = [x for v in verdicts if v.status == FAILS for x in v.tests if not x.passed]
+    errors = [x for v in verdicts if v.status == FAILS for x in v.tests if x.status == MISSED]
     moved = [x for x in drift if not x.passed]
     if failed := errors + (moved if spectra_decide else []):
         causes = ", ".join(f"{x.test} of {x.of}" for x in failed)
@@ -130,6 +136,8 @@ def conclude(
     remedy = "Keep using the model."
     if moved:
         remedy = "The spectra have moved, but not the errors. Look at the instrument; check soon."
+    if any(x.is_criterion for v in verdicts for x in v.tests):
+        return HOLDS, "The model holds, and meets its acceptance criteria.", remedy
     if verdicts:
         return HOLDS, "The model holds: its errors are as expected.", remedy
     return HOLDS, "The model holds as far as spectra can show: they have not drifted.", remedy

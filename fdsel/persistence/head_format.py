@@ -20,6 +20,7 @@ from fdsel.persistence.fields import (
     shared,
 )
 from fdsel.prediction import checks, terms
+from fdsel.prediction.criteria import Criteria
 from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
@@ -117,6 +118,16 @@ VALIDATED = shared(
         scaled_mae=NUMBER,
         source=one_of(*SOURCES),
         useful=optional(FLAG),
+        criteria=record(
+            Criteria,
+            "The user's acceptance criteria; null where there is none.",
+            max_error=optional(NUMBER),
+            max_bias=optional(NUMBER),
+            slope_range=optional(list_of(NUMBER)),
+            min_recall=optional(NUMBER),
+            lab_error=optional(NUMBER),
+            max_error_ratio=optional(NUMBER),
+        ),
     ),
 )
 _ANY_HEAD = {

@@ -1,6 +1,8 @@
 """What held-out samples showed of a model. `check` sets its limits from this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from fdsel.prediction.criteria import Criteria
 
 NOT_VALIDATED = (
     "A step before the last one learnt from y, and the pipeline was not refitted in folds, so its "
@@ -27,6 +29,7 @@ class Validated:
         scaled_mae: The mean absolute error on that scale.
         source: Where the figures come from: one of `SOURCES`.
         useful: Whether `evaluate` found the model clearly better than a guess. None without it.
+        criteria: What the user demanded of the model in `evaluate`.
     """
 
     error: float | None = None
@@ -35,3 +38,4 @@ class Validated:
     scaled_mae: float = 0.0
     source: str = "fit"
     useful: bool | None = None
+    criteria: Criteria = field(default_factory=Criteria)

@@ -1,6 +1,6 @@
 """How well a model predicts, beside tuned full-spectrum PLS."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -13,12 +13,14 @@ from sklearn.model_selection import PredefinedSplit
 from fdsel.calibration.frontier import tabulate
 from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.convert import take_rows
+from fdsel.curves.labels import near_matches
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import Response, check_lengths, class_response
 from fdsel.curves.types import Seed
 from fdsel.estimator.pipeline import renumber_outliers
 from fdsel.estimator.responses import read_responses
 from fdsel.numerics.arrays import Array, Indices
+from fdsel.prediction.criteria import Criteria
 from fdsel.study.design import Split
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
@@ -29,10 +31,11 @@ from fdsel.validation.fold import Fold, FoldRunner, as_columns
 from fdsel.validation.holdout import Splitter, TestSet, ValidationPlan, label_columns
 from fdsel.validation.judging import is_settled, judge
 from fdsel.validation.outcome import Evaluation
-from fdsel.validation.recording import line_findings, record
+from fdsel.validation.recording import findings, record
 from fdsel.validation.refitting import Sample, run_jobs
 
 _AUTO_REPEATS = 2
+Limit = float | Mapping[Hashable, float] | None  # for every response, or by column
 
 
 def _guesses(sample: Sample, plan: ValidationPlan, column: int) -> dict[str, Array]:
@@ -64,6 +67,15 @@ def _table(plan: ValidationPlan, folds: list[Fold], column: int) -> pd.DataFrame
         if all(name in fold.columns for fold in folds):
             table[name] = np.concatenate([fold.columns[name][:, column] for fold in folds])
     return table.infer_objects()
+
+
+def _pls_settings(plan: ValidationPlan, folds: list[Fold], column: int) -> pd.DataFrame | None:
+    if not folds[0].pls_settings:
+        return None
+    rows = [(k, *fold.pls_settings[column]) for k, fold in zip(plan.folds, folds, strict=False)]
+    table = pd.DataFrame(rows, columns=["fold", "pretreatment", "n_components"])
+    table.insert(0, "repeat", table.groupby("fold").cumcount())
+    return table
 
 
 def _judged(
@@ -110,6 +122,22 @@ def _renumbered(
         ) from None
 
 
+def _criteria(responses: Sequence[Hashable], classify: bool, **limits: Any) -> list[Criteria]:
+    """Those of each response."""
+    for name, limit in limits.items():
+        if isinstance(limit, Mapping) and (odd := [x for x in limit if x not in responses]):
+            raise ValueError(
+                f"{name} names {odd[0]!r}. {near_matches(odd[0], responses, 'responses')}"
+            )
+    each = [
+        Criteria(**{k: x.get(response) if isinstance(x, Mapping) else x for k, x in limits.items()})
+        for response in responses
+    ]
+    for criteria in each:
+        criteria.check_task(classify)
+    return each
+
+
 def evaluate(
     model: BaseEstimator,
     X: Predictors,
@@ -125,6 +153,12 @@ def evaluate(
     n_repeats: int | Literal["auto"] = 2,
     baseline: bool = True,
     frontier: bool = False,
+    max_error: Limit = None,
+    max_bias: Limit = None,
+    slope_range: tuple[float, float] | None = None,
+    min_recall: float | None = None,
+    lab_error: Limit = None,
+    max_error_ratio: Limit = None,
     progress: bool | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
@@ -141,8 +175,8 @@ def evaluate(
         sample_weight: A weight per row of X. Every fit is weighted, PLS and the plain guess too,
             and each figure counts a row by its weight. Rows of weight 0 are neither fitted nor
             predicted. The rows of a `test` set count once each.
-        test: (X, y) or (X, y, names), to use instead of cross-validation. Its repeats of
-            calibration samples are not counted.
+        test: (X, y), (X, y, names) or (X, y, names, groups), to use instead of cross-validation.
+            Its repeats of calibration samples are not counted. The criteria allow for its groups.
         cv: A scikit-learn splitter, or (train, test) rows, to use instead of the design's folds.
         names: The rows' names, as in `study_design`.
         time: Numbers or dates that put the rows in order.
@@ -152,6 +186,14 @@ def evaluate(
         baseline: Also tune and run full-spectrum PLS on the curves, or on the first such column.
         frontier: Also give a tuned model's held-out error at each number of points. It needs folds
             and the baseline.
+        max_error: An acceptance criterion: the largest RMSE. Like the next five, it is met, missed
+            or undecided by its 95% confidence interval, and is stored in the model for `check`. For
+            several responses, each may be a dict by column.
+        max_bias: The largest bias, in either direction.
+        slope_range: (low, high) for the slope of the references on the predictions.
+        min_recall: The least share of each class that must be recognised.
+        lab_error: The standard error of the reference method (SEL).
+        max_error_ratio: The largest RMSE as a multiple of `lab_error`; by default 2.
         progress: Show a progress bar; by default only on a terminal.
         random_state: The seed of the folds.
         n_jobs: Folds run at once, as in joblib.
@@ -181,6 +223,19 @@ def evaluate(
     labelled = given[:, 0] if given.shape[1] == 1 else given
     if given.shape[1] > 1 and hasattr(y, "columns"):
         labelled = pd.DataFrame(given, columns=y.columns)
+    responses: list[Hashable] = [*getattr(y, "columns", range(given.shape[1]))]
+    if len(responses) == 1 and not hasattr(y, "columns"):
+        responses = [getattr(y, "name", None) or "y"]
+    criteria = _criteria(
+        responses,
+        classify,
+        max_error=max_error,
+        max_bias=max_bias,
+        slope_range=slope_range,
+        min_recall=min_recall,
+        lab_error=lab_error,
+        max_error_ratio=max_error_ratio,
+    )
     if test is not None and cv is not None:
         raise ValueError("test and cv both say what to hold out. Give only one.")
     own_folds = test is None and (cv is None or isinstance(cv, int))
@@ -199,9 +254,7 @@ def evaluate(
         plan.first_repeat(),
     )
     marked = frontier and not plan.is_test
-    jobs: list[tuple] = [
-        (*split, marked and k < len(first.splits), k) for k, split in enumerate(plan.splits)
-    ]
+    jobs: list[tuple] = [(*split, marked, k) for k, split in enumerate(plan.splits)]
     now = len(first.splits) if n_repeats == "auto" else len(jobs)
     whole = [] if plan.is_test else [(np.arange(len(sample.design)), None)]
     folds = run_jobs(trial.run, whole + jobs[:now], n_jobs, progress, "Validating")
@@ -210,12 +263,13 @@ def evaluate(
     if now < len(jobs) and 2 * sum(map(is_settled, results)) < len(results):
         folds += run_jobs(trial.run, jobs[now:], n_jobs, progress, "Validating again")
         results = _judged(sample, plan, folds, final)
-    record(results, plan, own_folds)
+    record(results, plan, own_folds, criteria)
     marks = list(zip(*(fold.marks for fold in folds if fold.marks), strict=True))
     results = [
         replace(
             result,
-            tests=tuple(line_findings(result, plan, k)),
+            tests=tuple(findings(str(responses[k]), result, plan, k, criteria[k])),
+            pls_settings=_pls_settings(plan, folds, k),
             frontier=tabulate(marks[k], sample.response, sample.design, k) if marks else None,
         )
         for k, result in enumerate(results)
@@ -227,4 +281,4 @@ def evaluate(
             result.predictions["row"] = rows[result.predictions["row"]]
     if len(results) == 1:
         return results[0]
-    return dict(zip(getattr(y, "columns", range(len(results))), results, strict=True))
+    return dict(zip(responses, results, strict=True))

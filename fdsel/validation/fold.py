@@ -31,6 +31,7 @@ class Fold:
     model: BaseEstimator
     columns: dict[str, Array] = field(default_factory=dict)
     marks: list[Marks] = field(default_factory=list)
+    pls_settings: tuple[tuple[str, int], ...] = ()  # each response's pretreatment and components
 
 
 def as_columns(values: ArrayLike) -> Array:
@@ -105,10 +106,11 @@ class FoldRunner:
             return Fold(fitted, columns)
         values, unseen = sample.for_baseline(train, new)
         design = sample.design.take(train)
-        theirs = [
-            self.baseline_pls.fit_predict(values[rows], y, design.take(rows), unseen)
+        runs = [
+            self.baseline_pls.run(values[rows], y, design.take(rows), unseen)
             for rows, y in sample.response.take(train).each()
         ]
+        theirs, settings = zip(*runs, strict=True)
         pls = Response(np.column_stack(theirs), sample.response.classes)
         marks = _marks(fitted, new, held, pls) if marked else []
-        return Fold(fitted, columns | {"pls": label_columns(pls)}, marks)
+        return Fold(fitted, columns | {"pls": label_columns(pls)}, marks, settings)

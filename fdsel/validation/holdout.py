@@ -23,7 +23,7 @@ from fdsel.study.replicates import lone_rescans
 from fdsel.study.rows import Predictors, row_names, row_values
 from fdsel.validation.refitting import Sample
 
-TestSet = tuple[Predictors, ArrayLike] | tuple[Predictors, ArrayLike, ArrayLike | None]
+TestSet = tuple[Predictors, ArrayLike, *tuple[ArrayLike | None, ...]]  # then names, and groups
 
 
 @runtime_checkable
@@ -226,16 +226,17 @@ def _repeats(sample: Sample, values: Array, reference: Array, names: ArrayLike |
 
 def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> ValidationPlan:
     """The rows of the test set that repeat no calibration sample. `responses` name y's columns."""
-    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
-        raise ValueError("test must be (X, y), or (X, y, names).")
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3, 4):
+        raise ValueError("test must be (X, y), (X, y, names) or (X, y, names, groups).")
     new, curves = test[0], sample.curves_of(test[0])
     values = row_values(new, curves)
     y = in_order(in_rows_of(new, y=test[1])[0], responses, "The test set's y")
     reference = _test_reference(y, len(values), sample.response)
-    names = test[2] if len(test) == 3 else row_names(new, curves)
-    test_design = find_design(
-        values, _as_response(reference, sample.response.classes is not None), names=names
-    )
+    names, groups = (*test[2:], None)[:2] if len(test) > 2 else (row_names(new, curves), None)
+    response = _as_response(reference, sample.response.classes is not None)
+    test_design = grouped = find_design(values, response, names=names)
+    if groups is not None:
+        grouped = find_design(values, response, in_rows_of(new, groups=groups)[0], names=names)
     repeats = _repeats(sample, values, reference, names)
     held = np.flatnonzero(~np.isin(test_design.samples, test_design.samples[repeats]))
     if not len(held):
@@ -251,5 +252,5 @@ def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> V
         scheme += f"; {dropped} more rows also occur in training and are not counted"
     splits = [(np.arange(len(sample.design)), held)]
     return ValidationPlan(
-        scheme, splits, [0], new, reference, test_design.units, test_design, is_test=True
+        scheme, splits, [0], new, reference, test_design.units, grouped, is_test=True
     )

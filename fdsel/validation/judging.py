@@ -19,6 +19,7 @@ from fdsel.validation.metrics import (
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.steps import point_step
 
+BETTER, AHEAD, NO_BETTER = range(3)  # than a guess: clearly, within chance, or not
 _LEAST_SKILL = 0.1  # R2, or the share of the way from chance to a perfect balanced accuracy
 _CLEAR_SKILL = 0.5
 _MARGIN = 0.25  # of an interval's width, between either end and zero
@@ -63,12 +64,21 @@ class _Judge:
         chance = 1 / max(2, len(pd.unique(self.reference)))
         return figures["balanced_accuracy"] >= chance + _LEAST_SKILL * (1 - chance)
 
-    def unbeaten(self, predicted: Array, guesses: dict[str, Array]) -> str | None:
-        """The first guess that `predicted` is not clearly better than."""
+    def _error(self, predicted: Array) -> float:
+        figures = self.figures(predicted)
+        return 1 - figures["balanced_accuracy"] if self.classify else figures["rmse"]
+
+    def against(self, predicted: Array, guesses: dict[str, Array]) -> tuple[int, str]:
+        """How `predicted` stands against the guesses, and the one that decides that."""
         if not self.has_skill(predicted):
-            return next(iter(guesses))
-        close = (name for name, x in guesses.items() if not self.difference(predicted, x)[1] < 0)
-        return next(close, None)
+            return NO_BETTER, next(iter(guesses))
+        for name, guess in guesses.items():
+            if self._error(guess) <= self._error(predicted):
+                return NO_BETTER, name
+        for name, guess in guesses.items():
+            if not self.difference(predicted, guess)[1] < 0:
+                return AHEAD, name
+        return BETTER, next(iter(guesses))
 
 
 def _confusion(table: pd.DataFrame) -> pd.DataFrame:
@@ -115,8 +125,9 @@ def judge(
     if hasattr(chooser, "estimators_"):
         chooser = list(chooser.estimators_.values())[column]
     empty = chooser is not None and not len(chooser.points_)
-    unbeaten = plainest if empty else scorer.unbeaten(ours, guesses)
+    standing, guess = (NO_BETTER, plainest) if empty else scorer.against(ours, guesses)
     theirs = table["pls"].to_numpy() if "pls" in table else None
+    pls_standing = NO_BETTER if theirs is None else scorer.against(theirs, guesses)[0]
     return Evaluation(
         scheme=plan.scheme + ("" if weights is None else ", with each row counted by its weight"),
         metrics=metrics | _check_figures(table),
@@ -127,10 +138,12 @@ def judge(
         model=models[-1],
         fold_models=models[:-1] or models,
         design=design,
-        guess=unbeaten or plainest,
-        baseline=scorer.figures(guesses[unbeaten or plainest]),
-        useful=unbeaten is None,
-        pls_useful=theirs is not None and scorer.unbeaten(theirs, guesses) is None,
+        guess=guess,
+        baseline=scorer.figures(guesses[guess]),
+        useful=standing == BETTER,
+        pls_useful=pls_standing == BETTER,
+        ahead=standing != NO_BETTER,
+        pls_ahead=pls_standing != NO_BETTER,
         recall=class_recall(reference, ours, weights) if classify else None,
     )
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.labels import format_number
-from fdsel.maintenance.outcome import SLOPE, Finding
+from fdsel.maintenance.outcome import SLOPE, Finding, findings_table, readable
 from fdsel.study.design import StudyDesign
+from fdsel.validation import breakdown
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,12 @@ class Evaluation:
         baseline: The held-out figures of that guess.
         useful: Whether the model is clearly better than such guesses.
         pls_useful: The same for PLS.
+        ahead: Whether the model does better than such guesses at all, if only within chance.
+        pls_ahead: The same for PLS.
         recall: For classes, the share of each that is recognised.
-        tests: For a number, the tests of bias and slope that `check` makes, each with its `value`
-            and the limits `low` and `high`.
+        tests: The acceptance criteria; and for a number, where none overrules them, the tests of
+            bias and slope that `check` makes. Each has its `value` and the limits `low` and `high`.
+        pls_settings: The `pretreatment` and `n_components` that PLS chose in each fold.
         frontier: If it was asked for, a tuned model's held-out error at each number of points.
     """
 
@@ -51,8 +56,11 @@ class Evaluation:
     baseline: dict[str, float]
     useful: bool
     pls_useful: bool
+    ahead: bool
+    pls_ahead: bool
     recall: pd.Series | None
     tests: tuple[Finding, ...] = ()
+    pls_settings: pd.DataFrame | None = None
     frontier: pd.DataFrame | None = None
 
     def __getattr__(self, name: str) -> float:
@@ -60,6 +68,36 @@ class Evaluation:
             return float(vars(self)["metrics"][name])
         except KeyError:
             raise AttributeError(f"This Evaluation has no {name!r}.") from None
+
+    @property
+    def criteria(self) -> pd.DataFrame:
+        """A row for each acceptance criterion, with its `status`: "met", "missed" or "undecided".
+
+        The figure's `value` has the interval `lower` to `upper`, and the limits `low` and `high`.
+        """
+        return findings_table(x for x in self.tests if x.is_criterion)
+
+    @property
+    def accepted(self) -> bool | None:
+        """Whether every acceptance criterion is met; None if there are none."""
+        return bool(table["passed"].all()) if len(table := self.criteria) else None
+
+    def errors_by(self, labels: ArrayLike | None = None) -> pd.DataFrame:
+        """`scans`, `rmse` and `bias` in each group; for classes, `scans` and `accuracy`.
+
+        `labels` has one for each row of X, or of the test set. Without, the groups are the quarters
+        of the references' range by rank, or the classes.
+        """
+        return breakdown.errors_by(self.predictions, labels, self.confusion is not None)
+
+    @property
+    def detection_limit(self) -> float | None:
+        """3.3 times the held-out scatter near zero, over the slope of predicted on reference.
+
+        It is None unless the model is useful, and the references reach down to blanks.
+        """
+        numeric = self.confusion is None
+        return breakdown.detection_limit(self.predictions) if numeric and self.useful else None
 
     def _against(self, other: dict[str, float]) -> str:
         if self.confusion is None:
@@ -71,6 +109,8 @@ class Evaluation:
         figures = self._against(self.baseline)
         if self.useful:
             return f"better than {self.guess} ({figures})"
+        if self.ahead:
+            return f"ahead of {self.guess}, though within chance ({figures})"
         if self.confusion is None:
             figures += f"; R² {self.r2:.2f}"
         return f"no better than {self.guess}, or too little to rely on ({figures})"
@@ -96,12 +136,12 @@ class Evaluation:
     def systematic(self) -> str:
         """In words, any bias or slope that is outside its limits, if the model has some skill."""
         failed = [
-            f"the {SLOPE if x.test == 'slope' else x.test} is {format_number(x.value, 3)}, outside "
-            f"{format_number(x.low, 3)} to {format_number(x.high, 3)}"
+            f"the {SLOPE if x.test == 'slope' else x.test} is {format_number(self.metrics[x.test], 3)}"
             for x in self.tests
-            if not x.passed and (self.useful or self.r2 > 0)
+            if not (x.passed or x.is_criterion) and (self.useful or self.r2 > 0)
         ]
-        return f"The held-out errors are systematic: {'; '.join(failed)}." if failed else ""
+        beyond = f"The held-out errors are systematic, beyond chance: {'; '.join(failed)}."
+        return beyond if failed else ""
 
     @property
     def verdict(self) -> str:
@@ -111,7 +151,7 @@ class Evaluation:
             return f"{opening} It was not compared with PLS."
         if self.useful:
             return self._beside_pls(*self.difference)
-        if self.pls_useful:
+        if self.pls_ahead or self.ahead:
             return f"{self._beside_pls(*self.difference)} {opening}"
         return f"{opening} The same holds for tuned full-spectrum PLS."
 
@@ -132,6 +172,8 @@ class Evaluation:
         if self.confusion is not None:
             counts = self.confusion.join(self.recall).rename_axis(columns="predicted")
             lines.append(counts.to_string(float_format=format_number, na_rep=""))
+        if self.accepted is not None:
+            lines.append(readable(self.criteria).to_string(index=False))
         return "\n".join(filter(None, [*lines, self.verdict, self.systematic]))
 
     def __repr__(self) -> str:
