@@ -7,9 +7,16 @@ from typing import TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fdsel.calibration.pretreatment import Pretreatment, Settings, prepare, usual_settings
+from fdsel.calibration.pretreatment import (
+    Pretreated,
+    Pretreatment,
+    Settings,
+    prepare,
+    usual_settings,
+)
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.numerics.arrays import Array, Mask
 from fdsel.prediction.linear_steps import taking
 from fdsel.prediction.steps import Step, apply_steps
 from fdsel.preprocessing.derivative import Derivative
@@ -59,22 +66,24 @@ def _automatic(before: Plan, earlier: Sequence[BaseEstimator], size: int) -> lis
     ]
 
 
-def _pinned(plan: Plan, data: CalibrationSet) -> Settings:
+def _pinned(plan: Plan, axis: Array) -> Settings:
     window, order, degree = 1, 0, 0
     if plan and isinstance(last := plan[-1].transformer(), Derivative):
-        last.set_params(argvals=data.axis).fit(data.values[:1])  # it checks its numbers
+        last.set_params(argvals=axis).fit(axis[None])  # it checks its numbers
         plan, window, order, degree = plan[:-1], last.window, last.order, last.degree or 0
     snv = bool(plan) and plan[-1].name == "SNV"
     return Settings(snv, window, order, degree, plan[: len(plan) - snv])
 
 
-def _fitted(plan: Plan, data: CalibrationSet) -> tuple[Step, ...]:
+def _fitted(
+    plan: Plan, values: Array, axis: Array, allowed: Mask, weights: Array | None = None
+) -> tuple[Step, ...]:
     """The steps from a spectrum to its treated, allowed channels."""
-    steps = taking(np.flatnonzero(data.allowed), len(data.axis))
-    values = apply_steps(steps, data.values)
+    steps = taking(np.flatnonzero(allowed), len(axis))
+    values = apply_steps(steps, values)
     for k, named in enumerate(plan, 1):
-        transformer = named.transformer().set_params(argvals=data.axis[data.allowed])
-        fit_with_groups(transformer, values, None, None, data.design.weights)
+        transformer = named.transformer().set_params(argvals=axis[allowed])
+        fit_with_groups(transformer, values, None, None, weights)
         steps += (step := transformer.recipe_.features[0].steps[0],)
         values = step.apply(values) if k < len(plan) else values
     return steps
@@ -94,11 +103,12 @@ def pretreatment_choices(
         if plan and plan[-1].name == AUTO:
             wanted += _automatic(plan[:-1], earlier, size)
         else:
-            wanted.append(_pinned(plan, data))
+            wanted.append(_pinned(plan, data.axis))
     columns = zip(*(settings.before for settings in wanted), strict=False)
     shared = tuple(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, columns))
     every = dict.fromkeys([*_automatic(shared, earlier, size), *wanted])
-    before = {plan: _fitted(plan, data) for plan in {x.before for x in every} if plan}
+    curves = data.values, data.axis, data.allowed, data.design.weights
+    before = {plan: _fitted(plan, *curves) for plan in {x.before for x in every} if plan}
     made = prepare(list(every), data.axis, data.allowed, before)
     if not (allowed := [x for x in made if x.settings in wanted]):
         raise ValueError(
@@ -106,3 +116,12 @@ def pretreatment_choices(
             f"(n_features={size}). Narrow the window."
         )
     return allowed, made
+
+
+def pretreated_curves(text: str, values: Array, axis: Array, allowed: Mask) -> Array:
+    """The `values` after the first pretreatment of a `pretreatment_`; NaN where it gives none."""
+    settings, treated = _pinned(read_plans(text)[0], axis), np.full(values.shape, np.nan)
+    before = {plan: _fitted(plan, values, axis, allowed)} if (plan := settings.before) else {}
+    for pretreatment in (x.at() for x in prepare([settings], axis, allowed, before)):
+        treated[:, pretreatment.positions] = Pretreated(values)(pretreatment)
+    return treated

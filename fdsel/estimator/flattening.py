@@ -41,7 +41,7 @@ def telling_last_step(pipeline: Pipeline) -> Iterator[None]:
     try:
         yield
     finally:
-        vars(last).pop("earlier_steps", None)
+        del last.earlier_steps
 
 
 def _learns_from_y(step: BaseEstimator) -> bool:

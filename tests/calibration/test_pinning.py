@@ -10,6 +10,7 @@ from scipy.signal import savgol_filter
 from sklearn.cross_decomposition import PLSRegression
 
 import fdsel
+from fdsel.calibration.choices import pretreated_curves
 from fdsel.cli.commands import main
 from fdsel.preprocessing.spelling import read_steps
 
@@ -38,6 +39,9 @@ def test_pinned_pls_equals_scikit_learn(text, by_hand):
     known, new = (by_hand(x.loc[:, 1020:1300].to_numpy()) for x in (X, NEW))
     oracle = PLSRegression(4, scale=False).fit(known, Y)
     assert_allclose(model.predict(NEW), oracle.predict(new), rtol=0, atol=1e-9)
+    axis = X.columns.to_numpy()
+    shown = pretreated_curves(text, X.to_numpy(), axis, allowed := np.isin(axis, model.channels_))
+    assert_allclose(snv(shown[:, allowed]), snv(known), atol=1e-9)
     assert [*map(str, read_steps(model.pretreatment_))] == [*map(str, read_steps(text))]
 
 
