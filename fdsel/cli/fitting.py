@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from fdsel.cli import like
 from fdsel.cli.console import announce_compilation, remark
 from fdsel.cli.options import (
     COUNT,
     DATA,
     DROP,
+    EXISTING,
     FORCE,
     NEW_FILE,
     Command,
@@ -24,6 +27,8 @@ from fdsel.cli.options import (
 
 if TYPE_CHECKING:
     from fdsel.workflow.request import Request
+
+_NOT_ACCEPTED = 3
 
 
 def _count_or_all(text: str) -> int | str:
@@ -120,6 +125,43 @@ def _selects(command: Command) -> Command:
     return command
 
 
+def _accepts(command: Command) -> Command:
+    """Adds the acceptance criteria."""
+    positive = click.FloatRange(0, min_open=True)
+    by_target = partial(click.option, type=positive, multiple=True)
+    options = [
+        by_target(
+            "--max-error",
+            metavar="RMSE",
+            help="The largest acceptable error. Give this and the next two once, or once for each "
+            "target.",
+        ),
+        by_target("--max-bias", metavar="BIAS", help="The largest acceptable bias, either way."),
+        by_target("--lab-error", metavar="SEL", help="The reference method's standard error."),
+        click.option(
+            "--max-error-ratio",
+            type=positive,
+            metavar="RATIO",
+            help="The largest acceptable error, as a multiple of --lab-error [2].",
+        ),
+        click.option(
+            "--slope-range",
+            type=(float, float),
+            metavar="LOW HIGH",
+            help="The acceptable slope of the references on the predictions.",
+        ),
+        click.option(
+            "--min-recall",
+            type=click.FloatRange(0, 1),
+            metavar="SHARE",
+            help="The least acceptable share of each class that is recognised, such as 0.9.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @contextmanager
 def _request(options: dict[str, Any]) -> Iterator["Request"]:
     """Some options turn out not to fit only once the target has been read."""
@@ -161,6 +203,27 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     help="The folder for the results. By default a new one, fdsel-TARGET.",
 )
 @FORCE
+@click.option(
+    "--like",
+    type=EXISTING,
+    is_eager=True,
+    callback=like.read_like,
+    help="Repeat the options of this method.toml, or of this fit's folder. Any that are typed go "
+    "first.",
+)
+@click.option(
+    "--freeze/--no-freeze",
+    default=None,
+    help="Whether --like also keeps that fit's choices, such as its pretreatment and points [no].",
+)
+@_accepts
+@click.option(
+    "--leave-out",
+    multiple=True,
+    metavar="NAME[=REASON]",
+    help="A sample to leave out, with the reason for the record. Can be repeated.",
+)
+@click.option("--by", metavar="COL", help="Report the errors by this column [the batches].")
 @click.option(
     "--pretreatment",
     multiple=True,
@@ -275,19 +338,25 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
 def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.
 
-    Writes model.json, points.csv, validation.csv and report.html; with --model lm or pls, also
-    equation.txt and equation.xlsx. Rows without a reference value are left out, and holes in the
-    curves are filled. Other columns are predictors only by --covariate or --all-covariates.
+    Writes model.json, method.toml, points.csv, validation.csv and report.html; with --model lm or
+    pls, also equation.txt and equation.xlsx. Rows without a reference value are left out, and holes
+    in the curves are filled. Other columns are predictors only by --covariate or --all-covariates.
+    The exit code is 3 if an acceptance criterion is missed or undecided.
     """
     from fdsel.cli import outcome
     from fdsel.workflow.fit import fit_file
 
+    context = click.get_current_context()
+    options |= like.data_options(context)
+    options |= like.frozen_options(context) | {"options": like.recorded(context, options)}
     options["testing"] = take_testing(options)
     several = isinstance(options["data"], list) or len(options["curves"]) > 1
     options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:
         run, paths = fit_file(request, remark)
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
+    if any(result.accepted is False for result in run.results.values()):
+        context.exit(_NOT_ACCEPTED)
 
 
 @click.command()

@@ -7,18 +7,28 @@ import pandas as pd
 from fdsel.cli.console import json_text
 from fdsel.curves.labels import list_some
 from fdsel.report import words
-from fdsel.report.accuracy import merit, overview
+from fdsel.report.accuracy import criteria_table, merit, overview
 from fdsel.report.blocks import cell
 from fdsel.report.run import Run
 from fdsel.report.samples import flagged_samples
 from fdsel.validation.outcome import Evaluation
 
-_FIELDS = ("scheme", "metrics", "pls", "difference", "verdict", "systematic")
-_AGAINST_GUESS = ("useful", "pls_useful", "guess", "baseline")
+_FIELDS = (
+    "scheme",
+    "metrics",
+    "pls",
+    "difference",
+    "verdict",
+    "systematic",
+    "accepted",
+    "detection_limit",
+)
+_AGAINST_GUESS = ("useful", "pls_useful", "ahead", "guess", "baseline")
 
 
 def _validation(result: Evaluation) -> dict[str, object]:
     fields = {name: getattr(result, name) for name in (*_FIELDS, *_AGAINST_GUESS)}
+    fields["criteria"] = result.criteria.to_dict("records")
     return fields | {"recall": None if result.recall is None else result.recall.to_dict()}
 
 
@@ -60,14 +70,19 @@ def _cautions(run: Run) -> list[str]:
     return [f"Caution: {line}" for line in words.cautions(run)]
 
 
+def _criteria(run: Run) -> str:
+    return _table(table) if len(table := criteria_table(run)) else ""
+
+
 def _one_response(run: Run) -> list[str]:
     result, target = run.first, run.y.columns[0]
     figures = merit(result).rename(index=str.upper).T
     figures.index = ["model", *(["PLS"] if result.pls else []), "guess"]
-    key = "SLOPE is that of the references on the predictions."
+    key = f"SLOPE is that of the references on the predictions. {words.detection(result)}".strip()
     recall = key if result.recall is None else words.details(result)
     return [
         _lines(words.answer(run), words.headline(target, result), *_cautions(run)),
+        _criteria(run),
         _lines(_table(figures.reset_index(names="")), recall, result.verdict if result.pls else ""),
         _lines(words.cost(run), words.choice(run), words.pretreatment(run), words.how_many(run)),
         "" if run.bands is None else _table(run.bands),
@@ -78,6 +93,7 @@ def _several_responses(run: Run) -> list[str]:
     shared = len(run.parts) == 1 or run.bands is not None
     return [
         _lines(words.answer(run), *_cautions(run)),
+        _criteria(run),
         _lines(f"Errors on held-out samples, by {run.first.scheme}:", _table(overview(run))),
         _lines(words.total_cost(run), words.choice(run) if shared else ""),
     ]

@@ -14,6 +14,7 @@ from fdsel.numerics.arrays import Array, spread_rows, standardize
 from fdsel.numerics.sdr.index_model import fit_indices
 from fdsel.plotting.axes import draw
 from fdsel.plotting.chart import Chart, ChartAxis, Cloud, Dots, Line, Mark, Rule, Whiskers, color
+from fdsel.plotting.pls import pls_loadings_chart
 from fdsel.plotting.style import axis_scale, color_by, name_of, step_with, with_gaps
 from fdsel.validation.steps import find_step
 
@@ -125,6 +126,8 @@ def plot_scores(
 
 def loadings_chart(model: BaseEstimator) -> Chart:
     """See `plot_loadings`."""
+    if find_step(model, "vip_")[0] is not None:
+        return pls_loadings_chart(model)
     step = step_with(model, "directions_")[0]
     loadings = step.loadings_ / step.loadings_.abs().max()
     x, few = np.arange(len(loadings)), len(loadings) <= _MOST_NAMES
@@ -140,5 +143,8 @@ def loadings_chart(model: BaseEstimator) -> Chart:
 
 
 def plot_loadings(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
-    """The weight of each point in each direction, scaled so that the largest is 1."""
+    """The weight of each point in each direction, scaled so that the largest is 1.
+
+    For a PLS model, the loadings of its first three components.
+    """
     return draw(loadings_chart(model), ax)

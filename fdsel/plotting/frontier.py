@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.options import check_choice
 from fdsel.plotting.axes import draw
-from fdsel.plotting.chart import ACCENT, Chart, ChartAxis, Mark, Rule, Whiskers
+from fdsel.plotting.chart import ACCENT, Chart, ChartAxis, Dots, Mark, Rule, Whiskers
 from fdsel.plotting.style import step_with
 from fdsel.validation.outcome import Evaluation
 
@@ -36,6 +37,8 @@ def frontier_chart(source: BaseEstimator | Evaluation, against: str, name: str =
     if not hasattr(step, "estimators_"):
         model_size = len(step.points_ if by_points else step.channels_)
         marks.append(Rule(model_size, ACCENT, "this model", True))
+        if validated:
+            marks.append(Dots(np.array([model_size]), np.array([source.error]), ACCENT, "", "D", 5))
     measure = f"RMSE of {name}" if name else "RMSE"
     if hasattr(step, "classes_"):
         measure = "error (1 - balanced accuracy)" if "pls" in table else "RMSE of the class scores"

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import format_number
+from fdsel.maintenance.outcome import MET, MISSED, UNDECIDED, readable
 from fdsel.plotting.validation import predicted_chart, residuals_chart
 from fdsel.report import words
-from fdsel.report.blocks import Block, figures, heading, items, table, text
+from fdsel.report.blocks import Block, beside, figures, heading, items, resolved, table, text
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
@@ -29,6 +30,8 @@ _MEANINGS = {
 }
 _SHARES = ("balanced_accuracy", "accuracy", "coverage", "flagged_share", "calibration_accuracy")
 _NOT_OF_A_GUESS = ("bias", "sep", "slope", "rpd")
+_STATISTICS = {"mean": "mean", "std": "SD", "min": "least", "median": "median", "max": "largest"}
+_MOST_GROUPS = 40
 _MOST_CLASSES = 12  # in a matrix
 _SHORT_CLASS = 8  # characters that can head a column
 
@@ -42,15 +45,42 @@ def _against_pls(result: Evaluation) -> str | None:
     return "worse" if low > 0 else "no clear gap"
 
 
+def _against_guess(result: Evaluation) -> str:
+    return "better" if result.useful else "no clear gap" if result.ahead else "NO BETTER"
+
+
+def _acceptance(result: Evaluation) -> str | None:
+    statuses = set(result.criteria["status"])
+    return next((x for x in (MISSED, UNDECIDED, MET) if x in statuses), None)
+
+
+def criteria_table(run: Run) -> pd.DataFrame:
+    """The acceptance criteria of every response, for people."""
+    frame = readable(pd.concat([result.criteria for result in run.results.values()]))
+    frame = frame.rename(columns={"of": "response", "test": "criterion"})
+    return frame if len(run.results) > 1 else frame.drop(columns="response")
+
+
+def _criteria_blocks(run: Run) -> Iterator[Block]:
+    if len(frame := criteria_table(run)):
+        yield table("Acceptance criteria", frame)
+        yield text(
+            "A criterion is met if its whole interval lies within the limits, and missed if none "
+            "of it does. The intervals are wide where samples or batches are few.",
+            "quiet",
+        )
+
+
 def overview(run: Run) -> pd.DataFrame:
     """A row for each of several responses."""
     rows = [
         {
             "response": target,
-            "usable": "yes" if words.usable(result) else "NO",
+            "criteria": _acceptance(result),
             "samples": result.design.n_samples,
             "RMSE": result.rmse,
             "R²": result.r2,
+            "against a guess": _against_guess(result),
             "RMSE of PLS": result.pls.get("rmse"),
             "against PLS": _against_pls(result),
             f"{run.chosen}s": None if part.whole_spectrum else len(part.points),
@@ -82,6 +112,7 @@ def _filling(run: Run) -> str:
 def verdict_blocks(run: Run) -> Iterator[Block]:
     """The answer, the figures that it rests on, and what to be careful of."""
     yield text(words.answer(run), "strong")
+    yield from _criteria_blocks(run)
     if len(run.results) > 1:
         yield table("Overview", overview(run))
         yield text(f"The errors are on held-out samples, by {run.first.scheme}.")
@@ -153,27 +184,90 @@ def _error_figures(target: str, result: Evaluation) -> Block:
     )
 
 
+def _references(run: Run, target: str, result: Evaluation) -> Iterator[Block]:
+    """Their statistics, scan by scan, in the calibration set and any test set."""
+    sets = {"calibration": run.y[target].dropna()}
+    if run.tested:
+        sets["test"] = result.predictions["reference"]
+    if result.confusion is not None:
+        counts = pd.DataFrame({f"{name} scans": y.value_counts() for name, y in sets.items()})
+        frame = counts.fillna(0).astype(int).sort_index().reset_index(names="class")
+    else:
+        rows = [
+            (name, len(y), *(resolved(x, y.std()) for x in y.agg([*_STATISTICS])))
+            for name, y in sets.items()
+        ]
+        frame = pd.DataFrame(rows, columns=["references", "scans", *_STATISTICS.values()])
+    yield table("References", frame)
+
+
+def _breakdown(run: Run, result: Evaluation) -> Iterator[Block]:
+    """The errors by level, and by group; or in a series, by run."""
+    tables = {} if result.confusion is not None else {"Errors by level": result.errors_by()}
+    rows = pd.RangeIndex(result.predictions["row"].max() + 1)
+    if run.groups is not None and "group" in run.held_out:
+        labels = run.held_out["group"].astype(object).reindex(rows)
+        tables["Errors by group"] = result.errors_by(labels.rename(run.groups.name))
+    elif result.design.order is not None and not run.tested:
+        tables["Errors by group"] = result.errors_by(run.held_out["fold"].reindex(rows))
+    shown = []
+    for label, frame in tables.items():
+        if "accuracy" in frame:
+            frame["accuracy"] = frame["accuracy"].map("{:.1%}".format)
+        frame = frame.rename(columns={"rmse": "RMSE"}).rename(index=str)
+        shown.append(
+            [
+                heading(label),
+                table(label, frame.reset_index(allow_duplicates=True), most=_MOST_GROUPS),
+            ]
+        )
+    if result.confusion is None:
+        shown[0].append(
+            text("Any model with an error pulls both ends towards the middle.", "quiet")
+        )
+    yield beside(*shown)
+
+
+def _pls_settings(result: Evaluation) -> str:
+    """What the baseline chose, the commonest first."""
+    if (settings := result.pls_settings) is None:
+        return ""
+    chosen = [
+        f"{name} with {' to '.join(map(str, dict.fromkeys([x.min(), x.max()])))} component(s)"
+        + (f", in {words.counted(len(x), 'fold')}" if len(settings) > 1 else "")
+        for name, x in sorted(
+            settings.groupby("pretreatment")["n_components"], key=lambda pair: -len(pair[1])
+        )
+    ]
+    return f"The PLS baseline's pretreatment and size: {'; '.join(chosen)}."
+
+
 def accuracy_blocks(run: Run) -> Iterator[Block]:
     """How the error was measured; then each response's figures and plots."""
     how = (
         "The test set took no part in any choice."
         if run.tested
-        else "Every choice, from the pretreatment to the final model, was made again in each fold "
-        "without its held-out samples."
+        else "Every choice that was left to the fit, from the pretreatment to the final model, was "
+        "made again in each fold without its held-out samples."
     )
-    beside = " PLS was tuned and tested on the same samples." if run.first.pls else ""
-    yield text(f"The error was measured by {run.first.scheme}. {how}{beside}")
+    if run.first.pls:
+        how += " The PLS baseline was tuned without those samples too, and then predicted them."
+    yield text(f"The error was measured by {run.first.scheme}. {how}")
     yield text(f"Design: {run.first.design.describe()}." if len(run.parts) == 1 else "")
     for target, result, _ in run.each:
         if len(run.results) > 1:
             yield heading(target)
             yield text(f"Design: {result.design.describe()}." if len(run.parts) > 1 else "")
             yield text(result.verdict if result.pls else "")
+            yield text(words.detection(result))
+        yield from _references(run, target, result)
         yield _merit_table(result)
+        yield text(_pls_settings(result), "quiet")
         if result.confusion is None:
             yield _error_figures(target, result)
         else:
             yield from _class_blocks(result.confusion, result.recall)
+        yield from _breakdown(run, result)
     if run.first.predictions["repeat"].any():
         shown = "The plots show the first" if run.first.confusion is None else "Counts are per"
         yield text(f"The figures pool the errors of all repeats. {shown} repeat.", "quiet")

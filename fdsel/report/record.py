@@ -7,7 +7,7 @@ from importlib import import_module
 import pandas as pd
 
 import fdsel
-from fdsel.report.blocks import Block, facts, heading, items, table
+from fdsel.report.blocks import Block, code, facts, heading, items, table
 from fdsel.report.run import Run
 from fdsel.report.words import listed
 
@@ -33,8 +33,8 @@ def _left_out(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["why", "rows", "samples"])
 
 
-def record_blocks(run: Run) -> Iterator[Block]:
-    """The files, the design, the command and the versions; and the rows that were left out."""
+def record_blocks(run: Run, method: str) -> Iterator[Block]:
+    """The files, the design, the command and the versions; the rows left out; and the method."""
     design = {"Study design": run.first.design.describe(), "Validation": run.first.scheme}
     if len(run.parts) > 1:
         del design["Study design"]
@@ -45,3 +45,6 @@ def record_blocks(run: Run) -> Iterator[Block]:
     if len(left_out := _left_out(run)):
         yield heading("Rows left out")
         yield table("Rows left out", left_out)
+    if method:
+        yield heading("The method")
+        yield code(method)

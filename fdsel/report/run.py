@@ -27,7 +27,11 @@ class Run:
     `held_out` has a row for each scan that was validated. `checks` holds the final model's flags
     for every row of the test set, or else of the calibration set. `left_out` gives, for each
     reason, the names of the rows that were read but not used. `by_column` holds a second
-    validation, by a column of labels that may or may not mark batches.
+    validation, by a column of labels that may or may not mark batches. `groups` labels the
+    calibration rows, and `held_out` then has a column "group" if its rows have labels too.
+
+    With a test set, `calibration_checks` are the flags of the calibration set, and `refits` are
+    models of its folds. `frozen` says that the choices came from a method file.
     """
 
     method: str
@@ -42,6 +46,10 @@ class Run:
     settings: dict[str, str]
     left_out: dict[str, list[object]] = field(default_factory=dict)
     by_column: dict[str, dict[str, Evaluation]] = field(default_factory=dict)
+    groups: pd.Series | None = None
+    calibration_checks: pd.DataFrame | None = None
+    refits: list[BaseEstimator] = field(default_factory=list)
+    frozen: bool = False
 
     @property
     def first(self) -> Evaluation:
@@ -63,14 +71,24 @@ class Run:
         """The step that chose the points or the covariates."""
         return point_step(self.model) or [*leaves(self.model)][-1]
 
+    @property
+    def derivatives(self) -> list[int]:
+        """The order of each derivative that a step of its own takes."""
+        return [step.order for step in leaves(self.model) if hasattr(step, "order")]
+
     def _part(self, name: str) -> "Run":
+        def parts(*models: BaseEstimator) -> list[BaseEstimator]:
+            return [[*leaves(model)][-1].estimators_[name] for model in models]
+
         result, known = self.results[name], self.y[name].notna().to_numpy()
-        final, *folds = (
-            [*leaves(model)][-1].estimators_[name] for model in (result.model, *result.fold_models)
-        )
-        single = replace(result, model=final, fold_models=folds)
+        final, *folds = parts(result.model, *result.fold_models)
         return replace(
-            self, spectra=self.spectra[known], y=self.y.loc[known, [name]], results={name: single}
+            self,
+            spectra=self.spectra[known],
+            y=self.y.loc[known, [name]],
+            results={name: replace(result, model=final, fold_models=folds)},
+            groups=None if self.groups is None else self.groups[known],
+            refits=parts(*self.refits),
         )
 
     @cached_property
@@ -96,20 +114,35 @@ class Run:
         """Whether the model reads every point, and so chose none."""
         return self.method == "pls" or ENSEMBLE in getattr(self.chooser, "model_type_", "")
 
+    @property
+    def given_points(self) -> bool:
+        """Whether the user gave the points."""
+        return getattr(self.chooser, "points", None) is not None
+
+    @property
+    def selects(self) -> bool:
+        """Whether the fit chose points or covariates, so that a refit may choose others."""
+        picks = self.method == "forward" or hasattr(self.chooser, "points_")
+        return picks and not (self.whole_spectrum or self.given_points or self.frozen)
+
+    @property
+    def _fold_models(self) -> list[BaseEstimator]:
+        return [] if not self.selects else self.refits if self.tested else self.first.fold_models
+
     @cached_property
     def stability(self) -> Recurrence | None:
         """How often the folds chose each band; None without folds or points."""
-        if self.tested or self.whole_spectrum or not hasattr(self.chooser, "points_"):
+        if not self._fold_models or not hasattr(self.chooser, "points_"):
             return None
-        selections = [point_step(model).points_ for model in self.first.fold_models]
+        selections = [point_step(model).points_ for model in self._fold_models]
         return recurrence(self.chooser.layout_.axis, selections)
 
     @cached_property
     def covariate_stability(self) -> CovariateStability | None:
         """How often the folds chose each covariate; None without folds or forward selection."""
-        if self.method != "forward" or self.tested:
+        if self.method != "forward" or not self._fold_models:
             return None
-        return count_covariates(self.chooser, [[*leaves(x)][-1] for x in self.first.fold_models])
+        return count_covariates(self.chooser, [[*leaves(x)][-1] for x in self._fold_models])
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -123,7 +156,7 @@ class Run:
         table = getattr(self.chooser, "frontier_", None)
         if tables:
             table = stacked(tables) if len(tables) > 1 else self.first.frontier
-        return None if table is None or table.empty or self.whole_spectrum else table
+        return None if table is None or table.empty or not self.selects else table
 
     @property
     def bands(self) -> pd.DataFrame | None:

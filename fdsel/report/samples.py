@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import format_number
-from fdsel.numerics.arrays import Array
 from fdsel.plotting.chart import ACCENT, Chart, ChartAxis, Rule
 from fdsel.plotting.control import limit_scale, sample_dots
+from fdsel.plotting.exploring import extreme_measure, influence_chart
 from fdsel.plotting.validation import first_repeat
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import CLIPPED
@@ -29,8 +29,7 @@ _FLAGS = {
     CLIPPED: ("below the end of the response's root scale", []),
     RESTS_ON_FILLING: ("rests on filled values", []),
 }
-_RESIDUAL = "spectral_residual"
-_EXTREME = {  # the first of these that the model has stands for its leverage
+_EXTREME = {
     "leverage": "extreme in what the model reads",
     "class_distance": "far from every class",
     "spectral_scale": "unusual in its size",
@@ -83,21 +82,10 @@ def flagged_samples(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["sample", "reason"])
 
 
-def _measure(checks: pd.DataFrame, column: str) -> tuple[Array, ChartAxis]:
-    ratios = checks[column].to_numpy()
-    return ratios, limit_scale(column.replace("_", " "), ratios)
-
-
-def _influence(checks: pd.DataFrame, measure: str) -> Chart:
-    (x, across), (y, up) = _measure(checks, measure), _measure(checks, _RESIDUAL)
-    dots = sample_dots(x, y, (x > 1) | (y > 1), checks.index.to_numpy(), "beyond a limit")
-    limits = [Rule(1, ACCENT, upright=upright, dashed=True) for upright in (True, False)]
-    return Chart(across, up, [*limits, *dots])
-
-
 def _pull(checks: pd.DataFrame, measure: str, target: str, result: Evaluation) -> Chart:
     rows = first_repeat(result)
-    x, across = _measure(checks := checks.iloc[rows["row"]], measure)
+    checks = checks.iloc[rows["row"]]
+    across = limit_scale(measure.replace("_", " "), x := checks[measure].to_numpy())
     y = (rows["prediction"] - rows["reference"]).to_numpy() / (result.rmse or 1.0)
     beyond = (x > 1) | (np.abs(y) > _LARGE_ERROR)
     limits = [Rule(side * _LARGE_ERROR, ACCENT, dashed=True) for side in (-1, 1)]
@@ -107,17 +95,14 @@ def _pull(checks: pd.DataFrame, measure: str, target: str, result: Evaluation) -
 
 
 def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
-    known = [
-        name for name in (*_EXTREME, _RESIDUAL) if name in run.checks and run.checks[name].any()
-    ]
-    if (measure := next((name for name in _EXTREME if name in known), None)) is None:
+    if (measure := extreme_measure(run.checks)) is None:
         return
-    if _RESIDUAL in known:
+    if (influence := influence_chart(run.checks, run.calibration_checks)) is not None:
         caption = (
             f"Influence. A scan to the right is {_EXTREME[measure]}; one at the top has a shape "
             "that the calibration set lacks."
         )
-        yield caption, _influence(run.checks, measure)
+        yield caption, influence
     for target, result in run.results.items():
         if result.confusion is None:
             caption = "A scan that is both extreme and badly predicted matters most."

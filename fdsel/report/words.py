@@ -6,7 +6,7 @@ import numpy as np
 
 from fdsel.calibration.frontier import TUNING
 from fdsel.curves.labels import format_number, format_point, list_some
-from fdsel.estimator.flattening import leaves
+from fdsel.maintenance.outcome import MET, MISSED, UNDECIDED
 from fdsel.numerics.arrays import root_mean_square
 from fdsel.outliers.rule import Outliers, describe
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
@@ -33,20 +33,52 @@ def listed(names: Iterable[object]) -> str:
 
 
 def usable(result: Evaluation) -> bool:
-    """Whether the model beats a guess, without a bias or a wrong slope."""
-    return result.useful and not result.systematic
+    """Whether the model beats a guess, without a bias or a wrong slope, and meets any criteria."""
+    return result.useful and not result.systematic and result.accepted is not False
+
+
+def _reservation(run: Run) -> str:
+    """What speaks against the model, apart from any criteria."""
+    for fault, holds in (
+        ("is no better than a guess that needs no measurement", lambda x: not x.ahead),
+        ("does not clearly beat a guess that needs no measurement", lambda x: not x.useful),
+        ("has systematic errors", lambda x: x.systematic),
+    ):
+        if targets := [target for target, result in run.results.items() if holds(result)]:
+            return f"{fault}, for {', '.join(targets)}" if len(run.results) > 1 else fault
+    return ""
+
+
+def _by_criteria(run: Run) -> str:
+    def named(status: str) -> str:
+        tests = (x for result in run.results.values() for x in result.tests if x.is_criterion)
+        several = len(run.results) > 1
+        return ", ".join(x.test + f" of {x.of}" * several for x in tests if x.status == status)
+
+    if named(MISSED):
+        return f"No. It misses the acceptance criteria on: {named(MISSED)}."
+    if named(UNDECIDED):
+        return f"Undecided. These samples cannot settle the criteria on: {named(UNDECIDED)}."
+    if named(MET) and (reservation := _reservation(run)):
+        return f"It meets every acceptance criterion, but {reservation}."
+    return "Yes, for samples like these. It meets every acceptance criterion." if named(MET) else ""
 
 
 def answer(run: Run) -> str:
-    """Whether the model can be used."""
-    useless = [target for target, result in run.results.items() if not result.useful]
-    if len(useless) == len(run.results):
-        return "No. It does not clearly beat a guess that needs no measurement."
-    if useless:
-        return f"Not for {', '.join(useless)}, where it does not clearly beat a guess."
-    if askew := [target for target, result in run.results.items() if result.systematic]:
-        return f"Not as it is: its held-out errors in {', '.join(askew)} are systematic."
-    return "Yes, for samples like these, if the error below is small enough for your purpose."
+    """Whether the model meets the criteria. Without any, only the user can say yes."""
+    if verdict := _by_criteria(run):
+        return verdict
+    if not any(result.ahead for result in run.results.values()):
+        return "No. It is no better than a guess that needs no measurement."
+    if len(run.results) > 1:
+        error = "Its errors are in the table"
+    elif run.first.confusion is None:
+        error = f"Its error is {format_number(run.first.rmse, 3)} (RMSE)"
+    else:
+        error = f"Its balanced accuracy is {run.first.balanced_accuracy:.1%}"
+    if reservation := _reservation(run):
+        return f"{error}, but it {reservation}."
+    return f"{error}. No acceptance criteria were given, so judge whether that serves your purpose."
 
 
 def _curves_read(run: Run) -> list[tuple[str, int, int]]:
@@ -93,7 +125,7 @@ def pretreatment(run: Run) -> str:
         return ""
     if run.bands is not None:
         return f"{method_lines(run.parts[0])[0]}."
-    steps = [f"derivative of order {x.order}" for x in leaves(run.model) if hasattr(x, "order")]
+    steps = [f"derivative of order {x}" for x in run.derivatives]
     return f"Pretreatment: {getattr(run.chooser, 'pretreatment_', ', '.join(steps) or 'none')}."
 
 
@@ -106,8 +138,9 @@ def how_many(run: Run) -> str:
         return ""
     enough = table[table["error"] <= best["error"] + best["standard_error"]].iloc[0]
     text = (
-        f"How many: the least held-out error is {format_number(best['error'], 3)}, with "
-        f"{counted(best['points'], run.chosen)}"
+        f"How many: where each fold chooses the number, as this model did, the held-out error is "
+        f"{format_number(run.first.error, 3)}. With the number fixed, it is at best "
+        f"{format_number(best['error'], 3)}, with {counted(best['points'], run.chosen)}"
     )
     if enough["points"] < best["points"]:
         text += f"; with {enough['points']:g} it is within one standard error of that"
@@ -115,7 +148,7 @@ def how_many(run: Run) -> str:
     pls = f"PLS on the whole spectrum ({format_number(best['pls'], 3)})"
     if len(level):
         return f"{text}. It takes {level.iloc[0]} to match {pls}."
-    return f"{text}. No number up to {table['points'].max()} matches {pls}."
+    return f"{text}. No fixed number up to {table['points'].max()} matches {pls}."
 
 
 def choice(run: Run) -> str:
@@ -136,7 +169,7 @@ def choice(run: Run) -> str:
 
 def headline(target: str, result: Evaluation) -> str:
     """Whether the model is of use, and how well it does on held-out samples."""
-    opening = "" if result.useful else f"This model is useless for predicting {target}. "
+    opening = "" if result.ahead else f"This model is useless for predicting {target}. "
     if result.confusion is not None:
         return (
             f"{opening}The balanced accuracy for {target} is {result.balanced_accuracy:.1%}, where "
@@ -160,7 +193,14 @@ def details(result: Evaluation) -> str:
         )
     if "coverage" in result.metrics:
         parts.append(f"The 95% intervals hold {result.coverage:.1%} of the held-out references.")
-    return " ".join(parts)
+    return " ".join([*parts, detection(result)]).strip()
+
+
+def detection(result: Evaluation) -> str:
+    """The detection limit, if there is one."""
+    if (limit := result.detection_limit) is None:
+        return ""
+    return f"The detection limit is about {format_number(limit, 2)}, from the errors near zero."
 
 
 def method_lines(run: Run) -> list[str]:
@@ -175,9 +215,12 @@ def method_lines(run: Run) -> list[str]:
 
 def _cautions_on(target: str, result: Evaluation) -> list[str]:
     lines = []
-    if not result.useful:
+    if not result.ahead:
+        lines.append(f"Do not use this model: for {target} it is no better than {result.guess}.")
+    elif not result.useful:
         lines.append(
-            f"Do not use this model: for {target} it does not clearly beat {result.guess}."
+            f"For {target}, the lead over {result.guess} may be chance. Validate on more samples "
+            "or batches before you rely on it."
         )
     if result.systematic:
         lines.append(
@@ -191,7 +234,8 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
     pls_wins = result.difference is not None and result.difference[0] > 0
     if result.pls_useful and (pls_wins or not result.useful):
         remedy = "." if result.confusion is not None else ": use --method pls."
-        lines.append(f"If you can measure the whole spectrum, PLS predicts {target} better{remedy}")
+        does = f"predicts {target} better" if pls_wins else f"clearly beats a guess at {target}"
+        lines.append(f"If you can measure the whole spectrum, PLS {does}{remedy}")
     if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
         lines.append(f"The 95% intervals hold only {result.coverage:.1%} of held-out {target}.")
     return lines
@@ -258,6 +302,9 @@ def cautions(run: Run) -> list[str]:
         lines.append(f"With only {count} samples, the error itself is uncertain.")
     lines += [_set_aside(run, *item) for item in run.set_aside.items()]
     lines += _rare_choices(run)
+    if run.frozen or run.given_points:
+        held = "the test samples" if run.tested else "these samples"
+        lines.append(f"If the fixed choices were made on {held}, the error is optimistic.")
     if run.bands is not None and not run.chooser.noise:
         lines.append(
             "The readings were worked out from these spectra, so a noisier detector will do "

@@ -45,7 +45,7 @@ def errors_by(predictions: pd.DataFrame, labels: ArrayLike | None, classify: boo
             "bias": np.average(errors, weights=weights),
         }
 
-    parts = predictions.groupby(groups.array, observed=True, dropna=False)
+    parts = predictions.groupby(groups.set_axis(predictions.index), observed=True, dropna=False)
     table = {name: {"scans": part["row"].nunique(), **figures(part)} for name, part in parts}
     title = "reference" if labels is None else groups.name or "group"
     return pd.DataFrame.from_dict(table, orient="index").rename_axis(title)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from fdsel.study.replicates import lone_rescans
 from fdsel.study.rows import Predictors, row_names, row_values
 from fdsel.validation.refitting import Sample
 
-TestSet = tuple[Predictors, ArrayLike, *tuple[ArrayLike | None, ...]]  # then names, and groups
+TestSet = tuple[Any, ...]  # X and y; then perhaps names, and groups
 
 
 @runtime_checkable
@@ -232,11 +232,11 @@ def by_test_set(sample: Sample, test: TestSet, responses: Sequence[object]) -> V
     values = row_values(new, curves)
     y = in_order(in_rows_of(new, y=test[1])[0], responses, "The test set's y")
     reference = _test_reference(y, len(values), sample.response)
-    names, groups = (*test[2:], None)[:2] if len(test) > 2 else (row_names(new, curves), None)
+    names = test[2] if len(test) > 2 else row_names(new, curves)
     response = _as_response(reference, sample.response.classes is not None)
     test_design = grouped = find_design(values, response, names=names)
-    if groups is not None:
-        grouped = find_design(values, response, in_rows_of(new, groups=groups)[0], names=names)
+    if len(test) > 3 and test[3] is not None:
+        grouped = find_design(values, response, in_rows_of(new, groups=test[3])[0], names=names)
     repeats = _repeats(sample, values, reference, names)
     held = np.flatnonzero(~np.isin(test_design.samples, test_design.samples[repeats]))
     if not len(held):

@@ -70,6 +70,11 @@ class Evaluation:
             raise AttributeError(f"This Evaluation has no {name!r}.") from None
 
     @property
+    def error(self) -> float:
+        """The RMSE, or one minus the balanced accuracy."""
+        return self.rmse if self.confusion is None else 1 - self.balanced_accuracy
+
+    @property
     def criteria(self) -> pd.DataFrame:
         """A row for each acceptance criterion, with its `status`: "met", "missed" or "undecided".
 
@@ -136,7 +141,7 @@ class Evaluation:
     def systematic(self) -> str:
         """In words, any bias or slope that is outside its limits, if the model has some skill."""
         failed = [
-            f"the {SLOPE if x.test == 'slope' else x.test} is {format_number(self.metrics[x.test], 3)}"
+            f"the {x.test.replace('slope', SLOPE)} is {format_number(self.metrics[x.test], 3)}"
             for x in self.tests
             if not (x.passed or x.is_criterion) and (self.useful or self.r2 > 0)
         ]

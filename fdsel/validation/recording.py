@@ -41,7 +41,7 @@ def _nested_error(recipe: Recipe, k: int, table: pd.DataFrame, design: StudyDesi
 def record(
     results: list[Evaluation], plan: ValidationPlan, own_folds: bool, criteria: list[Criteria]
 ) -> None:
-    """Store in the final model its criteria, whether it is useful, and its error on the design's folds.
+    """Store in the final model its criteria, whether it is useful, and its error in the folds.
 
     A test set, or the caller's splits, may hold out something other than new samples of this kind.
     """

@@ -15,11 +15,13 @@ from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.responses import read_responses
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
 from fdsel.validation.covariate_stability import CovariateStability, count_covariates
+from fdsel.validation.holdout import by_design
 from fdsel.validation.recurrence import recurrence
 from fdsel.validation.refitting import Sample, run_jobs
 from fdsel.validation.steps import find_step, point_step
@@ -69,6 +71,16 @@ def _select(model: BaseEstimator, sample: Sample, y: ArrayLike, rows: Indices) -
     if step is None:
         raise TypeError("stability needs an LMDC or forward model, or a pipeline that holds one.")
     return step
+
+
+def refit_in_folds(
+    model: BaseEstimator, X: Predictors, y: ArrayLike, design: StudyDesign, n_folds: int, seed: Seed
+) -> list[BaseEstimator]:
+    """A copy of `model` for each fold, where a validation on a test set has made none."""
+    read_response = class_response if is_classifier(model) else read_responses
+    sample = Sample.read(model, X, y, read_response, design, names=None, time=None)
+    jobs = [(model, y, train) for train, _ in by_design(sample, n_folds, 1, seed).splits]
+    return run_jobs(sample.fit_copy, jobs, None, None, "Refitting")
 
 
 def _subset(design: StudyDesign, fraction: float, rng: np.random.Generator) -> Indices:

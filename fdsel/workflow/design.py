@@ -1,5 +1,6 @@
 """The study design of a file, with what the options say of it."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -102,3 +103,22 @@ def find_study_design(
         )
     data.tell(f"Design: {design.describe()}")
     return design, others
+
+
+def group_labels(request: Request, data: Dataset, designs: list[StudyDesign]) -> pd.Series | None:
+    """What the report divides the rows by: a column that the user names, or else any batches."""
+    if request.by is not None:
+        return complete_column(data, request.by, "--by")
+    for codes in (x.batches for x in designs if x.batches is not None and not x.only_copies):
+        for name, column in data.table.items():
+            if name == request.groups or (
+                not request.groups and (pd.factorize(column)[0] == codes).all()
+            ):
+                return column
+        return pd.Series(codes + 1, data.table.index, name="batch")
+    return None
+
+
+def same_column(data: Dataset, name: Hashable | None) -> pd.Series | None:
+    """A column of the calibration set in the test set, if that has it in every row."""
+    return column if (column := data.table.get(name)) is not None and column.notna().all() else None

@@ -1,5 +1,6 @@
 """Calibrating on a file: the model, its validation and the report."""
 
+import hashlib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,13 +28,16 @@ from fdsel.report.spreadsheet import spreadsheet
 from fdsel.study.design import StudyDesign
 from fdsel.validation.evaluation import evaluate
 from fdsel.validation.outcome import Evaluation
+from fdsel.validation.resampling import refit_in_folds
 from fdsel.workflow.covariates import check_curves, lead_with_strongest, offered_columns
-from fdsel.workflow.design import find_study_design, leave_out_weightless
+from fdsel.workflow.design import find_study_design, group_labels, leave_out_weightless, same_column
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load, with_every_curve
+from fdsel.workflow.leaving_out import leave_out_named, refuse_absent
+from fdsel.workflow.method_file import method_text
 from fdsel.workflow.models import build_model
-from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFolder
+from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, METHOD, OutputFolder
 from fdsel.workflow.provenance import provenance
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import as_classes, read_targets
@@ -66,7 +70,7 @@ def _naming_outliers(data: Dataset) -> Iterator[None]:
 
 
 def _settings(request: Request, model: BaseEstimator) -> dict[str, str]:
-    return {"Model": " ".join(repr(model).split())} | provenance(request.inputs)
+    return {"Model": " ".join(repr(model).split())} | provenance([*request.inputs, request.like])
 
 
 def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:
@@ -82,6 +86,9 @@ def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:
 
 def _calibrate(request: Request, tell: Tell) -> Run:
     request, data = _calibration_set(request, tell)
+    absent = leave_out_named(request.leave_out, data)
+    if request.test is None:
+        refuse_absent(absent, data)
     if not (request.predictors or request.all_covariates):
         leave_out_empty(data)
     task = request.task or ("regression" if request.family else None)  # counts are no codes
@@ -92,12 +99,16 @@ def _calibrate(request: Request, tell: Tell) -> Run:
     lead_with_strongest(data, y.iloc[:, 0], classify)
     if request.test is not None:
         checked = load_test_set(request, request.test, data)
+        if checked.named:  # a number stands for a row of the calibration set
+            absent = [x for x in leave_out_named(request.leave_out, checked) if x in absent]
+        refuse_absent(absent, data)
         if not columns:
             leave_out_empty(checked)
         task = "classification" if classify else "regression"
         truth = checked.responses(request.targets, task, request.allows_gaps)
         truth, fill = as_classes(truth) if classify else truth, note_holes(checked, columns) or fill
-        test = (checked.predictors(columns, mixed=mixed, fill=fill), truth, checked.names)
+        new = checked.predictors(columns, mixed=mixed, fill=fill)
+        test = (new, truth, checked.names, same_column(checked, request.groups))
         data.notes += checked.notes
     X = data.predictors(columns, mixed=mixed, fill=fill)
     smooth = [
@@ -107,6 +118,7 @@ def _calibrate(request: Request, tell: Tell) -> Run:
         request, classify, filler=filler(data, mixed=mixed) if fill else None, smooth=smooth
     )
     design, others = find_study_design(request, data, X, y, classify, columns)
+    groups = group_labels(request, data, [design, *others.values()])
     with _workers(request) as n_jobs, warnings.catch_warnings(), _naming_outliers(data):
         if test is None:  # each fold would repeat it; those rows are flagged
             warnings.filterwarnings("ignore", "Column .* unseen in training")
@@ -130,7 +142,8 @@ def _calibrate(request: Request, tell: Tell) -> Run:
             test=test,
             n_repeats=request.repeats or ("auto" if len(y) <= 1000 else 1),
             baseline=request.method != "pls",
-            frontier=True,
+            frontier=request.points is None and not request.freeze,
+            **request.criteria,
         )
         by_column = {}
         for name, other in others.items():
@@ -143,23 +156,34 @@ def _calibrate(request: Request, tell: Tell) -> Run:
                 )
     fitted = results[request.targets[0]].model
     name_responses(fitted, request.targets)
-    with warnings.catch_warnings():  # the report says so in its first line
-        warnings.filterwarnings("ignore", "Validation found this model useless")
-        checks = fitted.predict_table(test[0] if test else X).set_axis(checked.spectra.index)
-    return Run(
+    checks = fitted.predict_table(test[0] if test else X).set_axis(checked.spectra.index)
+    held_groups = same_column(checked, groups.name) if test and groups is not None else groups
+    run = Run(
         method=request.method,
         source=data.path.name,
         spectra=data.spectra,
         X=X,
         y=y,
         results=results,
-        held_out=held_out_table(results, checked),
+        held_out=held_out_table(results, checked, held_groups),
         checks=checks,
         notes=data.notes,
         settings=_settings(request, model),
         left_out=data.left_out | checked.left_out,
         by_column=by_column,
+        groups=groups,
+        calibration_checks=fitted.predict_table(X) if test else None,
+        frozen=bool(request.freeze),
     )
+    if test and run.selects:
+        try:
+            refits = refit_in_folds(
+                model, X, y.squeeze(axis=1), design, request.folds, request.seed
+            )
+            return replace(run, refits=refits)
+        except ValueError as error:  # the model itself stands
+            data.note(f"Whether other samples would give the same choice is not known: {error}")
+    return run
 
 
 def _equation_files(run: Run, tell: Tell) -> dict[str, str | bytes]:
@@ -198,17 +222,17 @@ def _to_save(request: Request, run: Run, tell: Tell) -> BaseEstimator:
 def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     """The run, and its files. Nothing is written until everything has succeeded."""
     extras = EQUATION_FILES if request.model == "lm" or request.method == "pls" else ()
-    output = OutputFolder(request.out, request.targets, request.inputs, request.force, extras)
+    names = (METHOD, *extras)
+    output = OutputFolder(request.out, request.targets, request.inputs, request.force, names)
     output.check()
-    run = _calibrate(request, tell)
-    report = render_report(shown := _without_holes(run))
-    texts = (
-        model_text(_to_save(request, run, tell)),
-        csv_text(run.points),
-        csv_text(run.held_out),
-        report,
-    )
-    contents: dict[str, str | bytes] = dict(zip(FIT_FILES, texts, strict=True))
-    if extras:
-        contents |= _equation_files(shown, tell)
+    with warnings.catch_warnings():  # the report says so in its first line
+        warnings.filterwarnings("ignore", "Validation found this model useless")
+        run = _calibrate(request, tell)
+        shown, model = _without_holes(run), model_text(_to_save(request, run, tell))
+        equation = _equation_files(shown, tell) if extras else {}
+    method = method_text(request.options, request.data, run)
+    signed = {f"SHA-256 of {FIT_FILES[0]}": hashlib.sha256(model.encode()).hexdigest()}
+    report = render_report(replace(shown, settings=run.settings | signed), method)
+    texts = (model, csv_text(run.points), csv_text(run.held_out), report)
+    contents = dict(zip(FIT_FILES, texts, strict=True)) | {METHOD: method} | equation
     return run, output.write(contents)

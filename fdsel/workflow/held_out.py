@@ -10,8 +10,10 @@ from fdsel.workflow.inputs import Dataset
 _COLUMNS = ("reference", "prediction", "lower", "upper", "flagged", "pls")
 
 
-def held_out_table(results: Mapping[str, Evaluation], data: Dataset) -> pd.DataFrame:
-    """One row for each scan of `data` that was held out.
+def held_out_table(
+    results: Mapping[str, Evaluation], data: Dataset, groups: pd.Series | None
+) -> pd.DataFrame:
+    """One row for each scan of `data` that was held out, under its row number there.
 
     Further repeats get columns of their own, since their mean would flatter the error.
     """
@@ -29,4 +31,6 @@ def held_out_table(results: Mapping[str, Evaluation], data: Dataset) -> pd.DataF
         table["flagged"] = pd.concat(map(table.pop, flags), axis=1).eq(True).any(axis=1)
     table.insert(0, "sample", data.spectra.index[table.index])
     table.insert(1, "scan", data.scans[table.index])
-    return table.reset_index(drop=True)
+    if groups is not None:
+        table.insert(2, "group", groups.to_numpy()[table.index])
+    return table.rename_axis(None)

@@ -21,7 +21,7 @@ from fdsel.io.write import (
 from fdsel.workflow.legacy_outputs import SWITCH, legacy_jobs, recover_switch
 from fdsel.workflow.manifest import Jobs, file_digest, job_title, read_manifest, record
 
-MODEL = "model.json"
+MODEL, METHOD = "model.json", "method.toml"
 FIT_FILES = (MODEL, "points.csv", "validation.csv", "report.html")
 EQUATION_FILES = ("equation.txt", "equation.xlsx")
 _OTHER_FORMATS = (".xlsx", ".xls", ".nc", ".hdr", ".img", ".json", ".gz")
@@ -78,12 +78,13 @@ class _Job:
         return None if job == job_title(self.command, self.targets) else f"is the output of {job}"
 
     def _stale(self, folder: Path, names: Collection[str]) -> list[str]:
-        """The equation of a model that is replaced, edited or not."""
+        """The equation and the method of a model that is replaced, edited or not."""
         if MODEL not in names:
             return []
         # Where nothing is known of the model, the names are all there is to go by.
         unknown = (folder / MODEL).is_file() and not self.listed(folder / MODEL)
         equation = [name for name in EQUATION_FILES if unknown or self.listed(folder / name)]
+        equation += [METHOD] if self.listed(folder / METHOD) else []
         return [name for name in equation if name not in names]
 
     def check_files(self, folder: Path, names: Collection[str]) -> None:

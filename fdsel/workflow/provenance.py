@@ -4,14 +4,15 @@ import hashlib
 import shlex
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 from fdsel.workflow.manifest import file_digest
 
 
-def provenance(inputs: Iterable[Path | None]) -> dict[str, str]:
-    """The command, and the checksums of the files and folders that it read, each with a title."""
-    record = {"Command": shlex.join(["fdsel", *sys.argv[1:]])}
+def checksums(inputs: Iterable[Path | None]) -> dict[str, str]:
+    """Of files and folders, each with a title."""
+    record: dict[str, str] = {}
     for path in filter(None, inputs):
         if path.is_dir():
             digests = sorted(file_digest(file) for file in path.iterdir() if file.is_file())
@@ -22,3 +23,9 @@ def provenance(inputs: Iterable[Path | None]) -> dict[str, str]:
         name = path if f"{title} {path.name}" in record else path.name
         record[f"{title} {name}"] = digest
     return record
+
+
+def provenance(inputs: Iterable[Path | None]) -> dict[str, str]:
+    """The time, the command, and the checksums of what it read."""
+    now = f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}"
+    return {"Date": now, "Command": shlex.join(["fdsel", *sys.argv[1:]])} | checksums(inputs)

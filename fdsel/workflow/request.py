@@ -10,6 +10,7 @@ from fdsel.io.sources import Files, paths_of
 from fdsel.workflow.inputs import ReadKeywords
 
 _PEAKS = ("lmdc", "sdr", "select")
+_BY_TARGET = ("max_error", "max_bias", "lab_error")
 _FLAGS = {"covariates": "covariate", "periods": "period", "ranges": "range"}
 # The methods that each option applies to.
 _APPLIES = {
@@ -31,6 +32,11 @@ _APPLIES = {
     "family": ("forward",),
     "components": ("sdr", "pls"),
 }
+
+
+def applies(name: str, method: str) -> bool:
+    """Whether the method has a use for that option."""
+    return method in _APPLIES.get(name, (method,))
 
 
 class OptionError(ValueError):
@@ -85,6 +91,19 @@ class Request:
     folds: int = 5
     repeats: int | None = None
     scheduler: str | None = None
+    leave_out: Sequence[str] = ()
+    by: str | None = None
+    max_error: Sequence[float] = ()  # one for all targets, or one for each
+    max_bias: Sequence[float] = ()
+    lab_error: Sequence[float] = ()
+    max_error_ratio: float | None = None
+    slope_range: tuple[float, float] | None = None
+    min_recall: float | None = None
+    like: Path | None = None
+    freeze: bool | None = None
+    options: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # all these by flag, for the method file
 
     def __post_init__(self) -> None:
         for name, methods in _APPLIES.items():
@@ -119,12 +138,26 @@ class Request:
             self.groups,
             self.time,
             self.weights,
+            self.by,
             self.reading.get("names"),
         ]
         if both := [name for name in self.drop if name in used]:
             raise OptionError(f"--drop leaves out {both[0]!r}, which another option needs.")
         if self.time is not None and self.series is False:
             raise OptionError("--time names an order, but --no-series denies one. Give only one.")
+        for name, limits in self.given(*_BY_TARGET).items():
+            if len(limits) not in (1, len(self.targets)):
+                raise OptionError(
+                    f"Give --{name.replace('_', '-')} once, or once for each --target."
+                )
+
+    @property
+    def criteria(self) -> dict[str, Any]:
+        """The acceptance criteria, as `evaluate` takes them."""
+        return self.given("max_error_ratio", "slope_range", "min_recall") | {
+            name: dict(zip(self.targets, limits, strict=True)) if len(limits) > 1 else limits[0]
+            for name, limits in self.given(*_BY_TARGET).items()
+        }
 
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the options that were set."""
