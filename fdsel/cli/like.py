@@ -8,8 +8,8 @@ import click
 from fdsel.cli.console import remark
 from fdsel.cli.options import named_files
 
-# Where and how a fit runs is no part of its method, and no file should decide it.
-_OF_THE_RUN = ("like", "out", "force", "jobs", "scheduler", "as_json")
+# Where a fit runs and writes is no part of its method, and no file should decide it.
+_OF_THE_RUN = ("like", "out", "force", "scheduler", "as_json")
 _DEFAULTS = (click.core.ParameterSource.DEFAULT, click.core.ParameterSource.DEFAULT_MAP)
 _METHOD = "fdsel.method"
 

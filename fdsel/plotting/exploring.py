@@ -48,17 +48,14 @@ def pretreated_chart(
     step, values, count = _pretreated(model, X, most)
     axis, values = with_gaps(step.layout_.axis, values)
     colors = color_by(y, spread_rows(count, most))
-    marks: list[Mark | Rule] = [
-        CurveMark(np.broadcast_to(axis, values.shape), values, colors=colors)
-    ]
-    marks += [Rule(point, MUTED, upright=True) for point in getattr(step, "points_", ())]
+    marks = [CurveMark(np.broadcast_to(axis, values.shape), values, colors=colors)]
     return Chart(axis_scale(step.layout_, model), ChartAxis("pretreated signal"), marks)
 
 
 def plot_pretreated(
     model: BaseEstimator, X: CurvesLike, y: "Target | None" = None, *, ax: "Axes | None" = None
 ) -> "Axes":
-    """Up to 150 curves after the model's pretreatment, coloured by `y`, with any chosen points."""
+    """Up to 150 curves after the model's pretreatment, coloured by `y`."""
     return draw(pretreated_chart(model, X, y), ax)
 
 

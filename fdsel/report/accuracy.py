@@ -9,7 +9,7 @@ from fdsel.curves.labels import format_number
 from fdsel.maintenance.outcome import MET, MISSED, UNDECIDED, readable
 from fdsel.plotting.validation import predicted_chart, residuals_chart
 from fdsel.report import words
-from fdsel.report.blocks import Block, beside, figures, heading, items, resolved, table, text
+from fdsel.report.blocks import Block, figures, heading, items, resolved, table, text
 from fdsel.report.run import Run
 from fdsel.validation.outcome import Evaluation
 
@@ -31,6 +31,7 @@ _MEANINGS = {
 _SHARES = ("balanced_accuracy", "accuracy", "coverage", "flagged_share", "calibration_accuracy")
 _NOT_OF_A_GUESS = ("bias", "sep", "slope", "rpd")
 _STATISTICS = {"mean": "mean", "std": "SD", "min": "least", "median": "median", "max": "largest"}
+_SHRINKAGE = "Even a sound model tends to predict low references too high, and high ones too low."
 _MOST_GROUPS = 40
 _MOST_CLASSES = 12  # in a matrix
 _SHORT_CLASS = 8  # characters that can head a column
@@ -65,8 +66,8 @@ def _criteria_blocks(run: Run) -> Iterator[Block]:
     if len(frame := criteria_table(run)):
         yield table("Acceptance criteria", frame)
         yield text(
-            "A criterion is met if its whole interval lies within the limits, and missed if none "
-            "of it does. The intervals are wide where samples or batches are few.",
+            "A criterion is met if its confidence interval lies within the limits, and missed if none "
+            "of it does. It is wide where samples or batches are few.",
             "quiet",
         )
 
@@ -210,22 +211,13 @@ def _breakdown(run: Run, result: Evaluation) -> Iterator[Block]:
         tables["Errors by group"] = result.errors_by(labels.rename(run.groups.name))
     elif result.design.order is not None and not run.tested:
         tables["Errors by group"] = result.errors_by(run.held_out["fold"].reindex(rows))
-    shown = []
     for label, frame in tables.items():
         if "accuracy" in frame:
             frame["accuracy"] = frame["accuracy"].map("{:.1%}".format)
-        frame = frame.rename(columns={"rmse": "RMSE"}).rename(index=str)
-        shown.append(
-            [
-                heading(label),
-                table(label, frame.reset_index(allow_duplicates=True), most=_MOST_GROUPS),
-            ]
-        )
-    if result.confusion is None:
-        shown[0].append(
-            text("Any model with an error pulls both ends towards the middle.", "quiet")
-        )
-    yield beside(*shown)
+        frame = frame.rename(index=str, columns={"rmse": "RMSE"}).reset_index(allow_duplicates=True)
+        yield heading(label)
+        yield table(label, frame, most=_MOST_GROUPS)
+        yield text(_SHRINKAGE if label == "Errors by level" else "", "quiet")
 
 
 def _pls_settings(result: Evaluation) -> str:
@@ -233,13 +225,13 @@ def _pls_settings(result: Evaluation) -> str:
     if (settings := result.pls_settings) is None:
         return ""
     chosen = [
-        f"{name} with {' to '.join(map(str, dict.fromkeys([x.min(), x.max()])))} component(s)"
+        f"{name}, with {' to '.join(map(str, dict.fromkeys([x.min(), x.max()])))} component(s)"
         + (f", in {words.counted(len(x), 'fold')}" if len(settings) > 1 else "")
         for name, x in sorted(
             settings.groupby("pretreatment")["n_components"], key=lambda pair: -len(pair[1])
         )
     ]
-    return f"The PLS baseline's pretreatment and size: {'; '.join(chosen)}."
+    return f"The PLS baseline chose: {'; '.join(chosen)}."
 
 
 def accuracy_blocks(run: Run) -> Iterator[Block]:

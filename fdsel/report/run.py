@@ -115,15 +115,15 @@ class Run:
         return self.method == "pls" or ENSEMBLE in getattr(self.chooser, "model_type_", "")
 
     @property
-    def given_points(self) -> bool:
-        """Whether the user gave the points."""
-        return getattr(self.chooser, "points", None) is not None
+    def fixed(self) -> bool:
+        """Whether the points were given or the choices frozen, so that no fold made them again."""
+        return self.frozen or getattr(self.chooser, "points", None) is not None
 
     @property
     def selects(self) -> bool:
         """Whether the fit chose points or covariates, so that a refit may choose others."""
         picks = self.method == "forward" or hasattr(self.chooser, "points_")
-        return picks and not (self.whole_spectrum or self.given_points or self.frozen)
+        return picks and not (self.whole_spectrum or self.fixed)
 
     @property
     def _fold_models(self) -> list[BaseEstimator]:

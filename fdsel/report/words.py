@@ -59,9 +59,13 @@ def _by_criteria(run: Run) -> str:
         return f"No. It misses the acceptance criteria on: {named(MISSED)}."
     if named(UNDECIDED):
         return f"Undecided. These samples cannot settle the criteria on: {named(UNDECIDED)}."
-    if named(MET) and (reservation := _reservation(run)):
+    if not named(MET):
+        return ""
+    if reservation := _reservation(run):
         return f"It meets every acceptance criterion, but {reservation}."
-    return "Yes, for samples like these. It meets every acceptance criterion." if named(MET) else ""
+    if run.fixed and not run.tested:
+        return "It meets the criteria, unless its fixed choices came from these samples."
+    return "Yes, for samples like these. It meets every acceptance criterion."
 
 
 def answer(run: Run) -> str:
@@ -192,7 +196,7 @@ def details(result: Evaluation) -> str:
             f"the majority class gives {result.majority_accuracy:.1%}."
         )
     if "coverage" in result.metrics:
-        parts.append(f"The 95% intervals hold {result.coverage:.1%} of the held-out references.")
+        parts.append(f"The 95% prediction intervals hold {result.coverage:.1%} of the references.")
     return " ".join([*parts, detection(result)]).strip()
 
 
@@ -237,7 +241,7 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
         does = f"predicts {target} better" if pls_wins else f"clearly beats a guess at {target}"
         lines.append(f"If you can measure the whole spectrum, PLS {does}{remedy}")
     if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
-        lines.append(f"The 95% intervals hold only {result.coverage:.1%} of held-out {target}.")
+        lines.append(f"The 95% prediction intervals hold only {result.coverage:.1%} of {target}.")
     return lines
 
 
@@ -302,7 +306,7 @@ def cautions(run: Run) -> list[str]:
         lines.append(f"With only {count} samples, the error itself is uncertain.")
     lines += [_set_aside(run, *item) for item in run.set_aside.items()]
     lines += _rare_choices(run)
-    if run.frozen or run.given_points:
+    if run.fixed:
         held = "the test samples" if run.tested else "these samples"
         lines.append(f"If the fixed choices were made on {held}, the error is optimistic.")
     if run.bands is not None and not run.chooser.noise:

@@ -71,8 +71,7 @@ def method_text(options: Mapping[str, Any], data: Files, run: Run) -> str:
     """The file of a run that was given these `options`."""
     local = {name: value for name, value in options.items() if name.startswith(_OF_THE_DATA)}
     method = Method(
-        {name: value for name, value in options.items() if name not in local}
-        | {"method": run.method},
+        {"method": run.method} | {name: x for name, x in options.items() if name not in local},
         {"sha256": digests(data)} | local,
         _choices(run),
     )
