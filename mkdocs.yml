@@ -4,6 +4,7 @@ nav:
   - Getting started: index.md
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
+  - Criteria and methods: criteria.md
   - The report: report.md
   - Several responses, and PLS: several-responses.md
   - Filter instruments and equations: filters.md

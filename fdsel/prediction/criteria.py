@@ -1,6 +1,7 @@
 """What the user demands of a model. It is stored with the model, for `check`."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Criteria:
     def __post_init__(self) -> None:
         for name in ("max_error", "max_bias", "lab_error", "max_error_ratio"):
             value = getattr(self, name)
-            if value is not None and not (np.isreal(value) and 0 < value <= _LARGEST):
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) <= _LARGEST):
                 raise ValueError(f"{name} must be a finite number above 0; got {value!r}.")
         check_range("min_recall", self.min_recall or 0, 0, 1)
         ends = (0, 1) if self.slope_range is None else self.slope_range

@@ -66,8 +66,8 @@ def _criteria_blocks(run: Run) -> Iterator[Block]:
     if len(frame := criteria_table(run)):
         yield table("Acceptance criteria", frame)
         yield text(
-            "A criterion is met if its confidence interval lies within the limits, and missed if none "
-            "of it does. It is wide where samples or batches are few.",
+            "A criterion is met if its confidence interval lies within the limits, and missed if "
+            "it lies outside them. It is wide where samples or batches are few.",
             "quiet",
         )
 

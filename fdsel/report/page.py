@@ -13,8 +13,8 @@ from fdsel.report.words import usable
 _MOST_IN_TITLE = 60  # characters
 
 
-def render_report(run: Run, method: str = "") -> str:
-    """The page. `method` is the text of the method file."""
+def render_report(run: Run) -> str:
+    """The page."""
     look = "good" if all(map(usable, run.results.values())) else "bad"
     sections = [
         Section("verdict", "Can I use this model?", verdict_blocks(run), look),
@@ -23,7 +23,7 @@ def render_report(run: Run, method: str = "") -> str:
         Section("spectra", "What do the spectra show?", spectra_blocks(run)),
         Section("samples", "Which samples need a look?", samples_blocks(run)),
         Section("tuning", "How was it chosen?", tuning_blocks(run)),
-        Section("record", "Record of the input", record_blocks(run, method)),
+        Section("record", "Record of the input", record_blocks(run)),
     ]
     targets = ", ".join(run.results)
     if len(targets) > _MOST_IN_TITLE and len(run.results) > 1:

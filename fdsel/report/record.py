@@ -33,7 +33,7 @@ def _left_out(run: Run) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["why", "rows", "samples"])
 
 
-def record_blocks(run: Run, method: str) -> Iterator[Block]:
+def record_blocks(run: Run) -> Iterator[Block]:
     """The files, the design, the command and the versions; the rows left out; and the method."""
     design = {"Study design": run.first.design.describe(), "Validation": run.first.scheme}
     if len(run.parts) > 1:
@@ -45,6 +45,6 @@ def record_blocks(run: Run, method: str) -> Iterator[Block]:
     if len(left_out := _left_out(run)):
         yield heading("Rows left out")
         yield table("Rows left out", left_out)
-    if method:
+    if run.method_file:
         yield heading("The method")
-        yield code(method)
+        yield code(run.method_file)

@@ -50,6 +50,7 @@ class Run:
     calibration_checks: pd.DataFrame | None = None
     refits: list[BaseEstimator] = field(default_factory=list)
     frozen: bool = False
+    method_file: str = ""  # its text
 
     @property
     def first(self) -> Evaluation:

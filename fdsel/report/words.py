@@ -37,16 +37,19 @@ def usable(result: Evaluation) -> bool:
     return result.useful and not result.systematic and result.accepted is not False
 
 
-def _reservation(run: Run) -> str:
-    """What speaks against the model, apart from any criteria."""
-    for fault, holds in (
-        ("is no better than a guess that needs no measurement", lambda x: not x.ahead),
-        ("does not clearly beat a guess that needs no measurement", lambda x: not x.useful),
-        ("has systematic errors", lambda x: x.systematic),
+def _reservation(run: Run) -> tuple[str, str]:
+    """What speaks against the model, apart from any criteria: an answer, and its reason."""
+    for opening, fault, holds in (
+        ("No", "is no better than a guess that needs no measurement", lambda x: not x.ahead),
+        ("Undecided", "does not clearly beat a guess", lambda x: not x.useful),
+        ("Not as it is", "has systematic errors", lambda x: x.systematic),
     ):
-        if targets := [target for target, result in run.results.items() if holds(result)]:
-            return f"{fault}, for {', '.join(targets)}" if len(run.results) > 1 else fault
-    return ""
+        targets = ", ".join(target for target, result in run.results.items() if holds(result))
+        if targets and len(run.results) > 1:
+            return f"Not for {targets}, where it {fault}.", f"for {targets} it {fault}"
+        if targets:
+            return f"{opening}. It {fault}.", f"it {fault}"
+    return "", ""
 
 
 def _by_criteria(run: Run) -> str:
@@ -61,7 +64,7 @@ def _by_criteria(run: Run) -> str:
         return f"Undecided. These samples cannot settle the criteria on: {named(UNDECIDED)}."
     if not named(MET):
         return ""
-    if reservation := _reservation(run):
+    if reservation := _reservation(run)[1]:
         return f"It meets every acceptance criterion, but {reservation}."
     if run.fixed and not run.tested:
         return "It meets the criteria, unless its fixed choices came from these samples."
@@ -72,16 +75,14 @@ def answer(run: Run) -> str:
     """Whether the model meets the criteria. Without any, only the user can say yes."""
     if verdict := _by_criteria(run):
         return verdict
-    if not any(result.ahead for result in run.results.values()):
-        return "No. It is no better than a guess that needs no measurement."
     if len(run.results) > 1:
         error = "Its errors are in the table"
     elif run.first.confusion is None:
         error = f"Its error is {format_number(run.first.rmse, 3)} (RMSE)"
     else:
         error = f"Its balanced accuracy is {run.first.balanced_accuracy:.1%}"
-    if reservation := _reservation(run):
-        return f"{error}, but it {reservation}."
+    if opening := _reservation(run)[0]:
+        return f"{opening} {error}."
     return f"{error}. No acceptance criteria were given, so judge whether that serves your purpose."
 
 

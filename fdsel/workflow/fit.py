@@ -228,11 +228,12 @@ def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     with warnings.catch_warnings():  # the report says so in its first line
         warnings.filterwarnings("ignore", "Validation found this model useless")
         run = _calibrate(request, tell)
-        shown, model = _without_holes(run), model_text(_to_save(request, run, tell))
+        model = model_text(_to_save(request, run, tell))
+        signed = {f"SHA-256 of {FIT_FILES[0]}": hashlib.sha256(model.encode()).hexdigest()}
+        method = method_text(request.options, request.data, run)
+        run = replace(run, settings=run.settings | signed, method_file=method)
+        report = render_report(shown := _without_holes(run))
         equation = _equation_files(shown, tell) if extras else {}
-    method = method_text(request.options, request.data, run)
-    signed = {f"SHA-256 of {FIT_FILES[0]}": hashlib.sha256(model.encode()).hexdigest()}
-    report = render_report(replace(shown, settings=run.settings | signed), method)
     texts = (model, csv_text(run.points), csv_text(run.held_out), report)
     contents = dict(zip(FIT_FILES, texts, strict=True)) | {METHOD: method} | equation
     return run, output.write(contents)

@@ -61,10 +61,10 @@ def test_for_classes_it_counts_mistakes():
 
 
 @pytest.mark.parametrize("classes", [False, True])
-def test_it_is_the_error_on_the_first_folds(classes):
+def test_it_is_the_error_of_the_validation(classes):
     kind, y = (fdsel.LMDCClassifierCV, Y > 5) if classes else (fdsel.LMDCRegressorCV, Y)
     result = fdsel.evaluate(kind(max_points=1, model="lm"), X, y, n_folds=3, frontier=True)
-    first, row = result.predictions.query("repeat == 0"), result.frontier.iloc[0]
+    first, row = result.predictions, result.frontier.iloc[0]
     for ours, theirs in (("error", "prediction"), ("pls", "pls")):
         if classes:
             error = (first[theirs] != first["reference"]).groupby(first["reference"]).mean().mean()

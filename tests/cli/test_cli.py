@@ -58,6 +58,7 @@ def test_fit_then_predict(method, target, task):
     assert task in result.stderr
     assert "Warning" not in result.stderr
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == [
+        "method.toml",
         "model.json",
         "points.csv",
         "report.html",

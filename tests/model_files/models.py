@@ -192,7 +192,11 @@ def _carried_over():
     """What only an earlier format can hold, and what only `evaluate` records."""
     yield "format_2_restrained", fdsel.load(Path(__file__).parent / "v2/LMDCRegressorCV_gp.json")
     yield "format_2_floor", fdsel.load(Path(__file__).parent / "v2/LMDCRegressorCV_root.json")
-    yield "evaluated", fdsel.evaluate(_line(), X, Y, n_repeats=1, baseline=False).model
+    quick, limits = {"n_repeats": 1, "baseline": False}, {"max_error": 1, "max_bias": 0.5}
+    limits |= {"slope_range": (0.9, 1.1), "lab_error": 0.2, "max_error_ratio": 3}
+    yield "evaluated", fdsel.evaluate(_line(), X, Y, **quick, **limits).model
+    classifier = fdsel.LMDCClassifier(max_points=1)
+    yield "evaluated_classes", fdsel.evaluate(classifier, X, Y > 5, **quick, min_recall=0.8).model
     weights = {False: 1.0, True: 3.0}
     yield "weighted", fdsel.LMDCClassifier(max_points=2, class_weight=weights).fit(X, Y > 5)
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from samples import mixtures
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 import fdsel
@@ -124,3 +125,27 @@ def test_spectra_are_drawn_across_holes(ax):
     holed.iloc[0, [0, 5, 6]] = np.nan
     drawn = plotting.plot_spectra(holed, ax=ax).collections[0].get_paths()[0].vertices
     assert_allclose(np.unique(drawn, axis=0), holed.iloc[0].dropna().reset_index())
+
+
+def test_pretreated_curves_and_their_components(ax):
+    model = fdsel.PLSRegressorCV(pretreatment="snv", n_components=4).fit(X, Y)
+    treated = np.asarray(fdsel.SNV().fit_transform(X))
+    curves = plotting.plot_pretreated(model, X, Y, ax=ax).collections[0].get_paths()
+    assert_allclose([path.vertices[:, 1] for path in curves], treated, atol=1e-9)
+    for given, values in ((None, X.to_numpy()), (model, treated)):
+        drawn, pca = plotting.plot_pca(X, Y, model=given), PCA(2).fit(values)
+        assert_allclose(abs(drawn.collections[0].get_offsets()), abs(pca.transform(values)))
+        assert drawn.get_xlabel() == f"PC 1 ({pca.explained_variance_ratio_[0]:.1%})"
+
+
+def test_the_diagnostics_of_pls(ax):
+    model = fdsel.PLSRegressorCV(pretreatment="none", n_components=4).fit(X, Y)
+    for plot, line, values in (
+        (plotting.plot_components, 0, model.rmsecv_),
+        (plotting.plot_loadings, 2, model.loadings_[1]),
+        (plotting.plot_vip, 0, model.vip_),
+        (plotting.plot_selectivity_ratio, 0, model.selectivity_ratio_),
+    ):
+        assert_allclose(plot(model).lines[line].get_ydata(), values)
+    behind = plotting.plot_influence(model, X[:5], calibration=X, ax=ax).lines[2]
+    assert_allclose(behind.get_xdata(), model.predict_table(X)["leverage"])

@@ -33,7 +33,7 @@ def labels(part):
 
 def test_every_kind_answers_the_questions_in_order(report):
     run, html = report
-    order = ["verdict", "accuracy", "needs", "samples", "tuning", "record"]
+    order = ["verdict", "accuracy", "needs", "spectra", "samples", "tuning", "record"]
     assert re.findall(r'<section id="(\w+)"', html) == order
     assert not re.search("p.?value", html)
     assert "wavelength (nm)" in dict(labels(section(html, "needs")))

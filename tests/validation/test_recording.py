@@ -45,7 +45,7 @@ def test_a_test_set_gets_the_tests_of_check(truth, failed):
     assert result.slope == pytest.approx(checked.slope)
     tests = checked.tests.set_index("test")
     for test in result.tests:
-        assert test[2:] == pytest.approx(tuple(tests.loc[test.test, ["value", "low", "high"]]))
+        assert test[2:5] == pytest.approx(tuple(tests.loc[test.test, ["value", "low", "high"]]))
     assert [test.test for test in result.tests if not test.passed] == failed
     assert bool(result.systematic) == bool(failed)
 
