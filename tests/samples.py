@@ -6,7 +6,18 @@ from sklearn.base import is_classifier
 
 import fdsel
 
-CURVE_TRANSFORMERS = [fdsel.Derivative(), fdsel.SNV(), fdsel.MSC()]
+CURVE_TRANSFORMERS = [
+    fdsel.Derivative(),
+    fdsel.SNV(),
+    fdsel.MSC(),
+    fdsel.Absorbance(),
+    fdsel.Despike(),
+    fdsel.Detrend(),
+    fdsel.EMSC(),
+    fdsel.Baseline(),
+    fdsel.Normalize(),
+    fdsel.Splice(),
+]
 CURVE_ESTIMATORS = [
     *CURVE_TRANSFORMERS,
     fdsel.Resample(),

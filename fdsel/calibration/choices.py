@@ -1,8 +1,9 @@
 """From the option `pretreatment` to the pretreatments that a fit may choose among."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,17 +15,23 @@ from fdsel.calibration.pretreatment import (
     prepare,
     usual_settings,
 )
+from fdsel.calibration.spikes import has_spikes
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, Mask
 from fdsel.prediction.linear_steps import taking
 from fdsel.prediction.steps import Step, apply_steps
+from fdsel.preprocessing.absorbance import Absorbance, refuse_absorbance
 from fdsel.preprocessing.derivative import Derivative
+from fdsel.preprocessing.despike import Despike
+from fdsel.preprocessing.detrend import EMSC
+from fdsel.preprocessing.normalize import Normalize
 from fdsel.preprocessing.scatter import MSC, SNV
-from fdsel.preprocessing.spelling import AUTO, NamedStep, read_steps
+from fdsel.preprocessing.spelling import AUTO, DESPIKE, NamedStep, read_steps
 
 Value = TypeVar("Value")
 Choices = str | Sequence[str]
+Option = Choices | Mapping[str, Choices]
 Plan = tuple[NamedStep, ...]
 
 
@@ -56,7 +63,7 @@ def read_plans(option: object) -> list[Plan]:
 def _automatic(before: Plan, earlier: Sequence[BaseEstimator], size: int) -> list[Settings]:
     """The usual candidates after those steps, less any that would repeat one."""
     done = [*earlier, *(step.transformer() for step in before)]
-    scatter = any(isinstance(step, SNV | MSC) for step in done)
+    scatter = any(isinstance(step, SNV | MSC | EMSC | Normalize) for step in done)
     orders = [step.order for step in done if isinstance(step, Derivative)]
     return [
         settings
@@ -79,18 +86,63 @@ def _fitted(
     plan: Plan, values: Array, axis: Array, allowed: Mask, weights: Array | None = None
 ) -> tuple[Step, ...]:
     """The steps from a spectrum to its treated, allowed channels."""
-    steps = taking(np.flatnonzero(allowed), len(axis))
-    values = apply_steps(steps, values)
+    steps: tuple[Step, ...] = ()
+    if plan[0].name == DESPIKE:  # on the whole axis, so that the checks can stand behind it
+        steps, plan = (_despiking(plan[0], values, axis, allowed),), plan[1:]
+    steps += taking(np.flatnonzero(allowed), len(axis))
+    values = apply_steps(steps, values) if plan else values
     for k, named in enumerate(plan, 1):
         transformer = named.transformer().set_params(argvals=axis[allowed])
         fit_with_groups(transformer, values, None, None, weights)
-        steps += (step := transformer.recipe_.features[0].steps[0],)
-        values = step.apply(values) if k < len(plan) else values
+        steps += (learnt := transformer.recipe_.features[0].steps)
+        values = apply_steps(learnt, values) if k < len(plan) else values
     return steps
 
 
+def _despiking(named: NamedStep, values: Array, axis: Array, allowed: Mask) -> Step:
+    return cast(Despike, named.transformer()).step_for(values, axis, allowed)
+
+
+def _led_by_despike(option: Choices) -> list[str]:
+    plans = read_plans(option)
+    return [", ".join(map(str, (DESPIKE,) * _may_despike(plan) + plan)) for plan in plans]
+
+
+def _may_despike(plan: Plan) -> bool:
+    names = [step.name for step in plan]
+    return AUTO in names and DESPIKE not in names
+
+
+def without_spikes(
+    data: CalibrationSet, option: Option, earlier: Sequence[BaseEstimator] = ()
+) -> tuple[CalibrationSet, Option]:
+    """The set despiked, if every choice starts so; and the option, with that added where it is due.
+
+    It comes before the search for outliers, which would set the spiked rows aside.
+    """
+
+    def plans() -> list[Plan]:
+        each = option.values() if isinstance(option, Mapping) else [option]
+        return [plan for choices in each for plan in read_plans(choices)]
+
+    curves, done = (data.axis, data.allowed), any(isinstance(x, Despike) for x in earlier)
+    if (
+        any(map(_may_despike, plans()))
+        and not done
+        and has_spikes(data.values, data.response, *curves)
+    ):
+        if isinstance(option, Mapping):
+            option = {name: _led_by_despike(choices) for name, choices in option.items()}
+        else:
+            option = _led_by_despike(option)
+    firsts = {plan[0] if plan else NamedStep(AUTO) for plan in plans()}
+    if len(firsts) == 1 and (first := firsts.pop()).name == DESPIKE:
+        data = replace(data, inputs=(_despiking(first, data.values, *curves).apply(data.values),))
+    return data, option
+
+
 def pretreatment_choices(
-    option: Choices | Mapping[str, Choices],
+    option: Option,
     data: CalibrationSet,
     earlier: Sequence[BaseEstimator] = (),
 ) -> tuple[list[Pretreatment], list[Pretreatment]]:
@@ -104,6 +156,8 @@ def pretreatment_choices(
             wanted += _automatic(plan[:-1], earlier, size)
         else:
             wanted.append(_pinned(plan, data.axis))
+    if any(isinstance(step.transformer(), Absorbance) for x in wanted for step in x.before):
+        refuse_absorbance(data.curve_layout)  # the steps are fitted on bare values
     columns = zip(*(settings.before for settings in wanted), strict=False)
     shared = tuple(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, columns))
     every = dict.fromkeys([*_automatic(shared, earlier, size), *wanted])

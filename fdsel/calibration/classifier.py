@@ -6,7 +6,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from fdsel.calibration.choices import Choices
+from fdsel.calibration.choices import Option
 from fdsel.calibration.confined_classes import learnable
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.method import fit_responses
@@ -34,7 +34,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
     def __init__(
         self,
         *,
-        pretreatment: Choices | Mapping[str, Choices] = "auto",
+        pretreatment: Option = "auto",
         points: ArrayLike | Mapping[str, ArrayLike] | None = None,
         max_points: int | None = 30,
         model: str = "auto",
@@ -83,6 +83,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         options = options_of(self, TunedOptions)
         data = self._read_curves(X, y, groups, sample_weight, class_response, MIN_SAMPLES)
         data = replace(data, design=learnable(data.design, data.response.values))
+        data, options = options.despiking(data)
         (fit,) = fit_responses(
             split_responses(data, robust=self.robust, least=MIN_SAMPLES), options
         )

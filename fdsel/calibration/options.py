@@ -1,12 +1,12 @@
 """The options of the tuned fit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from fdsel.calibration.choices import Choices
+from fdsel.calibration.choices import Option, without_spikes
 from fdsel.calibration.filters.catalogue import (
     Candidates,
     Catalogue,
@@ -28,7 +28,7 @@ _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 class TunedOptions:
     """See `LMDCRegressorCV` and `LMDCClassifierCV`."""
 
-    pretreatment: Choices | Mapping[str, Choices]
+    pretreatment: Option
     points: ArrayLike | Mapping[str, ArrayLike] | None
     earlier_steps: tuple[BaseEstimator, ...]
     max_points: int | None
@@ -71,6 +71,13 @@ class TunedOptions:
         given = [name for name in _FILTER_OPTIONS if getattr(self, name) is not None]
         if given and not self.filter_instrument:
             raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
+
+    def despiking(self, data: CalibrationSet) -> tuple[CalibrationSet, "TunedOptions"]:
+        """The set and the options from `without_spikes`. A filter cannot tell a spike."""
+        if self.filter_instrument:
+            return data, self
+        data, pretreatment = without_spikes(data, self.pretreatment, self.earlier_steps)
+        return data, replace(self, pretreatment=pretreatment)
 
     def filters(self, data: CalibrationSet) -> Candidates | None:
         """The filters to choose from, if an instrument is to be designed."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fdsel.calibration.choices import Choices, for_response, pretreatment_choices
+from fdsel.calibration.choices import Option, for_response, pretreatment_choices, without_spikes
 from fdsel.calibration.pls_fit import fit_pls
 from fdsel.calibration.tuned_pls import MOST_COMPONENTS, TunedPLS
 from fdsel.curves.layout import labelled_curve
@@ -65,7 +65,7 @@ class PLSRegressorCV(PerResponse):
     def __init__(
         self,
         *,
-        pretreatment: Choices | Mapping[str, Choices] = "auto",
+        pretreatment: Option = "auto",
         n_components: int | Mapping[str, int] | None = None,
         max_components: int = MOST_COMPONENTS,
         ranges: Ranges | None = None,
@@ -94,15 +94,16 @@ class PLSRegressorCV(PerResponse):
         """
         check_count("max_components", self.max_components)
         data = self._read_curves(X, y, groups, sample_weight, read_responses, _MIN_SAMPLES)
+        data, pretreatment = without_spikes(data, self.pretreatment, self.earlier_steps)
         sets = split_responses(data, robust=self.robust, least=_MIN_SAMPLES)
         with single_blas():
-            fits = [fit_pls(one, self._search(one)) for one in sets]
+            fits = [fit_pls(one, self._search(one, pretreatment)) for one in sets]
         return self._adopt_all(fits, used_rows(data, fits))
 
-    def _search(self, data: CalibrationSet) -> TunedPLS:
+    def _search(self, data: CalibrationSet, pretreatment: Option) -> TunedPLS:
         fixed = for_response(self.n_components, "n_components", data)
         check_count("n_components", fixed, optional=True)
-        choices = pretreatment_choices(self.pretreatment, data, self.earlier_steps)[0]
+        choices = pretreatment_choices(pretreatment, data, self.earlier_steps)[0]
         return TunedPLS(choices, self.max_components, fixed)
 
     def _sum_up(self) -> None:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fdsel.calibration.choices import Choices
+from fdsel.calibration.choices import Option
 from fdsel.calibration.few_bands import as_measured
 from fdsel.calibration.filters.catalogue import Catalogue, Fixed, Widths
 from fdsel.calibration.filters.tolerances import shared_band_table
@@ -85,7 +85,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
     def __init__(
         self,
         *,
-        pretreatment: Choices | Mapping[str, Choices] = "auto",
+        pretreatment: Option = "auto",
         points: ArrayLike | Mapping[str, ArrayLike] | None = None,
         max_points: int | None = 30,
         model: str = "auto",
@@ -134,6 +134,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         """
         options = options_of(self, TunedOptions)
         data = self._read_curves(X, y, groups, sample_weight, read_responses, MIN_SAMPLES)
+        data, options = options.despiking(data)
         fits = fit_responses(split_responses(data, robust=self.robust, least=MIN_SAMPLES), options)
         for fit in fits:
             warn_of_no_points(fit, type(self).__name__)

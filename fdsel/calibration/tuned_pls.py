@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment, candidate_pretreatments
+from fdsel.calibration.spikes import has_spikes
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
 from fdsel.estimator.nested import curve_option
@@ -21,6 +22,7 @@ from fdsel.numerics.arrays import (
     unit_spread,
 )
 from fdsel.numerics.regression.pls import pls_path
+from fdsel.preprocessing.despike import Despike
 from fdsel.study.design import Split, StudyDesign
 
 MOST_COMPONENTS = 25
@@ -135,6 +137,9 @@ class TunedPLS:
         self, values: Array, response: Response, design: StudyDesign, new: Array
     ) -> Array:
         """Tune on the training rows alone, and predict numbers or class codes for `new`."""
+        axis, allowed, *_ = self.pretreatments[0].filter.arguments
+        if has_spikes(values, response, axis, allowed):
+            values, new = map(Despike().step_for(values, axis, allowed).apply, (values, new))
         center, scale = center_and_scale(response.values)
         if numeric := response.classes is None:
             response = Response((response.values - center) / scale)

@@ -57,16 +57,16 @@ def allowed_points(axis: Array, exclude: Ranges | None, ranges: Ranges | None = 
     return allowed
 
 
-def nearest_points(axis: Array, allowed: Mask, points: ArrayLike) -> Indices:
+def nearest_points(axis: Array, allowed: Mask, points: ArrayLike, name: str = "points") -> Indices:
     """The position of the channel nearest to each of the user's `points`, without repeats."""
     given = np.asarray(points)
     if given.ndim != 1 or given.dtype.kind not in "iuf":
-        raise ValueError(f"points must be a list of numbers on the axis; got {points!r}.")
+        raise ValueError(f"{name} must be a list of numbers on the axis; got {points!r}.")
     positions = np.abs(axis[:, None] - given).argmin(axis=0)
     near = np.abs(axis[positions] - given) <= quadrature_weights(axis)[positions]
     if len(absent := given[~(near & allowed[positions])]):
         raise ValueError(
-            f"points holds {absent[0]:g}, which is excluded or not on the axis, {axis[0]:g} to "
+            f"{name} holds {absent[0]:g}, which is excluded or not on the axis, {axis[0]:g} to "
             f"{axis[-1]:g}. Give it in the axis's units, or drop it."
         )
     return np.array([*dict.fromkeys(positions.tolist())], np.intp)

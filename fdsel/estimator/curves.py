@@ -30,7 +30,9 @@ from fdsel.numerics.arrays import Array
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import Screen
-from fdsel.prediction.steps import Step
+from fdsel.prediction.steps import Step, apply_steps
+from fdsel.study.effective_size import heavy_rows
+from fdsel.study.weights import weighed_curves
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -106,7 +108,7 @@ class CurveEstimator(Estimator):
 
 
 class CurveTransformer(TransformerMixin, CurveEstimator):
-    """Turns curves into curves on the same axis. A subclass gives the `_step`, or a `fit`."""
+    """Turns curves into curves on the same axis. A subclass gives the `_step`."""
 
     _supervised = False
 
@@ -120,10 +122,10 @@ class CurveTransformer(TransformerMixin, CurveEstimator):
         else:
             curves = self._training_curves(X)
             layout, values = curves.layout, curves.values
-        return self._adopt_step(self._step(layout), layout, values)
+        return self._adopt_steps((self._step(layout),), layout, values)
 
-    def _adopt_step(self, step: Step, layout: Layout, values: Array | None) -> Self:
-        made = Features(0, (step,), curves=True)
+    def _adopt_steps(self, steps: tuple[Step, ...], layout: Layout, values: Array | None) -> Self:
+        made = Features(0, steps, curves=True)
         adopt(self, transformer_recipe(Inputs.of_curves(layout), values, made))
         return self
 
@@ -134,7 +136,7 @@ class CurveTransformer(TransformerMixin, CurveEstimator):
             image = image.rename({OUTPUT: along}).transpose(*X.dims).assign_attrs(unit_of_axis(X))
             return image.assign_coords({along: X[along].to_numpy()} if along in X.coords else {})
         curves = self._new_curves(X)
-        values = map_rows(self.recipe_.features[0].steps[0].apply, curves.values)
+        values = map_rows(partial(apply_steps, self.recipe_.features[0].steps), curves.values)
         if self._wants_table():  # scikit-learn will label the columns in the order seen in fit
             return pd.DataFrame(self.layout_.to_input_order(values), index=curves.samples)
         return curves_like(X, curves, values)
@@ -142,3 +144,23 @@ class CurveTransformer(TransformerMixin, CurveEstimator):
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The positions on the axis, as text."""
         return self._input_names(input_features)
+
+
+class LearningTransformer(CurveTransformer):
+    """One whose steps depend on the training curves. A subclass can `_learn` them."""
+
+    def _learn(self, layout: Layout, values: Array, weights: Array | None) -> tuple[Step, ...]:
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: CurvesLike,
+        y: "Target | None" = None,
+        groups: Groups = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the curves that have any weight. `groups` may carry the weights."""
+        X, _, weights = weighed_curves(X, None, groups, sample_weight)
+        curves = self._training_curves(X)
+        steps = self._learn(curves.layout, curves.values, weights)
+        return self._adopt_steps(steps, curves.layout, curves.values[heavy_rows(weights)])

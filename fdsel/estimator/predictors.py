@@ -37,9 +37,9 @@ class Equation:
     def coef_(self) -> Array:
         """The slopes of a linear model on the features from `transform`.
 
-        `features @ coef_.T + intercept_` is the prediction, before any root or logarithm that
-        `equation` shows. For classes it gives the scores that decide, which are the logits plus
-        the logarithms of any class weights; for two classes, the second's less the first's.
+        `features @ coef_.T + intercept_` is the prediction, before any root, logarithm or sum
+        to a whole that `equation` shows. For classes it gives the scores that decide: the logits
+        plus the logarithms of any class weights; for two classes, the second's less the first's.
         """
         return self._line()[0]
 

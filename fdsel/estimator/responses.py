@@ -21,6 +21,7 @@ from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import adopt, forget, require_fitted
 from fdsel.estimator.predictors import Regressor
 from fdsel.fitting.calibration_set import CalibrationSet
+from fdsel.fitting.closure import with_closure
 from fdsel.fitting.finish import watch_heavy
 from fdsel.fitting.fit import Fit
 from fdsel.numerics.threads import single_blas, thread_map
@@ -95,6 +96,7 @@ class PerResponse(Regressor):
             parts = thread_map(lambda fit: clone(self)._adopt(fit), fits, n_jobs)
             recipe = side_by_side([part.recipe_ for part in parts], [str(x) for x in data.names])
             recipe = watch_heavy(recipe, data.inputs, data.design)
+        recipe = with_closure(recipe, data.response.values)
         forget(self)
         adopt(self, recipe)
         self.hold(parts)
@@ -105,7 +107,12 @@ class PerResponse(Regressor):
         require_fitted(self)
         if "estimators_" not in vars(self):
             return self._summary()
-        return "\n\n".join(f"{name}\n{part.summary()}" for name, part in self.estimators_.items())
+        blocks = [f"{name}\n{part.summary()}" for name, part in self.estimators_.items()]
+        if wholes := self.recipe_.wholes:
+            names = ", ".join(str(self.recipe_.heads[k].name) for k in wholes)
+            total = next(iter(wholes.values())).total
+            blocks.append(f"The references of {names} sum to {total:g}, so the predictions do too.")
+        return "\n\n".join(blocks)
 
     def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
         """R²; for several responses its mean, each on the rows that have a value."""

@@ -20,6 +20,7 @@ from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import apply_steps
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import heavy_part
 
@@ -79,10 +80,18 @@ def watch_classes(
     rows, design = heavy_part(design)
     curves = [(k, item) for k, item in enumerate(recipe.layout.items) if item.kind == "curve"]
     learnt = (
-        fit_class_models(k, item, inputs[k][rows], codes[rows], design, ALPHA / len(curves))
+        fit_class_models(
+            k,
+            item,
+            apply_steps(recipe.despiking(k), inputs[k][rows]),
+            codes[rows],
+            design,
+            ALPHA / len(curves),
+        )
         for k, item in curves
     )
-    if not (checks := tuple(filter(None, learnt))):
+    checks = tuple(replace(x, steps=(*recipe.despiking(x.input), *x.steps)) for x in learnt if x)
+    if not checks:
         return recipe
     return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
 

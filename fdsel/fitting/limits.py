@@ -200,5 +200,8 @@ def watch_curves(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -
     items = recipe.layout.items
     curves = [(k, item, inputs[k]) for k, item in enumerate(items) if item.kind == "curve"]
     scales = tuple(fit_scale(*curve) for curve in curves)
-    residuals = tuple(fit_residual(*curve, design) for curve in curves)
-    return replace(recipe, screen=replace(recipe.screen, scales=scales, residuals=residuals))
+    residuals = []
+    for k, item, values in curves:
+        check = fit_residual(k, item, apply_steps(first := recipe.despiking(k), values), design)
+        residuals.append(replace(check, steps=(*first, *check.steps)))
+    return replace(recipe, screen=replace(recipe.screen, scales=scales, residuals=tuple(residuals)))

@@ -23,6 +23,7 @@ from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_n
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
+from fdsel.prediction.signal_scale import other_scale
 from fdsel.prediction.validated import SOURCES
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
@@ -46,7 +47,7 @@ def _scans(
         yield Scans(known, best, 1 - odds[np.arange(len(best)), best], best == known, design)
         return
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
-        mean, y = head.mean(features)[:, 0], references[:, k]
+        mean, y = recipe.mean(features)[:, k], references[:, k]
         lower, upper = interval.bounds(head, features, mean, accuracy.LEVEL)
         expected = expected_error(recipe, k, mean)
         if filled is not None:
@@ -111,6 +112,7 @@ def _chart(
 def _cautions(
     batch: Batch, counts: dict[str, int], flags: dict[str, Array], filled: pd.DataFrame | None
 ) -> Iterator[str]:
+    yield from other_scale(batch.recipe, batch.inputs, batch.have)
     if any(counts.values()):
         if none := [name for name, count in counts.items() if not count]:
             yield f"Not tested, for lack of references: {list_some(none)}."

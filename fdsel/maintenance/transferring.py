@@ -30,6 +30,7 @@ from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.layout import Features
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.signal_scale import other_scale
 from fdsel.study.find import Labels
 
 _ENOUGH = 8
@@ -44,6 +45,14 @@ def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards:
     curves = [Features(k, (as_map(matched.weights),)) for k, matched in channels.items()]
     others = [part for part in recipe.features if part.input not in channels]
     return Batch.read(Recipe(new_layout(recipe, channels), (*curves, *others)), standards)
+
+
+def _other_scales(recipe: Recipe, channels: Mapping[int, Channels], new: Batch) -> list[str]:
+    """No linear correction turns reflectance into absorbance."""
+    inputs, have = [*new.inputs], [*new.have]
+    for k, matched in channels.items():
+        inputs[k], have[k] = matched.spread(matched.gather(inputs[k])), matched.used
+    return [*other_scale(recipe, inputs, have)]
 
 
 def _predictions(recipe: Recipe, features: Array) -> Array:
@@ -164,6 +173,7 @@ def transfer(
     have = recipe.watched if old is None else old.have
     channels = {k: match_channels(recipe, k, standards, have[k]) for k in curves}
     new = _read_standards(recipe, channels, standards)
+    scales = _other_scales(recipe, channels, new)
     groups, references = new.matched(groups, "groups"), None
     with single_blas():
         if old is not None:
@@ -196,6 +206,7 @@ def transfer(
     result.n_standards_, result.corrections_ = learnt.evidence.count, learnt.table
     result.figures_ = figures.rename_axis("response")
     result.cautions_ = [
+        *scales,
         *noticed,
         *_cautions(recipe, moved, channels, figures, result.n_standards_),
         *_narrow_ranges(recipe, wanted),

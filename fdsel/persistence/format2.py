@@ -35,8 +35,8 @@ def _implied(interval: Interval, samples: int) -> Validated:
 
 
 def _head(head: Json, validated: Validated) -> Json:
-    weights = {"weights": None} if head["kind"] == "classes" else {}  # they are in its logits
-    return head | weights | {"validated": VALIDATED.write(validated)}
+    added = "weights" if head["kind"] == "classes" else "whole"  # the weights are in its logits
+    return head | {added: None} | {"validated": VALIDATED.write(validated)}
 
 
 def _recipe(value: Json) -> Json:

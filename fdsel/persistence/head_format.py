@@ -20,7 +20,7 @@ from fdsel.persistence.fields import (
     shared,
 )
 from fdsel.prediction import checks, terms
-from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
+from fdsel.prediction.heads import ClassHead, NumberHead, PartOfWhole, Uncertainty
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
 from fdsel.prediction.validated import SOURCES, Validated
@@ -119,6 +119,12 @@ VALIDATED = shared(
         useful=optional(FLAG),
     ),
 )
+_WHOLE = record(
+    PartOfWhole,
+    "The prediction gains share * (total - the sum of the predictions of all heads with a whole).",
+    total=NUMBER,
+    share=NUMBER,
+)
 _ANY_HEAD = {
     "name": optional(TEXT),
     "function": shared("function", _FUNCTION),
@@ -140,6 +146,7 @@ HEAD = kinds(
         first=INTEGER,
         transform=TRANSFORM,
         restraint=optional(_RESTRAINT),
+        whole=optional(_WHOLE),
         **_ANY_HEAD,
     ),
     classes=kind(

@@ -2,6 +2,7 @@
 
 from fdsel.persistence.fields import (
     COLUMNS,
+    FLAG,
     INDICES,
     INTEGER,
     NUMBER,
@@ -16,7 +17,11 @@ from fdsel.persistence.fields import (
     shared,
 )
 from fdsel.prediction import linear_steps as steps
+from fdsel.prediction.absorbance_step import ToAbsorbance
+from fdsel.prediction.baseline_step import METHODS, RemoveBaseline
+from fdsel.prediction.norm_step import Divide
 from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.prediction.spike_step import RemoveSpikes
 
 _SUM = record(
     steps.WeightedSum,
@@ -40,6 +45,40 @@ _STEP = kinds(
         CorrectScatter,
         "SNV: (x - mean(x)) / std(x). With a reference r, MSC: (x - a) / b, where x ~ a + b r.",
         reference=optional(NUMBERS),
+    ),
+    absorbance=kind(
+        ToAbsorbance,
+        "With R = max(x / white, 1e-6): log10(1 / R), or (1 - R)^2 / (2 R).",
+        white=NUMBER,
+        kubelka_munk=FLAG,
+    ),
+    despike=kind(
+        RemoveSpikes,
+        "A line across each peak of up to `span` columns that is higher than its limit, and than "
+        "5 times the steps and the ripple around it. Each stretch is treated alone.",
+        limits=NUMBERS,
+        starts=INDICES,
+        span=INTEGER,
+    ),
+    subtract=kind(
+        steps.Subtract,
+        "x, less (x @ probes[k]) * effects[k] for each k.",
+        probes=COLUMNS,
+        effects=ROWS,
+    ),
+    divide=kind(
+        Divide,
+        "x over x @ weights, over abs(x) @ weights, or over sqrt(x^2 @ weights), unless that is 0.",
+        weights=NUMBERS,
+        of=one_of("values", "magnitudes", "squares"),
+    ),
+    baseline=kind(
+        RemoveBaseline,
+        "x less the baseline by that method of pybaselines, between any gaps in the axis.",
+        positions=("axis", NUMBERS),
+        method=one_of(*METHODS),
+        lam=NUMBER,
+        degree=INTEGER,
     ),
     average=kind(steps.Average, "The mean of each `count` adjacent columns.", count=INTEGER),
     derivative=kind(

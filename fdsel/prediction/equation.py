@@ -26,6 +26,13 @@ def _lines(recipe: Recipe) -> tuple[Array, Array] | None:
     return np.hstack([slopes for slopes, _ in lines]), np.hstack([level for _, level in lines])
 
 
+def has_equation(recipe: Recipe) -> bool:
+    """Whether every head is linear, and every step is linear or a scatter correction."""
+    steps = (step for part in recipe.features for step in part.steps)
+    written = all(isinstance(step, LinearStep | CorrectScatter) for step in steps)
+    return written and _lines(recipe) is not None
+
+
 def coefficients(recipe: Recipe) -> tuple[Array, Array | float] | None:
     """`coef_` and `intercept_`, shaped as scikit-learn's; None unless every head is linear."""
     if (lines := _lines(recipe)) is None:
@@ -119,7 +126,10 @@ class Formulas:
                     weights = np.vstack([weights, -totals])
                 continue
             if not isinstance(step, LinearStep):
-                raise ValueError(f"There is no equation for the step {type(step).__name__}.")
+                raise ValueError(
+                    f"There is no equation for the step {type(step).__name__}. Apply that "
+                    "pretreatment first, and fit on what it gives."
+                )
             constants += (step.offset + np.zeros(len(weights))) @ weights
             weights = step.pull_back(weights, size)
         pairs = zip(weights.T, constants.tolist(), strict=True)
@@ -221,4 +231,8 @@ def as_text(recipe: Recipe) -> str:
         remark = "" if head.name is None else f"  # {head.name!r}"
         lines += _restraint_text(head, written.scores[k], written.features[head.first :])
         lines.append(f"{name} = {way_back(written.scores[k], head.transform)}{remark}")
+    if recipe.wholes:
+        lines.append(f"parts = {' + '.join(f'y{k + 1}' for k in recipe.wholes)}")
+    for k, whole in recipe.wholes.items():
+        lines.append(f"y{k + 1} += {number(whole.share)} * ({number(whole.total)} - parts)")
     return "\n".join(lines)

@@ -98,11 +98,19 @@ def _check(head: Head, first: int, outputs: int, total: int) -> None:
 
 
 @dataclass(frozen=True)
+class PartOfWhole:
+    """A response takes this `share` of what all such responses together lack of the `total`."""
+
+    total: float
+    share: float
+
+
+@dataclass(frozen=True)
 class NumberHead:
     """A `function` of the features, on the scale of `transform`.
 
     It reads `width` features from the `first` on, since there may be several responses. Only a
-    model from a file of format 2 can have a `restraint`.
+    model from a file of format 2 can have a `restraint`. The recipe sees to the `whole`.
     """
 
     function: Predictor
@@ -113,6 +121,7 @@ class NumberHead:
     first: int = 0
     restraint: Restraint | None = None
     validated: Validated = field(default_factory=Validated)
+    whole: PartOfWhole | None = None
 
     @property
     def classes(self) -> None:

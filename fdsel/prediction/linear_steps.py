@@ -189,6 +189,32 @@ class Standardize(LinearStep):
 
 
 @dataclass(frozen=True)
+class Subtract(LinearStep):
+    """Each curve less some `effects`, such as a trend, in the amounts that the `probes` find."""
+
+    probes: Array  # (size, rank)
+    effects: Array  # (rank, size)
+
+    def apply(self, values: Array) -> Array:
+        xp = namespace(values)
+        return values - values @ xp.asarray(self.probes) @ xp.asarray(self.effects)
+
+    def width(self, size: int) -> int:
+        return size
+
+    def needs(self, outputs: Mask, size: int) -> Mask:
+        return outputs | self.probes[:, self.effects[:, outputs].any(axis=1)].any(axis=1)
+
+    def pull_back(self, weights: Array, size: int) -> Array:
+        return weights - self.probes @ (self.effects @ weights)
+
+    def check(self, size: int) -> int:
+        fits = self.probes.shape == self.effects.T.shape == (size, len(self.effects))
+        require(fits, "a subtraction is misshapen")
+        return 2 * self.effects.size
+
+
+@dataclass(frozen=True)
 class Differentiate(LinearStep):
     """A derivative of whole curves, which reads nothing at the `ignored` positions.
 

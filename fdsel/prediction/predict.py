@@ -11,12 +11,13 @@ from fdsel.curves.cover import describe_ranges
 from fdsel.curves.cubes import OUTPUT
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
 from fdsel.prediction.reading import GivenInputs, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
+from fdsel.prediction.signal_scale import ROWS_SEEN, other_scale
 from fdsel.prediction.validated import NOT_VALIDATED
 
 CLIPPED = "clipped"
@@ -72,10 +73,21 @@ def _warn_if_useless(recipe: Recipe) -> None:
         )
 
 
+def _read(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> GivenInputs:
+    """The inputs of a prediction. Rows on the wrong scale get a warning that says so."""
+    reading = read_inputs(recipe, X, owner, strict=strict)
+    if reading.along is None and recipe.screen.scales:
+        rows = spread_rows(len(reading.given[0]), ROWS_SEEN)
+        some = [s.table(x[rows]) for s, x in zip(reading.sources, reading.given, strict=True)]
+        for cause in other_scale(recipe, some, reading.have):
+            warnings.warn(cause, stacklevel=4)
+    return reading
+
+
 def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     """The response, a column for each of several, or the class."""
     _warn_if_useless(recipe)
-    reading = read_inputs(recipe, X, owner)
+    reading = _read(recipe, X, owner)
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
         return _class_labels(recipe.classes, _column(codes, 0))
@@ -100,7 +112,7 @@ def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     if recipe.classes is None:
         raise ValueError(f"{owner} predicts a number, so it has no probabilities.")
     _warn_if_useless(recipe)
-    probabilities = read_inputs(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
+    probabilities = _read(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
     return _labelled(probabilities, "class", recipe.classes)
 
 
@@ -118,17 +130,15 @@ def _columns(
     variance: ImputationVariance | None,
 ) -> dict[str, Array]:
     columns, rests = {}, np.zeros(len(features), bool)
+    predicted = recipe.mean(features)
     if recipe.classes is not None:
-        predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
         columns = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
         if variance is not None:
             rests = variance.sways(recipe, best)
-    else:
-        predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
-        mean, suffix = head.mean(features)[:, 0], f"_{head.name}" if len(recipe.heads) > 1 else ""
-        predicted[:, k] = columns[f"prediction{suffix}"] = mean
+        mean, suffix = predicted[:, k], f"_{head.name}" if len(recipe.heads) > 1 else ""
+        columns[f"prediction{suffix}"] = mean
         extra = None
         if variance is not None:
             half = interval.half_width(head, features, level)
@@ -194,7 +204,7 @@ def predict_table(
     check_range("level", level, 0.01, 0.9999)
     if unknown is not None and recipe.classes is None:
         raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
-    reading, names = read_inputs(recipe, X, owner, strict=False), column_names(recipe)
+    reading, names = _read(recipe, X, owner, strict=False), column_names(recipe)
     _warn_if_useless(recipe)
     _warn_of_skipped_checks(recipe, reading)
     stacked = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)

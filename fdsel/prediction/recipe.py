@@ -8,11 +8,12 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array, namespace
 from fdsel.prediction.filling import fill
-from fdsel.prediction.heads import Head, NumberHead
+from fdsel.prediction.heads import Head, NumberHead, PartOfWhole
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.shortcuts import MANY_VALUES, Applicable, shortcuts
-from fdsel.prediction.steps import needed_columns, widths
+from fdsel.prediction.spike_step import RemoveSpikes
+from fdsel.prediction.steps import Step, needed_columns, widths
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +53,12 @@ class Recipe:
         """For each input, the columns that the checks look at."""
         return self.screen.watched(self.layout)
 
+    def despiking(self, k: int) -> tuple[Step, ...]:
+        """The removal of spikes, if all features of input k start with one. Its checks do too."""
+        firsts = [part.steps[:1] for part in self.features if part.input == k]
+        despiked = all(steps and isinstance(steps[0], RemoveSpikes) for steps in firsts)
+        return firsts[0] if firsts and despiked else ()
+
     @property
     def channels(self) -> Array | None:
         """The raw argvals that a prediction needs, where there is one input of curves."""
@@ -70,6 +77,11 @@ class Recipe:
     def numbers(self) -> list[NumberHead]:
         """The heads that predict a number."""
         return [head for head in self.heads if isinstance(head, NumberHead)]
+
+    @cached_property
+    def wholes(self) -> dict[int, PartOfWhole]:
+        """By position, the responses that sum to a whole."""
+        return {k: head.whole for k, head in enumerate(self.numbers) if head.whole}
 
     def filled(self, given: Sequence[Array]) -> Sequence[Array]:
         """The inputs' tables, with their missing values filled in where the recipe can."""
@@ -97,7 +109,11 @@ class Recipe:
 
     def mean(self, features: Array) -> Array:
         """A column per response, or the probability of each class."""
-        return namespace(features).concat([head.mean(features) for head in self.heads], axis=1)
+        means = [head.mean(features) for head in self.heads]
+        parts_sum = sum(means[k] for k in self.wholes)
+        for k, whole in self.wholes.items():
+            means[k] = means[k] + whole.share * (whole.total - parts_sum)
+        return namespace(features).concat(means, axis=1)
 
     def decide(self, means: Array) -> Array:
         """From what `mean` gives to a column per response. A class is its position."""

@@ -85,4 +85,4 @@ def one_response(recipe: Recipe, k: int) -> Recipe:
         responses=(replace(screen.responses[k], column=0),),
         intervals=(screen.intervals[k],),
     )
-    return Recipe(recipe.layout, tuple(features), (replace(head, first=0),), single)
+    return Recipe(recipe.layout, tuple(features), (replace(head, first=0, whole=None),), single)

@@ -1,17 +1,15 @@
 """Scatter correction."""
 
-from typing import Self
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fdsel.curves.layout import Layout
 from fdsel.curves.read import read_curves
-from fdsel.curves.types import Argvals, CurvesLike, Groups, Target
-from fdsel.estimator.curves import CurveTransformer
+from fdsel.curves.types import Argvals
+from fdsel.estimator.curves import CurveTransformer, LearningTransformer
+from fdsel.numerics.arrays import Array
 from fdsel.prediction.scatter_step import CorrectScatter
-from fdsel.study.effective_size import heavy_rows
-from fdsel.study.weights import weighed_curves
+from fdsel.prediction.steps import Step
 
 
 class SNV(CurveTransformer):
@@ -36,7 +34,7 @@ class SNV(CurveTransformer):
         return CorrectScatter()
 
 
-class MSC(CurveTransformer):
+class MSC(LearningTransformer):
     """Multiplicative scatter correction: undo each curve's offset and slope against a reference.
 
     After Geladi et al. (1985).
@@ -53,20 +51,10 @@ class MSC(CurveTransformer):
         self.reference = reference
         self.argvals = argvals
 
-    def fit(
-        self,
-        X: CurvesLike,
-        y: "Target | None" = None,
-        groups: Groups = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn the reference, as a weighted mean. `groups` may carry the weights."""
-        X, _, weights = weighed_curves(X, None, groups, sample_weight)
-        curves = self._training_curves(X)
+    def _learn(self, layout: Layout, values: Array, weights: Array | None) -> tuple[Step, ...]:
         if self.reference is None:
-            self.reference_ = np.average(curves.values, axis=0, weights=weights)
+            self.reference_ = np.average(values, axis=0, weights=weights)
         else:
-            given = read_curves([self.reference], fitted=curves.layout, owner="MSC")
+            given = read_curves([self.reference], fitted=layout, owner="MSC")
             self.reference_ = given.values[0].copy()
-        usual = curves.values[heavy_rows(weights)]
-        return self._adopt_step(CorrectScatter(self.reference_), curves.layout, usual)
+        return (CorrectScatter(self.reference_),)

@@ -6,14 +6,23 @@ from inspect import signature
 from typing import NamedTuple
 
 from fdsel.estimator.curves import CurveTransformer
+from fdsel.prediction.baseline_step import METHODS, POLYNOMIALS
+from fdsel.preprocessing.absorbance import Absorbance
+from fdsel.preprocessing.baseline import Baseline
 from fdsel.preprocessing.derivative import Derivative
+from fdsel.preprocessing.despike import Despike
+from fdsel.preprocessing.detrend import EMSC, Detrend
+from fdsel.preprocessing.normalize import Normalize
 from fdsel.preprocessing.scatter import MSC, SNV
+from fdsel.preprocessing.splice import Splice
 
-AUTO = "auto"
+AUTO, DESPIKE = "auto", "despike"
+_SCALES = ("percent", "fraction")
 _FILLERS = re.compile(
     r"then|and|an?|the|over|of|with|by|at|to|from|channels?|points?|window|degree|polynomial"
-    r"|order|savitzky|golay|savgol|correction|removal|none|raw"
+    r"|order|savitzky|golay|savgol|correction|removal|none|raw|lam|reference|reflectance|transmittance"
 )
+_QUALIFIED = re.compile(rf"\b(vector|sum|area|band|{'|'.join(METHODS)}) (normali\w+|baseline)")
 _TOKEN = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?(?![\w.])|[\w.]+")
 
 
@@ -31,9 +40,35 @@ def _savgol(order: int, usual: int = 2) -> Callable[..., Derivative]:
     )
 
 
+def _absorbance(method: str) -> Callable[..., Absorbance]:
+    return lambda scale=None: Absorbance(method=method, percent=scale and scale == "percent")
+
+
+def _baseline(method: str = "arpls", number: float | None = None) -> Baseline:
+    option = "degree" if method in POLYNOMIALS else "lam"
+    return Baseline(method=method).set_params(**{} if number is None else {option: number})
+
+
+def _normalize(
+    method: str = "vector", low: float | None = None, high: float | None = None
+) -> Normalize:
+    return Normalize(method=method, band=low if low is None or high is None else (low, high))
+
+
 SPELLINGS = {
     "SNV": Spelling(r"snv|standard normal variate", lambda: SNV()),
     "MSC": Spelling(r"msc", lambda: MSC()),
+    "EMSC": Spelling(r"emsc", lambda degree=2: EMSC(degree=degree)),
+    "absorbance": Spelling(r"absorbance", _absorbance("log"), _SCALES),
+    "Kubelka-Munk": Spelling(r"kubelka.munk", _absorbance("kubelka-munk"), _SCALES),
+    DESPIKE: Spelling(
+        r"despik(?:e|ing)|cosmic.rays?",
+        lambda width=3, threshold=3: Despike(width=width, threshold=threshold),
+    ),
+    "splice": Spelling(r"splice", lambda *at: Splice(at=at or None)),
+    "detrend": Spelling(r"de-?trend(?:ing)?", lambda degree=2: Detrend(degree=degree)),
+    "baseline": Spelling(r"baseline", _baseline, METHODS),
+    "normalize": Spelling(r"normali[sz](?:e|ation)", _normalize, ("vector", "sum", "area", "band")),
     "band mean": Spelling(r"band means?|moving average", _savgol(0, 0)),
     "smoothing": Spelling(r"smooth(?:ing)?", _savgol(0)),
     "first derivative": Spelling(r"(?:(?:first|1st) )?derivative", _savgol(1)),
@@ -82,7 +117,8 @@ def _arguments(part: str, words: tuple[str, ...], text: str) -> tuple[float | st
 
 def read_steps(text: str) -> tuple[NamedStep, ...]:
     """The steps in their order. Case, punctuation and words such as "then" do not matter."""
-    start, *parts = _NAMES.split(" ".join(text.lower().split()))
+    plain = _QUALIFIED.sub(r"\2 \1", " ".join(text.lower().split()))
+    start, *parts = _NAMES.split(plain)
     if early := _arguments(start, (), text):
         raise _unreadable(early[0], text)
     steps = []
@@ -90,8 +126,10 @@ def read_steps(text: str) -> tuple[NamedStep, ...]:
         name = next((k for k, x in SPELLINGS.items() if re.fullmatch(x.pattern, said)), AUTO)
         spelling = SPELLINGS.get(name)
         arguments = _arguments(rest, spelling.words if spelling else (), text)
-        if len(arguments) > (most := len(signature(spelling.make).parameters) if spelling else 0):
-            raise _unreadable(arguments[most], text)
+        try:
+            signature(spelling.make if spelling else lambda: None).bind(*arguments)
+        except TypeError:
+            raise _unreadable(arguments[-1], text) from None
         steps.append(NamedStep(name, arguments))
     if any(step.name == AUTO for step in steps[:-1]):
         raise ValueError(f"In the pretreatment {text!r}, {AUTO!r} must come last.")

@@ -14,6 +14,7 @@ from fdsel.plotting.curves import regression_vector_chart, spectra_chart
 from fdsel.plotting.directions import directions_chart, response_chart, scores_chart
 from fdsel.plotting.effects import effect_chart, term_charts
 from fdsel.plotting.frontier import frontier_chart
+from fdsel.prediction.equation import has_equation
 from fdsel.report import words
 from fdsel.report.blocks import Block, beside, code, figures, heading, text
 from fdsel.report.columns import explained
@@ -155,7 +156,11 @@ def needs_blocks(run: Run) -> Iterator[Block]:
             "quiet",
         )
         yield figures(effects)
-    equation = run.model.equation() if hasattr(run.model, "coef_") else ""
+    equation = (
+        run.model.equation()
+        if hasattr(run.model, "coef_") and has_equation(run.model.recipe_)
+        else ""
+    )
     if 0 < len(equation) <= _LONGEST_EQUATION:
         yield heading("The equation")
         yield code(equation)

@@ -19,6 +19,7 @@ from fdsel.io.reading import SPECTRUM
 from fdsel.io.tables.series import SHORTEST_CURVE
 from fdsel.outliers.rule import TooManyOutliers, describe
 from fdsel.persistence.model_file import model_text
+from fdsel.prediction.equation import has_equation
 from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
 from fdsel.report.page import render_report
@@ -164,6 +165,9 @@ def _calibrate(request: Request, tell: Tell) -> Run:
 
 def _equation_files(run: Run, tell: Tell) -> dict[str, str | bytes]:
     text, sheet = EQUATION_FILES
+    if not has_equation(run.model.recipe_):
+        tell(f"The pretreatment cannot be written as sums, so there is no {text} or {sheet}.")
+        return {}
     files: dict[str, str | bytes] = {text: run.model.equation() + "\n"}
     if run.model.recipe_.several:
         tell(f"There is no {sheet} for several targets. Fit one alone to get it.")

@@ -81,6 +81,8 @@ def _on_curves():
         yield name, model.fit(X, target_for(model, Y))
     for name in ("LMDCRegressorCV", "LMDCRegressorCV_filters", "PLSRegressorCV"):
         yield f"{name}_several", clone(models[name]).fit(X, TWO)
+    parts = pd.DataFrame({"oil": Y, "water": Y**2 / 5, "rest": 100 - Y - Y**2 / 5})
+    yield "PLSRegressorCV_parts", fdsel.PLSRegressorCV(n_components=1).fit(X, parts)
     yield "LMDCRegressorCV_root", tuned(model="lm", max_points=2).fit(X, (Y + 0.5) ** 2.5)
     yield "LMDCRegressorCV_log", tuned(model="lm", max_points=2).fit(X, np.exp(Y / 2))
     mistyped = Y + 30 * (np.arange(60) == 7)

@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 import fdsel
-from fdsel.prediction.linear_steps import Average, Differentiate, LinearMap, WeightedSum
+from fdsel.prediction.absorbance_step import ToAbsorbance
+from fdsel.prediction.linear_steps import Average, Differentiate, LinearMap, Subtract, WeightedSum
+from fdsel.prediction.norm_step import Divide
 from fdsel.prediction.scatter_step import CorrectScatter
+from fdsel.prediction.spike_step import RemoveSpikes
 
 FILES = sorted((Path(__file__).parents[1] / "model_files" / "v3").glob("*.json"))
 AXIS, NOTHING = np.linspace(0, 1, 23), np.empty(0, np.intp)
@@ -37,6 +40,10 @@ def test_a_strict_library_gets_the_same_predictions(path):
     "step",
     [
         Average(5),
+        Subtract(np.cos(np.c_[AXIS, 3 * AXIS]), np.array([AXIS, AXIS**2])),
+        *(Divide(AXIS, of) for of in ("values", "magnitudes", "squares")),
+        *(ToAbsorbance(2.0, kubelka_munk) for kubelka_munk in (False, True)),
+        RemoveSpikes(np.full(23, 9.0), np.array([0, 10]), 3),
         CorrectScatter(np.sin(AXIS)),
         Differentiate(AXIS, NOTHING, "savgol", 1, 5, 2),
         LinearMap(tuple(WeightedSum(k % 22, np.array([1.0, -k]), k) for k in range(30_000))),
@@ -45,7 +52,7 @@ def test_a_strict_library_gets_the_same_predictions(path):
 )
 def test_a_step_and_its_tangent(step):
     rng = np.random.default_rng(0)
-    values, change = rng.normal(size=(3, 23)), 1e-6 * rng.normal(size=23)
+    values, change = rng.uniform(0.5, 2, (3, 23)), 1e-6 * rng.normal(size=23)
     made = step.apply(values)
     np.testing.assert_allclose(np.asarray(step.apply(xp.asarray(values))), made, atol=1e-9)
     weights = rng.normal(size=(made.shape[1], 2))

@@ -1,0 +1,55 @@
+"""Whether curves are in reflectance where the model learnt absorbance, or the other way round."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fdsel.numerics.arrays import Array, Mask, spread_rows
+from fdsel.prediction.checks import Scale
+from fdsel.prediction.recipe import Recipe
+
+ROWS_SEEN = 9
+_FEWEST_CHANNELS = 4
+_FAR, _UPSIDE_DOWN = 2.0, -0.8  # in the calibration's deviations; a correlation
+_RATIO = "reflectance or transmittance"
+
+
+def _mismatch(check: Scale, values: Array, seen: Mask) -> str | None:
+    """The mean curve is far off and upside down, and a conversion brings it nearer."""
+    values, center = values[:, seen], check.center[seen]
+    values = values[np.isfinite(values).all(axis=1)]
+    if not len(values) or len(center) < _FEWEST_CHANNELS:
+        return None
+
+    def distance(curves: Array) -> float:
+        return float(np.nan_to_num(np.linalg.norm(curves.mean(axis=0) - center), nan=np.inf))
+
+    if distance(values) <= _FAR * np.linalg.norm(check.spread[seen]):
+        return None
+    if not np.corrcoef(values.mean(axis=0), center)[0, 1] < _UPSIDE_DOWN:
+        return None
+    logs, ratios = -np.log10(values), 10.0**-values
+    conversions = [
+        (logs, _RATIO, "absorbance", "log10(1 / X)"),
+        (logs + 2, f"% {_RATIO}", "absorbance", "log10(100 / X)"),
+        (ratios, "absorbance", _RATIO, "10 ** -X"),
+        (100 * ratios, "absorbance", f"% {_RATIO}", "100 * 10 ** -X"),
+    ]
+    converted, given, fitted, formula = min(conversions, key=lambda x: distance(x[0]))
+    if distance(converted) >= distance(values):
+        return None
+    return (
+        f"The curves look like {given}, but the model was fitted on {fitted}: they are upside "
+        f"down. Convert them by {formula}."
+    )
+
+
+def other_scale(recipe: Recipe, inputs: Sequence[Array], have: Sequence[Array]) -> Iterator[str]:
+    """The cause and the remedy, for each input that is on the other scale."""
+    for check in recipe.screen.scales:
+        values, item = inputs[check.input], recipe.layout.items[check.input]
+        some = values[spread_rows(len(values), ROWS_SEEN)]
+        with np.errstate(all="ignore"):
+            cause = _mismatch(check, some, have[check.input] & item.allowed)
+        if cause:
+            yield cause
