@@ -9,8 +9,8 @@ from fdsel.prediction.checks import Scale
 from fdsel.prediction.recipe import Recipe
 
 ROWS_SEEN = 9
-_FEWEST_CHANNELS = 4
-_FAR, _UPSIDE_DOWN = 2.0, -0.8  # in the calibration's deviations; a correlation
+_FEWEST_CHANNELS = 6
+_FAR, _UPSIDE_DOWN = 2.0, -0.8  # in the calibration's deviations; a rank correlation
 _RATIO = "reflectance or transmittance"
 
 
@@ -26,7 +26,8 @@ def _mismatch(check: Scale, values: Array, seen: Mask) -> str | None:
 
     if distance(values) <= _FAR * np.linalg.norm(check.spread[seen]):
         return None
-    if not np.corrcoef(values.mean(axis=0), center)[0, 1] < _UPSIDE_DOWN:
+    ranks = np.argsort(np.argsort([values.mean(axis=0), center]))  # no conversion bends these
+    if np.corrcoef(ranks)[0, 1] > _UPSIDE_DOWN:
         return None
     logs, ratios = -np.log10(values), 10.0**-values
     conversions = [

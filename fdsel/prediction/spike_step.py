@@ -52,11 +52,16 @@ class RemoveSpikes:
         xp, opened = namespace(values), self.opened(values)
         steps = xp.abs(self._moved(opened, 1) - opened)
         flanks = self.largest(steps, range(-self.span - 1, self.span + 1))
-        heights, beyond = values - opened, range(self.span, 2 * self.span + 2)
-        ripple = xp.minimum(
-            *(self.largest(heights, (side * k for k in beyond)) for side in (-1, 1))
-        )
-        return heights > xp.maximum(xp.asarray(self.limits), _ABRUPT * xp.maximum(flanks, ripple))
+        heights = values - opened
+        around = xp.maximum(flanks, self._ripple(heights))
+        return heights > xp.maximum(xp.asarray(self.limits), _ABRUPT * around)
+
+    def _ripple(self, heights: Array) -> Array:
+        """The highest peak just beyond a spike, on the quieter of the sides that have room."""
+        xp, beyond = namespace(heights), range(self.span, 2 * self.span + 2)
+        left, right = (self.largest(heights, (side * k for k in beyond)) for side in (-1, 1))
+        first, last = (xp.asarray(abs(np.arange(len(x)) - x) < beyond.stop) for x in self._ends)
+        return xp.where(first, right, xp.where(last, left, xp.minimum(left, right)))
 
     def _bridged(self, values: Array) -> Array:
         xp, spikes = namespace(values), self.spikes(values)

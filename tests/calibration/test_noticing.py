@@ -39,12 +39,16 @@ def test_spikes_that_are_the_signal_stay():
     assert "despike" not in model.pretreatment_
 
 
-def test_the_command_despikes_for_the_baseline_too_and_says_there_is_no_equation(tmp_path):
+def test_the_command_says_why_there_is_no_equation(tmp_path):
     spiked(X, 0).assign(y=Y).to_csv(tmp_path / "d.csv", index=False)
     words = f"fit {tmp_path}/d.csv --target y --out {tmp_path}/o --method pls --folds 2"
     result = CliRunner().invoke(main, words.split())
     assert result.exit_code == 0 and "no equation.txt" in result.output
-    table = pd.read_csv(tmp_path / "o" / "validation.csv")
+
+
+def test_the_pls_baseline_is_despiked_too():
+    table = fdsel.evaluate(fdsel.PLSRegressorCV(), spiked(X, 0), Y, test=(spiked(NEW, 1), NEW_Y))
+    table = table.predictions
     assert np.std(table["pls"] - table["prediction"]) < 0.05
 
 
@@ -61,7 +65,7 @@ def test_the_other_scale_is_named(fitted, given, formula):
     model.predict(fitted(NEW) + 2)  # far off, but not upside down
     for call in (model.predict, model.predict_table):
         with pytest.warns(UserWarning, match=formula):
-            call(other[:1])
+            call(other[:5])
     assert "upside down" in fdsel.check(model, other, NEW_Y).cautions[0]
     with pytest.warns(UserWarning):
         moved = fdsel.transfer(model, other.iloc[:10, ::2], source=fitted(NEW[:10]))
