@@ -5,6 +5,7 @@ nav:
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
   - The report: report.md
+  - Pretreatments and your own method: pretreatments.md
   - Several responses, and PLS: several-responses.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md

@@ -52,7 +52,11 @@ def allowed_points(axis: Array, exclude: Ranges | None, ranges: Ranges | None = 
     allowed = ~_inside(axis, exclude, "exclude")
     if not allowed.any():
         raise ValueError(f"exclude covers the whole axis, {axis[0]:g} to {axis[-1]:g}. Narrow it.")
-    if ranges is not None and not (allowed := allowed & _inside(axis, ranges, "ranges")).any():
+    if (
+        ranges is not None
+        and len(ranges)
+        and not (allowed := allowed & _inside(axis, ranges, "ranges")).any()
+    ):
         raise ValueError(f"ranges={ranges!r} leaves no point of the axis to use. Widen it.")
     return allowed
 

@@ -11,7 +11,6 @@ from fdsel.prediction.recipe import Recipe
 ROWS_SEEN = 9
 _FEWEST_CHANNELS = 6
 _FAR, _UPSIDE_DOWN = 2.0, -0.8  # in the calibration's deviations; a rank correlation
-_RATIO = "reflectance or transmittance"
 
 
 def _mismatch(check: Scale, values: Array, seen: Mask) -> str | None:
@@ -30,18 +29,15 @@ def _mismatch(check: Scale, values: Array, seen: Mask) -> str | None:
     if np.corrcoef(ranks)[0, 1] > _UPSIDE_DOWN:
         return None
     logs, ratios = -np.log10(values), 10.0**-values
-    conversions = [
-        (logs, _RATIO, "absorbance", "log10(1 / X)"),
-        (logs + 2, f"% {_RATIO}", "absorbance", "log10(100 / X)"),
-        (ratios, "absorbance", _RATIO, "10 ** -X"),
-        (100 * ratios, "absorbance", f"% {_RATIO}", "100 * 10 ** -X"),
-    ]
-    converted, given, fitted, formula = min(conversions, key=lambda x: distance(x[0]))
-    if distance(converted) >= distance(values):
+    converted = {"log10(1 / X)": logs, "log10(100 / X)": logs + 2}
+    converted |= {"10 ** -X": ratios, "100 * 10 ** -X": 100 * ratios}
+    formula = min(converted, key=lambda formula: distance(converted[formula]))
+    if distance(converted[formula]) >= distance(values):
         return None
     return (
-        f"The curves look like {given}, but the model was fitted on {fitted}: they are upside "
-        f"down. Convert them by {formula}."
+        "The curves are upside down, as when a model of absorbance is given reflectance or "
+        f"transmittance, or the reverse. Check their scale, and convert them: {formula} comes "
+        "nearest to the calibration."
     )
 
 

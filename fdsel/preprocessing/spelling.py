@@ -17,10 +17,11 @@ from fdsel.preprocessing.scatter import MSC, SNV
 from fdsel.preprocessing.splice import Splice
 
 AUTO, DESPIKE = "auto", "despike"
+_FROM, _SAVGOL = r"(?:(?:reflectance|transmittance) to )?", r"(?:savitzky.golay |savgol )?"
 _SCALES = ("percent", "fraction")
 _FILLERS = re.compile(
     r"then|and|an?|the|over|of|with|by|at|to|from|channels?|points?|window|degree|polynomial"
-    r"|order|savitzky|golay|savgol|correction|removal|none|raw|lam|reference|reflectance|transmittance"
+    r"|order|correction|removal|none|raw|lam|reference"
 )
 _QUALIFIED = re.compile(rf"\b(vector|sum|area|band|{'|'.join(METHODS)}) (normali\w+|baseline)")
 _TOKEN = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?(?![\w.])|[\w.]+")
@@ -44,7 +45,9 @@ def _absorbance(method: str) -> Callable[..., Absorbance]:
     return lambda scale=None: Absorbance(method=method, percent=scale and scale == "percent")
 
 
-def _baseline(method: str = "arpls", number: float | None = None) -> Baseline:
+def _baseline(method: str | float = "arpls", number: float | None = None) -> Baseline:
+    if not isinstance(method, str):
+        return Baseline(lam=method)
     option = "degree" if method in POLYNOMIALS else "lam"
     return Baseline(method=method).set_params(**{} if number is None else {option: number})
 
@@ -59,8 +62,8 @@ SPELLINGS = {
     "SNV": Spelling(r"snv|standard normal variate", lambda: SNV()),
     "MSC": Spelling(r"msc", lambda: MSC()),
     "EMSC": Spelling(r"emsc", lambda degree=2: EMSC(degree=degree)),
-    "absorbance": Spelling(r"absorbance", _absorbance("log"), _SCALES),
-    "Kubelka-Munk": Spelling(r"kubelka.munk", _absorbance("kubelka-munk"), _SCALES),
+    "absorbance": Spelling(rf"{_FROM}absorbance", _absorbance("log"), _SCALES),
+    "Kubelka-Munk": Spelling(rf"{_FROM}kubelka.munk", _absorbance("kubelka-munk"), _SCALES),
     DESPIKE: Spelling(
         r"despik(?:e|ing)|cosmic.rays?",
         lambda width=3, threshold=3: Despike(width=width, threshold=threshold),
@@ -70,9 +73,9 @@ SPELLINGS = {
     "baseline": Spelling(r"baseline", _baseline, METHODS),
     "normalize": Spelling(r"normali[sz](?:e|ation)", _normalize, ("vector", "sum", "area", "band")),
     "band mean": Spelling(r"band means?|moving average", _savgol(0, 0)),
-    "smoothing": Spelling(r"smooth(?:ing)?", _savgol(0)),
-    "first derivative": Spelling(r"(?:(?:first|1st) )?derivative", _savgol(1)),
-    "second derivative": Spelling(r"(?:second|2nd) derivative", _savgol(2)),
+    "smoothing": Spelling(rf"{_SAVGOL}smooth(?:ing)?", _savgol(0)),
+    "first derivative": Spelling(rf"{_SAVGOL}(?:first|1st) derivative", _savgol(1)),
+    "second derivative": Spelling(rf"{_SAVGOL}(?:second|2nd) derivative", _savgol(2)),
 }
 _NAMES = re.compile(rf"\b({'|'.join(x.pattern for x in SPELLINGS.values())}|{AUTO})\b")
 

@@ -57,7 +57,7 @@ def test_the_pls_baseline_is_despiked_too():
     [
         (lambda a: a, lambda a: 10**-a, r"log10\(1 / X\)"),
         (lambda a: a, lambda a: 100 * 10**-a, r"log10\(100 / X\)"),
-        (lambda a: 10**-a, lambda a: a, r"by 10 \*\* -X"),
+        (lambda a: 10**-a, lambda a: a, r": 10 \*\* -X"),
     ],
 )
 def test_the_other_scale_is_named(fitted, given, formula):

@@ -31,7 +31,10 @@ def snv(x):
             lambda x: savgol_filter(snv(x), 15, 2, 1),
         ),
         ("2nd derivative 21 degree 4 + snv", lambda x: snv(savgol_filter(x, 21, 4, 2))),
-        ("smoothing 7, derivative", lambda x: savgol_filter(savgol_filter(x, 7, 2), 11, 2, 1)),
+        (
+            "smoothing 7, first derivative",
+            lambda x: savgol_filter(savgol_filter(x, 7, 2), 11, 2, 1),
+        ),
     ],
 )
 def test_pinned_pls_equals_scikit_learn(text, by_hand):
@@ -78,7 +81,9 @@ def test_the_choices_given_back_give_the_same_model():
 
 
 def test_given_points_are_read_from_the_pinned_pretreatment():
-    model = fdsel.LMDCClassifierCV(pretreatment="msc, derivative 15", points=[1201, 1100])
+    model = fdsel.LMDCClassifierCV(
+        pretreatment="msc, savgol 1st derivative 15", points=[1201, 1100]
+    )
     model.fit(X, Y > 5)
     slopes = savgol_filter(fdsel.MSC().fit(X).transform(NEW), 15, 2, 1, delta=4)
     assert model.points_.tolist() == [1200, 1100]
@@ -106,6 +111,7 @@ def test_what_has_been_done_is_not_done_again():
     ("options", "complaint"),
     [
         ({"pretreatment": "snv, third derivative"}, "Cannot read 'third'"),
+        ({"pretreatment": "absorbance to reflectance"}, "Cannot read 'reflectance'"),
         ({"pretreatment": "snv 15"}, "Cannot read 15"),
         ({"pretreatment": "auto, snv"}, "must come last"),
         ({"pretreatment": "first derivative 14"}, "must be odd"),
