@@ -11,13 +11,13 @@ from fdsel.curves.cover import describe_ranges
 from fdsel.curves.cubes import OUTPUT
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
-from fdsel.numerics.arrays import Array, spread_rows
+from fdsel.numerics.arrays import Array
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
 from fdsel.prediction.reading import GivenInputs, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
-from fdsel.prediction.signal_scale import ROWS_SEEN, other_scale
+from fdsel.prediction.signal_scale import other_scale, some_rows
 from fdsel.prediction.validated import NOT_VALIDATED
 
 CLIPPED = "clipped"
@@ -77,8 +77,7 @@ def _read(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> GivenI
     """The inputs of a prediction. Rows on the wrong scale get a warning that says so."""
     reading = read_inputs(recipe, X, owner, strict=strict)
     if reading.along is None and recipe.screen.scales:
-        rows = spread_rows(len(reading.given[0]), ROWS_SEEN)
-        some = [s.table(x[rows]) for s, x in zip(reading.sources, reading.given, strict=True)]
+        some = [s.table(some_rows(x)) for s, x in zip(reading.sources, reading.given, strict=True)]
         for cause in other_scale(recipe, some, reading.have):
             warnings.warn(cause, stacklevel=4)
     return reading
