@@ -6,6 +6,7 @@ nav:
   - From files to hand-over: workflow.md
   - Criteria and methods: criteria.md
   - The report: report.md
+  - Pretreatments and your own method: pretreatments.md
   - Several responses, and PLS: several-responses.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fdsel.calibration.pretreatment import Pretreated, Pretreatment, candidate_pretreatments
+from fdsel.calibration.spikes import has_spikes
 from fdsel.curves.ranges import allowed_points
 from fdsel.curves.response import Response
 from fdsel.estimator.nested import curve_option
@@ -21,6 +22,7 @@ from fdsel.numerics.arrays import (
     unit_spread,
 )
 from fdsel.numerics.regression.pls import pls_path
+from fdsel.preprocessing.despike import Despike
 from fdsel.study.design import Split, StudyDesign
 
 MOST_COMPONENTS = 25
@@ -141,6 +143,9 @@ class TunedPLS:
         self, values: Array, response: Response, design: StudyDesign, new: Array
     ) -> tuple[Array, tuple[str, int]]:
         """The same, with the chosen pretreatment and number of components."""
+        axis, allowed, *_ = self.pretreatments[0].filter.arguments
+        if spiked := has_spikes(values, response, axis, allowed):
+            values, new = map(Despike().step_for(values, axis, allowed).apply, (values, new))
         center, scale = center_and_scale(response.values)
         if numeric := response.classes is None:
             response = Response((response.values - center) / scale)
@@ -151,4 +156,5 @@ class TunedPLS:
         padded = np.r_[train, np.zeros_like(held)]  # the references of `new` are not read
         known = response.take(padded), design.row_weights[padded]
         predicted = _predictions(X, *known, [(train, held)], depth)[-1]
-        return center + scale * predicted if numeric else predicted, (str(pretreatment), depth)
+        settings = ("despiking, then " * bool(spiked) + str(pretreatment), depth)
+        return center + scale * predicted if numeric else predicted, settings

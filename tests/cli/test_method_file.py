@@ -133,9 +133,8 @@ def test_samples_are_left_out_with_their_reason():
 
 
 def test_the_report_of_a_test_set():
-    run(
-        f"fit data.csv --target fat --max-points 2 --model lm {QUICK} --test new.csv --by site --out a"
-    )
+    line = f"fit data.csv --target fat --max-points 2 --model lm {QUICK} --out a"
+    run(f"{line} --test new.csv --by site")
     report, rows = page("a"), pd.read_csv("a/validation.csv")
     cells = [x.text for x in report.find(attrs={"aria-label": "Errors by group"})("td")]
     errors = (rows["prediction"] - rows["reference"]).groupby(rows["group"])
