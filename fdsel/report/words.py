@@ -40,7 +40,7 @@ def usable(result: Evaluation) -> bool:
 def _reservation(run: Run) -> tuple[str, str]:
     """What speaks against the model, apart from any criteria: an answer, and its reason."""
     for opening, fault, holds in (
-        ("No", "is no better than a guess that needs no measurement", lambda x: not x.ahead),
+        ("No", "gains little or nothing on a guess without measurements", lambda x: not x.ahead),
         ("Undecided", "does not clearly beat a guess", lambda x: not x.useful),
         ("Not as it is", "has systematic errors", lambda x: x.systematic),
     ):
@@ -221,7 +221,9 @@ def method_lines(run: Run) -> list[str]:
 def _cautions_on(target: str, result: Evaluation) -> list[str]:
     lines = []
     if not result.ahead:
-        lines.append(f"Do not use this model: for {target} it is no better than {result.guess}.")
+        lines.append(
+            f"Do not use this model: for {target} it gains little or nothing on {result.guess}."
+        )
     elif not result.useful:
         lines.append(
             f"For {target}, the lead over {result.guess} may be chance. Validate on more samples "

@@ -13,7 +13,7 @@ from fdsel.maintenance import confidence
 from fdsel.maintenance.outcome import Finding
 
 (X, Y), (NEW, NEW_Y) = mixtures(60, noise=0.2), mixtures(100, seed=1, noise=0.2)
-PLS = fdsel.PLSRegressorCV(pretreatment="none", n_components=3)
+PLS = fdsel.PLSRegressorCV(pretreatment="none", n_components=4)
 ERRORS, ALONE = np.random.default_rng(0).normal(size=60), fdsel.StudyDesign(np.arange(60))
 
 
@@ -126,9 +126,7 @@ def test_bad_criteria_are_refused(options, message):
 
 
 def test_a_lead_within_chance_is_not_called_no_better():
-    batch = np.arange(60) // 30
-    y = Y + np.where(batch, 0.2 * Y, 0)
-    result = fdsel.evaluate(PLS, X * (1 + 0.02 * batch[:, None]), y, batch)
+    result = fdsel.evaluate(PLS, X, Y + 2 * ERRORS, np.arange(60) // 30)
     assert result.ahead and not result.useful
     assert "within chance" in result.verdict and "no better" not in result.verdict
 
