@@ -225,7 +225,8 @@ def _pls_settings(result: Evaluation) -> str:
     if (settings := result.pls_settings) is None:
         return ""
     chosen = [
-        f"{name}, with {' to '.join(map(str, dict.fromkeys([x.min(), x.max()])))} component(s)"
+        f"{'no pretreatment' if name == 'none' else name}, with "
+        f"{' to '.join(map(str, dict.fromkeys([x.min(), x.max()])))} component(s)"
         + (f", in {words.counted(len(x), 'fold')}" if len(settings) > 1 else "")
         for name, x in sorted(
             settings.groupby("pretreatment")["n_components"], key=lambda pair: -len(pair[1])

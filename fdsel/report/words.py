@@ -222,7 +222,7 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
     lines = []
     if not result.ahead:
         lines.append(
-            f"Do not use this model: for {target} it gains little or nothing on {result.guess}."
+            f"Do not use it: for {target} the model gains little or nothing on {result.guess}."
         )
     elif not result.useful:
         lines.append(
@@ -244,7 +244,7 @@ def _cautions_on(target: str, result: Evaluation) -> list[str]:
         does = f"predicts {target} better" if pls_wins else f"clearly beats a guess at {target}"
         lines.append(f"If you can measure the whole spectrum, PLS {does}{remedy}")
     if result.metrics.get("coverage", 1) < _LOW_COVERAGE:
-        lines.append(f"The 95% prediction intervals hold only {result.coverage:.1%} of {target}.")
+        lines.append(f"The 95% prediction intervals of {target} hold only {result.coverage:.1%}.")
     return lines
 
 

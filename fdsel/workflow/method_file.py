@@ -62,7 +62,7 @@ def _choices(run: Run) -> Options:
         values = {target: chosen.get(name) for target, chosen in each.items()}
         if all(value == first for value in values.values()):
             choices[name] = first
-        elif name != "model":
+        elif name != "model" and None not in values.values():
             choices[name] = values
     return choices
 
