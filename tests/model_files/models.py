@@ -17,6 +17,7 @@ from sklearn.multioutput import MultiOutputRegressor
 import fdsel
 from fdsel import make_pipeline
 from fdsel.estimator.pipeline import name_responses
+from fdsel.prediction.baseline_step import METHODS as BASELINES
 
 X, Y = mixtures()
 AXIS, WIDE_AXIS = X.columns.to_numpy(), np.arange(1000.0, 1601)
@@ -149,6 +150,10 @@ def _pipelines():
     with pytest.warns(UserWarning, match="predicts the mean"):
         each = MultiOutputRegressor(plain).fit(X, np.c_[Y, np.arange(60) % 2])
     yield "each_response", each
+    baselines = (fdsel.Baseline(method=method, lam=100) for method in BASELINES)
+    first = fdsel.Absorbance(method="kubelka-munk"), fdsel.Splice(at=[1040])
+    corrections = make_pipeline(*first, *baselines, fdsel.Normalize(method="area"))
+    yield "corrections", corrections.fit(X[:5] / 4)
     yield "transformers", make_pipeline(fdsel.SNV(), fdsel.LMDCSelector()).fit(X, Y)
     scores = make_pipeline(fdsel.PLSRegressorCV(max_components=2), fdsel.AdditiveRegressor())
     yield "two_predictors", scores.fit(X[:14], Y[:14])
