@@ -1,7 +1,7 @@
 """Full-spectrum PLS as a model to save and use."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -36,8 +36,8 @@ class PLSRegressorCV(PerResponse):
     Args:
         pretreatment: "auto", "none", steps such as "snv, first derivative 15", or a list of such
             texts to choose from. "absorbance, auto" fixes the first steps and chooses the rest.
-        n_components: A fixed number. For several responses, this and `pretreatment` may be a dict
-            by their names.
+        n_components: A fixed number; None or "auto" tunes it. For several responses, this and
+            `pretreatment` may be a dict by their names.
         max_components: Try up to this many, and up to a third of the samples.
         ranges: The only ranges of the axis to use, such as [(1100, 2200)].
         exclude: Ranges that no step may read, such as [(1400, 1450)].
@@ -66,7 +66,7 @@ class PLSRegressorCV(PerResponse):
         self,
         *,
         pretreatment: Option = "auto",
-        n_components: int | Mapping[str, int] | None = None,
+        n_components: int | Literal["auto"] | Mapping[str, int] | None = None,
         max_components: int = MOST_COMPONENTS,
         ranges: Ranges | None = None,
         exclude: Ranges | None = None,
@@ -102,6 +102,7 @@ class PLSRegressorCV(PerResponse):
 
     def _search(self, data: CalibrationSet, pretreatment: Option) -> TunedPLS:
         fixed = for_response(self.n_components, "n_components", data)
+        fixed = None if fixed == "auto" else fixed
         check_count("n_components", fixed, optional=True)
         choices = pretreatment_choices(pretreatment, data, self.earlier_steps)[0]
         return TunedPLS(choices, self.max_components, fixed)
