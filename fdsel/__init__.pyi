@@ -44,6 +44,7 @@ from .sdr.estimators import SlicedInverseRegression as SlicedInverseRegression
 from .study.design import StudyDesign as StudyDesign
 from .study.rows import study_design as study_design
 from .validation.covariate_stability import CovariateStability as CovariateStability
+from .validation.curve_evaluation import CurveEvaluation as CurveEvaluation
 from .validation.evaluation import evaluate as evaluate
 from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability

@@ -29,7 +29,8 @@ class TableModel(BasePredictor):
     def partial_effect(self, X: Data, term: Hashable, *, level: float = 0.95) -> pd.DataFrame:
         """One covariate's `effect` on the link over its range in X, with `lower` and `upper`.
 
-        Past two classes there is a column per class and no band.
+        Past two classes there is a column per class and no band. For a curve as the response, there
+        is a row for each value and point, and the band is pointwise.
         """
         names = list(parts := self._by_covariate(X)[0])
         if term not in names:
@@ -41,13 +42,15 @@ class TableModel(BasePredictor):
         """Each covariate's part of the prediction, on the scale of the link.
 
         The parts average 0 over the training rows. Past two classes there is a column for each
-        covariate and class.
+        covariate and class; for a curve as the response, for each covariate and point.
         """
         (parts, index), classes = self._by_covariate(X), self.recipe_.classes
         effects = [effect(self.recipe_.heads[0], *part) for part in parts.values()]
         labels = pd.Index(list(parts), tupleize_cols=False)
         if classes is not None and len(classes) > 2:
             labels = pd.MultiIndex.from_product([labels, classes])
+        if (curve := self.recipe_.curve) is not None:
+            labels = pd.MultiIndex.from_product([labels, curve.points])
         return pd.DataFrame(np.hstack([np.empty((len(index), 0)), *effects]), index, labels)
 
 

@@ -10,6 +10,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from fdsel.curves.curve_response import is_curve, is_functional
 from fdsel.curves.types import Data
 from fdsel.estimator.base import Estimator
 from fdsel.estimator.nested import nested_estimators
@@ -27,6 +28,12 @@ def leaves(model: BaseEstimator) -> Iterator[BaseEstimator]:
     for _, step in model.steps:
         if step not in (None, "passthrough"):
             yield from leaves(step)
+
+
+def predicts_curves(model: BaseEstimator, y: object) -> bool:
+    """Whether the model takes y for a curve. To most, labelled columns are several responses."""
+    last = [model, *leaves(model)][-1]
+    return is_functional(y) or (is_curve(y) and hasattr(last, "predict_band"))
 
 
 def _learns_from_y(step: BaseEstimator) -> bool:
@@ -99,7 +106,7 @@ def flattened(model: BaseEstimator, names: Sequence[str] = ()) -> Flattened | No
     *steps, last = [*leaves(model)] or [model]
     if (final := _last_recipe(last, names)) is None or not final.heads:
         return None
-    if final.numbers and features_saw_y(model):
+    if final.with_intervals and features_saw_y(model):
         final = replace(final, heads=tuple(replace(x, validated=Validated()) for x in final.heads))
     recipes = [final]
     while steps and isinstance(steps[-1], Estimator):

@@ -13,12 +13,20 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
 
 from fdsel.curves.convert import take_rows
+from fdsel.curves.curve_response import stand_in
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import response_names, spelled_as
 from fdsel.curves.types import Data, Table, Target, Values
 from fdsel.estimator.base import Estimator, adopt, require_fitted
-from fdsel.estimator.flattening import Flattened, features_saw_y, flattened, leaves, remember
+from fdsel.estimator.flattening import (
+    Flattened,
+    features_saw_y,
+    flattened,
+    leaves,
+    predicts_curves,
+    remember,
+)
 from fdsel.estimator.predictors import BasePredictor, Equation
 from fdsel.estimator.responses import PerResponse
 from fdsel.estimator.routing import fit_with_groups
@@ -47,6 +55,10 @@ def _ends_in_own_predictor(model: BaseEstimator) -> bool:
     if isinstance(last, MultiOutputRegressor):
         return _ends_in_own_predictor(last.estimator)
     return isinstance(last, BasePredictor)
+
+
+def _for_design(model: BaseEstimator, y: "Target | None") -> "Target | None":
+    return stand_in(y) if predicts_curves(model, y) else y
 
 
 def outliers_of(model: BaseEstimator) -> list[Outliers]:
@@ -92,6 +104,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
 
     def _design(self, X: Data, y: "Target | None", groups: Labels) -> Labels:
         """Found once, as later steps see little of X; but not where another library's is first."""
+        y = _for_design(self, y)
         if (
             y is None
             or len(np.atleast_1d(np.asarray(y))) < 2  # the last step knows best how to refuse that
@@ -122,7 +135,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         (X, y, groups, kept), weights = drop_weightless(X, y, groups, sample_weight)
         given = kept is not None or isinstance(groups, StudyDesign)
         if weights is not None and (varies(weights) or given):
-            groups = weigh(X, y, groups, weights, classes=is_classifier(self))[2]
+            groups = weigh(X, _for_design(self, y), groups, weights, classes=is_classifier(self))[2]
             groups = (
                 replace(cast(StudyDesign, groups), row_numbers=kept) if kept is not None else groups
             )
@@ -159,7 +172,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             return self
         inputs = read_inputs(flat.recipe, prepared := flat.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):
-            design = study_design(prepared, np.asarray(y), design)
+            design = study_design(prepared, np.asarray(_for_design(self, y)), design)
         if len(aside := np.concatenate([outliers.rows for outliers in outliers_of(self)])):
             numbers = np.arange(len(design)) if design.row_numbers is None else design.row_numbers
             kept = np.flatnonzero(~np.isin(numbers, aside))
@@ -227,6 +240,14 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         if params or (flat := flattened(self)) is None:
             return super().predict_proba(X, **params)
         return predict.predict_proba(flat.recipe, flat.prepare(X), "Pipeline")
+
+    @_final_has("predict_band")
+    def predict_band(
+        self, X: Data, *, level: float = 0.95, simultaneous: bool = True
+    ) -> tuple[Values, Values]:
+        """Where the response is a curve: the lower and the upper edge of its prediction band."""
+        flat = self._required()
+        return predict.predict_band(flat.recipe, flat.prepare(X), level, simultaneous, "Pipeline")
 
     @available_if(_ends_in_own_predictor)
     def predict_table(self, X: Data, *, level: float = 0.95, unknown: str | None = None) -> Table:

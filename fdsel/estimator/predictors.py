@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin
 
+from fdsel.curves.curve_response import curve_r2, on_axis
 from fdsel.curves.labels import format_position
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import spelled_as
@@ -132,8 +133,12 @@ class Regressor(RegressorMixin, BasePredictor):
     """Predicts a number."""
 
     def score(self, X: Data, y: Target, sample_weight: ArrayLike | None = None) -> float:
-        """R². A labelled y goes by the names of the rows of X."""
-        return super().score(X, *in_rows_of(X, y=y, sample_weight=sample_weight))
+        """R², for curves over all their points. A labelled y goes by the names of X's rows."""
+        y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
+        if (head := self._recipe.curve) is None:
+            return super().score(X, y, sample_weight)
+        truth, predicted = (on_axis(x, head.layout) for x in (y, self.predict(X)))
+        return curve_r2(truth, predicted, sample_weight)
 
 
 class Classifier(ClassifierMixin, BasePredictor):

@@ -45,7 +45,7 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
         if not screen.class_models and len(columns := np.union1d(joint, single)):
             membership = fit_membership(features[heavy], columns, y[heavy], among)
             screen = replace(screen, memberships=(membership,))
-    else:
+    elif isinstance(head, NumberHead):
         if isinstance(errors, HeldOut):
             source, leverages = None, errors.variance
             if leverages is None:
@@ -54,7 +54,7 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
                 leverages = leverages[rows]
             aside = round(len(rows) * data.outliers.references / len(y))
             interval = fit_interval(y[rows], predicted, source, leverages, held, aside)
-        assert interval is not None and isinstance(head, NumberHead)
+        assert interval is not None
         if head.transform.power == 0 == head.transform.shift:  # by its law, y cannot be negative
             interval = replace(interval, transform=replace(interval.transform, floor=0.0))
         screen = replace(screen, responses=(fit_range(0, y[heavy]),), intervals=(interval,))

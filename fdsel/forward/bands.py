@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from fdsel.additive.growth import Growth
 from fdsel.additive.noise import fit_noise
-from fdsel.curves.layout import Layout
 from fdsel.curves.options import check_range
 from fdsel.forward.forms import Scores
 from fdsel.numerics.arrays import Array
@@ -46,15 +44,10 @@ def curve_evidence(growth: Growth, index: int, components: Scores) -> CurveEvide
     return CurveEvidence(Projections(projections, triangle[:-1, -1], rest, df), model.unit)
 
 
-def band_table(
-    beta: Array, band: Band, layout: Layout, level: float, simultaneous: bool
-) -> pd.DataFrame:
+def band_ends(beta: Array, band: Band, level: float, simultaneous: bool) -> dict[str, Array]:
     """`beta`, `lower` and `upper`. The band is stretched where it would not hold the estimate."""
     check_range("level", level, 0.01, float(band.levels[-1]))
     factors = band.simultaneous if simultaneous else band.pointwise
     half = band.error * np.interp(np.log1p(-level), np.log1p(-band.levels[::-1]), factors[::-1])
     ends = np.minimum(band.center - half, beta), np.maximum(band.center + half, beta)
-    return pd.DataFrame(
-        {"beta": beta, "lower": ends[0], "upper": ends[1]},
-        pd.Index(layout.axis, name=layout.axis_name),
-    )
+    return {"beta": beta, "lower": ends[0], "upper": ends[1]}

@@ -45,7 +45,8 @@ class Catalogue:
         self.weights, self.count = effective.weights, int(effective.count)
 
     @cached_property
-    def _simple_forms(self) -> list[Form]:
+    def simple_forms(self) -> list[Form]:
+        """Of a scalar or a factor: the plainest, and then any smooth."""
         x = self.covariate.values
         if self.covariate.column.kind == "factor":
             return [Form("factor", factor_term(x))]
@@ -115,7 +116,7 @@ class Catalogue:
     def partial_pvalue(self, screen: ScoreTest) -> float:
         """The test that it adds anything straight to the model. For all but plain scalars."""
         if self.covariate.values.ndim == 1:
-            return screen.pvalue(self._simple_forms[0].built.columns)
+            return screen.pvalue(self.simple_forms[0].built.columns)
         scores = standardize(self.components.values)
         sizes = {min(size, scores.shape[1], max(1, screen.room // 3)) for size in _PROBES}
         return min(1.0, len(sizes) * min(screen.pvalue(scores[:, :size]) for size in sizes))
@@ -123,7 +124,7 @@ class Catalogue:
     def forms(self, growth: Growth) -> tuple[list[Form], int]:
         """The forms worth fitting next to the current model, and how many were looked at."""
         if self.covariate.values.ndim == 1:
-            return self._simple_forms, len(self._simple_forms)
+            return self.simple_forms, len(self.simple_forms)
         screen, pca = ScoreTest(growth), self.components
         linear, smooth, tried = [], [], 0
         for scores in [*self._bases, *self._pls(self._bases[0], screen)]:

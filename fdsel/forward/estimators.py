@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,21 +14,26 @@ from sklearn.utils import Tags
 from fdsel.additive.dispersion import FAMILIES
 from fdsel.additive.predictor import TableRegressor
 from fdsel.curves.convert import take_rows
+from fdsel.curves.curve_response import is_curve, leading_score, read_curve_response
 from fdsel.curves.options import check_choice, check_count, check_level
 from fdsel.curves.response import class_response, numeric_response
-from fdsel.curves.types import Data, Groups, Target
+from fdsel.curves.types import Data, Groups, Target, Values
 from fdsel.estimator.base import options_of
 from fdsel.estimator.predictors import Classifier
+from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight
 from fdsel.fitting.fit import Fit
 from fdsel.fitting.read_curves import ResponseReader
 from fdsel.fitting.read_table import read_table_set
 from fdsel.fitting.refits import needs_refits, with_refitted_intervals
+from fdsel.forward.curve_method import fit_forward_curves
 from fdsel.forward.findings import ForwardFindings
 from fdsel.forward.method import ForwardOptions, fit_forward
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.predict import predict_band
 from fdsel.study.design import StudyDesign
+from fdsel.study.weights import drop_weightless
 
 MIN_SAMPLES = 6  # what a fold leaves of 8
 
@@ -57,12 +63,12 @@ class _Forward(ForwardFindings):
         tags.input_tags.allow_nan = True  # in scalars and factors
         return tags
 
-    def _select(
+    def _read(
         self, X: Data, y: Target, groups: Groups, weights: ArrayLike | None, read: ResponseReader
-    ) -> Fit:
+    ) -> CalibrationSet:
         check_level("alpha", self.alpha)
         check_count("max_covariates", self.max_covariates, max(1, len(self.force)), optional=True)
-        data = read_table_set(
+        return read_table_set(
             X,
             y,
             groups,
@@ -74,6 +80,11 @@ class _Forward(ForwardFindings):
             exclude=list(self.exclude),
             holes=True,
         )
+
+    def _select(
+        self, X: Data, y: Target, groups: Groups, weights: ArrayLike | None, read: ResponseReader
+    ) -> Fit:
+        data = self._read(X, y, groups, weights, read)
         return fit_forward(data, options_of(self, ForwardOptions))
 
     def _adopt(self, fit: Fit) -> Self:
@@ -96,6 +107,9 @@ class ForwardRegressor(TableRegressor, _Forward):
     At each step the candidate most dependent on the residuals is tried in its best form, and it
     stays if the model improves. X is a DataFrame, a dict or an `xarray.Dataset`. A missing
     scalar gets its median, and a missing label the commonest level.
+
+    y may be a curve, with or without holes: a scikit-fda object, or a DataFrame or DataArray that
+    is labelled by its axis. `predict` then gives curves in that form.
 
     Args:
         family: "gaussian"; or with a log link, "poisson" for counts or "gamma" for amounts.
@@ -156,6 +170,13 @@ class ForwardRegressor(TableRegressor, _Forward):
     ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
         check_choice("family", self.family, FAMILIES)
+        if is_curve(y):
+            return self._adopt(self._select_for_curves(X, y, groups, sample_weight))
+        if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+            raise ValueError(
+                f"y should be a 1d array, but has shape {np.shape(y)}. If its rows are curves, "
+                "pass fdsel.as_curves(y, argvals). For several responses, fit a model to each."
+            )
         fit = self._select(X, y, groups, sample_weight, numeric_response)
         self._adopt(fit)
         if needs_refits((data := fit.data).design, len(self.selected_)):
@@ -165,6 +186,31 @@ class ForwardRegressor(TableRegressor, _Forward):
                     self.recipe_, data.inputs, self._refit, X, data.response.values, data.design
                 )
         return self
+
+    def _select_for_curves(
+        self, X: Data, y: Target, groups: Groups, sample_weight: ArrayLike | None
+    ) -> Fit:
+        if self.family != "gaussian":
+            raise ValueError(f"A curve as the response has no family {self.family!r}. Omit family.")
+        (X, y, groups, kept), weights = drop_weightless(X, y, groups, sample_weight)
+        curves = read_curve_response(y)
+        data = self._read(X, leading_score(curves), groups, weights, numeric_response)
+        if kept is not None and data.given is not None:
+            data = replace(data, given=(kept[data.given[0]], data.given[1]))
+        return fit_forward_curves(data, curves, options_of(self, ForwardOptions))
+
+    def predict_band(
+        self, X: Data, *, level: float = 0.95, simultaneous: bool = True
+    ) -> tuple[Values, Values]:
+        """Where the response is a curve: the lower and the upper edge of its prediction band.
+
+        Args:
+            X: As for `predict`.
+            level: The band's coverage.
+            simultaneous: The band holds that share of new curves whole. If False it is pointwise,
+                as in `predict_table`: it holds that share of their points.
+        """
+        return predict_band(self._recipe, X, level, simultaneous, type(self).__name__)
 
     def _refit(self, X: Data, y: Array, design: StudyDesign) -> Self:
         return clone(self)._adopt(self._select(X, y, design, None, numeric_response))

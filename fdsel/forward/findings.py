@@ -12,7 +12,9 @@ from fdsel.curves.labels import format_point
 from fdsel.curves.layout import Layout, labelled_curve
 from fdsel.curves.types import Data
 from fdsel.estimator.base import require_fitted
-from fdsel.forward.bands import CurveEvidence, band_table
+from fdsel.forward.bands import CurveEvidence, band_ends
+from fdsel.forward.curve_bands import CurveErrors, coefficient_bands
+from fdsel.forward.curve_effects import coefficient, coefficient_table
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.gam.coefficient_band import Band, coefficient_band
@@ -42,24 +44,29 @@ class ForwardFindings(TableModel):
     deviance_explained_: float | None
     dispersion_: float | None
     design_: str | None
-    _evidence: dict[int, CurveEvidence]
+    _evidence: dict[int, CurveEvidence] | CurveErrors
 
     @cached_property
     def _bands(self) -> list[Band | None] | None:
         """For each of `selected_`. They cost as much as a small fit, so they wait until needed."""
         bands: list[Band | None] = [None] * len(self.selected_)
         with single_blas():
+            if isinstance(self._evidence, CurveErrors):
+                return coefficient_bands(self._evidence)
             for k, (evidence, unit) in self._evidence.items():
                 band = coefficient_band(self._curve(self.selected_[k])[1].axis, evidence)
                 bands[k] = band._replace(center=unit * band.center, error=unit * band.error)
         return bands
 
-    def _curve(self, name: Hashable) -> tuple[int, Layout, Array]:
-        """Its place in the model, its layout, and the weights of its scores."""
+    def _place(self, name: Hashable) -> int:
         require_fitted(self)
         if name not in self.selected_:
             raise ValueError(f"{name!r} was not selected. The model has {self.selected_}.")
-        k = self.selected_.index(name)
+        return self.selected_.index(name)
+
+    def _curve(self, name: Hashable) -> tuple[int, Layout, Array]:
+        """Its place in the model, its layout, and the weights of its scores."""
+        k = self._place(name)
         item, steps = self.recipe_.layout.items[k], self.recipe_.features[k].steps
         if item.kind != "curve" or item.layout is None or not isinstance(steps[0], LinearMap):
             raise ValueError(f"{name!r} is not a curve. See contributions() for its effect.")
@@ -78,7 +85,13 @@ class ForwardFindings(TableModel):
 
         The curve contributes the integral of (X(t) - mean(t)) beta(t) to the link. If it entered
         through points, beta is 0 but for a spike at each.
+
+        Where the response is a curve, every linear covariate has a beta along its axis. That of a
+        scalar is the change per unit. A factor has a row for each level: its distance from the mean
+        curve. A curve has a surface, with a row for each of its own positions.
         """
+        if (head := self._recipe.curve) is not None:
+            return coefficient(self.recipe_, head, self._place(name))
         (k, layout, weights), recipe = self._curve(name), self.recipe_
         slopes = straight_slopes(recipe.heads[0], slice(recipe.edges[k], recipe.edges[k + 1]))
         if slopes is None:
@@ -94,12 +107,12 @@ class ForwardFindings(TableModel):
         """`beta` over the axis, with the `lower` and `upper` edge of its confidence band.
 
         Args:
-            name: A curve that entered linearly, and not through points.
+            name: A covariate that has a `beta`, but did not enter through points.
             level: The band's coverage, at most 0.999.
             simultaneous: The band holds the whole function at once. If False it is pointwise: it
                 holds that share of the axis, on average.
         """
-        beta, (k, layout, _) = self.beta(name).to_numpy(), self._curve(name)
+        beta, k = self.beta(name), self._place(name)
         if name in self.curve_points_:
             raise ValueError(
                 f"{name!r} entered through points, so it has no band along its axis. "
@@ -107,7 +120,10 @@ class ForwardFindings(TableModel):
             )
         if self._bands is None or (band := self._bands[k]) is None:
             raise ValueError("This model was saved without bands. Fit it again to get them.")
-        return band_table(beta, band, layout, level, simultaneous)
+        if (head := self.recipe_.curve) is not None:
+            return coefficient_table(self.recipe_, head, k, band, level, simultaneous)
+        ends = band_ends(beta.to_numpy(), band, level, simultaneous)
+        return pd.DataFrame(ends, beta.to_series().index)
 
     def point_effect(
         self, X: Data, name: Hashable, point: float, *, level: float = 0.95
@@ -126,9 +142,13 @@ class ForwardFindings(TableModel):
     def _fit_lines(self) -> list[str]:
         family = getattr(self, "family", None)
         law = _FAMILIES[family] if family else f"{len(self.recipe_.classes)} classes"  # type: ignore[arg-type]
+        if (head := self.recipe_.curve) is not None:
+            law = f"A curve of {head.layout.describe()}"
         figures = [f"edf {self.edf_:.1f}"]
         if self.deviance_explained_ is not None:
             figures.append(f"{self.deviance_explained_:.1%} of the training deviance explained")
+        if head is not None and head.validated.error is not None:
+            figures.append(f"held-out RMSE {head.validated.error:.3g}")
         if self.dispersion_ is not None:
             figures.append(f"dispersion {self.dispersion_:.3g}")
         return [f"{law}; {self.design_ or f'{self.n_samples_} samples'}", ", ".join(figures)]

@@ -3,9 +3,6 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
-
 from fdsel.additive.growth import Growth
 from fdsel.additive.table_fit import table_fit
 from fdsel.fitting.calibration_set import CalibrationSet
@@ -31,14 +28,10 @@ class ForwardOptions:
 
 
 def _findings(search: ForwardSearch, data: CalibrationSet) -> dict[str, object]:
-    names, model = [item.name for item in data.layout.items], search.growth.model
-    return {
-        "selected_": [names[k] for k in search.chosen],
-        "steps_": search.steps(),
+    model = search.growth.model
+    return search.findings(data) | {
         "terms_": search.terms(),
-        "dcor_path_": pd.DataFrame(np.reshape(search.path, (-1, len(names))), columns=names),
         "n_samples_": len(search.growth.y),
-        "design_": data.design.describe(),
         "edf_": model.edf,
         "deviance_explained_": search.explained(search.growth),
         "dispersion_": model.fit.scale if model.family in ("poisson", "gamma") else None,
@@ -46,18 +39,23 @@ def _findings(search: ForwardSearch, data: CalibrationSet) -> dict[str, object]:
     }
 
 
-def fit_forward(data: CalibrationSet, options: ForwardOptions) -> Fit:
-    """Add the covariate that depends most on the residuals, for as long as the model improves."""
+def forced_positions(data: CalibrationSet, options: ForwardOptions) -> list[int]:
+    """Those of the covariates in `force`, once every option that names columns is checked."""
     check_names(data, "force", options.force)
     check_names(data, "exclude", options.exclude)
-    check_periods(data, periods := options.periods or {})
+    check_periods(data, options.periods or {})
     if both := [name for name in options.force if name in options.exclude]:
         raise ValueError(f"{both[0]!r} is in both force and exclude. Choose one.")
-    samples, names = data.averaged, [item.name for item in data.layout.items]
-    forced = [names.index(name) for name in dict.fromkeys(options.force)]
+    names = [item.name for item in data.layout.items]
+    return [names.index(name) for name in dict.fromkeys(options.force)]
+
+
+def fit_forward(data: CalibrationSet, options: ForwardOptions) -> Fit:
+    """Add the covariate that depends most on the residuals, for as long as the model improves."""
+    forced, samples = forced_positions(data, options), data.averaged
     with single_blas():
         null = Growth.null(samples.response, options.family, reml=True, study=samples.design)
-        search = ForwardSearch(samples.covariates, null, periods, options.alpha)
+        search = ForwardSearch(samples.covariates, null, options.periods or {}, options.alpha)
         search.run(forced, options.max_covariates, options.n_jobs)
         findings = _findings(search, data)
         return table_fit(data, list(search.chosen), search.growth, findings, options.class_weight)

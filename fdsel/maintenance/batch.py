@@ -30,7 +30,15 @@ _Given = TypeVar("_Given")
 
 def unpack(model: Model) -> Flattened:
     """The recipe of a fitted predictor, and any steps that must run before it."""
-    model = getattr(model, "best_estimator_", model)
+    if (flat := _flattened(getattr(model, "best_estimator_", model))).recipe.curve is not None:
+        raise ValueError(
+            "This needs a model of numbers or classes, but the model predicts a curve. To test it "
+            "on new samples, use evaluate(model, X, y, test=(X_new, y_new))."
+        )
+    return flat
+
+
+def _flattened(model: Model) -> Flattened:
     if isinstance(model, Recipe) and model.heads:
         return Flattened([], model)
     if isinstance(model, BaseEstimator):

@@ -19,7 +19,9 @@ from fdsel.persistence.fields import (
     record,
     shared,
 )
+from fdsel.persistence.layout_format import AXIS
 from fdsel.prediction import checks, terms
+from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
@@ -67,14 +69,15 @@ _PART = record(
     columns=INDICES,
     function=kinds(linear=_LINEAR, gaussian_process=_PROCESS),
 )
+_ADDITIVE = kind(
+    terms.Additive,
+    "The line, applied to the columns of one term per feature.",
+    terms=list_of(_TERM),
+    line=_LINE,
+)
 _FUNCTION = kinds(
     linear=_LINEAR,
-    additive=kind(
-        terms.Additive,
-        "The line, applied to the columns of one term per feature.",
-        terms=list_of(_TERM),
-        line=_LINE,
-    ),
+    additive=_ADDITIVE,
     gaussian_process=_PROCESS,
     ensemble=kind(SumOfModels, "The sum of the parts.", parts=list_of(_PART)),
 )
@@ -119,19 +122,18 @@ VALIDATED = shared(
         useful=optional(FLAG),
     ),
 )
+_UNCERTAINTY = record(
+    Uncertainty,
+    "The covariance of the line's level and slopes; df is null where the scale is known.",
+    covariance=ROWS,
+    df=optional(NUMBER),
+)
 _ANY_HEAD = {
     "name": optional(TEXT),
     "function": shared("function", _FUNCTION),
     "width": INTEGER,
     "validated": VALIDATED,
-    "uncertainty": optional(
-        record(
-            Uncertainty,
-            "The covariance of the line's level and slopes; df is null where the scale is known.",
-            covariance=ROWS,
-            df=optional(NUMBER),
-        )
-    ),
+    "uncertainty": optional(_UNCERTAINTY),
 }
 HEAD = kinds(
     number=kind(
@@ -141,6 +143,20 @@ HEAD = kinds(
         transform=TRANSFORM,
         restraint=optional(_RESTRAINT),
         **_ANY_HEAD,
+    ),
+    curve=kind(
+        CurveHead,
+        "The function has an output for each position. A band's half width is factor * spread * "
+        "sqrt(1 + the variance of the function), with a factor of each kind for each of the levels "
+        "0.01, 0.02, ... 0.99, 0.975, 0.995, 0.998, 0.999, 0.9995 and 0.9999, in ascending order.",
+        name=optional(TEXT),
+        function=_ADDITIVE[1],
+        axis=("layout", AXIS),
+        uncertainty=_UNCERTAINTY,
+        spread=NUMBERS,
+        pointwise=NUMBERS,
+        simultaneous=NUMBERS,
+        validated=VALIDATED,
     ),
     classes=kind(
         ClassHead,

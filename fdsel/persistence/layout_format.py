@@ -36,7 +36,7 @@ def _layout(axis: Array, order: Indices | None, **details: Any) -> Layout:
 
 _LABELS = list_of(TEXT, partial(np.array, dtype=object))
 _ORDER = optional(INDICES)
-_AXIS = record(
+AXIS = record(
     _layout,
     "The ascending positions. In fit, column order[k] held positions[k]; null if it was column k.",
     positions=("axis", NUMBERS),
@@ -51,7 +51,7 @@ _AXIS = record(
 _OPTICS = record(
     Optics,
     "The input is the readings of filters. From a spectrum x on this axis, each is one sum.",
-    axis=("layout", _AXIS),
+    axis=("layout", AXIS),
     filters=("weights", SUMS[1]),
 )
 _LAW = record(
@@ -74,7 +74,7 @@ _FILLING = kinds(
         reach=optional(NUMBERS),
         usual_share=("usual", NUMBER),
         usual_errors=ROWS,
-        given_axis=("source", optional(_AXIS)),
+        given_axis=("source", optional(AXIS)),
     ),
     scalar=kind(ScalarImputation, "A missing number becomes value.", value=NUMBER, spread=NUMBER),
     factor=kind(
@@ -86,7 +86,7 @@ _INPUT = record(
     "One input. A factor becomes the position of its label among the levels, or -1.",
     name=NAME,
     kind=one_of("curve", "multivariate", "scalar", "factor"),
-    axis=("layout", optional(_AXIS)),
+    axis=("layout", optional(AXIS)),
     levels=optional(_LABELS),
     ignored=INDICES,
     optics=optional(_OPTICS),

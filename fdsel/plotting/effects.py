@@ -24,17 +24,47 @@ from fdsel.plotting.chart import (
     Whiskers,
     color,
 )
-from fdsel.plotting.style import across_holes, axis_scale, step_with, with_gaps
+from fdsel.plotting.style import across_holes, axis_scale, named_axis, step_with, with_gaps
 from fdsel.prediction.reading import read_inputs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_CURVES, _COLUMNS = 200, 3
+_MOST_CURVES, _MOST_SLICES, _COLUMNS = 200, 25, 3
+
+
+def _curves_chart(values: pd.Series, name: object, what: str) -> Chart:
+    """Curves along the response's axis, each in the colour of its value of the covariate."""
+    kind, along = values.index.names
+    axis = values.index.levels[1].to_numpy()
+    rows = spread_rows(len(values) // len(axis), _MOST_SLICES)
+    labels = values.index.get_level_values(0)[:: len(axis)][rows]
+    curves = values.to_numpy().reshape(-1, len(axis))[rows]
+    if kind in ("level", "column"):
+        colors = Colors(str(name), np.arange(len(rows)), [*map(str, labels)])
+    else:
+        colors = Colors(f"{name}, {kind}" if kind != "value" else str(name), labels.to_numpy())
+    marks: list[Mark | Rule] = [Rule(0), CurveMark(*across_holes(axis, curves), colors=colors)]
+    return Chart(ChartAxis(named_axis(along, None)), ChartAxis(f"{what} of {name}"), marks)
+
+
+def _coefficient_chart(table: pd.DataFrame, name: Hashable) -> Chart:
+    """For a curve as the response: a line with its band, or one for each level."""
+    if table.index.nlevels > 1 and table.index.names[0] != "level":
+        return _curves_chart(table["beta"], name, "beta")
+    marks: list[Mark | Rule] = [Rule(0)]
+    parts = table.groupby("level", sort=False) if table.index.nlevels > 1 else [("", table)]
+    for k, (label, part) in enumerate(parts):
+        x, (y, low, high) = with_gaps(part.index.get_level_values(-1).to_numpy(), part.to_numpy().T)
+        marks += [BandMark(x, low, color(k), top=high), Line(x, y, color(k), str(label))]
+    along = ChartAxis(named_axis(table.index.names[-1], None))
+    return Chart(along, ChartAxis(f"beta(t) of {name}"), marks)
 
 
 def effect_chart(table: pd.DataFrame, name: object) -> Chart:
     """Of what `partial_effect` gives for the term `name`."""
+    if table.index.nlevels > 1:
+        return _curves_chart(table["effect"], name, "effect")
     kind, x = table.index.name, table.index.to_numpy()
     across = ChartAxis(f"{name}, {kind}" if kind == "leading score" else str(name))
     if kind == "level":
@@ -78,6 +108,9 @@ def _beta_chart(
     model: BaseEstimator, name: Hashable, level: float = 0.95, simultaneous: bool = True
 ) -> Chart:
     step = step_with(model, "selected_")[0]
+    if step.recipe_.curve is not None:
+        table = step.beta_band(name, level=level, simultaneous=simultaneous)
+        return _coefficient_chart(table, name)
     beta = step.beta(name).to_numpy()
     layout = step.recipe_.layout.items[step.selected_.index(name)].layout
     marks: list[Mark | Rule] = [Rule(0), Line(*with_gaps(layout.axis, beta))]
@@ -99,7 +132,8 @@ def plot_beta(
 ) -> "Axes":
     """The coefficient function of a curve that entered forward selection linearly, with its band.
 
-    The options are those of `beta_band`.
+    The options are those of `beta_band`. Where the response is a curve, it takes any linear
+    covariate, and draws a surface as slices along the response's axis, without their bands.
     """
     return draw(_beta_chart(model, name, level, simultaneous), ax)
 
@@ -122,6 +156,8 @@ def term_charts(
     for k, item in enumerate(items):
         if (name := item.name) in points:
             yield from ((name, _point_chart(step, X, name, at)) for at in points[name])
+        elif step.recipe_.curve is not None and _has_beta(step, name):
+            yield name, _beta_chart(model, name)
         elif item.kind != "curve" or effects.shape[1] != len(items):
             yield name, effect_chart(step.partial_effect(X, name), name)
         elif _has_beta(step, name):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from fdsel.curves.options import check_range
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.heads import ClassHead, Head, as_line
 from fdsel.prediction.intervals import student
 from fdsel.prediction.layout import Input
@@ -43,6 +44,7 @@ def effect_table(
     """`effect`, `lower` and `upper`; past two classes, the effect on each class instead.
 
     The index is a grid over x, a factor's levels, or the leading score of each curve or block.
+    For a curve as the response, its second level is that curve's axis.
     """
     check_range("level", level, 0.01, 0.9999)
     if source is not None and source.levels is not None:
@@ -60,5 +62,8 @@ def effect_table(
     if head.uncertainty is not None:
         error = head.link_unit * head.uncertainty.error(design, span)
         half = student(level, head.uncertainty.df) * error
-    middle = part[:, 0]
+    if isinstance(head, CurveHead):
+        rows = pd.MultiIndex.from_product([rows, head.points])
+        half = np.outer(half, head.spread).ravel()
+    middle = part.ravel()
     return pd.DataFrame({"effect": middle, "lower": middle - half, "upper": middle + half}, rows)

@@ -89,7 +89,8 @@ class Head(Protocol):
         """Refuse to be applied to `total` features."""
 
 
-def _check(head: Head, first: int, outputs: int, total: int) -> None:
+def check_head(head: Head, first: int, outputs: int, total: int) -> None:
+    """Refuse a head that cannot turn `total` features, from the `first` on, into its `outputs`."""
     require(0 <= first <= first + head.width <= total, "a head reads features that do not exist")
     known = head.validated
     sound = min(known.error or 0, known.scaled_rmse, known.scaled_mae) >= 0
@@ -154,7 +155,7 @@ class NumberHead:
         return slopes, level - (back.shift if back.power == 1 else 0)
 
     def check(self, total: int) -> None:
-        _check(self, self.first, 1, total)
+        check_head(self, self.first, 1, total)
 
     @property
     def can_clip(self) -> bool:
@@ -214,4 +215,4 @@ class ClassHead:
         if (weights := self.weights) is not None:
             fits = len(weights) == len(self.classes) and (weights > 0).all()
             require(fits, "a weight is misshapen")
-        _check(self, 0, len(self.classes), total)
+        check_head(self, 0, len(self.classes), total)

@@ -69,29 +69,33 @@ class ImputationVariance:
                 unusual = (share > max(_MOST_FILLED, usual)) | (share == 1)
                 lacking |= unusual & (read > _MOST_FILLED)
                 touched |= read > 0
-        rows = np.flatnonzero(touched)
-        parts = blocks(len(rows), _BLOCK_VALUES // (DRAWS * sum(item.size for item in items)))
+        rows, width = np.flatnonzero(touched), sum(item.size for item in items) + recipe.outputs
+        parts = blocks(len(rows), _BLOCK_VALUES // (DRAWS * width))
         means = [
             _plausible_means(
                 recipe, [x[rows[part]] for x in given], [x[rows[part]] for x in filled]
             )
             for part in parts
         ]
-        outputs = len(recipe.heads if recipe.classes is None else recipe.classes)
         share = np.mean(shares, axis=0) if shares else np.zeros(n)
-        return cls(share, lacking, rows, np.concatenate([np.empty((0, 2, DRAWS, outputs)), *means]))
+        none = np.empty((0, 2, DRAWS, recipe.outputs))
+        return cls(share, lacking, rows, np.concatenate([none, *means]))
 
-    def half_width(self, recipe: Recipe, k: int, mean: Array, half: Array, level: float) -> Array:
-        """What filling adds to the k-th response's own `half` width, on its interval's scale."""
-        interval, extra = recipe.screen.intervals[k], np.zeros(len(mean))
-        drawn, middle = (
-            interval.transform.forward(interval.level(x)) for x in (self.means[..., k], mean)
-        )
-        moves = drawn - middle[self.rows, None, None]
-        new, met = normal_half_width(np.mean(moves**2, axis=2), level).T
+    def added(self, drawn: Array, middle: Array, half: Array, level: float) -> Array:
+        """What filling adds to the `half` width around `middle`, given `means` as `drawn`."""
+        moves, extra = drawn - middle[self.rows, None, None], np.zeros(half.shape)
+        new, met = np.moveaxis(normal_half_width(np.mean(moves**2, axis=2), level), 1, 0)
         # The usual error is part of the model's own. If it seems larger, the slopes overstate it.
         extra[self.rows] = new / np.maximum(1, met / np.maximum(half[self.rows], 1e-300))
         return extra
+
+    def half_width(self, recipe: Recipe, k: int, mean: Array, half: Array, level: float) -> Array:
+        """What filling adds to the k-th response's own `half` width, on its interval's scale."""
+        interval = recipe.screen.intervals[k]
+        drawn, middle = (
+            interval.transform.forward(interval.level(x)) for x in (self.means[..., k], mean)
+        )
+        return self.added(drawn, middle, half, level)
 
     def sways(self, recipe: Recipe, best: Indices) -> Mask:
         """Where plausible values often give another class than the `best`."""

@@ -38,6 +38,11 @@ def conformal_factors(scores: Array, count: float) -> Array:
     return np.maximum(empirical, student(LEVELS, count - 1) * np.sqrt(np.mean(scores**2)))
 
 
+def factor_at(level: float, levels: Array, factors: Array) -> float:
+    """Interpolated between the `factors` of those `levels`, as for normal errors."""
+    return float(np.interp(_normal(level), [_normal(x) for x in levels], factors))
+
+
 @dataclass(frozen=True)
 class Interval:
     """The prediction +- factor * sqrt(1 + weight * reach), on the scale of `transform`.
@@ -81,7 +86,7 @@ class Interval:
 
     def half_width(self, head: NumberHead, features: Array, level: float) -> Array:
         """On the scale of `transform`."""
-        factor = np.interp(_normal(level), [_normal(x) for x in self.levels], self.factors)
+        factor = factor_at(level, self.levels, self.factors)
         if self.leverage is None:
             leverages = head.link_error(features) ** 2
         else:

@@ -7,13 +7,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from fdsel.curves.convert import as_kind
 from fdsel.curves.cover import describe_ranges
 from fdsel.curves.cubes import OUTPUT
+from fdsel.curves.labels import format_position
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, Mask
+from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
+from fdsel.prediction.intervals import LEVELS, factor_at
 from fdsel.prediction.reading import GivenInputs, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
@@ -32,12 +36,14 @@ def _best_class(recipe: Recipe, *inputs: Array) -> Array:
 
 
 def _standard_errors(recipe: Recipe, *inputs: Array) -> Array:
+    if recipe.curve is not None:
+        return recipe.curve.standard_error(recipe.matrix(inputs))
     features, (head,) = recipe.matrix(inputs), recipe.numbers
     slope = head.mean(features)[:, 0] if head.transform.power == 0 else 1.0
     return (head.transform.unit * slope * head.link_error(features))[:, None]
 
 
-def _column(values: Values, k: int) -> Values:
+def _column(values: Values, k: int | slice) -> Values:
     return values[:, k] if isinstance(values, np.ndarray) else values.isel({OUTPUT: k})
 
 
@@ -45,6 +51,12 @@ def _labelled(values: Values, name: str, labels: Array | list[str | None]) -> Va
     if isinstance(values, np.ndarray):
         return values
     return values.rename({OUTPUT: name}).assign_coords({name: labels})
+
+
+def _as_curves(head: CurveHead, values: Values, reading: GivenInputs) -> Values:
+    if isinstance(values, np.ndarray):
+        return as_kind(values, head.layout, reading.samples)
+    return _labelled(values, head.layout.axis_name, head.layout.axis)
 
 
 def _pixel_labels(labels: Array, codes: Array) -> Array:
@@ -73,13 +85,15 @@ def _warn_if_useless(recipe: Recipe) -> None:
 
 
 def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
-    """The response, a column for each of several, or the class."""
+    """The response, a column for each of several, the class, or curves in the form of y."""
     _warn_if_useless(recipe)
     reading = read_inputs(recipe, X, owner)
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
         return _class_labels(recipe.classes, _column(codes, 0))
-    predicted = reading.map(partial(_mean, recipe), len(recipe.heads))
+    predicted = reading.map(partial(_mean, recipe), recipe.outputs)
+    if recipe.curve is not None:
+        return _as_curves(recipe.curve, predicted, reading)
     if not recipe.several:
         return _column(predicted, 0)
     return _labelled(predicted, "response", [head.name for head in recipe.heads])
@@ -106,7 +120,51 @@ def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
 
 def standard_error(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     """Of the expected response."""
-    return _column(read_inputs(recipe, X, owner).map(partial(_standard_errors, recipe), 1), 0)
+    reading = read_inputs(recipe, X, owner)
+    errors = reading.map(partial(_standard_errors, recipe), recipe.outputs)
+    return _as_curves(recipe.curve, errors, reading) if recipe.curve else _column(errors, 0)
+
+
+def _band(
+    head: CurveHead,
+    features: Array,
+    variance: ImputationVariance | None,
+    level: float,
+    simultaneous: bool,
+) -> tuple[Array, Array, Mask]:
+    """The curves, their band's half width, and the rows in which filling makes most of that."""
+    mean, half = head.mean(features), head.half_width(features, level, simultaneous)
+    extra = np.zeros(half.shape)
+    if variance is not None:
+        extra = variance.added(variance.means, mean, head.half_width(features, level, False), level)
+        extra *= factor_at(level, LEVELS, head.simultaneous / head.pointwise) if simultaneous else 1
+    return mean, np.hypot(half, extra), np.sum(extra**2 - half**2, axis=1) > 0
+
+
+def _band_ends(
+    recipe: Recipe, have: list[Array], level: float, simultaneous: bool, *given: Array
+) -> Array:
+    assert recipe.curve is not None
+    inputs = recipe.filled(given)
+    variance = ImputationVariance.of(recipe, have, given, inputs) if recipe.layout.fills else None
+    mean, half, _ = _band(recipe.curve, recipe.matrix(inputs), variance, level, simultaneous)
+    return np.hstack([mean - half, mean + half])
+
+
+def predict_band(
+    recipe: Recipe, X: Data, level: float, simultaneous: bool, owner: str = "the model"
+) -> tuple[Values, Values]:
+    """The lower and the upper edge of the prediction band, as curves in the form of y."""
+    check_range("level", level, 0.01, 0.9999)
+    if recipe.curve is None:
+        raise ValueError(f"{owner} predicts no curve. Its intervals are in predict_table().")
+    reading, size = read_inputs(recipe, X, owner), recipe.outputs
+    _warn_if_useless(recipe)
+    _warn_of_skipped_checks(recipe, reading)
+    work = partial(_band_ends, recipe, reading.have, level, simultaneous)
+    ends = reading.map(work, 2 * size, fill=False)
+    lower, upper = (_column(ends, slice(first, first + size)) for first in (0, size))
+    return _as_curves(recipe.curve, lower, reading), _as_curves(recipe.curve, upper, reading)
 
 
 def _columns(
@@ -124,6 +182,12 @@ def _columns(
         columns = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
         if variance is not None:
             rests = variance.sways(recipe, best)
+    elif recipe.curve is not None:
+        predicted, half, rests = _band(recipe.curve, features, variance, level, False)
+        kinds = {"prediction": predicted, "lower": predicted - half, "upper": predicted + half}
+        points = [format_position(point) for point in recipe.curve.layout.axis]
+        for name, values in kinds.items():
+            columns |= {f"{name}_{at}": x for at, x in zip(points, values.T, strict=True)}
     else:
         predicted = np.empty((len(features), len(recipe.heads)))
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
@@ -169,7 +233,7 @@ def column_names(recipe: Recipe) -> list[str]:
 
 
 def _warn_of_skipped_checks(recipe: Recipe, reading: GivenInputs) -> None:
-    if any(head.validated.error is None for head in recipe.numbers):
+    if any(head.validated.error is None for head in recipe.with_intervals):
         warnings.warn(f"There are no intervals. {NOT_VALIDATED}", stacklevel=4)
     stranger = ", a sample of none of the classes" if recipe.screen.class_models else ""
     for k in dict.fromkeys(check.input for check in recipe.screen.impossible(reading.have)):

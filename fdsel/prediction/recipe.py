@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.numerics.arrays import Array, namespace
+from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import Head, NumberHead
 from fdsel.prediction.layout import Features, Inputs
@@ -70,6 +71,23 @@ class Recipe:
     def numbers(self) -> list[NumberHead]:
         """The heads that predict a number."""
         return [head for head in self.heads if isinstance(head, NumberHead)]
+
+    @property
+    def curve(self) -> CurveHead | None:
+        """The head, if it predicts a curve."""
+        return next((head for head in self.heads if isinstance(head, CurveHead)), None)
+
+    @property
+    def with_intervals(self) -> list[Head]:
+        """The heads that predict a number or a curve."""
+        return [head for head in self.heads if isinstance(head, NumberHead | CurveHead)]
+
+    @property
+    def outputs(self) -> int:
+        """The number of columns that `mean` gives."""
+        if self.curve is not None:
+            return len(self.curve.layout.axis)
+        return len(self.heads if self.classes is None else self.classes)
 
     def filled(self, given: Sequence[Array]) -> Sequence[Array]:
         """The inputs' tables, with their missing values filled in where the recipe can."""

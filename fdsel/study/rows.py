@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.covariates import covariate_kind, is_mixed, named_columns
+from fdsel.curves.curve_response import is_functional, stand_in
 from fdsel.curves.gridding import roughly_filled
 from fdsel.curves.layout import Layout
 from fdsel.curves.matching import in_rows_of
@@ -117,7 +118,7 @@ def study_design(
     values = row_values(X, curves)
     return find_design(
         values,
-        any_response(y, len(values), gaps=True),
+        any_response(stand_in(y) if is_functional(y) else y, len(values), gaps=True),
         groups,
         names=row_names(X, curves) if names is None else names,
         time=time,

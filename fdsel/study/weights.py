@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.convert import take_rows
+from fdsel.curves.curve_response import is_curve
 from fdsel.curves.labels import list_some
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import as_floats, axis_dimension, kind_of
@@ -59,11 +60,8 @@ def drop_weightless(
     y, groups, sample_weight = in_rows_of(X, y=y, groups=groups, sample_weight=sample_weight)
     if sample_weight is None or y is None:
         return (X, y, groups, None), None
-    y = (
-        y
-        if isinstance(y, pd.Series | pd.DataFrame | pd.Categorical)
-        else np.atleast_1d(np.asarray(y))
-    )
+    if not (isinstance(y, pd.Series | pd.DataFrame | pd.Categorical) or is_curve(y)):
+        y = np.atleast_1d(np.asarray(y))
     weights = read_weights(sample_weight, len(y))
     if (weights > _NEGLIGIBLE).all():
         return (X, y, groups, None), weights

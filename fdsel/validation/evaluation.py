@@ -13,9 +13,11 @@ from sklearn.model_selection import PredefinedSplit
 from fdsel.calibration.frontier import tabulate
 from fdsel.calibration.tuned_pls import TunedPLS
 from fdsel.curves.convert import take_rows
+from fdsel.curves.curve_response import leading_score, read_curve_response
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.response import Response, check_lengths, class_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.flattening import predicts_curves
 from fdsel.estimator.pipeline import renumber_outliers
 from fdsel.estimator.responses import read_responses
 from fdsel.numerics.arrays import Array, Indices
@@ -25,6 +27,7 @@ from fdsel.study.rows import Predictors
 from fdsel.study.weights import drop_weightless
 from fdsel.validation import holdout
 from fdsel.validation.baseline import nearest_in_time, plain_guess
+from fdsel.validation.curve_evaluation import evaluate_curves
 from fdsel.validation.fold import Fold, FoldRunner, as_columns
 from fdsel.validation.holdout import Splitter, TestSet, ValidationPlan, label_columns
 from fdsel.validation.judging import is_settled, judge
@@ -157,7 +160,8 @@ def evaluate(
         n_jobs: Folds run at once, as in joblib.
 
     Returns:
-        An `Evaluation`; for several responses, a dict of them by column.
+        An `Evaluation`; for several responses, a dict of them by column; for a curve, a
+        `CurveEvaluation`.
 
     Examples:
         >>> from fdsel import LMDCRegressor
@@ -174,8 +178,10 @@ def evaluate(
         n = len(np.asarray(y))
         names, time = (_of_rows(x, rows, n, what) for x, what in ((names, "names"), (time, "time")))
         cv = _renumbered(cv, rows, n)
+    curves = read_curve_response(kept_y) if predicts_curves(model, y) else None
+    read = kept_y if curves is None else leading_score(curves)
     sample = Sample.read(
-        model, X, kept_y, read_response, groups, names=names, time=time, weights=weights
+        model, X, read, read_response, groups, names=names, time=time, weights=weights
     )
     given = label_columns(sample.response)
     labelled = given[:, 0] if given.shape[1] == 1 else given
@@ -184,13 +190,23 @@ def evaluate(
     if test is not None and cv is not None:
         raise ValueError("test and cv both say what to hold out. Give only one.")
     own_folds = test is None and (cv is None or isinstance(cv, int))
-    if test is not None:
+    reference = kept_y
+    if test is not None and curves is not None:
+        (reference,) = in_rows_of(test[0], y=test[1])
+        scored = (test[0], leading_score(curves, reference), (*test, None)[2])
+        plan = holdout.by_test_set(sample, scored, ())
+    elif test is not None:
         plan = holdout.by_test_set(sample, test, getattr(labelled, "columns", ()))
     elif cv is None or isinstance(cv, int):
         most = _AUTO_REPEATS if n_repeats == "auto" else n_repeats
         plan = holdout.by_design(sample, n_folds if cv is None else cv, most, random_state)
     else:
         plan = holdout.by_splitter(sample, cv)
+    if curves is not None:
+        outcome = evaluate_curves(
+            model, sample, plan, kept_y, curves.layout, reference, n_jobs, progress
+        )
+        return outcome if rows is None else outcome.renumbered(rows, plan.is_test)
     baseline_pls = (
         TunedPLS.beside(model, sample.curves.axis) if baseline and sample.curves else None
     )

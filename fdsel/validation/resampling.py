@@ -10,11 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
+from fdsel.curves.curve_response import stand_in
 from fdsel.curves.layout import labelled_curve
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.response import any_response, class_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.flattening import predicts_curves
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
@@ -127,7 +129,8 @@ def stability(
     check_range("tolerance", tolerance or 0, 0)
     read_response = class_response if is_classifier(model) else partial(any_response, gaps=True)
     y, groups, names, time = in_rows_of(X, y=y, groups=groups, names=names, time=time)
-    sample = Sample.read(model, X, y, read_response, groups, names=names, time=time)
+    read = stand_in(y) if predicts_curves(model, y) else y
+    sample = Sample.read(model, X, read, read_response, groups, names=names, time=time)
     design, rng = sample.design, generator(random_state)
     subsets = [np.arange(len(design))]
     subsets += [_subset(design, fraction, rng) for _ in range(n_resamples)]
