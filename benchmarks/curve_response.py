@@ -61,10 +61,8 @@ def _run(kind: str, n: int, seed: int) -> dict[str, float]:
     forms = model.terms_.set_index("covariate")["form"]
     for label, name, beta in (("beta held", "x0", _BETA), ("surface held", "curve", _SURFACE)):
         if forms.get(name) == "linear":
-            band = model.beta_band(name)
-            row[label] = float(
-                (band["lower"] <= beta.ravel()).all() & (beta.ravel() <= band["upper"]).all()
-            )
+            _, lower, upper = model.beta_band(name).to_numpy().T
+            row[label] = float(np.all((lower <= beta.ravel()) & (beta.ravel() <= upper)))
     return row
 
 

@@ -231,6 +231,11 @@ def group_means(values: Any, groups: Indices, counted: Array | None = None) -> A
     return _averaged(mean, values)
 
 
+def group_sums(values: Array, groups: Indices) -> Array:
+    """The sum of each group's rows."""
+    return np.asarray(group_means(values, groups) * np.bincount(groups)[:, None])
+
+
 def average_groups(
     values: Any, response: Response, groups: Indices | None, weights: Array | None = None
 ) -> tuple[Any, Response]:

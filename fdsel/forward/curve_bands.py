@@ -15,7 +15,8 @@ from fdsel.prediction.heads import Uncertainty
 from fdsel.prediction.intervals import LEVELS, conformal_factors, student
 from fdsel.prediction.terms import FactorTerm, LinearTerm
 
-_DRAWS, _MOST_POINTS, _MOST_ROWS, _SCORES = 2000, 200, 40, 30
+_DRAWS, _SCORES = 2000, 30
+_MOST_POINTS, _MOST_ROWS, _MOST_TESTS = 400, 40, 4000  # at which a draw is looked at
 
 
 def prediction_band(errors: Array, count: float) -> tuple[Array, Array, Array]:
@@ -86,15 +87,19 @@ def _function_band(evidence: CurveErrors, span: slice, contrasts: Array) -> Band
     influence = model.X @ inverse[:, span] @ contrasts.T
     unfilled = evidence.weighted(model.residuals) - model.residuals
     center = contrasts @ model.fit.slopes[span] + (model.weights * influence.T) @ unfilled
-    sums = model.unit_sums(influence, evidence.weighted(evidence.errors))
-    sums = sums.reshape(len(sums), -1) / (unit := np.abs(sums).max() or 1.0)
-    error = np.linalg.norm(sums, axis=0)
-    some = (sums / (error + 1e-300))[:, spread_rows(len(error), _MOST_POINTS * len(contrasts))]
+    unit = np.nanmax(np.abs(evidence.errors)) or 1.0
+    errors = evidence.weighted(evidence.errors) / unit
+    points = spread_rows(errors.shape[1], min(_MOST_POINTS, _MOST_TESTS // len(contrasts)))
+    error, parts = np.empty(center.shape), []
+    for k, column in enumerate(influence.T):
+        error[k] = np.linalg.norm(sums := model.unit_sums(column[:, None] * errors), axis=0)
+        parts.append((sums / (error[k] + 1e-300))[:, points])
+    some = np.hstack(parts)
     maxima = np.abs(rng.normal(size=(_DRAWS, len(some))) @ some).max(axis=1)
     # Satterthwaite's degrees of freedom fall where a few units make most of the variance.
     df = 3 / max(np.median(np.sum(some**4, axis=0)), 1e-9) - 2
-    unseen = np.tile(np.isnan(evidence.errors).all(axis=0), len(contrasts))
-    error = unit * np.where(unseen, error.max(), error)
+    unseen = np.isnan(evidence.errors).all(axis=0)
+    error = unit * np.where(unseen, error.max(), error).ravel()
     return _band(center.ravel(), error, maxima, min(max(df, 1), evidence.uncertainty.df or df))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from fdsel.additive.terms import Built
 from fdsel.curves.gridding import Gridded
-from fdsel.curves.response import group_means
+from fdsel.curves.response import group_sums
+from fdsel.forward.screen import POWERS, WIDEST
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.gam.penalized_curves import CurveFit, curve_penalties, fit_curves
@@ -39,11 +40,11 @@ def filled(curves: Gridded, values: Array, design: StudyDesign) -> Array:
     return np.where(holes, _law(curves, values, design).fill(values), values)
 
 
-def _penalty(parts: Sequence[Built]) -> Penalty:
+def _penalty(parts: Sequence[Built], power: float) -> Penalty:
     """One parameter shrinks a covariate's straight part, and one each of its smooths.
 
-    The scores of a curve pay in inverse proportion to their variance: that is ridge regression on
-    the curve itself.
+    A curve's scores pay by a `power` of their inverse variance. The power 1 is ridge regression on
+    the curve, and a higher one prefers a smoother coefficient surface.
     """
     weights, owners, count = [], [], 0
     for part in parts:
@@ -53,7 +54,9 @@ def _penalty(parts: Sequence[Built]) -> Penalty:
         straight = count
         for bends, scale in zip(given, scales, strict=False):
             count += bool(bends.any())
-            weights.append(np.where(bends > 0, bends, (max(scales) / scale) ** 2))
+            weights.append(
+                np.where(bends > 0, bends, min((max(scales) / scale) ** (2 * power), WIDEST))
+            )
             owners.append(np.where(bends > 0, count, straight))
         count += 1
     return Penalty(np.arange(sum(map(len, owners))), np.hstack(weights), np.hstack(owners))
@@ -78,11 +81,9 @@ class CurveModel:
         ends = np.cumsum([0, *(part.columns.shape[1] for part in self.parts)]).tolist()
         return [*map(slice, ends, ends[1:])]
 
-    def unit_sums(self, columns: Array, errors: Array) -> Array:
-        """(units, columns, points): each unit's weighted sum of columns times errors."""
-        products = (self.weights[:, None] * columns)[:, :, None] * errors[:, None]
-        means = group_means(products.reshape(len(errors), -1), self.units)
-        return (means * np.bincount(self.units)[:, None]).reshape(-1, *products.shape[1:])
+    def unit_sums(self, scores: Array) -> Array:
+        """The weighted sums of each unit's rows."""
+        return group_sums(self.weights[:, None] * scores, self.units)
 
     def uncertainty(self) -> Uncertainty:
         """For errors of unit variance: the cluster-robust sandwich, plus the bias of shrinkage.
@@ -94,10 +95,12 @@ class CurveModel:
         if errors.any():
             errors = errors @ principal_axes(errors, _RESIDUAL_SCORES)[0]
             errors /= np.sqrt(np.sum(errors**2) / n)
+        if count == n:  # then only the size of each row's errors matters
+            errors = np.linalg.norm(errors, axis=1, keepdims=True)
         inverse = self.fit.inverse
         influence = np.column_stack([np.full(n, 1 / self.weights.sum()), self.X @ inverse])
-        sums = self.unit_sums(influence, errors).transpose(1, 0, 2).reshape(len(inverse) + 1, -1)
-        covariance = sums @ sums.T * count / max(count - 1, 1)
+        sums = (self.unit_sums(influence * score[:, None]) for score in errors.T)
+        covariance = np.sum([x.T @ x for x in sums], axis=0) * count / max(count - 1, 1)
         covariance[1:, 1:] += inverse * self.penalties @ inverse
         return Uncertainty(covariance, max(1.0, min(count, n - self.fit.edf.sum()) - 1.0))
 
@@ -116,13 +119,17 @@ def fit_model(parts: Sequence[Built], curves: Gridded, Y: Array, design: StudyDe
         seen = root * (Y - level)
         if parts:
             unit = np.abs(seen).max() * widths.max() or 1.0
-            penalties = curve_penalties(root * X, seen * widths / unit, _penalty(parts), size.count)
+            powers = POWERS if any(part.scores for part in parts) else POWERS[:1]
+            weighed = (root * X, seen * widths / unit)
+            tried = (curve_penalties(*weighed, _penalty(parts, k), size.count) for k in powers)
+            penalties = min(tried, key=lambda trial: round(trial[0], 6))[1]
         fit = fit_curves(root * X, seen, penalties)
         fitted = level + X @ fit.slopes
         if not (parts and holes.any()):
             break
         law = law or _law(curves, curves.values - fitted, design)
         Y = np.where(holes, fitted + law.fill(curves.values - fitted), Y)
+    units = design.for_tests().units
     terms = tuple(term for part in parts for term in part.terms)
     function = Additive(terms, LinearModel(center, fit.slopes, level))
-    return CurveModel(parts, function, fit, X, weights, penalties, Y - fitted, design.units)
+    return CurveModel(parts, function, fit, X, weights, penalties, Y - fitted, units)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fdsel.additive.terms import Built, linear_term, scores_term
 from fdsel.curves.covariates import Covariate
-from fdsel.curves.response import group_means
+from fdsel.curves.response import group_sums
 from fdsel.forward.catalogue import Catalogue
 from fdsel.forward.forms import SCORE_BASIS, Form
 from fdsel.forward.selection import Selection
@@ -94,10 +94,17 @@ class _Residuals:
         if not (self.scores.size and 0 < axes.shape[1] < self.df - 1):
             return 1.0
         if self.units is None:
-            return functional_f_pvalue(axes, self.scores, self.df)
+            gain, eigenvalues = np.sum((axes.T @ self.scores) ** 2), np.sum(self.scores**2, axis=0)
+            return functional_f_pvalue(gain, axes.shape[1], eigenvalues, self.df)
+        count = len(sizes := np.bincount(self.units)[:, None])
         products = (axes[:, :, None] * self.scores[:, None]).reshape(len(axes), -1)
-        sums = group_means(products, self.units) * np.bincount(self.units)[:, None]
-        return functional_f_pvalue(np.full((len(sums), 1), len(sums) ** -0.5), sums, len(sums))
+        sums = group_sums(products, self.units)
+        # The model has taken some of the units' degrees of freedom, and so of their scatter.
+        taken = np.sum(group_sums(self.span, self.units) ** 2 / sizes)
+        mean = sums.mean(axis=0) * np.sqrt(max(1 - taken / count, 0))
+        sums, gain = sums - sums.mean(axis=0) + mean, count * (mean @ mean)
+        gram = sums @ sums.T if count < sums.shape[1] else sums.T @ sums
+        return functional_f_pvalue(gain, 1, np.linalg.eigvalsh(gram).clip(0), count)
 
 
 class CurveSearch(Selection):
@@ -118,6 +125,7 @@ class CurveSearch(Selection):
         self.size = EffectiveSize.of(design.weights, len(Y))
         super().__init__(covariates, design, self.size, periods, alpha)
         self.Y, self.widths = Y - Y.mean(axis=0), widths
+        design = design.for_tests()
         plain = design.independent and design.replicates is None and design.weights is None
         self.units = None if plain else design.units
         self.columns = cache(lambda k: _columns(self.catalogues[k]))

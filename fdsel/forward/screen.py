@@ -7,9 +7,9 @@ from fdsel.numerics.arrays import Array, Indices, standardize
 from fdsel.numerics.gam.term_tests import tail_probability
 
 _ALIASED = 1e-6
-_POWERS = (0.5, 1.0, 2.0)
+POWERS = (0.5, 1.0, 2.0)
 _PENALTIES = np.exp(np.arange(-24.0, 3.0, 0.75))  # per row, on the leading component
-_WIDEST = 1e12  # ratio of two components' penalties
+WIDEST = 1e12  # ratio of two components' penalties
 
 
 class ScoreTest:
@@ -68,8 +68,8 @@ class ScoreTest:
         left = self.beyond(standardize(scores))
         gram, pull, total = left.T @ left, left.T @ self.residuals, np.sum(self.residuals**2)
         rows, tried = (n - len(self.span)) / self.inflation, []
-        for power in _POWERS:
-            slack = np.maximum((spread / spread.max()) ** power, _WIDEST**-0.5)
+        for power in POWERS:
+            slack = np.maximum((spread / spread.max()) ** power, WIDEST**-0.5)
             sizes, axes = np.linalg.eigh(gram * slack * slack[:, None])
             sizes = sizes.clip(0)[:, None] + n * _PENALTIES
             explained = np.sum((axes.T @ (pull * slack[:, None])) ** 2, axis=1) @ (1 / sizes)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
+from scipy.optimize import brentq
+from scipy.special import ndtr
 
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.gam.smoothness import Penalty, criterion_slopes, invert, minimize
@@ -11,8 +12,8 @@ from fdsel.numerics.gam.smoothness import Penalty, criterion_slopes, invert, min
 _TOLERANCE = 0.01  # in log likelihood
 
 
-def curve_penalties(X: Array, Y: Array, penalty: Penalty, count: float) -> Array:
-    """Each column's penalty, by the restricted likelihood of all points of Y together (Wood 2011).
+def curve_penalties(X: Array, Y: Array, penalty: Penalty, count: float) -> tuple[float, Array]:
+    """The least REML score of all points of Y together (Wood 2011), and each column's penalty.
 
     X and Y are centred, and their rows are worth `count`. Every column of X is penalised.
     """
@@ -39,7 +40,7 @@ def curve_penalties(X: Array, Y: Array, penalty: Penalty, count: float) -> Array
         )
 
     rho = minimize(evaluate, slopes, np.zeros(len(membership)), count, _TOLERANCE)[0]
-    return np.asarray(penalty.weights * np.exp(rho)[penalty.owners])
+    return evaluate(rho)[0], penalty.weights * np.exp(rho)[penalty.owners]
 
 
 class CurveFit(NamedTuple):
@@ -56,19 +57,28 @@ def fit_curves(X: Array, Y: Array, penalties: Array) -> CurveFit:
     return CurveFit(inverse @ (X.T @ Y), inverse, 1 - inverse.diagonal() * penalties)
 
 
-def functional_f_pvalue(axes: Array, residuals: Array, df: int) -> float:
-    """That orthonormal `axes` explain no more than chance of residual curves with `df` left.
+def _positive_chance(weights: Array, df: float) -> float:
+    """That a weighted sum of chi-squares is above 0, by its saddlepoint (Kuonen 1999)."""
+    if weights.max() <= 1e-12 or weights.min() >= -1e-12:
+        return float(weights.min() >= -1e-12)
+    weights = weights / np.abs(weights).max()
+    low, high = ((1 - 1e-12) / (2 * x) for x in (weights.min(), weights.max()))
+    point = brentq(lambda s: np.sum(weights / (1 - 2 * s * weights)), low, high)
+    w = np.sign(point) * np.sqrt(max(df * np.log1p(-2 * point * weights).sum(), 0))
+    v = point * np.sqrt(2 * df) * np.linalg.norm(weights / (1 - 2 * point * weights))
+    return float(ndtr(-w - np.log(v / w) / w)) if abs(w) > 1e-4 else 0.5
 
-    Under normal errors the share that they explain has a known mean and variance, given the
-    residuals' eigenvalues. A beta law is matched to those (Box 1954; Shen and Faraway 2004). For
-    one column of residuals, this is the F test.
+
+def functional_f_pvalue(gain: float, used: int, eigenvalues: Array, df: int) -> float:
+    """That `used` columns explain as much as `gain` of residual curves by chance.
+
+    The residuals have `df` left, and their cross products have these `eigenvalues`. Under normal
+    errors, new columns point in a random direction among those (Shen and Faraway 2004). For one
+    column the gain is then a ratio of weighted chi-squares; for more, their number of degrees of
+    freedom is matched to its variance.
     """
-    gram = (
-        residuals.T @ residuals if len(residuals) > residuals.shape[1] else residuals @ residuals.T
-    )
-    if not (total := gram.trace()) or (used := axes.shape[1]) >= df:
+    if not (total := eigenvalues.sum()) > 0 or used >= df:
         return 1.0
-    unevenness = max(df * np.sum(gram**2) / total**2 - 1, 1e-9)
-    points = ((df - 1) * (df + 2) / unevenness - 2) / df  # as many independent ones
-    left = np.clip(1 - np.sum((axes.T @ residuals) ** 2) / total, 0, 1)
-    return float(betainc(points * (df - used) / 2, points * used / 2, left))
+    shares = np.sort(np.r_[eigenvalues, np.zeros(df)])[-df:] / total
+    each = (used * (df - 1) * (df + 2) / (df - used) - 2) / df
+    return _positive_chance(shares - gain / total / used, each)
