@@ -98,7 +98,6 @@ def _transfer_switches() -> Switches:
         "piecewise standardisation": {at + "corrections._LOCAL_RIDGE": 1e12},
         "the noise filter": {at + "corrections._noise_filters": lambda *given: ()},
         "the blend": {at + "paired._SHARPNESS": 1000},
-        "caution with narrow standards": {at + "paired._MOST_PLAIN": 0.0},
     }
 
 
@@ -267,13 +266,14 @@ def _transfer_tasks(folder: Path) -> Iterator[tuple[Any, ...]]:
 
 
 def transfers(args: argparse.Namespace) -> None:
-    """From ten standards that span the range, and from five of one grade."""
+    """From ten standards that span the range, and from two narrow sets."""
     rows = []
     for k, (source, model, X, Z, y, pool, test) in enumerate(
         _transfer_tasks(args.data / "transfer")
     ):
         chosen = {
             "ten spanning": pool[kennard_stone(X.to_numpy()[pool], 10)],
+            "the ten lowest": pool[np.argsort(y.iloc[pool].to_numpy())[:10]],
             "five of one grade": pool[np.argsort(np.abs(y.iloc[pool] - y.median()))[:5]],
         }
         for name in (None, *_transfer_switches()):

@@ -21,7 +21,6 @@ from fdsel.prediction.recipe import Recipe
 # A weight falls with this power of the held-out error. Ten standards cannot pick one winner.
 _SHARPNESS = 5
 _WIDE_ENOUGH = 0.3  # of the calibration's variance
-_MOST_PLAIN = 0.6
 
 
 class Learnt(NamedTuple):
@@ -71,14 +70,9 @@ def _losses(errors: Array) -> Array:
     return np.exp(np.mean(np.log(np.mean(errors**2, axis=1) + 1e-200), axis=1) / 2)
 
 
-def _weights(errors: Array, narrowness: float) -> Array:
-    """Narrow standards cannot show that a correction spoils the rest of the range.
-
-    So the first, the plainest, takes a part of the weight that grows with their `narrowness`.
-    """
+def _weights(errors: Array) -> Array:
     weights = ((losses := _losses(errors)).min() / losses) ** _SHARPNESS
-    plain = _MOST_PLAIN * narrowness
-    return np.asarray((1 - plain) * weights / weights.sum() + plain * np.eye(len(weights))[0])
+    return np.asarray(weights / weights.sum())
 
 
 def _narrowness(recipe: Recipe, features: Array) -> Array:
@@ -120,9 +114,9 @@ def learn_from_pairs(
     errors = np.array([outputs(recipe, table) - wanted for table in features])
     blended, narrow = np.empty_like(source.features), _narrowness(recipe, source.features)
     for held in folds:  # the weights are learnt too, so a standard has no say in its own
-        weights = _weights(errors[:, ~held], narrow.max())
+        weights = _weights(errors[:, ~held])
         blended[held] = np.tensordot(weights, features[:, held], 1)
-    weights, missed = _weights(errors, narrow.max()), outputs(recipe, blended) - wanted
+    weights, missed = _weights(errors), outputs(recipe, blended) - wanted
     # New samples lie at a mean square of 1 + mean^2 from them, along a slope that they cannot see.
     missed *= np.sqrt(1 + narrow * (1 + wanted.mean(axis=0) ** 2))
     evidence = TransferErrors(

@@ -255,7 +255,6 @@ def test_paired_standards_of_one_grade_get_a_caution_and_intervals_that_hold(lab
     noisy = lab.scan(low, 7, gain=1.1, shift=1.5, tilt=0.3, noise=0.02)
     with pytest.warns(UserWarning, match="span little of the range"):
         moved = fdsel.transfer(lab.model(), noisy, source=lab.scan(low))
-    assert moved.corrections_["weight"]["offset and gain"] > 0.5
     amounts, y = lab.draw(300, 2)
     table = moved.predict_table(lab.scan(amounts, 8, gain=1.1, shift=1.5, tilt=0.3, noise=0.02))
     assert np.mean((table["lower"] < y) & (y < table["upper"])) > 0.93

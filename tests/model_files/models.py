@@ -115,6 +115,7 @@ def _on_tables():
         ("ForwardRegressor_poisson", forward(family="poisson", exclude=["spectrum"]), counts),
         ("ForwardRegressor_block", forward(force=["block"], max_covariates=1), Y),
         ("ForwardRegressor_holes", forward(force=["site", "dose"], exclude=["spectrum"]), y),
+        ("ForwardRegressor_curve", forward(**every), X.iloc[:, ::6] + y[:, None] / 10),
         ("ForwardClassifier", fdsel.ForwardClassifier(**every), halves),
     ):
         yield name, model.fit(_given(name, X, others), target)
