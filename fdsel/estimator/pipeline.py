@@ -26,6 +26,7 @@ from fdsel.estimator.flattening import (
     leaves,
     predicts_curves,
     remember,
+    telling_last_step,
 )
 from fdsel.estimator.predictors import BasePredictor, Equation
 from fdsel.estimator.responses import PerResponse
@@ -118,7 +119,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         self, X: Data, y: "Target | None", design: Labels, weights: Array | None
     ) -> None:
         plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
-        self.steps = fit_with_groups(plain, X, y, design, weights).steps
+        with telling_last_step(plain):
+            self.steps = fit_with_groups(plain, X, y, design, weights).steps
 
     def _refit(self, X: Data, y: Array, design: StudyDesign) -> Self:
         """A copy that can only predict: it gets no intervals or checks of its own."""
@@ -160,7 +162,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             self._fit_steps(X, y, design, weights)
         else:
             params |= {} if sample_weight is None else {"sample_weight": sample_weight}
-            super().fit(X, y, **params)
+            with telling_last_step(self):
+                super().fit(X, y, **params)
             given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
             X, y, design, kept = weigh(X, y, given, sample_weight, classes=is_classifier(self))
             if kept is not None:  # the steps were given every row

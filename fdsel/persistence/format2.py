@@ -35,8 +35,8 @@ def _implied(interval: Interval, samples: int) -> Validated:
 
 
 def _head(head: Json, validated: Validated) -> Json:
-    weights = {"weights": None} if head["kind"] == "classes" else {}  # they are in its logits
-    return head | weights | {"validated": VALIDATED.write(validated)}
+    added = "weights" if head["kind"] == "classes" else "whole"  # the weights are in its logits
+    return head | {added: None} | {"validated": VALIDATED.write(validated)}
 
 
 def _recipe(value: Json) -> Json:
@@ -69,6 +69,8 @@ def upgraded(node: Json) -> Json:
     method = METHODS.get(node["method"])
     if method is None or "reasons" not in method.findings.schema["properties"]:
         return node
+    if node["method"] == "pls regression" and node["findings"]:
+        node["findings"] = node["findings"] | {"measures": None}
     # Of the models without that option, only the tuned classifier set any row aside.
     options = {"robust": node["method"].startswith("tuned")} | node["options"]
     return node | {

@@ -22,7 +22,7 @@ from fdsel.persistence.fields import (
 from fdsel.persistence.layout_format import AXIS
 from fdsel.prediction import checks, terms
 from fdsel.prediction.curve_head import CurveHead
-from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
+from fdsel.prediction.heads import ClassHead, NumberHead, PartOfWhole, Uncertainty
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
 from fdsel.prediction.validated import SOURCES, Validated
@@ -122,6 +122,12 @@ VALIDATED = shared(
         useful=optional(FLAG),
     ),
 )
+_WHOLE = record(
+    PartOfWhole,
+    "The prediction gains share * (total - the sum of the predictions of all heads with a whole).",
+    total=NUMBER,
+    share=NUMBER,
+)
 _UNCERTAINTY = record(
     Uncertainty,
     "The covariance of the line's level and slopes; df is null where the scale is known.",
@@ -142,6 +148,7 @@ HEAD = kinds(
         first=INTEGER,
         transform=TRANSFORM,
         restraint=optional(_RESTRAINT),
+        whole=optional(_WHOLE),
         **_ANY_HEAD,
     ),
     curve=kind(
