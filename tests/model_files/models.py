@@ -121,7 +121,10 @@ def _on_tables():
         ("ForwardRegressor_curve", forward(**every), X.iloc[:, ::6] + y[:, None] / 10),
         ("ForwardClassifier", fdsel.ForwardClassifier(**every), halves),
     ):
-        yield name, model.fit(_given(name, X, others), target)
+        model.fit(_given(name, X, others), target)
+        if name.endswith("_curve"):
+            name_responses(model, ["profile"])
+        yield name, model
 
 
 def _on_other_layouts():
