@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdsel.numerics.arrays import Array, Indices, Mask, namespace
-from fdsel.numerics.regression.functions import distances
+from fdsel.numerics.portable import columns_in
 from fdsel.prediction.steps import Step, apply_steps
 
 _FARTHEST = 1e6
@@ -26,20 +26,20 @@ class Scale:
 
     def sizes(self, values: Array, seen: Mask) -> Array:
         """The root mean square over the channels `seen`, with 1 for the usual."""
-        usual = np.hypot(self.center, self.spread)[seen]
-        peak = usual.max() or 1.0
-        scaled = (values if seen.all() else values[:, seen]) / peak
+        xp, usual = namespace(values), np.hypot(self.center, self.spread)[seen]
+        peak = float(usual.max()) or 1.0
+        scaled = columns_in(values, seen) / peak
         with np.errstate(over="ignore"):
-            squares = np.einsum("ij,ij->i", scaled, scaled)
-        return np.sqrt(squares / (np.sum((usual / peak) ** 2) or 1.0))
+            squares = xp.vecdot(scaled, scaled)
+        return xp.sqrt(squares / (float(np.sum((usual / peak) ** 2)) or 1.0))
 
     def measure(self, values: Array, seen: Mask, whole: bool) -> Array:
         """Unless the curve is `whole`, a small size counts only where no sample nears zero."""
-        sizes = self.sizes(values, seen)
+        xp, sizes = namespace(values), self.sizes(values, seen)
         clear_of_zero = (np.abs(self.center[seen]) > 4 * self.spread[seen]).mean() > 0.5
         low = self.low if whole or clear_of_zero else 0.0
-        too_small = low / np.maximum(sizes, low / _FARTHEST or 1.0)
-        return np.maximum(too_small, np.minimum(sizes / self.high, _FARTHEST))
+        too_small = low / xp.maximum(sizes, low / _FARTHEST or 1.0)
+        return xp.maximum(too_small, xp.minimum(sizes / self.high, _FARTHEST))
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,15 @@ class QResidual:
 
     def scaled(self, values: Array) -> Array:
         """The curves less the centre, in units of the limit."""
-        return (apply_steps(self.steps, values) - self.center) / self.limit
+        xp = namespace(values)
+        return (apply_steps(self.steps, values) - xp.asarray(self.center)) / xp.asarray(self.limit)
 
     def measure(self, values: Array) -> Array:
         """The root mean square residual."""
-        rest = self.scaled(values)
-        rest -= rest @ self.axes @ self.axes.T
-        return np.sqrt(np.einsum("ij,ij->i", rest, rest) / rest.shape[1])
+        xp, rest = namespace(values), self.scaled(values)
+        axes = xp.asarray(self.axes)
+        rest -= rest @ axes @ axes.T
+        return xp.sqrt(xp.vecdot(rest, rest) / len(self.center))
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,11 @@ class Membership:
 
     def measure(self, features: Array) -> Array:
         """Over its limit."""
-        scores = (features[:, self.columns] - self.centers[0]) @ self.whitening
-        apart = distances(scores, (self.centers - self.centers[0]) @ self.whitening)
-        return apart.min(axis=1) ** 2 / self.limit
+        xp, first = namespace(features), self.centers[0]
+        scores = xp.take(features, xp.asarray(self.columns), axis=1) - xp.asarray(first)
+        scores = scores @ xp.asarray(self.whitening)
+        apart = (scores - xp.asarray(x) for x in (self.centers - first) @ self.whitening)
+        return xp.min(xp.stack([xp.vecdot(x, x) for x in apart]), axis=0) / self.limit
 
 
 @dataclass(frozen=True)

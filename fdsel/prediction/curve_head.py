@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.layout import Layout
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
+from fdsel.numerics.portable import hypot
 from fdsel.prediction.heads import Uncertainty, check_head
 from fdsel.prediction.intervals import LEVELS, factor_at
 from fdsel.prediction.requirements import require
@@ -65,11 +66,13 @@ class CurveHead:
 
     def standard_error(self, features: Array) -> Array:
         """Of the expected curves, (n, points)."""
-        design = self.function.design(features) - self.function.line.center
-        return self.uncertainty.error(design)[:, None] * self.spread
+        xp = namespace(features)
+        design = self.function.design(features) - xp.asarray(self.function.line.center)
+        return self.uncertainty.error(design)[:, None] * xp.asarray(self.spread)
 
     def half_width(self, features: Array, level: float, simultaneous: bool) -> Array:
         """Of the prediction band, (n, points); NaN if no held-out errors are known."""
         factor = factor_at(level, LEVELS, self.simultaneous if simultaneous else self.pointwise)
         known = np.nan if self.validated.error is None else 1.0
-        return known * factor * np.hypot(self.spread, self.standard_error(features))
+        spread = namespace(features).asarray(self.spread)
+        return known * factor * hypot(spread, self.standard_error(features))

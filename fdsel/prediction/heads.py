@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from fdsel.numerics.arrays import Array, Mask, namespace
+from fdsel.numerics.portable import per_row
 from fdsel.numerics.regression.functions import LinearModel, Predictor
 from fdsel.prediction.requirements import require
 from fdsel.prediction.restraint import Restraint
@@ -23,11 +24,12 @@ class Uncertainty:
 
     def error(self, design: Array, columns: slice | None = None) -> Array:
         """The standard error of the whole function, or of the part in the design's `columns`."""
+        xp, covariance = namespace(design), self.covariance
         if columns is None:
-            design, covariance = np.column_stack([np.ones(len(design)), design]), self.covariance
+            design = xp.concat([per_row(design, 1.0)[:, None], design], axis=1)
         else:
-            covariance = self.covariance[1:, 1:][columns, columns]
-        return np.sqrt(np.maximum(np.einsum("ij,ij->i", design @ covariance, design), 0))
+            covariance = covariance[1:, 1:][columns, columns]
+        return xp.sqrt(xp.maximum(xp.vecdot(design @ xp.asarray(covariance), design), 0.0))
 
 
 def as_line(function: Predictor, X: Array, columns: slice) -> tuple[Array, LinearModel, slice]:
@@ -35,11 +37,13 @@ def as_line(function: Predictor, X: Array, columns: slice) -> tuple[Array, Linea
 
     Also gives the line on the whole design, and which of its columns these are.
     """
+    xp = namespace(X)
     if isinstance(function, Additive):
         span = slice(function.edges[columns.start], function.edges[columns.stop])
-        return function.design(X, columns) - function.line.center[span], function.line, span
+        center = xp.asarray(function.line.center[span])
+        return function.design(X, columns) - center, function.line, span
     if isinstance(function, LinearModel):
-        return X - function.center[columns], function, columns
+        return X - xp.asarray(function.center[columns]), function, columns
     raise ValueError("This needs a linear or an additive model.")
 
 
@@ -139,7 +143,7 @@ class NumberHead:
     def link_error(self, features: Array) -> Array:
         """Its standard error; 0 where that is not known."""
         if self.uncertainty is None:
-            return np.zeros(len(features))
+            return per_row(features, 0.0)
         block = features[:, self.first : self.first + self.width]
         return self.uncertainty.error(as_line(self.function, block, slice(0, self.width))[0])
 
@@ -174,7 +178,7 @@ class NumberHead:
     def clipped(self, features: Array) -> Mask:
         """The rows for which it does."""
         z = self.link(features)
-        return (np.abs(self._restrained(z, features) - z) > 0) | self.transform.clips(z)
+        return (abs(self._restrained(z, features) - z) > 0) | self.transform.clips(z)
 
 
 @dataclass(frozen=True)

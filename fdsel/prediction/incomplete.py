@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, Mask
+from fdsel.numerics.arrays import Array, Mask, namespace
+from fdsel.numerics.portable import columns_in, may_hold, per_row
 from fdsel.prediction.recipe import Recipe
 
 MISSING_VALUES = "missing_values"
@@ -28,20 +29,25 @@ class Incomplete:
     def marked(self, columns: dict[str, Array]) -> dict[str, Array]:
         """The columns of a prediction, with NaN for what cannot be known, and with the flag."""
         lacking, marked = self.unchecked | self.unpredicted, {}
+        xp = namespace(lacking)
         for name, column in columns.items():
             unknown = lacking if name in _OF_WHOLE_SPECTRA else self.unpredicted
-            marked[name] = np.where(unknown, np.nan, column) if unknown.any() else column
-        flagged = (marked.pop("flagged") != 0) | lacking
+            if may_hold(unknown):
+                column = xp.where(unknown, np.nan, xp.astype(column, xp.float64))
+            marked[name] = column
+        del marked["flagged"]
+        flagged = columns["flagged"] | lacking
         return marked | {MISSING_VALUES: lacking, "flagged": flagged}
 
 
 def zero_filled(recipe: Recipe, given: Sequence[Array]) -> tuple[list[Array], Incomplete]:
     """Each input's table with 0 for the bad values that stay unfilled; and which rows had any."""
-    tables, (unchecked, unpredicted) = list(given), np.zeros((2, len(given[0])), bool)
+    xp, tables = namespace(given[0]), list(given)
+    unchecked = unpredicted = per_row(given[0], False)
     for k, item in enumerate(recipe.layout.items):
-        if not np.isfinite(given[k].sum()):
-            bad = np.isinf(given[k]) if item.filling else ~np.isfinite(given[k])
-            unchecked |= bad[:, recipe.watched[k]].any(axis=1)
-            unpredicted |= bad[:, recipe.needed[k]].any(axis=1)
-            tables[k] = np.where(bad, 0.0, given[k])
+        if xp is not np or not np.isfinite(given[k].sum()):
+            bad = xp.isinf(given[k]) if item.filling else ~xp.isfinite(given[k])
+            unchecked = unchecked | xp.any(columns_in(bad, recipe.watched[k]), axis=1)
+            unpredicted = unpredicted | xp.any(columns_in(bad, recipe.needed[k]), axis=1)
+            tables[k] = xp.where(bad, 0.0, given[k])
     return tables, Incomplete(unchecked, unpredicted)

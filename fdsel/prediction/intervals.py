@@ -6,7 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, namespace
+from fdsel.numerics.portable import hypot
 from fdsel.prediction.checks import HotellingT2
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.transform import Transform
@@ -76,7 +77,7 @@ class Interval:
 
     def level(self, mean: Array) -> Array:
         """The level whose errors a prediction is taken to have."""
-        return mean if self.origin is None else np.maximum(mean, self.origin)
+        return mean if self.origin is None else namespace(mean).maximum(mean, self.origin)
 
     def slope(self, mean: Array) -> Array:
         """The size, in the response's units, of an error of 1 on the interval's scale."""
@@ -91,7 +92,7 @@ class Interval:
             leverages = head.link_error(features) ** 2
         else:
             leverages = self.leverage.hat(features[:, head.first :])
-        return factor * np.sqrt(1 + self.weight * leverages)
+        return factor * namespace(features).sqrt(1 + self.weight * leverages)
 
     def bounds(
         self,
@@ -106,10 +107,10 @@ class Interval:
             self.transform.forward(self.level(mean)),
             self.half_width(head, features, level),
         )
-        half = half if extra is None else np.hypot(half, extra)
+        half = half if extra is None else hypot(half, extra)
         lower, upper = (self.transform.inverse(middle + side * half) for side in (-1, 1))
-        lower = lower + (mean - self.level(mean))
-        return [np.minimum(lower, mean), np.maximum(upper, mean)]
+        xp, lower = namespace(mean), lower + (mean - self.level(mean))
+        return [xp.minimum(lower, mean), xp.maximum(upper, mean)]
 
 
 def normal_half_width(variance: Array, level: float) -> Array:

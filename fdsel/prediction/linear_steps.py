@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from fdsel.numerics.arrays import Array, Indices, Mask, mask_of, namespace
+from fdsel.numerics.arrays import Array, Indices, Mask, blocks, mask_of, namespace
 from fdsel.prediction.requirements import require, within
 from fdsel.prediction.steps import Step, widths
 
 _MOST_FOLDED = 2**22  # weights
 _MOST_DENSE = 2**19
+_STRIP = 64  # outputs
 _NEGLIGIBLE = 1e-15  # of a column's largest weight: less is lost in rounding
 
 
@@ -113,17 +114,23 @@ class LinearMap(LinearStep):
         used = np.flatnonzero(weights.any(axis=1))
         if len(used) <= self._stop / 2:  # otherwise copying the columns costs more than it saves
             return used, weights[used]
-        return slice(used[0], self._stop), weights[used[0] :]
+        return slice(int(used[0]), self._stop), weights[used[0] :]
+
+    def _product(self, values: Array) -> Array:
+        used, weights = self._compact
+        read = values[:, used] if isinstance(used, slice) else Take(used).apply(values)
+        return read @ namespace(values).asarray(weights)
 
     def apply(self, values: Array) -> Array:
         xp = namespace(values)
-        if self.banded:
-            parts = ((values[:, r.start : r.start + len(r.weights)], r.weights) for r in self.runs)
-            sums = xp.stack([near @ xp.asarray(weights) for near, weights in parts], axis=1)
-        else:
-            used, weights = self._compact
-            read = values[:, used] if isinstance(used, slice) else Take(used).apply(values)
-            sums = read @ xp.asarray(weights)
+        if not self.banded:
+            sums = self._product(values)
+        elif xp is np:
+            parts = (values[:, r.start : r.start + len(r.weights)] @ r.weights for r in self.runs)
+            sums = np.stack([*parts], axis=1)
+        else:  # a graph with a product for each sum would be slow to build and to run
+            strips = (LinearMap(self.runs[some]) for some in blocks(len(self.runs), _STRIP))
+            sums = xp.concat([strip._product(values) for strip in strips], axis=1)
         return sums + xp.asarray(self.offset)
 
     def width(self, size: int) -> int:
@@ -244,7 +251,7 @@ class Differentiate(LinearStep):
     def apply(self, values: Array) -> Array:
         if isinstance(values, np.ndarray):
             return self._on(values, False)
-        return values @ namespace(values).asarray(self._on(np.eye(len(self.axis)), False))
+        return LinearMap.of(self._on(np.eye(len(self.axis)), False)).apply(values)
 
     def width(self, size: int) -> int:
         return size

@@ -13,7 +13,8 @@ from fdsel.curves.cubes import OUTPUT
 from fdsel.curves.labels import format_position
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
-from fdsel.numerics.arrays import Array, Mask
+from fdsel.numerics.arrays import Array, Mask, namespace
+from fdsel.numerics.portable import any_of, hypot, per_row
 from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
@@ -145,11 +146,12 @@ def _band(
 ) -> tuple[Array, Array, Mask]:
     """The curves, their band's half width, and the rows in which filling makes most of that."""
     mean, half = head.mean(features), head.half_width(features, level, simultaneous)
-    extra = np.zeros(half.shape)
+    xp = namespace(half)
+    extra = xp.zeros_like(half)
     if variance is not None:
         extra = variance.added(variance.means, mean, head.half_width(features, level, False), level)
         extra *= factor_at(level, LEVELS, head.simultaneous / head.pointwise) if simultaneous else 1
-    return mean, np.hypot(half, extra), np.sum(extra**2 - half**2, axis=1) > 0
+    return mean, hypot(half, extra), xp.sum(extra**2 - half**2, axis=1) > 0
 
 
 def _band_ends(
@@ -186,11 +188,12 @@ def _columns(
     features: Array,
     variance: ImputationVariance | None,
 ) -> dict[str, Array]:
-    columns, rests = {}, np.zeros(len(features), bool)
+    xp, columns, rests = namespace(features), {}, per_row(features, False)
     if recipe.classes is not None:
         predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
-        columns = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
+        probability = xp.take_along_axis(predicted, best[:, None], axis=1)[:, 0]
+        columns = {"prediction": best, "probability": probability}
         if variance is not None:
             rests = variance.sways(recipe, best)
     elif recipe.curve is not None:
@@ -198,7 +201,7 @@ def _columns(
         kinds = {"prediction": predicted, "lower": predicted - half, "upper": predicted + half}
         points = [format_position(point) for point in recipe.curve.layout.axis]
         for name, values in kinds.items():
-            columns |= {f"{name}_{at}": x for at, x in zip(points, values.T, strict=True)}
+            columns |= {f"{name}_{at}": values[:, k] for k, at in enumerate(points)}
     else:
         predicted = recipe.mean(features)
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
@@ -210,12 +213,12 @@ def _columns(
             rests |= (extra := variance.half_width(recipe, k, mean, half, level)) > half
         ends = interval.bounds(head, features, mean, level, extra)
         if head.validated.error is None:
-            ends = [np.full(len(mean), np.nan)] * 2
+            ends = [per_row(features, np.nan)] * 2
         columns[f"lower{suffix}"], columns[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
     columns |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
     if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
-        flagged, moved = columns.pop("flagged"), np.any(clipped, axis=0)
+        flagged, moved = columns.pop("flagged"), any_of(clipped)
         columns |= {CLIPPED: moved, "flagged": flagged | moved}
     if variance is not None:
         flagged, rests = columns.pop("flagged"), rests | variance.lacking
@@ -223,7 +226,10 @@ def _columns(
     return columns
 
 
-def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> Array:
+def table_columns(
+    recipe: Recipe, have: list[Array], level: float, *given: Array
+) -> dict[str, Array]:
+    """The numbers of `predict_table`, from a table per input. An export traces this."""
     with np.errstate(over="ignore", invalid="ignore"):  # absurd values are flagged by their scale
         tables, incomplete = zero_filled(recipe, given)
         inputs = recipe.filled(tables)
@@ -231,7 +237,11 @@ def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> 
             ImputationVariance.of(recipe, have, tables, inputs) if recipe.layout.fills else None
         )
         columns = _columns(recipe, have, level, inputs, recipe.matrix(inputs), variance)
-    return np.array(list(incomplete.marked(columns).values()), np.float64).T
+    return incomplete.marked(columns)
+
+
+def _stacked(recipe: Recipe, have: list[Array], level: float, *given: Array) -> Array:
+    return np.array(list(table_columns(recipe, have, level, *given).values()), np.float64).T
 
 
 def column_names(recipe: Recipe) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from fdsel.numerics.arrays import Array
+from fdsel.numerics.portable import any_of, fmax, per_row
 from fdsel.prediction.checks import HotellingT2, Membership, QResidual, Range, Scale
 from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.intervals import Interval
@@ -91,7 +92,7 @@ class Screen:
 
         A measure is NaN where the channels that it needs are absent.
         """
-        unknown, skipped = np.full(len(features), np.nan), self.impossible(have)
+        unknown, skipped = per_row(features, np.nan), self.impossible(have)
 
         def scale(check: Scale) -> Array:
             allowed = layout.items[check.input].allowed
@@ -121,7 +122,7 @@ class Screen:
             [codes[:, 0] < 0 for codes in factors],
             [ratio > 1 for ratio in measures["class_distance"]],
         )
-        flags = {name: np.any(x, axis=0) for name, x in zip(FLAGS, raised, strict=True) if x}
-        flagged = reduce(np.logical_or, flags.values(), np.zeros(len(features), bool))
-        worst = {name: reduce(np.fmax, ratios) for name, ratios in measures.items() if ratios}
+        flags = {name: any_of(x) for name, x in zip(FLAGS, raised, strict=True) if x}
+        flagged = any_of([per_row(features, False), *flags.values()])
+        worst = {name: reduce(fmax, ratios) for name, ratios in measures.items() if ratios}
         return worst | flags | {"flagged": flagged}

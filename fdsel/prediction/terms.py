@@ -70,7 +70,8 @@ class CyclicTerm:
         xp = namespace(x)
         harmonics = xp.arange(1, self.width // 2 + 1, dtype=xp.float64)
         angles = 2 * np.pi * ((x % self.period / self.period)[:, None] * harmonics)
-        waves = xp.concat([xp.sin(angles), xp.cos(angles)], axis=1)
+        # ONNX Runtime has no cosine in double precision.
+        waves = xp.sin(xp.concat([angles, angles + np.pi / 2], axis=1))
         return 2**0.5 * waves - xp.asarray(self.center)
 
 

@@ -56,7 +56,8 @@ class Transform:
         """From the response's units."""
         y = y + self.shift
         if self.power != 1:
-            y = np.maximum(y, 0) ** self.power if self.power else np.log(np.maximum(y, _TINY))
+            xp = namespace(y)
+            y = xp.maximum(y, 0.0) ** self.power if self.power else xp.log(xp.maximum(y, _TINY))
         return (y - self.center) / self.unit
 
     def inverse(self, z: Array) -> Array:

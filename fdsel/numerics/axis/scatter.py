@@ -3,13 +3,14 @@
 import numpy as np
 
 from fdsel.numerics.arrays import ROUNDING, Array, blocks, namespace
+from fdsel.numerics.portable import row_means
 
 _CACHED = 2**16  # values
 
 
 def _spread(values: Array) -> tuple[Array, Array, Array]:
     xp = namespace(values)
-    level = xp.mean(values, axis=1, keepdims=True)
+    level = row_means(values)
     centered = values - level
     deviation = xp.sqrt(xp.vecdot(centered, centered) / values.shape[1])[:, None]
     live = deviation > xp.abs(level) * float(ROUNDING)
@@ -34,7 +35,7 @@ def snv(values: Array) -> Array:
 def msc(values: Array, reference: Array) -> Array:
     """Each row with the offset and slope of its regression on `reference` undone."""
     xp, shape = namespace(values), reference - reference.mean()
-    centered = values - xp.mean(values, axis=1, keepdims=True)
+    centered = values - row_means(values)
     slope = centered @ xp.asarray(shape / ((shape @ shape) or 1.0))
     centered /= xp.where(slope != 0, slope, 1.0)[:, None]
     centered += float(reference.mean())
