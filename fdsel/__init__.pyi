@@ -12,6 +12,7 @@ from .dependence.independence import DcorResult as DcorResult
 from .dependence.independence import dcor_test as dcor_test
 from .estimator.pipeline import Pipeline as Pipeline
 from .estimator.pipeline import make_pipeline as make_pipeline
+from .exporting.files import export as export
 from .forward.derivative_columns import DerivativeColumns as DerivativeColumns
 from .forward.estimators import ForwardClassifier as ForwardClassifier
 from .forward.estimators import ForwardRegressor as ForwardRegressor

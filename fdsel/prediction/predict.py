@@ -26,6 +26,7 @@ from fdsel.prediction.signal_scale import other_scale, some_rows
 from fdsel.prediction.validated import NOT_VALIDATED
 
 CLIPPED = "clipped"
+MARKS = (*FLAGS, CLIPPED, RESTS_ON_FILLING)  # false in a row that cannot be judged
 _FOREIGN = ("none_of_these", "unusual_spectrum")
 
 
@@ -253,6 +254,11 @@ def column_names(recipe: Recipe) -> list[str]:
     return [*names, MISSING_VALUES, flagged]
 
 
+def column_labels(recipe: Recipe) -> dict[str, Array]:
+    """For each column that holds classes, the labels that its codes stand for."""
+    return {} if recipe.classes is None else {"prediction": recipe.classes}
+
+
 def _warn_of_skipped_checks(recipe: Recipe, reading: GivenInputs) -> None:
     if any(head.validated.error is None for head in recipe.with_intervals):
         warnings.warn(f"There are no intervals. {NOT_VALIDATED}", stacklevel=4)
@@ -291,9 +297,7 @@ def predict_table(
             columns["prediction"] = codes + foreign * (len(classes) - codes)
             classes = np.array([*classes.tolist(), unknown], object)
         columns["prediction"] = _class_labels(classes, columns["prediction"])
-    columns |= {
-        name: columns[name] == 1 for name in (*FLAGS, CLIPPED, RESTS_ON_FILLING) if name in columns
-    }
+    columns |= {name: columns[name] == 1 for name in MARKS if name in columns}
     for name in (MISSING_VALUES, "flagged"):  # a masked pixel is NaN in these too
         columns[name] = (columns[name] != 0) | reading.filled_infinities()
     if isinstance(stacked, np.ndarray):

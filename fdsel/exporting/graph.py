@@ -1,0 +1,95 @@
+"""The ONNX graph of a recipe: a trace of the code that `predict_table` runs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fdsel.curves.extras import import_extra
+from fdsel.curves.labels import list_some
+from fdsel.exporting.inputs import GraphInput, without_filling
+from fdsel.numerics.arrays import Array, namespace
+from fdsel.numerics.portable import per_row
+from fdsel.prediction.predict import MARKS, column_names, table_columns
+from fdsel.prediction.recipe import Recipe
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+EXTRA = "export"
+
+
+def labels_at(codes: Array, labels: Array) -> Array:
+    """Text or numbers, with "" or NaN where the code is NaN."""
+    xp, numbers = namespace(codes), labels.dtype.kind in "biuf"
+    table = np.r_[labels, np.nan] if numbers else np.array([*map(str, labels), ""])
+    at = xp.astype(xp.where(xp.isnan(codes), float(len(labels)), codes), xp.int64)
+    return xp.take(xp.asarray(table), at)
+
+
+def _outputs(
+    recipe: Recipe, tables: Sequence[Array], level: float, labels: Mapping[str, Array]
+) -> dict[str, Array]:
+    have = [
+        np.ones(item.size, bool) if item.optics else needed | watched
+        for item, needed, watched in zip(
+            recipe.layout.items, recipe.needed, recipe.watched, strict=True
+        )
+    ]
+    outputs = {}
+    columns = table_columns(without_filling(recipe), have, level, *tables)
+    for name in column_names(recipe):
+        column = columns[name] if name in columns else per_row(tables[0], 0.0)  # nothing is filled
+        if name in labels:
+            column = labels_at(column, labels[name])
+        elif name in MARKS:
+            column = column == 1
+        outputs[name] = column
+    return outputs
+
+
+def session_of(graph: "ModelProto", folded_into: Path | None = None) -> Any:
+    """ONNX Runtime's, with its default optimisations, which are what a user's program gets."""
+    runtime = import_extra("onnxruntime", EXTRA)
+    options = runtime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 3, 1
+    if folded_into is not None:  # at this level it uses only standard operators
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folded_into)
+    return runtime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+def _folded(graph: "ModelProto") -> "ModelProto":
+    """With constants worked out and repeated work done once."""
+    with TemporaryDirectory() as folder:
+        session_of(graph, path := Path(folder, "graph.onnx"))
+        folded = import_extra("onnx", EXTRA).load(path)
+    del folded.opset_import[:], folded.metadata_props[:]  # it lists every operator set it knows
+    folded.opset_import.extend(graph.opset_import)
+    return folded
+
+
+def trace(
+    recipe: Recipe,
+    inputs: Sequence[GraphInput],
+    level: float,
+    labels: Mapping[str, Array],
+    rows: int | str,
+) -> "ModelProto":
+    """For so many `rows`, or any number under that name. `labels` replace some columns' codes."""
+    ndx = import_extra("ndonnx", EXTRA)
+    names = Counter([*(x.name for x in inputs), *column_names(recipe)])
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise ValueError(
+            f"The graph would have two inputs or outputs called {list_some(twice)}. Rename that "
+            "column of X, and fit again."
+        )
+    given = {
+        x.name: ndx.argument(shape=(rows, x.size) if x.layout else (rows,), dtype=ndx.float64)
+        for x in inputs
+    }
+    tables = [x.table(given[x.name]) for x in inputs]
+    return _folded(ndx.build(given, _outputs(recipe, tables, level, labels)))
