@@ -56,7 +56,8 @@ def _selects(command: Command) -> Command:
             required=True,
             multiple=True,
             metavar="COL",
-            help="The response. Repeat it for several (not with lmdc or forward).",
+            help="The response. Repeat it for several (not with lmdc or forward). With forward, it "
+            "may name a curve.",
         ),
         click.option(
             "--task",
@@ -344,6 +345,7 @@ def fit(as_json: bool, **options: Any) -> None:
     The exit code is 3 if an acceptance criterion is missed or undecided.
     """
     from fdsel.cli import outcome
+    from fdsel.report.curve import CurveRun
     from fdsel.workflow.fit import fit_file
 
     context = click.get_current_context()
@@ -354,6 +356,8 @@ def fit(as_json: bool, **options: Any) -> None:
     options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:
         run, paths = fit_file(request, remark)
+    if isinstance(run, CurveRun):
+        return click.echo(outcome.of_curve(run, paths, as_json))
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
     if any(result.accepted is False for result in run.results.values()):
         context.exit(_NOT_ACCEPTED)

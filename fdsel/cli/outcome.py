@@ -9,6 +9,7 @@ from fdsel.curves.labels import list_some
 from fdsel.report import words
 from fdsel.report.accuracy import criteria_table, merit, overview
 from fdsel.report.blocks import cell
+from fdsel.report.curve import CurveRun
 from fdsel.report.run import Run
 from fdsel.report.samples import flagged_samples
 from fdsel.validation.outcome import Evaluation
@@ -112,3 +113,24 @@ def as_text(run: Run, paths: list[Path]) -> str:
         f"Wrote {', '.join(map(str, paths))}",
     ]
     return "\n" + "\n\n".join(filter(None, parts))
+
+
+def of_curve(run: CurveRun, paths: list[Path], for_programs: bool) -> str:
+    """Where the target is a curve."""
+    if not for_programs:
+        terms = _table(run.terms) if len(run.terms) else ""
+        parts = [_lines(*run.answers), terms, f"Wrote {', '.join(map(str, paths))}"]
+        return "\n" + "\n\n".join(filter(None, parts))
+    fields = ("scheme", "metrics", "baseline", "difference", "verdict", "useful")
+    return json_text(
+        {
+            "method": "forward",
+            "task": "curve",
+            "samples": len(run.y),
+            "design": run.result.design.describe(),
+            "points": run.terms.to_dict("records"),
+            "validation": {run.target: {name: getattr(run.result, name) for name in fields}},
+            "notes": run.notes,
+            "files": paths,
+        }
+    )

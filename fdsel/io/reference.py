@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fdsel.io.cells import filled, find_decimal, is_numeric
+from fdsel.io.cells import filled, find_decimal, is_numeric, typed_column
 from fdsel.io.escaping import unescaped
 from fdsel.io.options import ReadOptions
 from fdsel.io.readers import WORKBOOK, reader_for, unpacked
-from fdsel.io.spectra import Spectra, table_of
+from fdsel.io.spectra import Spectra, name_column, table_of
 from fdsel.io.tables.body import Format
 from fdsel.io.tables.parse import read_body
 from fdsel.io.tables.structure import aligned_header
@@ -66,3 +66,16 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
     if not nonempty:
         raise ValueError("None of its columns is left after drop (--drop). Drop fewer.")
     return table_of(unescaped(nonempty), len(texts))
+
+
+def read_covariates(path: Path, options: ReadOptions) -> Spectra:
+    """A table that need hold no curve, with its columns as numbers or labels."""
+    cells = read_reference(path, options)
+    decimal = decimal_of(cells, options)
+    table = pd.DataFrame(
+        {
+            title: typed_column(x.to_numpy(), decimal, options.thousands)
+            for title, x in cells.items()
+        }
+    )
+    return Spectra(pd.DataFrame(index=table.index), table, (), options.names or name_column(table))

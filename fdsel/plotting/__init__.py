@@ -11,7 +11,12 @@ from fdsel.plotting.exploring import plot_influence, plot_pca, plot_pretreated
 from fdsel.plotting.forward import plot_covariate_stability, plot_forward_path
 from fdsel.plotting.frontier import plot_frontier
 from fdsel.plotting.pls import plot_components, plot_selectivity_ratio, plot_vip
-from fdsel.plotting.validation import plot_confusion, plot_predicted, plot_residuals
+from fdsel.plotting.validation import (
+    plot_confusion,
+    plot_error_curve,
+    plot_predicted,
+    plot_residuals,
+)
 
 __all__ = [
     "plot_beta",
@@ -23,6 +28,7 @@ __all__ = [
     "plot_directions",
     "plot_effect",
     "plot_effects",
+    "plot_error_curve",
     "plot_forward_path",
     "plot_frontier",
     "plot_influence",

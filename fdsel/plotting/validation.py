@@ -8,7 +8,9 @@ import pandas as pd
 from fdsel.curves.labels import format_number
 from fdsel.curves.options import check_choice
 from fdsel.plotting.axes import draw, plain, prepare
-from fdsel.plotting.chart import BLACK, MUTED, Chart, ChartAxis, Dots, Line, Mark, Rule
+from fdsel.plotting.chart import BLACK, INK, MUTED, Chart, ChartAxis, Dots, Line, Mark, Rule
+from fdsel.plotting.style import named_axis, with_gaps
+from fdsel.validation.curve_evaluation import CurveEvaluation
 from fdsel.validation.outcome import Evaluation
 
 if TYPE_CHECKING:
@@ -87,3 +89,18 @@ def plot_confusion(result: Evaluation, *, ax: "Axes | None" = None) -> "Axes":
             column, row, format_number(counts[row, column]), ha="center", va="center", color=color
         )
     return ax
+
+
+def error_curve_chart(result: CurveEvaluation) -> Chart:
+    """See `plot_error_curve`."""
+    along = result.along
+    lines = [
+        Line(*with_gaps(along.index.to_numpy(), along[name].to_numpy()), shade, name)
+        for name, shade in (("mean curve", MUTED), ("model", INK))
+    ]
+    return Chart(ChartAxis(named_axis(along.index.name, None)), ChartAxis("RMSE", 0), lines)
+
+
+def plot_error_curve(result: CurveEvaluation, *, ax: "Axes | None" = None) -> "Axes":
+    """Where the response is a curve: the held-out error along its axis, and the mean curve's."""
+    return draw(error_curve_chart(result), ax)

@@ -78,10 +78,15 @@ class CurveEvaluation:
             return self
         return replace(self, predictions=self.predictions.rename(rows.__getitem__, level="row"))
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """The figures of the model and of the mean curve."""
+        columns = {"model": self.metrics, "mean curve": self.baseline}
+        return pd.DataFrame(columns, [*self.metrics]).rename(index=str.upper)
+
     def summary(self) -> str:
         """The design, the figures and the verdict."""
-        table = pd.DataFrame({"model": self.metrics, "mean curve": self.baseline}, [*self.metrics])
-        figures = table.rename(index=str.upper).to_string(float_format=format_number, na_rep="")
+        figures = self.table.to_string(float_format=format_number, na_rep="")
         lines = [f"Validation: {self.scheme}", f"Design: {self.design.describe()}"]
         return "\n".join([*lines, figures, self.verdict])
 

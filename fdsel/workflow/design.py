@@ -59,9 +59,10 @@ def leave_out_weightless(data: Dataset, name: str | None, y: pd.DataFrame) -> pd
     return y[~zero]
 
 
-def _design(
+def requested_design(
     request: Request, data: Dataset, X: Data, y: pd.DataFrame, by: Suspect | None = None
 ) -> StudyDesign:
+    """What the data show and the options say; with `by`, as if an option had named that column."""
     groups = None if request.groups is None else complete_column(data, request.groups, "--groups")
     time = None if request.time is None else time_column(data, request.time)
     design = study_design(
@@ -91,9 +92,9 @@ def find_study_design(
 
     Where the data cannot tell whether a column marks batches, also the design by that column.
     """
-    design, others = _design(request, data, X, y), {}
+    design, others = requested_design(request, data, X, y), {}
     if column := confounder(request, data, y, classify, design, predictors):
-        others = {column.name: _design(request, data, X, y, column)}
+        others = {column.name: requested_design(request, data, X, y, column)}
     if column and column.certain:
         design = others.pop(column.name)
         data.note(

@@ -23,6 +23,7 @@ from fdsel.persistence.model_file import model_text
 from fdsel.prediction.equation import has_equation
 from fdsel.prediction.reading import read_inputs
 from fdsel.preprocessing.resample import Resample
+from fdsel.report.curve import CurveRun
 from fdsel.report.page import render_report
 from fdsel.report.run import Run
 from fdsel.report.spreadsheet import spreadsheet
@@ -31,12 +32,13 @@ from fdsel.validation.evaluation import evaluate
 from fdsel.validation.outcome import Evaluation
 from fdsel.validation.resampling import refit_in_folds
 from fdsel.workflow.covariates import check_curves, lead_with_strongest, offered_columns
+from fdsel.workflow.curve_target import curve_files, names_a_curve
 from fdsel.workflow.design import find_study_design, group_labels, leave_out_weightless, same_column
 from fdsel.workflow.held_out import held_out_table
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load, with_every_curve
 from fdsel.workflow.leaving_out import leave_out_named, refuse_absent
-from fdsel.workflow.method_file import method_text
+from fdsel.workflow.method_file import choices_in, method_text
 from fdsel.workflow.models import build_model
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, METHOD, OutputFolder
 from fdsel.workflow.provenance import provenance
@@ -85,8 +87,7 @@ def _calibration_set(request: Request, tell: Tell) -> tuple[Request, Dataset]:
     return settled, data
 
 
-def _calibrate(request: Request, tell: Tell) -> Run:
-    request, data = _calibration_set(request, tell)
+def _calibrate(request: Request, data: Dataset) -> Run:
     absent = leave_out_named(request.leave_out, data)
     if request.test is None:
         refuse_absent(absent, data)
@@ -223,7 +224,7 @@ def _to_save(request: Request, run: Run, tell: Tell) -> BaseEstimator:
     return last
 
 
-def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
+def fit_file(request: Request, tell: Tell) -> tuple[Run | CurveRun, list[Path]]:
     """The run, and its files. Nothing is written until everything has succeeded."""
     extras = EQUATION_FILES if request.model == "lm" or request.method == "pls" else ()
     names = (METHOD, *extras)
@@ -231,13 +232,17 @@ def fit_file(request: Request, tell: Tell) -> tuple[Run, list[Path]]:
     output.check()
     with warnings.catch_warnings():  # the report says so in its first line
         warnings.filterwarnings("ignore", "Validation found this model useless")
-        run = _calibrate(request, tell)
+        request, data = _calibration_set(request, tell)
+        if names_a_curve(request, data):
+            curve_run, contents = curve_files(request, data)
+            return curve_run, output.write(contents)
+        run = _calibrate(request, data)
         model = model_text(_to_save(request, run, tell))
         signed = {f"SHA-256 of {FIT_FILES[0]}": hashlib.sha256(model.encode()).hexdigest()}
-        method = method_text(request.options, request.data, run)
+        method = method_text(request, choices_in(run))
         run = replace(run, settings=run.settings | signed, method_file=method)
         report = render_report(shown := _without_holes(run))
         equation = _equation_files(shown, tell) if extras else {}
     texts = (model, csv_text(run.points), csv_text(run.held_out), report)
-    contents = dict(zip(FIT_FILES, texts, strict=True)) | {METHOD: method} | equation
-    return run, output.write(contents)
+    files = dict(zip(FIT_FILES, texts, strict=True)) | {METHOD: method} | equation
+    return run, output.write(files)

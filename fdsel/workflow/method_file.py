@@ -1,15 +1,16 @@
 """The method file: what a fit was asked, and what it chose, under the names of the options."""
 
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomlkit
+from sklearn.base import BaseEstimator
 
 from fdsel.io.sources import Files, paths_of
 from fdsel.report.run import Run
 from fdsel.workflow.provenance import checksums
+from fdsel.workflow.request import Request
 
 Options = dict[str, Any]
 _HEADER = """\
@@ -34,14 +35,19 @@ def digests(data: Files) -> list[str]:
     return list(checksums(paths_of(data)).values())
 
 
+def forward_choices(step: BaseEstimator) -> Options:
+    """The options that would pin a forward selection."""
+    names = [*map(str, step.selected_)]
+    return {"always": names, "max-points": len(names)} if names else {}
+
+
 def _choices_of(run: Run) -> Options:
     """Of one model, as the options that would pin them."""
     step = run.chooser
     if run.method == "pls":
         return {"pretreatment": step.pretreatment_, "n-components": step.n_components_}
     if run.method == "forward":
-        names = [*map(str, step.selected_)]
-        return {"always": names, "max-points": len(names)} if names else {}
+        return forward_choices(step)
     if run.bands is not None:
         names = run.bands.get("name", [""] * len(run.bands))
         bands = zip(names, run.bands["center"].tolist(), run.bands["width"].tolist(), strict=True)
@@ -55,7 +61,7 @@ def _choices_of(run: Run) -> Options:
     return {"pretreatment": step.pretreatment_, "points": points, "model": step.model_type_}
 
 
-def _choices(run: Run) -> Options:
+def choices_in(run: Run) -> Options:
     """Where several responses differ, by their names. They cannot each have their own `model`."""
     each, choices = {part.y.columns[0]: _choices_of(part) for part in run.parts}, {}
     for name, first in next(iter(each.values())).items():
@@ -67,13 +73,14 @@ def _choices(run: Run) -> Options:
     return choices
 
 
-def method_text(options: Mapping[str, Any], data: Files, run: Run) -> str:
-    """The file of a run that was given these `options`."""
+def method_text(request: Request, choices: Options) -> str:
+    """The file of a run that made these `choices`. The request's method is settled."""
+    options = request.options
     local = {name: value for name, value in options.items() if name.startswith(_OF_THE_DATA)}
     method = Method(
-        {"method": run.method} | {name: x for name, x in options.items() if name not in local},
-        {"sha256": digests(data)} | local,
-        _choices(run),
+        {"method": request.method} | {name: x for name, x in options.items() if name not in local},
+        {"sha256": digests(request.data)} | local,
+        choices,
     )
     return _HEADER + tomlkit.dumps(method._asdict())
 

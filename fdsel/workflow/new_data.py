@@ -7,11 +7,16 @@ import pandas as pd
 
 from fdsel.curves.labelled import surely_curves
 from fdsel.curves.types import Data
-from fdsel.io.sources import Files
+from fdsel.io.options import ReadOptions
+from fdsel.io.readers import blaming
+from fdsel.io.reference import read_covariates
+from fdsel.io.sources import Files, paths_of
 from fdsel.prediction.layout import Input
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.holes import leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell, load, load_named, with_every_curve
+
+_OF_TABLES = ("sep", "decimal", "encoding", "sheet", "names")
 
 
 def table_inputs(recipe: Recipe | None) -> Sequence[Input]:
@@ -48,6 +53,10 @@ def load_for(
     elif names:
         unused = {*map(str, recipe.layout.names or ())} - {str(x.name) for x in recipe.layout.items}
         data = load_named(read, reading, names, unused)
+    elif recipe.curve is not None and len(paths := paths_of(files)) == 1:
+        chosen = {name: value for name, value in reading.items() if name in _OF_TABLES}
+        with blaming(paths[0]):
+            return Dataset.of(paths[0], read_covariates(paths[0], ReadOptions(**chosen)), tell)
     else:
         data = read(with_every_curve(reading))
     items = recipe.layout.items if recipe else ()

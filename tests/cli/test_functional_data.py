@@ -196,3 +196,29 @@ def test_counts():
 )
 def test_user_errors(line, code, message):
     assert message in run(line, code).stderr
+
+
+def test_a_curve_is_predicted_from_a_curve_and_a_column():
+    later = TEMP.iloc[:, ::-1].to_numpy() + np.outer(AGE, WAVES[1]) + RNG.normal(0, 0.05, (N, 24))
+    write(later=IDS.join(pd.DataFrame(later).mask(np.eye(N, 24, dtype=bool))))
+    fit = f"fit temp.csv later.csv --reference lab.csv --target later --covariate age {QUICK}"
+    figures = json.loads(run(f"{fit} --json").stdout)["validation"]["later"]["metrics"]
+    table = pd.read_csv("out/validation.csv")
+    errors = (
+        table.filter(like="prediction_").to_numpy() - table.filter(like="reference_").to_numpy()
+    )
+    assert figures["rmse"] == pytest.approx(np.sqrt(np.nanmean(errors**2)), rel=1e-4)
+    curves = predicted("temp.csv --reference lab.csv").filter(like="prediction_")
+    assert_allclose(curves, later, atol=0.3)
+    assert "does not apply" in run(f"{fit} --max-error 1", 2).output
+
+
+def test_a_curve_is_predicted_from_a_table_without_curves():
+    write(
+        runs=LAB[["id", "age"]].join(np.outer(AGE, WAVES[1]) + 0.01 * WIND), plan=LAB[["age", "id"]]
+    )
+    assert "--method forward" in run("fit runs.csv --target spectrum", 2).output
+    run(f"fit runs.csv --target spectrum --method forward --all-covariates {QUICK}")
+    table = predicted("plan.csv")
+    assert table.index.tolist() == IDS["id"].tolist()
+    assert_allclose(table.filter(like="prediction_"), np.outer(AGE, WAVES[1]), atol=0.05)
