@@ -83,3 +83,20 @@ def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **optio
 
     reading = take_reading(options)
     print_table(predict_file(model, data, reading, out, remark, **options), out, as_json)
+
+
+@main.command()
+@MODEL
+@click.argument("out", type=NEW_FILE)
+@click.option("--level", type=float, default=0.95, help="Of the prediction intervals [0.95].")
+@click.option("--readings", is_flag=True, help="Take a filter instrument's readings, not spectra.")
+@click.option("--force", is_flag=True, help="Replace OUT, whatever wrote it.")
+def export(model: Path, out: Path, **options: Any) -> None:
+    """Write a model as ONNX (OUT.onnx) or as C (OUT.c), to run without Python.
+
+    It gives the predictions, intervals and flags of `fdsel predict`. Test vectors go beside it.
+    MODEL is a model.json, or the folder that holds it.
+    """
+    from fdsel.workflow.export import export_file
+
+    remark("Wrote {} and its test vectors, {}".format(*export_file(model, out, **options)))

@@ -4,7 +4,7 @@ import json
 import os
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from fdsel.prediction.predict import column_labels
 from fdsel.prediction.recipe import Recipe
 
 if TYPE_CHECKING:
-    from onnx import ModelProto
     from sklearn.base import BaseEstimator
 
 
@@ -50,16 +49,16 @@ def exportable_recipe(model: "BaseEstimator") -> Recipe:
     return flat.recipe
 
 
-def paths_of(path: Path) -> list[Path]:
+def export_paths(path: Path) -> list[Path]:
     """The files that an export to `path` consists of; the test vectors come last."""
     if path.suffix.lower() not in (".onnx", ".c"):
         raise ValueError(f"{path} must end in .onnx, or in .c for C source.")
     return [path, path.with_name(f"{path.name}.json")]
 
 
-def _check(graph: "ModelProto", rows: Columns, wanted: Columns) -> None:
+def _check(session: Any, rows: Columns, wanted: Columns) -> None:
     """Row by row, which every graph can do."""
-    session, names = session_of(graph), list(wanted)
+    names = list(wanted)
     each = [
         session.run(names, {name: x[k : k + 1] for name, x in rows.items()})
         for k in range(len(wanted["flagged"]))
@@ -85,15 +84,16 @@ def exported_files(
 ) -> dict[Path, str | bytes]:
     """Their contents, for the model whose file has that `checksum`."""
     check_range("level", level, 0.01, 0.9999)
-    (_, vectors), in_c = paths_of(path), path.suffix.lower() == ".c"
+    (_, vectors), in_c = export_paths(path), path.suffix.lower() == ".c"
     inputs, labels = graph_inputs(recipe, readings), column_labels(recipe)
     graph = trace(recipe, inputs, level, {} if in_c else labels, 1 if in_c else "rows")
     rows = made_up_rows(recipe, inputs)
-    _check(graph, rows, wanted := expected(recipe, inputs, rows, level, coded=in_c))
+    wanted = expected(recipe, inputs, rows, level, coded=in_c)
+    _check(session_of(graph, basic=in_c), rows, wanted)
     about = {
         "model_sha256": checksum,
         "written_by": f"fdsel {fdsel.__version__}",
-        "responses": [head.name for head in recipe.heads],
+        "responses": [head.name for head in recipe.heads if head.name],
         "level": level,
         "classes": labels["prediction"].tolist() if labels else None,
         **next((x.about() for x in inputs if x.name == SPECTRA), {}),
@@ -101,7 +101,7 @@ def exported_files(
     }
     about = {key: value for key, value in about.items() if value}
     graph.producer_name, graph.producer_version = "fdsel", fdsel.__version__
-    for key, value in about.items():
+    for key, value in ({"model_sha256": checksum} if in_c else about).items():
         graph.metadata_props.add(key=key, value=value if isinstance(value, str) else json.dumps(value))
     tests = {"cases": CASES[: len(wanted["flagged"])], "inputs": _plain(rows), "outputs": _plain(wanted)}
     if any(head.validated.useful is False for head in recipe.heads):

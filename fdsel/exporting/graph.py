@@ -51,21 +51,22 @@ def _outputs(
     return outputs
 
 
-def session_of(graph: "ModelProto", folded_into: Path | None = None) -> Any:
-    """ONNX Runtime's, with its default optimisations, which are what a user's program gets."""
+def session_of(graph: "ModelProto", *, basic: bool, saved_as: Path | None = None) -> Any:
+    """ONNX Runtime's. A user's program gets all optimisations; the `basic` add no new operator."""
     runtime = import_extra("onnxruntime", EXTRA)
     options = runtime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 3, 1
-    if folded_into is not None:  # at this level it uses only standard operators
+    if basic:
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = str(folded_into)
+    if saved_as is not None:
+        options.optimized_model_filepath = str(saved_as)
     return runtime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
 def _folded(graph: "ModelProto") -> "ModelProto":
     """With constants worked out and repeated work done once."""
     with TemporaryDirectory() as folder:
-        session_of(graph, path := Path(folder, "graph.onnx"))
+        session_of(graph, basic=True, saved_as=(path := Path(folder, "graph.onnx")))
         folded = import_extra("onnx", EXTRA).load(path)
     del folded.opset_import[:], folded.metadata_props[:]  # it lists every operator set it knows
     folded.opset_import.extend(graph.opset_import)

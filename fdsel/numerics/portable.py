@@ -18,7 +18,7 @@ def per_row(table: Array, value: float | bool) -> Array:
         return np.full(len(table), value)
     xp = namespace(table)
     kind = xp.bool if isinstance(value, bool) else xp.float64
-    return xp.full_like(xp.sum(table[:, : min(1, table.shape[1])], axis=1), value, dtype=kind)
+    return xp.full_like(xp.sum(table[:, :1], axis=1), value, dtype=kind)
 
 
 def may_hold(mask: Mask) -> bool:
@@ -60,6 +60,11 @@ def interp(x: Array, knots: Array, values: Array) -> Array:
         for table in (np.r_[knots[0], knots], np.r_[values[0], values], slopes)
     )
     return level + slope * (xp.clip(x, float(knots[0]), float(knots[-1])) - start)
+
+
+def row_dots(a: Array, b: Array) -> Array:
+    """Of each row of a with that of b. A trace may not know that they are equally long."""
+    return np.einsum("ij,ij->i", a, b) if isinstance(a, np.ndarray) else namespace(a).sum(a * b, axis=1)
 
 
 def row_means(table: Array) -> Array:

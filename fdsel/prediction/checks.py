@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdsel.numerics.arrays import Array, Indices, Mask, namespace
-from fdsel.numerics.portable import columns_in
+from fdsel.numerics.portable import columns_in, row_dots
 from fdsel.prediction.steps import Step, apply_steps
 
 _FARTHEST = 1e6
@@ -30,7 +30,7 @@ class Scale:
         peak = float(usual.max()) or 1.0
         scaled = columns_in(values, seen) / peak
         with np.errstate(over="ignore"):
-            squares = xp.vecdot(scaled, scaled)
+            squares = row_dots(scaled, scaled)
         return xp.sqrt(squares / (float(np.sum((usual / peak) ** 2)) or 1.0))
 
     def measure(self, values: Array, seen: Mask, whole: bool) -> Array:
@@ -79,7 +79,7 @@ class QResidual:
         xp, rest = namespace(values), self.scaled(values)
         axes = xp.asarray(self.axes)
         rest -= rest @ axes @ axes.T
-        return xp.sqrt(xp.vecdot(rest, rest) / len(self.center))
+        return xp.sqrt(row_dots(rest, rest) / len(self.center))
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Membership:
         scores = xp.take(features, xp.asarray(self.columns), axis=1) - xp.asarray(first)
         scores = scores @ xp.asarray(self.whitening)
         apart = (scores - xp.asarray(x) for x in (self.centers - first) @ self.whitening)
-        return xp.min(xp.stack([xp.vecdot(x, x) for x in apart]), axis=0) / self.limit
+        return xp.min(xp.stack([row_dots(x, x) for x in apart]), axis=0) / self.limit
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from fdsel.numerics.arrays import Array, Mask, namespace
-from fdsel.numerics.portable import per_row
+from fdsel.numerics.portable import per_row, row_dots
 from fdsel.numerics.regression.functions import LinearModel, Predictor
 from fdsel.prediction.requirements import require
 from fdsel.prediction.restraint import Restraint
@@ -29,7 +29,7 @@ class Uncertainty:
             design = xp.concat([per_row(design, 1.0)[:, None], design], axis=1)
         else:
             covariance = covariance[1:, 1:][columns, columns]
-        return xp.sqrt(xp.maximum(xp.vecdot(design @ xp.asarray(covariance), design), 0.0))
+        return xp.sqrt(xp.maximum(row_dots(design @ xp.asarray(covariance), design), 0.0))
 
 
 def as_line(function: Predictor, X: Array, columns: slice) -> tuple[Array, LinearModel, slice]:
