@@ -164,10 +164,10 @@ def _real_models(data: Path):
     yield "tecator, filters", filters.fit(X, y), new
     X, y, new = split("corn", "protein")
     yield "corn, whole spectrum", fdsel.LMDCRegressorCV(max_points=None).fit(X, y), new
-    X, y, new = split("emulsion_raman", "oil")
+    X, y, new = split("emulsion_raman", "pufa_total")
     despiked = fdsel.make_pipeline(fdsel.Despike(), fdsel.Derivative(), fdsel.PLSRegressorCV())
     yield "Raman, despiking and PLS", despiked.fit(X, y), new
-    X, y, new = split("olive_oil_mir", "origin")
+    X, y, new = split("olive_oil_mir", "country")
     yield "olive oil, classes", fdsel.LMDCClassifierCV().fit(X, y), new
     yield "olive oil, identity", fdsel.IdentityModel().fit(X, y), new
     X, y, _ = split("corn_m5", "oil", data / "transfer")

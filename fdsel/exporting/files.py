@@ -74,7 +74,9 @@ def _check(session: Any, rows: Columns, wanted: Columns) -> None:
 def _plain(columns: Columns) -> dict[str, list[object]]:
     """JSON has no NaN, so that becomes null."""
     return {
-        name: (np.where(np.isfinite(x), x.astype(object), None) if x.dtype.kind == "f" else x).tolist()
+        name: (
+            np.where(np.isfinite(x), x.astype(object), None) if x.dtype.kind == "f" else x
+        ).tolist()
         for name, x in columns.items()
     }
 
@@ -102,8 +104,14 @@ def exported_files(
     about = {key: value for key, value in about.items() if value}
     graph.producer_name, graph.producer_version = "fdsel", fdsel.__version__
     for key, value in ({"model_sha256": checksum} if in_c else about).items():
-        graph.metadata_props.add(key=key, value=value if isinstance(value, str) else json.dumps(value))
-    tests = {"cases": CASES[: len(wanted["flagged"])], "inputs": _plain(rows), "outputs": _plain(wanted)}
+        graph.metadata_props.add(
+            key=key, value=value if isinstance(value, str) else json.dumps(value)
+        )
+    tests = {
+        "cases": CASES[: len(wanted["flagged"])],
+        "inputs": _plain(rows),
+        "outputs": _plain(wanted),
+    }
     if any(head.validated.useful is False for head in recipe.heads):
         warnings.warn("Validation found this model useless. Do not rely on it.", stacklevel=3)
     if recipe.layout.fills:

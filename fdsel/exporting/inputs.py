@@ -55,7 +55,9 @@ class GraphInput:
         if (layout := self.layout) is None:
             return {} if self.item.levels is None else {"levels": self.item.levels.tolist()}
         about = {"axis": layout.axis.tolist(), "axis_unit": layout.axis_unit}
-        names = {"labels": layout.to_ascending(np.array(layout.names)).tolist()} if layout.names else {}
+        names = (
+            {"labels": layout.to_ascending(np.array(layout.names)).tolist()} if layout.names else {}
+        )
         return about | {"signal_unit": layout.signal_unit} | names
 
 

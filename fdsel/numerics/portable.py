@@ -64,7 +64,11 @@ def interp(x: Array, knots: Array, values: Array) -> Array:
 
 def row_dots(a: Array, b: Array) -> Array:
     """Of each row of a with that of b. A trace may not know that they are equally long."""
-    return np.einsum("ij,ij->i", a, b) if isinstance(a, np.ndarray) else namespace(a).sum(a * b, axis=1)
+    return (
+        np.einsum("ij,ij->i", a, b)
+        if isinstance(a, np.ndarray)
+        else namespace(a).sum(a * b, axis=1)
+    )
 
 
 def row_means(table: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fdsel.exporting.files import exportable_recipe, exported_files, export_paths
+from fdsel.exporting.files import export_paths, exportable_recipe, exported_files
 from fdsel.persistence.model_file import load, read_document
 from fdsel.workflow.outputs import OutputFile
 
