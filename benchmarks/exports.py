@@ -76,7 +76,7 @@ def run_c(path: Path, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def disagreement(outputs: dict[str, np.ndarray], table: pd.DataFrame) -> tuple[float, int]:
-    """The largest difference, relative where a value is over 1; and the flags or labels that differ."""
+    """The largest difference, relative for values over 1; and how many flags or labels differ."""
     table, largest, wrong = table.drop(columns="reason", errors="ignore"), 0.0, 0
     assert list(outputs) == list(table)
     for name, got in outputs.items():

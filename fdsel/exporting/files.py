@@ -3,10 +3,9 @@
 import json
 import os
 import warnings
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 import fdsel
 from fdsel.curves.options import check_range
@@ -74,10 +73,8 @@ def _check(session: Any, rows: Columns, wanted: Columns) -> None:
 def _plain(columns: Columns) -> dict[str, list[object]]:
     """JSON has no NaN, so that becomes null."""
     return {
-        name: (
-            np.where(np.isfinite(x), x.astype(object), None) if x.dtype.kind == "f" else x
-        ).tolist()
-        for name, x in columns.items()
+        name: [None if isinstance(x, float) and not isfinite(x) else x for x in values.tolist()]
+        for name, values in columns.items()
     }
 
 

@@ -85,7 +85,7 @@ def _as_output(column: pd.Series, labels: Array | None, coded: bool) -> Array:
 def expected(
     recipe: Recipe, inputs: Sequence[GraphInput], rows: Columns, level: float, *, coded: bool
 ) -> dict[str, Array]:
-    """What `predict_table` says of the rows, in a graph's types. A `coded` class is its position."""
+    """What `predict_table` says of the rows, as a graph would. A `coded` class is its position."""
     data, labels = {x.item.name: x.as_data(rows[x.name]) for x in inputs}, column_labels(recipe)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # some rows are spoiled on purpose
