@@ -7,6 +7,8 @@ from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import fdsel
 from fdsel.curves.options import check_range
 from fdsel.exporting.c_source import c_source
