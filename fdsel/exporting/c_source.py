@@ -37,6 +37,11 @@ def c_source(graph: "ModelProto", stem: str) -> str:
     generator = import_extra("emx_onnx_cgen.compiler", EXTRA)
     name = _identifier(f"fdsel_{stem}")
     options = generator.CompilerOptions(model_name=name, large_weight_threshold=0)
-    source = generator.Compiler(options).compile(_with_identifiers(graph))
+    try:
+        source = generator.Compiler(options).compile(_with_identifiers(graph))
+    except import_extra("emx_onnx_cgen.errors", EXTRA).CompilerError as error:
+        raise ValueError(
+            f"emx-onnx-cgen cannot turn this model into C ({error!s:.200}). Export it as .onnx."
+        ) from error
     # Otherwise the weights of two models would clash in one program.
     return re.sub(r"^(extern )?const ", "static const ", source, flags=re.MULTILINE)

@@ -3,7 +3,6 @@
 import json
 import os
 import warnings
-from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,10 +73,10 @@ def _check(session: Any, rows: Columns, wanted: Columns) -> None:
 
 def _plain(columns: Columns) -> dict[str, list[object]]:
     """JSON has no NaN, so that becomes null."""
-    return {
-        name: [None if isinstance(x, float) and not isfinite(x) else x for x in values.tolist()]
-        for name, values in columns.items()
-    }
+    plain = {name: values.astype(object) for name, values in columns.items()}
+    for name in (name for name, values in columns.items() if values.dtype.kind == "f"):
+        plain[name][~np.isfinite(columns[name])] = None
+    return {name: values.tolist() for name, values in plain.items()}
 
 
 def exported_files(
@@ -87,7 +86,7 @@ def exported_files(
     check_range("level", level, 0.01, 0.9999)
     (_, vectors), in_c = export_paths(path), path.suffix.lower() == ".c"
     inputs, labels = graph_inputs(recipe, readings), column_labels(recipe)
-    graph = trace(recipe, inputs, level, {} if in_c else labels, 1 if in_c else "rows")
+    graph = trace(recipe, inputs, level, {} if in_c else labels, one_row=in_c)
     rows = made_up_rows(recipe, inputs)
     wanted = expected(recipe, inputs, rows, level, coded=in_c)
     _check(session_of(graph, basic=in_c), rows, wanted)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -73,14 +74,27 @@ def _folded(graph: "ModelProto") -> "ModelProto":
     return folded
 
 
+def _fix_sizes(model: "ModelProto", row: Mapping[str, Array]) -> None:
+    """Make a constant of each array's size, so that ndonnx's branches for empty arrays fold."""
+    onnx, probe = import_extra("onnx", EXTRA), deepcopy(model)
+    nodes = [node for node in model.graph.node if node.op_type in ("Shape", "Size")]
+    names = [node.output[0] for node in nodes]
+    probe.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
+    sizes = session_of(probe, basic=True).run(names, row)
+    for node, name, size in zip(nodes, names, sizes, strict=True):
+        value = onnx.numpy_helper.from_array(size)
+        node.CopyFrom(onnx.helper.make_node("Constant", [], [name], value=value))
+
+
 def trace(
     recipe: Recipe,
     inputs: Sequence[GraphInput],
     level: float,
     labels: Mapping[str, Array],
-    rows: int | str,
+    *,
+    one_row: bool,
 ) -> "ModelProto":
-    """For so many `rows`, or any number under that name. `labels` replace some columns' codes."""
+    """For any number of rows, or `one_row`. The `labels` replace the codes in their columns."""
     ndx = import_extra("ndonnx", EXTRA)
     names = Counter([*(x.name for x in inputs), *column_names(recipe)])
     if twice := [name for name, count in names.items() if count > 1]:
@@ -88,9 +102,13 @@ def trace(
             f"The graph would have two inputs or outputs called {list_some(twice)}. Rename that "
             "column of X, and fit again."
         )
+    rows = 1 if one_row else "rows"
     given = {
         x.name: ndx.argument(shape=(rows, x.size) if x.layout else (rows,), dtype=ndx.float64)
         for x in inputs
     }
     tables = [x.table(given[x.name]) for x in inputs]
-    return _folded(ndx.build(given, _outputs(recipe, tables, level, labels)))
+    graph = ndx.build(given, _outputs(recipe, tables, level, labels))
+    if one_row:
+        _fix_sizes(graph, {name: np.ones(x.shape) for name, x in given.items()})
+    return _folded(graph)
