@@ -15,6 +15,7 @@ from .estimator.pipeline import make_pipeline as make_pipeline
 from .forward.derivative_columns import DerivativeColumns as DerivativeColumns
 from .forward.estimators import ForwardClassifier as ForwardClassifier
 from .forward.estimators import ForwardRegressor as ForwardRegressor
+from .identity.estimator import IdentityModel as IdentityModel
 from .io.read import read_spectra as read_spectra
 from .io.spectra import Spectra as Spectra
 from .linearity.pcvm import LinearityResult as LinearityResult
@@ -27,6 +28,7 @@ from .maintenance.checking import check as check
 from .maintenance.choosing import choose_samples as choose_samples
 from .maintenance.outcome import CheckResult as CheckResult
 from .maintenance.transferred import TransferredClassifier as TransferredClassifier
+from .maintenance.transferred import TransferredIdentityModel as TransferredIdentityModel
 from .maintenance.transferred import TransferredRegressor as TransferredRegressor
 from .maintenance.transferring import transfer as transfer
 from .persistence.model_file import load as load

@@ -178,8 +178,8 @@ def one_spelling(labels: Array) -> tuple[Array, str]:
     return np.asarray(spelled_as(labels, np.array([*usual.values()], object)), labels.dtype), note
 
 
-def class_response(y: Any, n: int) -> Response:
-    """Labels of two or more classes."""
+def class_response(y: Any, n: int, least: int = 2) -> Response:
+    """Labels of two or more classes; or of one, if that is the `least`."""
     values = _single_column(_one_per_row(y, n, "y"), "y")
     floats = values.dtype.kind == "f"
     _refuse_missing(~np.isfinite(values) if floats else pd.isna(values), y, "y")
@@ -192,7 +192,7 @@ def class_response(y: Any, n: int) -> Response:
         classes, codes = np.unique(values, return_inverse=True)
     except TypeError as error:
         raise TypeError("y mixes text and numbers. Make every label text.") from error
-    if len(classes) < 2:
+    if len(classes) < least:
         raise ValueError(f"y is constant: it has one class, {list_some(classes)}. Two are needed.")
     return Response(codes, classes)
 

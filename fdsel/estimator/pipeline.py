@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import sklearn.pipeline
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_outlier_detector
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
 
@@ -94,6 +94,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         """Found once, as later steps see little of X; but not where another library's is first."""
         if (
             y is None
+            or is_outlier_detector(self)
             or len(np.atleast_1d(np.asarray(y))) < 2  # the last step knows best how to refuse that
             or isinstance(groups, StudyDesign)
             or not isinstance(next(leaves(self), None), Estimator)
@@ -156,6 +157,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         if not _ends_in_own_predictor(self):
             return self
         if (flat := flattened(self, response_names(y, 0))) is None:
+            return self
+        if flat.recipe.identity is not None:  # it keeps the checks of its last step
             return self
         inputs = read_inputs(flat.recipe, prepared := flat.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):

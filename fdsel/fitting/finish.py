@@ -91,6 +91,8 @@ def finish(fit: Fit) -> Recipe:
     """The fit as a recipe, with its interval, its validated error and the limits of its flags."""
     data = fit.data
     recipe = Recipe(data.layout, fit.features, (fit.head,))
+    if recipe.identity is not None:  # its head is the check of the classes
+        return watch_heavy(recipe, data.inputs, data.design)
     if recipe.classes is not None:
         recipe = watch_classes(recipe, data.inputs, data.response.values, data.design)
     return watch_heavy(_screened(recipe, fit), data.inputs, data.design)

@@ -31,7 +31,7 @@ def _reasons(data: CalibrationSet) -> Array:
         return outlier_reasons(curves, columns, data.response, data.design)
 
 
-def _without(data: CalibrationSet, reasons: Array, least: int) -> CalibrationSet:
+def without_rows(data: CalibrationSet, reasons: Array, least: int) -> CalibrationSet:
     """One response's set, less the rows that have a reason. It warns of them, or refuses."""
     outliers, kept = Outliers.of(reasons, data.rows), np.flatnonzero(reasons == "")
     if not (count := len(outliers.rows)):
@@ -39,7 +39,8 @@ def _without(data: CalibrationSet, reasons: Array, least: int) -> CalibrationSet
     reported = data.reported(outliers)
     named, name = describe(reported.rows.tolist(), reported.reasons), data.names[0] or "y"
     samples = len(np.unique(data.design.samples[kept]))
-    if count > len(kept) or samples < least or not varies(data.response.values[kept]):
+    y = data.response.values
+    if count > len(kept) or samples < least or varies(y) > varies(y[kept]):
         raise TooManyOutliers(
             f"{count} of the {len(data)} rows with a value of {name} look wrong, which is too many "
             f"to go on: row {named}. Correct or remove them, {_REMEDY}.",
@@ -57,6 +58,6 @@ def split_responses(data: CalibrationSet, *, robust: bool, least: int) -> list[C
         return data.each_response()
     reasons, known = _reasons(data), (rows for rows, _ in data.response.each())
     return [
-        _without(one, reasons[rows, k], least)
+        without_rows(one, reasons[rows, k], least)
         for k, (one, rows) in enumerate(zip(data.each_response(), known, strict=True))
     ]

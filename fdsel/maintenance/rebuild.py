@@ -236,7 +236,7 @@ def _class_models(
     if evidence.curves is not None:
         expected = check.pretreated(evidence.curves[check.input])
     else:
-        nearest = moved.by_class(values).argmin(axis=1)
+        nearest = moved.predict(values).argmin(axis=1)
         by_pretreatment = zip(*(model.ellipsoids for model in check.models), strict=True)
         expected = [
             np.array([x.center for x in ellipsoids])[nearest] for ellipsoids in by_pretreatment

@@ -6,6 +6,7 @@ import pandas as pd
 
 from fdsel.curves.labels import format_number
 from fdsel.estimator.base import require_fitted
+from fdsel.estimator.identity import IdentityPredictor
 from fdsel.estimator.predictors import BasePredictor, Classifier, Regressor
 
 
@@ -49,4 +50,11 @@ class TransferredClassifier(Classifier, Transferred):
     """A classifier for a second instrument, with the attributes of `TransferredRegressor`.
 
     `figures_` holds the `agreement`: the share of the standards that get their old class or label.
+    """
+
+
+class TransferredIdentityModel(IdentityPredictor, Transferred):
+    """An identity model for a second instrument, with the attributes of `TransferredRegressor`.
+
+    `figures_` holds the `agreement`: the share of the standards that get their old decision.
     """

@@ -1,6 +1,7 @@
 """A recipe's heads in a model file. The keywords are the format."""
 
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
+from fdsel.persistence.class_model_format import CLASS_MODELS
 from fdsel.persistence.fields import (
     COLUMNS,
     FLAG,
@@ -21,6 +22,7 @@ from fdsel.persistence.fields import (
 )
 from fdsel.prediction import checks, terms
 from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
+from fdsel.prediction.identity import IdentityHead
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
 from fdsel.prediction.validated import SOURCES, Validated
@@ -141,6 +143,15 @@ HEAD = kinds(
         transform=TRANSFORM,
         restraint=optional(_RESTRAINT),
         **_ANY_HEAD,
+    ),
+    identity=kind(
+        IdentityHead,
+        "A model of each class on the features, which are bands at the positions of the axis.",
+        name=optional(TEXT),
+        function=CLASS_MODELS,
+        classes=LABELS,
+        positions=NUMBERS,
+        validated=VALIDATED,
     ),
     classes=kind(
         ClassHead,

@@ -134,6 +134,15 @@ METHODS = {
     "pls regression": _method(
         "PLSRegressorCV", pretreatment=("pretreatment_", TEXT), **_STEPS, **_OUTLIERS
     ),
+    "identity": _method(
+        "IdentityModel",
+        pretreatment=("pretreatment_", TEXT),
+        bands=("bands_", TABLE),
+        figures=("figures_", TABLE),
+        confusion=("confusion_", TABLE),
+        **_OUTLIERS,
+    ),
+    "transferred identity": _method("TransferredIdentityModel", **_TRANSFERRED),
     "transferred regression": _method("TransferredRegressor", **_TRANSFERRED),
     "transferred classification": _method("TransferredClassifier", **_TRANSFERRED),
     "additive regression": _method("AdditiveRegressor", **_ADDITIVE),

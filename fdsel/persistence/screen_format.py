@@ -1,5 +1,6 @@
 """A recipe's checks and intervals in a model file. The keywords are the format."""
 
+from fdsel.persistence.class_model_format import CLASS_MODELS
 from fdsel.persistence.fields import (
     INDICES,
     INTEGER,
@@ -12,7 +13,7 @@ from fdsel.persistence.fields import (
 )
 from fdsel.persistence.head_format import LEVERAGE, TRANSFORM
 from fdsel.persistence.step_format import STEPS
-from fdsel.prediction import checks, class_models
+from fdsel.prediction import checks
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.screen import Screen
 
@@ -66,31 +67,6 @@ _MEMBERSHIP = record(
     whitening=ROWS,
     limit=NUMBER,
 )
-_ELLIPSOID = record(
-    class_models.Ellipsoid,
-    "With r = x - center and t = r axes, the squared distance is |t / along|^2 + "
-    "|r - t axes'|^2 / beyond^2.",
-    center=NUMBERS,
-    axes=ROWS,
-    along=NUMBERS,
-    beyond=NUMBER,
-)
-_CLASS_MODEL = record(
-    class_models.ClassModel,
-    "The class at position `code` accepts a curve if the geometric mean of its distances, one for "
-    "each pretreatment, is at most the limit.",
-    code=INTEGER,
-    ellipsoids=list_of(_ELLIPSOID),
-    limit=NUMBER,
-)
-_CLASS_MODELS = record(
-    class_models.ClassModels,
-    "After the steps, and then each of the pretreatments, one of the models accepts the curve.",
-    input=INTEGER,
-    steps=STEPS,
-    pretreatments=list_of(STEPS),
-    models=list_of(_CLASS_MODEL),
-)
 SCREEN = record(
     Screen,
     "The checks of a new sample, and an interval per head.",
@@ -98,7 +74,7 @@ SCREEN = record(
     residuals=list_of(_RESIDUAL),
     leverages=list_of(LEVERAGE),
     memberships=list_of(_MEMBERSHIP),
-    class_models=list_of(_CLASS_MODELS),
+    class_models=list_of(CLASS_MODELS),
     covariates=_RANGES,
     responses=_RANGES,
     intervals=list_of(_INTERVAL),

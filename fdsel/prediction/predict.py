@@ -12,6 +12,7 @@ from fdsel.curves.cubes import OUTPUT
 from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.identity import REJECTED, reason
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
 from fdsel.prediction.reading import GivenInputs, read_inputs
@@ -72,8 +73,22 @@ def _warn_if_useless(recipe: Recipe) -> None:
         )
 
 
+def _least_distance(recipe: Recipe, *inputs: Array) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):  # absurd values are far from every class
+        return np.asarray(_mean(recipe, *inputs).min(axis=1, keepdims=True))
+
+
+def class_distance(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """Of an identity model: the distance from the nearest class, over its limit."""
+    return _column(read_inputs(recipe, X, owner).map(partial(_least_distance, recipe), 1), 0)
+
+
 def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
-    """The response, a column for each of several, or the class."""
+    """The response, a column for each of several, or the class; or 1 to accept and -1 to reject."""
+    if recipe.identity is not None:
+        distance = class_distance(recipe, X, owner)
+        signs = 2 * (distance <= 1) - 1
+        return signs if isinstance(signs, np.ndarray) else signs.where(distance == distance)
     _warn_if_useless(recipe)
     reading = read_inputs(recipe, X, owner)
     if recipe.classes is not None:
@@ -118,7 +133,9 @@ def _columns(
     variance: ImputationVariance | None,
 ) -> dict[str, Array]:
     columns, rests = {}, np.zeros(len(features), bool)
-    if recipe.classes is not None:
+    if recipe.identity is not None:
+        columns = recipe.identity.columns(features, predicted := recipe.mean(features))
+    elif recipe.classes is not None:
         predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
         columns = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
@@ -139,6 +156,8 @@ def _columns(
         columns[f"lower{suffix}"], columns[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
     columns |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    if recipe.identity is not None:
+        columns["flagged"] = columns["flagged"] | ~columns["accepted"]
     if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
         flagged, moved = columns.pop("flagged"), np.any(clipped, axis=0)
         columns |= {CLIPPED: moved, "flagged": flagged | moved}
@@ -200,19 +219,25 @@ def predict_table(
     stacked = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(stacked, k) for k, name in enumerate(names)}
     if (classes := recipe.classes) is not None:
-        if unknown is not None:
+        if recipe.identity is not None:
+            if "nearest" in columns:
+                columns["nearest"] = _class_labels(classes, columns["nearest"])
+            classes = np.array([*classes.tolist(), unknown or REJECTED], object)
+        elif unknown is not None:
             foreign = sum(columns[name] == 1 for name in _FOREIGN if name in columns) > 0
             codes = columns["prediction"]
             columns["prediction"] = codes + foreign * (len(classes) - codes)
             classes = np.array([*classes.tolist(), unknown], object)
         columns["prediction"] = _class_labels(classes, columns["prediction"])
-    columns |= {
-        name: columns[name] == 1 for name in (*FLAGS, CLIPPED, RESTS_ON_FILLING) if name in columns
-    }
+    marks = (*FLAGS, CLIPPED, RESTS_ON_FILLING, "accepted")
+    columns |= {name: columns[name] == 1 for name in marks if name in columns}
     for name in (MISSING_VALUES, "flagged"):  # a masked pixel is NaN in these too
         columns[name] = (columns[name] != 0) | reading.filled_infinities()
     if isinstance(stacked, np.ndarray):
-        return pd.DataFrame(columns, reading.samples)
+        table = pd.DataFrame(columns, reading.samples)
+        if recipe.identity is not None:
+            table.insert(2, "reason", [*map(reason, table.to_dict("records"))])
+        return table
     import xarray as xr
 
     return xr.Dataset(columns)

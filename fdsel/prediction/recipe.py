@@ -9,6 +9,7 @@ import numpy as np
 from fdsel.numerics.arrays import Array, namespace
 from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import Head, NumberHead
+from fdsel.prediction.identity import IdentityHead
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.shortcuts import MANY_VALUES, Applicable, shortcuts
@@ -65,6 +66,11 @@ class Recipe:
     def classes(self) -> Array | None:
         """The labels, if it classifies."""
         return self.heads[0].classes if self.heads else None
+
+    @property
+    def identity(self) -> IdentityHead | None:
+        """The head, if it accepts or rejects samples."""
+        return next((head for head in self.heads if isinstance(head, IdentityHead)), None)
 
     @property
     def numbers(self) -> list[NumberHead]:

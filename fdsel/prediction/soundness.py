@@ -77,6 +77,8 @@ def _check_class_models(check: ClassModels, size: int, classes: int) -> int:
     sizes = [widths(steps, size)[-1] for steps in check.pretreatments]
     for model in check.models:
         require([len(x.center) for x in model.ellipsoids] == sizes, "a class model is misshapen")
+        paired = len(model.quantiles) == len(model.pvalues) > 0
+        require(paired and model.pvalues.min() > 0 < model.samples, "a class model is misshapen")
         for ellipsoid in model.ellipsoids:
             fits = ellipsoid.axes.shape == (len(ellipsoid.center), len(ellipsoid.along))
             require(fits, "a class model is misshapen")
@@ -107,6 +109,8 @@ def check_recipe(recipe: Recipe) -> None:
     work = sum(check_steps(getattr(part, "steps", ()), items[part.input].size) for part in readers)
     classes = 0 if recipe.classes is None else len(recipe.classes)
     work += sum(_check_class_models(x, items[x.input].size, classes) for x in screen.class_models)
+    if recipe.identity is not None:
+        work += _check_class_models(recipe.identity.function, recipe.identity.width, classes)
     require(work <= _MOST_WORK, "the recipe's steps are too large")
     for scale in screen.scales:
         _check_scale(scale, items[scale.input].size)

@@ -1,0 +1,1 @@
+"""One-class models: whether a sample is what it claims to be."""
