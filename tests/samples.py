@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_outlier_detector
 
 import fdsel
 
@@ -18,6 +18,7 @@ CURVE_ESTIMATORS = [
     fdsel.LMDCRegressorCV(max_points=4),
     fdsel.LMDCClassifierCV(max_points=4),
     fdsel.PLSRegressorCV(max_components=5),
+    fdsel.IdentityModel(),
     fdsel.DirectionalRegression(),
     fdsel.SlicedInverseRegression(),
     fdsel.SlicedAverageVariance(),
@@ -45,12 +46,13 @@ def mixtures(n=60, p=24, seed=0, noise=0.05):
 
 
 def target_for(estimator, y):
-    return np.where(y > np.median(y), "high", "low") if is_classifier(estimator) else y
+    labelled = is_classifier(estimator) or is_outlier_detector(estimator)
+    return np.where(y > np.median(y), "high", "low") if labelled else y
 
 
 def output(model, X):
     """The numbers that a fitted estimator gives."""
-    for method in ("predict_proba", "predict"):
+    for method in ("predict_proba", "score_samples", "predict"):
         if hasattr(model, method):
             return np.asarray(getattr(model, method)(X))
     result = model.transform(X)

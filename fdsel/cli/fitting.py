@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fdsel.cli.console import announce_compilation, remark
+from fdsel.cli.identity import knows_foreign, run_identity
 from fdsel.cli.options import (
     COUNT,
     DATA,
@@ -41,7 +42,6 @@ def _selects(command: Command) -> Command:
         click.option(
             "--target",
             "targets",
-            required=True,
             multiple=True,
             metavar="COL",
             help="The response. Repeat it for several (not with lmdc or forward).",
@@ -129,11 +129,11 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
 @_selects
 @click.option(
     "--method",
-    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls"]),
+    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls", "identity"]),
     help="cv (the default) tunes pretreatment, points and model. lmdc takes the significant peaks. "
     "forward (the default for several files of curves) chooses among the curves, their derivatives "
     "and covariates. sdr reduces the peaks to a few directions. pls is tuned PLS on the whole "
-    "spectrum.",
+    "spectrum. identity accepts or rejects samples, and needs no --target.",
 )
 @click.option(
     "--test",
@@ -246,6 +246,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     type=COUNT,
     help="How often the folds are drawn [1; or 2 if the verdict is close, up to 1,000 samples].",
 )
+@knows_foreign
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
 @reads_spectra
 def fit(as_json: bool, **options: Any) -> None:
@@ -262,6 +263,8 @@ def fit(as_json: bool, **options: Any) -> None:
     several = isinstance(options["data"], list) or len(options["curves"]) > 1
     options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:
+        if request.method == "identity":
+            return run_identity(request, as_json)
         run, paths = fit_file(request, remark)
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from fdsel.curves.labels import list_some
-from fdsel.curves.response import Response, class_response
+from fdsel.curves.response import Response, TooFewSamples, class_response
 from fdsel.curves.types import Target
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_modelling import FEWEST_SAMPLES
@@ -73,7 +73,7 @@ def without_small_classes(data: CalibrationSet) -> CalibrationSet:
     if (large := np.array(sizes) >= FEWEST_SAMPLES).all():
         return data
     if not large.any():
-        raise ValueError(
+        raise TooFewSamples(
             f"A class needs at least {FEWEST_SAMPLES} samples, but the largest has {max(sizes)}. "
             "Give more samples; or omit y, if all are of one class."
         )

@@ -151,9 +151,12 @@ class Batch:
         """The screen's measures and flags."""
         recipe, features = self.recipe, self.features
         inputs = self.inputs[: len(recipe.layout.items)]
-        return recipe.screen.check(
-            recipe.layout, inputs, self.have, features, recipe.mean(features)
-        )
+        means = recipe.mean(features)
+        flags = recipe.screen.check(recipe.layout, inputs, self.have, features, means)
+        if recipe.identity is None:
+            return flags
+        least = means.min(axis=1)
+        return flags | {"class_distance": least, "flagged": flags["flagged"] | (least > 1)}
 
     def changed(self, tables: dict[int, Array]) -> "Batch":
         """With other values for some of the inputs."""

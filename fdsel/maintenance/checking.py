@@ -18,6 +18,7 @@ from fdsel.maintenance.batch import Batch, Model, read_references, response_name
 from fdsel.maintenance.control_rules import alarms
 from fdsel.maintenance.drift import FEWEST, drift_tests
 from fdsel.maintenance.expected import expected_error
+from fdsel.maintenance.identity import identity_scans, judge_identity
 from fdsel.maintenance.outcome import CheckResult, Finding
 from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_numbers
 from fdsel.numerics.arrays import Array, Indices
@@ -40,6 +41,9 @@ def _scans(
     `filled` holds the predictions of a model that fills holes, whose intervals allow for those.
     """
     recipe, features = batch.recipe, batch.features
+    if recipe.identity is not None:
+        yield identity_scans(batch, references[:, 0], design)
+        return
     if recipe.classes is not None:
         odds, known = recipe.mean(features), references[:, 0]
         best = recipe.decide(odds)[:, 0]
@@ -75,6 +79,8 @@ def _as_samples(scans: Scans, numbers: bool) -> Scans:
 
 
 def _judge(batch: Batch, k: int, scans: Scans, rows: Indices, alpha: float, timed: bool) -> Verdict:
+    if (head := batch.recipe.identity) is not None:
+        return judge_identity(response_names(batch.recipe)[k], scans, head.validated, alpha)
     name, known = response_names(batch.recipe)[k], batch.recipe.heads[k].validated
     if batch.recipe.classes is not None:
         return judge_classes(name, scans, known, alpha)

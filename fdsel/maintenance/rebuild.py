@@ -306,4 +306,8 @@ def rebuild(
     numbered = zip(recipe.numbers, evidence.errors, strict=True)
     heads = tuple(_head(*pair, evidence) for pair in numbered) or recipe.heads
     features = tuple(map(behind, recipe.features))
+    if recipe.identity is not None:
+        moved = class_models(recipe.class_models[0])
+        heads = (replace(recipe.identity, function=replace(moved, input=0, steps=())),)
+        features = (Features(moved.input, fold(moved.steps, layout.items[moved.input].size)),)
     return replace(recipe, layout=layout, features=features, heads=heads, screen=screen)

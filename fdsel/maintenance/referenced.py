@@ -52,7 +52,7 @@ def _misfits(batch: Batch, k: int, references: Array) -> Array:
         pairs = zip(recipe.numbers, references.T, strict=True)
         return np.column_stack([(z := h.link(features)) - _on_scale(h, y, z) for h, y in pairs])
     codes = np.nan_to_num(references[:, 0], nan=-1).astype(np.intp)
-    for curves in (check for check in recipe.screen.class_models if check.input == k):
+    for curves in (check for check in recipe.class_models if check.input == k):
         plain = {model.code: model.ellipsoids[0] for model in curves.models}
         if (known := np.isin(codes, list(plain))).any():
             values, classes = curves.pretreated(batch.inputs[k][known])[0], codes[known].tolist()

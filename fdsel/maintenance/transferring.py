@@ -25,7 +25,12 @@ from fdsel.maintenance.paired import in_step, learn_from_pairs
 from fdsel.maintenance.rebuild import TransferErrors, new_layout, rebuild
 from fdsel.maintenance.referenced import learn_from_references
 from fdsel.maintenance.standards import paired_standards, referenced_standards
-from fdsel.maintenance.transferred import TransferredClassifier, TransferredRegressor
+from fdsel.maintenance.transferred import (
+    Transferred,
+    TransferredClassifier,
+    TransferredIdentityModel,
+    TransferredRegressor,
+)
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.layout import Features
@@ -37,6 +42,11 @@ _MUCH_WORSE = 2.0
 _USELESS = 0.8  # of the response's deviation
 _AGREEMENT = 0.8
 _NARROW = 0.16  # of the calibration's variance
+
+
+def one_class(recipe: Recipe) -> bool:
+    """Whether it is an identity model whose standards need no labels, as all are genuine."""
+    return recipe.identity is not None and len(recipe.identity.classes) == 1
 
 
 def _read_standards(recipe: Recipe, channels: Mapping[int, Channels], standards: Data) -> Batch:
@@ -99,7 +109,7 @@ def _cautions(
 def _narrow_ranges(recipe: Recipe, values: Array) -> Iterator[str]:
     """`values` are the standards' references, or else what the old instrument made of them."""
     if recipe.classes is not None:
-        if len(np.unique(values[~np.isnan(values)])) < 2:
+        if len(np.unique(values[~np.isnan(values)])) < min(2, len(recipe.classes)):
             yield "The standards are all of one class, so the others can go wrong unseen. Add some."
         return
     responses = zip(recipe.screen.intervals, values.T, response_names(recipe), strict=True)
@@ -129,12 +139,12 @@ def transfer(
         standards: A few samples, measured on the new instrument. Its axis may be another.
         source: The same samples on the old instrument, under the same names or in the same order.
         y: Instead of `source`, their references, with NaN for a gap. A pandas object goes by its
-            index.
+            index. An identity model of one class needs neither, if the standards are genuine.
         groups: Labels shared by scans of one standard. They are also found from names and values.
 
     Returns:
-        A `TransferredRegressor` or `TransferredClassifier`, which takes the new instrument's
-        curves. Steps of other libraries stay before it, in a pipeline.
+        A `TransferredRegressor`, `TransferredClassifier` or `TransferredIdentityModel`, for the new
+        instrument's curves. Steps of other libraries stay before it, in a pipeline.
 
     Examples:
         >>> import fdsel
@@ -146,13 +156,13 @@ def transfer(
         >>> bool(abs(moved.predict(other) - model.predict(X)).max() < 1e-6)
         True
     """
-    if (source is None) == (y is None):
+    whole = unpack(model)
+    recipe, standards = whole.recipe, whole.prepare(standards)
+    if (source is None) == (y is None) and not (y is None and one_class(recipe)):
         raise ValueError(
             "Give either source=, the standards as the old instrument measured them, or y=, their "
             "reference values; and not both."
         )
-    whole = unpack(model)
-    recipe, standards = whole.recipe, whole.prepare(standards)
     curves, old = curve_inputs(recipe), None
     if not curves and (source is not None or recipe.classes is not None):
         raise ValueError("The model reads no curves. Only a number can be corrected, with y=.")
@@ -172,8 +182,9 @@ def transfer(
             )
             learnt = learn_from_pairs(old, new, channels, samples)
         else:
-            assert y is not None
-            given = read_references(recipe, new.matched(y, "y"), len(new))
+            given = np.zeros((len(new), 1))
+            if y is not None:
+                given = read_references(recipe, new.matched(y, "y"), len(new))
             references, left_out = referenced_standards(recipe, new, channels, given, groups)
             new, samples, noticed = left_out
             learnt = learn_from_references(recipe, new, channels, references, samples)
@@ -186,7 +197,13 @@ def transfer(
             _predictions(recipe, old.features),
             old.features + learnt.evidence.features,
         )
-    if recipe.classes is None:
+    result: Transferred
+    if recipe.identity is not None:
+        before = True if old is None else recipe.mean(old.features).min(axis=1) <= 1
+        agrees = (moved.mean(moved.matrix(new.inputs)).min(axis=1) <= 1) == before
+        figures = pd.DataFrame({"agreement": [agrees.mean()]}, response_names(recipe))
+        result = TransferredIdentityModel()
+    elif recipe.classes is None:
         result, figures = TransferredRegressor(), _number_figures(recipe, moved, learnt.evidence)
     else:
         agrees = (_predictions(recipe, features) == wanted)[~np.isnan(wanted)]

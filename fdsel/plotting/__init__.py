@@ -9,9 +9,11 @@ from fdsel.plotting.directions import plot_directions, plot_loadings, plot_respo
 from fdsel.plotting.effects import plot_beta, plot_effect, plot_effects
 from fdsel.plotting.forward import plot_covariate_stability, plot_forward_path
 from fdsel.plotting.frontier import plot_frontier
+from fdsel.plotting.identity import plot_acceptance
 from fdsel.plotting.validation import plot_confusion, plot_predicted, plot_residuals
 
 __all__ = [
+    "plot_acceptance",
     "plot_beta",
     "plot_confusion",
     "plot_control",

@@ -110,6 +110,6 @@ def reason(row: Mapping[Hashable, Any]) -> str:
         if row["t2"] > row["q"]:
             cause = "beyond the class's usual variation (T2)"
         return f"{nearest}{cause}, most of all near {format_point(row['differs_at'])}"
-    within = f"within the limits of {row['matches']:.0f} classes"
-    within = within if row.get("matches", 1) > 1 else "within the limit"
+    matches = row.get("matches", 1)
+    within = f"within the limits of {matches:.0f} classes" if matches > 1 else "within the limit"
     return f"{within}, but the whole spectrum is unusual" if row.get("unusual_spectrum") else within

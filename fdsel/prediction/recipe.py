@@ -1,12 +1,13 @@
 """All that prediction needs, as one frozen value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array, namespace
+from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import Head, NumberHead
 from fdsel.prediction.identity import IdentityHead
@@ -71,6 +72,14 @@ class Recipe:
     def identity(self) -> IdentityHead | None:
         """The head, if it accepts or rejects samples."""
         return next((head for head in self.heads if isinstance(head, IdentityHead)), None)
+
+    @property
+    def class_models(self) -> tuple[ClassModels, ...]:
+        """Those of the screen or of the head, each with all its steps from the input."""
+        if self.identity is None:
+            return self.screen.class_models
+        (part,) = self.features
+        return (replace(self.identity.function, input=part.input, steps=part.steps),)
 
     @property
     def numbers(self) -> list[NumberHead]:

@@ -110,6 +110,7 @@ def check_recipe(recipe: Recipe) -> None:
     classes = 0 if recipe.classes is None else len(recipe.classes)
     work += sum(_check_class_models(x, items[x.input].size, classes) for x in screen.class_models)
     if recipe.identity is not None:
+        require(len(recipe.features) == 1, "a head is misshapen")
         work += _check_class_models(recipe.identity.function, recipe.identity.width, classes)
     require(work <= _MOST_WORK, "the recipe's steps are too large")
     for scale in screen.scales:

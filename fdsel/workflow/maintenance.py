@@ -20,6 +20,7 @@ from fdsel.io.write import real_path
 from fdsel.maintenance.batch import Model, response_for, response_names, unpack
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.maintenance.transferred import Transferred
+from fdsel.maintenance.transferring import one_class
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe, model_text
 from fdsel.prediction.recipe import Recipe
@@ -123,7 +124,8 @@ def check_file(
     if (y := _references(recipe, data, targets)) is None:
         if targets or job.reading.get("reference"):
             raise ValueError(f"{_no_references(recipe, data, targets)}. Name them with --target.")
-        data.note(f"{_no_references(recipe, data, ())}, so the spectra alone are checked.")
+        then = "all are taken to be genuine" if recipe.identity else "the spectra alone are checked"
+        data.note(f"{_no_references(recipe, data, ())}, so {then}.")
     X, groups = _predictors(recipe, data), job.labels(data)
     times = None if time is None else time_column(data, time)
     with blaming(data.path):
@@ -157,7 +159,7 @@ def transfer_file(
         named = data.named and before.named and data.spectra.index.isin(before.spectra.index).any()
         job.tell(f"The standards are paired by {'name' if named else 'their order'}.")
         old = _predictors(recipe, before, named)
-    elif (y := _references(recipe, data, targets)) is None:
+    elif (y := _references(recipe, data, targets)) is None and not one_class(recipe):
         raise ValueError(
             f"{_no_references(recipe, data, targets)}. Give the standards' spectra from the old "
             "instrument with --source, or their reference values with --target."

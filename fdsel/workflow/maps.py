@@ -41,7 +41,8 @@ def predict_map(
 
     def numbers(strip: xr.DataArray) -> xr.Dataset:
         result = apply(strip)
-        return result.assign(prediction=coded(result["prediction"], labels)) if labels else result
+        named = [name for name in ("prediction", "nearest") if labels and name in result]
+        return result.assign({name: coded(result[name], labels) for name in named})
 
     with by_strips(numbers, cube, paths[0].parent) as result:
         pixels, first = result["flagged"].size, result[next(iter(result))].to_numpy()

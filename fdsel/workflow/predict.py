@@ -14,6 +14,7 @@ from fdsel.io.readers import blaming
 from fdsel.io.sources import Files, paths_of
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe
+from fdsel.prediction.identity import REJECTED
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.incomplete import MISSING_VALUES
 from fdsel.prediction.predict import predict_table
@@ -35,6 +36,8 @@ def _predictor(
     if apply is None:
         raise ValueError(f"{model} holds a transformer, which does not predict. Save a model.")
     labels = [] if classes is None else classes.tolist()
+    if recipe is not None and recipe.identity is not None:
+        unknown = unknown or REJECTED
     if unknown is None:
         return apply, labels
     if not labels:
@@ -99,6 +102,8 @@ def predict_file(
         holes = data.spectra.isna()
         if RESTS_ON_FILLING not in table and (holes.any(axis=1) & ~holes.all(axis=1)).any():
             tell("For a model that fills holes, fit it again with --fill.")
+    if "accepted" in table:
+        tell(f"{table['accepted'].sum()} of {len(table)} spectra are accepted.")
     if count := (table["flagged"] & ~table[MISSING_VALUES]).sum():
         tell(f"{count} of {len(table)} spectra are flagged as unlike the calibration set.")
     if RESTS_ON_FILLING in table and (

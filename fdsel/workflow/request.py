@@ -14,10 +14,10 @@ _FLAGS = {"covariates": "covariate", "periods": "period"}
 # The methods that each option applies to.
 _APPLIES = {
     "derivative": (*_PEAKS, "forward"),
-    "exclude": (*_PEAKS, "cv", "pls"),
-    "max_points": (*_PEAKS, "cv", "forward"),
+    "exclude": (*_PEAKS, "cv", "pls", "identity"),
+    "max_points": (*_PEAKS, "cv", "forward", "identity"),
     "min_dcor": _PEAKS,
-    "alpha": (*_PEAKS, "forward"),
+    "alpha": (*_PEAKS, "forward", "identity"),
     "model": ("cv", "lmdc"),
     "filter_instrument": ("cv",),
     "covariates": ("forward",),
@@ -25,6 +25,8 @@ _APPLIES = {
     "periods": ("forward",),
     "always": ("forward",),
     "family": ("forward",),
+    "genuine": ("identity",),
+    "foreign": ("identity",),
     "components": ("sdr", "pls"),
 }
 
@@ -74,11 +76,15 @@ class Request:
     family: str | None = None
     fill: bool = False
     components: int | None = None
+    genuine: Sequence[str] = ()
+    foreign: Files | None = None
     folds: int = 5
     repeats: int | None = None
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        if not self.targets and self.method != "identity":
+            raise OptionError("Missing option '--target'.")
         for name, methods in _APPLIES.items():
             if self.given(name) and self.method not in (*methods, "auto"):
                 flag = _FLAGS.get(name, name.replace("_", "-"))
@@ -126,7 +132,7 @@ class Request:
     def inputs(self) -> list[Path | None]:
         """The files that are read."""
         others = [self.reading.get("reference"), *paths_of(self.test), self.catalogue]
-        return [*paths_of(self.data), *others]
+        return [*paths_of(self.data), *paths_of(self.foreign), *others]
 
     def settled(self, curves: int) -> "Request":
         """For "auto", forward selection if there are several curves and the options suit it."""

@@ -1,0 +1,36 @@
+"""The check of an identity model, whose new samples are all taken to be genuine."""
+
+import numpy as np
+
+from fdsel.maintenance import accuracy
+from fdsel.maintenance.accuracy import Scans
+from fdsel.maintenance.batch import Batch
+from fdsel.maintenance.outcome import FAILS, HOLDS, INCONCLUSIVE
+from fdsel.maintenance.verdicts import Verdict
+from fdsel.numerics.arrays import Array
+from fdsel.prediction.validated import Validated
+from fdsel.study.design import StudyDesign
+
+
+def identity_scans(batch: Batch, claimed: Array, design: StudyDesign) -> Scans:
+    """A scan is right if its `claimed` class accepts it; without any claims, if some class does.
+
+    A label that is none of the classes makes no claim, so its row is not tested.
+    """
+    distances = batch.recipe.mean(batch.features)
+    nearest = distances.argmin(axis=1)
+    claimed = nearest * 1.0 if np.isnan(claimed).all() else np.where(claimed < 0, np.nan, claimed)
+    accepted = distances[np.arange(len(batch)), np.nan_to_num(claimed).astype(np.intp)] <= 1
+    expected = np.full(len(batch), batch.recipe.heads[0].validated.error)
+    return Scans(claimed, nearest, expected, accepted, design)
+
+
+def judge_identity(name: str, scans: Scans, known: Validated, alpha: float) -> Verdict:
+    """By the share of the genuine samples that it accepts."""
+    test = accuracy.class_tests(name, scans, known, alpha)[0]._replace(test="share accepted")
+    if not test.passed:
+        return Verdict(FAILS, [test])
+    if (count := scans.design.n_samples) < accuracy.FEWEST:
+        reason = f"There are only {count} genuine sample(s)."
+        return Verdict(INCONCLUSIVE, [test], reason, "Check it on 20 or more.")
+    return Verdict(HOLDS, [test])
