@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.special import stdtrit
 
 from fdsel.fitting.limits import MOST_COMPONENTS, fewer_channels, fewer_rows, held_out_splits
-from fdsel.numerics.arrays import Array, Indices, unit_spread
+from fdsel.numerics.arrays import Array, Indices, Mask, unit_spread
 from fdsel.numerics.pca import principal_axes
+from fdsel.numerics.robust import GROSS, median_and_mad
 from fdsel.prediction.class_models import ClassModel, ClassModels, Ellipsoid, mean_distance
 from fdsel.prediction.layout import Input
 from fdsel.prediction.linear_steps import LinearMap
@@ -19,13 +21,14 @@ from fdsel.study.design import Split, StudyDesign
 ALPHA = 0.05  # the share of its own samples that a class rejects
 FEWEST_SAMPLES = 5  # the model of a smaller class would give its samples away
 BANDS = 64  # more channels are averaged; see benchmarks/identity.py for other counts
-FOLDS = 10
+_FOLDS = 20  # with fewer, a fold knows so much less that the limit is too wide
 _FEWEST_CHANNELS = 10  # for a scatter correction or a slope
 _PVALUES = np.r_[
     0.999, 0.99, 0.95, np.arange(9, 0, -1) / 10, np.outer(0.1 ** np.arange(2, 7), [5, 2, 1]).ravel()
 ]
 
 
+@cache
 def pretreatments(size: int) -> dict[str, tuple[Step, ...]]:
     """The curves with and without SNV, and the first differences of both."""
     if size < _FEWEST_CHANNELS:
@@ -98,12 +101,12 @@ def with_limit(
     )
 
 
-def class_splits(design: StudyDesign) -> list[Split]:
+def class_splits(design: StudyDesign, folds: int = _FOLDS) -> list[Split]:
     """By the design; or by the samples, where that leaves a class nothing to learn from."""
-    by_design = held_out_splits(design, folds=FOLDS)
+    by_design = held_out_splits(design, folds=folds)
     if sum(len(held) for _, held in by_design) > len(design) / 2:
         return by_design
-    return held_out_splits(StudyDesign(design.samples, ranks=design.ranks), folds=FOLDS)
+    return held_out_splits(StudyDesign(design.samples, ranks=design.ranks), folds=folds)
 
 
 def fit_class(
@@ -114,6 +117,13 @@ def fit_class(
     ellipsoids, each = zip(*(_fit_ellipsoid(x, count, splits) for x in pretreated), strict=True)
     held_out = np.where(np.isnan(each[0]), np.nan, mean_distance(each))
     return with_limit(code, ellipsoids, held_out, design, alpha), held_out
+
+
+def grossly_far(held_out: Array, samples: int) -> Mask:
+    """The rows that cannot be of the class. One would widen the limit, and let its kind pass."""
+    logs = np.log(held_out)
+    middle, spread = median_and_mad(logs[~np.isnan(logs)])
+    return (logs > middle + GROSS * spread) & (samples >= 2 * FEWEST_SAMPLES)
 
 
 def fit_class_models(
@@ -135,5 +145,10 @@ def fit_class_models(
         rows, class_design = fewer_rows(item, values[codes == code], design.take(codes == code))
         if class_design.n_samples >= FEWEST_SAMPLES:
             pretreated = ClassModels(index, steps, each, ()).pretreated(rows)
-            models.append(fit_class(code, pretreated, class_design, alpha)[0])
+            model, held_out = fit_class(code, pretreated, class_design, alpha)
+            if not (kept := ~grossly_far(held_out, class_design.n_samples)).all():
+                model = fit_class(
+                    code, [x[kept] for x in pretreated], class_design.take(kept), alpha
+                )[0]
+            models.append(model)
     return ClassModels(index, steps, each, tuple(models)) if models else None

@@ -1,8 +1,7 @@
 """Which bands and pretreatments tell foreign samples from the genuine classes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 from scipy.special import chdtri
@@ -13,7 +12,6 @@ from fdsel.prediction.class_models import ClassModel, ClassModels, Ellipsoid
 from fdsel.prediction.steps import apply_steps
 from fdsel.study.design import StudyDesign
 
-_PARTS = 4  # of the axis; a region is one part, or several in a row
 _EXCHANGES = 2  # rounds
 
 
@@ -51,20 +49,10 @@ class Choice:
         return ClassModels(0, (), steps, tuple(fit[0] for fit in fits)), [fit[1] for fit in fits]
 
 
-def _regions(size: int) -> Iterator[Choice]:
-    """The whole axis comes first. Each region has all the pretreatments, and then each alone."""
-    edges = np.unique(np.linspace(0, size, _PARTS + 1).round().astype(np.intp))
-    for start, stop in sorted(combinations(edges, 2), key=lambda ends: ends[0] - ends[1]):
-        yield (every := Choice.of(np.arange(start, stop)))
-        if len(every.names) > 1:
-            yield from (Choice(every.bands, (name,)) for name in every.names)
-
-
-def choose_region(classes: Sequence[Members], foreign: Array, alpha: float) -> Choice:
-    """The first of the regions that lets no more `foreign` rows pass than the best one does.
-
-    A narrower model is blind to more of what nobody foresaw, so it must win by a standard error.
-    """
+def _first_good(
+    choices: Sequence[Choice], classes: Sequence[Members], foreign: Array, alpha: float
+) -> Choice:
+    """The first that is within a standard error of letting the fewest `foreign` rows pass."""
 
     def passing(choice: Choice) -> float:
         library = choice.fit(classes, alpha)[0]
@@ -72,10 +60,21 @@ def choose_region(classes: Sequence[Members], foreign: Array, alpha: float) -> C
         pvalues = np.max([x.pvalue(distances[:, x.code]) for x in library.models], axis=0)
         return float(np.mean(pvalues / (pvalues + alpha)))  # a smooth count of those above alpha
 
-    choices, count = [*_regions(foreign.shape[1])], len(foreign)
-    shares = np.array([*map(passing, choices)])
+    shares, count = np.array([*map(passing, choices)]), len(foreign)
     least = (shares.min() * count + 1) / (count + 2)  # Laplace's, which never has an error of 0
-    return choices[np.argmax(shares <= shares.min() + np.sqrt(least * (1 - least) / count))]
+    return choices[int(np.argmax(shares <= shares.min() + np.sqrt(least * (1 - least) / count)))]
+
+
+def choose_region(classes: Sequence[Members], foreign: Array, alpha: float) -> Choice:
+    """The whole axis, a half or a quarter; and on that, all the pretreatments or one.
+
+    A narrower model is blind to more of what nobody foresaw, so it must win clearly.
+    """
+    bands = np.arange(foreign.shape[1])
+    regions = [Choice.of(x) for parts in (1, 2, 4) for x in np.array_split(bands, parts) if len(x)]
+    region = _first_good(regions, classes, foreign, alpha)
+    singles = [Choice(region.bands, (name,)) for name in region.names]
+    return _first_good([region, *singles], classes, foreign, alpha)
 
 
 def _covariance(ellipsoid: Ellipsoid) -> Array:

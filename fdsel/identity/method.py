@@ -20,6 +20,7 @@ from fdsel.prediction.steps import apply_steps, needed_columns
 from fdsel.prediction.validated import Validated
 from fdsel.study.design import Split, StudyDesign
 
+_FOLDS = 10
 _Chooser = Callable[[Sequence[Members], Array], Choice]
 
 
@@ -37,7 +38,7 @@ def library_splits(codes: Indices, design: StudyDesign) -> Iterator[Split]:
     Those go in runs, which keeps their replicates together.
     """
     classes = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
-    splits = [class_splits(design.take(rows)) for rows in classes]
+    splits = [class_splits(design.take(rows), _FOLDS) for rows in classes]
     foreign = np.flatnonzero(codes < 0)
     for k, run in enumerate(np.array_split(foreign, max(map(len, splits)))):
         train, held = [np.setdiff1d(foreign, run)], [run]

@@ -1,6 +1,7 @@
 """The genuine samples: their classes, and their replicates where no reference can show those."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -28,41 +29,49 @@ def read_labels(y: "Target | None", n: int) -> Response:
     return class_response(np.full(n, GENUINE) if y is None else y, n, least=1)
 
 
-def _repeats(values: Array) -> Indices:
-    """A code per row, shared by spectra that seem to be scans of one sample.
+def _clumps(values: Array) -> Indices | None:
+    """A code shared by a few spectra that lie far closer to each other than to the rest."""
+    codes = clump_codes(values, np.arange(len(values)), np.argsort(np.argsort(values[:, -1])))
+    return None if codes is None or np.bincount(codes).max() > MOST_SCANS else codes
 
-    They form a clump; or each is the next row's nearest, as is so too often for chance.
-    """
+
+def _runs(values: Array) -> Indices | None:
+    """A code shared by a row and the next if that is its nearest, as is so too often for chance."""
     n, rows = len(values), np.arange(len(values))
-    if values.shape[1] < FEWEST_COLUMNS or n < 3:
-        return rows
-    clumps = clump_codes(values, rows, np.argsort(np.argsort(values[:, -1])))
-    if clumps is not None and np.bincount(clumps).max() <= MOST_SCANS:
-        return clumps
+    if values.shape[1] < FEWEST_COLUMNS or n < FEWEST_SAMPLES:
+        return None
     closest = nearest(views(band_means(values))[0], 1)[0][:, 0]
     beside = np.abs(closest - rows) == 1
-    if bdtrc(beside.sum() - 1, n, 2 / n) > _LEVEL:
-        return rows
-    return linked_codes(n, rows[beside], closest[beside])
+    by_chance = bdtrc(beside.sum() - 1, n, 2 / n) > _LEVEL
+    return None if by_chance else linked_codes(n, rows[beside], closest[beside])
+
+
+def _joined(
+    find: Callable[[Array], Indices | None], values: Array, codes: Indices, samples: Indices
+) -> Indices | None:
+    """`samples`, merged wherever `find` joins some of one class; None if it joins none."""
+    firsts = np.unique(samples, return_index=True)[1]
+    merged = np.arange(len(firsts))
+    for code in np.unique(codes):
+        members = np.flatnonzero(codes[firsts] == code)
+        if (together := find(values[firsts[members]])) is not None:
+            merged[members] = (code + 1) * len(firsts) + together
+    return pd.factorize(merged[samples])[0] if merged.max() >= len(firsts) else None
 
 
 def with_repeats(design: StudyDesign, values: Array, codes: Indices) -> StudyDesign:
-    """A design of independent samples, with those that seem to be repeats held out together.
+    """A design of independent samples, with the repeated scans that only their spectra show.
 
-    A class says too little for the usual search, and repeats that went unseen would tighten the
-    limit. They become small batches, which cost little if they are different samples after all.
+    The usual search rests on references, and repeats that went unseen would tighten the limit.
+    Alike neighbours become small batches, which cost little if they are different samples.
     """
     if not design.independent:
         return design
-    firsts = np.unique(design.samples, return_index=True)[1]
-    batches = np.empty(len(firsts), np.intp)
-    for code in np.unique(codes):
-        members = np.flatnonzero(codes[firsts] == code)
-        batches[members] = code * len(firsts) + _repeats(values[firsts[members]])
-    if len(np.unique(batches)) == len(firsts):
-        return design
-    batches = pd.factorize(batches[design.samples])[0]
-    return replace(design, batches=batches, batches_from="close spectra, which may be repeats")
+    if (samples := _joined(_clumps, values, codes, design.samples)) is not None:
+        return replace(design, samples=samples, samples_from="close spectra")
+    if (batches := _joined(_runs, values, codes, design.samples)) is not None:
+        return replace(design, batches=batches, batches_from="alike spectra in adjacent rows")
+    return design
 
 
 def without_small_classes(data: CalibrationSet) -> CalibrationSet:
