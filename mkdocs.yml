@@ -6,6 +6,7 @@ nav:
   - From files to hand-over: workflow.md
   - The report: report.md
   - Several responses, and PLS: several-responses.md
+  - Identity and one-class models: identity.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md
   - Forward selection: forward.md

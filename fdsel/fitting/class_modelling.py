@@ -22,6 +22,7 @@ ALPHA = 0.05  # the share of its own samples that a class rejects
 FEWEST_SAMPLES = 5  # the model of a smaller class would give its samples away
 BANDS = 64  # more channels are averaged; see benchmarks/identity.py for other counts
 _FOLDS = 20  # with fewer, a fold knows so much less that the limit is too wide
+_ORDINARY = 3.0  # times the median distance, however alike the samples are
 _FEWEST_CHANNELS = 10  # for a scatter correction or a slope
 _PVALUES = np.r_[
     0.999, 0.99, 0.95, np.arange(9, 0, -1) / 10, np.outer(0.1 ** np.arange(2, 7), [5, 2, 1]).ravel()
@@ -123,7 +124,9 @@ def grossly_far(held_out: Array, samples: int) -> Mask:
     """The rows that cannot be of the class. One would widen the limit, and let its kind pass."""
     logs = np.log(held_out)
     middle, spread = median_and_mad(logs[~np.isnan(logs)])
-    return (logs > middle + GROSS * spread) & (samples >= 2 * FEWEST_SAMPLES)
+    return (logs > middle + max(GROSS * spread, np.log(_ORDINARY))) & (
+        samples >= 2 * FEWEST_SAMPLES
+    )
 
 
 def fit_class_models(

@@ -158,5 +158,6 @@ def confusions(confusion: pd.DataFrame, alpha: float) -> list[str]:
     for k, label in enumerate(confusion.columns[:-1]):
         shares = confusion.iloc[np.arange(len(confusion)) != k, k].sort_values(ascending=False)
         if passed := [f"{x:.0%} of {other}" for other, x in shares[shares > alpha].items()]:
-            lines.append(f"The model of {label} also accepts {', '.join(passed)}.")
+            more = f", and some of {len(passed) - 3} more" if len(passed) > 3 else ""
+            lines.append(f"The model of {label} also accepts {', '.join(passed[:3])}{more}.")
     return lines

@@ -98,7 +98,7 @@ def acceptance(accepted: Array, codes: Indices, classes: Array) -> pd.DataFrame:
     table.insert(len(classes), "any", table.max(axis=1), allow_duplicates=True)
     means = table.groupby(np.where(codes < 0, len(classes), codes)).mean()
     labels = np.array([*classes.tolist(), "foreign"], object)[means.index]
-    return means.set_axis(labels).rename_axis(index="samples of", columns="accepted by")
+    return means.set_axis(labels).rename_axis("samples of")
 
 
 def _figures(

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector
 from sklearn.model_selection import PredefinedSplit
 
 from fdsel.calibration.frontier import tabulate
@@ -166,6 +166,8 @@ def evaluate(
         >>> evaluate(LMDCRegressor(model="gam"), X, y).verdict[:39]
         'The model beats tuned full-spectrum PLS'
     """
+    if is_outlier_detector(model):
+        raise TypeError("An identity model has its held-out figures in figures_ and confusion_.")
     classify = is_classifier(model)
     read_response = class_response if classify else read_responses
     names, time = in_rows_of(X, names=names, time=time)

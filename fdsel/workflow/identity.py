@@ -1,6 +1,7 @@
 """`fdsel fit --method identity`: the class models, their validation and the report."""
 
 import warnings
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -34,14 +35,22 @@ from fdsel.workflow.request import OptionError, Request
 from fdsel.workflow.targets import as_classes
 from fdsel.workflow.testing import load_test_set
 
+_OPTIONS = {
+    *("reading", "data", "targets", "method", "task", "drop", "out", "force", "seed", "jobs"),
+    *("groups", "time", "replicates", "series", "test", "testing", "genuine", "foreign"),
+    *("alpha", "max_points", "exclude", "keep_all", "fill"),
+}
+
 
 def _check_options(request: Request) -> None:
     if len(request.targets) > 1:
         raise OptionError("--method identity takes one --target, the column of the classes.")
     if request.genuine and not request.targets:
         raise OptionError("--genuine names classes, so it needs --target.")
-    for name in request.given("weights", "class_weight", "repeats", "scheduler"):
-        raise OptionError(f"--{name.replace('_', '-')} does not apply to --method identity.")
+    for option in fields(request):
+        if option.name not in _OPTIONS and getattr(request, option.name) != option.default:
+            flag = option.name.replace("_", "-")
+            raise OptionError(f"--{flag} does not apply to --method identity.")
 
 
 def _labels(request: Request, data: Dataset) -> Array | None:

@@ -42,7 +42,8 @@ def predict_map(
     def numbers(strip: xr.DataArray) -> xr.Dataset:
         result = apply(strip)
         named = [name for name in ("prediction", "nearest") if labels and name in result]
-        return result.assign({name: coded(result[name], labels) for name in named})
+        result = result.assign({name: coded(result[name], labels) for name in named})
+        return result.rename({x: str(x).replace("/", "_") for x in result})  # as in "pvalue_PE/PP"
 
     with by_strips(numbers, cube, paths[0].parent) as result:
         pixels, first = result["flagged"].size, result[next(iter(result))].to_numpy()

@@ -73,7 +73,7 @@ def test_classes(lab, how):
     moved, old, new, y = move(lab, "classes", how)
     assert isinstance(moved, fdsel.TransferredClassifier)
     assert moved.score(new, y) > lab.model("classes").score(old, y) - 0.06
-    assert moved.predict_table(new)["flagged"].mean() < 0.06
+    assert moved.predict_table(new)["flagged"].mean() < 0.08  # the class models aim at 5%
 
 
 @pytest.mark.parametrize("kind", ["lm", "scatter", "filters"])

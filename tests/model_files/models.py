@@ -163,6 +163,8 @@ def _transferred():
     for model in (scatter, fdsel.LMDCClassifier().fit(X, np.where(Y > 5, "high", "low"))):
         moved = fdsel.transfer(model, other[:10], source=X[:10])
         yield name_of(moved), moved
+    moved = fdsel.transfer(fdsel.IdentityModel(max_points=5).fit(X), other[:10], source=X[:10])
+    yield name_of(moved), moved
     with pytest.warns(UserWarning, match="too few"):
         moved = fdsel.transfer(_line().fit(X, Y), other[:5], y=Y[:5])
     yield "TransferredRegressor_references", moved
@@ -172,6 +174,7 @@ def _with_outliers():
     mistyped, blank = Y + 90 * (np.arange(60) == 7), X.mul(np.arange(60) != 7, axis=0)
     table = {"spectrum": X, "hour": Y, "site": list("ab" * 30), "dose": X[1020]}
     for name, model, given, y in (
+        ("IdentityModel", fdsel.IdentityModel(), blank, None),
         ("LMDCRegressor", _line(), X, mistyped),
         ("LMDCClassifier", fdsel.LMDCClassifier(max_points=1), blank, Y > 5),
         ("PLSRegressorCV", fdsel.PLSRegressorCV(max_components=2), X, mistyped),

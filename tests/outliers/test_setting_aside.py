@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from samples import CURVE_ESTIMATORS, TABLE_ESTIMATORS, mixtures, name_of, target_for
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone, is_regressor
 
 import fdsel
 from fdsel.outliers.rule import REFERENCE
@@ -100,7 +100,7 @@ def test_every_predictor_follows_the_one_rule_and_can_be_told_not_to(model):
     values, y, wanted = X.copy(), target_for(model, Y.copy()), {}
     if not name_of(model).startswith("Additive"):
         values[3], wanted[3] = 0, FLAT
-    if not is_classifier(model):
+    if is_regressor(model):
         y[17], wanted[17] = -999, REFERENCE
     given = values[:, 15::15] if name_of(model).startswith("Additive") else values
     given = (

@@ -87,7 +87,7 @@ def test_every_family_scale_and_type_of_label_is_pinned():
     assert {scale["floor"] for scale in scales} == {None, 0}
     classes = [head["classes"] for head in heads if "classes" in head]
     assert {labels["dtype"] for labels in classes} >= {"str", "int64", "bool"}
-    assert {len(labels["items"]) for labels in classes} == {2, 3}
+    assert {len(labels["items"]) for labels in classes} == {1, 2, 3}
     assert any(part.get("before") for part in parts)
 
 

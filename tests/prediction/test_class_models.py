@@ -61,7 +61,7 @@ def test_other_classifiers_flag_it_after_saving(pipeline, tmp_path):
 def test_the_distance_is_mahalanobis_s(model):
     own = model.recipe_.screen.class_models[0].models[1].ellipsoids[0]
     rows = X[Y == "b"].to_numpy()
-    variances, axes = (x[..., -8:] for x in np.linalg.eigh(np.cov(rows.T)))
+    variances, axes = (x[..., -13:] for x in np.linalg.eigh(np.cov(rows.T)))
     covariance = axes * variances @ axes.T + own.beyond**2 * np.eye(len(T))
     apart = GENUINE.to_numpy() - rows.mean(axis=0)
     expected = np.sqrt(np.sum(apart * np.linalg.solve(covariance, apart.T).T, axis=1))
