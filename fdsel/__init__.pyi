@@ -34,11 +34,18 @@ from .maintenance.transferring import transfer as transfer
 from .persistence.model_file import load as load
 from .persistence.model_file import save as save
 from .prediction.recipe import Recipe as Recipe
+from .preprocessing.absorbance import Absorbance as Absorbance
+from .preprocessing.baseline import Baseline as Baseline
 from .preprocessing.basis import BasisExpansion as BasisExpansion
 from .preprocessing.derivative import Derivative as Derivative
+from .preprocessing.despike import Despike as Despike
+from .preprocessing.detrend import EMSC as EMSC
+from .preprocessing.detrend import Detrend as Detrend
+from .preprocessing.normalize import Normalize as Normalize
 from .preprocessing.resample import Resample as Resample
 from .preprocessing.scatter import MSC as MSC
 from .preprocessing.scatter import SNV as SNV
+from .preprocessing.splice import Splice as Splice
 from .sdr.distance import trace_correlation_distance as trace_correlation_distance
 from .sdr.estimators import DirectionalRegression as DirectionalRegression
 from .sdr.estimators import SlicedAverageVariance as SlicedAverageVariance
@@ -46,6 +53,7 @@ from .sdr.estimators import SlicedInverseRegression as SlicedInverseRegression
 from .study.design import StudyDesign as StudyDesign
 from .study.rows import study_design as study_design
 from .validation.covariate_stability import CovariateStability as CovariateStability
+from .validation.curve_evaluation import CurveEvaluation as CurveEvaluation
 from .validation.evaluation import evaluate as evaluate
 from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability

@@ -20,6 +20,7 @@ from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import apply_steps
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import heavy_part
 
@@ -45,7 +46,7 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
         if not screen.class_models and len(columns := np.union1d(joint, single)):
             membership = fit_membership(features[heavy], columns, y[heavy], among)
             screen = replace(screen, memberships=(membership,))
-    else:
+    elif isinstance(head, NumberHead):
         if isinstance(errors, HeldOut):
             source, leverages = None, errors.variance
             if leverages is None:
@@ -54,7 +55,7 @@ def _screened(bare: Recipe, fit: Fit) -> Recipe:
                 leverages = leverages[rows]
             aside = round(len(rows) * data.outliers.references / len(y))
             interval = fit_interval(y[rows], predicted, source, leverages, held, aside)
-        assert interval is not None and isinstance(head, NumberHead)
+        assert interval is not None
         if head.transform.power == 0 == head.transform.shift:  # by its law, y cannot be negative
             interval = replace(interval, transform=replace(interval.transform, floor=0.0))
         screen = replace(screen, responses=(fit_range(0, y[heavy]),), intervals=(interval,))
@@ -79,10 +80,18 @@ def watch_classes(
     rows, design = heavy_part(design)
     curves = [(k, item) for k, item in enumerate(recipe.layout.items) if item.kind == "curve"]
     learnt = (
-        fit_class_models(k, item, inputs[k][rows], codes[rows], design, ALPHA / len(curves))
+        fit_class_models(
+            k,
+            item,
+            apply_steps(recipe.despiking(k), inputs[k][rows]),
+            codes[rows],
+            design,
+            ALPHA / len(curves),
+        )
         for k, item in curves
     )
-    if not (checks := tuple(filter(None, learnt))):
+    checks = tuple(replace(x, steps=(*recipe.despiking(x.input), *x.steps)) for x in learnt if x)
+    if not checks:
         return recipe
     return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
 

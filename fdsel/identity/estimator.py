@@ -49,7 +49,8 @@ class IdentityModel(IdentityPredictor):
         alpha: The share of new genuine samples that it rejects.
         max_points: Read only so many bands: those that best reject the foreign samples and the
             other classes, or with neither, those that best describe the class.
-        exclude: Ranges (low, high) of the axis that play no part.
+        ranges: Use only these ranges (low, high) of the axis.
+        exclude: Ranges that play no part.
         robust: Set aside spectra that are faulty, or grossly far from the rest of their class.
         argvals: The axis of a bare array.
 
@@ -82,12 +83,14 @@ class IdentityModel(IdentityPredictor):
         *,
         alpha: float = ALPHA,
         max_points: int | None = None,
+        ranges: Ranges | None = None,
         exclude: Ranges | None = None,
         robust: bool = True,
         argvals: Argvals = None,
     ) -> None:
         self.alpha = alpha
         self.max_points = max_points
+        self.ranges = ranges
         self.exclude = exclude
         self.robust = robust
         self.argvals = argvals

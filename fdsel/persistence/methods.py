@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import fdsel
+from fdsel.numerics.regression.pls_measures import PLSMeasures
 from fdsel.persistence.fields import (
     FLAG,
     INDICES,
@@ -71,6 +72,15 @@ _TUNED = {
     "bands": ("bands_", optional(TABLE)),
     "frontier": ("frontier_", optional(TABLE)),
 }
+_PLS = record(
+    PLSMeasures,
+    "For the pretreated channels at `positions`; and the RMSECV with 1, 2, ... components.",
+    positions=INDICES,
+    vip=NUMBERS,
+    selectivity_ratio=NUMBERS,
+    loadings=ROWS,
+    rmsecv=NUMBERS,
+)
 _ADDITIVE = {
     **_OUTLIERS,
     "samples": ("n_samples_", INTEGER),
@@ -122,6 +132,13 @@ METHODS = {
     "derivative columns": _method("DerivativeColumns"),
     "snv": _method("SNV"),
     "msc": _method("MSC", reference=("reference_", NUMBERS)),
+    "emsc": _method("EMSC"),
+    "absorbance": _method("Absorbance"),
+    "despike": _method("Despike"),
+    "detrend": _method("Detrend"),
+    "baseline": _method("Baseline"),
+    "normalize": _method("Normalize"),
+    "splice": _method("Splice", at=("at_", NUMBERS)),
     "basis": _method("BasisExpansion", mean=("mean_", NUMBERS), functions=("components_", ROWS)),
     "lmdc selection": _method("LMDCSelector", **_PEAKS),
     "recursive lmdc selection": _method("RecursiveLMDCSelector", **_POINTS, **_STEPS),
@@ -132,7 +149,11 @@ METHODS = {
     "tuned regression": _method("LMDCRegressorCV", **_TUNED),
     "tuned classification": _method("LMDCClassifierCV", **_TUNED),
     "pls regression": _method(
-        "PLSRegressorCV", pretreatment=("pretreatment_", TEXT), **_STEPS, **_OUTLIERS
+        "PLSRegressorCV",
+        pretreatment=("pretreatment_", TEXT),
+        **_STEPS,
+        **_OUTLIERS,
+        measures=("_measures", optional(_PLS)),
     ),
     "identity": _method(
         "IdentityModel",

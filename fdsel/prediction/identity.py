@@ -9,6 +9,7 @@ import numpy as np
 from fdsel.curves.labels import format_point
 from fdsel.numerics.arrays import Array, Indices, namespace
 from fdsel.prediction.class_models import ClassModels
+from fdsel.prediction.heads import check_head
 from fdsel.prediction.requirements import require
 from fdsel.prediction.validated import Validated
 
@@ -59,6 +60,7 @@ class IdentityHead:
         codes = [model.code for model in self.function.models]
         fits = codes == [*range(len(self.classes))] and total == self.width
         require(fits and not self.function.steps, "a head is misshapen")
+        check_head(self, 0, len(codes), total)
 
     def shares(self, features: Array, codes: Indices) -> tuple[Array, Array]:
         """Of each row's squared distance from the class in `codes`: T²'s share, and each band's.

@@ -38,7 +38,7 @@ from fdsel.workflow.testing import load_test_set
 _OPTIONS = {
     *("reading", "data", "targets", "method", "task", "drop", "out", "force", "seed", "jobs"),
     *("groups", "time", "replicates", "series", "test", "testing", "genuine", "foreign"),
-    *("alpha", "max_points", "exclude", "keep_all", "fill"),
+    *("alpha", "max_points", "ranges", "exclude", "keep_all", "fill"),
 }
 
 
@@ -129,7 +129,9 @@ def _calibrate(request: Request, tell: Tell) -> tuple[IdentityRun, BaseEstimator
     if any(holes) or request.fill or X.isna().any(axis=None):
         fill = filler(data, mixed=False).fit(surely_curves(data.spectra))
     X = _filled(fill, X)
-    model = IdentityModel(robust=not request.keep_all, **request.given("alpha", "exclude"))
+    model = IdentityModel(
+        robust=not request.keep_all, **request.given("alpha", "ranges", "exclude")
+    )
     model.set_params(max_points=None if request.max_points == "all" else request.max_points)
     with blaming(data.path), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Set aside|Too few samples")  # said below, by name

@@ -17,6 +17,7 @@ from sklearn.multioutput import MultiOutputRegressor
 import fdsel
 from fdsel import make_pipeline
 from fdsel.estimator.pipeline import name_responses
+from fdsel.prediction.baseline_step import METHODS as BASELINES
 
 X, Y = mixtures()
 AXIS, WIDE_AXIS = X.columns.to_numpy(), np.arange(1000.0, 1601)
@@ -81,6 +82,8 @@ def _on_curves():
         yield name, model.fit(X, target_for(model, Y))
     for name in ("LMDCRegressorCV", "LMDCRegressorCV_filters", "PLSRegressorCV"):
         yield f"{name}_several", clone(models[name]).fit(X, TWO)
+    parts = pd.DataFrame({"oil": Y, "water": Y**2 / 5, "rest": 100 - Y - Y**2 / 5})
+    yield "PLSRegressorCV_parts", fdsel.PLSRegressorCV(n_components=1).fit(X, parts)
     yield "LMDCRegressorCV_root", tuned(model="lm", max_points=2).fit(X, (Y + 0.5) ** 2.5)
     yield "LMDCRegressorCV_log", tuned(model="lm", max_points=2).fit(X, np.exp(Y / 2))
     mistyped = Y + 30 * (np.arange(60) == 7)
@@ -115,6 +118,7 @@ def _on_tables():
         ("ForwardRegressor_poisson", forward(family="poisson", exclude=["spectrum"]), counts),
         ("ForwardRegressor_block", forward(force=["block"], max_covariates=1), Y),
         ("ForwardRegressor_holes", forward(force=["site", "dose"], exclude=["spectrum"]), y),
+        ("ForwardRegressor_curve", forward(**every), X.iloc[:, ::6] + y[:, None] / 10),
         ("ForwardClassifier", fdsel.ForwardClassifier(**every), halves),
     ):
         yield name, model.fit(_given(name, X, others), target)
@@ -147,6 +151,10 @@ def _pipelines():
     with pytest.warns(UserWarning, match="predicts the mean"):
         each = MultiOutputRegressor(plain).fit(X, np.c_[Y, np.arange(60) % 2])
     yield "each_response", each
+    baselines = (fdsel.Baseline(method=method, lam=100) for method in BASELINES)
+    first = fdsel.Absorbance(method="kubelka-munk"), fdsel.Splice(at=[1040])
+    corrections = make_pipeline(*first, *baselines, fdsel.Normalize(method="area"))
+    yield "corrections", corrections.fit(X[:5] / 4)
     yield "transformers", make_pipeline(fdsel.SNV(), fdsel.LMDCSelector()).fit(X, Y)
     scores = make_pipeline(fdsel.PLSRegressorCV(max_components=2), fdsel.AdditiveRegressor())
     yield "two_predictors", scores.fit(X[:14], Y[:14])
