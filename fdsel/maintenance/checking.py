@@ -82,7 +82,7 @@ def _as_samples(scans: Scans, numbers: bool) -> Scans:
 
 def _judge(batch: Batch, k: int, scans: Scans, rows: Indices, alpha: float, timed: bool) -> Verdict:
     if (head := batch.recipe.identity) is not None:
-        return judge_identity(response_names(batch.recipe)[k], scans, head.validated, alpha)
+        return judge_identity(response_names(batch.recipe)[k], scans, head, alpha)
     name, known = response_names(batch.recipe)[k], batch.recipe.heads[k].validated
     if batch.recipe.classes is not None:
         return judge_classes(name, scans, batch.recipe.classes, known, alpha)

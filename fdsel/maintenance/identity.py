@@ -8,7 +8,7 @@ from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.outcome import FAILS, HOLDS, INCONCLUSIVE
 from fdsel.maintenance.verdicts import Verdict
 from fdsel.numerics.arrays import Array
-from fdsel.prediction.validated import Validated
+from fdsel.prediction.identity import IdentityHead
 from fdsel.study.design import StudyDesign
 
 
@@ -25,9 +25,10 @@ def identity_scans(batch: Batch, claimed: Array, design: StudyDesign) -> Scans:
     return Scans(claimed, nearest, expected, accepted, design)
 
 
-def judge_identity(name: str, scans: Scans, known: Validated, alpha: float) -> Verdict:
+def judge_identity(name: str, scans: Scans, head: IdentityHead, alpha: float) -> Verdict:
     """By the share of the genuine samples that it accepts."""
-    test = accuracy.class_tests(name, scans, known, alpha)[0]._replace(test="share accepted")
+    test = accuracy.class_tests(name, scans, head.classes, head.validated, alpha)[-1]
+    test = test._replace(test="share accepted")
     if not test.passed:
         return Verdict(FAILS, [test])
     if (count := scans.design.n_samples) < accuracy.FEWEST:

@@ -29,7 +29,9 @@ from fdsel.study.find import find_design
 from fdsel.workflow.design import complete_column, time_column
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, Tell, load
-from fdsel.workflow.outputs import FIT_FILES, OutputFolder
+from fdsel.workflow.leaving_out import leave_out_named, refuse_absent
+from fdsel.workflow.method_file import method_text
+from fdsel.workflow.outputs import FIT_FILES, METHOD, OutputFolder
 from fdsel.workflow.provenance import provenance
 from fdsel.workflow.request import OptionError, Request
 from fdsel.workflow.targets import as_classes
@@ -39,6 +41,7 @@ _OPTIONS = {
     *("reading", "data", "targets", "method", "task", "drop", "out", "force", "seed", "jobs"),
     *("groups", "time", "replicates", "series", "test", "testing", "genuine", "foreign"),
     *("alpha", "max_points", "ranges", "exclude", "keep_all", "fill"),
+    *("leave_out", "like", "freeze", "options"),
 }
 
 
@@ -120,6 +123,7 @@ def _filled(fill: "fdsel.Resample | None", spectra: pd.DataFrame) -> pd.DataFram
 def _calibrate(request: Request, tell: Tell) -> tuple[IdentityRun, BaseEstimator]:
     """The run, and the model to save, which may fill holes first."""
     data = load(request.data, request.reading, tell, request.drop)
+    refuse_absent(leave_out_named(request.leave_out, data), data)
     y, fill = _labels(request, data), None
     checked = None if request.test is None else load_test_set(request, request.test, data)
     holes = [note_holes(part) for part in (data, checked) if part is not None]
@@ -183,8 +187,9 @@ def fit_identity_file(request: Request, tell: Tell) -> tuple[IdentityRun, list[P
     """The run, and its files. Nothing is written until everything has succeeded."""
     _check_options(request)
     job = ["identity", *request.targets]
-    (output := OutputFolder(request.out, job, request.inputs, request.force)).check()
+    (output := OutputFolder(request.out, job, request.inputs, request.force, [METHOD])).check()
     run, model = _calibrate(request, tell)
     tables = csv_text(run.model.bands_), csv_text(run.decisions)
     texts = model_text(model), *tables, render_identity(run)
-    return run, output.write(dict(zip(FIT_FILES, texts, strict=True)))
+    method = method_text(request.options, request.data, None)
+    return run, output.write(dict(zip(FIT_FILES, texts, strict=True)) | {METHOD: method})

@@ -67,13 +67,14 @@ def _choices(run: Run) -> Options:
     return choices
 
 
-def method_text(options: Mapping[str, Any], data: Files, run: Run) -> str:
-    """The file of a run that was given these `options`."""
+def method_text(options: Mapping[str, Any], data: Files, run: Run | None) -> str:
+    """The file of a run that was given these `options`. An identity model pins no choices."""
     local = {name: value for name, value in options.items() if name.startswith(_OF_THE_DATA)}
     method = Method(
-        {"method": run.method} | {name: x for name, x in options.items() if name not in local},
+        {"method": run.method if run else "identity"}
+        | {name: x for name, x in options.items() if name not in local},
         {"sha256": digests(data)} | local,
-        _choices(run),
+        _choices(run) if run else {},
     )
     return _HEADER + tomlkit.dumps(method._asdict())
 

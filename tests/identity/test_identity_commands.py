@@ -40,6 +40,8 @@ def test_from_genuine_samples_alone_to_decisions():
     run("predict out cut.csv --out decisions.csv")
     table = pd.read_csv("decisions.csv")
     assert (table["prediction"] == "rejected").all() and table["reason"].str.endswith("1088").all()
+    run("fit pure.csv --like out --out again")
+    assert Path("again/model.json").read_bytes() == Path("out/model.json").read_bytes()
     run("check out pure.csv --out check.html")
     run("check out cut.csv", 3)
     run("transfer out cut.csv --out moved.json")

@@ -199,6 +199,8 @@ def _with_outliers():
     ):
         with pytest.warns(UserWarning, match="Set aside 1 row"):
             model.fit(given, y)
+        if name == "IdentityModel":
+            name_responses(model, ["material"])
         yield f"{name}_outlier", model
 
 
