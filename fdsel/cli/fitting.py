@@ -56,7 +56,8 @@ def _selects(command: Command) -> Command:
             "targets",
             multiple=True,
             metavar="COL",
-            help="The response. Repeat it for several (not with lmdc or forward).",
+            help="The response. Repeat it for several (not with lmdc or forward). With forward, it "
+            "may name a curve.",
         ),
         click.option(
             "--task",
@@ -345,6 +346,7 @@ def fit(as_json: bool, **options: Any) -> None:
     The exit code is 3 if an acceptance criterion is missed or undecided.
     """
     from fdsel.cli import outcome
+    from fdsel.report.curve import CurveRun
     from fdsel.workflow.fit import fit_file
 
     context = click.get_current_context()
@@ -357,6 +359,8 @@ def fit(as_json: bool, **options: Any) -> None:
         if request.method == "identity":
             return run_identity(request, as_json)
         run, paths = fit_file(request, remark)
+    if isinstance(run, CurveRun):
+        return click.echo(outcome.of_curve(run, paths, as_json))
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
     if any(result.accepted is False for result in run.results.values()):
         context.exit(_NOT_ACCEPTED)

@@ -191,5 +191,5 @@ def fit_identity_file(request: Request, tell: Tell) -> tuple[IdentityRun, list[P
     run, model = _calibrate(request, tell)
     tables = csv_text(run.model.bands_), csv_text(run.decisions)
     texts = model_text(model), *tables, render_identity(run)
-    method = method_text(request.options, request.data, None)
+    method = method_text(request, {})
     return run, output.write(dict(zip(FIT_FILES, texts, strict=True)) | {METHOD: method})
