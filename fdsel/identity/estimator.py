@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -107,11 +108,13 @@ class IdentityModel(IdentityPredictor):
 
         `groups` label replicates or batches, which are then held out whole to set the limit.
         `foreign` holds curves of no class. They choose the region and the pretreatment, and measure
-        the specificity.
+        the specificity. In fdsel's pipelines they pass through the earlier steps, as X does.
         """
         check_range("alpha", self.alpha, 1e-5, 0.5)
         check_count("max_points", self.max_points, optional=True)
         y, groups = in_rows_of(X, y=y, groups=groups)
+        if foreign is not None:
+            foreign = reduce(lambda x, step: step.transform(x), self.earlier_steps, foreign)
         data = self._read_curves(X, y, groups, None, read_labels, FEWEST_SAMPLES)
         with single_blas():
             if not isinstance(groups, StudyDesign):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector
 
 from fdsel.curves.curve_response import stand_in
 from fdsel.curves.layout import labelled_curve
@@ -136,6 +136,8 @@ def stability(
            point  frequency
         0    0.3        1.0
     """
+    if is_outlier_detector(model):
+        raise TypeError("stability needs a model with a response, but got an identity model.")
     check_count("n_resamples", n_resamples)
     check_range("fraction", fraction, 0.1, 1)
     check_range("tolerance", tolerance or 0, 0)

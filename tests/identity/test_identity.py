@@ -121,6 +121,12 @@ def test_a_foreign_sample_among_the_genuine_is_set_aside():
     assert kept.decision_function(FOREIGN).mean() > fitted.decision_function(FOREIGN).mean() / 2
 
 
+def test_foreign_samples_pass_through_a_pipeline():
+    chain = fdsel.make_pipeline(fdsel.SNV(), fdsel.IdentityModel())
+    chain.fit(X[:20], identitymodel__foreign=NEW[:20])
+    assert chain[-1].figures_["specificity"].item() < 0.3  # untreated, all would be rejected
+
+
 def test_a_library_gives_none_one_or_several_classes():
     rows = pd.concat([X, draw(40, 7), FOREIGN, draw(3, 8, -1)], ignore_index=True)
     with pytest.warns(UserWarning, match="No model for 'rare'"):
