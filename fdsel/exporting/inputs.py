@@ -79,8 +79,10 @@ def _graph_input(name: str, item: Input, readings: bool) -> GraphInput:
 
 def graph_inputs(recipe: Recipe, readings: bool) -> list[GraphInput]:
     """One for each input of the recipe. The only curves, if there are such, are `SPECTRA`."""
-    items, parts = recipe.layout.items, (*recipe.features, *recipe.screen.of_curves)
-    if any(isinstance(step, RemoveBaseline) for part in parts for step in part.steps):
+    items = recipe.layout.items
+    chains = [part.steps for part in (*recipe.features, *recipe.screen.of_curves)]
+    chains += [steps for models in recipe.class_models for steps in models.pretreatments]
+    if any(isinstance(step, RemoveBaseline) for steps in chains for step in steps):
         raise ValueError(
             "Baseline cannot be exported, since pybaselines fits each spectrum by iteration. Fit "
             "the model with Detrend, EMSC or a derivative in its place."

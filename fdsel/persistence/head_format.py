@@ -1,6 +1,7 @@
 """A recipe's heads in a model file. The keywords are the format."""
 
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
+from fdsel.persistence.class_model_format import CLASS_MODELS
 from fdsel.persistence.fields import (
     COLUMNS,
     FLAG,
@@ -24,6 +25,7 @@ from fdsel.prediction import checks, terms
 from fdsel.prediction.criteria import Criteria
 from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.heads import ClassHead, NumberHead, PartOfWhole, Uncertainty
+from fdsel.prediction.identity import IdentityHead
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
 from fdsel.prediction.validated import SOURCES, Validated
@@ -174,6 +176,15 @@ HEAD = kinds(
         spread=NUMBERS,
         pointwise=NUMBERS,
         simultaneous=NUMBERS,
+        validated=VALIDATED,
+    ),
+    identity=kind(
+        IdentityHead,
+        "A model of each class on the features, which are bands at the positions of the axis.",
+        name=optional(TEXT),
+        function=CLASS_MODELS,
+        classes=LABELS,
+        positions=NUMBERS,
         validated=VALIDATED,
     ),
     classes=kind(

@@ -16,6 +16,7 @@ from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array, Mask, namespace
 from fdsel.numerics.portable import any_of, hypot, per_row
 from fdsel.prediction.curve_head import CurveHead
+from fdsel.prediction.identity import REJECTED, reason
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
 from fdsel.prediction.intervals import LEVELS, factor_at
@@ -26,7 +27,7 @@ from fdsel.prediction.signal_scale import other_scale, some_rows
 from fdsel.prediction.validated import NOT_VALIDATED
 
 CLIPPED = "clipped"
-MARKS = (*FLAGS, CLIPPED, RESTS_ON_FILLING)  # false in a row that cannot be judged
+MARKS = (*FLAGS, CLIPPED, RESTS_ON_FILLING, "accepted")  # false in a row that cannot be judged
 _FOREIGN = ("none_of_these", "unusual_spectrum")
 
 
@@ -97,8 +98,25 @@ def _read(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> GivenI
     return reading
 
 
+def _least_distance(recipe: Recipe, *inputs: Array) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):  # absurd values are far from every class
+        return np.asarray(_mean(recipe, *inputs).min(axis=1, keepdims=True))
+
+
+def class_distance(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """Of an identity model: the distance from the nearest class, over its limit."""
+    return _column(_read(recipe, X, owner).map(partial(_least_distance, recipe), 1), 0)
+
+
 def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
-    """The response, a column for each of several, the class, or curves in the form of y."""
+    """The response, a column for each of several, the class, or curves in the form of y.
+
+    An identity model gives 1 to accept, and -1 to reject.
+    """
+    if recipe.identity is not None:
+        distance = class_distance(recipe, X, owner)
+        signs = 2 * (distance <= 1) - 1
+        return signs if isinstance(signs, np.ndarray) else signs.where(distance == distance)
     _warn_if_useless(recipe)
     reading = _read(recipe, X, owner)
     if recipe.classes is not None:
@@ -190,7 +208,9 @@ def _columns(
     variance: ImputationVariance | None,
 ) -> dict[str, Array]:
     xp, columns, rests = namespace(features), {}, per_row(features, False)
-    if recipe.classes is not None:
+    if recipe.identity is not None:
+        columns = recipe.identity.columns(features, predicted := recipe.mean(features))
+    elif recipe.classes is not None:
         predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
         probability = xp.take_along_axis(predicted, best[:, None], axis=1)[:, 0]
@@ -218,6 +238,8 @@ def _columns(
         columns[f"lower{suffix}"], columns[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
     columns |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    if recipe.identity is not None:
+        columns["flagged"] = columns["flagged"] | ~columns["accepted"]
     if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
         flagged, moved = columns.pop("flagged"), any_of(clipped)
         columns |= {CLIPPED: moved, "flagged": flagged | moved}
@@ -256,7 +278,9 @@ def column_names(recipe: Recipe) -> list[str]:
 
 def column_labels(recipe: Recipe) -> dict[str, Array]:
     """For each column that holds classes, the labels that its codes stand for."""
-    return {} if recipe.classes is None else {"prediction": recipe.classes}
+    if (classes := recipe.classes) is None or recipe.identity is None:
+        return {} if classes is None else {"prediction": classes}
+    return {"prediction": np.array([*classes.tolist(), REJECTED], object), "nearest": classes}
 
 
 def _warn_of_skipped_checks(recipe: Recipe, reading: GivenInputs) -> None:
@@ -291,7 +315,11 @@ def predict_table(
     stacked = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(stacked, k) for k, name in enumerate(names)}
     if (classes := recipe.classes) is not None:
-        if unknown is not None:
+        if recipe.identity is not None:
+            if "nearest" in columns:
+                columns["nearest"] = _class_labels(classes, columns["nearest"])
+            classes = np.array([*classes.tolist(), unknown or REJECTED], object)
+        elif unknown is not None:
             foreign = sum(columns[name] == 1 for name in _FOREIGN if name in columns) > 0
             codes = columns["prediction"]
             columns["prediction"] = codes + foreign * (len(classes) - codes)
@@ -301,7 +329,10 @@ def predict_table(
     for name in (MISSING_VALUES, "flagged"):  # a masked pixel is NaN in these too
         columns[name] = (columns[name] != 0) | reading.filled_infinities()
     if isinstance(stacked, np.ndarray):
-        return pd.DataFrame(columns, reading.samples)
+        table = pd.DataFrame(columns, reading.samples)
+        if recipe.identity is not None:
+            table.insert(2, "reason", [*map(reason, table.to_dict("records"))])
+        return table
     import xarray as xr
 
     return xr.Dataset(columns)

@@ -15,14 +15,14 @@ _FLAGS = {"covariates": "covariate", "periods": "period", "ranges": "range"}
 # The methods that each option applies to.
 _APPLIES = {
     "derivative": (*_PEAKS, "forward"),
-    "exclude": (*_PEAKS, "cv", "pls"),
-    "ranges": ("cv", "pls"),
+    "exclude": (*_PEAKS, "cv", "pls", "identity"),
+    "ranges": ("cv", "pls", "identity"),
     "pretreatment": ("cv", "pls"),
     "points": ("cv",),
     "n_components": ("pls",),
-    "max_points": (*_PEAKS, "cv", "forward"),
+    "max_points": (*_PEAKS, "cv", "forward", "identity"),
     "min_dcor": _PEAKS,
-    "alpha": (*_PEAKS, "forward"),
+    "alpha": (*_PEAKS, "forward", "identity"),
     "model": ("cv", "lmdc"),
     "filter_instrument": ("cv",),
     "covariates": ("forward",),
@@ -30,6 +30,8 @@ _APPLIES = {
     "periods": ("forward",),
     "always": ("forward",),
     "family": ("forward",),
+    "genuine": ("identity",),
+    "foreign": ("identity",),
     "components": ("sdr", "pls"),
 }
 
@@ -88,6 +90,8 @@ class Request:
     family: str | None = None
     fill: bool = False
     components: int | None = None
+    genuine: Sequence[str] = ()
+    foreign: Files | None = None
     folds: int = 5
     repeats: int | None = None
     scheduler: str | None = None
@@ -106,6 +110,8 @@ class Request:
     )  # all these by flag, for the method file
 
     def __post_init__(self) -> None:
+        if not self.targets and self.method != "identity":
+            raise OptionError("Missing option '--target'.")
         for name, methods in _APPLIES.items():
             if self.given(name) and self.method not in (*methods, "auto"):
                 flag = _FLAGS.get(name, name.replace("_", "-"))
@@ -167,7 +173,7 @@ class Request:
     def inputs(self) -> list[Path | None]:
         """The files that are read."""
         others = [self.reading.get("reference"), *paths_of(self.test), self.catalogue]
-        return [*paths_of(self.data), *others]
+        return [*paths_of(self.data), *paths_of(self.foreign), *others]
 
     def settled(self, curves: int) -> "Request":
         """For "auto", forward selection if there are several curves and the options suit it."""
