@@ -11,6 +11,7 @@ nav:
   - Identity and one-class models: identity.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md
+  - Running a model without Python: export.md
   - Forward selection: forward.md
   - A curve as the response: curve-response.md
   - Dimension reduction: sdr.md

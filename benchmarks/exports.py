@@ -28,8 +28,8 @@ def spoiled(curves: pd.DataFrame) -> pd.DataFrame:
     size, t = np.nanstd(x), np.linspace(0, 1, x.shape[1])
     one = np.eye(x.shape[1], dtype=bool)[rng.integers(x.shape[1], size=len(x))]
     faults = [x, 0 * x, 100 * x, 1e6 * x, -x, x + size, np.roll(x, 2, axis=1), x + 5 * size * one]
-    faults += [x + size * np.exp(-(((t - 0.7) / 0.03) ** 2)), rng.normal(x * 1.0, size / 10)]
-    faults += [np.where(one, np.nan, x), np.where(one, np.inf, x), np.nan * x]
+    faults += [x + size * np.exp(-(((t - 0.7) / 0.03) ** 2)), rng.normal(x, size / 10)]
+    faults += [np.where(one, np.nan, x), np.where(one, np.inf, x), np.nan * x, 0 * x + x[:, :1]]
     return pd.DataFrame(np.vstack(faults), columns=curves.columns)
 
 

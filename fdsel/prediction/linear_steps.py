@@ -13,7 +13,7 @@ from fdsel.prediction.steps import Step, widths
 
 _MOST_FOLDED = 2**22  # weights
 _MOST_DENSE = 2**19
-_STRIP = 64  # outputs
+_STRIP = 128  # outputs
 _NEGLIGIBLE = 1e-15  # of a column's largest weight: less is lost in rounding
 
 
@@ -251,7 +251,10 @@ class Differentiate(LinearStep):
     def apply(self, values: Array) -> Array:
         if isinstance(values, np.ndarray):
             return self._on(values, False)
-        return LinearMap.of(self._on(np.eye(len(self.axis)), False)).apply(values)
+        size = len(self.axis)
+        outputs = (np.eye(size, x.stop - x.start, -x.start) for x in blocks(size, _STRIP))
+        maps = (LinearMap.of(self.pull_back(some, size)) for some in outputs)
+        return LinearMap(tuple(run for part in maps for run in part.runs)).apply(values)
 
     def width(self, size: int) -> int:
         return size
@@ -282,6 +285,7 @@ class Average(LinearStep):
         whole = size // self.count
         groups = xp.reshape(values[:, : whole * self.count], (-1, whole, self.count))
         means = groups @ xp.full((self.count,), 1 / self.count, dtype=values.dtype)
+        means = xp.reshape(means, (-1, whole))  # a trace forgets the width of a product
         if whole * self.count == size:
             return means
         rest = xp.mean(values[:, whole * self.count :], axis=1, keepdims=True)

@@ -3,13 +3,17 @@
 from pathlib import Path
 
 import array_api_strict as xp
+import ndonnx
 import numpy as np
 import pytest
 
 import fdsel
+from fdsel.exporting.inputs import without_filling
+from fdsel.numerics.portable import interp
 from fdsel.prediction.absorbance_step import ToAbsorbance
 from fdsel.prediction.linear_steps import Average, Differentiate, LinearMap, Subtract, WeightedSum
 from fdsel.prediction.norm_step import Divide
+from fdsel.prediction.predict import table_columns
 from fdsel.prediction.scatter_step import CorrectScatter
 from fdsel.prediction.spike_step import RemoveSpikes
 
@@ -34,6 +38,20 @@ def test_a_strict_library_gets_the_same_predictions(path):
     if recipe.heads:
         expected, found = (recipe.decide(recipe.mean(x)) for x in (expected, found))
     np.testing.assert_allclose(np.asarray(found), expected, rtol=1e-8, atol=1e-8)
+    if recipe.heads and recipe.edges[-1]:
+        inputs[0][0, -1], have = np.nan, [np.ones(x.shape[1], bool) for x in inputs]
+        plain, strict = (
+            table_columns(without_filling(recipe), have, 0.9, *tables)
+            for tables in (inputs, map(xp.asarray, inputs))
+        )
+        for name, column in plain.items():
+            np.testing.assert_allclose(np.asarray(strict[name]), column, 1e-8, 1e-8, err_msg=name)
+
+
+def test_a_broken_line_is_numpy_s():
+    knots, x = np.array([0.0, 1, 1, 3]), np.r_[-np.inf, np.linspace(-1, 4, 21), np.inf]
+    values = np.array([5.0, 4, 2, 1])
+    np.testing.assert_allclose(interp(xp.asarray(x), knots, values), np.interp(x, knots, values))
 
 
 @pytest.mark.parametrize(
@@ -55,6 +73,9 @@ def test_a_step_and_its_tangent(step):
     values, change = rng.uniform(0.5, 2, (3, 23)), 1e-6 * rng.normal(size=23)
     made = step.apply(values)
     np.testing.assert_allclose(np.asarray(step.apply(xp.asarray(values))), made, atol=1e-9)
+    if made.shape[1] <= 23:  # the next step may ask for the width
+        traced = step.apply(ndonnx.argument(shape=("rows", 23), dtype=ndonnx.float64))
+        assert traced.shape == (None, made.shape[1])
     weights = rng.normal(size=(made.shape[1], 2))
     moved = (step.apply(values + change) - step.apply(values - change))[0] @ weights / 2
     np.testing.assert_allclose(change @ step.tangent(weights, values[0]), moved, rtol=1e-4)
