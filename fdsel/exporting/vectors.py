@@ -9,8 +9,11 @@ import pandas as pd
 from fdsel.exporting.graph import labels_at
 from fdsel.exporting.inputs import GraphInput
 from fdsel.numerics.arrays import Array
+from fdsel.prediction.linear_steps import Take
 from fdsel.prediction.predict import column_labels, column_names, predict_table
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.spike_step import RemoveSpikes
+from fdsel.prediction.steps import apply_steps
 
 TOLERANCE = 1e-9
 CASES = (
@@ -31,8 +34,12 @@ def _usual_curve(recipe: Recipe, k: int, given: GraphInput) -> tuple[Array, Arra
     scale = next((x for x in recipe.screen.scales if x.input == k), None)
     if scale is None or given.layout is None or given.item.layout is None:
         return 0.6 + 0.2 * np.sin(np.linspace(0, 7, given.size)), np.full(given.size, 0.05)
-    axis, known = given.layout.axis, given.item.layout.axis
-    return np.interp(axis, known, scale.center), np.interp(axis, known, scale.spread)
+    axis, known, center = given.layout.axis, given.item.layout.axis, scale.center.copy()
+    for check in recipe.screen.residuals:  # the scale's mean is rounded, which can raise a flag
+        steps = [step for step in check.steps if not isinstance(step, RemoveSpikes)]
+        if check.input == k and all(isinstance(step, Take) for step in steps):
+            center[apply_steps(steps, np.arange(len(known))[None])[0]] = check.center
+    return np.interp(axis, known, center), np.interp(axis, known, scale.spread)
 
 
 def _curves(center: Array, spread: Array, read: int, rng: np.random.Generator) -> Array:

@@ -23,6 +23,7 @@ from fdsel.exporting.vectors import difference
 FILES = Path(__file__).parents[1] / "model_files" / "v3"
 MANUAL = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+pytestmark = pytest.mark.filterwarnings("ignore:The export fills no holes")
 
 
 def pinned(name):
@@ -79,6 +80,7 @@ def test_the_command_writes_metadata_and_test_vectors(tmp_path):
 def test_the_manual_s_c_program_runs(tmp_path):
     model = fdsel.make_pipeline(fdsel.Despike(), fdsel.PLSRegressorCV(n_components=2)).fit(X, Y)
     fdsel.export(model, path := tmp_path / "fat.c")
+    assert set(about(path)["outputs"]["flagged"]) == {False, True}
     rows = spoiled(odd_rows(""))
     assert_agrees(run_c(path, inputs_for(path, rows)), model.predict_table(rows))
     program = re.search(r"```c\n(.*?)```", MANUAL, re.S)[1].replace("100", "24")
@@ -91,7 +93,7 @@ def test_the_manual_s_c_program_runs(tmp_path):
 
 @needs_gcc
 def test_a_user_s_names_are_no_c_code(tmp_path):
-    table = {"double": Y + np.sin(Y), "a */ б": np.array(list("ab" * 30))}
+    table = {"double": Y + np.sin(Y), "a */ é": np.array(list("ab" * 30))}
     model = fdsel.ForwardClassifier(force=[*table]).fit(table, np.where(Y % 1 > 0.5, "*/", "да"))
     fdsel.export(model, path := tmp_path / "main.c")
     assert_agrees(run_c(path, inputs_for(path, table)), model.predict_table(table))
@@ -103,7 +105,7 @@ def test_a_graph_that_differs_is_not_written(tmp_path, monkeypatch):
 
     monkeypatch.setattr(files, "trace", other_level)
     with pytest.raises(ValueError, match="does not reproduce lower"):
-        fdsel.export(pinned("ForwardRegressor_outlier"), tmp_path / "m.onnx")
+        fdsel.export(pinned("ForwardRegressor_poisson"), tmp_path / "m.onnx")
     assert not [*tmp_path.iterdir()]
     known, unknown = np.array([1.0]), np.array([np.nan])
     assert difference(known, unknown) > 1 < difference(unknown, known)
