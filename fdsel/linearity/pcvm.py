@@ -12,7 +12,7 @@ from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.fitting.read_curves import read_curve_set
-from fdsel.numerics.arrays import Array, basis_beyond, standardize, unit_spread, varies
+from fdsel.numerics.arrays import Array, standardize, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.pca import principal_axes
@@ -21,6 +21,7 @@ from fdsel.numerics.regression.pls import pls_degrees_of_freedom, pls_path
 from fdsel.numerics.threads import single_blas
 from fdsel.study.design import StudyDesign
 from fdsel.study.significance import GLSTest, needs_gls_test
+from fdsel.study.subjects import are_enough, subjects_of
 
 MIN_SAMPLES = 6
 _MOST_COMPONENTS = 10
@@ -122,10 +123,7 @@ def _gls_pvalue(
         return floor.of_scores(leading)
     line = standardize(y - residuals)
     bends = (np.column_stack([line**2, line**3]), leading**2)
-    # A bend too gives batches at different levels different slopes, so it is taken out first.
-    curve = basis_beyond(standardize(np.column_stack([line, bends[0]])))
-    left = residuals - curve @ (curve.T @ residuals)
-    return floor.of_any(bends, GLSTest(study, left).own_slopes(line[:, None]))
+    return floor.of_any(bends, own_slopes=False)
 
 
 def linearity_test(
@@ -204,10 +202,12 @@ def linearity_test(
         if np.abs(residuals).max() < 1e-10:  # an exact fit leaves only rounding to test
             residuals[:] = 0
         run = pcvm.exact_test if exact else pcvm.sampled_test
-        statistic, null = run(
-            points, residuals, design, n_bootstrap, generator(random_state), n_jobs
-        )
+        rng = generator(random_state)
+        statistic, null = run(points, residuals, design, n_bootstrap, rng, n_jobs)
         floor = _gls_pvalue(samples.design, points, target, residuals, beta is None)
+        if (subjects := subjects_of(samples.design)) is not None and are_enough(subjects):
+            flipped = pcvm.clustered_pvalue(points, residuals, design, subjects, n_bootstrap, rng)
+            floor = max(floor, flipped)
     pvalue = max(floor, float(1 + (null >= statistic).sum()) / (1 + n_bootstrap))
     statistic = statistic * unit * unit  # unlike a power, a product may overflow to inf
     return LinearityResult(statistic, pvalue, basis, points.shape[1], n_bootstrap, exact)

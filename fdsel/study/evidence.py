@@ -4,7 +4,7 @@ Rounded references tie, and similar samples are close, so each sign of replicate
 what independent rows would show. A `level` is a distinct reference value or class.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import pdtrc
@@ -20,17 +20,32 @@ _LADDER_LEVELS = 12
 
 @dataclass(frozen=True)
 class Levels:
-    """Each row's level, in ascending order of the reference unless they are `classes`."""
+    """Each row's level, in ascending order of the reference unless they are `classes`.
+
+    `batches` holds each row's batch, where the user has named them.
+    """
 
     codes: Indices
     sizes: Array
     classes: bool
+    batches: Indices | None = None
 
     @classmethod
     def of(cls, codes: Array, classes: bool) -> "Levels":
         """From codes that may skip values."""
         _, dense, sizes = np.unique(codes, return_inverse=True, return_counts=True)
         return cls(dense, sizes, classes)
+
+    def take(self, rows: Indices) -> "Levels":
+        """Those of some rows."""
+        batches = None if self.batches is None else self.batches[rows]
+        return replace(Levels.of(self.codes[rows], self.classes), batches=batches)
+
+    def cell_sizes(self) -> Array:
+        """For each row, how many have both its level and its batch."""
+        cells = self.codes if self.batches is None else self.batches * len(self.sizes) + self.codes
+        _, codes, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+        return sizes[codes]
 
     def probes(self) -> Indices:
         """Rows that share their level, drawn evenly so that no one level carries the evidence."""
@@ -117,10 +132,11 @@ def _ties_beat_adjacent_levels(squared: Array, tied: Mask, rows: Indices, levels
     return bool(surprising and widespread and hits.sum() >= 3 * chance)
 
 
-def _agreement_drops(tied: Mask, level_sizes: Array) -> bool:
+def _agreement_drops(tied: Mask, cell_sizes: Array) -> bool:
     """Among independent rows, agreement with the k-th nearest fades slowly, not in one step."""
     for m in (2, 3, 6, 12):
-        roomy = level_sizes > 4 * m  # agreement also drops where a level has no more rows
+        # Agreement also drops where a level has no more rows, or a subject no more of that level.
+        roomy = cell_sizes > 4 * m
         if roomy.sum() < 16:
             break
         rate = tied[roomy].mean(axis=0)
@@ -164,9 +180,9 @@ def weigh(points: Array, levels: Levels, rows: Indices) -> ReplicateSigns:
     onward, _ = smallest(squared_distances(points, neighbours[:, 0]), count)
     clumps, tied = Clumps.of(rows, neighbours, closest, onward, levels), levels.codes == row_levels
     numbers = not levels.classes and len(levels.sizes) > 2
-    ties = _agreement_drops(
-        levels.codes[neighbours] == row_levels, levels.sizes[row_levels[:, 0]]
-    ) or (numbers and _ties_beat_adjacent_levels(squared, tied, rows, levels))
+    ties = _agreement_drops(levels.codes[neighbours] == row_levels, levels.cell_sizes()[rows]) or (
+        numbers and _ties_beat_adjacent_levels(squared, tied, rows, levels)
+    )
     coincidence = 1.0
     if ties and numbers:
         # Half of all strangers lie beyond the median. One is the row itself.

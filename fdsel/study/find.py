@@ -153,7 +153,7 @@ def find_design(
             samples = add(merge_codes(samples, named), "their names")
             batches = lots if given is None else batches
         if distinct is not None:
-            close = replicate_codes(values, levels, samples, ranks)
+            close = replicate_codes(values, replace(levels, batches=batches), samples, ranks)
             samples = add(close, "close spectra with one reference")
             if not levels.classes and (clumps := clump_codes(values, samples, ranks)) is not None:
                 share, size = _share_within(y, samples, clumps), np.median(np.bincount(clumps))

@@ -31,7 +31,7 @@ def _best_view(bands: Array, levels: Levels) -> tuple[int, ReplicateSigns]:
     if len(bands) > _SCREENED_ROWS:
         everything, rng = np.arange(len(bands)), np.random.default_rng(0)
         rows = next(cells(without_scatter(bands), everything, _SCREENED_ROWS, rng))
-        bands, levels = bands[rows], Levels.of(levels.codes[rows], levels.classes)
+        bands, levels = bands[rows], levels.take(rows)
     if not len(probes := levels.probes()):
         return 0, ReplicateSigns()
     weighed = [weigh(points, levels, probes) for points in views(bands)]
@@ -118,7 +118,7 @@ def replicate_codes(values: Array, levels: Levels, samples: Indices, ranks: Indi
     bands, by_rank = None, np.argsort(ranks)
     for _ in range(_ROUNDS):
         firsts = by_rank[np.sort(np.unique(samples[by_rank], return_index=True)[1])]
-        first_levels = Levels.of(levels.codes[firsts], levels.classes)
+        first_levels = levels.take(firsts)
         if (
             len(firsts) <= _FEWEST_SAMPLES
             or first_levels.sizes.max() < 2

@@ -3,9 +3,10 @@
 Every test first runs as if the samples were independent. If the response, beyond what is already
 in the model, is no more alike within batches or between neighbours than chance allows, that test
 stands. Otherwise the relation must also pass a generalised least squares F test, and the larger
-p-value counts. Likewise, if the slopes differ between batches by more than chance allows, it must
-pass a test that has the batches as its units. So `GLSTest` gives a least p-value, which is 0 where
-none is needed.
+p-value counts. A term must also pass a test that has the batches as its units, as each may have a
+slope of its own. A search must do so if the slopes differ by more than chance allows: its many
+columns show that well, and few units would cost it most of its power. So `GLSTest` gives a least
+p-value, which is 0 where none is needed.
 
 Every array has one row per sample. The test takes no weights, and sees the `heavy_rows`.
 """
@@ -171,13 +172,14 @@ class GLSTest:
         """Whether the slopes on these columns, one at a time, differ by batch on the whole."""
         return self._subjects is not None and self._subjects.alike_scores(columns[self._rows])
 
-    def _tested(self, columns: Array) -> Array:
-        return standardize(columns[self._rows])
+    def _by_subject(self, columns: Array) -> bool:
+        """One term tells too little of whether slopes differ, so with enough subjects they may."""
+        return self._subjects is not None and (self._subjects.enough or self.own_slopes(columns))
 
     def _pvalue(self, columns: Array, extra_df: float, own_slopes: bool) -> float:
         if not (self or own_slopes):
             return 0.0
-        tested, least = self._tested(columns), 0.0
+        tested, least = standardize(columns[self._rows]), 0.0
         if own_slopes and self._subjects is not None:
             least = self._subjects.of_term(tested, extra_df)
         pvalues = [part.pvalue(tested, extra_df, least) for part in self._parts]
@@ -191,12 +193,11 @@ class GLSTest:
 
     def of_term(self, columns: Array, extra_df: float = 0.0) -> float:
         """For columns that are tested together, and were shaped by y at the cost of `extra_df`."""
-        differ = self._subjects is not None and self._subjects.differ_in_term(self._tested(columns))
-        return self._pvalue(columns, extra_df, differ)
+        return self._pvalue(columns, extra_df, self._by_subject(columns))
 
     def of_scores(self, scores: Array) -> float:
         """For a straight or a curved relation with `scores`, (n, m) with mean 0."""
-        return self.of_any(_shapes(scores), self.own_slopes(scores))
+        return self.of_any(_shapes(scores), self._by_subject(scores))
 
     def of_search(self, peaks: Array, searched: Array, n_tests: int) -> Array:
         """For each column of `peaks`, the pick of `n_tests`. `searched` may be a sample of those.

@@ -20,9 +20,7 @@ from fdsel.study.inference import batch_share, probe_columns
 _CROSSED = 0.001  # the chance that a response is so even over batches by luck
 _FLIPS = 1023
 _FEWEST = 6  # subjects whose signs, all alike, are significant at 5%
-# Levels of the test that slopes differ. A regression loses little by a false alarm, so it gets the
-# lenient level usual before pooling. The other tests would lose all but simple relations.
-_POOLING, _EVIDENT = 0.2, 0.05
+_EVIDENT = 0.05  # the level of the test that slopes differ
 
 
 def _blocks(design: StudyDesign) -> Indices | None:
@@ -30,6 +28,18 @@ def _blocks(design: StudyDesign) -> Indices | None:
     if design.batches is None or design.only_copies:
         return None
     return design.batches if 1 < design.batches.max() + 1 < len(design) else None
+
+
+def subjects_of(design: StudyDesign) -> Indices | None:
+    """The batches, if they are enough to stand for others. Fewer are fixed blocks."""
+    subjects = _blocks(design)
+    return subjects if subjects is not None and subjects.max() + 1 >= _FEWEST else None
+
+
+def are_enough(subjects: Indices) -> bool:
+    """Whether subjects of these sizes are worth more than five of one size (Kish 1965)."""
+    sizes = np.bincount(subjects)
+    return bool(len(subjects) ** 2 / (sizes @ sizes) > _FEWEST - 1)
 
 
 def is_crossed(design: StudyDesign, y: Array) -> bool:
@@ -69,7 +79,8 @@ class Subjects:
     """
 
     def __init__(self, subjects: Indices, y: Array, known: Array, crossed: bool) -> None:
-        self._subjects, self._sizes, self._crossed = subjects, np.bincount(subjects), crossed
+        self._subjects, self._sizes = subjects, np.bincount(subjects)
+        self.enough = crossed or are_enough(subjects)
         basis = basis_beyond(known)
         share = float(batch_share(y - basis @ (basis.T @ y), subjects).max())
         kept = np.sqrt((1 - share) / (1 - share + share * self._sizes + 1e-300))
@@ -83,8 +94,8 @@ class Subjects:
 
     @classmethod
     def of(cls, design: StudyDesign, y: Array, known: Array) -> "Subjects | None":
-        """None for too few batches to stand for others. They are then fixed blocks."""
-        if (subjects := _blocks(design)) is None or subjects.max() + 1 < _FEWEST:
+        """None where the design has no `subjects_of`."""
+        if (subjects := subjects_of(design)) is None:
             return None
         return cls(subjects, y, known, is_crossed(design, y))
 
@@ -97,9 +108,6 @@ class Subjects:
         left = white - self._known @ (self._known.T @ white)
         return left * (np.sum(left**2, axis=0) > 1e-18 * len(left))  # rounding is no signal
 
-    def _axes(self, columns: Array) -> Array:
-        return basis_beyond(self._whiten(columns), self._known)
-
     def _sums(self, rows: Array) -> Array:
         return group_means(rows, self._subjects) * self._sizes[:, None]
 
@@ -108,11 +116,6 @@ class Subjects:
         departures = self._sums(scores) - self._shares[:, None] * scores.sum(axis=0)
         return departures, float(np.sum(departures.T**2 / (1 - self._shares + 1e-9)))  # as in HC2
 
-    def _excess_pvalue(self, scores: Array, assumed: float) -> float:
-        """Tests that the total score has the variance `assumed` for independent rows, or less."""
-        df = _rank(scores) * self._df
-        return float(chdtrc(df, df * self._spread(scores)[1] / assumed)) if assumed else 1.0
-
     def alike_scores(self, columns: Array) -> bool:
         """Whether a subject's scores are alike, on the whole over the columns taken singly.
 
@@ -120,15 +123,8 @@ class Subjects:
         """
         scores = _scores(standardize(self._left(probe_columns(columns))), self._y)
         assumed = scores.var(axis=0).sum() * len(scores) ** 2 / self._count
-        return self._excess_pvalue(scores, assumed) < _EVIDENT
-
-    def differ_in_term(self, columns: Array) -> bool:
-        """Whether a regression on `columns` must allow for own slopes, as in any crossed design."""
-        axes = self._axes(columns)
-        # A product of normal variables has the variance var(x) var(y) + cov(x, y)^2.
-        squares = axes.shape[1] * np.sum(self._y**2) + np.sum((axes.T @ self._y) ** 2)
-        assumed = squares / self._count
-        return self._crossed or self._excess_pvalue(_scores(axes, self._y), assumed) < _POOLING
+        df = _rank(scores) * self._df
+        return bool(assumed and chdtrc(df, df * self._spread(scores)[1] / assumed) < _EVIDENT)
 
     def of_term(self, columns: Array, extra_df: float) -> float:
         """The F test that the subjects' summed scores have mean 0: for one column, their t test.
@@ -136,7 +132,7 @@ class Subjects:
         Unlike flips, it reaches the small p-values that a correction for many tries needs. The
         scores are those of no relation, as a fit of many columns would absorb the own slopes.
         """
-        if not (axes := self._axes(columns)).size:
+        if not (axes := basis_beyond(self._whiten(columns), self._known)).size:
             return 1.0
         scores, paid = _scores(axes, self._y), 1 + extra_df / axes.shape[1]
         departures, variance = self._spread(scores)

@@ -10,8 +10,9 @@ from scipy.linalg.blas import strmm
 from scipy.spatial.distance import cdist
 from scipy.special import gamma
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, Indices, blocks
 from fdsel.numerics.jit import kernel
+from fdsel.numerics.regression.sign_flips import sign_patterns
 from fdsel.numerics.threads import thread_map
 
 EXACT_ROWS = 1500
@@ -102,6 +103,43 @@ def exact_test(
     return statistic, np.concatenate(thread_map(batch, jobs, n_jobs))
 
 
+def clustered_pvalue(
+    points: Array,
+    residuals: Array,
+    design: Array,
+    clusters: Indices,
+    draws: int,
+    rng: np.random.Generator,
+) -> float:
+    """The p-value where only `clusters` are independent: each one's residuals get one sign.
+
+    It is the wild cluster bootstrap-t (Cameron, Gelbach and Miller 2008), on a sample of
+    half-spaces: a draw is regressed on `design` again, and divided by its clusters' squared sums.
+    """
+    directions, cuts = _half_spaces(points, rng)
+    members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
+    fitted = sum(design[rows].T @ (points[rows] @ directions <= cuts) for rows in members)
+    both, sums, grams = np.column_stack([residuals, design]), [], []
+    for rows in members:
+        products = both[rows].T @ ((points[rows] @ directions <= cuts) - design[rows] @ fitted)
+        sums.append(products[0])
+        grams.append(products @ products.T)
+    signs, gram = sign_patterns(len(members), draws, rng), np.array(grams)
+    refit = signs @ np.array([residuals[rows] @ design[rows] for rows in members])
+    lost = refit * (2 * signs @ gram[:, 0, 1:] - refit @ gram[:, 1:, 1:].sum(axis=0))
+    squares = gram[:, 0, 0].sum() - lost.sum(axis=1)
+    statistics = np.sum((signs @ np.array(sums)) ** 2, axis=1) / (squares + 1e-300)
+    return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
+
+
+def _half_spaces(points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Random directions, and for each the position of a random point along it."""
+    n, q = points.shape
+    directions = rng.standard_normal((q, HALF_SPACES))
+    inducing_points = points[np.argsort(points[:, 0])[rng.integers(n, size=HALF_SPACES)]]
+    return directions, np.einsum("kq,qk->k", inducing_points, directions)
+
+
 def sampled_test(
     points: Array,
     residuals: Array,
@@ -115,10 +153,7 @@ def sampled_test(
     The bootstrap sums over half-spaces are normal at this size, so the draws come from the
     eigenvalues of their covariance.
     """
-    n, q = points.shape
-    directions = rng.standard_normal((q, HALF_SPACES))
-    inducing_points = points[np.argsort(points[:, 0])[rng.integers(n, size=HALF_SPACES)]]
-    cuts = np.einsum("kq,qk->k", inducing_points, directions)
+    n, (directions, cuts) = len(points), _half_spaces(points, rng)
     errors, both = _unshrunk(residuals, design), np.column_stack([residuals, design])
     parts = blocks(n, max(2048, n // 64))
 

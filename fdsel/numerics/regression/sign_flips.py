@@ -16,7 +16,7 @@ def _unit(scores: Array) -> Array:
     return scores / (np.sqrt(np.sum(scores**2, axis=(0, 2), keepdims=True)) + 1e-300)
 
 
-def _flips(count: int, n_flips: int, rng: np.random.Generator) -> Array:
+def sign_patterns(count: int, n_flips: int, rng: np.random.Generator) -> Array:
     """Rows of signs, the first all positive. A row and its negative count as one."""
     if count - 1 <= np.log2(n_flips + 1):
         return 1.0 - 2 * (np.arange(2 ** (count - 1))[:, None] >> np.arange(count) & 1)
@@ -38,7 +38,7 @@ def sign_flip_pvalues(
     observed = np.sum(peaks.sum(axis=0) ** 2, axis=1)
     # Dealt by the clusters' values, the signs do not depend on the order of the rows.
     order = np.argsort(np.sum(searched**2, axis=(1, 2)), kind="stable")
-    signs = _flips(count, n_flips, rng)
+    signs = sign_patterns(count, n_flips, rng)
     maxima = np.zeros(len(signs))
     for block in blocks(n_tests, _COLUMNS):
         sums = signs @ searched[order, block].reshape(count, -1)

@@ -138,7 +138,10 @@ def find_dimension(
         if left.pvalue > alpha:
             break
         unexplained = fit.residuals * fit.precision
-        if left.in_spread:  # from here on, the directions must also explain the residuals' size
+        own_slopes = floor(fit.residuals[:, :tested], None).own_slopes(Z)
+        # Slopes that differ by subject spread the residuals, though they may have a mean of 0.
+        in_spread = left.in_spread and not own_slopes
+        if in_spread:  # from here on, the directions must also explain the residuals' size
             targets = np.hstack([targets[:, :tested], left.sizes])
             unexplained = fit.beyond_link(left.sizes)
         wider = _wider(fit, views, targets, unexplained)
@@ -150,9 +153,8 @@ def find_dimension(
                 break
         # A curved link can learn a few batches by heart, so the design has a say in the gain.
         given = np.hstack([fit.basis, fit.turns[0]]) if tested == 1 else fit.basis
-        least = floor(left.sizes if left.in_spread else targets[:, :tested], given)
+        least = floor(left.sizes if in_spread else targets[:, :tested], given)
         terms = (wider.indices, wider.basis)
-        own_slopes = floor(fit.residuals[:, :tested], None).own_slopes(Z)
         pvalues[-1] = max(left.pvalue, least.of_any(terms, own_slopes, p - d - 1))
         if pvalues[-1] > alpha:
             break
