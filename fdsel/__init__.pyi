@@ -10,6 +10,8 @@ from .curves.convert import to_xarray as to_xarray
 from .dependence.curve import dcor_curve as dcor_curve
 from .dependence.independence import DcorResult as DcorResult
 from .dependence.independence import dcor_test as dcor_test
+from .effect.result import EffectResult as EffectResult
+from .effect.testing import effect_test as effect_test
 from .estimator.pipeline import Pipeline as Pipeline
 from .estimator.pipeline import make_pipeline as make_pipeline
 from .forward.derivative_columns import DerivativeColumns as DerivativeColumns

@@ -60,6 +60,12 @@ DROP = click.option(
     metavar="COL",
     help="A column or channel to leave out of what is read. Can be repeated.",
 )
+ADJUST = click.option(
+    "--adjust",
+    multiple=True,
+    metavar="COL",
+    help="A number or factor whose linear effect is taken out first. Can be repeated.",
+)
 FORCE = click.option(
     "--force",
     is_flag=True,

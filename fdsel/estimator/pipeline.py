@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
 from fdsel.curves.convert import take_rows
 from fdsel.curves.matching import in_rows_of
@@ -33,7 +34,7 @@ from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
-from fdsel.study.rows import study_design
+from fdsel.study.rows import adjusted_design, study_design
 from fdsel.study.weights import drop_weightless, weigh, weighed_curves
 
 
@@ -128,6 +129,13 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             )
         return X, y, self._design(X, y, groups), None
 
+    def _adjusted(self, X: Data, y: Target, groups: Labels, adjust: Data) -> StudyDesign:
+        """The design carries the covariates to the selector, and into every refit."""
+        if not any(has_fit_parameter(step, "adjust") for step in leaves(self)):
+            raise TypeError("No step of this pipeline takes adjust. Add an LMDCSelector.")
+        y = pd.Categorical(np.ravel(y)) if is_classifier(self) else y
+        return adjusted_design(X, y, groups, adjust)
+
     def fit(
         self,
         X: Data,
@@ -138,11 +146,13 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
     ) -> Self:
         """Fit each step, then join them and learn the checks of the raw spectra.
 
-        `groups` and `sample_weight` reach every step that takes them, with metadata routing on or
-        off.
+        `groups`, `sample_weight` and a selector's `adjust` reach every step that takes them, with
+        metadata routing on or off.
         """
         y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
-        if params.keys() <= {"groups"}:
+        if params.keys() <= {"groups", "adjust"}:
+            if params.get("adjust") is not None and y is not None:
+                params["groups"] = self._adjusted(X, y, params.get("groups"), params["adjust"])
             X, y, design, weights = self._weighed(X, y, params.get("groups"), sample_weight)
             self._fit_steps(X, y, design, weights)
         else:

@@ -10,7 +10,7 @@ from fdsel.curves.options import check_count, check_level, check_range, generato
 from fdsel.curves.response import Response
 from fdsel.curves.types import Seed
 from fdsel.dependence.curve import correlate
-from fdsel.dependence.search import PointSearch, searched_values
+from fdsel.dependence.search import PointSearch, searched_response, searched_values
 from fdsel.dependence.variables import response_variable
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, standardize
@@ -59,7 +59,7 @@ def find_peaks(samples: CalibrationSet, options: PeakOptions) -> Peaks:
     check_count("n_permutations", options.n_permutations, 0)
     check_range("min_spacing", options.min_spacing, 0)
     check_range("smoothing", options.smoothing, 0)
-    (values, share), response = searched_values(samples), _unit_free(samples.response)
+    (values, share), response = searched_values(samples), _unit_free(searched_response(samples))
     variable = response_variable(response)
     axis, allowed = samples.axis, samples.allowed
     stretches = allowed_stretches(axis, allowed)

@@ -1,7 +1,8 @@
 """LMDC as a scikit-learn feature selector."""
 
 import warnings
-from typing import Self
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from fdsel.curves.layout import Layout
 from fdsel.curves.ranges import Ranges
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import any_response
-from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
+from fdsel.curves.types import Argvals, CurvesLike, Data, Groups, Seed, Target
 from fdsel.estimator.base import adopt, options_of, require_fitted
 from fdsel.estimator.curves import CurveEstimator, transformer_recipe
 from fdsel.estimator.points import PointEstimator
@@ -22,12 +23,24 @@ from fdsel.numerics.arrays import Array, Indices, Mask
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES
 from fdsel.prediction.layout import Features
 from fdsel.prediction.linear_steps import Take
+from fdsel.study.adjusting import adjusting_columns
 
 
 class PointSelector(SelectorMixin, PointEstimator, CurveEstimator):
     """Gives a set of chosen points the whole selector protocol."""
 
     _refit = False  # in a fold of a validation, where warnings would only be repeated
+    __metadata_request__fit: ClassVar = {"groups": True, "adjust": True}
+
+    def _read_search(
+        self, X: CurvesLike, y: Target, groups: Groups, adjust: "Data | None", chunked: bool = False
+    ) -> CalibrationSet:
+        """The curves and the response, with a design that holds the covariates to `adjust` for."""
+        data = self._read_curves(X, y, groups, None, any_response, MIN_SAMPLES, chunked=chunked)
+        if adjust is None:
+            return data
+        columns = adjusting_columns(X, len(np.asarray(y)), adjust)[data.rows]
+        return replace(data, design=replace(data.design, adjust=columns))
 
     def _get_support_mask(self) -> Mask:
         require_fitted(self)
@@ -132,9 +145,15 @@ class LMDCSelector(PointSelector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
-        """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store."""
-        data = self._read_curves(X, y, groups, None, any_response, MIN_SAMPLES, chunked=True)
+    def fit(
+        self, X: CurvesLike, y: Target, groups: Groups = None, *, adjust: "Data | None" = None
+    ) -> Self:
+        """Find the points. X may exceed memory if it is a Dask-backed DataArray or Zarr store.
+
+        `adjust` holds known covariates, as a column or a table of numbers and factors. Their linear
+        effects are taken out of both the curves and y before the search.
+        """
+        data = self._read_search(X, y, groups, adjust, chunked=True)
         samples = data.averaged
         if isinstance(data.values, np.ndarray):
             samples = samples.heavy(MIN_SAMPLES)

@@ -6,6 +6,7 @@
 from fdsel.plotting.control import plot_control
 from fdsel.plotting.curves import plot_dcor, plot_regression_vector, plot_spectra, plot_stability
 from fdsel.plotting.directions import plot_directions, plot_loadings, plot_response, plot_scores
+from fdsel.plotting.effect_test import plot_effect_test
 from fdsel.plotting.effects import plot_beta, plot_effect, plot_effects
 from fdsel.plotting.forward import plot_covariate_stability, plot_forward_path
 from fdsel.plotting.frontier import plot_frontier
@@ -19,6 +20,7 @@ __all__ = [
     "plot_dcor",
     "plot_directions",
     "plot_effect",
+    "plot_effect_test",
     "plot_effects",
     "plot_forward_path",
     "plot_frontier",

@@ -53,6 +53,7 @@ class StudyDesign:
             to mislead a test; or None. Folds ignore it.
         refit: The rows belong to a fold of a validation, so a fit does not repeat its warnings.
         row_numbers: Each row's number in the user's X, where a pipeline has left rows out; or None.
+        adjust: The columns of the covariates that a search for peaks adjusts for, or None.
     """
 
     samples: Indices
@@ -71,6 +72,7 @@ class StudyDesign:
     drift: Indices | None = None
     refit: bool = False
     row_numbers: Indices | None = None
+    adjust: Array | None = None
 
     @property
     def n_samples(self) -> int:
@@ -157,12 +159,15 @@ class StudyDesign:
             twins=_renumbered(self.twins, rows),
             drift=None if self.drift is None else self.drift[rows],
             row_numbers=None if self.row_numbers is None else self.row_numbers[rows],
+            adjust=None if self.adjust is None else self.adjust[rows],
         )
 
     def per_sample(self) -> "StudyDesign":
         """The design of the samples' means, in the order of their codes."""
         heads = self.distinct()[1]
         single = heads.take(np.unique(heads.samples, return_index=True)[1])
+        if heads.adjust is not None:
+            single = replace(single, adjust=group_means(heads.adjust, heads.samples, heads.weights))
         return (
             single
             if heads.weights is None

@@ -1,6 +1,7 @@
 """The study design of any X that an estimator takes."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fdsel.curves.matching import in_rows_of
 from fdsel.curves.read import Curves, as_floats, kind_of, read_curves, unwrap
 from fdsel.curves.response import any_response, is_labels
 from fdsel.numerics.arrays import Array, standardize
+from fdsel.study.adjusting import adjusting_columns
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels, find_design
 
@@ -74,6 +76,12 @@ def row_names(X: Predictors, curves: Curves | None) -> Array | None:
     if index is None or index.nlevels > 1 or not is_labels(index):
         return None
     return index.to_numpy()
+
+
+def adjusted_design(X: Predictors, y: ArrayLike, groups: Labels, adjust: Predictors) -> StudyDesign:
+    """The design, holding the covariates to `adjust` for, so that they follow its rows."""
+    design = study_design(X, y, groups)
+    return replace(design, adjust=adjusting_columns(X, len(design), adjust))
 
 
 def study_design(

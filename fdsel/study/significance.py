@@ -72,7 +72,7 @@ def _shapes(scores: Array) -> list[Array]:
     return [scores, np.hstack([scores, scores**2])]
 
 
-def _fits(y: Array, design: Array, variances: Array, df: int) -> tuple[Array, Array]:
+def profile_fits(y: Array, design: Array, variances: Array, df: int) -> tuple[Array, Array]:
     """For each profile: the restricted log likelihood, and the squared effects, residual last."""
     table = np.column_stack([design, y])
     if table.shape[1] <= 8:
@@ -96,7 +96,7 @@ class _Regression:
         for size, df in strata.bands:
             known = basis_beyond(given[:size])
             self.bands.append((known, strata.variances[:, :size], df))
-        likelihood, _ = _fits(y, *self.bands[0])
+        likelihood, _ = profile_fits(y, *self.bands[0])
         self.dependent = bool(likelihood.max() - likelihood[0] > _NOTICEABLE)
         self.variances = strata.variances[likelihood.argmax()]
 
@@ -116,7 +116,7 @@ class _Regression:
             if not added.size or (spare := df - known.shape[1] - count) < 2:
                 continue
             both = np.hstack([known, added])
-            likelihood, effects = _fits(self.y[: len(known)], both, variances, df)
+            likelihood, effects = profile_fits(self.y[: len(known)], both, variances, df)
             ratio = effects[:, known.shape[1] : -1].sum(axis=1) / effects[:, -1]
             pvalues = fdtrc(count, spare, ratio * spare / count)
             plausible = np.minimum(1, _PLAUSIBLE * np.exp(likelihood - likelihood.max()))

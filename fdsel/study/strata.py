@@ -7,7 +7,7 @@ coefficients, which are independent for a random walk and nearly so for a statio
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.fft import dct
+from scipy.fft import dct, idct
 
 from fdsel.curves.response import group_means
 from fdsel.numerics.arrays import Array, Indices
@@ -86,6 +86,16 @@ class Strata:
         else:
             between = means * np.sqrt(sizes)[:, None]
         return np.vstack([between, columns - means[self.units]]) if self.divided else between
+
+    def restore(self, coordinates: Array) -> Array:
+        """The inverse of `rotate`. Samples of a unit that is not `divided` get its mean."""
+        sizes = np.bincount(self.units)
+        between, within = np.split(coordinates, [len(sizes)])
+        if self.ordered:
+            means = idct(between, axis=0, norm="ortho") * np.sqrt(np.mean(1 / sizes))
+        else:
+            means = between / np.sqrt(sizes)[:, None]
+        return means[self.units] + within if self.divided else means[self.units]
 
     @property
     def bands(self) -> list[tuple[int, int]]:

@@ -19,7 +19,7 @@ from fdsel.study.inference import batch_share, probe_columns
 
 _CROSSED = 0.001  # the chance that a response is so even over batches by luck
 _FLIPS = 1023
-_FEWEST = 6  # subjects whose signs, all alike, are significant at 5%
+FEWEST_SUBJECTS = 6  # subjects whose signs, all alike, are significant at 5%
 _EVIDENT = 0.05  # the level of the test that slopes differ
 
 
@@ -33,13 +33,13 @@ def _blocks(design: StudyDesign) -> Indices | None:
 def subjects_of(design: StudyDesign) -> Indices | None:
     """The batches, if they are enough to stand for others. Fewer are fixed blocks."""
     subjects = _blocks(design)
-    return subjects if subjects is not None and subjects.max() + 1 >= _FEWEST else None
+    return subjects if subjects is not None and subjects.max() + 1 >= FEWEST_SUBJECTS else None
 
 
 def are_enough(subjects: Indices) -> bool:
     """Whether subjects of these sizes are worth more than five of one size (Kish 1965)."""
     sizes = np.bincount(subjects)
-    return bool(len(subjects) ** 2 / (sizes @ sizes) > _FEWEST - 1)
+    return bool(len(subjects) ** 2 / (sizes @ sizes) > FEWEST_SUBJECTS - 1)
 
 
 def is_crossed(design: StudyDesign, y: Array) -> bool:

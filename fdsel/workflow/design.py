@@ -1,5 +1,6 @@
 """The study design of a file, with what the options say of it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +27,22 @@ def complete_column(data: Dataset, name: str, option: str) -> pd.Series:
             f"{list_some(column.index[missing].tolist())}. Fill it in, or remove those rows."
         )
     return column
+
+
+def complete_covariates(data: Dataset, names: Sequence[str]) -> pd.DataFrame:
+    """These columns as numbers or labels. Rows that lack any are left out, and counted."""
+    table = pd.DataFrame(
+        {name: data.values(name, None).to_numpy() for name in names}, data.table.index
+    )
+    if (lacking := table.isna().any(axis=1).to_numpy()).any():
+        what = f"a value for {list_some(table.columns[table.isna().any()].tolist())}"
+        if lacking.all():
+            raise ValueError(f"Every row of {data.path} lacks {what}. Name other columns.")
+        data.note(
+            f"Left out {lacking.sum()} of {len(table)} rows of {data.path.name} without {what}."
+        )
+        data.keep(~lacking, "no value of a covariate")
+    return table[~lacking]
 
 
 def time_column(data: Dataset, name: str) -> Array:

@@ -1,0 +1,1 @@
+"""Where along the axis a covariate acts on the curves."""
