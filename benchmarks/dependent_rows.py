@@ -24,7 +24,7 @@ SUBJECT_KINDS = [
     for effects in ("levels", "slopes")
     for response in ("two conditions", "numeric")
     for count in (8, 16, 40)
-]
+] + [f"{count} subjects, numeric, wide levels, own slopes" for count in (8, 16)]
 MODELS: dict[str, Callable[[], BaseEstimator]] = {
     "lmdc": fdsel.LMDCRegressor,
     "forward": fdsel.ForwardRegressor,
@@ -94,7 +94,8 @@ def subject_rejections(seed: int, kind: str, signal: float) -> dict[str, bool]:
         y = rng.normal(size=len(subjects))
     levels, slopes = rng.normal(size=(2, count, COLUMNS + 1))[:, subjects]
     slopes *= kind.endswith("slopes")
-    X = 0.5 * levels[:, 1:] + slopes[:, 1:] * y[:, None] + rng.normal(size=(len(y), COLUMNS))
+    levels *= 2 if "wide" in kind else 0.5
+    X = levels[:, 1:] + slopes[:, 1:] * y[:, None] + rng.normal(size=(len(y), COLUMNS))
     return _verdicts(X, y, subjects, signal, 1 + slopes[:, 0])
 
 

@@ -76,6 +76,27 @@ def error_run(seed: int, design: str) -> dict[str, float]:
     }
 
 
+def peaks_run(seed: int, design: str) -> dict[str, bool]:
+    X, table, groups = unrelated(design, np.random.default_rng(seed))
+    selector = fdsel.LMDCSelector(min_dcor=0, n_permutations=199)
+
+    def selects(curves: np.ndarray, adjust: pd.Series | None) -> bool:
+        return len(selector.fit(curves, table["dose"], groups, adjust=adjust).points_) > 0
+
+    return {
+        "not adjusted": selects(X, None),
+        "adjusted": selects(X, table["age"]),
+        "adjusted, power": selects(X + table[["dose"]].to_numpy() * BUMP, table["age"]),
+    }
+
+
+def peaks(args: argparse.Namespace) -> None:
+    """The % of runs in which `LMDCSelector` selects anything."""
+    designs = ["a confounder", "20 rows, a confounder", "16 subjects, own slopes, a confounder"]
+    rates = {x: 100 * simulate(peaks_run, args.runs, x).mean() for x in designs}
+    show(f"% of {args.runs} runs", pd.DataFrame(rates).T.rename_axis("Rows"), "effects.peaks")
+
+
 def errors(args: argparse.Namespace) -> None:
     """In % of the runs."""
     rates = {x: 100 * simulate(error_run, args.runs, x).astype(float).mean() for x in DESIGNS}
@@ -84,10 +105,10 @@ def errors(args: argparse.Namespace) -> None:
 
 def real(args: argparse.Namespace) -> None:
     """Each factor, adjusted for the others."""
+    if args.data is None:
+        return
     rows = {}
     for name, first, groups in (("viscosity", 5, None), ("emotion_eeg", 4, "subject")):
-        if args.data is None:
-            return
         table = pd.read_csv(args.data / f"{name}.csv.gz")
         factors = table.columns[:first].drop(groups or [])
         for of in factors:
@@ -102,10 +123,7 @@ def real(args: argparse.Namespace) -> None:
 def speed(_: argparse.Namespace) -> None:
     """Seconds for 200 curves of 2,000 points, two covariates to adjust for, and 999 draws."""
     rng = np.random.default_rng(0)
-    X, table = (
-        rng.normal(size=(200, 2000)),
-        dict(zip("abc", rng.normal(size=(3, 200)), strict=True)),
-    )
+    X, table = rng.normal(size=(200, 2000)), {name: rng.normal(size=200) for name in "abc"}
     test = partial(fdsel.effect_test, X, table, "a", adjust=["b", "c"])
     times = {
         method: {
@@ -118,4 +136,4 @@ def speed(_: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [errors, real, speed])
+    run_studies(__doc__, [errors, peaks, real, speed])

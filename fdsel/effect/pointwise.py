@@ -10,7 +10,7 @@ from fdsel.numerics.arrays import Array, Indices, basis_beyond, blocks, center_a
 from fdsel.numerics.dcov.correlation import SortedColumns, column_blocks, vector_variable
 from fdsel.numerics.folds import duplicate_codes
 from fdsel.numerics.holes.rough import rough_fill
-from fdsel.numerics.regression.max_t import Draws, Scores, critical_value
+from fdsel.numerics.regression.max_t import Draws, Scores, beyond, critical_t, critical_value
 from fdsel.numerics.threads import thread_map
 from fdsel.study.whitening import Whitening
 
@@ -22,10 +22,6 @@ class Statistics(NamedTuple):
 
     observed: Array
     maxima: Array
-
-
-def _beyond(columns: Array, known: Array) -> Array:
-    return columns - known @ (known.T @ columns)
 
 
 class PointwiseRegression:
@@ -43,7 +39,7 @@ class PointwiseRegression:
         if whiten.blocks is not None:
             known = np.hstack([known, one_hot(whiten.blocks)])
         self._known = basis_beyond(whiten(known))
-        self._values, self._tested = whiten(values), _beyond(whiten(tested), self._known)
+        self._values, self._tested = whiten(values), beyond(whiten(tested), self._known)
         self.draws = Draws.of(len(self._values), whiten.units, n_draws, rng)
 
     @property
@@ -71,7 +67,7 @@ class PointwiseRegression:
         observed, maxima = np.full(self._holes.shape[1], np.nan), np.zeros(len(self.draws))
         for points, known in self._testable():
             scores = Scores(self._values[:, points], self._tested, known, self.draws.units)
-            observed[points] = scores.statistics
+            observed[points] = scores.statistics(self.draws, slice(1))[0]
             maxima = np.maximum(maxima, scores.maxima(self.draws, self._n_jobs))
         return Statistics(observed, maxima)
 
@@ -84,11 +80,13 @@ class PointwiseRegression:
         variable = vector_variable(rows(scores.basis))
 
         def largest(k: int) -> float:
-            one = slice(k, k + 1)
+            def drawn(columns: Array) -> Array:
+                return beyond(draws.redraw(columns, slice(k, k + 1))[0], known)
+
             if draws.units is None:  # the same as shuffling the curves, and they stay sorted
-                shuffled = vector_variable(draws.redraw(scores.basis, known, one)[0])
+                shuffled = vector_variable(drawn(scores.basis))
                 return max(tile.dcor(shuffled).max() for tile in fixed)
-            flipped = (SortedColumns(rows(draws.redraw(x, known, one)[0])) for x in tiles)
+            flipped = (SortedColumns(rows(drawn(x))) for x in tiles)
             return max(tile.dcor(variable).max() for tile in flipped)
 
         def job(part: slice) -> list[float]:
@@ -100,22 +98,22 @@ class PointwiseRegression:
     def effects(self, alpha: float, least: float) -> Array:
         """(coefficient, lower limit, upper limit), each for the tested columns and the points.
 
-        The band holds every coefficient that the test would accept, with a critical value of at
-        `least` this much. Its draws are of the full model's residuals, which no effect distorts.
+        The band's critical value is at `least` this much. Its draws are of the full model's
+        residuals, which no effect distorts.
         """
-        estimates = np.full((3, *self._unit.shape), np.nan)
-        maxima, tests = np.zeros(len(self.draws)), []
+        slopes, errors, df = np.full((3, *self._unit.shape), np.nan)
+        maxima = np.zeros(len(self.draws))
         for points, known in self._testable():
-            values, tested = self._values[:, points], _beyond(self._tested, known)
-            estimates[:, :, points] = slopes = np.linalg.pinv(tested) @ values
-            residuals = values - tested @ slopes
+            values, tested = self._values[:, points], beyond(self._tested, known)
+            slopes[:, points] = np.linalg.pinv(tested) @ values
+            residuals = values - tested @ slopes[:, points]
             for k in range(len(slopes)):
-                others = np.hstack([known, basis_beyond(np.delete(tested, k, axis=1))])
-                column = _beyond(self._tested[:, [k]], basis_beyond(np.delete(self._tested, k, 1)))
-                scores = Scores(residuals, column, others, self.draws.units)
+                others = np.delete(self._tested, k, axis=1)
+                column = beyond(self._tested[:, [k]], basis_beyond(others))
+                beside = np.hstack([known, basis_beyond(others, known)])
+                scores = Scores(residuals, column, beside, self.draws.units)
                 maxima = np.maximum(maxima, scores.maxima(self.draws, self._n_jobs))
-                tests.append((k, points, scores.inversion()))
-        critical = max(critical_value(maxima, alpha), least)
-        for k, points, inversion in tests:
-            estimates[1:, k, points] += inversion.shifts(critical)
-        return estimates * self._unit
+                errors[k, points], df[k, points] = scores.standard_errors, scores.df
+        t = critical_t(max(critical_value(maxima, alpha), least), df)
+        reach = np.where(errors > 0, t, 0) * errors
+        return np.array([slopes, slopes - reach, slopes + reach]) * self._unit

@@ -26,7 +26,7 @@ class EffectResult:
         method: "linear" or "dcor".
         alpha: The level of the regions and of the band.
         pvalues: For each point, adjusted for all the points. It is 1 where holes leave no test.
-        statistic: For each point, the score statistic or the squared distance correlation.
+        statistic: For each point, a bounded F statistic or the squared distance correlation.
         threshold: What the statistic must exceed to be significant.
         effect: The linear `effect` at each point, with the `lower` and `upper` limits of its
             simultaneous band. For a number it is per unit. For a factor of three or more levels,

@@ -38,9 +38,8 @@ def complete_covariates(data: Dataset, names: Sequence[str]) -> pd.DataFrame:
         what = f"a value for {list_some(table.columns[table.isna().any()].tolist())}"
         if lacking.all():
             raise ValueError(f"Every row of {data.path} lacks {what}. Name other columns.")
-        data.note(
-            f"Left out {lacking.sum()} of {len(table)} rows of {data.path.name} without {what}."
-        )
+        rows = f"{lacking.sum()} of {len(table)} rows of {data.path.name}"
+        data.note(f"Left out {rows} without {what}.")
         data.keep(~lacking, "no value of a covariate")
     return table[~lacking]
 

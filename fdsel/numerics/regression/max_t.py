@@ -1,14 +1,15 @@
 """Tests and bands for one regression at many points, from the largest statistic over the points.
 
-It is the single-step test of Westfall and Young (1993). The tested columns are shuffled, or get a
-random sign for each independent unit, and are then made orthogonal to the known columns again
-(Smith's method in Winkler et al. 2014).
+It is the single-step test of Westfall and Young (1993). For independent rows the tested columns are
+shuffled, and made orthogonal to the known ones again (Smith's method in Winkler et al. 2014).
+Otherwise the scores of each unit get one random sign: the wild cluster bootstrap-t of Cameron,
+Gelbach and Miller (2008).
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from fdsel.numerics.arrays import Array, Indices, basis_beyond, blocks
 from fdsel.numerics.regression.sign_flips import sign_patterns
@@ -40,11 +41,15 @@ class Draws:
     def __len__(self) -> int:
         return len(self.patterns)
 
-    def redraw(self, columns: Array, known: Array, part: slice) -> Array:
-        """(draws, rows, columns) for a `part` of the draws, less the orthonormal `known`."""
+    def redraw(self, columns: Array, part: slice) -> Array:
+        """(draws, rows, columns) for a `part` of the draws."""
         patterns = self.patterns[part]
-        drawn = columns[patterns] if self.units is None else patterns[:, self.units, None] * columns
-        return drawn - known @ (known.T @ drawn)
+        return columns[patterns] if self.units is None else patterns[:, self.units, None] * columns
+
+
+def beyond(columns: Array, known: Array) -> Array:
+    """What a regression on the orthonormal `known` leaves."""
+    return columns - known @ (known.T @ columns)
 
 
 def adjusted_pvalues(statistics: Array, maxima: Array) -> Array:
@@ -60,75 +65,78 @@ def critical_value(maxima: Array, alpha: float) -> float:
 
 
 def _orthonormal(drawn: Array) -> Array:
-    """(draws, columns, rows). What a draw shares wholly with the known columns becomes 0."""
+    """For each draw. A column that lay wholly in the known ones becomes 0."""
     sizes, axes = np.linalg.eigh(drawn.mT @ drawn)
-    return (axes / np.sqrt(np.where(sizes > _TIED, sizes, np.inf))[:, None]).mT @ drawn.mT
+    return drawn @ (axes / np.sqrt(np.where(sizes > _TIED, sizes, np.inf))[:, None])
 
 
-class Inversion(NamedTuple):
-    """How the statistic grows as a coefficient leaves its estimate, which gives its interval.
+def _unit_sums(units: Indices, weights: Array, columns: Array) -> Array:
+    return sparse.csr_array((weights, (units, np.arange(len(units))))) @ columns
 
-    A shift of d / `size` has the statistic d^2 / (`constant` - 2 `linear` d + `square` d^2).
+
+def _refitting_columns(basis: Array, known: Array, units: Indices) -> Array:
+    """`basis`, and two equal sets of columns whose products with a draw are a and b.
+
+    To fit the full model to that draw lowers the units' squared sums of scores by a . (2 b - a).
     """
-
-    constant: Array
-    linear: Array | float
-    square: float
-    size: float
-
-    def shifts(self, critical: float) -> Array:
-        """The two at which it reaches `critical`, as in Fieller's interval; infinite if none do."""
-        sides = np.array([[-1.0], [1.0]])
-        if (lead := 1 / max(critical, _TIED) - self.square) <= _TIED:
-            return sides * np.inf
-        roots = (sides * np.sqrt(self.linear**2 + lead * self.constant) - self.linear) / lead
-        return np.sort(roots / self.size, axis=0)
+    model = np.hstack([known, basis])
+    leverages = np.stack([_unit_sums(units, column, model) for column in basis.T], axis=1)
+    left, sizes, right = np.linalg.svd(leverages.reshape(-1, model.shape[1]), full_matrices=False)
+    kept = sizes > _TIED  # a column that lies within one unit takes nothing from its sum
+    left = left[:, kept].reshape(*leverages.shape[:2], -1)
+    fitted = model @ (right[kept].T * sizes[kept])
+    return np.hstack([basis, fitted, np.einsum("ik,ikl->il", basis, left[units])])
 
 
 class Scores:
-    """The score tests that the `tested` columns add nothing to the orthonormal `known`.
+    """The tests that the `tested` columns add nothing to the orthonormal `known`.
 
     There is one for each column of Y, whose values are about 1. A score is the product of a tested
-    column and the residuals. With `units`, its variance is the sum of their squared sums.
+    column and the residuals. With `units`, the variance is that of their sums in the full model.
+
+    A statistic is an F that is bounded by the `df` of its point, as R^2 is by 1. That keeps points
+    with few values, whose F has a long tail, from ruling the maximum.
     """
 
     def __init__(self, Y: Array, tested: Array, known: Array, units: Indices | None) -> None:
-        self.tested, self.known, self.units = tested, known, units
-        self.basis = basis_beyond(tested, known)
-        residuals = Y - known @ (known.T @ Y)
+        self.basis, self._known, self._tested = basis_beyond(tested, known), known, tested
+        residuals = beyond(Y, known)
         self.residuals = residuals * (np.sum(residuals**2, axis=0) > 1e-22)  # rounding is no signal
         if units is None:
-            variances = np.sum(self.residuals**2, axis=0) / (len(Y) - known.shape[1])
+            self.df, self._moved = len(Y) - known.shape[1], tested
+            self._variances = np.sum(self.residuals**2, axis=0) / self.df
         else:
-            squares = [np.sum(self._sums(x, self.residuals) ** 2, axis=0) for x in self.basis.T]
-            variances = np.mean(squares, axis=0)
-        self._studentised = self.residuals / np.sqrt(np.where(variances > 1e-26, variances, np.inf))
-        self.statistics = np.sum((self.basis.T @ self._studentised) ** 2, axis=0)
+            self.df = int(np.sum(np.bincount(units, np.sum(self.basis**2, axis=1)) > _TIED))
+            self._moved = _refitting_columns(self.basis, known, units)
+            sums = (_unit_sums(units, column, self.residuals) for column in self.basis.T)
+            self._variances = np.sum([np.sum(x**2, axis=0) for x in sums], axis=0)
 
-    def _sums(self, weights: Array, columns: Array) -> Array:
-        """The weighted sum of each unit's rows."""
-        from scipy import sparse
-
-        return sparse.csr_array((weights, (self.units, np.arange(len(weights))))) @ columns
+    def statistics(self, draws: Draws, part: slice) -> Array:
+        """(draws, points) for a `part` of the draws."""
+        drawn, variances = draws.redraw(self._moved, part), self._variances
+        if draws.units is None:
+            drawn = _orthonormal(beyond(drawn, self._known))
+        (count, n, columns), width = drawn.shape, self.basis.shape[1]
+        products = (drawn.mT.reshape(-1, n) @ self.residuals).reshape(count, columns, -1)
+        squares = np.sum(products[:, :width] ** 2, axis=1)
+        if draws.units is not None:
+            a, b = np.split(products[:, width:], 2, axis=1)
+            variances = (variances - np.sum(a * (2 * b - a), axis=1) + squares / self.df) / width
+        return squares / np.where(variances > 1e-26, variances, np.inf)
 
     def maxima(self, draws: Draws, n_jobs: int | None) -> Array:
         """The largest of the `statistics` in each draw."""
-        (n, p), width = self.residuals.shape, self.tested.shape[1]
+        parts = blocks(len(draws), _BLOCK // (self._moved.shape[1] * max(self.residuals.shape)))
+        largest = thread_map(lambda part: self.statistics(draws, part).max(axis=1), parts, n_jobs)
+        return np.concatenate(largest)
 
-        def largest(part: slice) -> Array:
-            bases = _orthonormal(draws.redraw(self.tested, self.known, part))
-            scores = (bases.reshape(-1, n) @ self._studentised).reshape(-1, width, p)
-            return np.einsum("dkp,dkp->dp", scores, scores).max(axis=1)
+    @property
+    def standard_errors(self) -> Array:
+        """Of the coefficient of one tested column, if Y holds the residuals of the full model."""
+        return np.sqrt(self._variances) / abs(self.basis[:, 0] @ self._tested[:, 0])
 
-        parts = blocks(len(draws), _BLOCK // (width * max(n, p)))
-        return np.concatenate(thread_map(largest, parts, n_jobs))
 
-    def inversion(self) -> Inversion:
-        """For one tested column, to which Y is orthogonal."""
-        column, left = self.basis[:, 0], self.residuals
-        size = float(column @ self.tested[:, 0])
-        if self.units is None:
-            df = len(left) - self.known.shape[1]
-            return Inversion(np.sum(left**2, axis=0) / df, 0.0, 1 / df, size)
-        sums, shares = self._sums(column, left), self._sums(column, column)
-        return Inversion(np.sum(sums**2, axis=0), shares @ sums, float(shares @ shares), size)
+def critical_t(critical: float, df: Array) -> Array:
+    """The t whose statistic is `critical`. It is infinite where `df` allows none so large."""
+    room = 1 - critical / df
+    return np.where(room > _TIED, np.sqrt(critical / np.maximum(room, _TIED)), np.inf)
