@@ -9,6 +9,7 @@ nav:
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md
   - Forward selection: forward.md
+  - Where a covariate acts: effects.md
   - Dimension reduction: sdr.md
   - Holes and sparse curves: holes.md
   - Study design: study-design.md

@@ -9,6 +9,7 @@ import click
 
 from fdsel.cli.console import announce_compilation, remark
 from fdsel.cli.options import (
+    ADJUST,
     COUNT,
     DATA,
     DROP,
@@ -269,6 +270,7 @@ def fit(as_json: bool, **options: Any) -> None:
 @click.command()
 @_selects
 @click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@ADJUST
 @FORCE
 @reads_spectra
 def select(as_json: bool, **options: Any) -> None:

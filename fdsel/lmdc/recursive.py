@@ -8,9 +8,9 @@ import pandas as pd
 
 from fdsel.curves.options import check_count, check_level, generator
 from fdsel.curves.ranges import Ranges
-from fdsel.curves.response import Response, any_response
-from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
-from fdsel.dependence.search import PointSearch, searched_values
+from fdsel.curves.response import Response
+from fdsel.curves.types import Argvals, CurvesLike, Data, Groups, Seed, Target
+from fdsel.dependence.search import PointSearch, searched_response, searched_values
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
@@ -73,14 +73,16 @@ class RecursiveLMDCSelector(PointSelector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: CurvesLike, y: Target, groups: Groups = None) -> Self:
-        """Find the points. y is one or several numbers, or labels."""
+    def fit(
+        self, X: CurvesLike, y: Target, groups: Groups = None, *, adjust: "Data | None" = None
+    ) -> Self:
+        """Find the points. y is one or several numbers, or labels. `adjust` is as for LMDC."""
         check_count("max_points", self.max_points)
         check_count("n_permutations", self.n_permutations, 0)
         check_level("alpha", self.alpha)
-        data = self._read_curves(X, y, groups, None, any_response, MIN_SAMPLES)
+        data = self._read_search(X, y, groups, adjust)
         samples, axis = data.averaged.heavy(MIN_SAMPLES), data.axis
-        (values, share), response = searched_values(samples), samples.response
+        (values, share), response = searched_values(samples), searched_response(samples)
         allowed, rng = data.allowed, generator(self.random_state)
         stretches, state = allowed_stretches(axis, allowed), Deflation(values, _targets(response))
         rows: list[tuple[float, ...]] = []

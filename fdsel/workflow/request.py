@@ -43,6 +43,7 @@ class Request:
     method: str
     task: str | None = None
     drop: Sequence[str] = ()
+    adjust: Sequence[str] = ()
     groups: str | None = None
     time: str | None = None
     weights: str | None = None

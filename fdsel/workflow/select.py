@@ -4,9 +4,10 @@ import pandas as pd
 
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.io.export import csv_text
+from fdsel.study.rows import adjusted_design
 from fdsel.validation.steps import point_step
 from fdsel.workflow.covariates import check_curves
-from fdsel.workflow.design import find_study_design
+from fdsel.workflow.design import complete_covariates, find_study_design
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Tell, load
 from fdsel.workflow.models import build_model
@@ -24,9 +25,13 @@ def select_file(request: Request, tell: Tell) -> pd.DataFrame:
     data = load(request.data, request.reading, tell, request.drop)
     check_curves(request, data)
     leave_out_empty(data)
+    complete_covariates(data, request.adjust)
     y, classify = read_targets(data, request.targets, request.task)
     X = data.predictors((), mixed=False, fill=(fill := note_holes(data)))
-    design = find_study_design(request, data, X, y, classify, [])[0]
+    design = find_study_design(request, data, X, y, classify, [*request.adjust])[0]
+    if request.adjust:
+        known = complete_covariates(data, request.adjust)
+        design = adjusted_design(X, y.squeeze(axis=1), design, known)
     model = build_model(request, classify, filler=filler(data, mixed=False) if fill else None)
     model = fit_with_groups(model, X, y.squeeze(axis=1), design)
     if not len(peaks := point_step(model).peaks_):

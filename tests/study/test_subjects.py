@@ -95,3 +95,25 @@ def test_chunked_curves_lose_their_levels_too():
     )
     assert len(loaded) == 1
     assert_allclose(lazy, loaded)
+
+
+def test_a_subject_s_trials_of_one_condition_are_no_replicates():
+    for seed in range(10):
+        _, y, design = study(seed, count=8)
+        slopes, noise = np.split(np.random.default_rng(seed).normal(size=(72, 20)), [8])
+        X = slopes[design.batches] * y[:, None] + noise
+        assert fdsel.study_design(X, y, design.batches).replicates is None
+
+
+def test_own_slopes_at_different_levels_are_no_bend():
+    def alarm(seed):
+        X, noise, design = study(seed, count=16, levels=2, slopes=0, numeric=True)
+        slopes = np.random.default_rng(seed + 100).normal(size=16)[design.batches]
+        y = (1 + slopes) * X[:, 0] + noise
+        return fdsel.linearity_test(X[:, :3], y, groups=design, n_bootstrap=99).pvalue <= 0.05
+
+    assert sum(map(alarm, range(60))) <= 7
+
+
+def test_the_spread_from_own_slopes_is_no_direction():
+    assert sum(FINDS["dimension"](*study(seed, count=40, numeric=True)) for seed in range(10)) <= 2
