@@ -113,23 +113,28 @@ def clustered_pvalue(
 ) -> float:
     """The p-value where only `clusters` are independent: each one's residuals get one sign.
 
-    It is the wild cluster bootstrap-t (Cameron, Gelbach and Miller 2008), on a sample of
-    half-spaces: a draw is regressed on `design` again, and divided by its clusters' squared sums.
+    It is the wild cluster bootstrap-t on a sample of half-spaces: a draw is regressed on `design`
+    again, and divided by its clusters' squared sums. The residuals that get the signs are those of
+    a fit without their cluster (MacKinnon, Nielsen and Webb 2023), as a fit absorbs its own slope.
     """
     directions, cuts = _half_spaces(points, rng)
     members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
     fitted = sum(design[rows].T @ (points[rows] @ directions <= cuts) for rows in members)
-    both, sums, grams = np.column_stack([residuals, design]), [], []
+    parts = []
     for rows in members:
-        products = both[rows].T @ ((points[rows] @ directions <= cuts) - design[rows] @ fitted)
-        sums.append(products[0])
-        grams.append(products @ products.T)
-    signs, gram = sign_patterns(len(members), draws, rng), np.array(grams)
-    refit = signs @ np.array([residuals[rows] @ design[rows] for rows in members])
-    lost = refit * (2 * signs @ gram[:, 0, 1:] - refit @ gram[:, 1:, 1:].sum(axis=0))
-    squares = gram[:, 0, 0].sum() - lost.sum(axis=1)
-    statistics = np.sum((signs @ np.array(sums)) ** 2, axis=1) / (squares + 1e-300)
-    return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
+        basis, sides = design[rows], (points[rows] @ directions <= cuts) - design[rows] @ fitted
+        others = np.linalg.pinv(np.eye(basis.shape[1]) - basis.T @ basis, 1e-9, hermitian=True)
+        held_out = residuals[rows] + basis @ (others @ (residuals[rows] @ basis))
+        products = np.column_stack([held_out, basis]).T @ sides
+        gram = products @ products.T
+        parts.append((residuals[rows] @ sides, products[0], gram, held_out @ basis))
+    observed, sums, grams, pulls = map(np.array, zip(*parts, strict=True))
+    signs = sign_patterns(len(members), draws, rng)[1:]
+    refit = signs @ pulls
+    lost = refit * (2 * signs @ grams[:, 0, 1:] - refit @ grams[:, 1:, 1:].sum(axis=0))
+    null = np.sum((signs @ sums) ** 2, axis=1) / (np.sum(sums**2) - lost.sum(axis=1) + 1e-300)
+    statistic = np.sum(observed.sum(axis=0) ** 2) / (np.sum(observed**2) + 1e-300)
+    return float(1 + np.sum(null >= statistic)) / (1 + len(null))
 
 
 def _half_spaces(points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
