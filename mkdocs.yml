@@ -4,12 +4,16 @@ nav:
   - Getting started: index.md
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
+  - Criteria and methods: criteria.md
   - The report: report.md
+  - Pretreatments and your own method: pretreatments.md
   - Several responses, and PLS: several-responses.md
+  - Identity and one-class models: identity.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md
   - Forward selection: forward.md
   - Where a covariate acts: effects.md
+  - A curve as the response: curve-response.md
   - Dimension reduction: sdr.md
   - Holes and sparse curves: holes.md
   - Study design: study-design.md

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import sklearn.pipeline
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_outlier_detector
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
@@ -27,6 +27,7 @@ from fdsel.estimator.flattening import (
     leaves,
     predicts_curves,
     remember,
+    telling_last_step,
 )
 from fdsel.estimator.predictors import BasePredictor, Equation
 from fdsel.estimator.responses import PerResponse
@@ -108,6 +109,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         y = _for_design(self, y)
         if (
             y is None
+            or is_outlier_detector(self)
             or len(np.atleast_1d(np.asarray(y))) < 2  # the last step knows best how to refuse that
             or isinstance(groups, StudyDesign)
             or not isinstance(next(leaves(self), None), Estimator)
@@ -119,7 +121,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         self, X: Data, y: "Target | None", design: Labels, weights: Array | None
     ) -> None:
         plain = sklearn.pipeline.Pipeline(self.steps, memory=self.memory, verbose=self.verbose)
-        self.steps = fit_with_groups(plain, X, y, design, weights).steps
+        with telling_last_step(plain):
+            self.steps = fit_with_groups(plain, X, y, design, weights).steps
 
     def _refit(self, X: Data, y: Array, design: StudyDesign) -> Self:
         """A copy that can only predict: it gets no intervals or checks of its own."""
@@ -170,7 +173,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             self._fit_steps(X, y, design, weights)
         else:
             params |= {} if sample_weight is None else {"sample_weight": sample_weight}
-            super().fit(X, y, **params)
+            with telling_last_step(self):
+                super().fit(X, y, **params)
             given, sample_weight = (_passed(params, name) for name in ("groups", "sample_weight"))
             X, y, design, kept = weigh(X, y, given, sample_weight, classes=is_classifier(self))
             if kept is not None:  # the steps were given every row
@@ -179,6 +183,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         if not _ends_in_own_predictor(self):
             return self
         if (flat := flattened(self, response_names(y, 0))) is None:
+            return self
+        if flat.recipe.identity is not None:  # it keeps the checks of its last step
             return self
         inputs = read_inputs(flat.recipe, prepared := flat.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):

@@ -20,6 +20,7 @@ from fdsel.numerics.arrays import Array, Indices
 from fdsel.prediction.heads import NumberHead
 from fdsel.prediction.intervals import Interval
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.steps import apply_steps
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import heavy_part
 
@@ -79,10 +80,18 @@ def watch_classes(
     rows, design = heavy_part(design)
     curves = [(k, item) for k, item in enumerate(recipe.layout.items) if item.kind == "curve"]
     learnt = (
-        fit_class_models(k, item, inputs[k][rows], codes[rows], design, ALPHA / len(curves))
+        fit_class_models(
+            k,
+            item,
+            apply_steps(recipe.despiking(k), inputs[k][rows]),
+            codes[rows],
+            design,
+            ALPHA / len(curves),
+        )
         for k, item in curves
     )
-    if not (checks := tuple(filter(None, learnt))):
+    checks = tuple(replace(x, steps=(*recipe.despiking(x.input), *x.steps)) for x in learnt if x)
+    if not checks:
         return recipe
     return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
 
@@ -91,6 +100,8 @@ def finish(fit: Fit) -> Recipe:
     """The fit as a recipe, with its interval, its validated error and the limits of its flags."""
     data = fit.data
     recipe = Recipe(data.layout, fit.features, (fit.head,))
+    if recipe.identity is not None:  # its head is the check of the classes
+        return watch_heavy(recipe, data.inputs, data.design)
     if recipe.classes is not None:
         recipe = watch_classes(recipe, data.inputs, data.response.values, data.design)
     return watch_heavy(_screened(recipe, fit), data.inputs, data.design)

@@ -1,6 +1,7 @@
 """A recipe's heads in a model file. The keywords are the format."""
 
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
+from fdsel.persistence.class_model_format import CLASS_MODELS
 from fdsel.persistence.fields import (
     COLUMNS,
     FLAG,
@@ -21,8 +22,10 @@ from fdsel.persistence.fields import (
 )
 from fdsel.persistence.layout_format import AXIS
 from fdsel.prediction import checks, terms
+from fdsel.prediction.criteria import Criteria
 from fdsel.prediction.curve_head import CurveHead
-from fdsel.prediction.heads import ClassHead, NumberHead, Uncertainty
+from fdsel.prediction.heads import ClassHead, NumberHead, PartOfWhole, Uncertainty
+from fdsel.prediction.identity import IdentityHead
 from fdsel.prediction.restraint import Restraint
 from fdsel.prediction.transform import Transform
 from fdsel.prediction.validated import SOURCES, Validated
@@ -120,7 +123,23 @@ VALIDATED = shared(
         scaled_mae=NUMBER,
         source=one_of(*SOURCES),
         useful=optional(FLAG),
+        criteria=record(
+            Criteria,
+            "The user's acceptance criteria; null where there is none.",
+            max_error=optional(NUMBER),
+            max_bias=optional(NUMBER),
+            slope_range=optional(list_of(NUMBER)),
+            min_recall=optional(NUMBER),
+            lab_error=optional(NUMBER),
+            max_error_ratio=optional(NUMBER),
+        ),
     ),
+)
+_WHOLE = record(
+    PartOfWhole,
+    "The prediction gains share * (total - the sum of the predictions of all heads with a whole).",
+    total=NUMBER,
+    share=NUMBER,
 )
 _UNCERTAINTY = record(
     Uncertainty,
@@ -142,6 +161,7 @@ HEAD = kinds(
         first=INTEGER,
         transform=TRANSFORM,
         restraint=optional(_RESTRAINT),
+        whole=optional(_WHOLE),
         **_ANY_HEAD,
     ),
     curve=kind(
@@ -156,6 +176,15 @@ HEAD = kinds(
         spread=NUMBERS,
         pointwise=NUMBERS,
         simultaneous=NUMBERS,
+        validated=VALIDATED,
+    ),
+    identity=kind(
+        IdentityHead,
+        "A model of each class on the features, which are bands at the positions of the axis.",
+        name=optional(TEXT),
+        function=CLASS_MODELS,
+        classes=LABELS,
+        positions=NUMBERS,
         validated=VALIDATED,
     ),
     classes=kind(

@@ -15,12 +15,14 @@ from fdsel.curves.options import check_range
 from fdsel.curves.types import Data, Table, Values
 from fdsel.numerics.arrays import Array, Mask
 from fdsel.prediction.curve_head import CurveHead
+from fdsel.prediction.identity import REJECTED, reason
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING, ImputationVariance
 from fdsel.prediction.incomplete import MISSING_VALUES, zero_filled
 from fdsel.prediction.intervals import LEVELS, factor_at
 from fdsel.prediction.reading import GivenInputs, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
+from fdsel.prediction.signal_scale import other_scale, some_rows
 from fdsel.prediction.validated import NOT_VALIDATED
 
 CLIPPED = "clipped"
@@ -84,10 +86,37 @@ def _warn_if_useless(recipe: Recipe) -> None:
         )
 
 
+def _read(recipe: Recipe, X: Data, owner: str, *, strict: bool = True) -> GivenInputs:
+    """The inputs of a prediction. Rows on the wrong scale get a warning that says so."""
+    reading = read_inputs(recipe, X, owner, strict=strict)
+    if reading.along is None and recipe.screen.scales:
+        some = [s.table(some_rows(x)) for s, x in zip(reading.sources, reading.given, strict=True)]
+        for cause in other_scale(recipe, some, reading.have):
+            warnings.warn(cause, stacklevel=4)
+    return reading
+
+
+def _least_distance(recipe: Recipe, *inputs: Array) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):  # absurd values are far from every class
+        return np.asarray(_mean(recipe, *inputs).min(axis=1, keepdims=True))
+
+
+def class_distance(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
+    """Of an identity model: the distance from the nearest class, over its limit."""
+    return _column(_read(recipe, X, owner).map(partial(_least_distance, recipe), 1), 0)
+
+
 def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
-    """The response, a column for each of several, the class, or curves in the form of y."""
+    """The response, a column for each of several, the class, or curves in the form of y.
+
+    An identity model gives 1 to accept, and -1 to reject.
+    """
+    if recipe.identity is not None:
+        distance = class_distance(recipe, X, owner)
+        signs = 2 * (distance <= 1) - 1
+        return signs if isinstance(signs, np.ndarray) else signs.where(distance == distance)
     _warn_if_useless(recipe)
-    reading = read_inputs(recipe, X, owner)
+    reading = _read(recipe, X, owner)
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
         return _class_labels(recipe.classes, _column(codes, 0))
@@ -114,7 +143,7 @@ def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     if recipe.classes is None:
         raise ValueError(f"{owner} predicts a number, so it has no probabilities.")
     _warn_if_useless(recipe)
-    probabilities = read_inputs(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
+    probabilities = _read(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
     return _labelled(probabilities, "class", recipe.classes)
 
 
@@ -176,7 +205,9 @@ def _columns(
     variance: ImputationVariance | None,
 ) -> dict[str, Array]:
     columns, rests = {}, np.zeros(len(features), bool)
-    if recipe.classes is not None:
+    if recipe.identity is not None:
+        columns = recipe.identity.columns(features, predicted := recipe.mean(features))
+    elif recipe.classes is not None:
         predicted = recipe.mean(features)
         best = recipe.decide(predicted)[:, 0]
         columns = {"prediction": best, "probability": predicted[np.arange(len(best)), best]}
@@ -189,10 +220,10 @@ def _columns(
         for name, values in kinds.items():
             columns |= {f"{name}_{at}": x for at, x in zip(points, values.T, strict=True)}
     else:
-        predicted = np.empty((len(features), len(recipe.heads)))
+        predicted = recipe.mean(features)
     for k, (head, interval) in enumerate(zip(recipe.numbers, recipe.screen.intervals, strict=True)):
-        mean, suffix = head.mean(features)[:, 0], f"_{head.name}" if len(recipe.heads) > 1 else ""
-        predicted[:, k] = columns[f"prediction{suffix}"] = mean
+        mean, suffix = predicted[:, k], f"_{head.name}" if len(recipe.heads) > 1 else ""
+        columns[f"prediction{suffix}"] = mean
         extra = None
         if variance is not None:
             half = interval.half_width(head, features, level)
@@ -203,6 +234,8 @@ def _columns(
         columns[f"lower{suffix}"], columns[f"upper{suffix}"] = ends
     checked = inputs[: len(recipe.layout.items)]  # a model without inputs gets one, for its length
     columns |= recipe.screen.check(recipe.layout, checked, have, features, predicted)
+    if recipe.identity is not None:
+        columns["flagged"] = columns["flagged"] | ~columns["accepted"]
     if clipped := [head.clipped(features) for head in recipe.numbers if head.can_clip]:
         flagged, moved = columns.pop("flagged"), np.any(clipped, axis=0)
         columns |= {CLIPPED: moved, "flagged": flagged | moved}
@@ -258,25 +291,31 @@ def predict_table(
     check_range("level", level, 0.01, 0.9999)
     if unknown is not None and recipe.classes is None:
         raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
-    reading, names = read_inputs(recipe, X, owner, strict=False), column_names(recipe)
+    reading, names = _read(recipe, X, owner, strict=False), column_names(recipe)
     _warn_if_useless(recipe)
     _warn_of_skipped_checks(recipe, reading)
     stacked = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(stacked, k) for k, name in enumerate(names)}
     if (classes := recipe.classes) is not None:
-        if unknown is not None:
+        if recipe.identity is not None:
+            if "nearest" in columns:
+                columns["nearest"] = _class_labels(classes, columns["nearest"])
+            classes = np.array([*classes.tolist(), unknown or REJECTED], object)
+        elif unknown is not None:
             foreign = sum(columns[name] == 1 for name in _FOREIGN if name in columns) > 0
             codes = columns["prediction"]
             columns["prediction"] = codes + foreign * (len(classes) - codes)
             classes = np.array([*classes.tolist(), unknown], object)
         columns["prediction"] = _class_labels(classes, columns["prediction"])
-    columns |= {
-        name: columns[name] == 1 for name in (*FLAGS, CLIPPED, RESTS_ON_FILLING) if name in columns
-    }
+    marks = (*FLAGS, CLIPPED, RESTS_ON_FILLING, "accepted")
+    columns |= {name: columns[name] == 1 for name in marks if name in columns}
     for name in (MISSING_VALUES, "flagged"):  # a masked pixel is NaN in these too
         columns[name] = (columns[name] != 0) | reading.filled_infinities()
     if isinstance(stacked, np.ndarray):
-        return pd.DataFrame(columns, reading.samples)
+        table = pd.DataFrame(columns, reading.samples)
+        if recipe.identity is not None:
+            table.insert(2, "reason", [*map(reason, table.to_dict("records"))])
+        return table
     import xarray as xr
 
     return xr.Dataset(columns)

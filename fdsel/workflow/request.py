@@ -10,14 +10,19 @@ from fdsel.io.sources import Files, paths_of
 from fdsel.workflow.inputs import ReadKeywords
 
 _PEAKS = ("lmdc", "sdr", "select")
-_FLAGS = {"covariates": "covariate", "periods": "period"}
+_BY_TARGET = ("max_error", "max_bias", "lab_error")
+_FLAGS = {"covariates": "covariate", "periods": "period", "ranges": "range"}
 # The methods that each option applies to.
 _APPLIES = {
     "derivative": (*_PEAKS, "forward"),
-    "exclude": (*_PEAKS, "cv", "pls"),
-    "max_points": (*_PEAKS, "cv", "forward"),
+    "exclude": (*_PEAKS, "cv", "pls", "identity"),
+    "ranges": ("cv", "pls", "identity"),
+    "pretreatment": ("cv", "pls"),
+    "points": ("cv",),
+    "n_components": ("pls",),
+    "max_points": (*_PEAKS, "cv", "forward", "identity"),
     "min_dcor": _PEAKS,
-    "alpha": (*_PEAKS, "forward"),
+    "alpha": (*_PEAKS, "forward", "identity"),
     "model": ("cv", "lmdc"),
     "filter_instrument": ("cv",),
     "covariates": ("forward",),
@@ -25,8 +30,15 @@ _APPLIES = {
     "periods": ("forward",),
     "always": ("forward",),
     "family": ("forward",),
+    "genuine": ("identity",),
+    "foreign": ("identity",),
     "components": ("sdr", "pls"),
 }
+
+
+def applies(name: str, method: str) -> bool:
+    """Whether the method has a use for that option."""
+    return method in _APPLIES.get(name, (method,))
 
 
 class OptionError(ValueError):
@@ -52,6 +64,10 @@ class Request:
     derivative: int | None = None
     max_points: int | Literal["all"] | None = None
     exclude: Sequence[tuple[float, float]] = ()
+    ranges: Sequence[tuple[float, float]] = ()
+    pretreatment: Sequence[str] | Mapping[str, str] = ()  # to choose from; or one for each target
+    points: Sequence[float] | Mapping[str, Sequence[float]] | None = None
+    n_components: int | Mapping[str, int] | None = None
     min_dcor: float | None = None
     alpha: float | None = None
     seed: int = 0
@@ -75,11 +91,28 @@ class Request:
     family: str | None = None
     fill: bool = False
     components: int | None = None
+    genuine: Sequence[str] = ()
+    foreign: Files | None = None
     folds: int = 5
     repeats: int | None = None
     scheduler: str | None = None
+    leave_out: Sequence[str] = ()
+    by: str | None = None
+    max_error: Sequence[float] = ()  # one for all targets, or one for each
+    max_bias: Sequence[float] = ()
+    lab_error: Sequence[float] = ()
+    max_error_ratio: float | None = None
+    slope_range: tuple[float, float] | None = None
+    min_recall: float | None = None
+    like: Path | None = None
+    freeze: bool | None = None
+    options: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # all these by flag, for the method file
 
     def __post_init__(self) -> None:
+        if not self.targets and self.method != "identity":
+            raise OptionError("Missing option '--target'.")
         for name, methods in _APPLIES.items():
             if self.given(name) and self.method not in (*methods, "auto"):
                 flag = _FLAGS.get(name, name.replace("_", "-"))
@@ -112,12 +145,26 @@ class Request:
             self.groups,
             self.time,
             self.weights,
+            self.by,
             self.reading.get("names"),
         ]
         if both := [name for name in self.drop if name in used]:
             raise OptionError(f"--drop leaves out {both[0]!r}, which another option needs.")
         if self.time is not None and self.series is False:
             raise OptionError("--time names an order, but --no-series denies one. Give only one.")
+        for name, limits in self.given(*_BY_TARGET).items():
+            if len(limits) not in (1, len(self.targets)):
+                raise OptionError(
+                    f"Give --{name.replace('_', '-')} once, or once for each --target."
+                )
+
+    @property
+    def criteria(self) -> dict[str, Any]:
+        """The acceptance criteria, as `evaluate` takes them."""
+        return self.given("max_error_ratio", "slope_range", "min_recall") | {
+            name: dict(zip(self.targets, limits, strict=True)) if len(limits) > 1 else limits[0]
+            for name, limits in self.given(*_BY_TARGET).items()
+        }
 
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the options that were set."""
@@ -127,7 +174,7 @@ class Request:
     def inputs(self) -> list[Path | None]:
         """The files that are read."""
         others = [self.reading.get("reference"), *paths_of(self.test), self.catalogue]
-        return [*paths_of(self.data), *others]
+        return [*paths_of(self.data), *paths_of(self.foreign), *others]
 
     def settled(self, curves: int) -> "Request":
         """For "auto", forward selection if there are several curves and the options suit it."""

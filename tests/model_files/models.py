@@ -17,6 +17,7 @@ from sklearn.multioutput import MultiOutputRegressor
 import fdsel
 from fdsel import make_pipeline
 from fdsel.estimator.pipeline import name_responses
+from fdsel.prediction.baseline_step import METHODS as BASELINES
 
 X, Y = mixtures()
 AXIS, WIDE_AXIS = X.columns.to_numpy(), np.arange(1000.0, 1601)
@@ -81,6 +82,8 @@ def _on_curves():
         yield name, model.fit(X, target_for(model, Y))
     for name in ("LMDCRegressorCV", "LMDCRegressorCV_filters", "PLSRegressorCV"):
         yield f"{name}_several", clone(models[name]).fit(X, TWO)
+    parts = pd.DataFrame({"oil": Y, "water": Y**2 / 5, "rest": 100 - Y - Y**2 / 5})
+    yield "PLSRegressorCV_parts", fdsel.PLSRegressorCV(n_components=1).fit(X, parts)
     yield "LMDCRegressorCV_root", tuned(model="lm", max_points=2).fit(X, (Y + 0.5) ** 2.5)
     yield "LMDCRegressorCV_log", tuned(model="lm", max_points=2).fit(X, np.exp(Y / 2))
     mistyped = Y + 30 * (np.arange(60) == 7)
@@ -115,9 +118,13 @@ def _on_tables():
         ("ForwardRegressor_poisson", forward(family="poisson", exclude=["spectrum"]), counts),
         ("ForwardRegressor_block", forward(force=["block"], max_covariates=1), Y),
         ("ForwardRegressor_holes", forward(force=["site", "dose"], exclude=["spectrum"]), y),
+        ("ForwardRegressor_curve", forward(**every), X.iloc[:, ::6] + y[:, None] / 10),
         ("ForwardClassifier", fdsel.ForwardClassifier(**every), halves),
     ):
-        yield name, model.fit(_given(name, X, others), target)
+        model.fit(_given(name, X, others), target)
+        if name.endswith("_curve"):
+            name_responses(model, ["profile"])
+        yield name, model
 
 
 def _on_other_layouts():
@@ -147,6 +154,10 @@ def _pipelines():
     with pytest.warns(UserWarning, match="predicts the mean"):
         each = MultiOutputRegressor(plain).fit(X, np.c_[Y, np.arange(60) % 2])
     yield "each_response", each
+    baselines = (fdsel.Baseline(method=method, lam=100) for method in BASELINES)
+    first = fdsel.Absorbance(method="kubelka-munk"), fdsel.Splice(at=[1040])
+    corrections = make_pipeline(*first, *baselines, fdsel.Normalize(method="area"))
+    yield "corrections", corrections.fit(X[:5] / 4)
     yield "transformers", make_pipeline(fdsel.SNV(), fdsel.LMDCSelector()).fit(X, Y)
     scores = make_pipeline(fdsel.PLSRegressorCV(max_components=2), fdsel.AdditiveRegressor())
     yield "two_predictors", scores.fit(X[:14], Y[:14])
@@ -163,6 +174,8 @@ def _transferred():
     for model in (scatter, fdsel.LMDCClassifier().fit(X, np.where(Y > 5, "high", "low"))):
         moved = fdsel.transfer(model, other[:10], source=X[:10])
         yield name_of(moved), moved
+    moved = fdsel.transfer(fdsel.IdentityModel(max_points=5).fit(X), other[:10], source=X[:10])
+    yield name_of(moved), moved
     with pytest.warns(UserWarning, match="too few"):
         moved = fdsel.transfer(_line().fit(X, Y), other[:5], y=Y[:5])
     yield "TransferredRegressor_references", moved
@@ -172,6 +185,7 @@ def _with_outliers():
     mistyped, blank = Y + 90 * (np.arange(60) == 7), X.mul(np.arange(60) != 7, axis=0)
     table = {"spectrum": X, "hour": Y, "site": list("ab" * 30), "dose": X[1020]}
     for name, model, given, y in (
+        ("IdentityModel", fdsel.IdentityModel(), blank, None),
         ("LMDCRegressor", _line(), X, mistyped),
         ("LMDCClassifier", fdsel.LMDCClassifier(max_points=1), blank, Y > 5),
         ("PLSRegressorCV", fdsel.PLSRegressorCV(max_components=2), X, mistyped),
@@ -185,6 +199,8 @@ def _with_outliers():
     ):
         with pytest.warns(UserWarning, match="Set aside 1 row"):
             model.fit(given, y)
+        if name == "IdentityModel":
+            name_responses(model, ["material"])
         yield f"{name}_outlier", model
 
 
@@ -192,7 +208,11 @@ def _carried_over():
     """What only an earlier format can hold, and what only `evaluate` records."""
     yield "format_2_restrained", fdsel.load(Path(__file__).parent / "v2/LMDCRegressorCV_gp.json")
     yield "format_2_floor", fdsel.load(Path(__file__).parent / "v2/LMDCRegressorCV_root.json")
-    yield "evaluated", fdsel.evaluate(_line(), X, Y, n_repeats=1, baseline=False).model
+    quick, limits = {"n_repeats": 1, "baseline": False}, {"max_error": 1, "max_bias": 0.5}
+    limits |= {"slope_range": (0.9, 1.1), "lab_error": 0.2, "max_error_ratio": 3}
+    yield "evaluated", fdsel.evaluate(_line(), X, Y, **quick, **limits).model
+    classifier = fdsel.LMDCClassifier(max_points=1)
+    yield "evaluated_classes", fdsel.evaluate(classifier, X, Y > 5, **quick, min_recall=0.8).model
     weights = {False: 1.0, True: 3.0}
     yield "weighted", fdsel.LMDCClassifier(max_points=2, class_weight=weights).fit(X, Y > 5)
 

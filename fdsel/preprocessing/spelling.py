@@ -1,0 +1,139 @@
+"""Pretreatments in words, such as "SNV, then a first derivative over 15 channels"."""
+
+import re
+from collections.abc import Callable
+from inspect import signature
+from typing import NamedTuple
+
+from fdsel.estimator.curves import CurveTransformer
+from fdsel.prediction.baseline_step import METHODS, POLYNOMIALS
+from fdsel.preprocessing.absorbance import Absorbance
+from fdsel.preprocessing.baseline import Baseline
+from fdsel.preprocessing.derivative import Derivative
+from fdsel.preprocessing.despike import Despike
+from fdsel.preprocessing.detrend import EMSC, Detrend
+from fdsel.preprocessing.normalize import Normalize
+from fdsel.preprocessing.scatter import MSC, SNV
+from fdsel.preprocessing.splice import Splice
+
+AUTO, DESPIKE = "auto", "despike"
+_FROM, _SAVGOL = r"(?:(?:reflectance|transmittance) to )?", r"(?:savitzky.golay |savgol )?"
+_SCALES = ("percent", "fraction")
+_FILLERS = re.compile(
+    r"then|and|an?|the|over|of|with|by|at|to|from|channels?|points?|window|degree|polynomial"
+    r"|order|correction|removal|none|raw|lam|reference"
+)
+_QUALIFIED = re.compile(rf"\b(vector|sum|area|band|{'|'.join(METHODS)}) (normali\w+|baseline)")
+_TOKEN = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?(?![\w.])|[\w.]+")
+
+
+class Spelling(NamedTuple):
+    """The `pattern` that names a step. `make` takes the numbers, and the `words`, that follow."""
+
+    pattern: str
+    make: Callable[..., CurveTransformer]
+    words: tuple[str, ...] = ()
+
+
+def _savgol(order: int, usual: int = 2) -> Callable[..., Derivative]:
+    return lambda window=11, degree=usual: Derivative(
+        order=order, method="savgol", window=window, degree=degree
+    )
+
+
+def _absorbance(method: str) -> Callable[..., Absorbance]:
+    return lambda scale=None: Absorbance(method=method, percent=scale and scale == "percent")
+
+
+def _baseline(method: str | float = "arpls", number: float | None = None) -> Baseline:
+    if not isinstance(method, str):
+        return Baseline(lam=method)
+    option = "degree" if method in POLYNOMIALS else "lam"
+    return Baseline(method=method).set_params(**{} if number is None else {option: number})
+
+
+def _normalize(
+    method: str = "vector", low: float | None = None, high: float | None = None
+) -> Normalize:
+    return Normalize(method=method, band=low if low is None or high is None else (low, high))
+
+
+SPELLINGS = {
+    "SNV": Spelling(r"snv|standard normal variate", lambda: SNV()),
+    "MSC": Spelling(r"msc", lambda: MSC()),
+    "EMSC": Spelling(r"emsc", lambda degree=2: EMSC(degree=degree)),
+    "absorbance": Spelling(rf"{_FROM}absorbance", _absorbance("log"), _SCALES),
+    "Kubelka-Munk": Spelling(rf"{_FROM}kubelka.munk", _absorbance("kubelka-munk"), _SCALES),
+    DESPIKE: Spelling(
+        r"despik(?:e|ing)|cosmic.rays?",
+        lambda width=3, threshold=3: Despike(width=width, threshold=threshold),
+    ),
+    "splice": Spelling(r"splice", lambda *at: Splice(at=at or None)),
+    "detrend": Spelling(r"de-?trend(?:ing)?", lambda degree=2: Detrend(degree=degree)),
+    "baseline": Spelling(r"baseline", _baseline, METHODS),
+    "normalize": Spelling(r"normali[sz](?:e|ation)", _normalize, ("vector", "sum", "area", "band")),
+    "band mean": Spelling(r"band means?|moving average", _savgol(0, 0)),
+    "smoothing": Spelling(rf"{_SAVGOL}smooth(?:ing)?", _savgol(0)),
+    "first derivative": Spelling(rf"{_SAVGOL}(?:first|1st) derivative", _savgol(1)),
+    "second derivative": Spelling(rf"{_SAVGOL}(?:second|2nd) derivative", _savgol(2)),
+}
+_NAMES = re.compile(rf"\b({'|'.join(x.pattern for x in SPELLINGS.values())}|{AUTO})\b")
+
+
+class NamedStep(NamedTuple):
+    """One of the `SPELLINGS`, or `AUTO`, with what follows its name."""
+
+    name: str
+    arguments: tuple[float | str, ...] = ()
+
+    def transformer(self) -> CurveTransformer:
+        """A new one, which is not fitted."""
+        return SPELLINGS[self.name].make(*self.arguments)
+
+    def __str__(self) -> str:
+        if self.name != AUTO and isinstance(step := self.transformer(), Derivative):
+            usual = step.degree == (0 if self.name == "band mean" else 2)
+            degree = "" if usual else f", degree {step.degree}"
+            return f"{self.name} ({step.window} channels{degree})"
+        return " ".join([self.name, *map(str, self.arguments)])
+
+
+def _unreadable(word: object, text: str) -> ValueError:
+    return ValueError(
+        f"Cannot read {word!r} in the pretreatment {text!r}. Name each step before its numbers, "
+        f"as in 'snv, first derivative 15'. The steps are: {', '.join(SPELLINGS)}, {AUTO}, none."
+    )
+
+
+def _arguments(part: str, words: tuple[str, ...], text: str) -> tuple[float | str, ...]:
+    arguments = list[float | str]()
+    for token in _TOKEN.findall(part):
+        if token in words:
+            arguments.append(token)
+        elif re.fullmatch(r"-?\d*\.?\d+(?:e[-+]?\d+)?", token):
+            number = float(token)
+            arguments.append(int(number) if number.is_integer() else number)
+        elif not _FILLERS.fullmatch(token):
+            raise _unreadable(token, text)
+    return tuple(arguments)
+
+
+def read_steps(text: str) -> tuple[NamedStep, ...]:
+    """The steps in their order. Case, punctuation and words such as "then" do not matter."""
+    plain = _QUALIFIED.sub(r"\2 \1", " ".join(text.lower().split()))
+    start, *parts = _NAMES.split(plain)
+    if early := _arguments(start, (), text):
+        raise _unreadable(early[0], text)
+    steps = []
+    for said, rest in zip(parts[::2], parts[1::2], strict=True):
+        name = next((k for k, x in SPELLINGS.items() if re.fullmatch(x.pattern, said)), AUTO)
+        spelling = SPELLINGS.get(name)
+        arguments = _arguments(rest, spelling.words if spelling else (), text)
+        try:
+            signature(spelling.make if spelling else lambda: None).bind(*arguments)
+        except TypeError:
+            raise _unreadable(arguments[-1], text) from None
+        steps.append(NamedStep(name, arguments))
+    if any(step.name == AUTO for step in steps[:-1]):
+        raise ValueError(f"In the pretreatment {text!r}, {AUTO!r} must come last.")
+    return tuple(steps)
