@@ -63,3 +63,13 @@ results = {"Alone": alone, "Given age": adjusted, "Not linear": bent, "Within su
 for ax, (title, result) in zip(axes.flat, results.items(), strict=True):
     plot_effect_test(result, ax=ax).set_title(title, loc="left")
 figure.savefig("effects.png")
+
+# %% [markdown]
+# Where no covariate is named in advance, forward selection finds those that act, and predicts the
+# curves. A second lot of the drug makes no difference, and is not selected.
+
+# %%
+table["lot"] = rng.choice(["a", "b"], len(table))
+model = fdsel.ForwardRegressor().fit(table, curves)
+print(model.summary())
+print(fdsel.evaluate(model, table, curves, n_repeats=1))

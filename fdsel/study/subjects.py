@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtr, fdtrc
 
 from fdsel.curves.chunked import ChunkedCurves
-from fdsel.curves.response import group_means
+from fdsel.curves.response import group_means, group_sums
 from fdsel.numerics.arrays import Array, Indices, basis_beyond, standardize
 from fdsel.numerics.regression.sign_flips import sign_flip_pvalues
 from fdsel.study.design import StudyDesign
@@ -109,7 +109,7 @@ class Subjects:
         return left * (np.sum(left**2, axis=0) > 1e-18 * len(left))  # rounding is no signal
 
     def _sums(self, rows: Array) -> Array:
-        return group_means(rows, self._subjects) * self._sizes[:, None]
+        return group_sums(rows, self._subjects)
 
     def _spread(self, scores: Array) -> tuple[Array, float]:
         """Each subject's departure from its share of the total score, and that total's variance."""
