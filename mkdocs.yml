@@ -13,6 +13,7 @@ nav:
   - Checking and transferring: maintenance.md
   - Running a model without Python: export.md
   - Forward selection: forward.md
+  - Where a covariate acts: effects.md
   - A curve as the response: curve-response.md
   - Dimension reduction: sdr.md
   - Holes and sparse curves: holes.md

@@ -12,6 +12,7 @@ from fdsel.cli import like
 from fdsel.cli.console import announce_compilation, remark
 from fdsel.cli.identity import knows_foreign, run_identity
 from fdsel.cli.options import (
+    ADJUST,
     COUNT,
     DATA,
     DROP,
@@ -369,6 +370,7 @@ def fit(as_json: bool, **options: Any) -> None:
 @click.command()
 @_selects
 @click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@ADJUST
 @FORCE
 @reads_spectra
 def select(as_json: bool, **options: Any) -> None:
