@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,8 +19,12 @@ import pandas as pd
 from common import best_time, read_set, run_studies, show
 
 import fdsel
+from fdsel.exporting.files import exportable_recipe
+from fdsel.exporting.vectors import tolerance
+from fdsel.prediction.predict import predict_table
 
 TESTS = Path(__file__).parent.parent / "tests"
+WRONG = "flags or classes that differ"
 
 
 def spoiled(curves: pd.DataFrame) -> pd.DataFrame:
@@ -75,27 +80,27 @@ def run_c(path: Path, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return outputs
 
 
-def disagreement(outputs: dict[str, np.ndarray], table: pd.DataFrame) -> tuple[float, int]:
-    """The largest difference, relative for values over 1; and how many flags or labels differ."""
-    table, largest, wrong = table.drop(columns="reason", errors="ignore"), 0.0, 0
+def disagreement(outputs: dict[str, np.ndarray], table: pd.DataFrame) -> dict[str, float]:
+    """The largest differences, relative for values over 1; and how many flags or labels differ."""
+    table, wrong = table.drop(columns="reason", errors="ignore"), 0
+    largest = {"results": 0.0, "measures": 0.0}
     assert list(outputs) == list(table)
     for name, got in outputs.items():
         if got.dtype.kind == "f":
             wanted = table[name].to_numpy(float, na_value=np.nan)
             same = (got == wanted) | (np.isnan(got) & np.isnan(wanted))
             apart = np.abs(got[~same] - wanted[~same]) / np.maximum(1, np.abs(wanted[~same]))
-            largest = max(largest, np.nan_to_num(apart, nan=np.inf).max(initial=0))
+            kind = "results" if tolerance(name) == tolerance("prediction") else "measures"
+            largest[kind] = float(np.nan_to_num(apart, nan=np.inf).max(initial=largest[kind]))
         else:
             wanted = ["" if pd.isna(x) else str(x) for x in table[name]]
             wrong += sum(str(x) != y for x, y in zip(got, wanted, strict=True))
-    return float(largest), wrong
+    return largest | {WRONG: wrong}
 
 
 def pinned_rows(name: str, model):
     """The tests' odd rows with every fault; only the complete ones if the model fills holes."""
     from model_files.models import odd_rows
-
-    from fdsel.exporting.files import exportable_recipe
 
     X = odd_rows(name.removesuffix("_holes"))
     if not isinstance(X, dict):
@@ -132,19 +137,22 @@ def pinned(args) -> None:
             except ValueError as error:
                 row |= {"predicts": hasattr(model, "predict"), "refusal": str(error)[:60]}
             else:
+                if not hasattr(model, "predict_table"):  # scikit-learn's MultiOutputRegressor
+                    model.predict_table = partial(predict_table, exportable_recipe(model))
                 X = pinned_rows(file.stem, model)
                 apart = disagreement(run_onnx(path, inputs_for(path, X)), model.predict_table(X))
                 ours, theirs = _one_row_times(model, path, X)
-                row |= {"difference": apart[0], "wrong": apart[1], "ratio": ours / theirs}
+                row |= apart | {"ratio": ours / theirs}
         print(file.stem, row, flush=True)
         rows.append(row)
     table = pd.DataFrame(rows).groupby("format")
     summary = {
-        "exported": table["difference"].count(),
+        "exported": table["results"].count(),
         "transformers, refused": table["predicts"].agg(lambda x: x.eq(False).sum()),
         "models refused": table["predicts"].agg(lambda x: x.eq(True).sum()),
-        "largest difference": table["difference"].max(),
-        "flags or classes that differ": table["wrong"].sum().astype(int),
+        "results": table["results"].max(),
+        "measures": table["measures"].max(),
+        WRONG: table[WRONG].sum().astype(int),
         "largest time over fdsel's": table["ratio"].max(),
     }
     show("The pinned model files", pd.DataFrame(summary), "exports.pinned")
@@ -177,22 +185,20 @@ def _real_models(data: Path):
 
 
 def real(args) -> None:
-    """Fits of real spectra, as ONNX and as C."""
+    """Fits of real spectra: the worse of ONNX and C."""
     rows = {}
     for name, model, new in _real_models(args.data):
         table = model.predict_table(X := spoiled(new))
         with TemporaryDirectory() as folder:
             fdsel.export(model, path := Path(folder, "m.onnx"))
             fdsel.export(model, source := Path(folder, "m.c"))
-            apart, wrong = disagreement(run_onnx(path, inputs_for(path, X)), table)
-            apart_c, wrong_c = disagreement(run_c(source, inputs_for(source, X)), table)
+            in_onnx = disagreement(run_onnx(path, inputs_for(path, X)), table)
+            in_c = disagreement(run_c(source, inputs_for(source, X)), table)
             ours, theirs = _one_row_times(model, path, X)
             rows[name] = {
                 "channels": X.shape[1],
                 "ONNX, kB": path.stat().st_size // 1000,
-                "difference": apart,
-                "difference in C": apart_c,
-                "flags or classes that differ": wrong + wrong_c,
+                **{key: max(in_onnx[key], in_c[key]) for key in in_c},
                 "ONNX Runtime, ms": ours,
                 "predict_table, ms": theirs,
             }

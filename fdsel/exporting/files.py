@@ -13,7 +13,7 @@ from fdsel.curves.options import check_range
 from fdsel.exporting.c_source import c_source
 from fdsel.exporting.graph import session_of, trace
 from fdsel.exporting.inputs import SPECTRA, graph_inputs
-from fdsel.exporting.vectors import CASES, TOLERANCE, Columns, difference, expected, made_up_rows
+from fdsel.exporting.vectors import CASES, Columns, difference, expected, made_up_rows, tolerance
 from fdsel.io.write import write_files
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.predict import column_labels
@@ -64,7 +64,7 @@ def _check(session: Any, rows: Columns, wanted: Columns) -> None:
         for k in range(len(wanted["flagged"]))
     ]
     for name, *outputs in zip(names, *each, strict=True):
-        if (apart := difference(np.concatenate(outputs), wanted[name])) > TOLERANCE:
+        if (apart := difference(np.concatenate(outputs), wanted[name])) > tolerance(name):
             raise ValueError(
                 f"Nothing was written, since ONNX Runtime does not reproduce {name} (the relative "
                 f"difference is {apart:.1g}). Use `fdsel predict` for this model."

@@ -15,7 +15,7 @@ from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.spike_step import RemoveSpikes
 from fdsel.prediction.steps import apply_steps
 
-TOLERANCE = 1e-9
+_RESULTS = ("prediction", "lower", "upper", "probability")
 CASES = (
     "usual",
     "varied",
@@ -99,6 +99,11 @@ def expected(
         X = data if recipe.layout.table else data[inputs[0].item.name]
         table = predict_table(recipe, X, level)
     return {name: _as_output(table[name], labels.get(name), coded) for name in column_names(recipe)}
+
+
+def tolerance(column: str) -> float:
+    """A check's measure gets more, since a residual is a small difference of large numbers."""
+    return 1e-9 if column.startswith(_RESULTS) else 1e-6
 
 
 def difference(got: Array, wanted: Array) -> float:

@@ -35,8 +35,7 @@ def line():
 
 
 def assert_agrees(outputs, table):
-    largest, wrong = disagreement(outputs, table)
-    assert largest < 1e-9 and wrong == 0
+    assert max(disagreement(outputs, table).values()) < 1e-9
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,13 @@ def test_a_strict_library_gets_the_same_predictions(path):
             np.testing.assert_allclose(np.asarray(strict[name]), column, 1e-8, 1e-8, err_msg=name)
 
 
+@pytest.mark.parametrize("library", [np, xp])
+def test_scatter_correction_does_not_scale_up_the_rounding_of_a_flat_row(library):
+    flat, reference = np.linspace(0.1, 3, 50)[:, None] * np.ones(700), np.sin(np.arange(700))
+    for step, level in ((CorrectScatter(), 0), (CorrectScatter(reference), reference.mean())):
+        np.testing.assert_allclose(step.apply(library.asarray(flat)), level, atol=1e-12)
+
+
 def test_a_broken_line_is_numpy_s():
     knots, x = np.array([0.0, 1, 1, 3]), np.r_[-np.inf, np.linspace(-1, 4, 21), np.inf]
     values = np.array([5.0, 4, 2, 1])

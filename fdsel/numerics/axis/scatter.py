@@ -33,10 +33,14 @@ def snv(values: Array) -> Array:
 
 
 def msc(values: Array, reference: Array) -> Array:
-    """Each row with the offset and slope of its regression on `reference` undone."""
+    """Each row with the offset and slope of its regression on `reference` undone.
+
+    A flat row becomes the mean of the reference.
+    """
     xp, shape = namespace(values), reference - reference.mean()
-    centered = values - row_means(values)
+    centered = values - (level := row_means(values))
     slope = centered @ xp.asarray(shape / ((shape @ shape) or 1.0))
-    centered /= xp.where(slope != 0, slope, 1.0)[:, None]
+    live = xp.abs(slope) * float(shape.std()) > xp.abs(level[:, 0]) * float(ROUNDING)
+    centered /= xp.where(live, slope, 1.0)[:, None]
     centered += float(reference.mean())
     return centered
