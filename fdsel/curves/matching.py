@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import list_some
+from fdsel.curves.survival import refuse_survival
 
 _Given = TypeVar("_Given")
 
@@ -102,6 +103,10 @@ def _in_rows(given: Any, labels: pd.Index, what: str) -> Any:
 
 
 def in_rows_of(X: Any, **given: Any) -> list[Any]:
-    """Each of the `given` in the order of the rows of X: by name, if both have names."""
+    """Each of the `given` in the order of the rows of X: by name, if both have names.
+
+    A `y` passes here before anything converts it, so this is where a survival response is refused.
+    """
+    refuse_survival(given.get("y"))
     labels = row_labels(X)
     return [x if labels is None else _in_rows(x, labels, what) for what, x in given.items()]

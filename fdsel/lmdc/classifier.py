@@ -25,6 +25,8 @@ class LMDCClassifier(Classifier, StepwiseModel):
     warns and predicts the class shares. Options not listed here are those of `LMDCSelector`.
 
     Args:
+        points: Positions on the axis to walk, in this order, in place of the peaks. Each is moved
+            to the nearest channel, and the options of the peak search play no part.
         min_dcor: The least bias-corrected squared distance correlation of a point.
         alpha: The level of the peak search and of each step.
         model: "lm" is (multinomial) logistic regression, "gam" has a smooth per point, and "auto"
@@ -41,7 +43,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
     Attributes:
         points_ (ndarray): The argvals that the model uses.
         model_type_ (str): "lm", "gam" or the classifier's class name.
-        steps_ (DataFrame): Every peak, its figures, and why it was kept or dropped.
+        steps_ (DataFrame): Every peak or given point, its figures, and why it was kept or dropped.
         outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
 
     Examples:
@@ -54,6 +56,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
     def __init__(
         self,
         *,
+        points: ArrayLike | None = None,
         min_dcor: float = 0.06,
         alpha: float = 0.05,
         model: Model | str = "auto",
@@ -70,6 +73,7 @@ class LMDCClassifier(Classifier, StepwiseModel):
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.points = points
         self.min_dcor = min_dcor
         self.alpha = alpha
         self.model = model

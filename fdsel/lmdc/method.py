@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fdsel.additive.growth import Growth
 from fdsel.additive.heads import additive_head, gaussian_function
+from fdsel.curves.options import check_level
 from fdsel.curves.response import Response
 from fdsel.curves.types import Model
 from fdsel.fitting.calibration_set import CalibrationSet
@@ -17,6 +19,7 @@ from fdsel.fitting.refits import needs_refits, predict_in_folds
 from fdsel.linearity.pcvm import MIN_SAMPLES as LINEARITY_SAMPLES
 from fdsel.linearity.pcvm import LinearityResult, linearity_test
 from fdsel.lmdc import foreign
+from fdsel.lmdc.given_points import given_points
 from fdsel.lmdc.selection import PeakOptions, Peaks, find_peaks
 from fdsel.lmdc.stepwise import all_kept, term_builder, walk_points
 from fdsel.numerics.arrays import Array, Indices, varies
@@ -42,6 +45,15 @@ class StepwiseOptions(PeakOptions):
     constraints: str | None = None
     n_bootstrap: int = 0
     class_weight: ClassWeight = None
+    points: ArrayLike | None = None
+
+
+def _candidates(samples: CalibrationSet, options: StepwiseOptions) -> Peaks:
+    """The points to walk: the user's, or else the significant peaks."""
+    if options.points is None:
+        return find_peaks(samples, options)
+    check_level("alpha", options.alpha)
+    return given_points(samples, options.points, options.n_jobs)
 
 
 def _null_model(
@@ -102,7 +114,7 @@ def _reselected(data: CalibrationSet, count: int, kind: str, options: StepwiseOp
         fold = samples.take(train)
         if len(train) < LINEARITY_SAMPLES // 2 or not varies(fold.response.values):
             return np.full(len(rows), np.average(fold.response.values, weights=fold.design.weights))
-        positions = find_peaks(fold.heavy(LINEARITY_SAMPLES), untested).positions
+        positions = _candidates(fold.heavy(LINEARITY_SAMPLES), untested).positions
         growth, steps = _walk(fold, positions, kind, options, rough=True)
         points = data.values[np.ix_(rows, positions[steps["kept"].to_numpy()])]
         return gaussian_function([growth.model], final=False).predict(points)
@@ -135,14 +147,14 @@ def _as_fit(
 def fit_lmdc_regression(data: CalibrationSet, options: StepwiseOptions) -> Fit:
     """Peaks, a test of linearity, and a stepwise lm or GAM (Ordóñez et al. 2018)."""
     heavy = data.averaged.heavy(LINEARITY_SAMPLES)
-    peaks = find_peaks(heavy, options)
+    peaks = _candidates(heavy, options)
     count = len(peaks.positions)
     kind, linearity = options.model if count else "lm", None
     if kind == "auto":
         linearity = _test_linearity(heavy, options)
         kind = "gam" if linearity.pvalue <= options.alpha else "lm"
     with single_blas():
-        steps = all_kept(count)
+        steps = all_kept(count, options.points is not None)
         if isinstance(kind, str):
             growth, steps = _walk(data.averaged, peaks.positions, kind, options)
         kept = peaks.positions[steps["kept"].to_numpy()]
@@ -164,13 +176,14 @@ def fit_lmdc_regression(data: CalibrationSet, options: StepwiseOptions) -> Fit:
 
 def fit_lmdc_classification(data: CalibrationSet, options: StepwiseOptions) -> Fit:
     """Peaks, and a stepwise logistic or additive model. "auto" takes the one of lower BIC."""
-    peaks = find_peaks(data.averaged.heavy(DCOR_SAMPLES), options)
+    peaks = _candidates(data.averaged.heavy(DCOR_SAMPLES), options)
     kind = options.model if len(peaks.positions) else "lm"
     with single_blas():
         if not isinstance(kind, str):
             points = data.values[:, peaks.positions]
             other = foreign.class_head(kind, points, data.response, data.design)
-            return _as_fit(data, peaks, all_kept(points.shape[1]), kind, *other, edf_=None)
+            steps = all_kept(points.shape[1], options.points is not None)
+            return _as_fit(data, peaks, steps, kind, *other, edf_=None)
         names = ("lm", "gam") if kind == "auto" else (kind,)
         walks = {name: _walk(data.averaged, peaks.positions, name, options) for name in names}
         kind = min(walks, key=lambda name: walks[name][0].model.bic)

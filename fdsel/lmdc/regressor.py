@@ -25,6 +25,8 @@ class LMDCRegressor(Regressor, StepwiseModel):
     `LMDCSelector`.
 
     Args:
+        points: Positions on the axis to walk, in this order, in place of the peaks. Each is moved
+            to the nearest channel, and the options of the peak search play no part.
         min_dcor: The least bias-corrected squared distance correlation of a point.
         alpha: The level of the peak search, the linearity test and each step.
         model: "auto" takes "lm" unless the linearity test rejects, and then "gam". "pygam" refits
@@ -40,7 +42,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
         points_ (ndarray): The argvals that the model uses.
         model_type_ (str): "lm", "gam", "pygam" or the regressor's class name.
         linearity_ (LinearityResult): None unless `model` is "auto" and there is a peak.
-        steps_ (DataFrame): Every peak, its figures, and why it was kept or dropped.
+        steps_ (DataFrame): Every peak or given point, its figures, and why it was kept or dropped.
         outliers_ (ndarray): The rows that were set aside, with their `outlier_reasons_`.
 
     Examples:
@@ -56,6 +58,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
     def __init__(
         self,
         *,
+        points: ArrayLike | None = None,
         min_dcor: float = 0.06,
         alpha: float = 0.05,
         model: Model | str = "auto",
@@ -73,6 +76,7 @@ class LMDCRegressor(Regressor, StepwiseModel):
         random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
+        self.points = points
         self.min_dcor = min_dcor
         self.alpha = alpha
         self.model = model

@@ -129,6 +129,6 @@ def _table(steps: list[_Step]) -> pd.DataFrame:
     return pd.DataFrame(steps, columns=list(_Step._fields)).astype({"kept": bool})
 
 
-def all_kept(count: int) -> pd.DataFrame:
-    """The steps of a model that is handed every significant point."""
-    return _table([_Step(kept=True, reason="significant peak")] * count)
+def all_kept(count: int, given: bool) -> pd.DataFrame:
+    """The steps of a model that is handed every significant point, or every `given` one."""
+    return _table([_Step(kept=True, reason="given" if given else "significant peak")] * count)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fdsel.curves.labels import format_point
 from fdsel.curves.options import check_choice, check_count
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 class StepwiseModel(PointEstimator, BasePredictor):
     """Peaks, then a stepwise linear or additive model on them."""
 
+    points: ArrayLike | None
     model: Model | str
     alpha: float
     edf_: float | None
@@ -54,9 +56,10 @@ class StepwiseModel(PointEstimator, BasePredictor):
         """The peaks, what became of each, and the model, in words."""
         require_fitted(self)
         points = ", ".join(map(format_point, self.points_)) or "none"
+        count = len(self.steps_)
+        peaks = f"Significant peaks: {count} (distance correlation >= {self.threshold_:.3g})"
         lines = [
-            f"Significant peaks: {len(self.steps_)} "
-            f"(distance correlation >= {self.threshold_:.3g})",
+            f"Points given: {count}" if self.points is not None else peaks,
             *self._verdict(),
             f"Model: {self.model_type_}"
             + ("" if self.edf_ is None else f", {self.edf_:.1f} effective degrees of freedom"),
@@ -65,6 +68,7 @@ class StepwiseModel(PointEstimator, BasePredictor):
         ]
         if len(self.steps_):
             table = self.steps_[["point", "dcor", "pvalue", "term_pvalue", "edf", "reason"]]
+            table = table if self.points is None else table.drop(columns="pvalue")
             table = table.assign(point=table["point"].map(format_point))
             lines += ["", table.to_string(index=False, float_format="{:.3g}".format)]
         return "\n".join(lines)

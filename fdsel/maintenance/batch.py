@@ -13,6 +13,7 @@ from fdsel.curves.labels import list_some
 from fdsel.curves.matching import by_label
 from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_lengths, group_codes, is_labels, spelled_as
+from fdsel.curves.survival import refuse_survival
 from fdsel.curves.types import Data, Target
 from fdsel.estimator.base import require_fitted
 from fdsel.estimator.flattening import Flattened, flattened, leaves
@@ -74,6 +75,7 @@ def response_for(column: object, names: list[str]) -> str | None:
 
 def read_references(recipe: Recipe, y: Target, n: int) -> Array:
     """A column per head, with NaN for a gap. A class is its position, or -1 if it is unknown."""
+    refuse_survival(y)
     names = response_names(recipe)
     if recipe.classes is not None:
         values = _class_codes(recipe.classes, y)

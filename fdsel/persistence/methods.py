@@ -44,7 +44,7 @@ def _band(**figures: Any) -> object:
 
 
 _POINTS = {"positions": ("positions_", INDICES), "dcor": ("dcor_", optional(NUMBERS))}
-_PEAKS = _POINTS | {"threshold": ("threshold_", NUMBER), "peaks": ("peaks_", TABLE)}
+_PEAKS = _POINTS | {"threshold": ("threshold_", VALUE), "peaks": ("peaks_", TABLE)}
 _STEPS = {"steps": ("steps_", TABLE)}
 _OUTLIERS = {
     "set_aside": ("outliers_", INDICES),

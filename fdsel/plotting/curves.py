@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.layout import align
@@ -78,7 +79,7 @@ def dcor_chart(model: BaseEstimator) -> Chart:
         Line(*with_gaps(step.layout_.axis, step.dcor_)),
         Dots(step.points_, step.dcor_[step.positions_], ACCENT, "chosen", size=5),
     ]
-    if hasattr(step, "threshold_"):
+    if np.isfinite(getattr(step, "threshold_", np.nan)):
         marks.append(Rule(step.threshold_, label="threshold", dashed=True))
     return Chart(axis_scale(step.layout_, model), ChartAxis("distance correlation"), marks)
 
