@@ -45,6 +45,8 @@ from .study.design import StudyDesign as StudyDesign
 from .study.rows import study_design as study_design
 from .validation.covariate_stability import CovariateStability as CovariateStability
 from .validation.evaluation import evaluate as evaluate
+from .validation.importances import Importance as Importance
+from .validation.importances import importance as importance
 from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability
 from .validation.resampling import stability as stability

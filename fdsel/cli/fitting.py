@@ -268,13 +268,18 @@ def fit(as_json: bool, **options: Any) -> None:
 
 @click.command()
 @_selects
+@click.option(
+    "--recursive",
+    is_flag=True,
+    help="Locate the points one at a time, each with a 95% interval from low to high.",
+)
 @click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
 @FORCE
 @reads_spectra
-def select(as_json: bool, **options: Any) -> None:
+def select(as_json: bool, recursive: bool, **options: Any) -> None:
     """List the significant peaks of distance correlation, as CSV."""
     from fdsel.cli.tables import print_table
     from fdsel.workflow.select import select_file
 
     with _request(options | {"method": "select"}) as request:
-        print_table(select_file(request, remark), request.out, as_json)
+        print_table(select_file(request, remark, recursive), request.out, as_json)

@@ -18,9 +18,7 @@ def _positions(points: ArrayLike, axis: Array, allowed: Mask) -> Indices:
     """The channel nearest to each point."""
     wanted = np.atleast_1d(as_floats(points, "points"))
     if wanted.ndim != 1 or not wanted.size or not np.isfinite(wanted).all():
-        raise ValueError(
-            f"points must list positions on the axis, like [930, 970]; got {points!r}."
-        )
+        raise ValueError(f"points must list places on the axis, like [930, 970]; got {points!r}.")
     positions = np.abs(axis - wanted[:, None]).argmin(axis=1)
     faults = {
         f"off the axis, which has {describe_axis(axis)}. Give points in its units, and argvals "

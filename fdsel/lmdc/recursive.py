@@ -11,6 +11,8 @@ from fdsel.curves.ranges import Ranges
 from fdsel.curves.response import Response, any_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.dependence.search import PointSearch, searched_values
+from fdsel.estimator.base import require_fitted
+from fdsel.lmdc.intervals import point_intervals
 from fdsel.lmdc.selector import PointSelector
 from fdsel.numerics.arrays import Array, standardize
 from fdsel.numerics.axis.grid import allowed_stretches
@@ -45,7 +47,8 @@ class RecursiveLMDCSelector(PointSelector):
 
     Attributes:
         points_ (ndarray): The chosen argvals, in order of entry.
-        steps_ (DataFrame): Each step's point, correlation, p-value and share of y explained.
+        steps_ (DataFrame): Each step's point, correlation, p-value, share of y explained, and
+            the ends of its interval, as in `intervals_`.
 
     Examples:
         >>> from fdsel.datasets import make_impact_points
@@ -82,7 +85,8 @@ class RecursiveLMDCSelector(PointSelector):
         samples, axis = data.averaged.heavy(MIN_SAMPLES), data.axis
         (values, share), response = searched_values(samples), samples.response
         allowed, rng = data.allowed, generator(self.random_state)
-        stretches, state = allowed_stretches(axis, allowed), Deflation(values, _targets(response))
+        stretches, targets = allowed_stretches(axis, allowed), _targets(response)
+        state = Deflation(values, targets)
         rows: list[tuple[float, ...]] = []
         most = min(self.max_points, round(share * len(values)) - 3)
         while len(rows) < most and state.unexplained > 1e-20:
@@ -106,5 +110,16 @@ class RecursiveLMDCSelector(PointSelector):
             state.take(best := best_of(gains, peaks[pvalues <= self.alpha]))
             rows.append((axis[best], curve[best], pvalues[peaks == best][0], 1 - state.unexplained))
         self._select(data, np.array(state.chosen, np.intp))
-        self.steps_ = pd.DataFrame(rows, columns=["point", "dcor", "pvalue", "explained"])
+        steps = pd.DataFrame(rows, columns=["point", "dcor", "pvalue", "explained"])
+        low, high = point_intervals(samples, values, targets, state, share)
+        self.steps_ = steps.assign(low=low, high=high)
         return self
+
+    @property
+    def intervals_(self) -> pd.DataFrame:
+        """Each `point`, with a 95% interval from `low` to `high` for its place on the axis.
+
+        It spans every place that fits about as well, in a linear model with the other points.
+        """
+        require_fitted(self)
+        return self.steps_.reindex(columns=["point", "low", "high"])  # older files have no ends

@@ -9,6 +9,7 @@ from fdsel.plotting.directions import plot_directions, plot_loadings, plot_respo
 from fdsel.plotting.effects import plot_beta, plot_effect, plot_effects
 from fdsel.plotting.forward import plot_covariate_stability, plot_forward_path
 from fdsel.plotting.frontier import plot_frontier
+from fdsel.plotting.places import plot_importance
 from fdsel.plotting.validation import plot_confusion, plot_predicted, plot_residuals
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "plot_effects",
     "plot_forward_path",
     "plot_frontier",
+    "plot_importance",
     "plot_loadings",
     "plot_predicted",
     "plot_regression_vector",

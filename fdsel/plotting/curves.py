@@ -22,6 +22,7 @@ from fdsel.plotting.chart import (
     Mark,
     Rule,
 )
+from fdsel.plotting.places import interval_marks
 from fdsel.plotting.style import (
     across_holes,
     axis_scale,
@@ -79,13 +80,17 @@ def dcor_chart(model: BaseEstimator) -> Chart:
         Line(*with_gaps(step.layout_.axis, step.dcor_)),
         Dots(step.points_, step.dcor_[step.positions_], ACCENT, "chosen", size=5),
     ]
+    marks += interval_marks(step)
     if np.isfinite(getattr(step, "threshold_", np.nan)):
         marks.append(Rule(step.threshold_, label="threshold", dashed=True))
     return Chart(axis_scale(step.layout_, model), ChartAxis("distance correlation"), marks)
 
 
 def plot_dcor(model: BaseEstimator, *, ax: "Axes | None" = None) -> "Axes":
-    """The distance correlation along the axis, the threshold if any, and the chosen points."""
+    """The distance correlation along the axis, and the chosen points with any threshold.
+
+    A bar through a point of the recursive selector is the interval for its place.
+    """
     return draw(dcor_chart(model), ax)
 
 

@@ -17,6 +17,7 @@ from fdsel.plotting.frontier import frontier_chart
 from fdsel.report import words
 from fdsel.report.blocks import Block, beside, code, figures, heading, text
 from fdsel.report.columns import explained
+from fdsel.report.importance import importance_blocks
 from fdsel.report.run import Run
 
 _MOST_CURVES = 40
@@ -117,6 +118,8 @@ def _chosen(run: Run) -> Iterator[Block]:
             yield text(f"{name} enters at {', '.join(map(format_point, points))}.")
     elif not run.whole_spectrum:
         points = run.points.drop(columns=["start", "end"], errors="ignore").sort_values("point")
+        if run.method == "cv":  # the distance correlation is not why the tuned model chose them
+            points = points.drop(columns="dcor")
         names = {} if run.bands is None else {"point": "centre"}
         yield from explained("What was chosen", points.rename(columns=names))
 
@@ -131,6 +134,8 @@ def _model_blocks(run: Run) -> Iterator[Block]:
     yield text(_channel_ranges(run))
     plots = [figures(_spectra(run))]
     yield beside([*plots, *_how_many(run)] if len(run.parts) == 1 else plots, _chosen(run))
+    if run.method == "cv" and run.bands is None and len(run.points):
+        yield from importance_blocks(run)
 
 
 def needs_blocks(run: Run) -> Iterator[Block]:

@@ -21,7 +21,7 @@ def _charts(run: Run) -> Iterator[tuple[str, Chart]]:
     if run.method == "forward":
         caption = "Each candidate's relation to what the model has not yet explained."
         yield caption, forward_path_chart(run.model)
-    elif not run.whole_spectrum:
+    elif not run.whole_spectrum and run.method != "cv":
         caption = "How strongly each position, alone, is related to the response."
         yield caption, dcor_chart(run.model)
     if (covariates := run.covariate_stability) is not None and any(covariates.selections):

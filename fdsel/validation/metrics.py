@@ -68,13 +68,21 @@ def paired_interval(
     of the samples predicted, not that of the samples trained on. With few units it is expanded to
     Student's t (Hesterberg 2015).
     """
-    units, scale = pd.factorize(units)[0], 1.0
+    low, high = paired_intervals(y, ours[None], theirs[None], units, classify, weights)[:, 0]
+    return float(low), float(high)
+
+
+def paired_intervals(
+    y: Array, ours: Array, theirs: Array, units: Indices, classify: bool, weights: Array | None
+) -> Array:
+    """(2, pairs): `paired_interval` for each row of `ours` and of `theirs`, on the same draws."""
+    units, scale, both = pd.factorize(units)[0], 1.0, np.vstack([ours, theirs])
     if (count := units.max() + 1) < 2:
-        return -np.inf, np.inf
+        return np.full((2, len(ours)), [[-np.inf], [np.inf]])
     if classify:
-        strata, losses = pd.factorize(y)[0], np.array([ours != y, theirs != y], float)
+        strata, losses = pd.factorize(y)[0], (both != y).astype(float)
     else:
-        errors = np.array([ours - y, theirs - y])
+        errors = both - y
         strata, losses = np.zeros(len(y), int), (errors / (scale := peak_of(errors))) ** 2
     kinds = strata.max() + 1
     counts = np.ones(len(y)) if weights is None else weights
@@ -85,13 +93,13 @@ def paired_interval(
     flat, rng = totals.reshape(count, -1), np.random.default_rng(0)
     draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_DRAWS))
     sums = np.array([flat.sum(axis=0), *(w @ flat for w in draws)]).reshape(-1, *totals.shape[1:])
-    sizes = sums[:, 2:]
-    means = (sums[:, :2] / np.where(sizes > 0, sizes, 1)).sum(axis=2) / (sizes > 0).sum(axis=2)
-    differences = (means if classify else np.sqrt(means)) @ [1, -1]
+    sizes = sums[:, -1:]
+    means = (sums[:, :-1] / np.where(sizes > 0, sizes, 1)).sum(axis=2) / (sizes > 0).sum(axis=2)
+    differences = np.subtract(*np.hsplit(means if classify else np.sqrt(means), 2))
     effective = max(
-        2, EffectiveSize.of(None if weights is None else totals[:, 2].sum(axis=1), count).count
+        2, EffectiveSize.of(None if weights is None else totals[:, -1].sum(axis=1), count).count
     )
     expansion = stdtrit(effective - 1, 0.975) / ndtri(0.975) * np.sqrt(effective / (effective - 1))
-    seen, ends = differences[0], np.quantile(differences[1:], [0.025, 0.975])
-    low, high = scale * (seen + expansion * (ends - seen))
-    return (max(float(low), -1.0), min(float(high), 1.0)) if classify else (float(low), float(high))
+    seen, ends = differences[0], np.quantile(differences[1:], [0.025, 0.975], axis=0)
+    ends = scale * (seen + expansion * (ends - seen))
+    return ends.clip(-1, 1) if classify else ends
