@@ -1,16 +1,49 @@
 """How often the intervals of points cover, and what `importance` says of known mixtures.
 
-python benchmarks/places.py [intervals designs] [--runs 400]
+python benchmarks/places.py [intervals designs mixtures cost] [--runs 400] [--data FOLDER]
 """
 
 import argparse
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from common import run_studies, show, simulate
 from scipy.ndimage import gaussian_filter1d
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.linear_model import Ridge
 
 import fdsel
+
+MODELS = {
+    "LMDCRegressorCV (stand-in)": fdsel.LMDCRegressorCV(),
+    "Ridge": Ridge(0.01),
+    "PLSRegression": PLSRegression(5, scale=False),
+}
+TASKS = [
+    ("tecator", "fat"),
+    ("corn", "oil"),
+    ("nirsoil", "Nt"),
+    ("leaf_ely", "nitrogen"),
+    ("grapes", "variety"),
+]
+TIMED_COMMAND = """
+import sys, time
+start, spent = time.perf_counter(), []
+from fdsel.cli import run
+from fdsel.report import needs
+def timed(fitted, blocks=needs.importance_blocks):
+    began, made = time.perf_counter(), list(blocks(fitted))
+    spent.append(time.perf_counter() - began)
+    return made
+needs.importance_blocks = timed
+try:
+    run()
+finally:
+    print(time.perf_counter() - start - sum(spent), sum(spent), file=sys.stderr)
+"""
 
 
 def _curves(rng: np.random.Generator, kind: str, n: int, p: int) -> np.ndarray:
@@ -73,5 +106,70 @@ def designs(args: argparse.Namespace) -> None:
     show("The same with 200 samples of 401 channels", table, "places.designs")
 
 
+def _mixtures(
+    rng: np.random.Generator, n: int, reference_error: float, redundant: bool
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Spectra with an offset, a gain and noise; the analyte; and the centres of all the bands.
+
+    The analyte has one band, or two. Two other compounds have one each. All lie anywhere.
+    """
+    axis, centres = np.linspace(0, 1, 200), np.zeros(4)
+    while np.diff(np.sort(centres)).min() < 0.12:
+        centres = rng.uniform(0.05, 0.95, 4)
+    centres = centres[: 3 + redundant]  # the analyte's are the first, and any fourth
+    amounts = rng.uniform(size=(n, 3))
+    bands = np.exp(-(((axis - centres[:, None]) / 0.015) ** 2) / 2)
+    X = amounts[:, [0, 1, 2, 0][: len(centres)]] @ bands + rng.normal(0.5, 0.1, (n, 1))
+    X = rng.normal(1, 0.02, (n, 1)) * X + rng.normal(0, 0.02, X.shape)
+    return pd.DataFrame(X, columns=axis), amounts[:, 0] + rng.normal(0, reference_error, n), centres
+
+
+def _verdicts(seed: int, name: str, n: int, reference_error: float) -> dict[str, float]:
+    """A band's verdict is that of the narrowest region which holds it whole."""
+    rng, outcome, false = np.random.default_rng(seed), {}, []
+    for redundant in (False, True):
+        X, y, centres = _mixtures(rng, n, reference_error, redundant)
+        table = fdsel.importance(MODELS[name], X, y, progress=False).regions
+        start, end = table[["start", "end"]].to_numpy().T[:, :, None]
+        holds = (start <= centres - 0.03) & (centres + 0.03 <= end)  # two deviations each way
+        touches = (start <= centres + 0.05) & (centres - 0.05 <= end)
+        needed = (table["verdict"] == "needed").to_numpy()
+        false.append(needed[~touches.any(axis=1)].any())
+        if not redundant:
+            outcome["lone band needed"] = needed[np.flatnonzero(holds[:, 0])[-1]]
+            continue
+        named = []
+        for band, twin in ((0, 3), (3, 0)):
+            row = table[holds[:, band]].iloc[-1]
+            by = row["by_start"] - 0.03 <= centres[twin] <= row["by_end"] + 0.03
+            named.append((row["verdict"] == "replaceable", by))
+        outcome["both twins replaceable"], outcome["each by the other"] = np.all(named, axis=0)
+    return outcome | {"any empty region needed": np.mean(false)}
+
+
+def mixtures(args: argparse.Namespace) -> None:
+    rows = {}
+    for name in MODELS:
+        runs = args.runs // (4 if "stand-in" in name else 8)
+        for n, error in ((60, 0.03), (200, 0.03), (200, 0.0)):
+            outcomes = simulate(_verdicts, runs, name, n, error)
+            rows[name, n, error] = {"runs": runs, **outcomes.mean()}
+    table = pd.DataFrame(rows).T.rename_axis(["model", "samples", "reference error"])
+    show("Verdicts on simulated mixtures", table, "places.mixtures")
+
+
+def cost(args: argparse.Namespace) -> None:
+    """The time of `fdsel fit`, start-up included, and what the report's importance adds to it."""
+    rows = {}
+    for name, target in TASKS if args.data else ():
+        with TemporaryDirectory() as folder:
+            options = [args.data / f"{name}.csv.gz", "--target", target, "--out", f"{folder}/fit"]
+            command = [sys.executable, "-c", TIMED_COMMAND, "fit", *options]
+            done = subprocess.run(command, capture_output=True, text=True, check=True)
+        rest, spent = map(float, done.stderr.split()[-2:])
+        rows[name] = {"without (s)": rest, "importance (s)": spent, "added": spent / rest}
+    show("What importance adds to fdsel fit", pd.DataFrame(rows).T, "places.cost" if rows else None)
+
+
 if __name__ == "__main__":
-    run_studies(__doc__, [intervals, designs], runs=400)
+    run_studies(__doc__, [intervals, designs, mixtures, cost], runs=400)

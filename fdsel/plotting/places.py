@@ -40,9 +40,9 @@ def _bars(start: Array, end: Array, height: Array, color: str, label: str) -> Li
 
 def interval_marks(step: BaseEstimator) -> list[Mark]:
     """A bar through each point on its curve of distance correlation, if it has `intervals_`."""
-    if not len(table := getattr(step, "intervals_", ())):
+    if not len(getattr(step, "intervals_", ())):
         return []
-    low, high = table[["low", "high"]].to_numpy().T
+    low, high = step.intervals_[["low", "high"]].to_numpy().T
     return [_bars(low, high, step.dcor_[step.positions_], ACCENT, "95% interval")]
 
 

@@ -23,10 +23,8 @@ def _span(start: float, end: float) -> str:
 
 
 def _in_words(row: pd.Series) -> dict[str, str]:
-    verdict, (loss, low, high) = (
-        row["verdict"],
-        (format_number(row[x], 2) for x in ("loss", "low", "high")),
-    )
+    verdict = row["verdict"]
+    loss, low, high = (format_number(row[x], 2) for x in ("loss", "low", "high"))
     if verdict == REPLACEABLE:
         other = "the rest" if pd.isna(row["by_start"]) else _span(row["by_start"], row["by_end"])
         verdict = f"{verdict} by {other}"
@@ -55,6 +53,9 @@ def importance_blocks(run: Run) -> Iterator[Block]:
         f"{format_number(result.error, 3)}."
     )
     caption = "The held-out error that is lost without each region, with its 95% interval."
-    rows = [{"point": at} | _in_words(row) for at, row in result.at(points).iterrows()]
+    rows = [
+        {"points": ", ".join(map(format_point, around.index))} | _in_words(around.iloc[0])
+        for _, around in result.at(points).groupby(["start", "end"])
+    ]
     listed = [table("The region around each point", pd.DataFrame(rows)), text(_KEY, "quiet")]
     yield beside([figures([(caption, importance_chart(result, points))])], listed)

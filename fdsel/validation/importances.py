@@ -31,7 +31,7 @@ from fdsel.validation.region_fits import model_fits
 from fdsel.validation.region_verdicts import NOT_NEEDED, Judged, RegionJudge
 from fdsel.validation.surrogate import surrogate_fits
 
-_FEWEST_SAMPLES = 4
+_FEWEST = 4  # samples
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,12 @@ def _windows(allowed: Mask, parts: int) -> list[Mask]:
     return [mask_of(channels[a:b], len(allowed)) for a, b in spans if a < b]
 
 
+def _levels(allowed: Mask, count: int) -> list[list[Mask]]:
+    """Halves, quarters and so on, for as long as each has a channel."""
+    count = min(count, max(1, int(np.log2(allowed.sum()))))
+    return [_windows(allowed, 2**k) for k in range(1, count + 1)]
+
+
 def _given(regions: Ranges, axis: Array, allowed: Mask) -> list[Mask]:
     if np.ndim(regions) != 2 or np.shape(regions)[1] != 2:
         raise ValueError(f"regions must list ranges, like [(1400, 1450)]; got {regions!r}.")
@@ -119,13 +125,17 @@ def _coarse_to_fine(
     judge: RegionJudge, levels: list[list[Mask]], axis: Array, progress: bool | None
 ) -> pd.DataFrame:
     """A region is tried only if it lies within a wider one that may matter (Meinshausen 2008)."""
-    rows, open_regions = [], [np.ones(len(axis), bool)]
-    with progress_bar(progress, len(levels), "Leaving regions out") as bar:
+    rows: list[dict[str, Any]] = []
+    wider: list[Judged] = []
+    with single_blas(), progress_bar(progress, len(levels), "Leaving regions out") as bar:
         for level, regions in enumerate(levels):
-            regions = [x for x in regions if any(wider[x].all() for wider in open_regions)]
-            judged = [*judge.judge(regions)] if regions else []
+            if level:
+                regions = [x for x in regions if any(w.region[x].all() for w in wider)]
+            if not regions:
+                break
+            judged = [*judge.judge(regions, wider)]
             rows += [_row(level, x, axis) for x in judged]
-            open_regions = [x.region for x in judged if x.verdict != NOT_NEEDED]
+            wider = [x for x in judged if x.verdict != NOT_NEEDED]
             bar.update()
     return pd.DataFrame(rows)
 
@@ -193,14 +203,10 @@ def importance(
     sample = Sample.read(model, X, y, read_response, groups, names=None, time=None)
     if (curves := sample.curves) is None:
         raise ValueError("X has no curves, so it has no regions. Label its columns by the axis.")
-    axis, exclude = curves.axis, curve_option(model, "exclude")
+    axis, layout = curves.axis, curves.layout
+    exclude = curve_option(model, "exclude")
     allowed = allowed_points(axis, exclude)
-    levels = [
-        _windows(allowed, 2 ** (k + 1))
-        for k in range(n_levels)
-        if 2 ** (k + 1) <= max(2, allowed.sum())
-    ]
-    levels = levels if regions is None else [_given(regions, axis, allowed)]
+    levels = _levels(allowed, n_levels) if regions is None else [_given(regions, axis, allowed)]
     if _is_tuned(model) if surrogate is None else surrogate:
         design = replace(sample.design, refit=True)  # the model's own fit warns of outliers
         data = read_curve_set(
@@ -209,33 +215,23 @@ def importance(
             design,
             None,
             read_response,
-            least=_FEWEST_SAMPLES,
+            least=_FEWEST,
             owner="importance",
             exclude=exclude,
         )
         robust = getattr([*leaves(model)][-1], "robust", True)
-        sets = split_responses(data, robust=robust, least=_FEWEST_SAMPLES)
-        with single_blas():
-            fits = [surrogate_fits(one, n_folds, rng) for one in sets]
+        sets = split_responses(data, robust=robust, least=_FEWEST)
+        fits = [surrogate_fits(one, n_folds, rng) for one in sets]
     else:
         splits = sample.design.splits(sample.response.filled(), n_folds, rng)
         fits = model_fits(model, sample, curves, splits, n_jobs)
-    results = []
+    metric, results = "balanced error rate" if classify else "RMSE", []
     for one in fits:
-        with single_blas():
-            judge = RegionJudge(one, allowed, classify, tolerance)
-            table = _coarse_to_fine(judge, levels, axis, progress)
-        metric, layout = "balanced error rate" if classify else "RMSE", curves.layout
+        judge = RegionJudge(one, allowed, classify, tolerance)
+        table = _coarse_to_fine(judge, levels, axis, progress)
+        errors = judge.error, judge.guess_error
         results.append(
-            Importance(
-                table,
-                judge.error,
-                judge.guess_error,
-                metric,
-                one.refitted,
-                layout.axis_name,
-                layout.axis_unit,
-            )
+            Importance(table, *errors, metric, one.refitted, layout.axis_name, layout.axis_unit)
         )
     if len(results) == 1:
         return results[0]

@@ -62,10 +62,10 @@ def _narrowed(model: BaseEstimator, curves: Curves, kept: Mask) -> BaseEstimator
             step.set_params(argvals=axis)
         if (ranges := getattr(step, "exclude", None)) is not None:
             step.set_params(exclude=[x for x in ranges if min(x) <= axis[-1] and max(x) >= axis[0]])
-        if np.ndim(points := getattr(step, "points", None)) == 1:
-            step.set_params(points=[x for x in points if kept[np.abs(whole - x).argmin()]])
-            if not step.points:
+        if np.ndim(getattr(step, "points", 0)) == 1:
+            if not (points := [x for x in step.points if kept[np.abs(whole - x).argmin()]]):
                 return None
+            step.set_params(points=points)
     return model
 
 

@@ -59,11 +59,9 @@ class RegionJudge:
     def _replaces(self, other: Mask | None, region: Mask, loss: float, alone: float) -> bool:
         """Whether the error less than doubles, and the loss at least does once `other` is gone too.
 
-        The second tells a stand-in from a region that merely matters as well. With no `other`, the
-        rest of the axis is meant.
+        The second tells a substitute from a region that merely matters as well. With no `other`,
+        the rest of the axis is meant.
         """
-        if loss <= self._tolerance * self._base:
-            return True
         if loss >= self._base:
             return False
         if other is None:
@@ -71,35 +69,35 @@ class RegionJudge:
         both, one = self._without(region | other), self._without(other)
         return 2 * loss <= self._error(both) - self._error(one)
 
-    def judge(self, regions: Sequence[Mask]) -> Iterator[Judged]:
-        """Each of the regions, which may replace one another where they do not overlap."""
-        fits, count = self._fits, len(regions)
+    def _intervals(self, worse: Sequence[Array], better: Sequence[Array]) -> Array:
+        y, design = self._fits.reference, self._fits.design
+        pairs = np.array(worse), np.array(better)
+        return paired_intervals(y, *pairs, design.held_together, self._classify, design.weights)
+
+    def judge(self, regions: Sequence[Mask], wider: Sequence[Judged]) -> Iterator[Judged]:
+        """Each of the regions, which may replace one another where they do not overlap.
+
+        Whatever replaces a `wider` region replaces its parts too.
+        """
+        count, guess = len(regions), self._fits.guess
         without = [self._without(region) for region in regions]
-        alone = [fits.predict(region, True) for region in regions]
-        worse, better = [*without, *[fits.guess] * count], [*[self._whole] * count, *alone]
-        design = fits.design
-        low, high = paired_intervals(
-            fits.reference,
-            np.array(worse),
-            np.array(better),
-            design.held_together,
-            self._classify,
-            design.weights,
-        )
+        alone = [self._fits.predict(region, True) for region in regions]
+        low, high = self._intervals(without + [guess] * count, [self._whole] * count + alone)
         errors = np.array([self._error(x) for x in alone])
-        telling = (low[count:] > 0) & (
-            self.guess_error - errors > self._tolerance * self.guess_error
-        )
+        predicts = (low[count:] > 0) & (errors < (1 - self._tolerance) * self.guess_error)
         for k, region in enumerate(regions):
             loss = self._error(without[k]) - self.error
-            apart = [j for j in np.flatnonzero(telling) if not (regions[j] & region).any()]
-            # Of the regions that predict by themselves, the one whose predictions are most alike.
+            # Of the other regions that predict, the one whose predictions are most alike.
+            apart = [j for j in range(count) if predicts[j] and not (regions[j] & region).any()]
             nearest = min(apart, key=lambda j: self._error(alone[j], alone[k]), default=None)
             other = None if nearest is None else regions[nearest]
-            if telling[k] and self._replaces(other, region, loss, errors[k]):
+            covering = [x for x in wider if x.verdict == REPLACEABLE and x.region[region].all()]
+            if loss <= self._tolerance * self._base:
+                verdict, other = (REPLACEABLE, other) if predicts[k] else (NOT_NEEDED, None)
+            elif predicts[k] and self._replaces(other, region, loss, errors[k]):
                 verdict = REPLACEABLE
-            elif loss <= self._tolerance * self._base:
-                verdict, other = NOT_NEEDED, None
+            elif covering:
+                verdict, other = REPLACEABLE, covering[0].other
             else:
                 verdict, other = NEEDED if low[k] > 0 else INCONCLUSIVE, None
             yield Judged(region, loss, low[k], high[k], errors[k], verdict, other)

@@ -20,6 +20,7 @@ from fdsel.numerics.arrays import Array, Mask, center_and_scale, spread_rows, va
 from fdsel.numerics.axis.scatter import level_and_gain
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ScoredModel, fit_ridge
+from fdsel.numerics.threads import single_blas
 from fdsel.validation.region_fits import RegionFits, held_out_guess
 
 # These bound the cost of one fit, of which `importance` makes about a hundred.
@@ -62,9 +63,15 @@ class _Surrogate:
         scale = np.ones(X.shape[1])
         if not self.curved:
             return fit_ridge(X, known.Y, scale, known.splits, known.noise)
-        sizes = {"components": _COMPONENTS, "tuning_rows": _TUNING_ROWS}
-        process = tune_process(X, known.Y, scale, whitening=0.5, noise=known.noise, **sizes)
-        return process.judged(known.splits)
+        return tune_process(
+            X,
+            known.Y,
+            scale,
+            whitening=0.5,
+            components=_COMPONENTS,
+            tuning_rows=_TUNING_ROWS,
+            noise=known.noise,
+        ).judged(known.splits)
 
 
 def _likeliest(data: CalibrationSet, known: Targets) -> _Surrogate:
@@ -93,13 +100,14 @@ def surrogate_fits(data: CalibrationSet, n_folds: int, rng: np.random.Generator)
     design, response, Y = data.design, data.response, data.response.columns()
     splits = design.splits(response, n_folds, rng)
     known = Targets(Y, 1 / design.row_weights, [] if design.independent else splits)
-    surrogate = _likeliest(data, known)
+    with single_blas():
+        surrogate = _likeliest(data, known)
 
     def predict(kept: Mask, alone: bool) -> Array:
         predicted = Y - surrogate.fit(kept, known).cv
         if response.classes is None:
             return predicted[:, 0]
-        return (predicted / (Y.mean(axis=0) + 1e-300)).argmax(axis=1)  # classes count alike
+        return (predicted / Y.sum(axis=0).clip(1)).argmax(axis=1)  # classes count alike
 
     kind = "a Gaussian process" if surrogate.curved else "a ridge regression"
     held = f"{len(splits)} folds" if known.splits else "each sample"
