@@ -150,7 +150,7 @@ def _verdicts(seed: int, name: str, n: int, reference_error: float) -> dict[str,
 def mixtures(args: argparse.Namespace) -> None:
     rows = {}
     for name in MODELS:
-        runs = args.runs // (4 if "stand-in" in name else 8)
+        runs = args.runs // (4 if "stand-in" in name else 16)
         for n, error in ((60, 0.03), (200, 0.03), (200, 0.0)):
             outcomes = simulate(_verdicts, runs, name, n, error)
             rows[name, n, error] = {"runs": runs, **outcomes.mean()}

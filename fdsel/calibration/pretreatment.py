@@ -151,6 +151,12 @@ class Pretreated:
         return self._standard[pretreatment]
 
 
+def on_channels(settings: Settings, axis: Array, allowed: Mask) -> Pretreatment:
+    """One of the usual pretreatments, of other channels."""
+    filter = _Filter(axis, allowed, settings.window, settings.order, settings.degree)
+    return Pretreatment(settings, filter, allowed)
+
+
 def _finest_window(p: int) -> int:
     return (1 + (p - 1) // _MOST_POINTS) | 1 if p > 2 * _MOST_POINTS else 1
 

@@ -12,12 +12,12 @@ from fdsel.calibration.base_models import Targets, fit_pretreated, mean_model
 from fdsel.calibration.pretreatment import (
     ALL_THE_SAME,
     Pretreated,
-    Pretreatment,
+    Settings,
     candidate_pretreatments,
+    on_channels,
 )
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, Mask, center_and_scale, spread_rows, varies
-from fdsel.numerics.axis.scatter import level_and_gain
 from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.regression.ridge import ScoredModel, fit_ridge
 from fdsel.numerics.threads import single_blas
@@ -29,32 +29,21 @@ _MOST_SAMPLES, _MOST_COLUMNS, _TUNING_ROWS, _COMPONENTS = 400, 150, 80, 20
 
 @dataclass(frozen=True)
 class _Surrogate:
-    """Spectra, and the same after the filter of a `pretreatment` but before any SNV."""
+    """A model of the `data` after a pretreatment: a Gaussian process if `curved`, or a ridge."""
 
-    values: Array
-    pretreatment: Pretreatment
-    filtered: Array
+    data: CalibrationSet
+    settings: Settings
     standardised: bool
     curved: bool
 
-    def _columns(self, kept: Mask) -> Array:
-        """Pretreated spectra that owe nothing to the other channels, not even their SNV."""
-        settings, starts = self.pretreatment.settings, self.pretreatment.filter.starts
-        gone = np.r_[0, np.cumsum(~kept)]
-        whole = gone[starts + settings.window] == gone[starts]
-        if not whole.any():  # the region is narrower than the filter
-            return self.values[:, kept]
-        X = self.filtered[:, whole]
-        if settings.snv:
-            level, gain = level_and_gain(self.values[:, kept])
-            X = (X if settings.order else X - level) * gain
-        return X
-
     def fit(self, kept: Mask, known: Targets) -> ScoredModel:
         """On the `kept` channels, with its penalty and its kernel tuned again."""
-        X = self._columns(kept)
+        # The pretreatment is redone too, since SNV would carry a region into all the others.
+        pretreatment, values = on_channels(self.settings, self.data.axis, kept), self.data.values
+        fits = len(pretreatment.positions)  # a region may be narrower than the filter
+        X = Pretreated(values)(pretreatment) if fits else values[:, kept]
         if not (live := varies(X)).any():
-            return mean_model(self.pretreatment, known).fit
+            return mean_model(pretreatment, known).fit
         deviation = center_and_scale(X := X[:, live])[1]
         X = X / (deviation if self.standardised else deviation.max())
         if min(X.shape) > _MOST_COLUMNS:
@@ -84,8 +73,7 @@ def _likeliest(data: CalibrationSet, known: Targets) -> _Surrogate:
     if best is None:
         raise ValueError(ALL_THE_SAME)
     standardised = len(np.unique(best.scale[np.isfinite(best.scale)])) > 1
-    filtered = best.pretreatment.filter.apply(data.values)
-    line = _Surrogate(data.values, best.pretreatment, filtered, standardised, curved=False)
+    line = _Surrogate(data, best.pretreatment.settings, standardised, curved=False)
     return min(
         line,
         replace(line, curved=True),
@@ -112,7 +100,7 @@ def surrogate_fits(data: CalibrationSet, n_folds: int, rng: np.random.Generator)
     kind = "a Gaussian process" if surrogate.curved else "a ridge regression"
     held = f"{len(splits)} folds" if known.splits else "each sample"
     words = (
-        f"a stand-in, {kind} on {len(data)} samples (pretreatment: {surrogate.pretreatment}), "
+        f"a stand-in, {kind} on {len(data)} samples (pretreatment: {surrogate.settings}), "
         f"with {held} held out in turn"
     )
     return RegionFits(
