@@ -3,7 +3,7 @@
 import numpy as np
 
 from fdsel.fitting.calibration_set import CalibrationSet
-from fdsel.numerics.arrays import Array
+from fdsel.numerics.arrays import Array, rounded
 from fdsel.numerics.axis.grid import allowed_stretches
 from fdsel.numerics.regression.locations import plausible_places
 from fdsel.numerics.regression.recursion import Deflation
@@ -13,7 +13,7 @@ def _cell_edges(samples: CalibrationSet) -> Array:
     """(2, channels): halfway to each neighbour, but not into a gap or an excluded range."""
     edges = np.array([samples.axis, samples.axis])
     for part in allowed_stretches(samples.axis, samples.allowed):
-        halfway = (samples.axis[part][1:] + samples.axis[part][:-1]) / 2
+        halfway = rounded((samples.axis[part][1:] + samples.axis[part][:-1]) / 2, 13)
         edges[0, part][1:] = edges[1, part][:-1] = halfway
     return edges
 

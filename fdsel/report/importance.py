@@ -13,7 +13,7 @@ from fdsel.validation.region_verdicts import NEEDED, REPLACEABLE
 
 _KEY = (
     "loss: the rise of the error without the region, and its 95% interval. needed: the error "
-    "rises clearly. replaceable: the region predicts by itself, but another makes up for it. "
+    "rises clearly. replaceable: the region is of use, but another largely makes up for it. "
     "inconclusive: the error rises, but perhaps by chance. not needed: it rises by a tenth at most."
 )
 

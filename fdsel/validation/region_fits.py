@@ -93,6 +93,7 @@ def model_fits(
     order = np.concatenate([held for _, held in splits]).argsort()
     guesses = held_out_guess(sample.response.filled(), sample.design, splits)
     done: dict[tuple[bytes, bool], Array] = {}  # one fit serves all the responses
+    failures: list[ValueError] = []
 
     def refit(kept: Mask, alone: bool) -> Array:
         if (copy := _narrowed(model, curves, kept)) is None:
@@ -104,7 +105,9 @@ def model_fits(
             if not alone:
                 error.add_note(f"That is on the channels {describe_ranges(curves.axis, kept)}.")
                 raise
-            warnings.warn(_TOO_NARROW, stacklevel=2)
+            if not failures:
+                warnings.warn(f"{_TOO_NARROW} It said: {error}", stacklevel=2)
+            failures.append(error)
             return guesses
         predicted = np.vstack(folds)[order]
         return predicted if classes is None else np.searchsorted(classes, predicted)

@@ -100,7 +100,7 @@ def surrogate_fits(data: CalibrationSet, n_folds: int, rng: np.random.Generator)
     kind = "a Gaussian process" if surrogate.curved else "a ridge regression"
     held = f"{len(splits)} folds" if known.splits else "each sample"
     words = (
-        f"a stand-in, {kind} on {len(data)} samples (pretreatment: {surrogate.settings}), "
+        f"{kind} as a stand-in, on {len(data)} samples (pretreatment: {surrogate.settings}), "
         f"with {held} held out in turn"
     )
     return RegionFits(
