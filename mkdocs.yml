@@ -5,6 +5,7 @@ nav:
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
   - The report: report.md
+  - Where on the axis: places.md
   - Several responses, and PLS: several-responses.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md

@@ -241,3 +241,10 @@ def test_the_report_in_a_browser():
 )
 def test_bad_max_points(options, message):
     assert message in run(f"fit data.csv --target fat --max-points {options}", code=2).output
+
+
+def test_select_recursive_prints_each_point_s_interval():
+    table = csv_of(run("select data.csv --target fat --drop twin --recursive --max-points 2"))
+    expected = fdsel.RecursiveLMDCSelector(max_points=2).fit(X, Y).intervals_
+    assert_allclose(table[["point", "low", "high"]], expected)
+    run("select data.csv --target fat --recursive --min-dcor 0.1", code=2)

@@ -177,3 +177,12 @@ def test_the_page_is_the_same_each_time(fitted, monkeypatch):
     for name in ("matplotlib", *(x for x in sys.modules if x.startswith("matplotlib."))):
         monkeypatch.setitem(sys.modules, name, None)
     assert html.startswith(render_report(run))
+
+
+def test_the_tuned_model_s_points_are_explained_by_their_regions(fitted):
+    page = fitted("regression")[1]
+    assert "The region around each point" in page
+    assert "as a stand-in" in page
+    assert "distance correlation" not in page
+    assert fitted("several")[1].count("Which regions matter") == 2
+    assert "distance correlation" in fitted("classes")[1]
