@@ -6,6 +6,7 @@ from fdsel.report.needs import needs_blocks
 from fdsel.report.record import record_blocks
 from fdsel.report.run import Run
 from fdsel.report.samples import samples_blocks
+from fdsel.report.spectra import spectra_blocks
 from fdsel.report.tuning import tuning_blocks
 from fdsel.report.words import usable
 
@@ -19,6 +20,7 @@ def render_report(run: Run) -> str:
         Section("verdict", "Can I use this model?", verdict_blocks(run), look),
         Section("accuracy", "How well does it predict?", accuracy_blocks(run)),
         Section("needs", "What does it need?", needs_blocks(run)),
+        Section("spectra", "What do the spectra show?", spectra_blocks(run)),
         Section("samples", "Which samples need a look?", samples_blocks(run)),
         Section("tuning", "How was it chosen?", tuning_blocks(run)),
         Section("record", "Record of the input", record_blocks(run)),
@@ -28,5 +30,5 @@ def render_report(run: Run) -> str:
         targets = f"{len(run.results)} responses"
     scans, channels = run.spectra.shape
     each = f"{len(run.curves)} curves each" if len(run.curves) > 1 else f"{channels} channels"
-    subtitle = f"Calibration report: {scans} scans of {each}"
+    subtitle = f"Calibration report of {run.settings['Date']}: {scans} scans of {each}"
     return render_page(f"{targets} from {run.source}", subtitle, sections)

@@ -14,7 +14,7 @@ from fdsel.calibration.pretreatment import (
     Pretreated,
     Settings,
     candidate_pretreatments,
-    on_channels,
+    prepare,
 )
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, Mask, center_and_scale, spread_rows, varies
@@ -25,6 +25,7 @@ from fdsel.validation.region_fits import RegionFits, held_out_guess
 
 # These bound the cost of one fit, of which `importance` makes about a hundred.
 _MOST_SAMPLES, _MOST_COLUMNS, _TUNING_ROWS, _COMPONENTS = 400, 150, 80, 20
+_AS_IT_IS = Settings(snv=False, window=1, order=0, degree=0)
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ class _Surrogate:
     def fit(self, kept: Mask, known: Targets) -> ScoredModel:
         """On the `kept` channels, with its penalty and its kernel tuned again."""
         # The pretreatment is redone too, since SNV would carry a region into all the others.
-        pretreatment, values = on_channels(self.settings, self.data.axis, kept), self.data.values
-        fits = len(pretreatment.positions)  # a region may be narrower than the filter
-        X = Pretreated(values)(pretreatment) if fits else values[:, kept]
+        # A region that is narrower than the filter is taken as it is.
+        pretreatment = prepare([self.settings, _AS_IT_IS], self.data.axis, kept, {})[0]
+        X = Pretreated(self.data.values)(pretreatment)
         if not (live := varies(X)).any():
             return mean_model(pretreatment, known).fit
         deviation = center_and_scale(X := X[:, live])[1]

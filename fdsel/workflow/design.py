@@ -1,5 +1,6 @@
 """The study design of a file, with what the options say of it."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -58,9 +59,10 @@ def leave_out_weightless(data: Dataset, name: str | None, y: pd.DataFrame) -> pd
     return y[~zero]
 
 
-def _design(
+def requested_design(
     request: Request, data: Dataset, X: Data, y: pd.DataFrame, by: Suspect | None = None
 ) -> StudyDesign:
+    """What the data show and the options say; with `by`, as if an option had named that column."""
     groups = None if request.groups is None else complete_column(data, request.groups, "--groups")
     time = None if request.time is None else time_column(data, request.time)
     design = study_design(
@@ -90,9 +92,9 @@ def find_study_design(
 
     Where the data cannot tell whether a column marks batches, also the design by that column.
     """
-    design, others = _design(request, data, X, y), {}
+    design, others = requested_design(request, data, X, y), {}
     if column := confounder(request, data, y, classify, design, predictors):
-        others = {column.name: _design(request, data, X, y, column)}
+        others = {column.name: requested_design(request, data, X, y, column)}
     if column and column.certain:
         design = others.pop(column.name)
         data.note(
@@ -102,3 +104,22 @@ def find_study_design(
         )
     data.tell(f"Design: {design.describe()}")
     return design, others
+
+
+def group_labels(request: Request, data: Dataset, designs: list[StudyDesign]) -> pd.Series | None:
+    """What the report divides the rows by: a column that the user names, or else any batches."""
+    if request.by is not None:
+        return complete_column(data, request.by, "--by")
+    for codes in (x.batches for x in designs if x.batches is not None and not x.only_copies):
+        for name, column in data.table.items():
+            if name == request.groups or (
+                not request.groups and (pd.factorize(column)[0] == codes).all()
+            ):
+                return column
+        return pd.Series(codes + 1, data.table.index, name="batch")
+    return None
+
+
+def same_column(data: Dataset, name: Hashable | None) -> pd.Series | None:
+    """A column of the calibration set in the test set, if that has it in every row."""
+    return column if (column := data.table.get(name)) is not None and column.notna().all() else None
