@@ -8,21 +8,25 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
+from fdsel.calibration.choices import without_spikes
 from fdsel.calibration.tuned import TunedModel
 from fdsel.curves.labels import format_number, format_point
 from fdsel.curves.matching import in_rows_of
 from fdsel.curves.options import check_count, check_range, generator
 from fdsel.curves.progress import progress_bar
 from fdsel.curves.ranges import Ranges, allowed_points
+from fdsel.curves.read import kind_of, unwrap
 from fdsel.curves.response import class_response
 from fdsel.curves.types import Seed
 from fdsel.estimator.flattening import leaves
 from fdsel.estimator.nested import curve_option
 from fdsel.estimator.responses import read_responses
+from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.outliers import split_responses
 from fdsel.fitting.read_curves import read_curve_set
 from fdsel.numerics.arrays import Array, Mask, mask_of
 from fdsel.numerics.threads import single_blas
+from fdsel.prediction.layout import Inputs
 from fdsel.preprocessing.resample import Resample
 from fdsel.study.find import Labels
 from fdsel.study.rows import Predictors
@@ -146,6 +150,13 @@ def _is_tuned(model: BaseEstimator) -> bool:
     return isinstance(last, TunedModel) and all(isinstance(x, Resample) for x in before)
 
 
+def _cleaned(model: BaseEstimator, data: CalibrationSet) -> list[CalibrationSet]:
+    """A set for each response, without the spikes and outliers that the model would remove."""
+    last = [*leaves(model)][-1]
+    data = without_spikes(data, getattr(last, "pretreatment", "none"))[0]
+    return split_responses(data, robust=getattr(last, "robust", True), least=_FEWEST)
+
+
 def importance(
     model: BaseEstimator,
     X: Predictors,
@@ -197,6 +208,8 @@ def importance(
             f"importance needs a model that predicts, but got {type(model).__name__}. Put a "
             "regressor or a classifier after it, in a pipeline."
         )
+    if kind_of(unwrap(y)) not in ("array", "frame", "xarray"):
+        raise TypeError("importance takes numbers or classes as y, and no curve. Use stability.")
     classify, rng = is_classifier(model), generator(random_state)
     read_response = class_response if classify else read_responses
     y, groups = in_rows_of(X, y=y, groups=groups)
@@ -204,24 +217,15 @@ def importance(
     if (curves := sample.curves) is None:
         raise ValueError("X has no curves, so it has no regions. Label its columns by the axis.")
     axis, layout = curves.axis, curves.layout
-    exclude = curve_option(model, "exclude")
-    allowed = allowed_points(axis, exclude)
+    allowed = allowed_points(axis, curve_option(model, "exclude"), curve_option(model, "ranges"))
     levels = _levels(allowed, n_levels) if regions is None else [_given(regions, axis, allowed)]
     if _is_tuned(model) if surrogate is None else surrogate:
         design = replace(sample.design, refit=True)  # the model's own fit warns of outliers
         data = read_curve_set(
-            curves,
-            y,
-            design,
-            None,
-            read_response,
-            least=_FEWEST,
-            owner="importance",
-            exclude=exclude,
+            curves, y, design, None, read_response, least=_FEWEST, owner="importance"
         )
-        robust = getattr([*leaves(model)][-1], "robust", True)
-        sets = split_responses(data, robust=robust, least=_FEWEST)
-        fits = [surrogate_fits(one, n_folds, rng) for one in sets]
+        data = replace(data, layout=Inputs.of_curves(layout, allowed))
+        fits = [surrogate_fits(one, n_folds, rng) for one in _cleaned(model, data)]
     else:
         splits = sample.design.splits(sample.response.filled(), n_folds, rng)
         fits = model_fits(model, sample, curves, splits, n_jobs)

@@ -60,8 +60,10 @@ def _narrowed(model: BaseEstimator, curves: Curves, kept: Mask) -> BaseEstimator
         # A bare array does not show where channels are missing, so its first step is told.
         if step.argvals is not None or (step is first and curves.layout.kind == "array"):
             step.set_params(argvals=axis)
-        if (ranges := getattr(step, "exclude", None)) is not None:
-            step.set_params(exclude=[x for x in ranges if min(x) <= axis[-1] and max(x) >= axis[0]])
+        for name in ("exclude", "ranges"):
+            if (spans := getattr(step, name, None)) is not None:
+                left = [x for x in spans if min(x) <= axis[-1] and max(x) >= axis[0]]
+                step.set_params(**{name: left})
         if np.ndim(getattr(step, "points", 0)) == 1:
             if not (points := [x for x in step.points if kept[np.abs(whole - x).argmin()]]):
                 return None

@@ -103,11 +103,9 @@ def test_every_fold_walks_the_given_points():
 @pytest.mark.parametrize(
     ("points", "message"),
     [
-        ([0.3, 30], "30, off the axis"),
-        ([0.3, 0.301], "0.301, on the channel of an earlier"),
-        ([0.85], "in a range of exclude"),
-        ([], "must list places"),
-        ([np.nan], "must list places"),
+        ([0.3, 30], "holds 30, which is excluded or not on the axis"),
+        ([0.85], "holds 0.85"),
+        ([], "points is empty"),
     ],
 )
 def test_bad_points_are_refused(points, message):

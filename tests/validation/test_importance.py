@@ -106,6 +106,16 @@ def test_options_that_name_places_follow_the_channels():
     ]
 
 
+@pytest.mark.parametrize("surrogate", [False, True])
+def test_regions_lie_within_the_model_s_ranges(surrogate):
+    X, amounts = spectra([1040, 1200])
+    model = fdsel.PLSRegressorCV(ranges=[(1000, 1075), (1250, 1315)], pretreatment="none")
+    table = fdsel.importance(
+        model, X, amounts[:, 0], n_levels=1, n_folds=2, surrogate=surrogate
+    ).regions
+    assert table.iloc[0][["start", "end", "verdict"]].tolist() == [1000, 1070, "needed"]
+
+
 def test_other_covariates_stay_in_the_model():
     X, amounts = spectra([1040])
     table, model = {"dose": amounts[:, 1], "spectrum": X}, fdsel.ForwardRegressor()
@@ -133,5 +143,7 @@ def test_bad_input():
         fdsel.importance(Ridge(), X, y, regions=[(1, 2)])
     with pytest.raises(ValueError, match="must list ranges"):
         fdsel.importance(Ridge(), X, y, regions=(1000, 1100))
+    with pytest.raises(TypeError, match="no curve"):
+        fdsel.importance(fdsel.ForwardRegressor(), X, fdsel.as_curves(X))
     with pytest.raises(TypeError, match="a model that predicts"):
         fdsel.importance(fdsel.LMDCSelector(), X, y)
