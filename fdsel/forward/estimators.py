@@ -17,6 +17,7 @@ from fdsel.curves.convert import take_rows
 from fdsel.curves.curve_response import is_curve, leading_score, read_curve_response
 from fdsel.curves.options import check_choice, check_count, check_level
 from fdsel.curves.response import class_response, numeric_response
+from fdsel.curves.survival import refuse_survival
 from fdsel.curves.types import Data, Groups, Target, Values
 from fdsel.estimator.base import options_of
 from fdsel.estimator.predictors import Classifier
@@ -170,6 +171,7 @@ class ForwardRegressor(TableRegressor, _Forward):
     ) -> Self:
         """Select and fit. `groups` may name replicates, which are averaged, or subjects."""
         check_choice("family", self.family, FAMILIES)
+        refuse_survival(y)
         if is_curve(y):
             return self._adopt(self._select_for_curves(X, y, groups, sample_weight))
         if np.ndim(y) == 2 and np.shape(y)[1] > 1:
