@@ -9,9 +9,11 @@ nav:
   - Pretreatments and your own method: pretreatments.md
   - Where on the axis: places.md
   - Several responses, and PLS: several-responses.md
+  - Identity and one-class models: identity.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md
   - Forward selection: forward.md
+  - Where a covariate acts: effects.md
   - A curve as the response: curve-response.md
   - Dimension reduction: sdr.md
   - Holes and sparse curves: holes.md

@@ -10,7 +10,9 @@ import click
 
 from fdsel.cli import like
 from fdsel.cli.console import announce_compilation, remark
+from fdsel.cli.identity import knows_foreign, run_identity
 from fdsel.cli.options import (
+    ADJUST,
     COUNT,
     DATA,
     DROP,
@@ -53,7 +55,6 @@ def _selects(command: Command) -> Command:
         click.option(
             "--target",
             "targets",
-            required=True,
             multiple=True,
             metavar="COL",
             help="The response. Repeat it for several (not with lmdc or forward). With forward, it "
@@ -179,11 +180,11 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
 @_selects
 @click.option(
     "--method",
-    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls"]),
+    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls", "identity"]),
     help="cv (the default) tunes pretreatment, points and model. lmdc takes the significant peaks. "
     "forward (the default for several files of curves) chooses among the curves, their derivatives "
     "and covariates. sdr reduces the peaks to a few directions. pls is tuned PLS on the whole "
-    "spectrum.",
+    "spectrum. identity accepts or rejects samples, and needs no --target.",
 )
 @click.option(
     "--test",
@@ -238,7 +239,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     type=(float, float),
     multiple=True,
     metavar="LOW HIGH",
-    help="Use only this range of the axis (cv, pls). Can be repeated.",
+    help="Use only this range of the axis (cv, pls, identity). Can be repeated.",
 )
 @click.option("--points", type=_positions, metavar="A,B,...", help="Use exactly these points (cv).")
 @click.option("--n-components", type=COUNT, help="A fixed number of components (pls).")
@@ -334,6 +335,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     type=COUNT,
     help="How often the folds are drawn [1; or 2 if the verdict is close, up to 1,000 samples].",
 )
+@knows_foreign
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
 @reads_spectra
 def fit(as_json: bool, **options: Any) -> None:
@@ -355,6 +357,8 @@ def fit(as_json: bool, **options: Any) -> None:
     several = isinstance(options["data"], list) or len(options["curves"]) > 1
     options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:
+        if request.method == "identity":
+            return run_identity(request, as_json)
         run, paths = fit_file(request, remark)
     if isinstance(run, CurveRun):
         return click.echo(outcome.of_curve(run, paths, as_json))
@@ -371,6 +375,7 @@ def fit(as_json: bool, **options: Any) -> None:
     help="Locate the points one at a time, each with a 95% interval from low to high.",
 )
 @click.option("--out", type=NEW_FILE, help="Write the CSV here instead of printing it.")
+@ADJUST
 @FORCE
 @reads_spectra
 def select(as_json: bool, recursive: bool, **options: Any) -> None:

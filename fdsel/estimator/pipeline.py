@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import sklearn.pipeline
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_outlier_detector
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
 from fdsel.curves.convert import take_rows
 from fdsel.curves.curve_response import stand_in
@@ -42,7 +43,7 @@ from fdsel.prediction.reading import read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
-from fdsel.study.rows import study_design
+from fdsel.study.rows import adjusted_design, study_design
 from fdsel.study.weights import drop_weightless, weigh, weighed_curves
 
 
@@ -108,6 +109,7 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         y = _for_design(self, y)
         if (
             y is None
+            or is_outlier_detector(self)
             or len(np.atleast_1d(np.asarray(y))) < 2  # the last step knows best how to refuse that
             or isinstance(groups, StudyDesign)
             or not isinstance(next(leaves(self), None), Estimator)
@@ -143,6 +145,13 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
             )
         return X, y, self._design(X, y, groups), None
 
+    def _adjusted(self, X: Data, y: Target, groups: Labels, adjust: Data) -> StudyDesign:
+        """The design carries the covariates to the selector, and into every refit."""
+        if not any(has_fit_parameter(step, "adjust") for step in leaves(self)):
+            raise TypeError("No step of this pipeline takes adjust. Add an LMDCSelector.")
+        y = pd.Categorical(np.ravel(y)) if is_classifier(self) else y
+        return adjusted_design(X, y, groups, adjust)
+
     def fit(
         self,
         X: Data,
@@ -153,11 +162,13 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
     ) -> Self:
         """Fit each step, then join them and learn the checks of the raw spectra.
 
-        `groups` and `sample_weight` reach every step that takes them, with metadata routing on or
-        off.
+        `groups`, `sample_weight` and a selector's `adjust` reach every step that takes them, with
+        metadata routing on or off.
         """
         y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
-        if params.keys() <= {"groups"}:
+        if params.keys() <= {"groups", "adjust"}:
+            if params.get("adjust") is not None and y is not None:
+                params["groups"] = self._adjusted(X, y, params.get("groups"), params["adjust"])
             X, y, design, weights = self._weighed(X, y, params.get("groups"), sample_weight)
             self._fit_steps(X, y, design, weights)
         else:
@@ -172,6 +183,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         if not _ends_in_own_predictor(self):
             return self
         if (flat := flattened(self, response_names(y, 0))) is None:
+            return self
+        if flat.recipe.identity is not None:  # it keeps the checks of its last step
             return self
         inputs = read_inputs(flat.recipe, prepared := flat.prepare(X), "Pipeline").tables()
         if not isinstance(design, StudyDesign):
