@@ -7,6 +7,7 @@ nav:
   - Criteria and methods: criteria.md
   - The report: report.md
   - Pretreatments and your own method: pretreatments.md
+  - Where on the axis: places.md
   - Several responses, and PLS: several-responses.md
   - Identity and one-class models: identity.md
   - Filter instruments and equations: filters.md

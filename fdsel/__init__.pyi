@@ -58,6 +58,8 @@ from .study.rows import study_design as study_design
 from .validation.covariate_stability import CovariateStability as CovariateStability
 from .validation.curve_evaluation import CurveEvaluation as CurveEvaluation
 from .validation.evaluation import evaluate as evaluate
+from .validation.importances import Importance as Importance
+from .validation.importances import importance as importance
 from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability
 from .validation.resampling import stability as stability

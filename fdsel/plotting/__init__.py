@@ -12,6 +12,7 @@ from fdsel.plotting.exploring import plot_influence, plot_pca, plot_pretreated
 from fdsel.plotting.forward import plot_covariate_stability, plot_forward_path
 from fdsel.plotting.frontier import plot_frontier
 from fdsel.plotting.identity import plot_acceptance
+from fdsel.plotting.places import plot_importance
 from fdsel.plotting.pls import plot_components, plot_selectivity_ratio, plot_vip
 from fdsel.plotting.validation import (
     plot_confusion,
@@ -35,6 +36,7 @@ __all__ = [
     "plot_error_curve",
     "plot_forward_path",
     "plot_frontier",
+    "plot_importance",
     "plot_influence",
     "plot_loadings",
     "plot_pca",
