@@ -42,10 +42,10 @@ def simulate(run: Callable[..., dict[str, Any]], runs: int, *settings: Any) -> p
 _command = [f"python benchmarks/{Path(sys.argv[0]).name}"]
 
 
-def show(title: str, table: pd.DataFrame, key: str | None = None) -> None:
+def show(title: str, table: pd.DataFrame, key: str | None = None, *arguments: str) -> None:
     """Print one result table; with a `key`, also record it for the manual."""
     if key is not None:
-        record(key, " ".join(_command), table)
+        record(key, " ".join([*_command, *arguments]), table)
     print(f"\n{title}\n{table.to_string(float_format='{:.4g}'.format)}", flush=True)
 
 

@@ -1,27 +1,36 @@
 """Kill a writer, or make it fail, at each of its calls to the file system, and see what is left.
 
 python benchmarks/interruptions.py [CASE ...]
+python benchmarks/interruptions.py watch [FILES]
 
 Old and new files must never lie side by side. A failed run must leave all the old ones. After a
 kill, the next command must bring back a whole output, and replace it without --force. The folder's
 other files must stay intact. Needs fork.
+
+`watch` writes scans slowly into a folder, and kills `fdsel predict --watch` at random. Each scan
+must get one row, with the prediction of the whole file. Then it times the rows without kills.
 """
 
 import errno
 import itertools
 import os
 import signal
+import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, chdir
 from pathlib import Path
 from unittest.mock import patch
 
 import filelock  # noqa: F401 (or each child would be killed while it imports)
+import numpy as np
 import pandas as pd
-from common import show
+from common import show, spectra
 
+import fdsel
 from fdsel.workflow.outputs import EQUATION_FILES, FIT_FILES, OutputFile, OutputFolder
 
 CALLS = {"open", "write", "flush", "fsync", "chmod", "fchmod", "utime", "flock", "sendfile"}
@@ -156,7 +165,75 @@ def race(out):
         return whole and not failed and len(outputs) == (1 if out else WRITERS)
 
 
+def write_slowly(path, scan, seed):
+    """In four pieces, cut anywhere. Every other file is closed between them. Gives the end's time."""
+    rng, content = np.random.default_rng(seed), scan.to_csv(header=["absorbance"]).encode()
+    cuts = [0, *sorted(rng.integers(len(content), size=3)), len(content)]
+    with ExitStack() as stack:
+        for k, (first, last) in enumerate(itertools.pairwise(cuts)):
+            time.sleep(rng.uniform(0, 0.6))
+            if k == 0 or seed % 2:
+                stack.close()
+                file = stack.enter_context(path.open("ab", buffering=0))
+            file.write(content[first:last])
+    return time.time()
+
+
+def watched(X, model, writers, kill):
+    """What the results hold after all of X has been written."""
+    command = [sys.executable, *"-m fdsel predict model.json scans --watch --out out.csv".split()]
+    names, rng, kills = [f"{k}.csv" for k in range(len(X))], np.random.default_rng(0), 0
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), ThreadPoolExecutor(writers) as pool:
+        fdsel.save(model, "model.json")
+        Path("scans").mkdir()
+        watcher = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        try:
+            while not Path("out.csv").exists() and watcher.poll() is None:
+                time.sleep(0.1)
+            jobs = [
+                pool.submit(write_slowly, Path("scans", name), X.iloc[k].rename_axis("nm"), k)
+                for k, name in enumerate(names)
+            ]
+            while kill and not all(job.done() for job in jobs):
+                time.sleep(rng.uniform(0, 4))
+                watcher.kill()
+                watcher.wait()
+                watcher, kills = subprocess.Popen(command, stderr=subprocess.DEVNULL), kills + 1
+            ends, size = pd.Series([job.result() for job in jobs], names), -1
+            while size != (size := Path("out.csv").stat().st_size):
+                time.sleep(10)
+        finally:
+            watcher.kill()
+            watcher.wait()
+        rows = pd.read_csv("out.csv", index_col="file")
+    expected = pd.Series(model.predict(X), names)[rows.index]
+    delays = rows["time"].map(lambda text: pd.Timestamp(text).timestamp()) - ends[rows.index]
+    return {
+        "files": len(X),
+        "kills": kills,
+        "lost": len({*names} - {*rows.index}),
+        "twice": rows.index.duplicated().sum(),
+        "wrong": (~np.isclose(rows["prediction"], expected, rtol=1e-9)).sum(),
+        "median delay, s": delays.median(),
+        "longest delay, s": delays.max(),
+    }
+
+
+def watch(count=1000):
+    X, y = spectra(100 + count, 700)
+    model, new = fdsel.LMDCRegressorCV().fit(X[:100], y[:100]), X[100:]
+    runs = {
+        "killed at random": watched(new, model, 12, kill=True),
+        "left running": watched(new[: count // 10], model, 3, kill=False),
+    }
+    table = pd.DataFrame(runs).T
+    show("The watcher's rows", table, None if sys.argv[2:] else "interruptions.watch", "watch")
+    return int(table[["lost", "twice", "wrong"]].any(axis=None))
+
+
 if __name__ == "__main__":
+    if sys.argv[1:2] == ["watch"]:
+        sys.exit(watch(*map(int, sys.argv[2:])))
     runs = {
         (name, how): interrupt_every_step(name, how == "killed")
         for name in sys.argv[1:] or CASES

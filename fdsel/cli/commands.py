@@ -72,8 +72,27 @@ def convert(
 @FORCE
 @DROP
 @click.option("--unknown", metavar="LABEL", help="Predict this for spectra of none of the classes.")
+@click.option(
+    "--watch",
+    is_flag=True,
+    help="Keep running, and add to --out a row for each scan that arrives in the folder DATA.",
+)
+@click.option(
+    "--settle",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="With --watch, how long a file must stay unchanged to count as finished [0.2].",
+)
 @reads_spectra
-def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **options: Any) -> None:
+def predict(
+    model: Path,
+    data: "Files",
+    out: Path | None,
+    watch: bool,
+    settle: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Predict new spectra, with flags, as CSV.
 
     MODEL is a model.json, or the folder that holds it.
@@ -82,4 +101,15 @@ def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **optio
     from fdsel.workflow.predict import predict_file
 
     reading = take_reading(options)
+    if watch:
+        from fdsel.workflow.watch import SETTLE, watch_folder
+
+        if out is None or not (isinstance(data, Path) and data.is_dir()):
+            raise click.UsageError("--watch needs one folder as DATA, and --out results.csv.")
+        if options.pop("force") or as_json or reading["reference"]:
+            raise click.UsageError("--watch takes no --force, --json or --reference.")
+        settle = SETTLE if settle is None else settle
+        return watch_folder(model, data, reading, out, remark, settle=settle, **options)
+    if settle is not None:
+        raise click.UsageError("--settle needs --watch.")
     print_table(predict_file(model, data, reading, out, remark, **options), out, as_json)

@@ -21,13 +21,14 @@ from fdsel.numerics.arrays import Array
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
+def is_visible(name: str) -> bool:
+    """Whether a file is neither hidden nor the system's."""
+    return not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES
+
+
 def _files(folder: Path, reference: Path | None) -> tuple[list[Path], list[str]]:
     """The files to read, and the folders that are passed over."""
-    visible = [
-        path
-        for path in sorted(folder.iterdir())
-        if not path.name.startswith((".", "~$")) and path.name.lower() not in _SYSTEM_FILES
-    ]
+    visible = [path for path in sorted(folder.iterdir()) if is_visible(path.name)]
     described = {data_path(path) for path in visible if path.suffix.lower() == ".hdr"}
     files = [
         path

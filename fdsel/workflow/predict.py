@@ -23,7 +23,7 @@ from fdsel.workflow.new_data import as_predictors, load_for, table_inputs
 from fdsel.workflow.outputs import OutputFile
 
 
-def _predictor(
+def table_predictor(
     model: Path, recipe: Recipe | None, unknown: str | None
 ) -> tuple[Callable[[Data], Table], list[object]]:
     """What gives the table; and every label that it can predict, if it classifies."""
@@ -68,7 +68,7 @@ def predict_file(
     for spectra that belong to none of the model's classes.
     """
     recipe = load_recipe(model)
-    apply, labels = _predictor(model, recipe, unknown)
+    apply, labels = table_predictor(model, recipe, unknown)
     targets = [str(head.name) for head in recipe.heads] if recipe else []
     source, *others = paths_of(files)
     inputs = [model, source, *others, reading.get("reference")]
