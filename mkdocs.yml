@@ -4,6 +4,7 @@ nav:
   - Getting started: index.md
   - Which method when: choosing.md
   - From files to hand-over: workflow.md
+  - Criteria and methods: criteria.md
   - The report: report.md
   - Pretreatments and your own method: pretreatments.md
   - Several responses, and PLS: several-responses.md

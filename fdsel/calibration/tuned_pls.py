@@ -137,8 +137,14 @@ class TunedPLS:
         self, values: Array, response: Response, design: StudyDesign, new: Array
     ) -> Array:
         """Tune on the training rows alone, and predict numbers or class codes for `new`."""
+        return self.run(values, response, design, new)[0]
+
+    def run(
+        self, values: Array, response: Response, design: StudyDesign, new: Array
+    ) -> tuple[Array, tuple[str, int]]:
+        """The same, with the chosen pretreatment and number of components."""
         axis, allowed, *_ = self.pretreatments[0].filter.arguments
-        if has_spikes(values, response, axis, allowed):
+        if spiked := has_spikes(values, response, axis, allowed):
             values, new = map(Despike().step_for(values, axis, allowed).apply, (values, new))
         center, scale = center_and_scale(response.values)
         if numeric := response.classes is None:
@@ -150,4 +156,5 @@ class TunedPLS:
         padded = np.r_[train, np.zeros_like(held)]  # the references of `new` are not read
         known = response.take(padded), design.row_weights[padded]
         predicted = _predictions(X, *known, [(train, held)], depth)[-1]
-        return center + scale * predicted if numeric else predicted
+        settings = ("despiking, then " * bool(spiked) + str(pretreatment), depth)
+        return center + scale * predicted if numeric else predicted, settings
