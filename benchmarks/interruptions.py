@@ -166,7 +166,7 @@ def race(out):
 
 
 def write_slowly(path, scan, seed):
-    """In four pieces, cut anywhere. Every other file is closed between them. Gives the end's time."""
+    """In four pieces, cut anywhere. Every other file is closed between them. Gives the time."""
     rng, content = np.random.default_rng(seed), scan.to_csv(header=["absorbance"]).encode()
     cuts = [0, *sorted(rng.integers(len(content), size=3)), len(content)]
     with ExitStack() as stack:
@@ -181,9 +181,16 @@ def write_slowly(path, scan, seed):
 
 def watched(X, model, writers, kill):
     """What the results hold after all of X has been written."""
-    command = [sys.executable, *"-m fdsel predict model.json scans --watch --out out.csv".split()]
+    command = [
+        sys.executable,
+        *["-m", "fdsel", "predict", "model.json", "scans", "--watch", "--out", "out.csv"],
+    ]
     names, rng, kills = [f"{k}.csv" for k in range(len(X))], np.random.default_rng(0), 0
-    with tempfile.TemporaryDirectory() as folder, chdir(folder), ThreadPoolExecutor(writers) as pool:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+        ThreadPoolExecutor(writers) as pool,
+    ):
         fdsel.save(model, "model.json")
         Path("scans").mkdir()
         watcher = subprocess.Popen(command, stderr=subprocess.DEVNULL)

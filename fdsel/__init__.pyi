@@ -58,3 +58,5 @@ from .validation.resampling import Stability as Stability
 from .validation.resampling import stability as stability
 
 __version__: str
+from .updating.outcome import UpdateResult as UpdateResult
+from .updating.updating import update as update

@@ -8,7 +8,7 @@ import click
 import fdsel
 from fdsel.cli.console import FriendlyGroup, remark
 from fdsel.cli.fitting import fit, select
-from fdsel.cli.maintenance import check, choose, transfer
+from fdsel.cli.maintenance import check, choose, transfer, update
 from fdsel.cli.options import DATA, DROP, FORCE, MODEL, NEW_FILE, reads_spectra, take_reading
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.group(
-    commands=[fit, select, check, transfer, choose],
+    commands=[fit, select, check, transfer, update, choose],
     cls=FriendlyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

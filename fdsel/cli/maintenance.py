@@ -15,6 +15,7 @@ from fdsel.cli.options import (
     NEW_FILE,
     Command,
     model_file,
+    named_files,
     reads_spectra,
     take_reading,
 )
@@ -127,6 +128,66 @@ def transfer(
 
 
 @click.command()
+@MODEL
+@click.argument("data", metavar="OLD...", nargs=-1, required=True, callback=named_files)
+@click.argument("new", type=EXISTING)
+@_TARGETS
+@click.option(
+    "--out", type=click.Path(path_type=Path), required=True, help="The folder of the new model."
+)
+@click.option(
+    "--keep-points", is_flag=True, help="Keep the points and their pretreatment, or the filters."
+)
+@click.option(
+    "--action",
+    type=click.Choice(["auto", "refit", "weighted refit", "bias correction"]),
+    default="auto",
+    help="Do this, instead of what the validation favours.",
+)
+@click.option("--weights", metavar="COL", help="The column of the rows' weights.")
+@click.option(
+    "--leave-out", multiple=True, metavar="NAME", help="A sample to leave out. Can be repeated."
+)
+@_shared
+def update(
+    model: Path,
+    new: Path,
+    targets: tuple[str, ...],
+    keep_points: bool,
+    action: str,
+    weights: str | None,
+    leave_out: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Add new samples to a model, and tell whether that makes it better.
+
+    OLD are the samples that it was fitted on, with those of earlier updates. NEW are ten or more
+    new ones with references. The exit code is 3 if the new model is clearly worse on those.
+    """
+    from fdsel.workflow.update import update_file
+
+    result, paths = update_file(
+        _job(options),
+        model,
+        new,
+        targets,
+        weights,
+        leave_out,
+        keep_points=keep_points,
+        action=action,
+    )
+    remark(f"Wrote {', '.join(map(str, paths))}")
+    fields = {x: getattr(result, x) for x in ("status", "action", "verdict", "design", "cautions")}
+    tables = {
+        "comparison": result.comparison.to_dict("records"),
+        "candidates": result.candidates.to_dict("index"),
+    }
+    click.echo(json_text(fields | tables | {"out": paths[0]}) if as_json else result)
+    click.get_current_context().exit(3 if result.status == "worse" else 0)
+
+
+@click.command()
 @DATA
 @click.option("--count", type=COUNT, default=10, help="How many to choose [10].")
 @click.option("--model", type=EXISTING, callback=model_file, help="A model.json, or its folder.")
@@ -136,6 +197,7 @@ def transfer(
     help="kennard-stone spans the spectra, as standards should. uncertainty, the default with "
     "--model, takes those that the model knows least about.",
 )
+@click.option("--like", type=EXISTING, help="Take those that resemble the spectra in this file.")
 @click.option(
     "--measured", metavar="COL", help="Rows with a value here are done. The choice adds to them."
 )
@@ -145,6 +207,7 @@ def choose(
     model: Path | None,
     count: int,
     method: str | None,
+    like: Path | None,
     measured: str | None,
     as_json: bool,
     **options: Any,
@@ -155,5 +218,7 @@ def choose(
 
     if method == "uncertainty" and model is None:
         raise click.UsageError("--method uncertainty needs --model.")
+    if method is not None and like is not None:
+        raise click.UsageError("--like and --method are two ways to choose. Give only one.")
     job = _job(options)
-    print_table(choose_file(job, model, count, method, measured), job.out, as_json)
+    print_table(choose_file(job, model, count, method, measured, like), job.out, as_json)

@@ -106,7 +106,7 @@ def arrivals(folder: Path, settle: float, stop: Callable[[], bool]) -> Iterator[
     ):
         names = {Path(path).name for _, path in changes} | {*waiting}
         if time.monotonic() - listed >= _LISTING:  # first when the watch is on, so none slips by
-            names, listed = {*names, *known, *os.listdir(folder)}, time.monotonic()
+            names, listed = {*names, *known, *(x.name for x in folder.iterdir())}, time.monotonic()
         for name in names:
             notice(name)
         for name, arrival in sorted(waiting.items(), key=lambda item: (item[1].stamp[0], item[0])):

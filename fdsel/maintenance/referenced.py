@@ -45,6 +45,15 @@ def _on_scale(head: NumberHead, y: Array, z: Array) -> Array:
     return back.forward(mean) + (y - mean) / np.maximum(mean, y[known].mean() / 2) / back.unit
 
 
+def without_bias(head: NumberHead, features: Array, y: Array, weights: Array) -> NumberHead:
+    """The head, moved by its mean error on the scale that it is modelled on."""
+    z, known, back = head.link(features), ~np.isnan(y), head.transform
+    if not known.any():
+        return head
+    level = np.average((_on_scale(head, y, z) - z)[known], weights=weights[known])
+    return replace(head, transform=replace(back, center=back.center + back.unit * float(level)))
+
+
 def _misfits(batch: Batch, k: int, references: Array) -> Array:
     """How far each standard is from suiting its references, in deviations. NaN is unknown."""
     recipe, features = batch.recipe, batch.features

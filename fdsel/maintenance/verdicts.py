@@ -105,17 +105,19 @@ def _remedy_for_failure(errors: Sequence[Finding], drifted: bool, tested: bool) 
     if drifted:
         return (
             f"The spectra have moved too. Look at the instrument. If it has changed for good, "
-            f"{_AGAIN}, or with these reference values."
+            f"{_AGAIN}, or with these reference values. If it is the samples that have changed, "
+            "add them with fdsel update."
         )
     failed = {x.test for x in errors}
     if failed & {"bias", "slope"} and not failed & {"SEP", accuracy.GROSS_ERRORS}:
         return (
             "The errors are systematic. Verify the reference method and the instrument; then "
-            "transfer the model with these reference values, which corrects bias and slope."
+            "transfer the model with these reference values, which corrects bias and slope. "
+            "For a new season or product, add the samples with fdsel update."
         )
     return (
         "No correction of bias or slope would mend this. Verify the references and the sample "
-        "preparation; then add such samples to the calibration set and fit again."
+        "preparation; then add such samples and fit again, with fdsel update."
     )
 
 

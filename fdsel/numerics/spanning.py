@@ -62,3 +62,17 @@ def most_uncertain(
             root = np.sqrt(1 + x @ x)
             table -= np.outer(table @ x, x / (root * (root + 1)))
     return np.array(rows[len(taken) :], np.intp)
+
+
+def nearest_to(points: Array, targets: Array, count: int, taken: Sequence[int] = ()) -> Indices:
+    """Each target's nearest row, then each one's second nearest, and so on; the closer first.
+
+    Rows that are `taken` are not returned.
+    """
+    ranks, gaps = np.full(len(points), len(points)), np.full(len(points), np.inf)
+    for block in blocks(len(targets), _BLOCK):
+        apart = distances(targets[block], points)
+        places = apart.argsort(axis=1, kind="stable").argsort(axis=1)
+        ranks, gaps = np.minimum(ranks, places.min(axis=0)), np.minimum(gaps, apart.min(axis=0))
+    order = np.lexsort([gaps, ranks])
+    return np.asarray(order[~np.isin(order, taken)][:count])

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import fdsel
-from fdsel.persistence.fields import DEFINITIONS, INTEGER, TEXT, object_schema, optional
+from fdsel.persistence.fields import DEFINITIONS, INTEGER, TABLE, TEXT, object_schema, optional
 from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED
 from fdsel.persistence.recipe_format import RECIPE
 from fdsel.persistence.values import Json
@@ -75,6 +75,8 @@ def _about(top: Json) -> Json:
             item = step["recipe"]["layout"]["inputs"][0]
             axis, chosen = item["axis"]["positions"], step["findings"]["positions"]
             about["points"] = axis if item["optics"] else [axis[k] for k in chosen]
+    if "lineage" in steps[-1]:
+        about["descends_from"] = TABLE.read(steps[-1]["lineage"])["parent"].tolist()
     return {"steps": [step["method"] for step in steps]} | about
 
 
@@ -117,6 +119,7 @@ def schema() -> Json:
         "One estimator. `before` counts the steps of a pipeline that its recipe leaves out. "
         "A model of several responses has a part with the findings of each.",
     )
+    any_node["properties"]["lineage"] = TABLE.schema  # only an updated model has one
     any_node["allOf"] = [
         {
             "if": {"properties": {"method": {"const": name}}},

@@ -18,7 +18,7 @@ from fdsel.estimator.flattening import Flattened, flattened, leaves, remember
 from fdsel.estimator.pipeline import Pipeline
 from fdsel.estimator.responses import PerResponse
 from fdsel.persistence.document import joined, last_step, node
-from fdsel.persistence.fields import INTEGER, TEXT, expect, one_of, optional, read_at
+from fdsel.persistence.fields import INTEGER, TABLE, TEXT, expect, one_of, optional, read_at
 from fdsel.persistence.methods import METHODS, PER_RESPONSE, PIPELINE, SKIPPED, Method
 from fdsel.persistence.recipe_format import RECIPE, read_recipe
 from fdsel.persistence.values import Json, decode, encode, not_ours
@@ -56,6 +56,11 @@ def _describe_own(model: BaseEstimator, fitted: bool) -> Json:
 
 def describe(model: BaseEstimator | str | None, fitted: bool = True) -> Json:
     """The node of an estimator."""
+    lineage = getattr(model, "__dict__", {}).get("lineage_") if fitted else None
+    return _describe(model, fitted) | ({} if lineage is None else {"lineage": TABLE.write(lineage)})
+
+
+def _describe(model: BaseEstimator | str | None, fitted: bool) -> Json:
     if model is None or isinstance(model, str):
         return node(SKIPPED)
     if isinstance(model, sklearn.pipeline.Pipeline):
@@ -121,6 +126,13 @@ def _build_per_response(value: Json, fitted: bool, heads: tuple[Head, ...]) -> B
 
 def build(value: Json, fitted: bool = True, heads: tuple[Head, ...] = ()) -> BaseEstimator | str:
     """The inverse of `describe`. `heads` are those of the enclosing recipe."""
+    model = _build(value, fitted, heads)
+    if "lineage" in value:
+        vars(model)["lineage_"] = read_at("lineage", TABLE, value["lineage"])
+    return model
+
+
+def _build(value: Json, fitted: bool, heads: tuple[Head, ...]) -> BaseEstimator | str:
     method = read_at("method", _METHOD, value["method"])
     if method == SKIPPED:
         return SKIPPED

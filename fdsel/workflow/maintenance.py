@@ -32,7 +32,7 @@ from fdsel.workflow.provenance import provenance
 
 @dataclass(frozen=True)
 class Job:
-    """What the three commands share: a file of spectra, how to read it, and where to write."""
+    """What the commands share: a file of spectra, how to read it, and where to write."""
 
     data: Files
     reading: ReadKeywords
@@ -62,7 +62,8 @@ class Job:
         return None if self.groups is None else complete_column(data, self.groups, "--groups")
 
 
-def _open(path: Path) -> tuple[Model, Recipe]:
+def open_model(path: Path) -> tuple[Model, Recipe]:
+    """A predictor, as light as its file allows, and its recipe."""
     model = load_recipe(path) or load_model(path)
     try:
         return model, unpack(model).recipe
@@ -70,7 +71,7 @@ def _open(path: Path) -> tuple[Model, Recipe]:
         raise ValueError(f"{path} holds a transformer, which does not predict.") from error
 
 
-def _predictors(recipe: Recipe | None, data: Dataset, named: bool = True) -> Data:
+def predictors_of(recipe: Recipe | None, data: Dataset, named: bool = True) -> Data:
     """Rows that are merely numbered must not pass for names."""
     if not (named and data.named):
         curves = {name: frame.reset_index(drop=True) for name, frame in data.curves.items()}
@@ -85,7 +86,7 @@ def _without_extensions(data: Dataset) -> Dataset:
     return replace(data, curves=curves, table=data.table.set_axis(names))
 
 
-def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.DataFrame | None:
+def references_of(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.DataFrame | None:
     """From the columns given, or else from those that are called like the model's responses."""
     names = response_names(recipe)
     if not targets:
@@ -108,7 +109,8 @@ def _references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> pd.Dat
     return table if table.notna().any(axis=None) else None
 
 
-def _no_references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> str:
+def no_references(recipe: Recipe, data: Dataset, targets: Sequence[str]) -> str:
+    """The start of a message."""
     names = list(targets) or [head.name for head in recipe.heads if head.name is not None]
     what = f"values of {list_some(names)}" if names else "column named by --target"
     return f"{data.path.name} has no {what}"
@@ -118,13 +120,13 @@ def check_file(
     job: Job, model: Path, targets: Sequence[str], time: str | None, alpha: float
 ) -> CheckResult:
     """The result. A report with the control charts goes to the job's `out`."""
-    output, (predictor, recipe) = job.output("check", model), _open(model)
+    output, (predictor, recipe) = job.output("check", model), open_model(model)
     data = job.load(recipe)
-    if (y := _references(recipe, data, targets)) is None:
+    if (y := references_of(recipe, data, targets)) is None:
         if targets or job.reading.get("reference"):
-            raise ValueError(f"{_no_references(recipe, data, targets)}. Name them with --target.")
-        data.note(f"{_no_references(recipe, data, ())}, so the spectra alone are checked.")
-    X, groups = _predictors(recipe, data), job.labels(data)
+            raise ValueError(f"{no_references(recipe, data, targets)}. Name them with --target.")
+        data.note(f"{no_references(recipe, data, ())}, so the spectra alone are checked.")
+    X, groups = predictors_of(recipe, data), job.labels(data)
     times = None if time is None else time_column(data, time)
     with blaming(data.path):
         result = fdsel.check(predictor, X, y, groups=groups, time=times, alpha=alpha)
@@ -148,7 +150,7 @@ def transfer_file(
     """The new model, and where it went. Without a `source`, the standards need references."""
     assert job.out is not None
     job = replace(job, out=job.out / MODEL) if job.out.is_dir() else job
-    output, (predictor, recipe) = job.output("transfer", model, source), _open(model)
+    output, (predictor, recipe) = job.output("transfer", model, source), open_model(model)
     data, old, y, named = job.load(recipe), None, None, True
     if source is not None:
         reading = job.reading | {"reference": None, "reference_sheet": None}
@@ -156,13 +158,13 @@ def transfer_file(
         data, before = _without_extensions(data), _without_extensions(before)
         named = data.named and before.named and data.spectra.index.isin(before.spectra.index).any()
         job.tell(f"The standards are paired by {'name' if named else 'their order'}.")
-        old = _predictors(recipe, before, named)
-    elif (y := _references(recipe, data, targets)) is None:
+        old = predictors_of(recipe, before, named)
+    elif (y := references_of(recipe, data, targets)) is None:
         raise ValueError(
-            f"{_no_references(recipe, data, targets)}. Give the standards' spectra from the old "
+            f"{no_references(recipe, data, targets)}. Give the standards' spectra from the old "
             "instrument with --source, or their reference values with --target."
         )
-    X, groups = _predictors(recipe, data, named), job.labels(data)
+    X, groups = predictors_of(recipe, data, named), job.labels(data)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         moved = fdsel.transfer(predictor, X, source=old, y=y, groups=groups)
@@ -176,18 +178,29 @@ def transfer_file(
 
 
 def choose_file(
-    job: Job, model: Path | None, count: int, method: str | None, measured: str | None
+    job: Job,
+    model: Path | None,
+    count: int,
+    method: str | None,
+    measured: str | None,
+    like: Path | None = None,
 ) -> pd.DataFrame:
     """A row for each chosen sample, the best first. Rows with a value in `measured` are done."""
-    if (output := job.output("choose", model)) is not None:
+    if (output := job.output("choose", model, like)) is not None:
         output.check_for_csv()
-    predictor, recipe = (None, None) if model is None else _open(model)
+    predictor, recipe = (None, None) if model is None else open_model(model)
     data = job.load(recipe)
     done = None if measured is None else data.values(measured, False).notna().to_numpy()
-    X, groups = _predictors(recipe, data), job.labels(data)
+    X, groups = predictors_of(recipe, data), job.labels(data)
+    new = None
+    if like is not None:
+        reading = job.reading | {"reference": None, "reference_sheet": None}
+        new = predictors_of(
+            recipe, load_for(recipe, like, reading, job.tell, job.drop, must_drop=False)
+        )
     with blaming(data.path):
         rows = fdsel.choose_samples(
-            X, count, model=predictor, method=method, measured=done, groups=groups
+            X, count, model=predictor, method=method, like=new, measured=done, groups=groups
         )
     table = pd.DataFrame(
         {"rank": np.arange(count) + 1, "sample": data.spectra.index[rows], "scan": data.scans[rows]}

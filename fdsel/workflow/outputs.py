@@ -169,10 +169,11 @@ class OutputFolder:
     inputs: Sequence[Path | None] = ()
     force: bool = False
     extras: Sequence[str] = ()  # files beyond `FIT_FILES`
+    command: str = "fit"
 
     @property
     def _rules(self) -> _Job:
-        return _Job("fit", self.targets, self.inputs, self.force)
+        return _Job(self.command, self.targets, self.inputs, self.force)
 
     def check(self) -> None:
         """Refuse now what `write` would refuse."""

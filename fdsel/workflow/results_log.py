@@ -69,7 +69,9 @@ class ResultsLog:
                             f"{self.path} was edited: the row {line[:60]!r} has {len(cells)} of "
                             f"{len(self.columns)} cells. Mend it, or choose another --out."
                         )
-                    if (row := dict(zip(self.columns, cells, strict=True)))["spectrum"] == row["spectra"]:
+                    if (row := dict(zip(self.columns, cells, strict=True)))["spectrum"] == row[
+                        "spectra"
+                    ]:
                         self._done.add((row["file"], row["file_sha256"]))
                         whole = file.tell()
             file.truncate(whole)

@@ -65,3 +65,20 @@ def test_a_mask_may_be_zeros_and_ones_and_goes_by_its_index():
     mask = pd.Series(np.isin(np.arange(30), rows[:4]).astype(int), X.index)
     for measured in (mask.to_numpy(), mask[::-1]):
         assert fdsel.choose_samples(X, 4, measured=measured).tolist() == rows[4:].tolist()
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_a_library_gives_the_samples_that_resemble_a_new_set(lab, with_model):
+    amounts = lab.draw(200, 1)[0]
+    amounts[:20, 1] += 2
+    amounts[20:40, 3] += 2
+    library, model = lab.scan(amounts[3:37]), lab.model() if with_model else None
+    library = pd.concat([library, lab.scan(amounts[40:], 1)], ignore_index=True)
+    new = lab.scan(amounts[[0, 1, 2, 37, 38, 39]], 2)
+    rows = fdsel.choose_samples(library, 12, like=new, model=model)
+    assert (rows < 34).mean() > 0.8
+    assert min((rows < 17).sum(), (rows >= 17).sum()) >= 4  # both kinds get their share
+    later = fdsel.choose_samples(library, 6, like=new, model=model, measured=rows[:6])
+    assert later.tolist() == rows[6:].tolist()
+    with pytest.raises(ValueError, match="In the samples to resemble"):
+        fdsel.choose_samples(library, like=new.iloc[:, :5], model=model)

@@ -1,0 +1,1 @@
+"""Updating a model with new samples."""

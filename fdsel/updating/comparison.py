@@ -1,0 +1,84 @@
+"""The old and the new model side by side, on predictions that were held out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fdsel.curves.labels import format_number
+from fdsel.numerics.arrays import Array, Mask, root_mean_square
+from fdsel.study.design import StudyDesign
+from fdsel.updating.seasons import Seasons
+from fdsel.validation.metrics import class_figures, paired_interval
+
+
+def held_out_error(y: Array, predicted: Array, weights: Array, classify: bool) -> float:
+    """The RMSE, or the balanced error rate, of the rows with a reference."""
+    if not (known := pd.notna(y)).any():
+        return np.nan
+    y, predicted, weights = y[known], predicted[known], weights[known]
+    if classify:
+        return 1 - class_figures(y, predicted, weights)["balanced_accuracy"]
+    return float(root_mean_square(predicted - y, weights))
+
+
+def _compared(
+    y: Array, old: Array, new: Array, design: StudyDesign, classify: bool
+) -> dict[str, float]:
+    """For one response: both errors, and the interval of their difference."""
+    known, weights, ends = pd.notna(y), design.row_weights, (np.nan, np.nan)
+    if known.any():
+        units = design.held_together[known]
+        ends = paired_interval(y[known], new[known], old[known], units, classify, weights[known])
+    return {
+        "count": len(np.unique(design.samples[known])),
+        "old_error": held_out_error(y, old, weights, classify),
+        "new_error": held_out_error(y, new, weights, classify),
+        "lower": ends[0],
+        "upper": ends[1],
+    }
+
+
+def conclude(comparison: pd.DataFrame, action: str) -> tuple[str, str]:
+    """The status, and the verdict."""
+    lines = [f"Updated by a {action}."]
+    for row in comparison.dropna().itertuples():
+        before, after = (format_number(x, 3) for x in (row.old_error, row.new_error))
+        change = (
+            "better" if row.upper < 0 else "worse" if row.lower > 0 else "not clearly different"
+        )
+        if row.samples == "new" or change == "worse":
+            lines.append(
+                f"On the {row.samples} samples it is {change} for {row.response}: the error goes "
+                f"from {before} to {after}."
+            )
+    new = comparison[comparison["samples"] == "new"]
+    if (new["lower"] > 0).any():
+        return "worse", " ".join([*lines, "Keep the old model, and verify the new references."])
+    return "better" if (new["upper"] < 0).any() else "undecided", " ".join(lines)
+
+
+def tabulate(
+    data: Seasons,
+    trusted: Mask,
+    names: Sequence[str],
+    y: Array,
+    old: Array,
+    new: Array,
+    classify: bool,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The comparison and the predictions, as `UpdateResult` has them."""
+    figures, tables = [], []
+    for k, name in enumerate(names):
+        for title, season in (("new", data.new), ("old", data.old)):
+            counted, key = trusted[season.rows], {"response": name, "samples": title}
+            rows, design = season.rows[counted], season.design.take(counted)
+            figures.append(
+                key | _compared(y[rows, k], old[rows, k], new[rows, k], design, classify)
+            )
+            columns = {"reference": y, "old_prediction": old, "new_prediction": new}
+            values = {column: x[season.rows, k] for column, x in columns.items()}
+            tables.append(
+                pd.DataFrame({**key, "row": season.numbers, **values, "outlier": ~counted})
+            )
+    return pd.DataFrame(figures), pd.concat(tables).dropna(subset="reference", ignore_index=True)
