@@ -1,5 +1,5 @@
 # %% [markdown]
-# # From a fit, through a failed check, to a transfer
+# # From a fit, through a failed check, to a transfer and an update
 # Tecator was measured on one instrument, so the change of instrument here is **simulated**: after
 # a repair, the axis is off by 2 nm, the gain by 3%, and a new window adds faint fringes.
 
@@ -58,6 +58,22 @@ moved = fdsel.transfer(model, repaired(standards), source=X.iloc[standards])
 days = pd.date_range("2025-09-01", periods=30, freq="3D")
 mended = fdsel.check(moved, repaired(autumn), fat.iloc[autumn], time=days)
 print(moved.summary(), mended, sep="\n\n")
+
+# %% [markdown]
+# A second season brings other samples to a sound instrument. Here a model of lean meat meets fat
+# meat. Send the twelve that it knows least about to the lab, update it, and check it on the others.
+
+# %%
+lean, rich = fat < 20, fat >= 20
+first = fdsel.LMDCRegressorCV().fit(X[lean], fat[lean])
+season = X[rich].drop_duplicates()
+sent = season.iloc[fdsel.choose_samples(season, 12, model=first)]
+print(fdsel.check(first, sent, fat[sent.index]).remedy)
+result = fdsel.update(first, X[lean], fat[lean], sent, fat[sent.index])
+print(result, result.model.lineage_.T, sep="\n\n")
+others = season.drop(sent.index)
+for candidate in (first, result.model):
+    print(fdsel.check(candidate, others, fat[others.index]).figures)
 
 # %%
 figure, axes = plt.subplots(1, 3, figsize=(13, 3.4), layout="constrained")

@@ -1,6 +1,6 @@
 """The old and the new model side by side, on predictions that were held out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,18 @@ def _compared(
         "lower": ends[0],
         "upper": ends[1],
     }
+
+
+def harder_than_before(comparison: pd.DataFrame) -> Iterator[str]:
+    """Intervals come mostly from the old samples, so they miss an error that has doubled."""
+    new, old = (
+        comparison[comparison["samples"] == x].set_index("response") for x in ("new", "old")
+    )
+    for name in new.index[new["new_error"] > 2 * old["old_error"]]:
+        yield (
+            f"The error of {name} on the new samples is still over twice that on the old, so its "
+            "intervals may be too narrow for them. Add more new samples."
+        )
 
 
 def conclude(comparison: pd.DataFrame, action: str) -> tuple[str, str]:

@@ -25,7 +25,7 @@ from fdsel.persistence.document import assemble
 from fdsel.persistence.summary import describe
 from fdsel.study.design import Split
 from fdsel.updating.candidates import BIAS, REFIT, WEIGHTED, choose, correct_bias, refit
-from fdsel.updating.comparison import conclude, held_out_error, tabulate
+from fdsel.updating.comparison import conclude, harder_than_before, held_out_error, tabulate
 from fdsel.updating.method import stored_method
 from fdsel.updating.outcome import UpdateResult
 from fdsel.updating.seasons import Given, Seasons
@@ -264,7 +264,11 @@ def update(
         ]
         for name, x in {_OLD: before[new.rows], **tried}.items()
     }
-    for line in (cautions := [*cautions, *_cautions(trial, updated, aside)]):
+    cautions += [
+        *_cautions(trial, updated, aside),
+        *(() if classify else harder_than_before(comparison)),
+    ]
+    for line in cautions:
         warnings.warn(line, stacklevel=2)
     candidates = pd.DataFrame(errors, names).T
     return UpdateResult(

@@ -69,10 +69,10 @@ class ResultsLog:
                             f"{self.path} was edited: the row {line[:60]!r} has {len(cells)} of "
                             f"{len(self.columns)} cells. Mend it, or choose another --out."
                         )
-                    if (row := dict(zip(self.columns, cells, strict=True)))["spectrum"] == row[
-                        "spectra"
-                    ]:
-                        self._done.add((row["file"], row["file_sha256"]))
+                    row = dict(zip(self.columns, cells, strict=True))
+                    key = (row["file"], row["file_sha256"])
+                    if row["spectrum"] == row["spectra"] or key in self._done:  # it may be sorted
+                        self._done.add(key)
                         whole = file.tell()
             file.truncate(whole)
         self._write("")
@@ -87,5 +87,7 @@ class ResultsLog:
                 raise ValueError(
                     f"Another watcher writes to {self.path}. Stop it, or choose another --out."
                 ) from None
+            except (OSError, NotImplementedError):
+                pass  # some network drives have no locks
             self._resume()
             yield

@@ -73,6 +73,12 @@ def test_weighing_up_gives_both_seasons_one_weight(lab, old, pls):
     assert result.model.predict(X) == pytest.approx(whole.predict(X))
 
 
+def test_samples_that_stay_harder_get_a_caution(lab, old, pls):
+    X, y = season(lab)
+    with pytest.warns(UserWarning, match="intervals may be too narrow"):
+        fdsel.update(pls, *old, X, y + 0.3 * (-1) ** np.arange(12), n_folds=2)
+
+
 def test_the_refit_gives_way_only_to_a_gain_of_one_standard_error():
     refit, units = np.full((4, 1), 5.0), np.arange(4)
     noise = np.array([[1.0], [-1], [1], [-1]])  # its mean has a standard error of 0.577

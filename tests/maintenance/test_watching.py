@@ -124,6 +124,9 @@ def test_a_write_that_is_cut_at_any_byte_is_done_again():
     for size in range(len(whole) + 1):
         OUT.write_bytes(whole[:size])
         assert write() == whole
+    header, *lines = whole.splitlines(keepends=True)
+    OUT.write_bytes(newest_first := b"".join([header, lines[0], *lines[:0:-1]]))
+    assert write() == newest_first
 
 
 def test_other_files_and_other_watchers_are_left_alone():
