@@ -8,6 +8,7 @@ nav:
   - The report: report.md
   - Pretreatments and your own method: pretreatments.md
   - Several responses, and PLS: several-responses.md
+  - Identity and one-class models: identity.md
   - Filter instruments and equations: filters.md
   - Checking and transferring: maintenance.md
   - Forward selection: forward.md

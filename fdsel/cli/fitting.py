@@ -10,6 +10,7 @@ import click
 
 from fdsel.cli import like
 from fdsel.cli.console import announce_compilation, remark
+from fdsel.cli.identity import knows_foreign, run_identity
 from fdsel.cli.options import (
     COUNT,
     DATA,
@@ -53,10 +54,10 @@ def _selects(command: Command) -> Command:
         click.option(
             "--target",
             "targets",
-            required=True,
             multiple=True,
             metavar="COL",
-            help="The response. Repeat it for several (not with lmdc or forward).",
+            help="The response. Repeat it for several (not with lmdc or forward). With forward, it "
+            "may name a curve.",
         ),
         click.option(
             "--task",
@@ -178,11 +179,11 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
 @_selects
 @click.option(
     "--method",
-    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls"]),
+    type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls", "identity"]),
     help="cv (the default) tunes pretreatment, points and model. lmdc takes the significant peaks. "
     "forward (the default for several files of curves) chooses among the curves, their derivatives "
     "and covariates. sdr reduces the peaks to a few directions. pls is tuned PLS on the whole "
-    "spectrum.",
+    "spectrum. identity accepts or rejects samples, and needs no --target.",
 )
 @click.option(
     "--test",
@@ -237,7 +238,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     type=(float, float),
     multiple=True,
     metavar="LOW HIGH",
-    help="Use only this range of the axis (cv, pls). Can be repeated.",
+    help="Use only this range of the axis (cv, pls, identity). Can be repeated.",
 )
 @click.option("--points", type=_positions, metavar="A,B,...", help="Use exactly these points (cv).")
 @click.option("--n-components", type=COUNT, help="A fixed number of components (pls).")
@@ -333,6 +334,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     type=COUNT,
     help="How often the folds are drawn [1; or 2 if the verdict is close, up to 1,000 samples].",
 )
+@knows_foreign
 @click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
 @reads_spectra
 def fit(as_json: bool, **options: Any) -> None:
@@ -344,6 +346,7 @@ def fit(as_json: bool, **options: Any) -> None:
     The exit code is 3 if an acceptance criterion is missed or undecided.
     """
     from fdsel.cli import outcome
+    from fdsel.report.curve import CurveRun
     from fdsel.workflow.fit import fit_file
 
     context = click.get_current_context()
@@ -353,7 +356,11 @@ def fit(as_json: bool, **options: Any) -> None:
     several = isinstance(options["data"], list) or len(options["curves"]) > 1
     options["method"] = options["method"] or ("auto" if several else "cv")
     with _request(options) as request:
+        if request.method == "identity":
+            return run_identity(request, as_json)
         run, paths = fit_file(request, remark)
+    if isinstance(run, CurveRun):
+        return click.echo(outcome.of_curve(run, paths, as_json))
     click.echo((outcome.as_json if as_json else outcome.as_text)(run, paths))
     if any(result.accepted is False for result in run.results.values()):
         context.exit(_NOT_ACCEPTED)

@@ -1,15 +1,17 @@
 """All that prediction needs, as one frozen value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from fdsel.numerics.arrays import Array, namespace
+from fdsel.prediction.class_models import ClassModels
 from fdsel.prediction.curve_head import CurveHead
 from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import Head, NumberHead, PartOfWhole
+from fdsel.prediction.identity import IdentityHead
 from fdsel.prediction.layout import Features, Inputs
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.shortcuts import MANY_VALUES, Applicable, shortcuts
@@ -73,6 +75,19 @@ class Recipe:
     def classes(self) -> Array | None:
         """The labels, if it classifies."""
         return self.heads[0].classes if self.heads else None
+
+    @property
+    def identity(self) -> IdentityHead | None:
+        """The head, if it accepts or rejects samples."""
+        return next((head for head in self.heads if isinstance(head, IdentityHead)), None)
+
+    @property
+    def class_models(self) -> tuple[ClassModels, ...]:
+        """Those of the screen or of the head, each with all its steps from the input."""
+        if self.identity is None:
+            return self.screen.class_models
+        (part,) = self.features
+        return (replace(self.identity.function, input=part.input, steps=part.steps),)
 
     @property
     def numbers(self) -> list[NumberHead]:

@@ -20,6 +20,7 @@ from fdsel.io.write import real_path
 from fdsel.maintenance.batch import Model, response_for, response_names, unpack
 from fdsel.maintenance.outcome import CheckResult
 from fdsel.maintenance.transferred import Transferred
+from fdsel.maintenance.transferring import one_class
 from fdsel.persistence.model_file import load as load_model
 from fdsel.persistence.model_file import load_recipe, model_text
 from fdsel.prediction.recipe import Recipe
@@ -125,7 +126,8 @@ def check_file(
     if (y := references_of(recipe, data, targets)) is None:
         if targets or job.reading.get("reference"):
             raise ValueError(f"{no_references(recipe, data, targets)}. Name them with --target.")
-        data.note(f"{no_references(recipe, data, ())}, so the spectra alone are checked.")
+        then = "all are taken to be genuine" if recipe.identity else "the spectra alone are checked"
+        data.note(f"{no_references(recipe, data, ())}, so {then}.")
     X, groups = predictors_of(recipe, data), job.labels(data)
     times = None if time is None else time_column(data, time)
     with blaming(data.path):
@@ -159,7 +161,7 @@ def transfer_file(
         named = data.named and before.named and data.spectra.index.isin(before.spectra.index).any()
         job.tell(f"The standards are paired by {'name' if named else 'their order'}.")
         old = predictors_of(recipe, before, named)
-    elif (y := references_of(recipe, data, targets)) is None:
+    elif (y := references_of(recipe, data, targets)) is None and not one_class(recipe):
         raise ValueError(
             f"{no_references(recipe, data, targets)}. Give the standards' spectra from the old "
             "instrument with --source, or their reference values with --target."

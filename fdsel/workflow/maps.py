@@ -41,7 +41,9 @@ def predict_map(
 
     def numbers(strip: xr.DataArray) -> xr.Dataset:
         result = apply(strip)
-        return result.assign(prediction=coded(result["prediction"], labels)) if labels else result
+        named = [name for name in ("prediction", "nearest") if labels and name in result]
+        result = result.assign({name: coded(result[name], labels) for name in named})
+        return result.rename({x: str(x).replace("/", "_") for x in result})  # as in "pvalue_PE/PP"
 
     with by_strips(numbers, cube, paths[0].parent) as result:
         pixels, first = result["flagged"].size, result[next(iter(result))].to_numpy()
