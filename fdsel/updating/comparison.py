@@ -1,18 +1,19 @@
 """The old and the new model side by side, on predictions that were held out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from fdsel.curves.labels import format_number
-from fdsel.numerics.arrays import Array, Mask, root_mean_square
+from fdsel.maintenance.batch import response_names, unpack
+from fdsel.numerics.arrays import Array, root_mean_square
 from fdsel.study.design import StudyDesign
-from fdsel.updating.seasons import Seasons
+from fdsel.updating.trial import Trial
 from fdsel.validation.metrics import class_figures, paired_interval
 
 
-def held_out_error(y: Array, predicted: Array, weights: Array, classify: bool) -> float:
+def _error(y: Array, predicted: Array, weights: Array, classify: bool) -> float:
     """The RMSE, or the balanced error rate, of the rows with a reference."""
     if not (known := pd.notna(y)).any():
         return np.nan
@@ -32,8 +33,8 @@ def _compared(
         ends = paired_interval(y[known], new[known], old[known], units, classify, weights[known])
     return {
         "count": len(np.unique(design.samples[known])),
-        "old_error": held_out_error(y, old, weights, classify),
-        "new_error": held_out_error(y, new, weights, classify),
+        "old_error": _error(y, old, weights, classify),
+        "new_error": _error(y, new, weights, classify),
         "lower": ends[0],
         "upper": ends[1],
     }
@@ -70,20 +71,12 @@ def conclude(comparison: pd.DataFrame, action: str) -> tuple[str, str]:
     return "better" if (new["upper"] < 0).any() else "undecided", " ".join(lines)
 
 
-def tabulate(
-    data: Seasons,
-    trusted: Mask,
-    names: Sequence[str],
-    y: Array,
-    old: Array,
-    new: Array,
-    classify: bool,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def tabulate(trial: Trial, old: Array, new: Array) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The comparison and the predictions, as `UpdateResult` has them."""
-    figures, tables = [], []
-    for k, name in enumerate(names):
+    data, y, classify, figures, tables = trial.data, trial.truth, trial.classify, [], []
+    for k, name in enumerate(response_names(unpack(trial.model).recipe)):
         for title, season in (("new", data.new), ("old", data.old)):
-            counted, key = trusted[season.rows], {"response": name, "samples": title}
+            counted, key = trial.trusted[season.rows], {"response": name, "samples": title}
             rows, design = season.rows[counted], season.design.take(counted)
             figures.append(
                 key | _compared(y[rows, k], old[rows, k], new[rows, k], design, classify)
@@ -94,3 +87,14 @@ def tabulate(
                 pd.DataFrame({**key, "row": season.numbers, **values, "outlier": ~counted})
             )
     return pd.DataFrame(figures), pd.concat(tables).dropna(subset="reference", ignore_index=True)
+
+
+def errors_on_new(trial: Trial, tried: Mapping[str, Array]) -> pd.DataFrame:
+    """A row for each set of predictions of the new samples, and a column for each response."""
+    new, names = trial.data.new, response_names(unpack(trial.model).recipe)
+    y, weights = trial.truth[new.rows], new.design.row_weights * trial.trusted[new.rows]
+    errors = [
+        [_error(y[:, k], x[:, k], weights, trial.classify) for k in range(len(names))]
+        for x in tried.values()
+    ]
+    return pd.DataFrame(errors, [*tried], names)

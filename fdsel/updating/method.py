@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 
 from fdsel.estimator.flattening import leaves
+from fdsel.maintenance.batch import unpack
 from fdsel.maintenance.transferred import Transferred
 
 
@@ -37,6 +38,10 @@ def stored_method(model: BaseEstimator, keep_points: bool) -> BaseEstimator:
         raise ValueError(
             "A transferred model holds no method to fit again. Update the model that it came "
             "from, with this instrument's samples as the new ones."
+        )
+    if unpack(model).recipe.identity is not None:
+        raise ValueError(
+            "An identity model has no error by which to compare. Fit it again on all the samples."
         )
     method = clone(model)
     if keep_points:

@@ -1,146 +1,38 @@
 """A new model from the old samples and new ones, and whether it is better."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from fdsel.curves.convert import take_rows
-from fdsel.curves.covariates import level_text
 from fdsel.curves.labels import list_some
 from fdsel.curves.options import check_choice, check_count, generator
 from fdsel.curves.types import Data, Seed, Target
 from fdsel.estimator.flattening import leaves
-from fdsel.estimator.pipeline import change_heads, outliers_of, renumber_outliers
-from fdsel.fitting.conformal import validate
-from fdsel.maintenance.batch import response_names, unpack
-from fdsel.numerics.arrays import Array, Indices, Mask
+from fdsel.estimator.pipeline import renumber_outliers
+from fdsel.maintenance.batch import unpack
 from fdsel.outliers.rule import TooManyOutliers
-from fdsel.persistence.document import assemble
-from fdsel.persistence.summary import describe
-from fdsel.study.design import Split
-from fdsel.updating.candidates import BIAS, REFIT, WEIGHTED, choose, correct_bias, refit
-from fdsel.updating.comparison import conclude, harder_than_before, held_out_error, tabulate
+from fdsel.updating.candidates import BIAS, REFIT, WEIGHTED
+from fdsel.updating.comparison import conclude, errors_on_new, harder_than_before, tabulate
 from fdsel.updating.method import stored_method
 from fdsel.updating.outcome import UpdateResult
+from fdsel.updating.recording import lineage, record_errors
 from fdsel.updating.seasons import Given, Seasons
-from fdsel.validation.fold import as_columns
-from fdsel.validation.refitting import run_jobs
-
-_OLD = "old model"
-_NONE = np.zeros(0, np.intp)
+from fdsel.updating.trial import OLD_MODEL, Trial
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """The fitted `model`, its `method`, and the rows that are `trusted` for a bias or a figure."""
-
-    model: BaseEstimator
-    method: BaseEstimator
-    data: Seasons
-    trusted: Mask
-
-    def fit(self, action: str, old: Indices, new: Indices) -> BaseEstimator:
-        if action in (REFIT, WEIGHTED):
-            return refit(self.method, self.data, old, new, weigh=action == WEIGHTED)
-        model = self.model
-        if len(old) < len(self.data.old.rows):  # the old model has seen those that are held out
-            model = refit(self.method, self.data, old, _NONE, weigh=False)
-        if action == _OLD or not len(new := new[self.trusted[new]]):
-            return model
-        return correct_bias(model, self.data, new)
-
-    def predict(self, action: str, old: Indices, new: Indices, held: Indices) -> Array:
-        return as_columns(self.fit(action, old, new).predict(take_rows(self.data.sample.X, held)))
-
-    def held_out(
-        self, action: str, splits: list[Split], n_jobs: int | None, progress: bool | None
-    ) -> Array:
-        """For the rows of one season, which `splits` divides. The other is always trained on."""
-        old, new = self.data.old.rows, self.data.new.rows
-        jobs = [
-            (action, *((old, train) if held[0] in new else (train, new)), held)
-            for train, held in splits
-        ]
-        folds = run_jobs(self.predict, jobs, n_jobs, progress, f"Validating the {action}")
-        return _comparable(
-            np.vstack(folds)[np.argsort(np.concatenate([x for _, x in splits]))], self.classify
-        )
-
-    @property
-    def classify(self) -> bool:
-        return hasattr(self.model, "classes_")
-
-
-def _comparable(values: Array, classify: bool) -> Array:
-    """Classes as text, so that 1 and 1.0 are one class."""
-    return np.vectorize(level_text, [object])(values) if classify else values
-
-
-def _set_aside(fitted: BaseEstimator, data: Seasons) -> Mask:
-    return np.isin(
-        np.arange(len(data.references)), np.concatenate([x.rows for x in outliers_of(fitted)])
-    )
-
-
-def _choice(trial: _Trial, y: Array, predicted: Mapping[str, Array], rows: Indices) -> str:
-    """By the held-out predictions of the new samples, of which these `rows` count."""
-    rows, new = rows[trial.trusted[rows]], trial.data.new
-    at = np.searchsorted(new.rows, rows)
-    losses = {
-        action: (x[at] != y[rows]) * 1.0 if trial.classify else (x[at] - y[rows]) ** 2
-        for action, x in predicted.items()
-    }
-    return choose(losses, new.design.held_together[at], new.design.row_weights[at])
-
-
-def _record(trial: _Trial, new: BaseEstimator, y: Array, predicted: Array | None) -> None:
-    """The old model's names and criteria go to the new, with the error of `predicted`."""
-    recipe, heads = unpack(new).recipe, []
-    for k, (before, head) in enumerate(
-        zip(unpack(trial.model).recipe.heads, recipe.heads, strict=True)
-    ):
-        known = before.validated
-        if predicted is not None and head.validated.error is not None:
-            rows = np.flatnonzero(trial.trusted & pd.notna(y[:, k]))
-            interval = None if trial.classify else recipe.screen.intervals[k]
-            figures = validate(
-                interval, y[rows, k], predicted[rows, k], trial.data.sample.design.take(rows)
-            )
-            known = replace(figures, source="evaluate", criteria=known.criteria)
-        heads.append(replace(head, name=before.name, validated=known))
-    change_heads(new, heads)
-
-
-def _lineage(model: BaseEstimator, data: Seasons, action: str, keep_points: bool) -> pd.DataFrame:
-    try:
-        parent = assemble(describe(model))["sha256"]
-    except TypeError:  # it has a step of another library, and so can have no file
-        parent = ""
-    generation = {
-        "parent": parent,
-        "action": action,
-        "old_samples": data.old.design.n_samples,
-        "new_samples": data.new.design.n_samples,
-        "kept_points": keep_points,
-    }
-    earlier = getattr([*leaves(model)][-1], "lineage_", None)
-    return pd.concat([earlier, pd.DataFrame([generation])], ignore_index=True)
-
-
-def _cautions(trial: _Trial, new: BaseEstimator, aside: Mask) -> Iterator[str]:
+def _cautions(trial: Trial, new: BaseEstimator) -> Iterator[str]:
     data, rows = trial.data, trial.data.new.rows
     if data.repeats:
         yield f"{data.repeats} new row(s) repeat old ones, and were left out."
     if not trial.trusted[rows].all():
         odd = list_some(data.new.numbers[~trial.trusted[rows]].tolist())
         yield f"The refit sets aside the new row(s) {odd} as outliers, so no figure counts them."
-    elif aside[rows].any():
+    elif trial.aside[rows].any():
         yield "A plain refit takes most new samples for outliers. Verify their references."
     flagged = (
         new.predict_table(take_rows(data.sample.X, rows))["flagged"]
@@ -212,73 +104,41 @@ def update(
     check_choice("action", action, ("auto", *actions))
     given = Given(X, y, groups, sample_weight), Given(X_new, y_new, groups_new, sample_weight_new)
     data = Seasons.read(method, recipe, *given)
-    old, new, classify = data.old, data.new, recipe.classes is not None
-    truth, rng = _comparable(data.references, classify), generator(random_state)
-
-    # A few new outliers are mistakes. Where most are, they are the change that is to be learnt.
-    try:
-        plain = refit(method, data, old.rows, new.rows, weigh=False)
-        aside = _set_aside(plain, data)
-    except TooManyOutliers as error:
-        plain, aside = None, np.isin(np.arange(len(truth)), error.outliers.rows)
-    trusted = ~aside
-    trusted[new.rows] |= 2 * aside[new.rows].sum() >= len(new.rows)
-    trial, cautions = _Trial(model, method, data, trusted), []
+    trial, rng = Trial.start(model, method, data), generator(random_state)
+    new_splits, old_splits = data.new.splits(n_folds, rng), data.old.splits(n_folds, rng)
     held_out = partial(trial.held_out, n_jobs=n_jobs, progress=progress)
 
-    splits, tried = new.splits(n_folds, rng), {}
-    for name in actions if action == "auto" else [action]:
+    tried, cautions = {}, []
+    for name in (actions := actions if action == "auto" else [action]):
         try:
-            if name != REFIT or plain is not None or action == REFIT:
-                tried[name] = held_out(name, splits)
+            if name != REFIT or trial.plain is not None or action == REFIT:
+                tried[name] = held_out(name, new_splits)
         except TooManyOutliers:
-            if action != "auto" or (name == actions[-1] and not tried):
+            if name == actions[-1] and not tried:
                 raise
+        if name not in tried:
             cautions.append(f"A {name} finds too many outliers to go on.")
-    chosen = _choice(trial, truth, tried, new.rows)
-    # Each fold gets the choice of the others, or the winner's luck would pass for skill.
-    after = tried[chosen].copy()
-    for train, held in splits:
-        at = np.searchsorted(new.rows, held)
-        after[at] = tried[_choice(trial, truth, tried, train)][at]
-    old_splits = old.splits(n_folds, rng)
-    before = np.vstack([held_out(_OLD, old_splits), held_out(_OLD, splits)])
-    after = np.vstack([held_out(chosen, old_splits), after])
+    chosen = trial.choice(tried, data.new.rows)
+    before = np.vstack([held_out(OLD_MODEL, old_splits), held_out(OLD_MODEL, new_splits)])
+    after = np.vstack([held_out(chosen, old_splits), trial.nested(tried, new_splits)])
 
-    updated = (
-        plain if chosen == REFIT and plain is not None else trial.fit(chosen, old.rows, new.rows)
-    )
+    updated = trial.fit(chosen, data.old.rows, data.new.rows)
     if chosen != BIAS:
-        renumber_outliers(updated, np.r_[old.numbers, data.n_old + new.numbers])
+        renumber_outliers(updated, np.r_[data.old.numbers, data.n_old + data.new.numbers])
     # A corrected model is not meant for the old samples, and kept points were chosen on them.
-    _record(trial, updated, truth, None if chosen == BIAS or keep_points else after)
-    [*leaves(updated)][-1].lineage_ = _lineage(model, data, chosen, keep_points)
-    names = response_names(recipe)
-    comparison, predictions = tabulate(data, trusted, names, truth, before, after, classify)
-    status, verdict = conclude(comparison, chosen)
-    weights = new.design.row_weights * trusted[new.rows]
-    errors = {
-        name: [
-            held_out_error(a, b, weights, classify)
-            for a, b in zip(truth[new.rows].T, x.T, strict=True)
-        ]
-        for name, x in {_OLD: before[new.rows], **tried}.items()
-    }
+    record_errors(trial, updated, None if chosen == BIAS or keep_points else after)
+    [*leaves(updated)][-1].lineage_ = lineage(model, data, chosen, keep_points)
+
+    comparison, predictions = tabulate(trial, before, after)
+    candidates = errors_on_new(trial, {OLD_MODEL: before[data.new.rows], **tried})
     cautions += [
-        *_cautions(trial, updated, aside),
-        *(() if classify else harder_than_before(comparison)),
+        *_cautions(trial, updated),
+        *(() if trial.classify else harder_than_before(comparison)),
     ]
     for line in cautions:
         warnings.warn(line, stacklevel=2)
-    candidates = pd.DataFrame(errors, names).T
+    status, verdict = conclude(comparison, chosen)
+    tables = comparison, candidates, predictions
     return UpdateResult(
-        updated,
-        chosen,
-        status,
-        verdict,
-        comparison,
-        candidates,
-        predictions,
-        new.design.describe(),
-        tuple(cautions),
+        updated, chosen, status, verdict, *tables, data.new.design.describe(), tuple(cautions)
     )

@@ -19,6 +19,7 @@ from fdsel.maintenance.batch import response_names
 from fdsel.persistence.model_file import load, model_text, read_document
 from fdsel.prediction.equation import has_equation
 from fdsel.prediction.recipe import Recipe
+from fdsel.updating.method import stored_method
 from fdsel.updating.outcome import UpdateResult
 from fdsel.workflow.design import leave_out_weightless
 from fdsel.workflow.inputs import Dataset
@@ -79,7 +80,8 @@ def update_file(
     **options: Any,
 ) -> tuple[UpdateResult, list[Path]]:
     """The result, and its files. The job's data are the old samples."""
-    recipe = open_model(model)[1]
+    recipe, fitted = open_model(model)[1], load(model)
+    stored_method(fitted, options["keep_points"])  # refused before any file is read
     inputs = [model, *paths_of(job.data), new, job.reading.get("reference")]
     extras = (COMPARISON, METHOD, EQUATION_FILES[0])
     output = OutputFolder(job.out, response_names(recipe), inputs, job.force, extras, "update")
@@ -104,7 +106,7 @@ def update_file(
             options[f"sample_weight{suffix}"] = data.column(rows.weights).to_numpy(float)
     with joblib.parallel_config("threading"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        result = fdsel.update(load(model), X, y, X_new, y_new, n_jobs=-1, **options)
+        result = fdsel.update(fitted, X, y, X_new, y_new, n_jobs=-1, **options)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         if message not in result.cautions:  # those are part of the result
             job.tell(f"Warning: {message}")

@@ -23,11 +23,14 @@ SETTLE = 0.2  # seconds
 _PATIENCE = 5.0  # further seconds for a file that looks unfinished
 
 
-def _last_recipe(model: Path) -> Recipe:
-    """Of a model that is more than one recipe."""
-    from fdsel.maintenance.batch import unpack
+def _result_columns(model: Path, recipe: Recipe | None) -> list[str]:
+    """Those of `predict_table`, before there is a scan to show them."""
+    if recipe is None:  # the model is more than one recipe
+        from fdsel.maintenance.batch import unpack
 
-    return unpack(load(model)).recipe
+        recipe = unpack(load(model)).recipe
+    names = column_names(recipe)
+    return [*names[:2], "reason", *names[2:]] if recipe.identity else names
 
 
 def _ends_in_mid_line(path: Path) -> bool:
@@ -63,7 +66,7 @@ def watch_folder(
         raise ValueError(f"The result is CSV, so {out.name} would mislead. End --out in .csv.")
     check_folder((out := real_path(out)).parent)
     check_replaceable(out)
-    log, folder = ResultsLog(out, column_names(recipe or _last_recipe(model))), real_path(folder)
+    log, folder = ResultsLog(out, _result_columns(model, recipe)), real_path(folder)
     sizes = [item.size for item in recipe.layout.items if item.layout] if recipe else []
     usual_points, usually_mid_line, told = sum(sizes), False, set()
 

@@ -159,6 +159,7 @@ def test_refusals(lab, old, pls):
         (pls, (X, y), {"groups": np.arange(90)}, "both groups and groups_new"),
         (pls, (X, y), {"keep_points": True}, "no points of its own"),
         (fdsel.transfer(pls, X, y=y), (X, y), {}, "holds no method"),
+        (fdsel.IdentityModel().fit(old[0]), (X, y), {}, "Fit it again"),
     ]:
         with pytest.raises(ValueError, match=words):
             fdsel.update(model, *old, *new, **options)
