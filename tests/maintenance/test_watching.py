@@ -78,7 +78,7 @@ def test_old_and_new_files_get_rows_with_checksums(lab, X):
 def test_an_identity_model_keeps_its_columns(lab, X):
     fdsel.save(model := fdsel.IdentityModel().fit(lab.scan(lab.draw(40, 0)[0])), "model.json")
     Path("scans/a.csv").write_text(text(X := X.set_axis(X.columns[::-1], axis=1), 0))
-    assert run(1).dropna(axis=1).columns[2:-4].tolist() == [*model.predict_table(X)]
+    assert run(1).dropna(axis=1).columns[3:-4].tolist() == [*model.predict_table(X)]
 
 
 def test_a_file_counts_again_only_with_other_content(X):
