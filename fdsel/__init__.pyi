@@ -10,6 +10,8 @@ from .curves.convert import to_xarray as to_xarray
 from .dependence.curve import dcor_curve as dcor_curve
 from .dependence.independence import DcorResult as DcorResult
 from .dependence.independence import dcor_test as dcor_test
+from .effect.result import EffectResult as EffectResult
+from .effect.testing import effect_test as effect_test
 from .estimator.pipeline import Pipeline as Pipeline
 from .estimator.pipeline import make_pipeline as make_pipeline
 from .forward.derivative_columns import DerivativeColumns as DerivativeColumns
@@ -55,6 +57,8 @@ from .study.rows import study_design as study_design
 from .validation.covariate_stability import CovariateStability as CovariateStability
 from .validation.curve_evaluation import CurveEvaluation as CurveEvaluation
 from .validation.evaluation import evaluate as evaluate
+from .validation.importances import Importance as Importance
+from .validation.importances import importance as importance
 from .validation.outcome import Evaluation as Evaluation
 from .validation.resampling import Stability as Stability
 from .validation.resampling import stability as stability

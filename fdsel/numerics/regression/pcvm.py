@@ -10,8 +10,9 @@ from scipy.linalg.blas import strmm
 from scipy.spatial.distance import cdist
 from scipy.special import gamma
 
-from fdsel.numerics.arrays import Array, blocks
+from fdsel.numerics.arrays import Array, Indices, blocks
 from fdsel.numerics.jit import kernel
+from fdsel.numerics.regression.sign_flips import sign_patterns
 from fdsel.numerics.threads import thread_map
 
 EXACT_ROWS = 1500
@@ -102,6 +103,48 @@ def exact_test(
     return statistic, np.concatenate(thread_map(batch, jobs, n_jobs))
 
 
+def clustered_pvalue(
+    points: Array,
+    residuals: Array,
+    design: Array,
+    clusters: Indices,
+    draws: int,
+    rng: np.random.Generator,
+) -> float:
+    """The p-value where only `clusters` are independent: each one's residuals get one sign.
+
+    It is the wild cluster bootstrap-t on a sample of half-spaces: a draw is regressed on `design`
+    again, and divided by its clusters' squared sums. The residuals that get the signs are those of
+    a fit without their cluster (MacKinnon, Nielsen and Webb 2023), as a fit absorbs its own slope.
+    """
+    directions, cuts = _half_spaces(points, rng)
+    members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters))[:-1])
+    fitted = sum(design[rows].T @ (points[rows] @ directions <= cuts) for rows in members)
+    parts = []
+    for rows in members:
+        basis, sides = design[rows], (points[rows] @ directions <= cuts) - design[rows] @ fitted
+        others = np.linalg.pinv(np.eye(basis.shape[1]) - basis.T @ basis, 1e-9, hermitian=True)
+        held_out = residuals[rows] + basis @ (others @ (residuals[rows] @ basis))
+        products = np.column_stack([held_out, basis]).T @ sides
+        gram = products @ products.T
+        parts.append((residuals[rows] @ sides, products[0], gram, held_out @ basis))
+    observed, sums, grams, pulls = map(np.array, zip(*parts, strict=True))
+    signs = sign_patterns(len(members), draws, rng)[1:]
+    refit = signs @ pulls
+    lost = refit * (2 * signs @ grams[:, 0, 1:] - refit @ grams[:, 1:, 1:].sum(axis=0))
+    null = np.sum((signs @ sums) ** 2, axis=1) / (np.sum(sums**2) - lost.sum(axis=1) + 1e-300)
+    statistic = np.sum(observed.sum(axis=0) ** 2) / (np.sum(observed**2) + 1e-300)
+    return float(1 + np.sum(null >= statistic)) / (1 + len(null))
+
+
+def _half_spaces(points: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Random directions, and for each the position of a random point along it."""
+    n, q = points.shape
+    directions = rng.standard_normal((q, HALF_SPACES))
+    inducing_points = points[np.argsort(points[:, 0])[rng.integers(n, size=HALF_SPACES)]]
+    return directions, np.einsum("kq,qk->k", inducing_points, directions)
+
+
 def sampled_test(
     points: Array,
     residuals: Array,
@@ -115,10 +158,7 @@ def sampled_test(
     The bootstrap sums over half-spaces are normal at this size, so the draws come from the
     eigenvalues of their covariance.
     """
-    n, q = points.shape
-    directions = rng.standard_normal((q, HALF_SPACES))
-    inducing_points = points[np.argsort(points[:, 0])[rng.integers(n, size=HALF_SPACES)]]
-    cuts = np.einsum("kq,qk->k", inducing_points, directions)
+    n, (directions, cuts) = len(points), _half_spaces(points, rng)
     errors, both = _unshrunk(residuals, design), np.column_stack([residuals, design])
     parts = blocks(n, max(2048, n // 64))
 
