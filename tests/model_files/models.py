@@ -211,6 +211,8 @@ def _carried_over():
     quick, limits = {"n_repeats": 1, "baseline": False}, {"max_error": 1, "max_bias": 0.5}
     limits |= {"slope_range": (0.9, 1.1), "lab_error": 0.2, "max_error_ratio": 3}
     yield "evaluated", fdsel.evaluate(_line(), X, Y, **quick, **limits).model
+    old = X[:-8], Y[:-8]
+    yield "updated", fdsel.update(_line().fit(*old), *old, X[-8:], Y[-8:], n_folds=2).model
     classifier = fdsel.LMDCClassifier(max_points=1)
     yield "evaluated_classes", fdsel.evaluate(classifier, X, Y > 5, **quick, min_recall=0.8).model
     weights = {False: 1.0, True: 3.0}
