@@ -241,7 +241,12 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     metavar="LOW HIGH",
     help="Use only this range of the axis (cv, pls, identity). Can be repeated.",
 )
-@click.option("--points", type=_positions, metavar="A,B,...", help="Use exactly these points (cv).")
+@click.option(
+    "--points",
+    type=_positions,
+    metavar="A,B,...",
+    help="Use exactly these points (cv), or walk them in this order (lmdc).",
+)
 @click.option("--n-components", type=COUNT, help="A fixed number of components (pls).")
 @click.option(
     "--model",

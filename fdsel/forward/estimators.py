@@ -174,9 +174,9 @@ class ForwardRegressor(TableRegressor, _Forward):
         refuse_survival(y)
         if is_curve(y):
             return self._adopt(self._select_for_curves(X, y, groups, sample_weight))
-        if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+        if len(shape := np.asarray(y).shape) == 2 and shape[1] > 1:
             raise ValueError(
-                f"y should be a 1d array, but has shape {np.shape(y)}. If its rows are curves, "
+                f"y should be a 1d array, but has shape {shape}. If its rows are curves, "
                 "pass fdsel.as_curves(y, argvals). For several responses, fit a model to each."
             )
         fit = self._select(X, y, groups, sample_weight, numeric_response)

@@ -55,9 +55,11 @@ def _choices_of(run: Run) -> Options:
         return {"include": include, "max-points": len(include), "model": step.model_type_}
     if run.whole_spectrum or not hasattr(step, "points_"):
         return {}
-    if run.method != "cv":
-        return {"points": step.points_.tolist()}
     points = step.points_.tolist()
+    if run.method == "lmdc":
+        return {"points": points, "model": step.model_type_} if points else {}
+    if run.method != "cv":
+        return {"points": points}
     return {"pretreatment": step.pretreatment_, "points": points, "model": step.model_type_}
 
 

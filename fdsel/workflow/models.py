@@ -84,7 +84,7 @@ def _on_peaks(request: Request, classify: bool) -> list[BaseEstimator]:
         steps.append(fdsel.Derivative(order=request.derivative, **request.given("exclude")))
     if request.method == "lmdc":
         lmdc = fdsel.LMDCClassifier if classify else fdsel.LMDCRegressor
-        return [*steps, lmdc(**options, **_class_weight(request))]
+        return [*steps, lmdc(**options, **request.given("points"), **_class_weight(request))]
     steps.append(fdsel.LMDCSelector(**options))
     if request.method == "select":
         return steps

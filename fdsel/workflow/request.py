@@ -18,7 +18,7 @@ _APPLIES = {
     "exclude": (*_PEAKS, "cv", "pls", "identity"),
     "ranges": ("cv", "pls", "identity"),
     "pretreatment": ("cv", "pls"),
-    "points": ("cv",),
+    "points": ("cv", "lmdc"),
     "n_components": ("pls",),
     "max_points": (*_PEAKS, "cv", "forward", "identity"),
     "min_dcor": _PEAKS,
