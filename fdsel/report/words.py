@@ -166,7 +166,8 @@ def choice(run: Run) -> str:
         return f"Chosen from {counted(len(step.steps_), 'candidate')}: {names}."
     if run.whole_spectrum:
         how = "PLS" if run.method == "pls" else "An ensemble of models"
-        return f"{how} reads the whole spectrum."
+        whole = len(step.channels_) == len(step.layout_.axis)
+        return f"{how} reads {'the whole spectrum' if whole else 'all of its allowed ranges'}."
     points = ", ".join(map(format_point, np.sort(step.points_)))
     unit = f" {stated}" if (stated := run.spectra.attrs.get("axis_unit")) else ""
     return f"{'Points' if run.bands is None else 'Band centres'}: {points}{unit}."
