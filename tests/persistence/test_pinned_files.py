@@ -55,7 +55,7 @@ def choices(field):
 def unpinned(schema, paths):
     """The choices that no file makes. An object is known by its fields, or by its `type`."""
     allowed = {
-        (tuple(sorted(part["required"])), name, choice)
+        (tuple(sorted(part["required"] + [name] * (name == "lineage"))), name, choice)  # optional
         for part in objects_in(schema)
         if "required" in part and "properties" in part
         for name, field in part["properties"].items()
