@@ -54,6 +54,8 @@ from .sdr.estimators import SlicedAverageVariance as SlicedAverageVariance
 from .sdr.estimators import SlicedInverseRegression as SlicedInverseRegression
 from .study.design import StudyDesign as StudyDesign
 from .study.rows import study_design as study_design
+from .updating.outcome import UpdateResult as UpdateResult
+from .updating.updating import update as update
 from .validation.covariate_stability import CovariateStability as CovariateStability
 from .validation.curve_evaluation import CurveEvaluation as CurveEvaluation
 from .validation.evaluation import evaluate as evaluate
@@ -64,5 +66,3 @@ from .validation.resampling import Stability as Stability
 from .validation.resampling import stability as stability
 
 __version__: str
-from .updating.outcome import UpdateResult as UpdateResult
-from .updating.updating import update as update

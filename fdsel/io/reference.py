@@ -70,7 +70,8 @@ def read_reference(path: Path, options: ReadOptions) -> pd.DataFrame:
 
 def read_covariates(path: Path, options: ReadOptions) -> Spectra:
     """A table that need hold no curve, with its columns as numbers or labels."""
-    cells = read_reference(path, options)
+    if (cells := read_reference(path, options)).empty:
+        raise ValueError("It has a header, but no rows. Add a row for each sample.")
     decimal = decimal_of(cells, options)
     table = pd.DataFrame(
         {

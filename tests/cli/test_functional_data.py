@@ -219,6 +219,8 @@ def test_a_curve_is_predicted_from_a_table_without_curves():
     )
     assert "--method forward" in run("fit runs.csv --target spectrum", 2).output
     run(f"fit runs.csv --target spectrum --method forward --all-covariates {QUICK}")
+    write(none=LAB[:0])
+    assert "no rows" in run("predict out/model.json none.csv", 1).output
     table = predicted("plan.csv")
     assert table.index.tolist() == IDS["id"].tolist()
     assert_allclose(table.filter(like="prediction_"), np.outer(AGE, WAVES[1]), atol=0.05)
