@@ -10,6 +10,7 @@ import click
 
 from fdsel.cli import like
 from fdsel.cli.console import announce_compilation, remark
+from fdsel.cli.help import GroupedCommand
 from fdsel.cli.identity import knows_foreign, run_identity
 from fdsel.cli.options import (
     ADJUST,
@@ -176,7 +177,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
         raise click.UsageError(str(error)) from error
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @_selects
 @click.option(
     "--method",
@@ -372,7 +373,7 @@ def fit(as_json: bool, **options: Any) -> None:
         context.exit(_NOT_ACCEPTED)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @_selects
 @click.option(
     "--recursive",

@@ -72,6 +72,7 @@ FORCE = click.option(
     help="Let --out replace files other than fdsel's own output for the same target.",
 )
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+READING_FLAGS = {_FLAGS.get(name, name.replace("_", "-")): name for name in _READING}
 Command = Callable[..., None]
 
 
@@ -99,9 +100,8 @@ DATA = click.argument("data", nargs=-1, required=True, type=click.Path(), callba
 def reads_spectra(command: Command) -> Command:
     """Adds the reader's options, and --json."""
     command = _JSON(command)
-    for name, details in reversed(_READING.items()):
-        flag = _FLAGS.get(name, name.replace("_", "-"))
-        command = click.option(f"--{flag}", name, **details)(command)
+    for flag, name in reversed(READING_FLAGS.items()):
+        command = click.option(f"--{flag}", name, **_READING[name])(command)
     return command
 
 

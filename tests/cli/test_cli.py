@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -196,6 +197,14 @@ def test_formulas_stay_text_in_every_csv():
     run("fit data.csv --target fat --method forward --covariate =SUM(A1) --out out", *QUICK)
     assert pd.read_csv("out/points.csv")["covariate"][0] == "'=SUM(A1)"
     assert csv_of(run("predict out data.csv"))["sample"][:2].tolist() == [SCRIPT, "'=1+1"]
+
+
+def test_help_lists_every_option_once_under_a_task():
+    text = CliRunner().invoke(main, ["fit", "--help"]).output
+    flags = [x.opts[-1] for x in main.commands["fit"].params if x.opts[-1].startswith("--")]
+    assert sorted(re.findall(r"^  (--[\w-]+)", text, re.M)) == sorted(flags)
+    others = re.findall(r"^  --([\w-]+)", text.partition("Output and running")[2], re.M)
+    assert set(others) == {"seed", "jobs", "out", "force", "scheduler", "json"}
 
 
 def test_help_imports_nothing_heavy():
