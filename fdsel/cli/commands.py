@@ -9,7 +9,7 @@ import fdsel
 from fdsel.cli.console import FriendlyGroup, remark
 from fdsel.cli.effect import effect
 from fdsel.cli.fitting import fit, select
-from fdsel.cli.maintenance import check, choose, transfer
+from fdsel.cli.maintenance import check, choose, transfer, update
 from fdsel.cli.options import DATA, DROP, FORCE, MODEL, NEW_FILE, reads_spectra, take_reading
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.group(
-    commands=[fit, select, effect, check, transfer, choose],
+    commands=[fit, select, effect, check, transfer, update, choose],
     cls=FriendlyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -73,8 +73,27 @@ def convert(
 @FORCE
 @DROP
 @click.option("--unknown", metavar="LABEL", help="Predict this for spectra of none of the classes.")
+@click.option(
+    "--watch",
+    is_flag=True,
+    help="Keep running, and add to --out a row for each scan that arrives in the folder DATA.",
+)
+@click.option(
+    "--settle",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="With --watch, how long a file must stay unchanged to count as finished [0.2].",
+)
 @reads_spectra
-def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **options: Any) -> None:
+def predict(
+    model: Path,
+    data: "Files",
+    out: Path | None,
+    watch: bool,
+    settle: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Predict new spectra, with flags, as CSV.
 
     MODEL is a model.json, or the folder that holds it.
@@ -83,6 +102,17 @@ def predict(model: Path, data: "Files", out: Path | None, as_json: bool, **optio
     from fdsel.workflow.predict import predict_file
 
     reading = take_reading(options)
+    if watch:
+        from fdsel.workflow.watch import SETTLE, watch_folder
+
+        if out is None or not (isinstance(data, Path) and data.is_dir()):
+            raise click.UsageError("--watch needs one folder as DATA, and --out results.csv.")
+        if options.pop("force") or as_json or reading["reference"]:
+            raise click.UsageError("--watch takes no --force, --json or --reference.")
+        settle = SETTLE if settle is None else settle
+        return watch_folder(model, data, reading, out, remark, settle=settle, **options)
+    if settle is not None:
+        raise click.UsageError("--settle needs --watch.")
     print_table(predict_file(model, data, reading, out, remark, **options), out, as_json)
 
 

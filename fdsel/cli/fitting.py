@@ -10,6 +10,7 @@ import click
 
 from fdsel.cli import like
 from fdsel.cli.console import announce_compilation, remark
+from fdsel.cli.help import GroupedCommand
 from fdsel.cli.identity import knows_foreign, run_identity
 from fdsel.cli.options import (
     ADJUST,
@@ -176,7 +177,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
         raise click.UsageError(str(error)) from error
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @_selects
 @click.option(
     "--method",
@@ -241,7 +242,12 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     metavar="LOW HIGH",
     help="Use only this range of the axis (cv, pls, identity). Can be repeated.",
 )
-@click.option("--points", type=_positions, metavar="A,B,...", help="Use exactly these points (cv).")
+@click.option(
+    "--points",
+    type=_positions,
+    metavar="A,B,...",
+    help="Use exactly these points (cv), or walk them in this order (lmdc).",
+)
 @click.option("--n-components", type=COUNT, help="A fixed number of components (pls).")
 @click.option(
     "--model",
@@ -367,7 +373,7 @@ def fit(as_json: bool, **options: Any) -> None:
         context.exit(_NOT_ACCEPTED)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @_selects
 @click.option(
     "--recursive",
