@@ -357,7 +357,7 @@ def fit(as_json: bool, **options: Any) -> None:
     from fdsel.workflow.fit import fit_file
 
     context = click.get_current_context()
-    options |= like.data_options(context)
+    options |= like.data_options(context) | like.limits_by_target(context)
     options |= like.frozen_options(context) | {"options": like.recorded(context, options)}
     options["testing"] = take_testing(options)
     several = isinstance(options["data"], list) or len(options["curves"]) > 1

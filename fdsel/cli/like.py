@@ -1,5 +1,6 @@
 """Between a command's options and a method file. The keys are the command's own flags."""
 
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,24 @@ def _untyped(context: click.Context, table: dict[str, Any]) -> list[tuple[click.
     return [x for x in options if context.get_parameter_source(str(x[0].name)) in _DEFAULTS]
 
 
+def limits_by_target(context: click.Context) -> dict[str, Any]:
+    """The file's limits for each target, in the order of the targets that were typed."""
+    from fdsel.workflow.request import BY_TARGET
+
+    if _METHOD not in context.meta:
+        return {}
+    given, limits = context.meta[_METHOD].options.get("target", []), {}
+    before, now = [given] if isinstance(given, str) else given, [*context.params["targets"]]
+    for name in BY_TARGET:
+        typed = context.get_parameter_source(name) not in _DEFAULTS
+        if (values := context.params[name]) and not typed and now != before:
+            stated, flag = dict(zip(before, cycle(values))), name.replace("_", "-")
+            if other := [target for target in now if target not in stated]:
+                raise click.UsageError(f"The method has no --{flag} for {other[0]!r}. Type one.")
+            limits[name] = tuple(stated[target] for target in now)
+    return limits
+
+
 def data_options(context: click.Context) -> dict[str, Any]:
     """The file's options for its own samples, if DATA is the same."""
     from fdsel.workflow.method_file import digests
@@ -84,6 +103,16 @@ def data_options(context: click.Context) -> dict[str, Any]:
         flags = ", ".join(option.opts[0] for option, _ in options)
         remark(f"These are not the method's own data, so it is repeated without its {flags}.")
     return {str(x.name): _converted(context, x, value) for x, value in options if same}
+
+
+def _of_lone_target(choices: dict[str, Any], targets: tuple[str, ...]) -> dict[str, Any]:
+    """A model of one response does not know its name, so it gets its entry of each table."""
+    if len(targets) != 1:
+        return choices
+    tables = {flag: table for flag, table in choices.items() if isinstance(table, dict)}
+    if any(targets[0] not in table for table in tables.values()):
+        raise click.UsageError(f"The method holds no choices for {targets[0]!r}. Pass --no-freeze.")
+    return choices | {flag: table[targets[0]] for flag, table in tables.items()}
 
 
 def frozen_options(context: click.Context) -> dict[str, Any]:
@@ -102,7 +131,7 @@ def frozen_options(context: click.Context) -> dict[str, Any]:
         )
     return {
         str(x.name): value if isinstance(value, dict) else _converted(context, x, value)
-        for x, value in _untyped(context, choices)
+        for x, value in _untyped(context, _of_lone_target(choices, context.params["targets"]))
     }
 
 

@@ -166,6 +166,8 @@ class Pipeline(Equation, sklearn.pipeline.Pipeline):
         metadata routing on or off.
         """
         y, sample_weight = in_rows_of(X, y=y, sample_weight=sample_weight)
+        if "foreign" in params:
+            params[f"{self.steps[-1][0]}__foreign"] = params.pop("foreign")
         if params.keys() <= {"groups", "adjust"}:
             if params.get("adjust") is not None and y is not None:
                 params["groups"] = self._adjusted(X, y, params.get("groups"), params["adjust"])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fdsel.curves.labels import list_some
 from fdsel.maintenance import accuracy
 from fdsel.maintenance.accuracy import Scans
 from fdsel.maintenance.batch import Batch
@@ -15,11 +16,16 @@ from fdsel.study.design import StudyDesign
 def identity_scans(batch: Batch, claimed: Array, design: StudyDesign) -> Scans:
     """A scan is right if its `claimed` class accepts it; without any claims, if some class does.
 
-    A label that is none of the classes makes no claim, so its row is not tested.
+    A label that is none of the classes is refused, since nothing could test its claim.
     """
     distances = batch.recipe.mean(batch.features)
     nearest = distances.argmin(axis=1)
-    claimed = nearest * 1.0 if np.isnan(claimed).all() else np.where(claimed < 0, np.nan, claimed)
+    if (unknown := claimed < 0).any():
+        raise ValueError(
+            f"The label of sample {list_some(batch.labels[unknown].tolist())} is none of the "
+            "model's classes. Correct it, or empty it to leave that sample out."
+        )
+    claimed = nearest * 1.0 if np.isnan(claimed).all() else claimed
     accepted = distances[np.arange(len(batch)), np.nan_to_num(claimed).astype(np.intp)] <= 1
     expected = np.full(len(batch), batch.recipe.heads[0].validated.error)
     return Scans(claimed, nearest, expected, accepted, design)

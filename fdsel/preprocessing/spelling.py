@@ -20,9 +20,11 @@ AUTO, DESPIKE = "auto", "despike"
 _FROM, _SAVGOL = r"(?:(?:reflectance|transmittance) to )?", r"(?:savitzky.golay |savgol )?"
 _SCALES = ("percent", "fraction")
 _FILLERS = re.compile(
-    r"then|and|an?|the|over|of|with|by|at|to|from|channels?|points?|window|degree|polynomial"
-    r"|order|correction|removal|none|raw|lam|reference"
+    r"then|and|an?|the|over|of|with|by|at|to|from|channels?|points?|correction|removal|none"
+    r"|raw|reference"
 )
+_NAMING = {"window": "window", "lam": "lam"}
+_NAMING |= dict.fromkeys(("degree", "polynomial", "order"), "degree")
 _QUALIFIED = re.compile(rf"\b(vector|sum|area|band|{'|'.join(METHODS)}) (normali\w+|baseline)")
 _TOKEN = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?(?![\w.])|[\w.]+")
 
@@ -105,35 +107,45 @@ def _unreadable(word: object, text: str) -> ValueError:
     )
 
 
-def _arguments(part: str, words: tuple[str, ...], text: str) -> tuple[float | str, ...]:
-    arguments = list[float | str]()
+def _arguments(part: str, spelling: Spelling | None, text: str) -> tuple[float | str, ...]:
+    """In the order that `make` takes them. A number that follows "degree" is the degree."""
+    arguments, named, name = list[float | str](), dict[str, float](), None
     for token in _TOKEN.findall(part):
-        if token in words:
+        if spelling and token in spelling.words:
             arguments.append(token)
+        elif token in _NAMING:
+            name = _NAMING[token]
         elif re.fullmatch(r"-?\d*\.?\d+(?:e[-+]?\d+)?", token):
-            number = float(token)
-            arguments.append(int(number) if number.is_integer() else number)
+            number = int(float(token)) if float(token).is_integer() else float(token)
+            if name is None:
+                arguments.append(number)
+            else:
+                named[name], name = number, None
         elif not _FILLERS.fullmatch(token):
             raise _unreadable(token, text)
-    return tuple(arguments)
+    if name and name not in named and arguments and not isinstance(last := arguments[-1], str):
+        arguments, named[name] = arguments[:-1], last  # as in "a 15-point window"
+    if spelling and spelling.make is _baseline:  # its one number has a name by the method
+        option = "degree" if set(arguments) & set(POLYNOMIALS) else "lam"
+        named = {"number" if key == option else key: x for key, x in named.items()}
+    try:
+        bound = signature(spelling.make if spelling else lambda: None).bind(*arguments, **named)
+    except TypeError:
+        raise _unreadable([*arguments, *named][-1], text) from None
+    if named:
+        bound.apply_defaults()
+    return tuple(x for x in bound.args if x is not None)
 
 
 def read_steps(text: str) -> tuple[NamedStep, ...]:
     """The steps in their order. Case, punctuation and words such as "then" do not matter."""
     plain = _QUALIFIED.sub(r"\2 \1", " ".join(text.lower().split()))
     start, *parts = _NAMES.split(plain)
-    if early := _arguments(start, (), text):
-        raise _unreadable(early[0], text)
+    _arguments(start, None, text)
     steps = []
     for said, rest in zip(parts[::2], parts[1::2], strict=True):
         name = next((k for k, x in SPELLINGS.items() if re.fullmatch(x.pattern, said)), AUTO)
-        spelling = SPELLINGS.get(name)
-        arguments = _arguments(rest, spelling.words if spelling else (), text)
-        try:
-            signature(spelling.make if spelling else lambda: None).bind(*arguments)
-        except TypeError:
-            raise _unreadable(arguments[-1], text) from None
-        steps.append(NamedStep(name, arguments))
+        steps.append(NamedStep(name, _arguments(rest, SPELLINGS.get(name), text)))
     if any(step.name == AUTO for step in steps[:-1]):
         raise ValueError(f"In the pretreatment {text!r}, {AUTO!r} must come last.")
     return tuple(steps)

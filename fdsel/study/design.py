@@ -17,6 +17,7 @@ from fdsel.study import inference
 Split = tuple[Array, Array]
 _DOMINANT = 0.7  # of the samples
 _FEWEST_RUNS = 10
+TIMES = "the times given"
 
 
 def _renumbered(codes: Indices | None, rows: Indices) -> Indices | None:
@@ -202,7 +203,9 @@ class StudyDesign:
             parts.append(f"in a series (from {self.order_from}) with a gap of {self.gap}")
         line = ", ".join(parts)
         if self.drift is not None:
-            line += "; neighbouring rows are somewhat alike, and the tests allow for that"
+            alike = "neighbouring rows are somewhat alike, and the tests allow for that"
+            timed = self.order_from == TIMES
+            line += f"; {'time runs within the batches, so they are no series' if timed else alike}"
         if shared := self._shared_copies():
             line += f"; {shared} sample(s) recur in another group: no fold trains on a copy"
         return line

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fdsel.curves.response import Response, check_lengths, group_codes
-from fdsel.numerics.arrays import Array, Indices, spread_rows, standardize
+from fdsel.numerics.arrays import Array, Indices, code_means, spread_rows, standardize
 from fdsel.numerics.folds import duplicate_codes, merge_codes
-from fdsel.study.design import StudyDesign
+from fdsel.study.design import TIMES, StudyDesign
 from fdsel.study.evidence import Levels
 from fdsel.study.labels import (
     MOST_SCANS,
@@ -91,6 +91,11 @@ def _share_within(y: Response, samples: Indices, clumps: Indices) -> float:
     return max(scatter_within(column[:, None], codes) for column in columns.T)
 
 
+def _runs_within(order: Indices, batches: Indices) -> bool:
+    """Whether time varies more within the batches than between them, as subjects' visits do."""
+    return bool(np.var(order - code_means(order, batches)[batches]) > np.var(order) / 2)
+
+
 def _with_order(
     design: StudyDesign, values: Array, y: Response, time: ArrayLike | None, series: bool | None
 ) -> StudyDesign:
@@ -99,7 +104,9 @@ def _with_order(
     if time is not None:
         if series is False:
             raise ValueError("time names an order, but series=False denies one. Give only one.")
-        order, source = time_order(_per_row(time, len(values), "time")), "the times given"
+        order, source = time_order(_per_row(time, len(values), "time")), TIMES
+        if design.batches is not None and _runs_within(order, design.batches):
+            return replace(design, drift=order, order_from=source)
     elif series is False:
         return design
     elif not series:

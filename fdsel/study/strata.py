@@ -67,6 +67,9 @@ class Strata:
         faint, design = design.dependences()[0].drift is not None, design.for_tests()
         ordered = design.order is not None
         units = np.unique(design.steps() if ordered else design.units, return_inverse=True)[1]
+        if ordered and design.batches is not None and not design.only_copies:
+            # Batches of one time must not pass for one batch of independent samples.
+            units = np.unique(units * len(units) + design.batches, return_inverse=True)[1]
         sizes = np.bincount(units)
         divided = not ordered or sizes.mean() >= 1.5
         if ordered and len(sizes) > 1:

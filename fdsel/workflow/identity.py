@@ -19,7 +19,8 @@ from fdsel.identity.samples import read_labels, with_repeats
 from fdsel.identity.validation import cross_validate
 from fdsel.io.export import csv_text
 from fdsel.io.readers import blaming
-from fdsel.numerics.arrays import Array, Indices
+from fdsel.numerics.arrays import Array, Indices, Mask
+from fdsel.numerics.folds import duplicate_codes
 from fdsel.outliers.rule import describe
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.reading import read_inputs
@@ -120,6 +121,22 @@ def _filled(fill: "fdsel.Resample | None", spectra: pd.DataFrame) -> pd.DataFram
     return filled
 
 
+def _without_repeats(checked: Dataset, new: pd.DataFrame, X: pd.DataFrame, data: Dataset) -> Mask:
+    """Which test rows stay in `checked`: those that are no copies of a calibration spectrum."""
+    if not new.columns.equals(X.columns):
+        return np.ones(len(new), bool)
+    codes = duplicate_codes(np.vstack([new, X]))
+    if not (fresh := ~np.isin(codes[: len(new)], codes[len(new) :])).any():
+        raise ValueError(
+            f"All {len(new)} rows of the test set repeat calibration samples, so they test "
+            "nothing. Test on other samples, or leave --test out to cross-validate."
+        )
+    if not fresh.all():
+        data.note(f"{(~fresh).sum()} test rows also occur in training, and are not counted.")
+        checked.keep(fresh, "also in training")
+    return fresh
+
+
 def _calibrate(request: Request, tell: Tell) -> tuple[IdentityRun, BaseEstimator]:
     """The run, and the model to save, which may fill holes first."""
     data = load(request.data, request.reading, tell, request.drop)
@@ -160,7 +177,8 @@ def _calibrate(request: Request, tell: Tell) -> tuple[IdentityRun, BaseEstimator
         X, codes, samples = X.iloc[rows], codes[rows], samples[rows]
     else:
         truth, scheme = _labels(request, checked), f"the test set {checked.path.name}"
-        X = _filled(fill, checked.spectra)
+        new = _without_repeats(checked, _filled(fill, checked.spectra), X, data)
+        X, truth = _filled(fill, checked.spectra), None if truth is None else truth[new]
         codes = np.zeros(len(X), np.intp) if truth is None else _codes(truth, model.classes_)
         with blaming(checked.path):
             held_out = model.predict_table(X)

@@ -10,7 +10,7 @@ from fdsel.io.sources import Files, paths_of
 from fdsel.workflow.inputs import ReadKeywords
 
 _PEAKS = ("lmdc", "sdr", "select")
-_BY_TARGET = ("max_error", "max_bias", "lab_error")
+BY_TARGET = ("max_error", "max_bias", "lab_error")
 _FLAGS = {"covariates": "covariate", "periods": "period", "ranges": "range"}
 # The methods that each option applies to.
 _APPLIES = {
@@ -152,7 +152,7 @@ class Request:
             raise OptionError(f"--drop leaves out {both[0]!r}, which another option needs.")
         if self.time is not None and self.series is False:
             raise OptionError("--time names an order, but --no-series denies one. Give only one.")
-        for name, limits in self.given(*_BY_TARGET).items():
+        for name, limits in self.given(*BY_TARGET).items():
             if len(limits) not in (1, len(self.targets)):
                 raise OptionError(
                     f"Give --{name.replace('_', '-')} once, or once for each --target."
@@ -163,7 +163,7 @@ class Request:
         """The acceptance criteria, as `evaluate` takes them."""
         return self.given("max_error_ratio", "slope_range", "min_recall") | {
             name: dict(zip(self.targets, limits, strict=True)) if len(limits) > 1 else limits[0]
-            for name, limits in self.given(*_BY_TARGET).items()
+            for name, limits in self.given(*BY_TARGET).items()
         }
 
     def given(self, *names: str) -> dict[str, Any]:

@@ -143,3 +143,15 @@ def test_the_report_of_a_test_set():
     for part in (file_digest(Path("a/model.json")), "The PLS baseline chose", "by site."):
         assert part in report.text
     assert "calibration" in report.find(id="samples").select_one(".legend").text
+
+
+def test_limits_and_choices_follow_their_target():
+    def fit(line):
+        return CliRunner().invoke(main, f"fit data.csv {line} --json".split())
+
+    fit(f"--target fat --target oil --method pls {QUICK} --max-error 50 --max-error 0.001 --out a")
+    turned = json.loads(fit("--like a --target oil --target fat --out b").stdout)["validation"]
+    assert [turned[name]["criteria"][0]["high"] for name in ("fat", "oil")] == [50, 0.001]
+    alone = json.loads(fit("--like a --freeze --target oil --out c").stdout)["validation"]
+    assert alone["oil"]["criteria"][0]["high"] == 0.001
+    assert "no --max-error for 'site'" in fit("--like a --target site --out d").output

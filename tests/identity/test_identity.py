@@ -123,7 +123,7 @@ def test_a_foreign_sample_among_the_genuine_is_set_aside():
 
 def test_foreign_samples_pass_through_a_pipeline():
     chain = fdsel.make_pipeline(fdsel.SNV(), fdsel.IdentityModel())
-    chain.fit(X[:20], identitymodel__foreign=NEW[:20])
+    chain.fit(X[:20], foreign=NEW[:20])
     assert chain[-1].figures_["specificity"].item() < 0.3  # untreated, all would be rejected
 
 
@@ -212,6 +212,8 @@ def test_a_check_tests_the_class_that_each_sample_claims():
     library = fdsel.IdentityModel().fit(pd.concat([X, FOREIGN], ignore_index=True), labels)
     assert fdsel.check(library, NEW[:30], ["a"] * 30).holds
     assert fdsel.check(library, NEW[:30], ["b"] * 30).status == "fails"
+    with pytest.raises(ValueError, match="none of the model's classes"):
+        fdsel.check(library, NEW[:30], ["a"] * 29 + ["c"])
 
 
 def test_the_acceptance_plot_draws_the_limit(model):

@@ -26,6 +26,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, rows in (("all", slice(None)), ("pure", slice(30)), ("cut", slice(30, 60))):
         TABLE[rows].to_csv(f"{name}.csv", index=False)
+    TABLE[:20].to_csv("few.csv", index=False)
 
 
 def run(command, code=0):
@@ -53,7 +54,7 @@ def test_from_genuine_samples_alone_to_decisions():
     [
         ("all.csv --target kind --genuine pure --max-points 3", 60),
         ("pure.csv --foreign cut.csv --max-points 3", 30),
-        ("pure.csv --target kind --test all.csv", 60),
+        ("few.csv --target kind --test all.csv", 60),
     ],
 )
 def test_foreign_samples_give_the_specificity(given, count):
@@ -61,6 +62,12 @@ def test_foreign_samples_give_the_specificity(given, count):
     assert (rates["specificity"]["samples"], rates["specificity"]["share"]) == (count, 1)
     right = pd.read_csv("out/validation.csv").query("`class` != 'foreign'")["right"]
     assert rates["sensitivity"]["share"] == pytest.approx(right.mean()) and right.mean() > 0.8
+
+
+def test_rows_of_the_calibration_set_test_nothing():
+    rates = json.loads(run(f"{FIT} few.csv --test pure.csv --json").stdout)["validation"]
+    assert rates["sensitivity"]["samples"] == 10
+    assert "test nothing" in run(f"{FIT} few.csv --test few.csv", 1).output
 
 
 def test_a_library_with_holes_maps_an_image():

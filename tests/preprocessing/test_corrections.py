@@ -109,3 +109,22 @@ def test_a_sharp_band_stays_if_it_recurs_or_has_flanks():
     values[6] += 5 * 0.5 ** ((offsets + 40) / 1.5) ** 2
     values[7] += np.sin(np.arange(80) * np.pi / 2)  # ringing
     assert_array_equal(fdsel.Despike().fit_transform(pd.DataFrame(values)), values)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("second derivative degree 3", "second derivative 11 3"),
+        ("smoothing, polynomial order 3, window 21", "smoothing 21 3"),
+        ("first derivative, 15 point window", "first derivative 15 2"),
+        ("baseline modpoly degree 3", "baseline modpoly 3"),
+        ("baseline lam 1000", "baseline arpls 1000"),
+    ],
+)
+def test_a_number_goes_by_the_word_that_names_it(text, meant):
+    assert read_steps(text) == read_steps(meant)
+
+
+def test_a_number_that_the_step_lacks_is_refused():
+    with pytest.raises(ValueError, match="Cannot read 'degree'"):
+        read_steps("baseline asls degree 3")
