@@ -23,7 +23,7 @@ docs: $(VENV)/dev
 	$(BIN)/mkdocs build --strict --site-dir $(SITE)
 
 # The tutorials' figures, for the manual.
-figures: $(VENV)/base
+figures: $(VENV)/test
 	cd docs/figures && for script in ../../tutorials/*.py; do \
 		MPLBACKEND=Agg $(abspath $(BIN))/python $$script || exit 1; done
 

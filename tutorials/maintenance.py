@@ -1,5 +1,5 @@
 # %% [markdown]
-# # From a fit, through a failed check, to a transfer and an update
+# # From a fit, through a failed check, to a transfer, an update and an export
 # Tecator was measured on one instrument, so the change of instrument here is **simulated**: after
 # a repair, the axis is off by 2 nm, the gain by 3%, and a new window adds faint fringes.
 
@@ -82,3 +82,12 @@ plotting.plot_control(failed, spectra=True, ax=axes[1])
 plotting.plot_control(mended, ax=axes[2])
 axes[2].set_xlabel("time, after the transfer")
 figure.savefig("maintenance.png")
+
+# %% [markdown]
+# The instrument's computer has no Python, so it gets an ONNX graph, with test vectors beside it.
+# This needs `pip install ".[export]"`.
+
+# %%
+with tempfile.TemporaryDirectory() as folder:
+    fdsel.export(result.model, Path(folder, "fat.onnx"))
+    print(sorted(path.name for path in Path(folder).iterdir()))
