@@ -1,6 +1,6 @@
 """What each mechanism is worth: the same seeded fits, with that one mechanism switched off.
 
-python benchmarks/ablation.py --data FOLDER [tuned] [designs] [transfers]
+python benchmarks/ablation.py --data FOLDER [tuned] [whole] [designs] [transfers]
 
 FOLDER is that of tasks.py. A mechanism stays in fdsel only if its removal does harm beyond the
 noise of the seeds, in at least one column. A new mechanism adds a row here.
@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -194,6 +195,42 @@ def tuned(args: argparse.Namespace) -> None:
     show("% change", table[[*table.columns[2:], *table.columns[:2]]], "ablation.tuned")
 
 
+def _whole_switches() -> Switches:
+    def unchanged(distillation: Any, rows: Any, errors: Any, n_jobs: Any) -> tuple[Any, Any]:
+        return distillation.ensemble, errors
+
+    return {"stacking": {"fdsel.calibration.whole_spectrum.with_every_sample": unchanged}}
+
+
+def _whole_runs(folder: Path | None, name: str | None) -> pd.DataFrame:
+    cases = []
+    for n, seed in product((500, 2000, 8000), range(3)):
+        X, y = spectra(n + 1000, 150, seed)
+        cases.append((f"{n:,} simulated samples", (X[:n], y[:n], X[n:], y[n:])))
+    if folder is not None:
+        for _, task in pd.read_csv(folder / "tasks.csv", dtype={"seeds": str}).iterrows():
+            cases += [("splits of the real tasks", x) for x in splits(folder, task)]
+    rows = []
+    with _switched_off(_whole_switches, name):
+        for kind, (X, y, new, truth) in cases:
+            model = fdsel.LMDCRegressorCV(max_points=None, n_jobs=1).fit(X, y)
+            rows.append({"kind": kind, **_scores(model, new, truth)})
+    return pd.DataFrame(rows).set_index("kind")
+
+
+def whole(args: argparse.Namespace) -> None:
+    """The whole-spectrum model without the stacked processes."""
+    kept, gone = _each_off(partial(_whole_runs, args.data), _whole_switches()).values()
+    change = (gone - kept).groupby("kind", sort=False)
+    columns = {
+        "RMSE, % change": change["error"].apply(_change),
+        "interval score, % change": change["interval"].apply(_change),
+        "% covered with them": 100 * kept["covered"].groupby("kind", sort=False).mean(),
+        "without": 100 * gone["covered"].groupby("kind", sort=False).mean(),
+    }
+    show("Without the stacked processes", pd.DataFrame(columns).rename_axis(""), "ablation.whole")
+
+
 def _dependent_noise(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Rows that depend on one another, with a response that has nothing to do with them."""
     if "scans" in kind:
@@ -289,4 +326,4 @@ def transfers(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [tuned, designs, transfers], runs=60)
+    run_studies(__doc__, [tuned, whole, designs, transfers], runs=60)

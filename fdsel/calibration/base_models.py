@@ -27,6 +27,7 @@ class BaseModel:
     """A model on some `columns` of its pretreatments, which stand side by side.
 
     A `rotated` process on the same sums may join it, with `rotated_weight` times its weight.
+    `holds_samples` is whether a process's inducing points are samples.
     """
 
     pretreatments: tuple[Pretreatment, ...]
@@ -34,6 +35,7 @@ class BaseModel:
     fit: ScoredModel
     rotated: GaussianProcess | None = None
     rotated_weight: float = 0.0
+    holds_samples: bool = True
 
     @cached_property
     def reduced(self) -> tuple[list[Array], Array, Function]:

@@ -18,20 +18,22 @@ def ranked_samples(data: CalibrationSet) -> Indices:
     return np.argsort(np.lexsort(keys.T))[data.design.samples]
 
 
-def in_ensemble(ranks: Indices) -> Mask:
+def in_ensemble(ranks: Indices, most: int = ENSEMBLE_ROWS) -> Mask:
     """A mask of the rows whose samples the ensemble sees, from their `ranked_samples`."""
-    return np.isin(ranks, spread_rows(ranks.max() + 1, ENSEMBLE_ROWS))
+    return np.isin(ranks, spread_rows(ranks.max() + 1, most))
 
 
-def sample_means(table: Array, ranks: Indices, design: StudyDesign) -> Array:
+def sample_means(
+    table: Array, ranks: Indices, design: StudyDesign, most: int = ENSEMBLE_ROWS
+) -> Array:
     """The table's mean for each of those samples."""
-    seen = in_ensemble(ranks)
+    seen = in_ensemble(ranks, most)
     codes = np.unique(ranks[seen], return_inverse=True)[1]
     return group_means(table[seen], codes, design.row_weights[seen])
 
 
-def design_of_means(ranks: Indices, design: StudyDesign) -> StudyDesign:
+def design_of_means(ranks: Indices, design: StudyDesign, most: int = ENSEMBLE_ROWS) -> StudyDesign:
     """The design of the `sample_means`."""
-    seen = in_ensemble(ranks)
+    seen = in_ensemble(ranks, most)
     first = np.unique(ranks[seen], return_index=True)[1]
     return design.per_sample().take(design.samples[seen][first])

@@ -40,6 +40,11 @@ def process_on(
     )
 
 
+def tuning_rows(n: int, *, final: bool = True) -> int:
+    """On how many of n rows the settings of a process are chosen."""
+    return 800 if n >= 3000 else 300 if final else 200
+
+
 def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Predictor:
     """A linear model, an additive model or a Gaussian process, of Y with about unit variance.
 
@@ -51,7 +56,7 @@ def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Pred
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
         return gaussian_function(models, final=bool(hidden))
-    process = process_on(points, Y, 800 if len(Y) >= 3000 else 300 if hidden else 200)
+    process = process_on(points, Y, tuning_rows(len(Y), final=bool(hidden)))
     return process.sparse(hidden) if hidden else process.model()
 
 

@@ -11,7 +11,7 @@ from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.regression.ard import ard_variances, optimism
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
-from fdsel.numerics.regression.gaussian_process import tune_process
+from fdsel.numerics.regression.gaussian_process import TunedProcess, tune_process
 from fdsel.numerics.regression.ridge import Splits, fit_linear
 
 _COMPONENTS = 20
@@ -67,38 +67,57 @@ class Kernel(NamedTuple):
         return BaseModel(self.pretreatments, slice(None), fit)
 
 
-def with_rotated(base: BaseModel, seen: Pretreated, known: Targets) -> BaseModel:
-    """Adds a process on the same components, stretched along the directions in which it changes.
+def rotated_process(
+    model: GaussianProcess,
+    X: Array,
+    Y: Array,
+    tuning_rows: int,
+    noise: Array | None = None,
+    *,
+    sparse: bool = False,
+) -> tuple[GaussianProcess, TunedProcess]:
+    """A process on the model's components, stretched along the directions in which it changes.
 
-    Those come from the mean outer product of its gradients (Xia, Tong, Li and Zhu 2002). They are
-    fitted to Y, which makes held-out errors optimistic, so the base model keeps its own.
+    Those come from the mean outer product of its gradients (Xia, Tong, Li and Zhu 2002). The
+    process of the last round comes with it. A `sparse` one holds no sample.
     """
-    Y, error = known.Y, known.mean_square(base.fit.loo)
-    if error > MOST_UNEXPLAINED * np.mean(Y.var(axis=0)):
-        return base
-    model, sums = cast(GaussianProcess, base.reduced[2]), base.sums(seen)
-    onto = model.projection
-    features, some = sums @ onto, sums[spread_rows(len(Y), TUNING_ROWS)]
-    line = fit_linear(features, model.line.predict(sums))
-    model = replace(model, line=LinearModel(model.line.center, onto @ line.slopes, line.level))
+    onto, center = model.projection, model.line.center
+    line = fit_linear((X - center) @ onto, model.line.predict(X))
+    model = replace(model, line=LinearModel(center, onto @ line.slopes, line.level))
+    X, back = X - center, np.linalg.pinv(onto).T  # gradients go to the components by `back`
+    some = X[spread_rows(len(Y), tuning_rows)]
     for _ in range(_ROTATIONS):
         slopes = model.slopes(some @ model.projection) @ model.projection.T + model.line.slopes.T
-        slopes = slopes.reshape(-1, len(onto)) @ onto
+        slopes = slopes.reshape(-1, len(onto)) @ back
         squares, axes = np.linalg.eigh(slopes.T @ slopes)
         rotation = onto @ axes * (squares.clip(0) / (squares.max() or 1.0) + 1e-6) ** 0.25
         process = tune_process(
-            sums @ rotation,
+            X @ rotation,
             Y,
             np.ones(len(axes)),
             whitening=0,
             components=len(axes),
-            tuning_rows=TUNING_ROWS,
+            tuning_rows=tuning_rows,
             whiten_linear=True,
-            noise=known.noise,
+            noise=noise,
         )
-        fit = process.model()
-        line = LinearModel(model.line.center, rotation @ fit.line.slopes, fit.line.level)
+        fit = process.sparse(len(Y)) if sparse else process.model()
+        line = LinearModel(center, rotation @ fit.line.slopes, fit.line.level)
         model = replace(fit, line=line, projection=rotation @ fit.projection)
+    return model, process
+
+
+def with_rotated(base: BaseModel, seen: Pretreated, known: Targets) -> BaseModel:
+    """Adds the `rotated_process`, where the base model explains enough.
+
+    Its directions are fitted to Y, which makes held-out errors optimistic, so the base model
+    keeps its own.
+    """
+    Y, error = known.Y, known.mean_square(base.fit.loo)
+    if error > MOST_UNEXPLAINED * np.mean(Y.var(axis=0)):
+        return base
+    plain = cast(GaussianProcess, base.reduced[2])
+    model, process = rotated_process(plain, base.sums(seen), Y, TUNING_ROWS, known.noise)
     # It sees only the leading components, and so may miss fine detail that the line has.
     merit = error / (known.mean_square(process.judged().loo) + 1e-300)
     return replace(base, rotated=model, rotated_weight=ROTATED_WEIGHT * min(1.0, merit) ** 2)

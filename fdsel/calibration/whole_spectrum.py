@@ -1,5 +1,7 @@
 """The ensemble itself as the model, for an instrument that measures the whole spectrum."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,8 +13,10 @@ from fdsel.calibration.findings import tuned_findings
 from fdsel.calibration.options import TunedOptions
 from fdsel.calibration.path import PathModel, PathStep
 from fdsel.calibration.pretreatment import Pretreated
+from fdsel.calibration.stacking import with_every_sample
+from fdsel.curves.cubes import map_rows
 from fdsel.fitting.fit import Fit
-from fdsel.numerics.arrays import Array, Mask, standardize
+from fdsel.numerics.arrays import Array, Indices, Mask, standardize
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.subsets import least_squares_path
@@ -37,13 +41,9 @@ def _chains(base: BaseModel) -> list[Chain]:
     return chains
 
 
-def _shareable(model: Function, weight: float, sums: Array, shares: int) -> Function:
-    """The weighted model on the shares of the `sums`, with inducing points that are no samples."""
-    if isinstance(model, GaussianProcess):
-        model = move_inducing_points(
-            model, sums, min(_MOST_INDUCING, 3 * len(model.inducing_points))
-        )
-    adding = np.tile(np.eye(sums.shape[1]), (shares, 1))
+def _on_shares(model: Function, weight: float, width: int, shares: int) -> Function:
+    """The weighted model of `width` sums, on their shares."""
+    adding = np.tile(np.eye(width), (shares, 1))
     line = model.line if isinstance(model, GaussianProcess) else model
     line = LinearModel(np.zeros(len(adding)), weight * adding @ line.slopes, weight * line.level)
     if isinstance(model, LinearModel):
@@ -59,7 +59,10 @@ def _flatten(ensemble: Ensemble, seen: Pretreated) -> tuple[list[Chain], list[Pa
         chained, sums = _chains(base), base.sums(seen)
         columns = width + np.arange(len(chained) * sums.shape[1])
         for share, model in base.models:
-            parts.append(Part(columns, _shareable(model, weight * share, sums, len(chained))))
+            if base.holds_samples and isinstance(model, GaussianProcess):
+                model = move_inducing_points(model, sums, _MOST_INDUCING)
+            function = _on_shares(model, weight * share, sums.shape[1], len(chained))
+            parts.append(Part(columns, function))
         chains, width = chains + chained, width + len(columns)
     return chains, parts
 
@@ -77,18 +80,19 @@ def _telling(ensemble: Ensemble) -> Mask:
     return np.concatenate(ranges)
 
 
-def _errors(distillation: DistillationSet) -> Array:
-    """The ensemble's errors for the set's real spectra, as if each had been held out."""
-    ensemble, rows = distillation.ensemble, distillation.rows
-    predicted = ensemble.predict(distillation.data.values[rows])
+def _errors(distillation: DistillationSet) -> tuple[Indices, Array]:
+    """Some rows of the calibration set, and the ensemble's errors as if each had been held out."""
+    ensemble, data, rows = distillation.ensemble, distillation.data, distillation.rows
     if distillation.denoised:
-        return distillation.without_optimism(predicted)
-    # Most rows were new to the ensemble. The others get its cross-validation residuals.
-    ranks, errors = ranked_samples(distillation.data), distillation.target.Y[rows] - predicted
-    known = np.unique(ranks[in_ensemble(ranks)])
-    fitted = np.isin(ranks[rows], known)
-    errors[fitted] = ensemble.held_out[np.searchsorted(known, ranks[rows][fitted])]
-    return errors
+        return rows, distillation.without_optimism(ensemble.predict(data.values[rows]))
+    ranks = ranked_samples(data)
+    fitted = in_ensemble(ranks)
+    known = np.unique(ranks[fitted])
+    if not data.design.independent:  # the other rows share batches or runs with these
+        rows = np.flatnonzero(fitted)
+    errors = distillation.target.Y[rows] - map_rows(ensemble.predict, data.values[rows])
+    errors[fitted[rows]] = ensemble.held_out[np.searchsorted(known, ranks[rows][fitted[rows]])]
+    return rows, errors
 
 
 def _table(ensemble: Ensemble, unit: float) -> pd.DataFrame:
@@ -108,19 +112,25 @@ def _table(ensemble: Ensemble, unit: float) -> pd.DataFrame:
 
 def keep_ensemble(distillation: DistillationSet, options: TunedOptions) -> Fit:
     """The base models, on the few sums that they read, in a form that holds no sample."""
-    ensemble, data, errors = distillation.ensemble, distillation.data, _errors(distillation)
+    ensemble, data, target = distillation.ensemble, distillation.data, distillation.target
+    rows, errors = _errors(distillation)
+    plain_mean = len(ensemble.base_models) == 1 and ensemble.base_models[0].columns == []
+    if not plain_mean:
+        ensemble, errors = with_every_sample(distillation, rows, errors, options.n_jobs)
+        distillation = replace(distillation, ensemble=ensemble)
     positions, weights = np.flatnonzero(data.allowed), ensemble.pretreatment_weights()
     size, first = len(positions), ensemble.base_models[0]
     path = (
         [PathStep(size, size, float(np.mean(errors**2)))],
         [PathModel(size, size, np.asarray, ensemble)],
     )
-    findings = {"steps_": _table(ensemble, distillation.target.unit), "bands_": None}
-    if len(ensemble.base_models) == 1 and first.columns == []:  # the plain mean
+    findings = {"steps_": _table(ensemble, target.unit), "bands_": None}
+    if plain_mean:
         findings |= tuned_findings(distillation, None, *path, options)
         findings |= {"positions_": positions[:0], "pretreatment_": "none", "model_type_": "lm"}
         nothing = (Features(0, ensemble.candidates[0].readout([])),)
-        return Fit(data, nothing, *distillation.head(first.fit.model, 0, errors), findings)
+        head, held_out = target.head(first.fit.model, 0, rows, errors)
+        return Fit(data, nothing, head, held_out, findings)
     findings |= tuned_findings(distillation, next(iter(weights)), *path, options) | {
         "positions_": positions,
         "pretreatment_": "; ".join(map(str, weights)),
@@ -130,6 +140,6 @@ def keep_ensemble(distillation: DistillationSet, options: TunedOptions) -> Fit:
     table = np.hstack([apply_steps(chain, distillation.values) for chain in chains])
     guides = np.hstack([distillation.trend, distillation.bends])
     watched = least_squares_path(standardize(table) * _telling(ensemble), guides, _WATCHED)[0]
-    head, held_out = distillation.head(SumOfModels(tuple(parts)), table.shape[1], errors)
+    head, held_out = target.head(SumOfModels(tuple(parts)), table.shape[1], rows, errors)
     features = tuple(Features(0, chain) for chain in chains)
     return Fit(data, features, head, held_out, findings, joint=watched or None)

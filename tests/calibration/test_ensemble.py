@@ -6,15 +6,19 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import mixtures
 from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
 import fdsel
 from fdsel.calibration import permutation
+from fdsel.calibration.final_models import process_on
 from fdsel.calibration.permutation import ridge_predicts
 from fdsel.calibration.pretreatment import candidate_pretreatments
+from fdsel.calibration.stacking import stacking_weights
 from fdsel.calibration.student_weights import relative_noise
 from fdsel.numerics.arrays import standardize
 from fdsel.numerics.regression.ard import ard_variances
+from fdsel.numerics.regression.inducing_points import scattered
 from fdsel.prediction.linear_steps import LinearMap
 
 X, Y = mixtures(80, 40, noise=0.5)
@@ -53,6 +57,52 @@ def test_the_whole_spectrum_model_keeps_no_sample(whole):
         apart = np.linalg.norm(at[:, None] - at, axis=2) + 1e9 * np.eye(len(at))
         nearest = np.linalg.norm(at[:, None] - part.function.inducing_points, axis=2).min(axis=1)
         assert np.median(nearest) > 0.2 * np.median(apart.min(axis=1))
+
+
+def test_stacking_weights_are_the_best_that_sum_to_one():
+    errors = np.random.default_rng(0).normal(size=(3, 50, 2)) * np.array([1, 2, 1])[:, None, None]
+    errors[2] += 3 * errors[0]  # of use only with a negative weight
+    wanted = minimize(
+        lambda w: np.mean(np.tensordot(w, errors, 1) ** 2),
+        np.ones(3) / 3,
+        bounds=[(0, 1)] * 3,
+        constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+        tol=1e-12,
+    )
+    assert_allclose(stacking_weights(errors), wanted.x, atol=1e-5)
+
+
+def test_a_sparse_process_weighs_rows_as_the_exact_one_does():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(200, 1)), np.tile([1.0, 1e4], 100)
+    y = np.sin(2 * x) + 0.05 * np.sqrt(noise)[:, None] * rng.normal(size=x.shape)
+    process = process_on(x, y, 200, noise=noise)
+    assert_allclose(process.sparse(200).predict(x), process.model().predict(x), atol=0.02)
+
+
+def test_the_whole_spectrum_model_learns_from_every_sample():
+    curves = rough_curves(5000)
+    truth = np.sin(2 * curves[:, 10]) * curves[:, 30] + curves[:, 50]
+    y = truth + 0.3 * np.random.default_rng(1).normal(size=len(truth))
+    models = (fdsel.LMDCRegressorCV(max_points=None).fit(curves[:n], y[:n]) for n in (1000, 4000))
+    few, many = (np.std(model.predict(curves[4000:]) - truth[4000:]) for model in models)
+    assert many < 0.8 * few
+
+
+@pytest.mark.parametrize("channels", [1, 20])
+def test_the_whole_spectrum_model_of_six_samples(channels):
+    curves = np.linspace(1, 2, 6)[:, None] + 0.01 * rough_curves(6)[:, :channels]
+    model = fdsel.LMDCRegressorCV(max_points=None).fit(curves, curves[:, 0])
+    assert_allclose(model.predict(curves), curves[:, 0], atol=0.02)
+
+
+def test_the_blur_of_one_set_does_not_tell_that_of_another():
+    def blur(rows):
+        return (scattered(rows, 50, 50) - rows[np.argsort(rows[:, 0])]) / rows.std(axis=0)
+
+    ours, theirs = np.random.default_rng(0).normal(size=(2, 50, 4))
+    assert abs(np.corrcoef(blur(ours).ravel(), blur(theirs).ravel())[0, 1]) < 0.3
+    assert_allclose(blur(3 * ours[::-1] + 1), blur(ours))
 
 
 def test_the_whole_spectrum_model_of_many_samples():

@@ -87,7 +87,7 @@ class TunedProcess(NamedTuple):
             bumps = kernel_matrix(self.features[rows], inducing_points) @ root
             design = np.column_stack([self.linear[rows], bumps, np.ones(len(bumps))])
             missed = np.maximum(height - np.einsum("ij,ij->i", bumps, bumps), 0)
-            roots = (1 + missed / noise)[:, None] ** -0.5
+            roots = (self.noise[rows] + missed / noise)[:, None] ** -0.5
             design *= roots
             gram += design.T @ design
             pull += design.T @ ((self.Y[rows] - level) * roots)
