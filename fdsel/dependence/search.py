@@ -11,7 +11,15 @@ from fdsel.curves.read import as_floats
 from fdsel.curves.response import Response, check_samples
 from fdsel.dependence.variables import response_variable
 from fdsel.fitting.calibration_set import CalibrationSet
-from fdsel.numerics.arrays import Array, Indices, Mask, basis_beyond, spread_rows, standardize
+from fdsel.numerics.arrays import (
+    Array,
+    Indices,
+    Mask,
+    basis_beyond,
+    beyond,
+    spread_rows,
+    standardize,
+)
 from fdsel.numerics.dcov.correlation import MIN_SAMPLES, Variable, dcor_columns
 from fdsel.numerics.dcov.permutation import familywise_pvalues
 from fdsel.numerics.regression.recursion import SPENT
@@ -39,8 +47,7 @@ def _beyond(values: Any, basis: Array) -> Any:
     """Standardised, and without their part along the `basis`. Chunked curves stay lazy."""
     if isinstance(values, ChunkedCurves):
         return replace(values, on_load=lambda x: _beyond(values.on_load(x), basis))
-    centered = standardize(values)
-    left = centered - basis @ (basis.T @ centered)
+    left = beyond(standardize(values), basis)
     return left * (np.sum(left**2, axis=0) > SPENT * len(left))
 
 

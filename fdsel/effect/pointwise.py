@@ -6,11 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from fdsel.effect.samples import EffectSamples
-from fdsel.numerics.arrays import Array, Indices, basis_beyond, blocks, center_and_scale, one_hot
+from fdsel.numerics.arrays import (
+    Array,
+    Indices,
+    basis_beyond,
+    beyond,
+    blocks,
+    center_and_scale,
+    one_hot,
+)
 from fdsel.numerics.dcov.correlation import SortedColumns, column_blocks, vector_variable
 from fdsel.numerics.folds import duplicate_codes
 from fdsel.numerics.holes.rough import rough_fill
-from fdsel.numerics.regression.max_t import Draws, Scores, beyond, critical_t, critical_value
+from fdsel.numerics.regression.max_t import Draws, Scores, critical_t, critical_value
 from fdsel.numerics.threads import thread_map
 from fdsel.study.whitening import Whitening
 

@@ -107,7 +107,7 @@ class CurveModel:
 
 def fit_model(parts: Sequence[Built], curves: Gridded, Y: Array, design: StudyDesign) -> CurveModel:
     """`Y` is the `curves`, filled. Their holes are filled anew around the fit, as in EM."""
-    weights = design.row_weights / np.bincount(design.samples)[design.samples]
+    weights = design.row_weights / design.scans
     size = EffectiveSize.of(np.bincount(design.samples, weights), design.n_samples)
     weights = weights * size.count / weights.sum()
     X, root = np.hstack([Y[:, :0], *(part.columns for part in parts)]), np.sqrt(weights)[:, None]

@@ -12,7 +12,7 @@ from fdsel.curves.response import group_sums
 from fdsel.forward.catalogue import Catalogue
 from fdsel.forward.forms import SCORE_BASIS, Form
 from fdsel.forward.selection import Selection
-from fdsel.numerics.arrays import Array, Indices, Mask, standardize
+from fdsel.numerics.arrays import Array, Indices, Mask, beyond, standardize
 from fdsel.numerics.gam.penalized_curves import functional_f_pvalue
 from fdsel.numerics.pca import principal_axes
 from fdsel.study.design import StudyDesign
@@ -76,15 +76,14 @@ class _Residuals:
     ) -> None:
         self.size, self.units, self.span = size, units, np.empty((len(Y), 0))
         self.span = self._beyond(columns)
-        left = size.rooted(Y) - self.span @ (self.span.T @ size.rooted(Y))
+        left = beyond(rooted := size.rooted(Y), self.span)
         self.squares, self.df = np.sum(left**2, axis=0), len(Y) - self.span.shape[1]
-        live = self.squares > _ALIASED**4 * np.sum(size.rooted(Y) ** 2, axis=0)
+        live = self.squares > _ALIASED**4 * np.sum(rooted**2, axis=0)
         scaled = left[:, live] * np.sqrt(widths[live] / self.squares[live])
         self.scores = scaled @ principal_axes(scaled, _RESIDUAL_SCORES)[0] if live.any() else scaled
 
     def _beyond(self, columns: Array) -> Array:
-        columns = self.size.rooted(columns)
-        left = columns - self.span @ (self.span.T @ columns)
+        left = beyond(self.size.rooted(columns), self.span)
         axes, sizes, _ = np.linalg.svd(left, full_matrices=False)
         return axes[:, sizes > _ALIASED * np.sqrt(len(left))]
 

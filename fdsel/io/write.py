@@ -8,7 +8,10 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 Content = str | bytes | Callable[[BinaryIO], object]  # or what writes it, if it is large
 _LOCK = ".fdsel.lock"
@@ -65,20 +68,27 @@ def _recover(stage: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out of `folder`, and first recover from a killed one. Do not nest."""
-    from filelock import FileLock, Timeout
+def holding(lock: "BaseFileLock", refusal: str) -> Iterator[None]:
+    """Hold the lock where the drive has any. If another program keeps it, raise the `refusal`."""
+    from filelock import Timeout
 
-    lock = FileLock(folder / _LOCK, _PATIENCE, mode=0o666)
     with ExitStack() as held:
         try:
             held.enter_context(lock)
         except Timeout:
-            raise ValueError(
-                f"Another program keeps {folder} locked. Wait for it, or write elsewhere."
-            ) from None
+            raise ValueError(refusal) from None
         except (OSError, NotImplementedError):
             pass  # some network drives have no locks
+        yield
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`, and first recover from a killed one. Do not nest."""
+    from filelock import FileLock
+
+    lock = FileLock(folder / _LOCK, _PATIENCE, mode=0o666)
+    with holding(lock, f"Another program keeps {folder} locked. Wait for it, or write elsewhere."):
         for stage in [x for x in folder.glob(_STAGE.format("*")) if not x.is_symlink()]:
             if any(_due(stage).glob("*")):
                 _recover(stage)

@@ -12,7 +12,7 @@ from fdsel.curves.read import Curves, kind_of, read_curves
 from fdsel.curves.response import numeric_response
 from fdsel.curves.types import Argvals, CurvesLike, Groups, Seed, Target
 from fdsel.fitting.read_curves import read_curve_set
-from fdsel.numerics.arrays import Array, standardize, unit_spread, varies
+from fdsel.numerics.arrays import Array, beyond, standardize, unit_spread, varies
 from fdsel.numerics.axis.bases import fixed_basis
 from fdsel.numerics.axis.grid import quadrature_weights
 from fdsel.numerics.pca import principal_axes
@@ -198,7 +198,7 @@ def linearity_test(
         design = np.full((n, 1), n**-0.5)
         if beta is None:
             design = np.hstack([design, _span(points)])
-        residuals = target - design @ (design.T @ target)
+        residuals = beyond(target, design)
         if np.abs(residuals).max() < 1e-10:  # an exact fit leaves only rounding to test
             residuals[:] = 0
         run = pcvm.exact_test if exact else pcvm.sampled_test

@@ -50,7 +50,7 @@ class Scans(NamedTuple):
     @property
     def by_sample(self) -> StudyDesign:
         """The design, weighted so that each sample counts once."""
-        return self.design.weighted(1 / np.bincount(self.design.samples)[self.design.samples])
+        return self.design.weighted(1 / self.design.scans)
 
     @property
     def deviations(self) -> Array:
@@ -73,7 +73,7 @@ class Scans(NamedTuple):
 
 def _sep(scans: Scans, errors: Array) -> float:
     n = scans.design.n_samples
-    weights = 1 / np.bincount(scans.design.samples)[scans.design.samples]
+    weights = 1 / scans.design.scans
     scatter = root_mean_square(errors - scans.means(errors).mean(), weights)
     return scatter * float(np.sqrt(n / (n - 1))) if n > 1 else np.nan
 
@@ -90,7 +90,7 @@ def _slope(scans: Scans) -> tuple[float, Array]:
 def number_figures(scans: Scans) -> dict[str, float]:
     """In the response's units. Each sample counts once."""
     errors = scans.prediction - scans.reference
-    weights = 1 / np.bincount(scans.design.samples)[scans.design.samples]
+    weights = 1 / scans.design.scans
     return {
         "samples": scans.design.n_samples,
         "bias": float(scans.means(errors).mean()),

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from fdsel.numerics.arrays import Array, Indices, Mask, peak_of
+from fdsel.numerics.arrays import Array, Indices, Mask, kish_count, peak_of
 from fdsel.numerics.folds import run_folds
 from fdsel.numerics.robust import TAIL
 from fdsel.study.design import StudyDesign
@@ -30,23 +30,17 @@ class Estimate(NamedTuple):
     upper: float = np.inf
 
 
-def _count(codes: Indices, weights: Array) -> float:
-    """How many groups of one size these are worth (Kish 1965)."""
-    sizes = np.bincount(codes, weights)
-    return float(sizes.sum() ** 2 / (sizes @ sizes))
-
-
 def _effective(design: StudyDesign, codes: Indices, values: Array) -> float:
-    """That count; or the design's effective number of samples for these values, if it is less."""
+    """The groups' `kish_count`, or the effective number of samples for these values if less."""
     effective = design.effective_samples(values, values) if design.n_samples > 2 else np.inf
-    return max(1.0, min(_count(codes, design.row_weights), effective))
+    return max(1.0, min(kish_count(np.bincount(codes, design.row_weights)), effective))
 
 
 def _units(design: StudyDesign) -> tuple[Indices, float]:
-    """Each row's unit, and their `_count`."""
+    """Each row's unit, and their `kish_count`."""
     units = design.held_together if design.order is None else run_folds(design.steps(), _RUNS)
     units = pd.factorize(units)[0]
-    return units, _count(units, design.row_weights)
+    return units, kish_count(np.bincount(units, design.row_weights))
 
 
 def _mean_square(squares: Array, weights: Array, codes: Indices, count: float) -> Estimate:

@@ -47,9 +47,19 @@ def standardize(values: Array) -> Array:
     return deviations
 
 
+def kish_count(sizes: Array) -> float:
+    """How many groups of one size these are worth (Kish 1965)."""
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
+def beyond(columns: Array, known: Array) -> Array:
+    """What a regression on the orthonormal `known` leaves."""
+    return columns - known @ (known.T @ columns)
+
+
 def basis_beyond(columns: Array, given: Array | None = None) -> Array:
     """An orthonormal basis of `columns`, or of what they add to the orthonormal `given`."""
-    left = columns if given is None else columns - given @ (given.T @ columns)
+    left = columns if given is None else beyond(columns, given)
     axes, sizes, _ = np.linalg.svd(left, full_matrices=False)
     return axes[:, sizes > 1e-9 * max(float(np.linalg.norm(columns)), 1.0)]
 

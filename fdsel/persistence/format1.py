@@ -87,9 +87,9 @@ def _pipeline(value: Json) -> Converted:
         part, part_recipe = _convert(step)
         converted["parts"].append(part | {"name": name})
         recipes += part_recipe
-    return joined(converted, *flatten(recipes)) if recipes and recipes[
-        -1
-    ].heads else converted, recipes
+    if recipes and recipes[-1].heads:
+        converted = joined(converted, *flatten(recipes))
+    return converted, recipes
 
 
 def _per_response(value: Json) -> Converted:

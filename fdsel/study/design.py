@@ -91,6 +91,11 @@ class StudyDesign:
         return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
 
     @property
+    def scans(self) -> Indices:
+        """For each row, how many rows its sample has."""
+        return np.bincount(self.samples)[self.samples]
+
+    @property
     def independent(self) -> bool:
         """Whether the samples are independent, so that folds may shuffle them."""
         return self.batches is None and self.order is None

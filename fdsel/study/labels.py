@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fdsel.curves.response import Response, group_means
-from fdsel.numerics.arrays import Array, Indices, standardize
+from fdsel.numerics.arrays import Array, Indices, beyond, standardize
 from fdsel.study.evidence import Levels
 from fdsel.study.neighbours import band_means, views
 
@@ -51,7 +51,7 @@ def _closeness(values: Array, groups: Indices, y: Response | None = None) -> flo
     basis, singular, _ = np.linalg.svd(known, full_matrices=False)
     basis, ratios = basis[:, singular > 1e-9 * singular[0]], []
     for points in views(band_means(values)):
-        rest = points - basis @ (basis.T @ points)
+        rest = beyond(points, basis)
         unexplained = float(np.vdot(rest, rest)) / max(1, len(groups) - basis.shape[1])
         ratios.append((scatter_within(points, groups) + 1e-12) / (unexplained + 1e-12))
     return min(ratios)

@@ -12,7 +12,7 @@ from scipy.special import chdtrc, fdtr, fdtrc
 
 from fdsel.curves.chunked import ChunkedCurves
 from fdsel.curves.response import group_means, group_sums
-from fdsel.numerics.arrays import Array, Indices, basis_beyond, standardize
+from fdsel.numerics.arrays import Array, Indices, basis_beyond, beyond, kish_count, standardize
 from fdsel.numerics.regression.sign_flips import sign_flip_pvalues
 from fdsel.study.design import StudyDesign
 from fdsel.study.inference import batch_share, probe_columns
@@ -38,8 +38,7 @@ def subjects_of(design: StudyDesign) -> Indices | None:
 
 def are_enough(subjects: Indices) -> bool:
     """Whether subjects of these sizes are worth more than five of one size (Kish 1965)."""
-    sizes = np.bincount(subjects)
-    return bool(len(subjects) ** 2 / (sizes @ sizes) > FEWEST_SUBJECTS - 1)
+    return kish_count(np.bincount(subjects)) > FEWEST_SUBJECTS - 1
 
 
 def is_crossed(design: StudyDesign, y: Array) -> bool:
@@ -82,7 +81,7 @@ class Subjects:
         self._subjects, self._sizes = subjects, np.bincount(subjects)
         self.enough = crossed or are_enough(subjects)
         basis = basis_beyond(known)
-        share = float(batch_share(y - basis @ (basis.T @ y), subjects).max())
+        share = float(batch_share(beyond(y, basis), subjects).max())
         kept = np.sqrt((1 - share) / (1 - share + share * self._sizes + 1e-300))
         self._kept = np.zeros(len(kept)) if crossed else kept
         rows = self._sizes - 1 + self._kept**2  # what is left of each subject's
@@ -105,7 +104,7 @@ class Subjects:
 
     def _left(self, columns: Array) -> Array:
         white = self._whiten(columns)
-        left = white - self._known @ (self._known.T @ white)
+        left = beyond(white, self._known)
         return left * (np.sum(left**2, axis=0) > 1e-18 * len(left))  # rounding is no signal
 
     def _sums(self, rows: Array) -> Array:

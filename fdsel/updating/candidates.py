@@ -38,7 +38,7 @@ def correct_bias(model: BaseEstimator, data: Seasons, rows: Indices) -> BaseEsti
     """A copy of a fitted model, whose mean error on these rows is 0."""
     whole, design = unpack(model := deepcopy(model)), data.sample.design.take(rows)
     features = Batch.read(whole.recipe, whole.prepare(take_rows(data.sample.X, rows))).features
-    weights = design.row_weights / np.bincount(design.samples)[design.samples]
+    weights = design.row_weights / design.scans
     pairs = zip(whole.recipe.numbers, data.references[rows].T, strict=True)
     change_heads(model, [without_bias(head, features, y, weights) for head, y in pairs])
     return model

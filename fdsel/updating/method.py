@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 
+from fdsel.calibration.whole_spectrum import ENSEMBLE
 from fdsel.estimator.flattening import leaves
 from fdsel.maintenance.batch import unpack
 from fdsel.maintenance.transferred import Transferred
@@ -14,7 +15,7 @@ def _pins(step: Any) -> dict[str, Any]:
     options = step.get_params(deep=False)
     if "force" in options:
         return {"force": list(step.selected_), "max_covariates": len(step.selected_)}
-    if "points" not in options or getattr(step, "model_type_", "").count("committee"):
+    if "points" not in options or ENSEMBLE in getattr(step, "model_type_", ""):
         raise ValueError(
             f"This {type(step).__name__} has no points of its own to keep. Leave out "
             "keep_points=True (--keep-points)."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -48,7 +49,7 @@ class Trial:
     def classify(self) -> bool:
         return hasattr(self.model, "classes_")
 
-    @property
+    @cached_property
     def truth(self) -> Array:
         """The references, as `held_out` would give them."""
         return self._comparable(self.data.references)

@@ -177,8 +177,8 @@ def _calibrate(request: Request, tell: Tell) -> tuple[IdentityRun, BaseEstimator
         X, codes, samples = X.iloc[rows], codes[rows], samples[rows]
     else:
         truth, scheme = _labels(request, checked), f"the test set {checked.path.name}"
-        new = _without_repeats(checked, _filled(fill, checked.spectra), X, data)
-        X, truth = _filled(fill, checked.spectra), None if truth is None else truth[new]
+        new = _without_repeats(checked, tested := _filled(fill, checked.spectra), X, data)
+        X, truth = tested[new], None if truth is None else truth[new]
         codes = np.zeros(len(X), np.intp) if truth is None else _codes(truth, model.classes_)
         with blaming(checked.path):
             held_out = model.predict_table(X)

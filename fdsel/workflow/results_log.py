@@ -3,14 +3,15 @@
 import csv
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from fdsel.io.escaping import escaped
 from fdsel.io.export import csv_text
+from fdsel.io.write import holding
 
 FIRST = ("time", "file", "sample")
 LAST = ("error", "spectrum", "spectra", "file_sha256", "model_sha256")
@@ -80,14 +81,8 @@ class ResultsLog:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """For one writer at a time. The system frees the lock of one that is killed."""
-        with ExitStack() as held:
-            try:
-                held.enter_context(FileLock(self.path.with_name(f".{self.path.name}.lock"), 0))
-            except Timeout:
-                raise ValueError(
-                    f"Another watcher writes to {self.path}. Stop it, or choose another --out."
-                ) from None
-            except (OSError, NotImplementedError):
-                pass  # some network drives have no locks
+        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), 0)
+        refusal = f"Another watcher writes to {self.path}. Stop it, or choose another --out."
+        with holding(lock, refusal):
             self._resume()
             yield

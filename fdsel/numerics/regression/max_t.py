@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fdsel.numerics.arrays import Array, Indices, basis_beyond, blocks
+from fdsel.numerics.arrays import Array, Indices, basis_beyond, beyond, blocks
 from fdsel.numerics.regression.sign_flips import sign_patterns
 from fdsel.numerics.threads import thread_map
 
@@ -45,11 +45,6 @@ class Draws:
         """(draws, rows, columns) for a `part` of the draws."""
         patterns = self.patterns[part]
         return columns[patterns] if self.units is None else patterns[:, self.units, None] * columns
-
-
-def beyond(columns: Array, known: Array) -> Array:
-    """What a regression on the orthonormal `known` leaves."""
-    return columns - known @ (known.T @ columns)
 
 
 def adjusted_pvalues(statistics: Array, maxima: Array) -> Array:

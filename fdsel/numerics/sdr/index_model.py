@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fdsel.numerics.arrays import Array, Indices
+from fdsel.numerics.arrays import Array, Indices, beyond
 
 _ROWS_PER_KNOT = 6
 _FINEST = 1e-4  # share of a response's variance; a closer fit earns it no more weight
@@ -61,7 +61,7 @@ class IndexFit:
 
     def beyond_link(self, columns: Array) -> Array:
         """What no smooth function of the indices explains."""
-        return columns - self.basis @ (self.basis.T @ columns)
+        return beyond(columns, self.basis)
 
     @cached_property
     def _others(self) -> Array:
