@@ -41,4 +41,5 @@ HOPELESS = 0.02  # a number of points that costs this much more than the best en
 
 # `ablation`, "optimism of the base models" and "optimism of the tuning".
 AMPLE_SAMPLES = 400  # with so many, the optimism of the ARD variances is not measured
+REFITTED_ROWS = 400  # it is measured in this / samples folds, and at least 3
 TUNING_FREEDOM = 8  # cross-validation errors grow by 1 + this / samples, as in Akaike's FPE (1970)

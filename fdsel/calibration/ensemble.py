@@ -23,6 +23,7 @@ from fdsel.calibration.constants import (
     DRIFT_LEVEL,
     GAIN_BEYOND_DRIFT,
     LEAST_WEIGHT,
+    REFITTED_ROWS,
     SIGNIFICANT_GAIN,
     TEMPERATURE,
 )
@@ -160,27 +161,25 @@ def _survey(
 
 
 def _inflated(base: BaseModel, factor: float) -> BaseModel:
-    return replace(base, fit=base.fit._replace(cv=factor * base.fit.cv))
+    return replace(base, fit=base.fit._replace(cv=factor * base.fit.cv, loo=factor * base.fit.loo))
 
 
 def _processes(
     survey: _Survey, known: Targets, refits: Splits, n_jobs: int | None
 ) -> list[BaseModel]:
     """Gaussian processes that differ in their pretreatments, ARD variances and whitening."""
-    joint = Kernel.of(survey.ridges[:_JOINT_PRETREATMENTS])
-    weighted = joint.weighted(known, _JOINT_BANDS)
-    optimism = joint.optimism(weighted.weights, known, _JOINT_BANDS, refits)
 
-    def fit(plan: tuple[Ridge, tuple[int, float]] | None) -> BaseModel:
-        kernel, whitening = weighted, 0.5
-        if plan is not None:
-            ridge, (bands, whitening) = plan
-            kernel = Kernel.of([ridge]).weighted(known, bands)
-        return with_rotated(
-            _inflated(kernel.process(known, whitening), optimism), survey.seen, known
-        )
+    def fit(plan: tuple[list[Ridge], tuple[int, float]]) -> BaseModel:
+        ridges, (bands, whitening) = plan
+        kernel = Kernel.of(ridges)
+        weighted = kernel.weighted(known, bands)
+        optimism = kernel.optimism(weighted.weights, known, bands, refits)
+        base = with_rotated(weighted.process(known, whitening), survey.seen, known)
+        return _inflated(base, optimism)
 
-    return thread_map(fit, [None, *zip(survey.ridges, _SINGLE_PRETREATMENTS, strict=False)], n_jobs)
+    singles = zip(([x] for x in survey.ridges), _SINGLE_PRETREATMENTS, strict=False)
+    joint = survey.ridges[:_JOINT_PRETREATMENTS], (_JOINT_BANDS, 0.5)
+    return thread_map(fit, [joint, *singles], n_jobs)
 
 
 def _beats(errors: Array, others: Array, splits: Splits) -> bool:
@@ -207,16 +206,17 @@ def _full_ensemble(
     """`tails` are further factors on the rows' variances, for errors with a heavy tail."""
     best, (Y, noise, splits) = survey.ridges[0], survey.known
     mean_square = survey.known.mean_square
-    refits = design.splits(Y, _REFITS, np.random.default_rng(0)) if len(Y) < AMPLE_SAMPLES else []
+    # What the ARD variances owe to one row shows only in refits on nearly all the others.
+    folds = int(np.clip(REFITTED_ROWS // len(Y), _REFITS, len(Y)))
+    refits = design.splits(Y, folds, np.random.default_rng(0)) if len(Y) < AMPLE_SAMPLES else []
     refits = [(train, held) for train, held in refits if len(train) > 2]
     base_models = _processes(survey, Targets(Y, noise * tails, splits), refits, n_jobs)
-    errors = [mean_square(base.fit.loo) for base in base_models]
     # A sparse base model's own errors owe too much to its choice of points; its score does not.
     for base in survey.sparse:
         loss = mean_square(base.fit.loo) + 1e-30
         fair = mean_square(best.fit.loo) * np.exp((base.fit.score - best.fit.score) / Y.size)
         base_models.append(_inflated(base, max(1.0, fair / loss) ** 0.5))
-        errors.append(fair)
+    errors = [mean_square(base.fit.loo) for base in base_models]
     if splits:  # a few batches are a shaky guide, so the single rows count for half
         errors = list(np.sqrt(np.multiply(errors, [mean_square(m.fit.cv) for m in base_models])))
     shares = np.array([1 + base.rotated_weight for base in base_models])

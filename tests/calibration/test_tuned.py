@@ -105,6 +105,20 @@ def test_repeated_scans_prove_no_more_than_their_samples():
     assert np.median(fitted.predict_table(scans)["probability"]) < 0.98
 
 
+@pytest.mark.filterwarnings("ignore:Set aside")
+def test_the_interval_keeps_its_level_where_few_samples_can_be_fitted_exactly():
+    bands = np.exp(-(((np.linspace(0, 1, 100) - np.linspace(0.05, 0.95, 12)[:, None]) / 0.03) ** 2))
+    covered = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        amounts = rng.uniform(size=(222, 12))
+        spectra = amounts @ bands + 0.005 * rng.normal(size=(222, 100))
+        y = 3 * spectra[:, 13] + 0.1 * (amounts[:, 2] - amounts[:, 7] + 2 * amounts[:, 5] ** 2)
+        table = fdsel.LMDCRegressorCV().fit(spectra[:22], y[:22]).predict_table(spectra[22:])
+        covered.append(np.mean((table["lower"] <= y[22:]) & (y[22:] <= table["upper"])))
+    assert np.mean(covered) > 0.93
+
+
 @pytest.mark.filterwarnings("ignore:No point")
 def test_the_interval_keeps_its_level_on_a_dozen_samples():
     covered = []
