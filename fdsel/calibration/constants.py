@@ -33,7 +33,7 @@ CURVATURE_WEIGHT = 1.5  # of the ensemble's curvature beside its trend, in the c
 
 # What each must take off the squared error, as a share of it. These state a preference for simple
 # models. `python benchmarks/tasks.py accuracy` gives the error and the points that they lead to.
-POINT_PRICE = 0.004
+POINT_PRICE = 0.005
 SPECTRUM_PRICE = 0.015  # for needing every raw channel
 CURVE_PRICE = 0.005  # for a model that is not linear
 CLOSE_ENOUGH = 0.02  # of the noise; if a line misses the ensemble by less, nothing else is tried

@@ -1,15 +1,15 @@
 """What the model on a few points learns from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fdsel.calibration.constants import SYNTHETIC_SPECTRA
 from fdsel.calibration.ensemble import Ensemble
-from fdsel.calibration.ensemble_samples import ENSEMBLE_ROWS
 from fdsel.calibration.pretreatment import Pretreated
+from fdsel.calibration.stacking import JudgedEnsemble
 from fdsel.calibration.targets import TunedTarget
-from fdsel.curves.cubes import map_rows
 from fdsel.curves.response import group_means
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.conformal import HeldOut
@@ -20,7 +20,6 @@ from fdsel.numerics.regression.functions import Predictor
 from fdsel.prediction.heads import Head
 
 _N_FOLDS = 3
-_SEARCH_ROWS = 3000
 _TANGENTS = 100
 
 
@@ -44,7 +43,6 @@ class DistillationSet:
     trend: Array
     bends: Array
     least_noise: float
-    references: Array  # of every row; past `ENSEMBLE_ROWS`, tempered by their weights
     weights: Array | None = None  # of `rows`
 
     @property
@@ -57,10 +55,10 @@ class DistillationSet:
         """The spectra themselves."""
         return self.seen.values
 
-    @property
-    def denoised(self) -> bool:
-        """Whether the targets are the ensemble's, and not the reference values."""
-        return len(self.values) > len(self.rows)
+    @cached_property
+    def directions(self) -> Array:
+        """The `trend` and the `bends`: all that the ensemble reads from a spectrum."""
+        return np.hstack([self.trend, self.bends])
 
     @property
     def noise(self) -> float:
@@ -97,45 +95,36 @@ def _partners(folds: Indices, parents: Indices, rng: np.random.Generator) -> Ind
     return np.argsort(folds, kind="stable")[starts[home] + rng.integers(sizes[home])]
 
 
-def _by_weight(Y: Array, fitted: Array, weights: Array) -> Array:
-    """Each reference keeps as much pull as its weight allows. The rest is the ensemble's."""
-    return fitted + np.minimum(1, weights / np.quantile(weights, 0.9))[:, None] * (Y - fitted)
-
-
 def distillation_set(
-    ensemble: Ensemble, target: TunedTarget, ranks: Indices, rng: np.random.Generator
+    judged: JudgedEnsemble, target: TunedTarget, ranks: Indices, rng: np.random.Generator
 ) -> DistillationSet:
     """From an ensemble that was fitted on the `sample_means` under these `ranks`."""
-    values, design, Y = target.data.values, target.data.design, target.Y
-    count = ranks.max() + 1
-    denoise = count <= ENSEMBLE_ROWS
-    cv_residuals = ensemble.held_out if denoise else np.zeros((count, Y.shape[1]))
-    rows = np.argsort(ranks, kind="stable")
-    rows = rows[spread_rows(len(rows), _SEARCH_ROWS)]
-    codes = np.unique(ranks[rows], return_inverse=True)[1]
-    if not denoise and design.weights is not None:
-        Y = _by_weight(Y, map_rows(ensemble.predict, values), design.weights)
-    spectra, targets, folds = values[rows], Y[rows], assign_folds(codes, codes, _N_FOLDS, rng)
-    if (
-        not design.independent
-        and (by_design := design.take(rows).folds(targets, _N_FOLDS, rng)).any()
-    ):
-        folds = by_design
-    if denoise:
-        parents = np.arange(SYNTHETIC_SPECTRA) * len(rows) // SYNTHETIC_SPECTRA
-        spectra = with_synthetic_spectra(spectra, parents, _partners(folds, parents, rng), rng)
-        folds = np.r_[folds, folds[parents]]
-    seen = Pretreated(spectra)
-    if denoise:
-        targets = ensemble.on(seen)
-        targets[: len(rows)] = group_means(targets[: len(rows)], codes)[codes]
-    at = spread_rows(len(rows), max(10, _TANGENTS // Y.shape[1]))
+    (ensemble, rows, cv_residuals), data = judged, target.data
+    design, codes = data.design.take(rows), np.unique(ranks[rows], return_inverse=True)[1]
+    folds = assign_folds(codes, codes, _N_FOLDS, rng)
+    if not data.design.independent and (kept := design.folds(target.Y[rows], _N_FOLDS, rng)).any():
+        folds = kept
+    parents = np.arange(SYNTHETIC_SPECTRA) * len(rows) // SYNTHETIC_SPECTRA
+    partners = _partners(folds, parents, rng)
+    seen = Pretreated(with_synthetic_spectra(data.values[rows], parents, partners, rng))
+    targets = ensemble.on(seen)
+    targets[: len(rows)] = group_means(targets[: len(rows)], codes)[codes]
+    at = spread_rows(len(rows), max(10, _TANGENTS // targets.shape[1]))
     trend, bends = ensemble.tangents(seen, at)
-    trend = trend if denoise else targets
-    cv_residuals, weights = cv_residuals[ranks[rows]], design.take(rows).weights
-    least = float(np.average(np.mean(cv_residuals**2, axis=1), weights=weights))
-    if not design.independent:
-        least = min(least, float(np.mean(ensemble.leave_one_out**2)))
+    least = float(np.average(np.mean(cv_residuals**2, axis=1), weights=design.weights))
+    if not data.design.independent:
+        least = min(least, ensemble.least_error)
+    folds = np.r_[folds, folds[parents]]
     return DistillationSet(
-        target, ensemble, seen, targets, folds, rows, cv_residuals, trend, bends, least, Y, weights
+        target,
+        ensemble,
+        seen,
+        targets,
+        folds,
+        rows,
+        cv_residuals,
+        trend,
+        bends,
+        least,
+        design.weights,
     )

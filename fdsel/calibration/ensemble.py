@@ -52,11 +52,13 @@ class Ensemble:
     """Base models with weights that sum to 1.
 
     `candidates` are the pretreatments that a model on a few points may choose among.
+    `least_error` is the mean square of the `leave_one_out` residuals before any stacking.
     """
 
     base_models: list[BaseModel]
     weights: Array
     candidates: Sequence[Pretreatment] = ()
+    least_error: float = np.inf
 
     @property
     def held_out(self) -> Array:
@@ -75,6 +77,11 @@ class Ensemble:
             m.fit.loo[:, 0] * np.median(m.fit.spread) / m.fit.spread for m in self.base_models
         ]
         return self.weights @ scaled
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether nothing was related to the response."""
+        return len(self.base_models) == 1 and self.base_models[0].columns == []
 
     def pretreatment_weights(self) -> dict[Pretreatment, float]:
         """The weight of each pretreatment that has any, largest first."""
@@ -254,4 +261,4 @@ def fit_ensemble(
         # Likelihood takes the rows as independent, so it can be fooled by shared batches or trends.
         if not (splits := survey.known.splits) or _beats(full.held_out, mean.fit.cv, splits):
             ensemble = full
-    return ensemble
+    return replace(ensemble, least_error=float(np.mean(ensemble.leave_one_out**2)))

@@ -7,7 +7,7 @@ from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, Indices, Mask, spread_rows
 from fdsel.study.design import StudyDesign
 
-ENSEMBLE_ROWS = 1000  # with more samples than this, the response needs no denoising
+ENSEMBLE_ROWS = 1000  # beyond it, stacked sparse processes learn from the rest
 
 
 def ranked_samples(data: CalibrationSet) -> Indices:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from fdsel.calibration import point_search
 from fdsel.calibration.choices import for_response
 from fdsel.calibration.distillation import DistillationSet
@@ -18,6 +20,7 @@ from fdsel.curves.cubes import map_rows
 from fdsel.curves.ranges import nearest_points
 from fdsel.fitting.fit import Fit
 from fdsel.numerics.regression.functions import Predictor
+from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.prediction.layout import Features
 from fdsel.prediction.steps import Step, apply_steps, needed_columns
 
@@ -25,14 +28,18 @@ from fdsel.prediction.steps import Step, apply_steps, needed_columns
 def _model(
     distillation: DistillationSet, steps: tuple[Step, ...], family: str, *, final: bool
 ) -> Predictor:
-    """The `family` on the points that the `steps` give. A `final` model holds no sample."""
-    if distillation.denoised:
-        points, targets = apply_steps(steps, distillation.values), distillation.targets
-    else:
-        points = map_rows(partial(apply_steps, steps), distillation.data.values)
-        targets = distillation.references
-    real = len(distillation.rows) if distillation.denoised else len(points)
-    return fit_family(family, points, targets, hidden=real if final else 0)
+    """The `family` on the points that the `steps` give.
+
+    A `final` model also learns from any rows beyond the distillation set, and holds no sample.
+    """
+    points, targets = apply_steps(steps, distillation.values), distillation.targets
+    guides, values = distillation.directions, distillation.data.values
+    if final and len(others := np.setdiff1d(np.arange(len(values)), distillation.rows)):
+        more = map_rows(partial(apply_steps, steps), values)[others]
+        guides = np.vstack([fit_linear(points, guides).predict(more), guides])
+        targets = np.vstack([map_rows(distillation.ensemble.predict, values)[others], targets])
+        points = np.vstack([more, points])
+    return fit_family(family, points, targets, hidden=len(values) if final else 0, guides=guides)
 
 
 def _best_within(trials: list[Trial], size: int) -> Trial | None:

@@ -25,8 +25,9 @@ def process_on(
     *,
     whitening: float = 0.5,
     noise: Array | None = None,
+    guides: Array | None = None,
 ) -> TunedProcess:
-    """A Gaussian process on a few points."""
+    """A Gaussian process on a few points. See `tune_process` for the `guides`."""
     return tune_process(
         points,
         Y,
@@ -37,6 +38,7 @@ def process_on(
         whiten_linear=True,
         start=start,
         noise=noise,
+        guides=guides,
     )
 
 
@@ -45,7 +47,9 @@ def tuning_rows(n: int, *, final: bool = True) -> int:
     return 800 if n >= 3000 else 300 if final else 200
 
 
-def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Predictor:
+def fit_family(
+    family: str, points: Array, Y: Array, *, hidden: int = 0, guides: Array | None = None
+) -> Predictor:
     """A linear model, an additive model or a Gaussian process, of Y with about unit variance.
 
     One that is to be handed over keeps nothing of its first rows, the `hidden` ones.
@@ -56,8 +60,8 @@ def fit_family(family: str, points: Array, Y: Array, *, hidden: int = 0) -> Pred
         terms = [smooth_term(x, 5) for x in np.ascontiguousarray(points.T)]
         models = [Growth.null(Response(y), "gaussian", reml=True).plus(terms).model for y in Y.T]
         return gaussian_function(models, final=bool(hidden))
-    process = process_on(points, Y, tuning_rows(len(Y), final=bool(hidden)))
-    return process.sparse(hidden) if hidden else process.model()
+    process = process_on(points, Y, tuning_rows(len(Y), final=bool(hidden)), guides=guides)
+    return process.model(hidden)
 
 
 def _log_sizes(codes: Indices, n_classes: int) -> Array:

@@ -7,10 +7,15 @@ from dataclasses import replace
 from fdsel.calibration.choices import pretreatment_choices
 from fdsel.calibration.distillation import DistillationSet, distillation_set
 from fdsel.calibration.ensemble import fit_ensemble
-from fdsel.calibration.ensemble_samples import design_of_means, ranked_samples, sample_means
+from fdsel.calibration.ensemble_samples import (
+    design_of_means,
+    ranked_samples,
+    sample_means,
+)
 from fdsel.calibration.few_bands import select_bands, select_shared_bands
 from fdsel.calibration.few_points import select_points
 from fdsel.calibration.options import TunedOptions
+from fdsel.calibration.stacking import JudgedEnsemble, with_every_sample
 from fdsel.calibration.targets import ClassTarget, NumberTarget, TunedTarget
 from fdsel.calibration.whole_spectrum import keep_ensemble
 from fdsel.curves.options import generator
@@ -24,7 +29,7 @@ def distil(data: CalibrationSet, options: TunedOptions) -> DistillationSet:
     """Fit the ensemble on the whole spectrum, and let it predict real and synthetic spectra."""
     option = "auto" if options.filter_instrument else options.pretreatment
     choices, pretreatments = pretreatment_choices(option, data, options.earlier_steps)
-    if options.max_points is None:  # the ensemble is then the model itself
+    if whole := options.max_points is None:  # the ensemble is then the model itself
         pretreatments = choices
     design, ranks = data.design, ranked_samples(data)
     target: TunedTarget
@@ -42,8 +47,10 @@ def distil(data: CalibrationSet, options: TunedOptions) -> DistillationSet:
         scans=(data.values, target.Y, ranks) if plain else None,
         n_jobs=options.n_jobs,
     )
-    rng = generator(deepcopy(options.random_state))
-    return distillation_set(replace(ensemble, candidates=choices), target, ranks, rng)
+    judged = JudgedEnsemble.of(replace(ensemble, candidates=choices), target, ranks)
+    if not ensemble.is_mean:
+        judged = with_every_sample(judged, target, ranks, options.n_jobs, kept=whole)
+    return distillation_set(judged, target, ranks, generator(deepcopy(options.random_state)))
 
 
 def fit_tuned(data: CalibrationSet, options: TunedOptions) -> Fit:

@@ -99,7 +99,8 @@ def attempt(
             return Y[out] - fit_family(family, points[~out], Y[~out]).predict(points[out])
         rows = np.flatnonzero(~out)
         rows = rows[spread_rows(len(rows), max(_TRIAL_ROWS, min(len(distillation.rows), 800)))]
-        process = process_on(points[rows], Y[rows], _TUNING_ROWS, logs[fold])
+        guides = distillation.directions[rows]
+        process = process_on(points[rows], Y[rows], _TUNING_ROWS, logs[fold], guides=guides)
         logs[fold] = process.logs
         return Y[out] - process.model().predict(points[out])
 
@@ -289,11 +290,13 @@ def choose(
         misses = (guides - fit_linear(A[:, x], guides).predict(A[:, x]) for x in sets)
         return best, sets[int(np.argmin([np.mean(x**2).round(12) for x in misses]))]
     rows = spread_rows(len(A), _JUDGING_ROWS)
-    Y = distillation.targets[rows]
-    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS).logs
+    Y, directions = distillation.targets[rows], distillation.directions[rows]
+    logs = process_on(A[:, sets[0]][rows], Y, _TUNING_ROWS, guides=directions).logs
 
     def score(columns: list[int]) -> float:
-        return round(process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs).score(), 1)
+        return round(
+            process_on(A[:, columns][rows], Y, _TUNING_ROWS, logs, guides=directions).score(), 1
+        )
 
     return best, sets[int(np.argmin(thread_map(score, sets, n_jobs)))]
 

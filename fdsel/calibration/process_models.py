@@ -11,7 +11,7 @@ from fdsel.calibration.pretreatment import Pretreated, Pretreatment
 from fdsel.numerics.arrays import Array, spread_rows
 from fdsel.numerics.regression.ard import ard_variances, optimism
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel
-from fdsel.numerics.regression.gaussian_process import TunedProcess, tune_process
+from fdsel.numerics.regression.gaussian_process import TunedProcess, stretching, tune_process
 from fdsel.numerics.regression.ridge import Splits, fit_linear
 
 _COMPONENTS = 20
@@ -74,12 +74,11 @@ def rotated_process(
     tuning_rows: int,
     noise: Array | None = None,
     *,
-    sparse: bool = False,
+    hidden: int = 0,
 ) -> tuple[GaussianProcess, TunedProcess]:
     """A process on the model's components, stretched along the directions in which it changes.
 
-    Those come from the mean outer product of its gradients (Xia, Tong, Li and Zhu 2002). The
-    process of the last round comes with it. A `sparse` one holds no sample.
+    The process of the last round comes with it. It keeps nothing of the first, `hidden` rows.
     """
     onto, center = model.projection, model.line.center
     line = fit_linear((X - center) @ onto, model.line.predict(X))
@@ -88,20 +87,18 @@ def rotated_process(
     some = X[spread_rows(len(Y), tuning_rows)]
     for _ in range(_ROTATIONS):
         slopes = model.slopes(some @ model.projection) @ model.projection.T + model.line.slopes.T
-        slopes = slopes.reshape(-1, len(onto)) @ back
-        squares, axes = np.linalg.eigh(slopes.T @ slopes)
-        rotation = onto @ axes * (squares.clip(0) / (squares.max() or 1.0) + 1e-6) ** 0.25
+        rotation = onto @ stretching(slopes.reshape(-1, len(onto)) @ back, 1e-6)
         process = tune_process(
             X @ rotation,
             Y,
-            np.ones(len(axes)),
+            np.ones(onto.shape[1]),
             whitening=0,
-            components=len(axes),
+            components=onto.shape[1],
             tuning_rows=tuning_rows,
             whiten_linear=True,
             noise=noise,
         )
-        fit = process.sparse(len(Y)) if sparse else process.model()
+        fit = process.model(hidden)
         line = LinearModel(center, rotation @ fit.line.slopes, fit.line.level)
         model = replace(fit, line=line, projection=rotation @ fit.projection)
     return model, process

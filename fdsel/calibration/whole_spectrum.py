@@ -1,22 +1,17 @@
 """The ensemble itself as the model, for an instrument that measures the whole spectrum."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from fdsel.calibration.base_models import BaseModel, Function
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.ensemble import Ensemble
-from fdsel.calibration.ensemble_samples import in_ensemble, ranked_samples
 from fdsel.calibration.findings import tuned_findings
 from fdsel.calibration.options import TunedOptions
 from fdsel.calibration.path import PathModel, PathStep
 from fdsel.calibration.pretreatment import Pretreated
-from fdsel.calibration.stacking import with_every_sample
-from fdsel.curves.cubes import map_rows
 from fdsel.fitting.fit import Fit
-from fdsel.numerics.arrays import Array, Indices, Mask, standardize
+from fdsel.numerics.arrays import Mask, standardize
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, Part, SumOfModels
 from fdsel.numerics.regression.inducing_points import move_inducing_points
 from fdsel.numerics.regression.subsets import least_squares_path
@@ -80,21 +75,6 @@ def _telling(ensemble: Ensemble) -> Mask:
     return np.concatenate(ranges)
 
 
-def _errors(distillation: DistillationSet) -> tuple[Indices, Array]:
-    """Some rows of the calibration set, and the ensemble's errors as if each had been held out."""
-    ensemble, data, rows = distillation.ensemble, distillation.data, distillation.rows
-    if distillation.denoised:
-        return rows, distillation.without_optimism(ensemble.predict(data.values[rows]))
-    ranks = ranked_samples(data)
-    fitted = in_ensemble(ranks)
-    known = np.unique(ranks[fitted])
-    if not data.design.independent:  # the other rows share batches or runs with these
-        rows = np.flatnonzero(fitted)
-    errors = distillation.target.Y[rows] - map_rows(ensemble.predict, data.values[rows])
-    errors[fitted[rows]] = ensemble.held_out[np.searchsorted(known, ranks[rows][fitted[rows]])]
-    return rows, errors
-
-
 def _table(ensemble: Ensemble, unit: float) -> pd.DataFrame:
     rows = [
         {
@@ -113,11 +93,8 @@ def _table(ensemble: Ensemble, unit: float) -> pd.DataFrame:
 def keep_ensemble(distillation: DistillationSet, options: TunedOptions) -> Fit:
     """The base models, on the few sums that they read, in a form that holds no sample."""
     ensemble, data, target = distillation.ensemble, distillation.data, distillation.target
-    rows, errors = _errors(distillation)
-    plain_mean = len(ensemble.base_models) == 1 and ensemble.base_models[0].columns == []
-    if not plain_mean:
-        ensemble, errors = with_every_sample(distillation, rows, errors, options.n_jobs)
-        distillation = replace(distillation, ensemble=ensemble)
+    rows = distillation.rows
+    errors = distillation.without_optimism(ensemble.predict(data.values[rows]))
     positions, weights = np.flatnonzero(data.allowed), ensemble.pretreatment_weights()
     size, first = len(positions), ensemble.base_models[0]
     path = (
@@ -125,7 +102,7 @@ def keep_ensemble(distillation: DistillationSet, options: TunedOptions) -> Fit:
         [PathModel(size, size, np.asarray, ensemble)],
     )
     findings = {"steps_": _table(ensemble, target.unit), "bands_": None}
-    if plain_mean:
+    if ensemble.is_mean:
         findings |= tuned_findings(distillation, None, *path, options)
         findings |= {"positions_": positions[:0], "pretreatment_": "none", "model_type_": "lm"}
         nothing = (Features(0, ensemble.candidates[0].readout([])),)
@@ -138,7 +115,7 @@ def keep_ensemble(distillation: DistillationSet, options: TunedOptions) -> Fit:
     }
     chains, parts = _flatten(ensemble, distillation.seen)
     table = np.hstack([apply_steps(chain, distillation.values) for chain in chains])
-    guides = np.hstack([distillation.trend, distillation.bends])
+    guides = distillation.directions
     watched = least_squares_path(standardize(table) * _telling(ensemble), guides, _WATCHED)[0]
     head, held_out = target.head(SumOfModels(tuple(parts)), table.shape[1], rows, errors)
     features = tuple(Features(0, chain) for chain in chains)

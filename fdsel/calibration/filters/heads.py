@@ -28,7 +28,7 @@ def _process(points: Array, Y: Array, noise: Array | None = None) -> TunedProces
 
 def _curve(points: Array, Y: Array, hidden: int = 0, noise: Array | None = None) -> Predictor:
     tuned = _process(points, Y, noise)
-    process = tuned.sparse(hidden) if hidden else tuned.model()
+    process = tuned.model(hidden)
     # With a very long length scale the weights are huge, and rounding shifts the level.
     level = process.line.level + np.average(
         Y - process.predict(points), axis=0, weights=1 / tuned.noise
@@ -86,7 +86,7 @@ class Heads:
         if family == "gam":
             return fit_family(family, points, Y, hidden=hidden)
         measured, references, design = self._samples(bands)
-        if search.distillation.denoised and varies(measured).any() and varies(references).any():
+        if varies(measured).any() and varies(references).any():
             Y = (Y + _curve(measured, references, noise=1 / design.row_weights).predict(points)) / 2
         return _curve(points, Y, hidden)
 

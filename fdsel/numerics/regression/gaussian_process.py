@@ -11,10 +11,11 @@ from fdsel.numerics.pca import principal_axes
 from fdsel.numerics.regression.functions import GaussianProcess, LinearModel, kernel_matrix
 from fdsel.numerics.regression.inducing_points import scattered
 from fdsel.numerics.regression.likelihood import START, Likelihood, Solved, add_noise
-from fdsel.numerics.regression.ridge import ScoredModel, Splits, cv_residuals
+from fdsel.numerics.regression.ridge import ScoredModel, Splits, cv_residuals, fit_linear
 
 _EXACT_ROWS = 1200
 _INDUCING, _INDUCING_OF_MANY = 500, 700
+_UNGUIDED = 1e-3
 
 
 class TunedProcess(NamedTuple):
@@ -51,9 +52,11 @@ class TunedProcess(NamedTuple):
         duals, mean = solved.duals, level + solved.mean
         return self._model(self.linear.T @ duals, mean, self.features, height * duals), solved
 
-    def model(self) -> GaussianProcess:
-        """The exact one, unless there are many rows."""
-        return self._exact()[0] if len(self.Y) <= _EXACT_ROWS else self.sparse(len(self.Y))
+    def model(self, hidden: int = 0) -> GaussianProcess:
+        """The exact one, unless there are many rows, or the first, `hidden` ones must not show."""
+        if hidden or len(self.Y) > _EXACT_ROWS:
+            return self.sparse(hidden or len(self.Y))
+        return self._exact()[0]
 
     def score(self) -> float:
         """As in `ScoredModel`."""
@@ -98,6 +101,16 @@ class TunedProcess(NamedTuple):
         )
 
 
+def stretching(gradients: Array, least: float) -> Array:
+    """A linear map that lengthens the directions in which a function with these gradients changes.
+
+    They come from the gradients' outer products (Xia, Tong, Li and Zhu 2002). Each direction counts
+    as if it had at `least` this share of the largest eigenvalue.
+    """
+    squares, axes = np.linalg.eigh(gradients.T @ gradients)
+    return axes * (squares.clip(0) / (squares.max() or 1.0) + least) ** 0.25
+
+
 def tune_process(
     X: Array,
     Y: Array,
@@ -109,18 +122,22 @@ def tune_process(
     whiten_linear: bool = False,
     noise: Array | None = None,
     start: Array = START,
+    guides: Array | None = None,
 ) -> TunedProcess:
     """By marginal likelihood on at most `tuning_rows`, from the logs at the `start`.
 
     The Matern kernel sees principal components of X / scale divided by their deviation to the
     power `whitening`: raw distances see only the baseline, fully whitened ones mostly noise.
-    `noise` is each row's relative variance.
+    `noise` is each row's relative variance. The components are stretched along the directions
+    that best rebuild any `guides`, which are further columns with a value for each row.
     """
     n, center = len(X), X.mean(axis=0)
     A = X - center
     A /= scale
     axes, singular = principal_axes(A, components)
     projection = axes / singular**whitening
+    if guides is not None:
+        projection = projection @ stretching(fit_linear(A @ projection, guides).slopes.T, _UNGUIDED)
     features = A @ projection
     size = np.sqrt(np.vdot(features, features) / n)
     projection, features = projection / size / scale[:, None], features / size
