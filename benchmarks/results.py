@@ -70,14 +70,15 @@ def _fixed(value: Decimal, decimals: int) -> str:
     return f"{rounded if rounded else abs(rounded):,f}"
 
 
-def _readable(cells: Sequence[str]) -> list[str]:
+def _readable(cells: Sequence[str], padded_below: int = 100) -> list[str]:
     """A column whose numbers have the same decimals, as far as their digits allow.
 
-    Where they differ a hundredfold, as with rows in different units, none loses a digit.
+    Each keeps two significant digits. Where they differ a hundredfold, as with rows in different
+    units, none loses a digit. Numbers from `padded_below` get no zeros, as they may be rounded.
     """
     pairs = [_BRACKETED.fullmatch(cell) for cell in cells]
     if all(pairs):
-        firsts, seconds = (_readable([pair[k] for pair in pairs if pair]) for k in (1, 2))
+        firsts, seconds = (_readable([pair[k] for pair in pairs if pair], 10) for k in (1, 2))
         return [f"{first} ({second})" for first, second in zip(firsts, seconds, strict=True)]
     numbers = {x: Decimal(x.replace(",", "")) for x in cells if _NUMBER.fullmatch(x)}
     sizes = [abs(x) for x in numbers.values() if _TINY <= abs(x) < 100]
@@ -88,8 +89,11 @@ def _readable(cells: Sequence[str]) -> list[str]:
         if 0 < abs(value) < _TINY:
             digits, power = _fixed(value.scaleb(-value.adjusted()), 1), str(value.adjusted())
             return f"{digits} \N{MULTIPLICATION SIGN} 10{power.translate(_SUPERSCRIPTS)}"
-        decimals = common if alike else max(common, _decimals(value))
-        return _fixed(value, min(decimals, _significant(value)) if value else common)
+        if not value:
+            return _fixed(value, common)
+        kept = min(_decimals(value), _significant(value) - 1) if alike else _decimals(value)
+        most = _significant(value) if abs(value) < padded_below else _decimals(value)
+        return _fixed(value, min(max(common, kept), most))
 
     return [shown(numbers[x]) if x in numbers else _WORDS.get(x, x) for x in cells]
 
