@@ -2,34 +2,34 @@ site_name: fdsel
 theme: readthedocs
 nav:
   - Getting started: index.md
-  - Which method when: choosing.md
-  - From files to hand-over: workflow.md
-  - Criteria and methods: criteria.md
-  - The report: report.md
-  - Pretreatments and your own method: pretreatments.md
-  - Where on the axis: places.md
-  - Several responses, and PLS: several-responses.md
-  - Identity and one-class models: identity.md
-  - Filter instruments and equations: filters.md
-  - Checking and transferring: maintenance.md
-  - Running a model without Python: export.md
-  - Forward selection: forward.md
-  - Where a covariate acts: effects.md
-  - A curve as the response: curve-response.md
-  - Dimension reduction: sdr.md
-  - Holes and sparse curves: holes.md
-  - Study design: study-design.md
-  - Tutorials: tutorials.md
-  - Pipelines, xarray and Dask: pipelines.md
-  - Methods: methods.md
-  - Coming from fda.usc: fda-usc.md
-  - Input formats: formats.md
-  - The model file: model-file.md
-  - Limits: limits.md
-  - Accuracy: accuracy.md
-  - Performance: performance.md
-  - API reference: api.md
-  - Map of the code: contributing.md
+  - Guides:
+      - Choose a method: guides/choosing.md
+      - Calibrate: guides/calibration.md
+      - Validate: guides/validation.md
+      - Describe the study design: guides/study-design.md
+      - Set the pretreatment: guides/pretreatments.md
+      - Predict new samples: guides/prediction.md
+      - Check, transfer and update: guides/maintenance.md
+      - Run a model without Python: guides/export.md
+      - Test a sample's identity: guides/identity.md
+      - Design a filter instrument: guides/filters.md
+      - Find where the information lies: guides/interpretation.md
+      - Select among covariates: guides/covariates.md
+      - Handle missing values: guides/missing-values.md
+      - Use scikit-learn, xarray and Dask: guides/pipelines.md
+      - Coming from fda.usc: guides/fda-usc.md
+      - Tutorials: guides/tutorials.md
+  - Reference:
+      - Commands: reference/commands.md
+      - Input formats: reference/formats.md
+      - The model file: reference/model-file.md
+      - API: reference/api.md
+      - Limits: reference/limits.md
+      - Glossary: reference/glossary.md
+  - Background:
+      - Methods: methods.md
+      - Benchmarks: benchmarks.md
+      - Map of the code: contributing.md
 validation:
   anchors: warn
   omitted_files: warn

@@ -21,7 +21,7 @@ from fdsel.exporting import files, graph
 from fdsel.exporting.vectors import difference
 
 FILES = Path(__file__).parents[1] / "model_files" / "v3"
-MANUAL = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "guides" / "export.md").read_text(encoding="utf-8")
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 pytestmark = pytest.mark.filterwarnings("ignore:The export fills no holes")
 

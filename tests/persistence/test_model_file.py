@@ -97,7 +97,7 @@ def test_a_tuned_additive_model_of_wide_spectra_is_small():
 )
 @pytest.mark.parametrize("y", [Y, np.exp(Y / 2)], ids=["plain", "skewed"])
 def test_the_manual_s_script_matches_predict(model, y, tmp_path):
-    page = (HERE.parent / "docs" / "model-file.md").read_text(encoding="utf-8")
+    page = (HERE.parent / "docs" / "reference" / "model-file.md").read_text(encoding="utf-8")
     (script,) = [x for x in re.findall(r"```python\n(.*?)```", page, re.S) if "def predict" in x]
     assert len(script.splitlines()) <= 20
     assert "fdsel" not in script
