@@ -45,6 +45,7 @@ from .preprocessing.despike import Despike as Despike
 from .preprocessing.detrend import EMSC as EMSC
 from .preprocessing.detrend import Detrend as Detrend
 from .preprocessing.normalize import Normalize as Normalize
+from .preprocessing.register import Register as Register
 from .preprocessing.resample import Resample as Resample
 from .preprocessing.scatter import MSC as MSC
 from .preprocessing.scatter import SNV as SNV

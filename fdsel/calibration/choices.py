@@ -1,7 +1,6 @@
 """From the option `pretreatment` to the pretreatments that a fit may choose among."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import TypeVar, cast
 
@@ -15,6 +14,7 @@ from fdsel.calibration.pretreatment import (
     prepare,
     usual_settings,
 )
+from fdsel.calibration.shifts import gains_by_registration
 from fdsel.calibration.spikes import has_spikes
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.fitting.calibration_set import CalibrationSet
@@ -26,13 +26,18 @@ from fdsel.preprocessing.derivative import Derivative
 from fdsel.preprocessing.despike import Despike
 from fdsel.preprocessing.detrend import EMSC
 from fdsel.preprocessing.normalize import Normalize
+from fdsel.preprocessing.register import Register
 from fdsel.preprocessing.scatter import MSC, SNV
-from fdsel.preprocessing.spelling import AUTO, DESPIKE, NamedStep, read_steps
+from fdsel.preprocessing.spelling import AUTO, DESPIKE, REGISTER, NamedStep, read_steps
 
 Value = TypeVar("Value")
 Choices = str | Sequence[str]
 Option = Choices | Mapping[str, Choices]
 Plan = tuple[NamedStep, ...]
+_LEADING: dict[str, tuple[type, Callable[[CalibrationSet], bool]]] = {
+    DESPIKE: (Despike, lambda x: has_spikes(x.values, x.response, x.axis, x.allowed)),
+    REGISTER: (Register, gains_by_registration),
+}
 
 
 def for_response(option: Value | Mapping[str, Value], name: str, data: CalibrationSet) -> Value:
@@ -87,10 +92,11 @@ def _fitted(
 ) -> tuple[Step, ...]:
     """The steps from a spectrum to its treated, allowed channels."""
     steps: tuple[Step, ...] = ()
-    if plan[0].name == DESPIKE:  # on the whole axis, so that the checks can stand behind it
-        steps, plan = (_despiking(plan[0], values, axis, allowed),), plan[1:]
-    steps += taking(np.flatnonzero(allowed), len(axis))
-    values = apply_steps(steps, values) if plan else values
+    while plan and plan[0].name in _LEADING:
+        steps += (_on_whole_axis(plan[0], values, axis, allowed, weights),)
+        values, plan = steps[-1].apply(values), plan[1:]
+    steps += (taken := taking(np.flatnonzero(allowed), len(axis)))
+    values = apply_steps(taken, values)
     for k, named in enumerate(plan, 1):
         transformer = named.transformer().set_params(argvals=axis[allowed])
         fit_with_groups(transformer, values, None, None, weights)
@@ -99,45 +105,56 @@ def _fitted(
     return steps
 
 
-def _despiking(named: NamedStep, values: Array, axis: Array, allowed: Mask) -> Step:
-    return cast(Despike, named.transformer()).step_for(values, axis, allowed)
+def _on_whole_axis(
+    named: NamedStep, values: Array, axis: Array, allowed: Mask, weights: Array | None
+) -> Step:
+    """So that the checks of the curves can stand behind it."""
+    if isinstance(transformer := named.transformer(), Register):
+        return transformer.step_for(values, axis, allowed, weights)
+    return cast(Despike, transformer).step_for(values, axis, allowed)
 
 
-def _led_by_despike(option: Choices) -> list[str]:
-    plans = read_plans(option)
-    return [", ".join(map(str, (DESPIKE,) * _may_despike(plan) + plan)) for plan in plans]
-
-
-def _may_despike(plan: Plan) -> bool:
+def _is_open_to(name: str, plan: Plan) -> bool:
     names = [step.name for step in plan]
-    return AUTO in names and DESPIKE not in names
+    return AUTO in names and name not in names
 
 
-def without_spikes(
-    data: CalibrationSet, option: Option, earlier: Sequence[BaseEstimator] = ()
+def _with_step(name: str, place: int, choices: Choices) -> list[str]:
+    plans = [
+        (*x[:place], NamedStep(name), *x[place:]) if _is_open_to(name, x) else x
+        for x in read_plans(choices)
+    ]
+    return [", ".join(map(str, plan)) or "none" for plan in plans]
+
+
+def with_leading_steps(
+    data: CalibrationSet,
+    option: Option,
+    earlier: Sequence[BaseEstimator] = (),
+    automatic: Sequence[str] = (DESPIKE, REGISTER),
 ) -> tuple[CalibrationSet, Option]:
-    """The set despiked, if every choice starts so; and the option, with that added where it is due.
+    """The set after any despiking and registration that every choice starts with; and the option.
 
-    It comes before the search for outliers, which would set the spiked rows aside.
+    "auto" gets each of the `automatic` steps where the data call for it. This comes before the
+    search for outliers, which would set the spiked and the shifted rows aside.
     """
 
     def plans() -> list[Plan]:
         each = option.values() if isinstance(option, Mapping) else [option]
         return [plan for choices in each for plan in read_plans(choices)]
 
-    curves, done = (data.axis, data.allowed), any(isinstance(x, Despike) for x in earlier)
-    if (
-        any(map(_may_despike, plans()))
-        and not done
-        and has_spikes(data.values, data.response, *curves)
-    ):
-        if isinstance(option, Mapping):
-            option = {name: _led_by_despike(choices) for name, choices in option.items()}
-        else:
-            option = _led_by_despike(option)
-    firsts = {plan[0] if plan else NamedStep(AUTO) for plan in plans()}
-    if len(firsts) == 1 and (first := firsts.pop()).name == DESPIKE:
-        data = replace(data, inputs=(_despiking(first, data.values, *curves).apply(data.values),))
+    for name, (kind, is_due) in _LEADING.items():
+        place, done = len(data.leading), any(isinstance(x, kind) for x in earlier)
+        wanted = name in automatic and not done and any(_is_open_to(name, x) for x in plans())
+        if wanted and is_due(data):
+            if isinstance(option, Mapping):
+                option = {key: _with_step(name, place, x) for key, x in option.items()}
+            else:
+                option = _with_step(name, place, option)
+        following = {plan[place] if plan[place:] else NamedStep(AUTO) for plan in plans()}
+        if len(following) == 1 and (step := following.pop()).name == name:
+            curves = data.values, data.axis, data.allowed, data.design.weights
+            data = data.after(_on_whole_axis(step, *curves))
     return data, option
 
 
@@ -162,8 +179,9 @@ def pretreatment_choices(
     shared = tuple(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, columns))
     every = dict.fromkeys([*_automatic(shared, earlier, size), *wanted])
     curves = data.values, data.axis, data.allowed, data.design.weights
-    before = {plan: _fitted(plan, *curves) for plan in {x.before for x in every} if plan}
-    made = prepare(list(every), data.axis, data.allowed, before)
+    done, plans = len(data.leading), {x.before for x in every}
+    before = {plan: _fitted(plan[done:], *curves) for plan in plans if plan[done:]}
+    made = prepare(list(every), data.axis, data.allowed, before, data.leading)
     if not (allowed := [x for x in made if x.settings in wanted]):
         raise ValueError(
             f"The pretreatment {str(wanted[0])!r} has a window wider than any stretch of the axis "

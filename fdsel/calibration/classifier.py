@@ -83,7 +83,7 @@ class LMDCClassifierCV(Classifier, TunedModel):
         options = options_of(self, TunedOptions)
         data = self._read_curves(X, y, groups, sample_weight, class_response, MIN_SAMPLES)
         data = replace(data, design=learnable(data.design, data.response.values))
-        data, options = options.despiking(data)
+        data, options = options.leading(data)
         (fit,) = fit_responses(
             split_responses(data, robust=self.robust, least=MIN_SAMPLES), options
         )

@@ -12,6 +12,9 @@ PERMUTATION_LEVEL = 0.025  # half of 5%, as the likelihood has had its chance to
 GAIN_BEYOND_DRIFT = 60.0  # under a drift, a smaller gain must pass a test
 DRIFT_LEVEL = 0.01  # of that test
 
+# `ablation`, "registration". It must also bring the gain above.
+LEAST_SHIFT = 1.0  # channel; if the shifts deviate by less, registration is not tried
+
 # The ensemble's weights.
 TEMPERATURE = 3.0  # divides the log likelihoods that weigh the quick models: none is true
 LEAST_WEIGHT = 0.05  # of the largest; the window of Madigan and Raftery (1994) is 1 in 20
@@ -33,7 +36,7 @@ CURVATURE_WEIGHT = 1.5  # of the ensemble's curvature beside its trend, in the c
 
 # What each must take off the squared error, as a share of it. These state a preference for simple
 # models. `python benchmarks/tasks.py accuracy` gives the error and the points that they lead to.
-POINT_PRICE = 0.005
+POINT_PRICE = 0.006
 SPECTRUM_PRICE = 0.015  # for needing every raw channel
 CURVE_PRICE = 0.005  # for a model that is not linear
 CLOSE_ENOUGH = 0.02  # of the noise; if a line misses the ensemble by less, nothing else is tried

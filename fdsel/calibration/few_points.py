@@ -15,7 +15,6 @@ from fdsel.calibration.findings import tuned_findings
 from fdsel.calibration.options import TunedOptions
 from fdsel.calibration.path import PathModel, PathStep
 from fdsel.calibration.point_search import Trial
-from fdsel.calibration.targets import ClassTarget
 from fdsel.curves.cubes import map_rows
 from fdsel.curves.ranges import nearest_points
 from fdsel.fitting.fit import Fit
@@ -64,26 +63,24 @@ def _path_models(
         columns = point_search.choose([trial], distillation, thorough=False)[1]
         steps = trial.pretreatment.readout(columns)
         model = _model(distillation, steps, chosen.family, final=False)
-        channels = int(needed_columns(steps, width).sum())
+        channels = int(needed_columns((*distillation.data.leading, *steps), width).sum())
         yield PathModel(size, channels, partial(apply_steps, steps), model)
 
 
 def select_points(distillation: DistillationSet, most: int, options: TunedOptions) -> Fit:
     """Choose the pretreatment, no more than `most` points, and the family of the model on them."""
-    target, auto = distillation.target, options.model == "auto"
-    families = ("lm", "gp") if auto else (options.model,)
+    target = distillation.target
+    families = ("lm", "gp") if options.model == "auto" else (options.model,)
     data, n_jobs = distillation.data, options.n_jobs
     if (given := for_response(options.points, "points", data)) is None:
-        trials = shortlist = point_search.cross_validate(distillation, most, families, n_jobs)
+        trials = point_search.cross_validate(distillation, most, families, n_jobs)
     else:
         positions = nearest_points(data.axis, data.allowed, given)
-        trials = shortlist = point_search.at_given_points(distillation, positions, families, n_jobs)
-    if auto and isinstance(target, ClassTarget):
-        shortlist = point_search.linear_unless_beaten(trials, distillation, target)
+        trials = point_search.at_given_points(distillation, positions, families, n_jobs)
     if given is None:
-        best, columns = point_search.choose(shortlist, distillation, n_jobs)
+        best, columns = point_search.choose(trials, distillation, n_jobs)
     else:
-        best = point_search.cheapest(shortlist, distillation.least_noise)
+        best = point_search.cheapest(trials, distillation.least_noise)
         columns, most = best.points[0], best.count
     steps = best.pretreatment.readout(columns)
     model = _model(distillation, steps, best.family, final=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from fdsel.calibration.choices import Option, without_spikes
+from fdsel.calibration.choices import Option, with_leading_steps
 from fdsel.calibration.filters.catalogue import (
     Candidates,
     Catalogue,
@@ -72,11 +72,11 @@ class TunedOptions:
         if given and not self.filter_instrument:
             raise ValueError(f"{given[0]} describes filters. Add filter_instrument=True.")
 
-    def despiking(self, data: CalibrationSet) -> tuple[CalibrationSet, "TunedOptions"]:
-        """The set and the options from `without_spikes`. A filter cannot tell a spike."""
+    def leading(self, data: CalibrationSet) -> tuple[CalibrationSet, "TunedOptions"]:
+        """The set and the options from `with_leading_steps`. A filter can apply none."""
         if self.filter_instrument:
             return data, self
-        data, pretreatment = without_spikes(data, self.pretreatment, self.earlier_steps)
+        data, pretreatment = with_leading_steps(data, self.pretreatment, self.earlier_steps)
         return data, replace(self, pretreatment=pretreatment)
 
     def filters(self, data: CalibrationSet) -> Candidates | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fdsel.calibration.targets import TunedTarget
 from fdsel.numerics.arrays import Array, Indices
 from fdsel.numerics.regression.functions import Predictor
+from fdsel.prediction.steps import apply_steps
 
 
 class PathStep(NamedTuple):
@@ -36,7 +37,8 @@ class Path:
 
     def predict(self, values: Array) -> dict[int, Array]:
         """For each size, the numbers or class codes of spectra on the fitted, ascending axis."""
-        predicted, spectra = {}, (self.target.data.values[self.rows], values)
+        data, predicted = self.target.data, {}
+        spectra = data.values[self.rows], apply_steps(data.leading, values)
         for model in self.models:
             fitted, new = (model.predictor.predict(model.measure(x)) for x in spectra)
             predicted[model.size] = self.target.decide(self.rows, fitted, new)

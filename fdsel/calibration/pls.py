@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fdsel.calibration.choices import Option, for_response, pretreatment_choices, without_spikes
+from fdsel.calibration.choices import Option, for_response, pretreatment_choices, with_leading_steps
 from fdsel.calibration.pls_fit import fit_pls
 from fdsel.calibration.tuned_pls import MOST_COMPONENTS, TunedPLS
 from fdsel.curves.layout import labelled_curve
@@ -20,6 +20,7 @@ from fdsel.fitting.outliers import split_responses
 from fdsel.numerics.regression.pls_measures import PLSMeasures
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.linear_steps import LinearMap
+from fdsel.preprocessing.spelling import DESPIKE
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -94,7 +95,9 @@ class PLSRegressorCV(PerResponse):
         """
         check_count("max_components", self.max_components)
         data = self._read_curves(X, y, groups, sample_weight, read_responses, _MIN_SAMPLES)
-        data, pretreatment = without_spikes(data, self.pretreatment, self.earlier_steps)
+        data, pretreatment = with_leading_steps(
+            data, self.pretreatment, self.earlier_steps, [DESPIKE]
+        )
         sets = split_responses(data, robust=self.robust, least=_MIN_SAMPLES)
         with single_blas():
             fits = [fit_pls(one, self._search(one, pretreatment)) for one in sets]

@@ -17,7 +17,6 @@ from fdsel.calibration.constants import (
 from fdsel.calibration.distillation import DistillationSet
 from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
-from fdsel.calibration.targets import ClassTarget
 from fdsel.numerics.arrays import Array, Indices, mask_of, spread_rows, standardize
 from fdsel.numerics.regression.exchange import exchange
 from fdsel.numerics.regression.likelihood import START
@@ -231,27 +230,6 @@ def at_given_points(
             "pretreatment's window. Narrow the window, or drop the point."
         )
     return trials
-
-
-def linear_unless_beaten(
-    trials: list[Trial], distillation: DistillationSet, target: ClassTarget
-) -> list[Trial]:
-    """The curved trials if their best has a clearly lower log loss; else the lines.
-
-    Curves often match class indicators more closely without classifying any better.
-    """
-    lines, curves = ([t for t in trials if (t.family == "lm") == kind] for kind in (True, False))
-    if not curves:
-        return lines
-    best = (
-        cheapest(among, distillation.least_noise).held_out(distillation)
-        for among in (lines, curves)
-    )
-    rows = distillation.rows
-    line, curved = (
-        target.log_loss(rows, target.Y[rows] - distillation.without_optimism(x)) for x in best
-    )
-    return curves if curved < line - np.sqrt(line) else lines
 
 
 def choose(

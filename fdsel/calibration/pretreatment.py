@@ -106,12 +106,18 @@ class Pretreatment:
     """One pretreatment of the `allowed` channels, which gives a value at each of `positions`.
 
     `before` are the fitted steps of `settings.before`, from a spectrum to its allowed channels.
+    Those that the calibration set has already been through are `done` instead.
     """
 
     def __init__(
-        self, settings: Settings, filter: _Filter, allowed: Mask, before: tuple[Step, ...] = ()
+        self,
+        settings: Settings,
+        filter: _Filter,
+        allowed: Mask,
+        before: tuple[Step, ...] = (),
+        done: tuple[Step, ...] = (),
     ) -> None:
-        self.settings, self.filter, self.before = settings, filter, before
+        self.settings, self.filter, self.before, self.done = settings, filter, before, done
         self.allowed, self.size = np.flatnonzero(allowed), len(allowed)
         self.positions, self.stretches = filter.positions, filter.stretches
 
@@ -122,7 +128,7 @@ class Pretreatment:
         """The same at these channels, or at all of them, and not thinned."""
         allowed = mask_of(self.allowed, self.size)
         filter = _Filter(*self.filter.arguments, allowed if wanted is None else wanted)
-        return Pretreatment(self.settings, filter, allowed, self.before)
+        return Pretreatment(self.settings, filter, allowed, self.before, self.done)
 
     @cached_property
     def leading(self) -> tuple[Step, ...]:
@@ -135,8 +141,9 @@ class Pretreatment:
         """The share of the channels that some of its columns need."""
         if not columns or self.settings.snv:
             return float(bool(columns))
-        if self.before:
-            return needed_columns(self.readout(columns), self.size).sum() / len(self.allowed)
+        if self.settings.before:
+            steps = (*self.done, *self.readout(columns))
+            return needed_columns(steps, self.size).sum() / len(self.allowed)
         window, starts = self.settings.window, sorted(self.filter.starts[columns].tolist())
         return (window + sum(min(b - a, window) for a, b in pairwise(starts))) / len(self.allowed)
 
@@ -170,7 +177,7 @@ class Pretreated:
 
     def __call__(self, pretreatment: Pretreatment) -> Array:
         """(n, len(pretreatment.positions))."""
-        if not (before := pretreatment.settings.before):
+        if not (before := pretreatment.settings.before[len(pretreatment.done) :]):
             return self._scaled_and_filtered(pretreatment)
         if before not in self._after:
             values = np.zeros(self.values.shape)
@@ -221,12 +228,13 @@ def prepare(
     axis: Array,
     allowed: Mask,
     before: Mapping[tuple[NamedStep, ...], tuple[Step, ...]],
+    done: tuple[Step, ...] = (),
 ) -> list[Pretreatment]:
     """Those whose window fits on the axis. `before` holds the fitted steps that they name."""
     specs = [(x.window, x.order, x.degree) for x in settings]
     filters = {spec: _Filter(axis, allowed, *spec) for spec in set(specs)}
     return [
-        Pretreatment(x, filters[spec], allowed, before.get(x.before, ()))
+        Pretreatment(x, filters[spec], allowed, before.get(x.before, ()), done)
         for x, spec in zip(settings, specs, strict=True)
         if len(filters[spec].positions)
     ]

@@ -134,7 +134,7 @@ class LMDCRegressorCV(PerResponse, TunedModel):
         """
         options = options_of(self, TunedOptions)
         data = self._read_curves(X, y, groups, sample_weight, read_responses, MIN_SAMPLES)
-        data, options = options.despiking(data)
+        data, options = options.leading(data)
         fits = fit_responses(split_responses(data, robust=self.robust, least=MIN_SAMPLES), options)
         for fit in fits:
             warn_of_no_points(fit, type(self).__name__)

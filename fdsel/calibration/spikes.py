@@ -4,7 +4,7 @@ import numpy as np
 
 from fdsel.calibration.constants import SIGNIFICANT_GAIN
 from fdsel.curves.response import Response
-from fdsel.numerics.arrays import Array, Mask, spread_rows, standardize, unit_spread
+from fdsel.numerics.arrays import Array, Mask, rows_by_rank, standardize, unit_spread
 from fdsel.numerics.regression.ridge import fit_ridge
 from fdsel.preprocessing.despike import Despike
 
@@ -17,8 +17,7 @@ def has_spikes(values: Array, response: Response, axis: Array, allowed: Mask) ->
 
     In curves such as daily rainfall, the spikes are the signal.
     """
-    rows = np.argsort(values[:, allowed.argmax()], kind="stable")
-    rows = rows[spread_rows(len(rows), _MOST_ROWS)]
+    rows = rows_by_rank(values, allowed, _MOST_ROWS)
     values = values[rows]
     step = Despike().step_for(values, axis, allowed)
     if step.spikes(values).any(axis=1).sum() < _FEWEST:

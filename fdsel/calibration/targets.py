@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from fdsel.calibration.constants import TUNING_FREEDOM
 from fdsel.calibration.ensemble_samples import sample_means
@@ -93,18 +93,23 @@ class ClassTarget:
         rule = fit_discriminant(fitted, self.data.response.values[rows], len(self.weights))
         return (rule.predict(new) + np.log(self.weights)).argmax(axis=1)
 
+    def _scores(self, rows: Indices, held_out: Array) -> Array:
+        """The `held_out` predictions, with a stand-in for any class of one sample.
+
+        Held out, that sample was never learnt. Its contrasts are shrunk as those of the others are.
+        """
+        codes, Y = self.data.response.values[rows], self.Y[rows]
+        pairs = np.unique(np.column_stack([codes, self.data.design.samples[rows]]), axis=0)
+        lone = (np.bincount(pairs[:, 0]) == 1)[codes]
+        if lone.all():
+            return Y
+        shrinkage = np.vdot(held_out[~lone], Y[~lone]) / np.vdot(Y[~lone], Y[~lone])
+        return np.where(lone[:, None], max(0, shrinkage) * Y, held_out)
+
     def mistakes(self, rows: Indices, predicted: Array) -> float:
         """The weighted number of `rows` that these predictions of Y put in a wrong class."""
         codes = self.data.response.values[rows]
         return float(self.weights[codes] @ (self.decide(rows, predicted, predicted) != codes))
-
-    def log_loss(self, rows: Indices, predicted: Array) -> float:
-        """Minus the weighted log likelihood of their classes."""
-        codes, samples = self.data.response.values[rows], self.data.design.take(rows).n_samples
-        rule = calibrated_logits(predicted, codes, len(self.weights), samples)
-        logs = log_softmax(rule.predict(predicted) + np.log(self.weights), axis=1)
-        weights = self.weights[codes]
-        return -float(weights @ logs[np.arange(len(rows)), codes] / weights.mean())
 
     def head(
         self, model: Predictor, width: int, rows: Indices, errors: Array
@@ -114,10 +119,11 @@ class ClassTarget:
         counted = drawn(design.weights, len(rows))
         codes = self.data.response.values[rows[counted]]
         # A mean that leaves a row out would point away from that row's class.
-        scores = self.Y[rows] - errors if width else np.zeros(errors.shape)
+        held_out = self.Y[rows] - errors if width else np.zeros(errors.shape)
+        scores = self._scores(rows, held_out) if width else held_out
         logits = calibrated_logits(scores[counted], codes, len(classes), design.n_samples)
         head = weighted(ClassHead(model, width, classes, logits), self.class_weight, codes)
-        return head, HeldOut(rows, head.decide(softmax(logits.predict(scores), axis=1))[:, 0])
+        return head, HeldOut(rows, head.decide(softmax(logits.predict(held_out), axis=1))[:, 0])
 
 
 TunedTarget = NumberTarget | ClassTarget

@@ -125,9 +125,11 @@ class CurveTransformer(TransformerMixin, CurveEstimator):
         return self._adopt_steps((self._step(layout),), layout, values)
 
     def _adopt_steps(self, steps: tuple[Step, ...], layout: Layout, values: Array | None) -> Self:
-        made = Features(0, steps, curves=True)
-        adopt(self, transformer_recipe(Inputs.of_curves(layout), values, made))
+        adopt(self, transformer_recipe(Inputs.of_curves(layout), values, self._features_of(steps)))
         return self
+
+    def _features_of(self, steps: tuple[Step, ...]) -> Features:
+        return Features(0, steps, curves=True)
 
     def transform(self, X: Any) -> CurvesLike:
         """The treated curves, in the type that X has."""

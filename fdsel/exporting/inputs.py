@@ -13,6 +13,7 @@ from fdsel.prediction.filling import CurveImputation
 from fdsel.prediction.layout import Input
 from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.registration_steps import Warp
 
 SPECTRA = "spectra"
 
@@ -86,6 +87,11 @@ def graph_inputs(recipe: Recipe, readings: bool) -> list[GraphInput]:
         raise ValueError(
             "Baseline cannot be exported, since pybaselines fits each spectrum by iteration. Fit "
             "the model with Detrend, EMSC or a derivative in its place."
+        )
+    if any(isinstance(step, Warp) for steps in chains for step in steps):
+        raise ValueError(
+            "A warp cannot be exported, since scikit-fda finds it by dynamic programming. Fit the "
+            "model with Register(method='shift') in its place."
         )
     if not items:
         raise ValueError("This model reads no input and predicts a constant. It needs no export.")

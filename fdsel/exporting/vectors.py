@@ -11,8 +11,7 @@ from fdsel.exporting.inputs import GraphInput
 from fdsel.numerics.arrays import Array
 from fdsel.prediction.linear_steps import Take
 from fdsel.prediction.predict import column_labels, column_names, predict_table
-from fdsel.prediction.recipe import Recipe
-from fdsel.prediction.spike_step import RemoveSpikes
+from fdsel.prediction.recipe import LEADING, Recipe
 from fdsel.prediction.steps import apply_steps
 
 _RESULTS = ("prediction", "lower", "upper", "probability")
@@ -36,7 +35,7 @@ def _usual_curve(recipe: Recipe, k: int, given: GraphInput) -> tuple[Array, Arra
         return 0.6 + 0.2 * np.sin(np.linspace(0, 7, given.size)), np.full(given.size, 0.05)
     axis, known, center = given.layout.axis, given.item.layout.axis, scale.center.copy()
     for check in recipe.screen.residuals:  # the scale's mean is rounded, which can raise a flag
-        steps = [step for step in check.steps if not isinstance(step, RemoveSpikes)]
+        steps = [step for step in check.steps if not isinstance(step, LEADING)]
         if check.input == k and all(isinstance(step, Take) for step in steps):
             center[apply_steps(steps, np.arange(len(known))[None])[0]] = check.center
     return np.interp(axis, known, center), np.interp(axis, known, scale.spread)

@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from fdsel.curves.covariates import Column, Covariate
+from fdsel.curves.cubes import map_rows
 from fdsel.curves.layout import Layout
 from fdsel.curves.response import Response, average_groups
 from fdsel.numerics.arrays import Array, Indices, Mask, standardize
 from fdsel.outliers.rule import NO_OUTLIERS, Outliers
 from fdsel.prediction.layout import Inputs
+from fdsel.prediction.steps import Step
 from fdsel.study.design import StudyDesign
 from fdsel.study.effective_size import FEWEST_HEAVY, heavy_part
 from fdsel.study.samples import averaged_codes, sample_design
@@ -31,6 +33,8 @@ class CalibrationSet:
         outliers: The rows of that X which were set aside, and so are not among these.
         given: For each row before `distinct`, its number for the user, and which of `rows` stands
             for it.
+        leading: Steps that a set of curves alone has been through. The model will start with them.
+        treated: The curves after those steps.
     """
 
     layout: Inputs
@@ -41,13 +45,17 @@ class CalibrationSet:
     names: tuple[str | None, ...] = (None,)
     outliers: Outliers = NO_OUTLIERS
     given: tuple[Indices, Indices] | None = None
+    leading: tuple[Step, ...] = ()
+    treated: Array | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
     def values(self) -> Array:
-        """The first curves; or, if there are none, all the columns, standardised."""
+        """The first curves, as `treated`; or, if there are none, all the columns, standardised."""
+        if self.treated is not None:
+            return self.treated
         kinds = [item.kind for item in self.layout.items]
         if "curve" in kinds:
             return self.inputs[kinds.index("curve")]
@@ -89,7 +97,13 @@ class CalibrationSet:
             response=self.response.take(rows),
             design=self.design.take(rows),
             rows=self.rows[rows],
+            treated=None if self.treated is None else self.treated[rows],
         )
+
+    def after(self, step: Step) -> "CalibrationSet":
+        """With one more `leading` step."""
+        treated = map_rows(step.apply, self.values)
+        return replace(self, leading=(*self.leading, step), treated=treated)
 
     def each_response(self) -> list["CalibrationSet"]:
         """A set for each column of the response, with the rows that have a value for it."""
@@ -133,11 +147,13 @@ class CalibrationSet:
         """One row for each sample: the mean of its replicates. Tests must see this set."""
         if (codes := self.sample_codes) is None:
             return replace(self, design=sample_design(self.design, None))
-        means = [average_groups(x, self.response, codes, self.design.weights) for x in self.inputs]
+        tables = (*self.inputs, self.values) if self.leading else self.inputs
+        means = [average_groups(x, self.response, codes, self.design.weights) for x in tables]
         response = means[0][1]
         return replace(
             self,
-            inputs=tuple(table for table, _ in means),
+            inputs=tuple(table for table, _ in means[: len(self.inputs)]),
+            treated=means[-1][0] if self.leading else None,
             response=response,
             design=replace(self.design.per_sample(), response=response),
             rows=self.rows[np.unique(codes, return_index=True)[1]],

@@ -83,14 +83,14 @@ def watch_classes(
         fit_class_models(
             k,
             item,
-            apply_steps(recipe.despiking(k), inputs[k][rows]),
+            apply_steps(recipe.leading(k), inputs[k][rows]),
             codes[rows],
             design,
             ALPHA / len(curves),
         )
         for k, item in curves
     )
-    checks = tuple(replace(x, steps=(*recipe.despiking(x.input), *x.steps)) for x in learnt if x)
+    checks = tuple(replace(x, steps=(*recipe.leading(x.input), *x.steps)) for x in learnt if x)
     if not checks:
         return recipe
     return replace(recipe, screen=replace(recipe.screen, class_models=checks, memberships=()))
@@ -99,7 +99,8 @@ def watch_classes(
 def finish(fit: Fit) -> Recipe:
     """The fit as a recipe, with its interval, its validated error and the limits of its flags."""
     data = fit.data
-    recipe = Recipe(data.layout, fit.features, (fit.head,))
+    features = tuple(replace(x, steps=(*data.leading, *x.steps)) for x in fit.features)
+    recipe = Recipe(data.layout, features, (fit.head,))
     if recipe.identity is not None:  # its head is the check of the classes
         return watch_heavy(recipe, data.inputs, data.design)
     if recipe.classes is not None:

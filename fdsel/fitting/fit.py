@@ -16,7 +16,7 @@ class Fit:
 
     Attributes:
         data: The rows that it was fitted on, as the model takes them in.
-        features: What it computes from the inputs.
+        features: What it computes from the inputs, after any `leading` steps of the data.
         head: The model on those features.
         held_out: Its cross-validated predictions, or for counts the interval of their distribution.
         findings: What the method found, under the names of the estimator's attributes.

@@ -202,6 +202,6 @@ def watch_curves(recipe: Recipe, inputs: Sequence[Array], design: StudyDesign) -
     scales = tuple(fit_scale(*curve) for curve in curves)
     residuals = []
     for k, item, values in curves:
-        check = fit_residual(k, item, apply_steps(first := recipe.despiking(k), values), design)
+        check = fit_residual(k, item, apply_steps(first := recipe.leading(k), values), design)
         residuals.append(replace(check, steps=(*first, *check.steps)))
     return replace(recipe, screen=replace(recipe.screen, scales=scales, residuals=tuple(residuals)))

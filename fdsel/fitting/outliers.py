@@ -21,8 +21,8 @@ def _indicators(codes: Array) -> Array:
 
 
 def _reasons(data: CalibrationSet) -> Array:
-    curves, columns = [], []
-    for item, table in zip(data.layout.items, data.inputs, strict=True):
+    curves, columns, inputs = [], [], (data.values,) if data.leading else data.inputs
+    for item, table in zip(data.layout.items, inputs, strict=True):
         if item.kind == "curve":
             curves.append(table[:, item.allowed] if len(item.ignored) else table)
         else:

@@ -131,3 +131,9 @@ def namespace(values: Array) -> Any:
 def row_blocks(values: Array, size: int) -> list[slice]:
     """Blocks of rows that stay in the processor's cache. Another library gets all rows at once."""
     return [*blocks(len(values) or 1, size)] if isinstance(values, np.ndarray) else [slice(None)]
+
+
+def rows_by_rank(curves: Array, allowed: Mask, most: int) -> Indices:
+    """At most so many curves, spread by rank, so that the order of the rows is immaterial."""
+    order = np.argsort(curves[:, allowed.argmax()], kind="stable")
+    return order[spread_rows(len(order), most)]

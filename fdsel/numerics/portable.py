@@ -77,3 +77,25 @@ def row_means(table: Array) -> Array:
     if isinstance(table, np.ndarray):  # it sums in pairs; a running sum would drift
         return table.mean(axis=1, keepdims=True)
     return table[:, :1] + xp.mean(table - table[:, :1], axis=1, keepdims=True)
+
+
+def cross_correlations(table: Array, kernel: Array, most: int) -> Array:
+    """(n, 2 most + 1): the sum over j of table[:, j + lag] kernel[j], for each lag from -most."""
+    size, lags = len(kernel), np.arange(-most, most + 1)
+    if isinstance(table, np.ndarray):
+        padded = 1 << (size + most).bit_length()
+        product = np.fft.rfft(table, padded) * np.fft.rfft(kernel, padded).conj()
+        return np.fft.irfft(product, padded)[:, lags]
+    xp, kernel = namespace(table), np.pad(kernel, most)
+    at = xp.asarray(np.arange(size))[:, None] + xp.asarray(most - lags)
+    return table @ xp.reshape(xp.take(xp.asarray(kernel), xp.reshape(at, (-1,))), (size, len(lags)))
+
+
+def take_in_rows(table: Array, columns: Array) -> Array:
+    """table[i, columns[i, j]]."""
+    if isinstance(table, np.ndarray):
+        return np.take_along_axis(table, columns, axis=1)
+    xp = namespace(table)
+    starts = (xp.cumulative_sum(xp.ones_like(columns[:, 0])) - 1) * table.shape[1]
+    flat = xp.take(xp.reshape(table, (-1,)), xp.reshape(columns + starts[:, None], (-1,)))
+    return xp.reshape(flat, (-1, columns.shape[1]))

@@ -135,6 +135,7 @@ METHODS = {
     "emsc": _method("EMSC"),
     "absorbance": _method("Absorbance"),
     "despike": _method("Despike"),
+    "register": _method("Register", template=("template_", NUMBERS)),
     "detrend": _method("Detrend"),
     "baseline": _method("Baseline"),
     "normalize": _method("Normalize"),

@@ -20,6 +20,7 @@ from fdsel.prediction import linear_steps as steps
 from fdsel.prediction.absorbance_step import ToAbsorbance
 from fdsel.prediction.baseline_step import METHODS, RemoveBaseline
 from fdsel.prediction.norm_step import Divide
+from fdsel.prediction.registration_steps import Shift, Warp
 from fdsel.prediction.scatter_step import CorrectScatter
 from fdsel.prediction.spike_step import RemoveSpikes
 
@@ -31,6 +32,7 @@ _SUM = record(
     offset=NUMBER,
 )
 SUMS = kind(steps.LinearMap, "One output per sum.", sums=("runs", list_of(_SUM)))
+_REGISTRATION = {"template": NUMBERS, "starts": INDICES, "positions": optional(NUMBERS)}
 _STEP = kinds(
     take=kind(steps.Take, "x[columns]", columns=INDICES),
     sums=SUMS,
@@ -59,6 +61,22 @@ _STEP = kinds(
         limits=NUMBERS,
         starts=INDICES,
         span=INTEGER,
+    ),
+    shift=kind(
+        Shift,
+        "x, read further on by the lag, of at most `most` columns and a fraction, at which its "
+        "differences correlate best with the smoothed template's. Each stretch is interpolated "
+        "alone. With `positions`, the lag itself, in their units.",
+        **_REGISTRATION,
+        most=INTEGER,
+    ),
+    warp=kind(
+        Warp,
+        "Each stretch of x after scikit-fda's elastic registration to the template, on `grid` "
+        "points. With `positions`, the displacements themselves, in their units.",
+        **_REGISTRATION,
+        penalty=NUMBER,
+        grid=INTEGER,
     ),
     subtract=kind(
         steps.Subtract,

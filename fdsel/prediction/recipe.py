@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from fdsel.prediction.filling import fill
 from fdsel.prediction.heads import Head, NumberHead, PartOfWhole
 from fdsel.prediction.identity import IdentityHead
 from fdsel.prediction.layout import Features, Inputs
+from fdsel.prediction.registration_steps import Registration
 from fdsel.prediction.screen import Screen
 from fdsel.prediction.shortcuts import MANY_VALUES, Applicable, shortcuts
 from fdsel.prediction.spike_step import RemoveSpikes
 from fdsel.prediction.steps import Step, needed_columns, widths
+
+LEADING = (RemoveSpikes, Registration)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,11 +60,14 @@ class Recipe:
         """For each input, the columns that the checks look at."""
         return self.screen.watched(self.layout)
 
-    def despiking(self, k: int) -> tuple[Step, ...]:
-        """The removal of spikes, if all features of input k start with one. Its checks do too."""
-        firsts = [part.steps[:1] for part in self.features if part.input == k]
-        despiked = all(steps and isinstance(steps[0], RemoveSpikes) for steps in firsts)
-        return firsts[0] if firsts and despiked else ()
+    def leading(self, k: int) -> tuple[Step, ...]:
+        """Any despiking and registration that input k's features, and so its checks, start with."""
+        chains = [part.steps for part in self.features if part.input == k]
+        shared = takewhile(
+            lambda steps: all(isinstance(x, LEADING) and type(x) is type(steps[0]) for x in steps),
+            zip(*chains, strict=False),
+        )
+        return tuple(steps[0] for steps in shared)
 
     @property
     def channels(self) -> Array | None:

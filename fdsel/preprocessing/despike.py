@@ -9,8 +9,8 @@ from fdsel.curves.options import check_count, check_range
 from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.types import Argvals
 from fdsel.estimator.curves import LearningTransformer
-from fdsel.numerics.arrays import Array, Mask, rounded, spread_rows
-from fdsel.numerics.axis.grid import allowed_stretches
+from fdsel.numerics.arrays import Array, Mask, rounded, rows_by_rank
+from fdsel.numerics.axis.grid import allowed_stretches, stretch_starts
 from fdsel.numerics.robust import NORMAL_MAD
 from fdsel.prediction.spike_step import WIDEST, RemoveSpikes
 from fdsel.prediction.steps import Step
@@ -59,11 +59,9 @@ class Despike(LearningTransformer):
         check_count("width", self.width)
         check_range("width", self.width, 1, WIDEST)
         check_range("threshold", self.threshold, 1)
-        if len(values) > _MOST_ROWS:  # by rank, so that the order of the rows is immaterial
-            order = np.argsort(values[:, allowed.argmax()], kind="stable")
-            values = values[order[spread_rows(len(values), _MOST_ROWS)]]
+        values = values[rows_by_rank(values, allowed, _MOST_ROWS)]
         stretches = allowed_stretches(axis, allowed)
-        starts = np.union1d([x.start for x in stretches], np.flatnonzero(~allowed))
+        starts = stretch_starts(axis, allowed)
         step = RemoveSpikes(np.zeros(len(axis)), starts, int(self.width))
         bends = np.hstack([np.diff(values[:, part], 2) for part in stretches])
         noise = NORMAL_MAD * np.median(np.abs(bends)) / np.sqrt(6) if bends.size else 0.0

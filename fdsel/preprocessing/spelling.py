@@ -13,10 +13,11 @@ from fdsel.preprocessing.derivative import Derivative
 from fdsel.preprocessing.despike import Despike
 from fdsel.preprocessing.detrend import EMSC, Detrend
 from fdsel.preprocessing.normalize import Normalize
+from fdsel.preprocessing.register import Register
 from fdsel.preprocessing.scatter import MSC, SNV
 from fdsel.preprocessing.splice import Splice
 
-AUTO, DESPIKE = "auto", "despike"
+AUTO, DESPIKE, REGISTER = "auto", "despike", "register"
 _FROM, _SAVGOL = r"(?:(?:reflectance|transmittance) to )?", r"(?:savitzky.golay |savgol )?"
 _SCALES = ("percent", "fraction")
 _FILLERS = re.compile(
@@ -25,7 +26,9 @@ _FILLERS = re.compile(
 )
 _NAMING = {"window": "window", "lam": "lam"}
 _NAMING |= dict.fromkeys(("degree", "polynomial", "order"), "degree")
-_QUALIFIED = re.compile(rf"\b(vector|sum|area|band|{'|'.join(METHODS)}) (normali\w+|baseline)")
+_QUALIFIED = re.compile(
+    rf"\b(vector|sum|area|band|shift|warp|{'|'.join(METHODS)}) (normali\w+|baseline|registration)"
+)
 _TOKEN = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?(?![\w.])|[\w.]+")
 
 
@@ -60,6 +63,13 @@ def _normalize(
     return Normalize(method=method, band=low if low is None or high is None else (low, high))
 
 
+def _register(method: str | float = "shift", number: float | None = None) -> Register:
+    if not isinstance(method, str):
+        return Register(max_shift=method)
+    option = "penalty" if method == "warp" else "max_shift"
+    return Register(method=method).set_params(**{} if number is None else {option: number})
+
+
 SPELLINGS = {
     "SNV": Spelling(r"snv|standard normal variate", lambda: SNV()),
     "MSC": Spelling(r"msc", lambda: MSC()),
@@ -70,6 +80,7 @@ SPELLINGS = {
         r"despik(?:e|ing)|cosmic.rays?",
         lambda width=3, threshold=3: Despike(width=width, threshold=threshold),
     ),
+    REGISTER: Spelling(r"regist(?:er|ration)|align(?:ment)?", _register, ("shift", "warp")),
     "splice": Spelling(r"splice", lambda *at: Splice(at=at or None)),
     "detrend": Spelling(r"de-?trend(?:ing)?", lambda degree=2: Detrend(degree=degree)),
     "baseline": Spelling(r"baseline", _baseline, METHODS),

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
-from fdsel.calibration.choices import without_spikes
+from fdsel.calibration.choices import with_leading_steps
 from fdsel.calibration.tuned import TunedModel
 from fdsel.curves.labels import format_number, format_point
 from fdsel.curves.matching import in_rows_of
@@ -151,9 +151,9 @@ def _is_tuned(model: BaseEstimator) -> bool:
 
 
 def _cleaned(model: BaseEstimator, data: CalibrationSet) -> list[CalibrationSet]:
-    """A set for each response, without the spikes and outliers that the model would remove."""
+    """A set for each response, despiked, registered and without outliers as in the model's fit."""
     last = [*leaves(model)][-1]
-    data = without_spikes(data, getattr(last, "pretreatment", "none"))[0]
+    data = with_leading_steps(data, getattr(last, "pretreatment", "none"))[0]
     return split_responses(data, robust=getattr(last, "robust", True), least=_FEWEST)
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fdsel.numerics.arrays import Array, Mask
+from fdsel.numerics.arrays import Array, Indices, Mask
 
 _GAP_RATIO = 3.5
 _NEIGHBOURS = 12
@@ -48,3 +48,8 @@ def allowed_stretches(axis: Array, allowed: Mask) -> list[slice]:
     )
     edges = [*sorted(starts), len(axis)]
     return [slice(*edges[k : k + 2]) for k in range(len(starts)) if allowed[edges[k]]]
+
+
+def stretch_starts(axis: Array, allowed: Mask) -> Indices:
+    """The first channel of each allowed stretch. Each other channel counts as one of its own."""
+    return np.union1d([x.start for x in allowed_stretches(axis, allowed)], np.flatnonzero(~allowed))
