@@ -17,6 +17,7 @@ CURVE_TRANSFORMERS = [
     fdsel.Baseline(),
     fdsel.Normalize(),
     fdsel.Splice(),
+    fdsel.Register(),
 ]
 CURVE_ESTIMATORS = [
     *CURVE_TRANSFORMERS,

@@ -14,6 +14,7 @@ from scipy.ndimage import uniform_filter1d
 from fdsel.numerics.arrays import Array
 from fdsel.numerics.pca import principal_axes
 
+PIECEWISE = "piecewise"
 # Widths are standard deviations, as shares of the axis.
 _FINEST, _BROADEST, _WINDOW = 0.005, 0.02, 0.2
 _LOCAL_RIDGE = 0.1
@@ -74,11 +75,11 @@ def _piecewise(old: Array, new: Array, slope: sparse.csr_array | None) -> sparse
     if slope is not None:
         terms += [slope, slope @ slope]
         design, rest = bands(np.array([(term @ new.T).T for term in terms])), bands(rest)
-    window = 0.0 if slope is None else _WINDOW
+    window, ridge = (0.0, 1e-9) if slope is None else (_WINDOW, _LOCAL_RIDGE)
     gram = _smooth(np.einsum("inp,jnp->ijp", design, design), window).T
     moments = _smooth(np.einsum("inp,np->ip", design, rest), window).T
     sizes = np.einsum("pii->i", gram) / len(gram)
-    gram = gram + np.diag(np.where(sizes > 0, _LOCAL_RIDGE * sizes, 1.0))
+    gram = gram + np.diag(np.where(sizes > 0, ridge * sizes, 1.0))
     slopes = np.linalg.solve(gram, moments[..., None])[..., 0].T
     return sum(
         (sparse.diags_array(c) @ term for c, term in zip(slopes, terms, strict=True)), terms[0]
@@ -116,7 +117,7 @@ def candidates(
     gain = gain_between(old, new, slope is not None)
     locals_ = {
         "offset and gain": gain * sparse.eye_array(size, format="csr"),
-        "piecewise": gain * _piecewise(old, gain * new, slope),
+        PIECEWISE: gain * _piecewise(old, gain * new, slope),
     }
     corrections = {}
     for name, local in locals_.items():

@@ -12,7 +12,7 @@ from fdsel.curves.matching import by_label
 from fdsel.curves.response import group_means
 from fdsel.maintenance.batch import Batch
 from fdsel.maintenance.channels import Channels
-from fdsel.maintenance.corrections import Correction, blend, candidates
+from fdsel.maintenance.corrections import PIECEWISE, Correction, blend, candidates
 from fdsel.maintenance.rebuild import TransferErrors, held_out_rows
 from fdsel.maintenance.sensitivity import sensitivity
 from fdsel.numerics.arrays import Array, Indices, Mask
@@ -70,8 +70,9 @@ def _losses(errors: Array) -> Array:
     return np.exp(np.mean(np.log(np.mean(errors**2, axis=1) + 1e-200), axis=1) / 2)
 
 
-def _weights(errors: Array) -> Array:
-    weights = ((losses := _losses(errors)).min() / losses) ** _SHARPNESS
+def _weights(errors: Array, seen: Array) -> Array:
+    """`seen` is the share of each candidate's error that the standards can show."""
+    weights = ((losses := _losses(errors) / seen).min() / losses) ** _SHARPNESS
     return np.asarray(weights / weights.sum())
 
 
@@ -113,10 +114,13 @@ def learn_from_pairs(
     wanted = outputs(recipe, source.features)
     errors = np.array([outputs(recipe, table) - wanted for table in features])
     blended, narrow = np.empty_like(source.features), _narrowness(recipe, source.features)
+    # A piecewise correction can flatten the response, which shows by the standards' spread in it.
+    spread = np.sqrt(1 - narrow.max() + 1e-6) if recipe.numbers else 1.0
+    seen = np.array([spread if name.startswith(PIECEWISE) else 1.0 for name in names])
     for held in folds:  # the weights are learnt too, so a standard has no say in its own
-        weights = _weights(errors[:, ~held])
+        weights = _weights(errors[:, ~held], seen)
         blended[held] = np.tensordot(weights, features[:, held], 1)
-    weights, missed = _weights(errors), outputs(recipe, blended) - wanted
+    weights, missed = _weights(errors, seen), outputs(recipe, blended) - wanted
     # New samples lie at a mean square of 1 + mean^2 from them, along a slope that they cannot see.
     missed *= np.sqrt(1 + narrow * (1 + wanted.mean(axis=0) ** 2))
     evidence = TransferErrors(

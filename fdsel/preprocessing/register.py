@@ -13,6 +13,7 @@ from fdsel.curves.types import Argvals, CurvesLike
 from fdsel.estimator.curves import LearningTransformer
 from fdsel.numerics.arrays import Array, Mask, rows_by_rank
 from fdsel.numerics.axis.grid import stretch_starts
+from fdsel.numerics.robust import median_and_mad
 from fdsel.prediction.layout import Features
 from fdsel.prediction.linear_steps import LinearMap
 from fdsel.prediction.registration_steps import FINEST_GRID, Registration, Shift, Warp
@@ -91,7 +92,7 @@ class Register(LearningTransformer):
         shift, by = Shift(weights @ values, starts, None, most), np.zeros((len(values), 1))
         for _ in range(_SHIFT_ROUNDS):
             by, before = shift.displacements(values), by
-            by -= np.median(by)  # or the template could wander off
+            by -= median_and_mad(by[:, 0], weights)[0]  # or the template could wander off
             shift = replace(shift, template=weights @ shift.moved(values, by))
             if np.abs(by - before).max() < _SETTLED:
                 break

@@ -92,6 +92,23 @@ def test_many_classes_on_few_samples():
     assert fdsel.LMDCClassifierCV().fit(*draw(0)).score(*draw(1)) > 0.95
 
 
+def test_a_class_with_one_curve_is_predicted():
+    def draw(labels, seed):
+        spectra = mixtures(len(labels), 60, seed)[0]
+        return spectra + 0.2 * np.cos(np.outer(labels + 3, np.linspace(0, 3, 60))), labels
+
+    fitted = fdsel.LMDCClassifierCV().fit(*draw(np.r_[np.arange(24) % 2, 2], 0))
+    assert fitted.score(*draw(np.full(30, 2), 1)) > 0.8
+
+
+def test_the_default_learns_from_samples_beyond_the_ensemble_s_thousand():
+    big, y = mixtures(4400, 20, noise=0)
+    y = np.sin(2 * y) * np.sin(8 * (big.iloc[:, 4] - big.iloc[:, 0]))
+    fits = (fdsel.LMDCRegressorCV().fit(big[:n], y[:n]) for n in (1000, 4000))
+    fewer, more = (1 - fitted.score(big[4000:], y[4000:]) for fitted in fits)
+    assert more < fewer
+
+
 def test_a_curved_boundary_gets_a_curved_model():
     fitted = fdsel.LMDCClassifierCV(max_points=5).fit(X, np.abs(Y - 5) < 2.5)
     assert fitted.model_type_ != "lm"
@@ -102,7 +119,9 @@ def test_repeated_scans_prove_no_more_than_their_samples():
     rows = np.repeat(np.flatnonzero(np.abs(Y - 5) > 3)[:12], 10)
     scans = X.iloc[rows] + 1e-4 * np.random.default_rng(0).normal(size=(120, 80))
     fitted = fdsel.LMDCClassifierCV(max_points=3).fit(scans, Y[rows] > 5, groups=rows)
-    assert np.median(fitted.predict_table(scans)["probability"]) < 0.98
+    once = fdsel.LMDCClassifierCV(max_points=3).fit(scans[::10], Y[rows][::10] > 5)
+    doubt = [1 - np.median(x.predict_table(scans)["probability"]) for x in (fitted, once)]
+    assert doubt[0] > max(0.5 * doubt[1], 0.01)
 
 
 @pytest.mark.filterwarnings("ignore:Set aside")

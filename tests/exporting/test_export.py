@@ -48,6 +48,13 @@ def test_predictions_and_flags_agree_on_spoiled_spectra(name, tmp_path):
     assert table["flagged"].any() and not table["flagged"].all()
 
 
+def test_a_registration_is_exported(tmp_path):
+    model = fdsel.PLSRegressorCV(pretreatment="register, snv", n_components=2).fit(X, Y)
+    fdsel.export(model, path := tmp_path / "m.onnx")
+    rows = pinned_rows("", model)
+    assert_agrees(run_onnx(path, inputs_for(path, rows)), model.predict_table(rows))
+
+
 def test_a_model_that_fills_holes_is_exact_on_complete_rows(tmp_path):
     with pytest.warns(UserWarning, match="fills no holes"):
         fdsel.export(model := pinned("regridded_holes"), path := tmp_path / "m.onnx", level=0.8)

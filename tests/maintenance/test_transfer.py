@@ -249,8 +249,9 @@ def test_standards_of_one_grade_do_not_flatten_the_model(lab, spread):
     assert rmse(moved.predict(X) - y) < 1.3 * rmse(lab.model().predict(X) - y)
 
 
-def test_paired_standards_of_one_grade_get_a_caution_and_intervals_that_hold(lab):
-    amounts, y = lab.draw(4000, 1)
+@pytest.mark.parametrize("seed", [1, 4, 5])
+def test_paired_standards_of_one_grade_get_a_caution_and_intervals_that_hold(lab, seed):
+    amounts, y = lab.draw(4000, seed)
     low = amounts[np.argsort(np.abs(y - 10))[:10]]
     noisy = lab.scan(low, 7, gain=1.1, shift=1.5, tilt=0.3, noise=0.02)
     with pytest.warns(UserWarning, match="span little of the range"):

@@ -158,6 +158,12 @@ def _pipelines():
     first = fdsel.Absorbance(method="kubelka-munk"), fdsel.Splice(at=[1040])
     corrections = make_pipeline(*first, *baselines, fdsel.Normalize(method="area"))
     yield "corrections", corrections.fit(X[:5] / 4)
+    warps = (
+        fdsel.Register(method="warp", n_points=8),
+        fdsel.Register(method="warp", n_points=8, output="warp"),
+        fdsel.Register(output="shift"),
+    )
+    yield "registrations", make_pipeline(*warps).fit(X[:5])
     yield "transformers", make_pipeline(fdsel.SNV(), fdsel.LMDCSelector()).fit(X, Y)
     scores = make_pipeline(fdsel.PLSRegressorCV(max_components=2), fdsel.AdditiveRegressor())
     yield "two_predictors", scores.fit(X[:14], Y[:14])
