@@ -19,6 +19,7 @@ from fdsel.calibration.spikes import has_spikes
 from fdsel.estimator.routing import fit_with_groups
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.numerics.arrays import Array, Mask
+from fdsel.numerics.threads import single_blas
 from fdsel.prediction.linear_steps import taking
 from fdsel.prediction.steps import Step, apply_steps
 from fdsel.preprocessing.absorbance import Absorbance, refuse_absorbance
@@ -127,6 +128,7 @@ def _with_step(name: str, place: int, choices: Choices) -> list[str]:
     return [", ".join(map(str, plan)) or "none" for plan in plans]
 
 
+@single_blas()
 def with_leading_steps(
     data: CalibrationSet,
     option: Option,

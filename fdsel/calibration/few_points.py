@@ -19,26 +19,25 @@ from fdsel.curves.cubes import map_rows
 from fdsel.curves.ranges import nearest_points
 from fdsel.fitting.fit import Fit
 from fdsel.numerics.regression.functions import Predictor
+from fdsel.numerics.regression.likelihood import START
 from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.prediction.layout import Features
 from fdsel.prediction.steps import Step, apply_steps, needed_columns
 
 
-def _model(
-    distillation: DistillationSet, steps: tuple[Step, ...], family: str, *, final: bool
-) -> Predictor:
+def _final_model(distillation: DistillationSet, steps: tuple[Step, ...], family: str) -> Predictor:
     """The `family` on the points that the `steps` give.
 
-    A `final` model also learns from any rows beyond the distillation set, and holds no sample.
+    It also learns from any rows beyond the distillation set, and holds no sample.
     """
     points, targets = apply_steps(steps, distillation.values), distillation.targets
     guides, values = distillation.directions, distillation.data.values
-    if final and len(others := np.setdiff1d(np.arange(len(values)), distillation.rows)):
+    if len(others := np.setdiff1d(np.arange(len(values)), distillation.rows)):
         more = map_rows(partial(apply_steps, steps), values)[others]
         guides = np.vstack([fit_linear(points, guides).predict(more), guides])
         targets = np.vstack([map_rows(distillation.ensemble.predict, values)[others], targets])
         points = np.vstack([more, points])
-    return fit_family(family, points, targets, hidden=len(values) if final else 0, guides=guides)
+    return fit_family(family, points, targets, hidden=len(values), guides=guides)
 
 
 def _best_within(trials: list[Trial], size: int) -> Trial | None:
@@ -57,12 +56,13 @@ def _path_models(
     distillation: DistillationSet, trials: list[Trial], chosen: Trial, most: int
 ) -> Iterator[PathModel]:
     """The chosen family at each size, on the pretreatment that does best within that size."""
-    width = len(distillation.data.axis)
+    width, rows, logs = len(distillation.data.axis), np.arange(len(distillation.values)), START
     for size in sizes_between(1, min(most, width)):
         trial = replace(_best_within(trials, size) or chosen, count=size, family=chosen.family)
         columns = point_search.choose([trial], distillation, thorough=False)[1]
         steps = trial.pretreatment.readout(columns)
-        model = _model(distillation, steps, chosen.family, final=False)
+        points = apply_steps(steps, distillation.values)
+        model, logs = point_search.trial_model(distillation, chosen.family, points, rows, logs)
         channels = int(needed_columns((*distillation.data.leading, *steps), width).sum())
         yield PathModel(size, channels, partial(apply_steps, steps), model)
 
@@ -83,7 +83,7 @@ def select_points(distillation: DistillationSet, most: int, options: TunedOption
         best = point_search.cheapest(trials, distillation.least_noise)
         columns, most = best.points[0], best.count
     steps = best.pretreatment.readout(columns)
-    model = _model(distillation, steps, best.family, final=True)
+    model = _final_model(distillation, steps, best.family)
     errors = distillation.without_optimism(best.held_out(distillation))
     head, held_out = distillation.head(model, len(columns), errors)
     path = _path_steps(trials, distillation.noise), _path_models(distillation, trials, best, most)

@@ -19,6 +19,7 @@ from fdsel.calibration.final_models import fit_family, process_on
 from fdsel.calibration.pretreatment import Pretreatment
 from fdsel.numerics.arrays import Array, Indices, mask_of, spread_rows, standardize
 from fdsel.numerics.regression.exchange import exchange
+from fdsel.numerics.regression.functions import Predictor
 from fdsel.numerics.regression.likelihood import START
 from fdsel.numerics.regression.ridge import fit_linear
 from fdsel.numerics.regression.subsets import least_squares_path, nested_predictions
@@ -81,6 +82,19 @@ def cheapest(trials: list[Trial], noise: float) -> Trial:
     return min(trials, key=lambda trial: trial.cost(noise))
 
 
+def trial_model(
+    distillation: DistillationSet, family: str, points: Array, rows: Indices, start: Array
+) -> tuple[Predictor, Array]:
+    """A quick model on these `rows` of the `points`; and its logs, if it is a Gaussian process."""
+    Y = distillation.targets
+    if family != "gp" or not points.shape[1]:
+        return fit_family(family, points[rows], Y[rows]), start
+    rows = rows[spread_rows(len(rows), max(_TRIAL_ROWS, min(len(distillation.rows), 800)))]
+    guides = distillation.directions[rows]
+    process = process_on(points[rows], Y[rows], _TUNING_ROWS, start, guides=guides)
+    return process.model(), process.logs
+
+
 def attempt(
     distillation: DistillationSet,
     pretreatment: Pretreatment,
@@ -94,14 +108,9 @@ def attempt(
 
     def miss(fold: int) -> Array:
         points, out = distillation.seen(pretreatment)[:, chosen[fold]], splits[fold]
-        if family != "gp" or not chosen[fold]:
-            return Y[out] - fit_family(family, points[~out], Y[~out]).predict(points[out])
-        rows = np.flatnonzero(~out)
-        rows = rows[spread_rows(len(rows), max(_TRIAL_ROWS, min(len(distillation.rows), 800)))]
-        guides = distillation.directions[rows]
-        process = process_on(points[rows], Y[rows], _TUNING_ROWS, logs[fold], guides=guides)
-        logs[fold] = process.logs
-        return Y[out] - process.model().predict(points[out])
+        train = np.flatnonzero(~out)
+        model, logs[fold] = trial_model(distillation, family, points, train, logs[fold])
+        return Y[out] - model.predict(points[out])
 
     misses, by_fold = np.empty(Y.shape), thread_map(miss, range(len(chosen)), n_jobs)
     for out, errors in zip(splits, by_fold, strict=True):

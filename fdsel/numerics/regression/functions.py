@@ -8,7 +8,7 @@ import numpy as np
 
 from fdsel.numerics.arrays import Array, Indices, namespace, row_blocks
 
-_CACHED = 2**14  # values
+_CACHED = 2**16  # values
 
 
 class Predictor(Protocol):
