@@ -8,7 +8,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +19,7 @@ import pandas as pd
 from common import best_time, read_set, run_studies, show
 from scipy.signal import savgol_filter
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from tasks import SEVERAL
 
 import fdsel
@@ -25,14 +28,26 @@ TECATOR = Path(__file__).parent.parent / "datasets" / "tecator.csv"
 SETS = {"tecator": "fat", "corn": "oil", "nirsoil": "Nt", "leaf_ely": "water"}
 
 
-def grid_search(X: pd.DataFrame, y: pd.Series) -> None:
-    """Eight pretreatments, each worked out once, by 20 numbers of components, by five folds."""
+def _pretreated(X: pd.DataFrame) -> Iterator[np.ndarray]:
     raw = X.to_numpy()
     snv = (raw - raw.mean(axis=1, keepdims=True)) / raw.std(axis=1, keepdims=True)
     for values in (raw, snv):
-        for treated in (values, *(savgol_filter(values, 11, 2, order) for order in range(3))):
-            search = GridSearchCV(PLSRegression(scale=False), {"n_components": range(1, 21)})
-            search.fit(treated, y)
+        yield from (values, *(savgol_filter(values, 11, 2, order) for order in range(3)))
+
+
+def grid_search(X: pd.DataFrame, y: pd.Series) -> None:
+    """Eight pretreatments, each worked out once, by 20 numbers of components, by five folds."""
+    for treated in _pretreated(X):
+        GridSearchCV(PLSRegression(scale=False), {"n_components": range(1, 21)}).fit(treated, y)
+
+
+def ikpls_search(X: pd.DataFrame, y: pd.Series) -> None:
+    """The same search, where one fit gives every number of components."""
+    from ikpls.numpy import PLS
+
+    for treated, (train, held) in product(_pretreated(X), KFold().split(X)):
+        fitted = PLS(scale_X=False, scale_Y=False).fit(treated[train], y.to_numpy()[train], 20)
+        np.mean((fitted.predict(treated[held])[..., 0] - y.to_numpy()[held]) ** 2, axis=1)
 
 
 def _tecator() -> tuple[pd.DataFrame, pd.Series]:
@@ -42,6 +57,7 @@ def _tecator() -> tuple[pd.DataFrame, pd.Series]:
 
 def tuned(args: argparse.Namespace) -> None:
     rows = {}
+    warnings.filterwarnings("ignore", "Set aside")
     for name, target in SETS.items() if args.data else [("tecator", "fat")]:
         X, y = read_set(args.data, name, target) if args.data else _tecator()
         ours, pls = (
@@ -53,7 +69,9 @@ def tuned(args: argparse.Namespace) -> None:
             "Grid search, s": theirs,
             "`LMDCRegressorCV`, s": ours,
             "Times as fast": theirs / ours,
+            "ikpls search, s": (peer := best_time(partial(ikpls_search, X, y), 2)),
             "`PLSRegressorCV`, s": pls,
+            "Times as fast as ikpls": peer / pls,
         }
     show("One fit", pd.DataFrame(rows).T, "jobs.tuned")
 

@@ -45,7 +45,7 @@ def curve(_: argparse.Namespace) -> None:
         return [dcor.u_distance_correlation_sqr(x, y, method="mergesort") for x in rows]
 
     table = {}
-    for n, p in ((100, 2000), (1000, 1000), (10_000, 500)):
+    for n, p in ((130, 1700), (900, 800), (12_000, 200)):
         X, y = spectra(n, p)
         rows = np.ascontiguousarray(X.T)
         rowwise = partial(dcor.rowwise, dcor.u_distance_correlation_sqr, rows, np.tile(y, (p, 1)))

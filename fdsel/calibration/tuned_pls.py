@@ -50,7 +50,7 @@ def _predictions(
 ) -> Array:
     """(depth, each split's held-out rows in turn): with 1, 2, ... components."""
     X = unit_spread(X)[0]
-    if len(splits) > 1 and X.shape[1] > len(X):  # PLS does not change under a rotation
+    if len(splits) > 1 and X.shape[1] > 2 * len(X):  # PLS does not change under a rotation
         X = np.asarray(np.linalg.qr(X.T, mode="r")).T
     trained = np.array([mask_of(train, len(X)) for train, _ in splits], np.float64)[:, :, None]
     Y, trained = trained * response.columns(), trained * weights[:, None]
@@ -58,9 +58,7 @@ def _predictions(
     if response.classes is not None:  # a rare class shapes the components too
         Y /= np.sqrt(np.maximum(Y.sum(axis=1, keepdims=True), 1))
     centers, levels = shares @ X, shares @ Y
-    stack = X - centers
-    stack *= roots
-    path, predicted = pls_path(stack, roots * (Y - levels), depth), []
+    path, predicted = pls_path(X, roots * (Y - levels), depth, roots.mT), []
     for k, (train, held) in enumerate(splits):
         scores = (X[held] - centers[k]) @ path.rotations[k]
         if response.classes is None:

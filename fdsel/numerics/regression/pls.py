@@ -17,18 +17,30 @@ class PLSPath:
     slopes: Array
 
 
-def pls_path(X: Array, Y: Array, depth: int) -> PLSPath:
+def pls_path(X: Array, Y: Array, depth: int, roots: Array | None = None) -> PLSPath:
     """Up to `depth` components of centred X (n, p) and Y (n,) or (n, m). X is never deflated.
 
-    It is algorithm 1 of Dayal and MacGregor (1997). X and Y may be stacks of such, and one that
-    runs out of components before the others gets zeros.
+    It is algorithm 1 of Dayal and MacGregor (1997). With `roots`, (folds, 1, n), the result is a
+    stack with a path for each fold: on X about its mean under the weights roots², times the roots.
+    Y must then be such a stack already. A fold that runs out of components gets zeros.
     """
-    *stack, n, p = X.shape
+    (n, p), stack = X.shape, () if roots is None else (len(roots),)
     Y = Y.reshape(*stack, n, -1)
+    shares = None if roots is None else roots**2 / np.sum(roots**2, axis=-1, keepdims=True)
+
+    # No fold gets a copy of X, so one matrix product serves them all.
+    def down(rows: Array) -> Array:
+        weighted = rows if roots is None else rows * roots
+        return (weighted.reshape(-1, n) @ X).reshape(*rows.shape[:-1], p)
+
+    def across(rows: Array) -> Array:
+        sums = (rows.reshape(-1, p) @ X.T).reshape(*rows.shape[:-1], n)
+        return sums if shares is None else (sums - sums @ shares.mT) * roots
+
     scores, rotations, loadings, slopes = (
         np.zeros((*stack, depth, size)) for size in (n, p, p, Y.shape[-1])
     )
-    cross, rank = Y.mT @ X, 0
+    cross, rank = down(Y.mT), 0
     floor = 1e-13 * np.abs(cross).max(axis=(-2, -1), keepdims=True)
     while rank < min(depth, n - 1, p):
         size = np.abs(cross).max(axis=(-2, -1), keepdims=True)
@@ -37,12 +49,12 @@ def pls_path(X: Array, Y: Array, depth: int) -> PLSPath:
             rotation = np.linalg.eigh(rotation @ rotation.mT)[1][..., -1:].mT @ rotation
         for _ in range(2):  # the second pass restores orthogonality lost to rounding
             rotation = rotation - rotation @ loadings[..., :rank, :].mT @ rotations[..., :rank, :]
-        score = rotation @ X.mT
+        score = across(rotation)
         if not (length := np.sqrt(score @ score.mT)).any():
             break
         length, component = np.where(length > 0, length, np.inf), np.s_[..., rank : rank + 1, :]
         scores[component], rotations[component] = score / length, rotation / length
-        loadings[component], slopes[component] = scores[component] @ X, scores[component] @ Y
+        loadings[component], slopes[component] = down(scores[component]), scores[component] @ Y
         cross -= slopes[component].mT * loadings[component]
         rank += 1
     kept = np.s_[..., :rank, :]
