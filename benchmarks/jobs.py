@@ -1,6 +1,6 @@
 """The jobs that users run, beside a plain scikit-learn grid search of PLS.
 
-python benchmarks/jobs.py [--data FOLDER] [tuned] [commands] [rows] [several]
+python benchmarks/jobs.py [--data FOLDER] [tuned] [commands] [rows] [several] [features]
 """
 
 import argparse
@@ -9,14 +9,15 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import best_time, read_set, run_studies, show
+import xarray as xr
+from common import best_time, read_set, run_studies, show, spectra
 from scipy.signal import savgol_filter
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GridSearchCV, KFold
@@ -141,5 +142,52 @@ def several(args: argparse.Namespace) -> None:
     show("fdsel fit on several responses", pd.DataFrame(found).T, "jobs.several")
 
 
+def feature_calls(folder: Path, n: int) -> dict[str, Callable[[], object]]:
+    """Each newer feature through each of its interfaces, on n rows of 300 channels."""
+    X, y = spectra(n + 100, 300, seed=7)
+    old, new, truth = (X[:100], y[:100]), X[100:], y[100:]
+    model, identity = fdsel.LMDCRegressorCV().fit(*old), fdsel.IdentityModel().fit(old[0])
+    moved = fdsel.transfer(model, 1.05 * X[:10] + 0.01, source=X[:10])
+    cube = xr.DataArray(new.to_numpy().reshape(10, -1, 300), dims=("y", "x", "wavelength"))
+    cube = cube.assign_coords(wavelength=X.columns.to_numpy())
+    registered = fdsel.make_pipeline(fdsel.Register(), fdsel.PLSRegressorCV(n_components=5))
+    new.assign(y=truth).to_csv(table := folder / "new.csv", index=False, float_format="%.6g")
+    fdsel.save(model, saved := folder / "model.json")
+    (files := folder / "files").mkdir()
+    for k, (_, row) in enumerate(new[: n // 10].iterrows()):
+        row.to_csv(files / f"{k}.csv", header=False)
+    run, out = partial(_python, f"{folder.parent}/cache", "-m", "fdsel"), f"--out={folder}/p.csv"
+    return {
+        "`evaluate`, 100 rows of that many channels": partial(
+            fdsel.evaluate, fdsel.LMDCRegressorCV(), *spectra(100, n, seed=7), n_repeats=1
+        ),
+        "`check`": partial(fdsel.check, model, new, truth),
+        "`fdsel check`": partial(run, "check", saved, table, "--target=y"),
+        "`fdsel predict`": partial(run, "predict", saved, table, out, "--force"),
+        "`fdsel predict`, a file each for a tenth of the rows": partial(
+            run, "predict", saved, files, out, "--force"
+        ),
+        "a cube through a transferred model": partial(moved.predict, cube),
+        "a cube through an identity model": partial(identity.predict, cube),
+        "`IdentityModel.fit`": partial(fdsel.IdentityModel().fit, new),
+        "`Register.fit_transform`": partial(fdsel.Register().fit_transform, new),
+        "a pipeline of `Register` and PLS, fit": partial(registered.fit, new, truth),
+        "`effect_test`": partial(fdsel.effect_test, new, pd.DataFrame({"y": truth}), "y"),
+        "`fdsel effect`": partial(run, "effect", table, "--of=y"),
+        "`importance`": partial(fdsel.importance, model, new, truth),
+    }
+
+
+def features(_: argparse.Namespace) -> None:
+    warnings.simplefilter("ignore", UserWarning)
+    found = {}
+    with tempfile.TemporaryDirectory() as root:
+        for n in (200, 20_000):
+            (folder := Path(root, str(n))).mkdir()
+            calls = feature_calls(folder, n)
+            found[f"{n:,} rows, s"] = {name: best_time(call, 0.5) for name, call in calls.items()}
+    show("The other features", pd.DataFrame(found).rename_axis("Job"), "jobs.features")
+
+
 if __name__ == "__main__":
-    run_studies(__doc__, [tuned, commands, rows, several])
+    run_studies(__doc__, [tuned, commands, rows, several, features])

@@ -6,6 +6,7 @@ import re
 import runpy
 import shlex
 import shutil
+import tomllib
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -137,3 +138,9 @@ def test_the_readme_s_figures_are_those_of_the_results_file():
         f"at most {max(false_alarms):g}% of runs",
     ):
         assert statement in readme
+
+
+def test_the_wheel_holds_every_package():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    folders = {path.parent.relative_to(ROOT) for path in (ROOT / "fdsel").rglob("*.py")}
+    assert {".".join(x.parts) for x in folders} <= set(project["tool"]["setuptools"]["packages"])

@@ -10,10 +10,11 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from click.testing import CliRunner
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import mixtures
 from sklearn.pipeline import make_pipeline
@@ -91,6 +92,33 @@ def test_validation_on_a_cluster(client):
     with joblib.parallel_config("dask"):
         remote = both(-1)
     assert_allclose(remote, both(1), rtol=1e-10)
+
+
+def test_permutations_and_updates_on_a_cluster(client):
+    table, line = pd.DataFrame({"dose": Y}), fdsel.LMDCRegressor(model="lm").fit(X[:150], Y[:150])
+
+    def permutations():
+        return fdsel.effect_test(X, table, "dose", method="dcor", n_permutations=99).pvalues
+
+    def update(n_jobs):
+        result = fdsel.update(line, X[:150], Y[:150], X[150:], Y[150:], n_folds=2, n_jobs=n_jobs)
+        return result.predictions.select_dtypes(float)
+
+    for call in (permutations, lambda: update(-1)):
+        with joblib.parallel_config("dask"), get_task_stream() as tasks:
+            remote = call()
+        assert tasks.data
+        assert_allclose(remote, permutations() if call is permutations else update(1), rtol=1e-9)
+
+
+def test_the_effect_command_takes_a_scheduler(cluster, tmp_path):
+    X.assign(fat=Y).to_csv(tmp_path / "a.csv", index=False)
+    line = f"effect {tmp_path}/a.csv --of fat --method dcor --permutations 49 --json".split()
+    local, remote = (
+        json.loads(CliRunner().invoke(main, line + more).stdout)
+        for more in ([], ["--scheduler", cluster.scheduler_address])
+    )
+    assert remote == local
 
 
 def test_the_command_takes_a_scheduler(cluster, tmp_path):

@@ -12,6 +12,7 @@ from fdsel.cli.options import (
     DROP,
     FORCE,
     NEW_FILE,
+    SCHEDULER,
     reads_spectra,
     take_reading,
 )
@@ -45,6 +46,7 @@ from fdsel.cli.options import (
 @click.option("--permutations", type=COUNT, default=999, help="Or sign flips [999].")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Their seed [0].")
 @click.option("--jobs", type=COUNT, help="Cores to use [all].")
+@SCHEDULER
 @click.option("--out", type=NEW_FILE, help="Write each point's effect, band and p-value as CSV.")
 @click.option("--plot", type=NEW_FILE, help="Draw the result in this .png, .svg or .pdf file.")
 @FORCE

@@ -20,6 +20,7 @@ from fdsel.cli.options import (
     EXISTING,
     FORCE,
     NEW_FILE,
+    SCHEDULER,
     Command,
     named_files,
     reads_spectra,
@@ -342,7 +343,7 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
     help="How often the folds are drawn [1; or 2 if the verdict is close, up to 1,000 samples].",
 )
 @knows_foreign
-@click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask scheduler.")
+@SCHEDULER
 @reads_spectra
 def fit(as_json: bool, **options: Any) -> None:
     """Calibrate, validate and write a report.

@@ -13,6 +13,7 @@ from fdsel.cli.options import (
     EXISTING,
     MODEL,
     NEW_FILE,
+    SCHEDULER,
     Command,
     model_file,
     named_files,
@@ -148,6 +149,7 @@ def transfer(
 @click.option(
     "--leave-out", multiple=True, metavar="NAME", help="A sample to leave out. Can be repeated."
 )
+@SCHEDULER
 @_shared
 def update(
     model: Path,
@@ -157,6 +159,7 @@ def update(
     action: str,
     weights: str | None,
     leave_out: tuple[str, ...],
+    scheduler: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -174,6 +177,7 @@ def update(
         targets,
         weights,
         leave_out,
+        scheduler,
         keep_points=keep_points,
         action=action,
     )

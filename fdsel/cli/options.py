@@ -66,6 +66,9 @@ ADJUST = click.option(
     metavar="COL",
     help="A number or factor whose linear effect is taken out first. Can be repeated.",
 )
+SCHEDULER = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the folds or permutations on this Dask scheduler."
+)
 FORCE = click.option(
     "--force",
     is_flag=True,

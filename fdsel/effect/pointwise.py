@@ -19,7 +19,7 @@ from fdsel.numerics.dcov.correlation import SortedColumns, column_blocks, vector
 from fdsel.numerics.folds import duplicate_codes
 from fdsel.numerics.holes.rough import rough_fill
 from fdsel.numerics.regression.max_t import Draws, Scores, critical_t, critical_value
-from fdsel.numerics.threads import thread_map
+from fdsel.numerics.threads import cluster_map
 from fdsel.study.whitening import Whitening
 
 _DRAWS = 25  # in one thread's job
@@ -100,7 +100,7 @@ class PointwiseRegression:
         def job(part: slice) -> list[float]:
             return [largest(k) for k in range(part.start, part.stop)]
 
-        maxima = np.concatenate(thread_map(job, blocks(len(draws), _DRAWS), self._n_jobs))
+        maxima = np.concatenate(cluster_map(job, blocks(len(draws), _DRAWS), self._n_jobs))
         return Statistics(np.concatenate([tile.dcor(variable) for tile in fixed]), maxima)
 
     def effects(self, alpha: float, least: float) -> Array:

@@ -99,3 +99,14 @@ def thread_map(
     with single_blas(), ThreadPoolExecutor(count) as pool:
         context = copy_context()
         return list(pool.map(lambda item: context.copy().run(work, item), items))
+
+
+def cluster_map(
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None = None
+) -> list[Result]:
+    """The same; but on the cluster, while Dask is joblib's backend."""
+    from joblib.parallel import Parallel, delayed, get_active_backend
+
+    if type(get_active_backend()[0]).__name__ != "DaskDistributedBackend":
+        return thread_map(work, items, n_jobs)
+    return list(Parallel(-1)(delayed(work)(item) for item in items))

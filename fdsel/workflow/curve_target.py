@@ -24,6 +24,7 @@ from fdsel.workflow.outputs import FIT_FILES, METHOD
 from fdsel.workflow.provenance import provenance
 from fdsel.workflow.request import OptionError, Request
 from fdsel.workflow.testing import load_test_set
+from fdsel.workflow.workers import workers
 
 
 def names_a_curve(request: Request, data: Dataset) -> bool:
@@ -32,7 +33,7 @@ def names_a_curve(request: Request, data: Dataset) -> bool:
         return False
     if request.method != "forward":
         raise OptionError("A curve as the target needs --method forward, and no other target.")
-    if unusable := [*request.criteria, *request.given("task", "family", "by", "scheduler")]:
+    if unusable := [*request.criteria, *request.given("task", "family", "by")]:
         raise OptionError(
             f"--{unusable[0].replace('_', '-')} does not apply to a curve as the target."
         )
@@ -70,7 +71,7 @@ def _calibrate(request: Request, data: Dataset) -> CurveRun:
     )
     response, truth = (surely_curves(part.curves[target]) for part in (data, checked))
     test: tuple[Data, ...] | None = (new[0], truth, checked.names) if new else None
-    with blaming(data.path):
+    with blaming(data.path), workers(request.scheduler, None) as n_jobs:
         design = requested_design(request, data, X, pd.DataFrame({target: stand_in(response)}))
         data.tell(f"Design: {design.describe()}")
         result = evaluate(
@@ -82,6 +83,7 @@ def _calibrate(request: Request, data: Dataset) -> CurveRun:
             n_folds=request.folds,
             n_repeats=request.repeats or 1,
             random_state=request.seed,
+            n_jobs=n_jobs,
         )
     name_responses(result.model, request.targets)
     head = result.model.recipe_.curve

@@ -20,6 +20,7 @@ from fdsel.workflow.design import complete_column, complete_covariates, time_col
 from fdsel.workflow.holes import filler, leave_out_empty, note_holes
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell, load
 from fdsel.workflow.outputs import OutputFile
+from fdsel.workflow.workers import workers
 
 _IMAGES = (".png", ".svg", ".pdf")
 
@@ -40,6 +41,7 @@ class EffectRequest:
     permutations: int = 999
     seed: int = 0
     jobs: int | None = None
+    scheduler: str | None = None
     drop: Sequence[str] = ()
     out: Path | None = None
     plot: Path | None = None
@@ -98,18 +100,19 @@ def effect_file(request: EffectRequest, tell: Tell) -> EffectResult:
     table = _covariates(request, data)
     fill = request.method == "dcor" and note_holes(data)
     curves = filler(data, mixed=False).fit_transform(data.spectra) if fill else data.spectra
-    result = effect_test(
-        curves,
-        table,
-        request.of,
-        adjust=request.adjust,
-        groups=_groups(request, data, table[request.of]),
-        method=request.method,
-        alpha=request.alpha,
-        n_permutations=request.permutations,
-        random_state=request.seed,
-        n_jobs=request.jobs,
-    )
+    with workers(request.scheduler, request.jobs) as n_jobs:
+        result = effect_test(
+            curves,
+            table,
+            request.of,
+            adjust=request.adjust,
+            groups=_groups(request, data, table[request.of]),
+            method=request.method,
+            alpha=request.alpha,
+            n_permutations=request.permutations,
+            random_state=request.seed,
+            n_jobs=n_jobs,
+        )
     if request.out is not None:
         request.output(request.out, "--out").write(csv_text(effect_table(result)))
     if request.plot is not None:

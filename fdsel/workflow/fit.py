@@ -8,11 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import joblib
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fdsel.curves.extras import import_extra
 from fdsel.estimator.flattening import leaves
 from fdsel.estimator.pipeline import name_responses
 from fdsel.io.export import csv_text
@@ -45,18 +43,7 @@ from fdsel.workflow.provenance import provenance
 from fdsel.workflow.request import Request
 from fdsel.workflow.targets import as_classes, read_targets
 from fdsel.workflow.testing import load_test_set
-
-
-@contextmanager
-def _workers(request: Request) -> Iterator[int | None]:
-    """Sets the joblib backend, and gives `n_jobs`. Only tuned fits repay running side by side."""
-    if request.scheduler is None:
-        with joblib.parallel_config("threading"):
-            yield (request.jobs or -1) if request.method == "cv" and not request.test else None
-        return
-    distributed = import_extra("distributed", "dask")
-    with distributed.Client(request.scheduler, timeout=10), joblib.parallel_config("dask"):
-        yield -1
+from fdsel.workflow.workers import workers
 
 
 @contextmanager
@@ -121,7 +108,13 @@ def _calibrate(request: Request, data: Dataset) -> Run:
     )
     design, others = find_study_design(request, data, X, y, classify, columns)
     groups = group_labels(request, data, [design, *others.values()])
-    with _workers(request) as n_jobs, warnings.catch_warnings(), _naming_outliers(data):
+    # Only tuned fits repay running side by side.
+    jobs = (request.jobs or -1) if request.method == "cv" and not request.test else None
+    with (
+        workers(request.scheduler, jobs) as n_jobs,
+        warnings.catch_warnings(),
+        _naming_outliers(data),
+    ):
         if test is None:  # each fold would repeat it; those rows are flagged
             warnings.filterwarnings("ignore", "Column .* unseen in training")
 

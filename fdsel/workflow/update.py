@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 import tomlkit
@@ -28,6 +27,7 @@ from fdsel.workflow.maintenance import Job, no_references, open_model, predictor
 from fdsel.workflow.method_file import Method, read_method
 from fdsel.workflow.outputs import EQUATION_FILES, METHOD, MODEL, OutputFolder
 from fdsel.workflow.targets import as_classes
+from fdsel.workflow.workers import workers
 
 COMPARISON, PREDICTIONS = "comparison.csv", "validation.csv"
 
@@ -77,6 +77,7 @@ def update_file(
     targets: Sequence[str],
     weights: str | None,
     leave_out: Sequence[str],
+    scheduler: str | None,
     **options: Any,
 ) -> tuple[UpdateResult, list[Path]]:
     """The result, and its files. The job's data are the old samples."""
@@ -104,7 +105,7 @@ def update_file(
             options[f"groups{suffix}"] = np.asarray(job.labels(data))
         if rows.weights:
             options[f"sample_weight{suffix}"] = data.column(rows.weights).to_numpy(float)
-    with joblib.parallel_config("threading"), warnings.catch_warnings(record=True) as caught:
+    with workers(scheduler, -1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         result = fdsel.update(fitted, X, y, X_new, y_new, n_jobs=-1, **options)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
