@@ -1,8 +1,11 @@
 """What each mechanism is worth: the same seeded fits, with that one mechanism switched off.
 
-python benchmarks/ablation.py --data FOLDER [tuned] [whole] [designs] [transfers]
+python benchmarks/ablation.py --data FOLDER [tuned] [large] [registration] [designs] [transfers]
 
-FOLDER is that of tasks.py. A mechanism stays in fdsel only if its removal does harm beyond the
+FOLDER is that of tasks.py. For `registration` it holds NAME.csv.gz for each set of the UCR archive,
+with the columns `split` and `label` first, and tasks.csv with their `data`, `kind` and rivals.
+
+A mechanism stays in fdsel only if its removal does harm beyond the
 noise of the seeds, in at least one column. A new mechanism adds a row here.
 """
 
@@ -29,6 +32,7 @@ from tasks import splits
 import fdsel
 from fdsel.calibration import ensemble, point_search, response_scale
 from fdsel.datasets import make_impact_points
+from fdsel.numerics.regression.gaussian_process import tune_process
 from fdsel.numerics.spanning import kennard_stone
 from fdsel.prediction.transform import Transform
 from fdsel.study.series import Likeness
@@ -43,6 +47,18 @@ def _first(first: Any, *others: Any, **named: Any) -> Any:
 
 def _nothing(*given: Any) -> None:
     return None
+
+
+def _large_switches() -> Switches:
+    def unguided(*given: Any, guides: Any, **named: Any) -> Any:
+        return tune_process(*given, **named)
+
+    return {
+        "stacking": {"fdsel.calibration.method.with_every_sample": _first},
+        "the stretch of the final process": {
+            "fdsel.calibration.final_models.tune_process": unguided
+        },
+    }
 
 
 def _tuned_switches() -> Switches:
@@ -70,6 +86,7 @@ def _tuned_switches() -> Switches:
             at + "sparse_models.exchange": lambda A, Y, start, rounds: start,
         },
         "optimism of the base models": {at + "ensemble._inflated": _first},
+        "more folds for it in small sets": {at + "ensemble.REFITTED_ROWS": 0},
         "optimism of the distillation": {
             at + "distillation.DistillationSet.without_optimism": errors
         },
@@ -78,7 +95,7 @@ def _tuned_switches() -> Switches:
         "intervals that grow with the leverage": {
             "fdsel.fitting.error_scale._WEIGHTS": np.zeros(1)
         },
-    }
+    } | _large_switches()
 
 
 def _design_switches() -> Switches:
@@ -153,7 +170,7 @@ def _tuned_runs(folder: Path | None, name: str | None) -> pd.DataFrame:
     cases = [(kind, k, 0, _simulated(kind, k)) for kind in kinds for k in range(_SIMULATIONS)]
     if folder is not None:
         for k, task in pd.read_csv(folder / "tasks.csv", dtype={"seeds": str}).iterrows():
-            cases += [("real", k, seed, x) for x in splits(folder, task) for seed in range(2)]
+            cases += [("real", k, seed, x) for seed, x in enumerate(splits(folder, task))]
     rows = []
     with _switched_off(_tuned_switches, name):
         for kind, case, seed, (X, y, new, truth) in cases:
@@ -195,40 +212,55 @@ def tuned(args: argparse.Namespace) -> None:
     show("% change", table[[*table.columns[2:], *table.columns[:2]]], "ablation.tuned")
 
 
-def _whole_switches() -> Switches:
-    def unchanged(distillation: Any, rows: Any, errors: Any, n_jobs: Any) -> tuple[Any, Any]:
-        return distillation.ensemble, errors
+def _library(n: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Mixtures in which the bands' worth for the response depends on the rest of the sample."""
+    X, y = spectra(n, 150, seed)
+    matrix = np.tanh(3 * (X.iloc[:, [30, 120]] - X.iloc[:, [60, 90]].to_numpy())).to_numpy()
+    return X, y * np.exp(0.5 * matrix[:, 0]) + np.sin(3 * y + 2 * matrix[:, 1])
 
-    return {"stacking": {"fdsel.calibration.whole_spectrum.with_every_sample": unchanged}}
 
-
-def _whole_runs(folder: Path | None, name: str | None) -> pd.DataFrame:
-    cases = []
-    for n, seed in product((500, 2000, 8000), range(3)):
-        X, y = spectra(n + 1000, 150, seed)
-        cases.append((f"{n:,} simulated samples", (X[:n], y[:n], X[n:], y[n:])))
-    if folder is not None:
-        for _, task in pd.read_csv(folder / "tasks.csv", dtype={"seeds": str}).iterrows():
-            cases += [("splits of the real tasks", x) for x in splits(folder, task)]
+def _large_runs(name: str | None) -> pd.DataFrame:
     rows = []
-    with _switched_off(_whole_switches, name):
-        for kind, (X, y, new, truth) in cases:
-            model = fdsel.LMDCRegressorCV(max_points=None, n_jobs=1).fit(X, y)
-            rows.append({"kind": kind, **_scores(model, new, truth)})
-    return pd.DataFrame(rows).set_index("kind")
+    with _switched_off(_large_switches, name):
+        for most, n, seed in product((30, None), (1000, 4000, 16_000), range(2)):
+            X, y = _library(n + 1000, seed)
+            model = fdsel.LMDCRegressorCV(max_points=most, n_jobs=1).fit(X[:n], y[:n])
+            label = "the default" if most else "`max_points=None`"
+            rows.append({"Model": label, "Samples": f"{n:,}", **_scores(model, X[n:], y[n:])})
+    return pd.DataFrame(rows).groupby(["Model", "Samples"], sort=False).mean()
 
 
-def whole(args: argparse.Namespace) -> None:
-    """The whole-spectrum model without the stacked processes."""
-    kept, gone = _each_off(partial(_whole_runs, args.data), _whole_switches()).values()
-    change = (gone - kept).groupby("kind", sort=False)
-    columns = {
-        "RMSE, % change": change["error"].apply(_change),
-        "interval score, % change": change["interval"].apply(_change),
-        "% covered with them": 100 * kept["covered"].groupby("kind", sort=False).mean(),
-        "without": 100 * gone["covered"].groupby("kind", sort=False).mean(),
-    }
-    show("Without the stacked processes", pd.DataFrame(columns).rename_axis(""), "ablation.whole")
+def large(_: argparse.Namespace) -> None:
+    """Simulated libraries of growing size."""
+    runs = _each_off(_large_runs, _large_switches())
+    errors = {f"without {x}" if x else "RMSE": np.exp(run["error"]) for x, run in runs.items()}
+    table = pd.DataFrame(errors | {"% in the 95% interval": 100 * runs[None]["covered"]})
+    show("Large libraries", table, "ablation.large")
+
+
+def _registration_switches() -> Switches:
+    return {"registration": {"fdsel.calibration.shifts.LEAST_SHIFT": np.inf}}
+
+
+def _shape_runs(folder: Path, name: str | None) -> pd.Series:
+    found = {}
+    with _switched_off(_registration_switches, name):
+        for data in pd.read_csv(folder / "tasks.csv")["data"]:
+            table = pd.read_csv(folder / f"{data}.csv.gz")
+            X, y, train = table.iloc[:, 2:], table["label"], table["split"] == "train"
+            model = fdsel.LMDCClassifierCV(n_jobs=1).fit(X[train], y[train])
+            found[data] = model.score(X[~train], y[~train])
+    return pd.Series(found)
+
+
+def registration(args: argparse.Namespace) -> None:
+    """The classifier on curves whose features move, and on spectra, beside published figures."""
+    tasks = pd.read_csv(args.data / "tasks.csv", index_col="data")
+    kept, gone = _each_off(partial(_shape_runs, args.data), _registration_switches()).values()
+    table = pd.DataFrame({"fdsel": kept, "without registration": gone})
+    table[["HIVE-COTE 2", "MiniRocket"]] = tasks[["hive_cote_2", "minirocket"]]
+    means = table.groupby(tasks["kind"]).mean().rename("mean of the {}".format)
+    show("% right", 100 * pd.concat([table, means]).rename_axis("Data"), "ablation.registration")
 
 
 def _dependent_noise(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -326,4 +358,4 @@ def transfers(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [tuned, whole, designs, transfers], runs=60)
+    run_studies(__doc__, [tuned, large, registration, designs, transfers], runs=60)

@@ -21,14 +21,13 @@ from joblib import Parallel, delayed
 
 import fdsel
 
-KEPT_ASIDE = ("beer", "corn", "emulsion_raman", "nirsoil", "tablet_nir", "wheat_idrc2016")
 SEVERAL = {
     "corn": "moisture oil protein starch",
     "diesel": "bp50 cn d4052 flash freeze total visc",
     "nirsoil": "Nt Ciso CEC",
 }
 _LEAST_RATIO = 0.25  # in the geometric mean, so that a near-exact response cannot flatter it
-_SEEDS = 4
+_SEEDS = 3
 
 
 def splits(folder: Path, task: Any) -> Iterator[tuple[Any, ...]]:
@@ -46,13 +45,14 @@ def splits(folder: Path, task: Any) -> Iterator[tuple[Any, ...]]:
 
 def _task(folder: Path, task: Any, options: dict[str, Any]) -> dict[str, Any]:
     warnings.simplefilter("ignore", UserWarning)
-    runs = []
+    runs, chosen = [], []
     for X, y, new, truth in splits(folder, task):
         if options.get("filter_instrument"):
             step = np.median(np.diff(np.sort(X.columns)))
             options = options | {"bandwidth": max(np.ptp(X.columns) / 100, 2 * step)}
         model = fdsel.LMDCRegressorCV(**options).fit(X, y)
         table = model.predict_table(new)
+        chosen.append(model.points_ / np.ptp(X.columns))
         runs.append(
             {
                 "ratio": np.sqrt(np.mean((table["prediction"] - truth) ** 2)) / task.pls_rmse,
@@ -61,7 +61,12 @@ def _task(folder: Path, task: Any, options: dict[str, Any]) -> dict[str, Any]:
                 "covered": 100 * truth.between(table["lower"], table["upper"]).mean(),
             }
         )
-    return {"data": task.data, "response": task.target, **pd.DataFrame(runs).mean()}
+    return {
+        "data": task.data,
+        "response": task.target,
+        "chosen": chosen,
+        **pd.DataFrame(runs).mean(),
+    }
 
 
 def _scores(folder: Path, **options: Any) -> pd.DataFrame:
@@ -83,16 +88,24 @@ def _summary(table: pd.DataFrame) -> dict[str, float]:
     }
 
 
+def _in_common(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """The mean share of one fit's points that the other has too, within 1% of the axis."""
+
+    def share(ours: list[np.ndarray], theirs: list[np.ndarray]) -> float:
+        pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if len(a) and len(b)]
+        return np.mean([(np.abs(a[:, None] - b).min(axis=1) <= 0.01).mean() for a, b in pairs])
+
+    return np.mean([*map(share, first["chosen"], second["chosen"])])
+
+
 def accuracy(args: argparse.Namespace) -> None:
     models = {"default": _scores(args.data), "max_points=None": _scores(args.data, max_points=None)}
-    rows = {}
-    for name, table in models.items():
-        aside = table.index.get_level_values("data").isin(KEPT_ASIDE)
-        parts = {"all": table, "guided the design": table[~aside], "kept aside": table[aside]}
-        rows |= {(name, part): _summary(own) for part, own in parts.items()}
+    rows = {name: _summary(table) for name, table in models.items()}
     for seed in range(1, _SEEDS):
-        rows[f"random_state={seed}", "all"] = _summary(_scores(args.data, random_state=seed))
-    show("RMSE / PLS", pd.DataFrame(rows).T.rename_axis(["Model", "Sets"]), "tasks.summary")
+        table = _scores(args.data, random_state=seed)
+        shared = {"% of points as by default": 100 * _in_common(table, models["default"])}
+        rows[f"random_state={seed}"] = _summary(table) | shared
+    show("RMSE / PLS", pd.DataFrame(rows).T.rename_axis("Model"), "tasks.summary")
     each = pd.DataFrame({name: table["ratio"].round(2) for name, table in models.items()})
     each.insert(1, "its points", models["default"]["points"].round())
     show("By task", each.rename_axis(["Data", "Response"]), "tasks.each")
