@@ -12,7 +12,7 @@ PERMUTATION_LEVEL = 0.025  # half of 5%, as the likelihood has had its chance to
 GAIN_BEYOND_DRIFT = 60.0  # under a drift, a smaller gain must pass a test
 DRIFT_LEVEL = 0.01  # of that test
 
-# `ablation`, "registration". It must also bring the gain above.
+# `ablation.py registration`. It must also bring the gain above.
 LEAST_SHIFT = 1.0  # channel; if the shifts deviate by less, registration is not tried
 
 # The ensemble's weights.
