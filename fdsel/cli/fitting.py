@@ -50,18 +50,16 @@ def _positions(text: str) -> tuple[float, ...]:
         raise click.BadParameter(f"{text!r} is not a list of numbers, like 930,1020.") from None
 
 
+# `fit` and `select` each describe these in their own words.
+_target = partial(click.option, "--target", "targets", multiple=True, metavar="COL")
+_derivative = partial(click.option, "--derivative", type=click.IntRange(0, 4), metavar="ORDER")
+_max_points = partial(click.option, "--max-points", type=_count_or_all, metavar="N|all")
+
+
 def _selects(command: Command) -> Command:
-    """Adds the files, the target, the design and what limits the choice of points."""
+    """Adds the files, the design and what limits the choice of points."""
     options = [
         DATA,
-        click.option(
-            "--target",
-            "targets",
-            multiple=True,
-            metavar="COL",
-            help="The response. Repeat it for several (not with lmdc or forward). With forward, it "
-            "may name a curve.",
-        ),
         click.option(
             "--task",
             type=click.Choice(["regression", "classification"]),
@@ -85,19 +83,6 @@ def _selects(command: Command) -> Command:
             "--series/--no-series",
             default=None,
             help="Whether the rows, as they stand, are a series. By default the data tell.",
-        ),
-        click.option(
-            "--derivative",
-            type=click.IntRange(0, 4),
-            metavar="ORDER",
-            help="Differentiate the spectra first (not with cv, which chooses).",
-        ),
-        click.option(
-            "--max-points",
-            type=_count_or_all,
-            metavar="N|all",
-            help="Use at most this many points, or covariates. With cv, 'all' gives the most "
-            "accurate model, on the whole spectrum.",
         ),
         click.option(
             "--exclude",
@@ -179,7 +164,15 @@ def _request(options: dict[str, Any]) -> Iterator["Request"]:
 
 
 @click.command(cls=GroupedCommand)
+@_target(
+    help="The response. Repeat it for several (not with lmdc or forward). With forward, it may "
+    "name a curve."
+)
 @_selects
+@_derivative(help="Differentiate the spectra first (not with cv, which chooses).")
+@_max_points(
+    help="Use at most this many points, or covariates. With cv, 'all' uses the whole spectrum."
+)
 @click.option(
     "--method",
     type=click.Choice(["cv", "lmdc", "forward", "sdr", "pls", "identity"]),
@@ -375,7 +368,10 @@ def fit(as_json: bool, **options: Any) -> None:
 
 
 @click.command(cls=GroupedCommand)
+@_target(help="The response.")
 @_selects
+@_derivative(help="Differentiate the spectra first.")
+@_max_points(help="List at most this many points.")
 @click.option(
     "--recursive",
     is_flag=True,

@@ -63,13 +63,13 @@ class IdentityRun:
 
     @cached_property
     def rates(self) -> pd.DataFrame:
-        """The sensitivity and the specificity, with Wilson's 95% limits. Samples count once."""
+        """The sensitivity and the specificity, with exact 95% limits. Samples count once."""
         rates = {}
         for name, rows in (("sensitivity", self.codes >= 0), ("specificity", self.codes < 0)):
             if rows.any():
                 right = self.decisions["right"].to_numpy(float)[rows]
                 right = code_means(right, pd.factorize(self.samples[rows])[0])
-                limits = binomtest(round(right.sum()), len(right)).proportion_ci(method="wilson")
+                limits = binomtest(round(right.sum()), len(right)).proportion_ci()
                 rates[name] = {"samples": len(right), "share": right.mean(), **limits._asdict()}
         return pd.DataFrame(rates).T
 
