@@ -93,7 +93,9 @@ def named_files(
 
 def model_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
     """A fit's folder stands for its model."""
-    return path / "model.json" if path is not None and path.is_dir() else path
+    from fdsel.persistence.model_file import model_path
+
+    return path and model_path(path)
 
 
 MODEL = click.argument("model", type=EXISTING, callback=model_file)

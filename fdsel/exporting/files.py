@@ -18,6 +18,7 @@ from fdsel.io.write import write_files
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.predict import column_labels
 from fdsel.prediction.recipe import Recipe
+from fdsel.prediction.validated import NOT_USEFUL
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -111,7 +112,7 @@ def exported_files(
         "outputs": _plain(wanted),
     }
     if any(head.validated.useful is False for head in recipe.heads):
-        warnings.warn("Validation found this model useless. Do not rely on it.", stacklevel=3)
+        warnings.warn(f"{NOT_USEFUL}.", stacklevel=3)
     if recipe.layout.fills:
         warnings.warn(
             "The export fills no holes, unlike this model in fdsel. It flags such a row as "

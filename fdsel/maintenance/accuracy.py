@@ -161,6 +161,14 @@ def number_tests(
     return overruling([*criteria], tests)
 
 
+def too_good(scans: Scans, known: Validated, alpha: float) -> bool:
+    """Whether the errors are below the F test's lower limit, as those of fitted rows may be."""
+    if known.error is None:
+        return False
+    least = fdtri(scans.independent(scans.deviations), known.samples - 1, alpha * _OTHER)
+    return bool(root_mean_square(scans.deviations) ** 2 < least)
+
+
 def follows_numbers(scans: Scans) -> bool:
     """Whether the predictions follow the references better than shuffled ones could (at 5%)."""
     y, errors = scans.means(scans.reference), scans.means(scans.prediction - scans.reference)

@@ -18,7 +18,7 @@ from fdsel.maintenance.batch import Batch, Model, read_references, response_name
 from fdsel.maintenance.control_rules import alarms
 from fdsel.maintenance.drift import FEWEST, drift_tests
 from fdsel.maintenance.expected import expected_error
-from fdsel.maintenance.identity import identity_scans, judge_identity
+from fdsel.maintenance.identity import identity_figures, identity_scans, judge_identity
 from fdsel.maintenance.outcome import CheckResult, findings_table
 from fdsel.maintenance.verdicts import Verdict, conclude, judge_classes, judge_numbers
 from fdsel.numerics.arrays import Array, Indices
@@ -26,7 +26,7 @@ from fdsel.prediction.criteria import Criteria
 from fdsel.prediction.imputation_variance import RESTS_ON_FILLING
 from fdsel.prediction.predict import predict_table
 from fdsel.prediction.signal_scale import other_scale
-from fdsel.prediction.validated import SOURCES
+from fdsel.prediction.validated import SOURCES, Validated
 from fdsel.study.design import StudyDesign
 from fdsel.study.find import Labels
 from fdsel.study.series import time_order
@@ -135,7 +135,14 @@ def _cautions(
         yield f"{count} of {len(batch)} rows are flagged as unlike the calibration set."
 
 
-def _number_cautions(name: str, scans: Scans, labels: Array) -> Iterator[str]:
+def _number_cautions(
+    name: str, scans: Scans, labels: Array, known: Validated, alpha: float
+) -> Iterator[str]:
+    if accuracy.too_good(scans, known, alpha):
+        yield (
+            f"The errors of {name} are far smaller than in validation. If the model was fitted on "
+            "these samples, the check shows nothing."
+        )
     if (gross := scans.gross).any():
         named = list_some(labels[gross].tolist())
         yield f"The error of {name} is gross for {named}. Verify the reference and the scan."
@@ -151,8 +158,8 @@ def _basis(batch: Batch, tested: dict[int, Scans]) -> str:
         numbers = batch.recipe.classes is None
         error = format_number(known.error, 3) if numbers else f"{known.error:.1%}"
         lines.append(
-            f"The limits of {name} come from an error of {error} on {known.samples:.0f} samples, "
-            f"by {SOURCES[known.source]}."
+            f"The limits of {name} come from an error of {error}, by {SOURCES[known.source]} "
+            f"on the equivalent of {known.samples:.0f} independent samples."
         )
         if numbers and not np.allclose(scans.expected, known.error, rtol=1e-3, atol=0):
             lines.append("As that error varies with the sample, the tests weight each error by it.")
@@ -229,10 +236,12 @@ def check(
     tests = [x for verdict in verdicts for x in (*verdict.tests, *verdict.retests)]
     decides = [True] * len(tests) + [spectra_decide] * len(drift)
     figures_of = accuracy.number_figures if numbers else accuracy.class_figures
+    figures_of = figures_of if recipe.identity is None else identity_figures
     figures = {names[k]: figures_of(scans) for k, scans in tested.items()}
     cautions = [*_cautions(batch, counts, flags, filled)]
     for k, scans in tested.items() if numbers else ():
-        cautions += _number_cautions(names[k], scans, batch.labels[rows[k]].to_numpy())
+        labels, known = batch.labels[rows[k]].to_numpy(), recipe.heads[k].validated
+        cautions += _number_cautions(names[k], scans, labels, known, alpha)
     return CheckResult(
         *conclude(verdicts, drift, spectra_decide),
         tests=findings_table([*tests, *drift]).assign(decides=decides),

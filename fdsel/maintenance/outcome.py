@@ -91,7 +91,8 @@ class CheckResult:
             `status`, and whether it `passed` and `decides`. An acceptance criterion also has the
             figure's confidence interval, `lower` and `upper`, and may be "undecided".
         figures: A row per response with references: `samples`, `bias`, `slope`, `sep`, `rmse`,
-            `expected` error and `coverage`; for classes, `samples` and `accuracy`.
+            `expected` error and `coverage`; for classes, `samples` and `accuracy`; for an identity
+            model, `samples` and the share `accepted`.
         chart: A row per scan and response, in the order of time: `sample`, `time`, `response`,
             `reference`, `prediction`, `flagged`, the `distance` from the calibration set as a
             multiple of its limit, and the `deviation`, which is the error over the expected one.

@@ -19,6 +19,7 @@ _WIDER = "Check it on 20 or more samples that span the calibrated range."
 class Verdict(NamedTuple):
     """Of one response. An inconclusive one has a `reason` and a `remedy`.
 
+    A failure has a `remedy` where the usual ones do not apply.
     `retests` are the tests without a sample that may be a typo.
     """
 
@@ -39,17 +40,18 @@ def _weighed(
     """A model holds only if it passes tests that a worthless one would not."""
     if _failed(tests):
         return Verdict(FAILS, tests)
-    if known.useful is False:
-        reason = f"Validation found the model useless for {name}, so its limits pass any guess."
-        return Verdict(INCONCLUSIVE, tests, reason, "Fit a better model.")
     if (n := scans.design.n_samples) < FEWEST:
         return Verdict(INCONCLUSIVE, tests, f"{name} has only {n} reference sample(s).", _WIDER)
-    if not numbers and not accuracy.follows_classes(scans):
+    follows = (accuracy.follows_numbers if numbers else accuracy.follows_classes)(scans)
+    if not follows and known.useful is False:
+        reason = f"Neither here nor in its validation does the model beat a guess at {name}."
+        return Verdict(INCONCLUSIVE, tests, reason, "Fit a better model.")
+    if not follows and not numbers:
         reason = f"The accuracy for {name} is within its limit, but shuffled labels could reach it."
         return Verdict(
             INCONCLUSIVE, tests, reason, "Check it on 20 or more samples of all classes."
         )
-    if numbers and not accuracy.follows_numbers(scans):
+    if not follows:
         y = scans.means(scans.reference)
         sizes = (accuracy.number_figures(scans)["rmse"], root_mean_square(y - y.mean()))
         error, spread = (format_number(size, 3) for size in sizes)
@@ -116,8 +118,8 @@ def _remedy_for_failure(errors: Sequence[Finding], drifted: bool, tested: bool) 
             "For a new season or product, add the samples with fdsel update."
         )
     return (
-        "No correction of bias or slope would mend this. Verify the references and the sample "
-        "preparation; then add such samples and fit again, with fdsel update."
+        "Verify the references and the sample preparation. If they are right, add such samples "
+        "with fdsel update."
     )
 
 
@@ -129,7 +131,8 @@ def conclude(
     moved = [x for x in drift if not x.passed]
     if failed := errors + (moved if spectra_decide else []):
         causes = ", ".join(f"{x.test} of {x.of}" for x in failed)
-        remedy = _remedy_for_failure(errors, bool(moved), bool(verdicts))
+        own = next((v.remedy for v in verdicts if v.status == FAILS), "")
+        remedy = own or _remedy_for_failure(errors, bool(moved), bool(verdicts))
         return FAILS, f"The model does not hold. Outside its limits: {causes}.", remedy
     if unsure := [v for v in verdicts if v.status == INCONCLUSIVE]:
         reasons, remedies = ([v.reason for v in unsure], [v.remedy for v in unsure])

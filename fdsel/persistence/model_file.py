@@ -20,6 +20,7 @@ from fdsel.prediction.requirements import require
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
+MODEL = "model.json"
 _MOST_BYTES = 2**28
 _REMEDY = "Copy it again from its source, or fit and save the model again."
 
@@ -114,15 +115,20 @@ def save(model: "BaseEstimator", path: str | os.PathLike[str]) -> None:
     write_files({Path(path): text})
 
 
+def model_path(path: str | os.PathLike[str]) -> Path:
+    """A fit's folder stands for its model."""
+    return Path(path, MODEL) if Path(path).is_dir() else Path(path)
+
+
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model written by `save` or `fdsel fit`. No code from the file is run.
 
-    A pipeline comes back as an `fdsel.Pipeline`.
+    `path` is the file, or the folder of a fit. A pipeline comes back as an `fdsel.Pipeline`.
     """
     from fdsel.persistence.summary import build
 
-    document = read_document(Path(path))
-    with _distrusting(Path(path)):
+    document = read_document(path := model_path(path))
+    with _distrusting(path):
         model = build(top_node(document))
         require(not isinstance(model, str), "it holds no estimator")
     return model

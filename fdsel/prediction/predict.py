@@ -24,7 +24,7 @@ from fdsel.prediction.reading import GivenInputs, read_inputs
 from fdsel.prediction.recipe import Recipe
 from fdsel.prediction.screen import FLAGS
 from fdsel.prediction.signal_scale import other_scale, some_rows
-from fdsel.prediction.validated import NOT_VALIDATED
+from fdsel.prediction.validated import NOT_USEFUL, NOT_VALIDATED
 
 CLIPPED = "clipped"
 MARKS = (*FLAGS, CLIPPED, RESTS_ON_FILLING, "accepted")  # false in a row that cannot be judged
@@ -79,11 +79,11 @@ def _class_labels(classes: Array, codes: Values) -> Values:
     return xr.apply_ufunc(lookup, codes, dask="parallelized", output_dtypes=[labels.dtype])
 
 
-def _warn_if_useless(recipe: Recipe) -> None:
+def _warn_unless_useful(recipe: Recipe) -> None:
     for head in (head for head in recipe.heads if head.validated.useful is False):
         warnings.warn(
-            f"Validation found this model useless for {head.name or 'y'}: it did not clearly beat "
-            "a guess that needs no measurement. Do not rely on these predictions.",
+            f"{NOT_USEFUL} at {head.name or 'y'}. Do not rely on its predictions unless a check on "
+            "new samples confirms them.",
             stacklevel=4,
         )
 
@@ -117,7 +117,7 @@ def predict(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
         distance = class_distance(recipe, X, owner)
         signs = 2 * (distance <= 1) - 1
         return signs if isinstance(signs, np.ndarray) else signs.where(distance == distance)
-    _warn_if_useless(recipe)
+    _warn_unless_useful(recipe)
     reading = _read(recipe, X, owner)
     if recipe.classes is not None:
         codes = reading.map(partial(_best_class, recipe), 1)
@@ -144,7 +144,7 @@ def predict_proba(recipe: Recipe, X: Data, owner: str = "the model") -> Values:
     """The probability of each class."""
     if recipe.classes is None:
         raise ValueError(f"{owner} predicts a number, so it has no probabilities.")
-    _warn_if_useless(recipe)
+    _warn_unless_useful(recipe)
     probabilities = _read(recipe, X, owner).map(partial(_mean, recipe), len(recipe.classes))
     return _labelled(probabilities, "class", recipe.classes)
 
@@ -191,7 +191,7 @@ def predict_band(
     if recipe.curve is None:
         raise ValueError(f"{owner} predicts no curve. Its intervals are in predict_table().")
     reading, size = read_inputs(recipe, X, owner), recipe.outputs
-    _warn_if_useless(recipe)
+    _warn_unless_useful(recipe)
     _warn_of_skipped_checks(recipe, reading)
     work = partial(_band_ends, recipe, reading.have, level, simultaneous)
     ends = reading.map(work, 2 * size, fill=False)
@@ -310,7 +310,7 @@ def predict_table(
     if unknown is not None and recipe.classes is None:
         raise ValueError(f"unknown is a label for classes, but {owner} predicts a number. Omit it.")
     reading, names = _read(recipe, X, owner, strict=False), column_names(recipe)
-    _warn_if_useless(recipe)
+    _warn_unless_useful(recipe)
     _warn_of_skipped_checks(recipe, reading)
     stacked = reading.map(partial(_stacked, recipe, reading.have, level), len(names), fill=False)
     columns = {name: _column(stacked, k) for k, name in enumerate(names)}

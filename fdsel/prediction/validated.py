@@ -8,6 +8,7 @@ NOT_VALIDATED = (
     "A step before the last one learnt from y, and the pipeline was not refitted in folds, so its "
     "error is unknown. Build it with fdsel.make_pipeline, which does that."
 )
+NOT_USEFUL = "In validation this model did not clearly beat a guess"
 SOURCES = {
     "fit": "the fit's own cross-validation",
     "evaluate": "nested cross-validation",

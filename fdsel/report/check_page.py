@@ -31,14 +31,14 @@ def _charts(result: CheckResult) -> Iterator[tuple[str, Chart]]:
 
 def _figures(result: CheckResult) -> Iterator[Block]:
     frame = result.figures.reset_index()
-    for name in frame.columns.intersection(["coverage", "accuracy"]):
+    for name in frame.columns.intersection(["coverage", "accuracy", "accepted"]):
         frame[name] = frame[name].map("{:.1%}".format, na_action="ignore")
     yield table("Figures", frame.rename(columns={"sep": "SEP", "rmse": "RMSE"}))
     yield text(_FIGURES_KEY if "bias" in frame and len(frame) else "", "quiet")
 
 
 def _scans(result: CheckResult) -> Iterator[Block]:
-    chart, classes = result.chart, "accuracy" in result.figures
+    chart, classes = result.chart, not {"accuracy", "accepted"}.isdisjoint(result.figures)
     odd = chart["flagged"] | (chart["alarm"] != "")
     if classes:
         odd |= chart["reference"].notna() & (chart["reference"] != chart["prediction"])

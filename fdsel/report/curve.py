@@ -50,6 +50,7 @@ class CurveRun:
         """A row for each held-out curve, with its references and then its predictions."""
         predicted = self.result.predictions
         table = predicted.index.to_frame(index=False)
+        table[["repeat", "fold"]] += 1
         truth = self.held_out.iloc[table.pop("row")]
         table.insert(0, "sample", truth.index)
         parts = [

@@ -268,7 +268,7 @@ def _rare_choices(run: Run) -> list[str]:
         return []
     chosen = counted(len(run.points), run.chosen)
     return [
-        f"Fewer than half of the refits chose {count} of the {chosen}. "
+        f"Of the {chosen}, {count} recurred in fewer than half of the refits. "
         "Others serve as well, so do not read chemistry into those."
     ]
 

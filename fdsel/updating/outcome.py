@@ -8,6 +8,11 @@ import pandas as pd
 
 from fdsel.curves.labels import format_number
 
+_CHOICE = (
+    "The refit is taken unless another action is better by a standard error. The new error allows "
+    "for that choice, as each fold takes the action that the others favour."
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class UpdateResult:
@@ -46,8 +51,11 @@ class UpdateResult:
         short = partial(format_number, digits=3)
         blocks = [
             f"{self.verdict}\nNew samples: {self.design}",
-            self.comparison.to_string(index=False, float_format=short),
-            self.candidates.to_string(float_format=short),
+            "Held-out errors, with the 95% interval of the new one minus the old:\n"
+            + self.comparison.to_string(index=False, float_format=short),
+            "Each action's held-out error on the new samples:\n"
+            + self.candidates.to_string(float_format=short),
+            _CHOICE if len(self.candidates) > 2 else "",
             "\n".join(f"Caution: {line}" for line in self.cautions),
         ]
         return "\n\n".join(filter(None, blocks))

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +14,10 @@ from fdsel.curves.types import Data, Seed, Target
 from fdsel.estimator.flattening import leaves
 from fdsel.estimator.pipeline import renumber_outliers
 from fdsel.maintenance.batch import unpack
+from fdsel.numerics.arrays import Array
 from fdsel.outliers.rule import TooManyOutliers
+from fdsel.prediction.validated import NOT_USEFUL
+from fdsel.study.design import Split
 from fdsel.updating.candidates import BIAS, REFIT, WEIGHTED
 from fdsel.updating.comparison import conclude, errors_on_new, harder_than_before, tabulate
 from fdsel.updating.method import stored_method
@@ -45,7 +47,7 @@ def _cautions(trial: Trial, new: BaseEstimator) -> Iterator[str]:
             "instrument has changed, use transfer; or else add more new samples."
         )
     if any(head.validated.useful is False for head in unpack(trial.model).recipe.heads):
-        yield "Validation found the old model useless, so a better one may be useless too."
+        yield "In validation the old model did not clearly beat a guess, so a better one may not."
 
 
 def update(
@@ -106,7 +108,11 @@ def update(
     data = Seasons.read(method, recipe, *given)
     trial, rng = Trial.start(model, method, data), generator(random_state)
     new_splits, old_splits = data.new.splits(n_folds, rng), data.old.splits(n_folds, rng)
-    held_out = partial(trial.held_out, n_jobs=n_jobs, progress=progress)
+
+    def held_out(action: str, splits: list[Split]) -> Array:
+        with warnings.catch_warnings():  # one caution stands for the warning of each fold
+            warnings.filterwarnings("ignore", NOT_USEFUL)
+            return trial.held_out(action, splits, n_jobs, progress)
 
     tried, cautions = {}, []
     for name in (actions := actions if action == "auto" else [action]):

@@ -20,6 +20,7 @@ from fdsel.outliers.rule import TooManyOutliers, describe
 from fdsel.persistence.model_file import model_text
 from fdsel.prediction.equation import has_equation
 from fdsel.prediction.reading import read_inputs
+from fdsel.prediction.validated import NOT_USEFUL
 from fdsel.preprocessing.resample import Resample
 from fdsel.report.curve import CurveRun
 from fdsel.report.page import render_report
@@ -224,7 +225,7 @@ def fit_file(request: Request, tell: Tell) -> tuple[Run | CurveRun, list[Path]]:
     output = OutputFolder(request.out, request.targets, request.inputs, request.force, names)
     output.check()
     with warnings.catch_warnings():  # the report says so in its first line
-        warnings.filterwarnings("ignore", "Validation found this model useless")
+        warnings.filterwarnings("ignore", NOT_USEFUL)
         request, data = _calibration_set(request, tell)
         if names_a_curve(request, data):
             curve_run, contents = curve_files(request, data)

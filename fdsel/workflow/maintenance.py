@@ -22,12 +22,12 @@ from fdsel.maintenance.outcome import CheckResult
 from fdsel.maintenance.transferred import Transferred
 from fdsel.maintenance.transferring import one_class
 from fdsel.persistence.model_file import load as load_model
-from fdsel.persistence.model_file import load_recipe, model_text
+from fdsel.persistence.model_file import load_recipe, model_path, model_text
 from fdsel.prediction.recipe import Recipe
 from fdsel.workflow.design import complete_column, time_column
 from fdsel.workflow.inputs import Dataset, ReadKeywords, Tell
 from fdsel.workflow.new_data import as_predictors, load_for
-from fdsel.workflow.outputs import MODEL, OutputFile
+from fdsel.workflow.outputs import OutputFile
 from fdsel.workflow.provenance import provenance
 
 
@@ -151,7 +151,7 @@ def transfer_file(
 ) -> tuple[Transferred, Path]:
     """The new model, and where it went. Without a `source`, the standards need references."""
     assert job.out is not None
-    job = replace(job, out=job.out / MODEL) if job.out.is_dir() else job
+    job = replace(job, out=model_path(job.out))
     output, (predictor, recipe) = job.output("transfer", model, source), open_model(model)
     data, old, y, named = job.load(recipe), None, None, True
     if source is not None:

@@ -18,10 +18,11 @@ from fdsel.io.write import (
     real_path,
     replacing,
 )
+from fdsel.persistence.model_file import MODEL
 from fdsel.workflow.legacy_outputs import SWITCH, legacy_jobs, recover_switch
 from fdsel.workflow.manifest import Jobs, file_digest, job_title, read_manifest, record
 
-MODEL, METHOD = "model.json", "method.toml"
+METHOD = "method.toml"
 FIT_FILES = (MODEL, "points.csv", "validation.csv", "report.html")
 EQUATION_FILES = ("equation.txt", "equation.xlsx")
 _OTHER_FORMATS = (".xlsx", ".xls", ".nc", ".hdr", ".img", ".json", ".gz")

@@ -1,7 +1,6 @@
 """What the user asked for."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -180,10 +179,14 @@ class Request:
         """For "auto", forward selection if there are several curves and the options suit it."""
         if self.method != "auto":
             return self
-        if curves > 1:
-            with suppress(OptionError):
-                return replace(self, method="forward")
-        return replace(self, method="cv")
+        if curves <= 1:
+            return replace(self, method="cv")
+        try:
+            return replace(self, method="forward")
+        except OptionError:
+            if not self.predictors:
+                return replace(self, method="cv")
+            raise
 
     @property
     def allows_gaps(self) -> bool:

@@ -15,7 +15,7 @@ from fdsel.estimator.flattening import leaves, whole_recipe
 from fdsel.io.export import csv_text
 from fdsel.io.sources import paths_of
 from fdsel.maintenance.batch import response_names
-from fdsel.persistence.model_file import load, model_text, read_document
+from fdsel.persistence.model_file import MODEL, load, model_text, read_document
 from fdsel.prediction.equation import has_equation
 from fdsel.prediction.recipe import Recipe
 from fdsel.updating.method import stored_method
@@ -25,7 +25,7 @@ from fdsel.workflow.inputs import Dataset
 from fdsel.workflow.leaving_out import leave_out_named, refuse_absent
 from fdsel.workflow.maintenance import Job, no_references, open_model, predictors_of, references_of
 from fdsel.workflow.method_file import Method, read_method
-from fdsel.workflow.outputs import EQUATION_FILES, METHOD, MODEL, OutputFolder
+from fdsel.workflow.outputs import EQUATION_FILES, METHOD, OutputFolder
 from fdsel.workflow.targets import as_classes
 from fdsel.workflow.workers import workers
 

@@ -211,7 +211,9 @@ def test_a_check_tests_the_class_that_each_sample_claims():
     labels = np.repeat(["a", "b"], [60, 40])
     library = fdsel.IdentityModel().fit(pd.concat([X, FOREIGN], ignore_index=True), labels)
     assert fdsel.check(library, NEW[:30], ["a"] * 30).holds
-    assert fdsel.check(library, NEW[:30], ["b"] * 30).status == "fails"
+    wrong = fdsel.check(library, NEW[:30], ["b"] * 30)
+    assert wrong.status == "fails" and "genuine" in wrong.remedy
+    assert wrong.figures.to_dict("records") == [{"samples": 30, "accepted": 0}]
     with pytest.raises(ValueError, match="none of the model's classes"):
         fdsel.check(library, NEW[:30], ["a"] * 29 + ["c"])
 

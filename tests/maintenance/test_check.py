@@ -49,7 +49,7 @@ def test_each_fault_has_its_test_and_remedy(lab):
     assert "corrects bias and slope" in fdsel.check(model, X, y + 1).remedy
     noisy = fdsel.check(model, X, y + 0.3 * (-1) ** np.arange(40))
     assert {"SEP", "MAE"} <= failures(noisy) and not {"bias", "slope"} & failures(noisy)
-    assert "fit again" in noisy.remedy
+    assert noisy.remedy.startswith("Verify the references")
     assert "moved too" in fdsel.check(model, 1.05 * X, y).remedy
 
 
@@ -99,6 +99,14 @@ def test_a_run_fails_though_the_errors_are_small_and_average_out(lab):
     assert fdsel.check(lab.model(), X.iloc[rows], drifting[rows]).holds
 
 
+def test_errors_far_below_the_validated_one_get_a_caution(lab):
+    amounts, y = lab.draw(40, 1)
+    predicted = lab.model().predict(X := lab.scan(amounts))
+    assert not fdsel.check(lab.model(), X, y).cautions
+    (caution,) = fdsel.check(lab.model(), X, predicted + (y - predicted) / 3).cautions
+    assert "far smaller than in validation" in caution
+
+
 def test_a_batch_or_a_model_too_weak_to_tell_is_inconclusive(lab):
     amounts, y = lab.draw(3000, 1)
     one_grade = np.argsort(np.abs(y - 12))[:20]
@@ -107,7 +115,7 @@ def test_a_batch_or_a_model_too_weak_to_tell_is_inconclusive(lab):
     assert fdsel.check(lab.model(), lab.scan(amounts[:4]), y[:4]).status == "inconclusive"
     assert fdsel.check(lab.model(), lab.scan(amounts[:4]), y[:4] + 1).status == "fails"
     noise = np.random.default_rng(0).normal(size=90)
-    with pytest.warns(UserWarning, match="predicts the mean|useless"):
+    with pytest.warns(UserWarning, match="predicts the mean"):
         weak = fdsel.LMDCRegressor().fit(lab.scan(amounts[:70]), noise[:70])
     assert fdsel.check(weak, lab.scan(amounts[70:90]), noise[70:]).status == "inconclusive"
     high = np.flatnonzero(y > 13)[:20]

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from samples import CURVE_ESTIMATORS, mixtures, name_of, target_for
 from sklearn.base import clone
 
 import fdsel
+from fdsel.estimator.pipeline import change_heads
 
 (X, Y), (NEW, NEW_Y) = mixtures(60, noise=0.3), mixtures(40, seed=1, noise=0.3)
 PLS = fdsel.PLSRegressorCV(max_components=5)
@@ -24,7 +26,8 @@ def test_the_file_holds_the_nested_error_and_check_uses_it(tmp_path):
     stored = json.loads(path.read_text())["recipe"]["heads"][0]["validated"]
     assert stored["error"] == pytest.approx(result.rmse)
     assert (stored["samples"], stored["source"], stored["useful"]) == (60, "evaluate", True)
-    assert f"{result.rmse:.3g} on 60 samples" in fdsel.check(fdsel.load(path), NEW, NEW_Y).basis
+    basis = fdsel.check(fdsel.load(path), NEW, NEW_Y).basis
+    assert f"{result.rmse:.3g}, by nested" in basis and " 60 independent samples" in basis
 
 
 def test_a_useless_model_says_so_when_it_predicts(tmp_path):
@@ -32,8 +35,17 @@ def test_a_useless_model_says_so_when_it_predicts(tmp_path):
     fdsel.save(fdsel.evaluate(PLS, X, noise, baseline=False).model, tmp_path / "model.json")
     model = fdsel.load(tmp_path / "model.json")
     for predict in (model.predict, model.predict_table):
-        with pytest.warns(UserWarning, match="found this model useless"):
+        with pytest.warns(UserWarning, match="did not clearly beat a guess"):
             predict(NEW)
+    assert fdsel.check(model, NEW, noise[: len(NEW)][::-1]).remedy == "Fit a better model."
+
+
+def test_new_samples_can_confirm_a_lead_that_was_within_chance(tmp_path):
+    result = fdsel.evaluate(PLS, X, Y, baseline=False)
+    (head,) = result.model.recipe_.heads
+    change_heads(result.model, [replace(head, validated=replace(head.validated, useful=False))])
+    fdsel.save(result.model, tmp_path / "model.json")
+    assert fdsel.check(fdsel.load(tmp_path), NEW, NEW_Y).holds
 
 
 @pytest.mark.parametrize(
