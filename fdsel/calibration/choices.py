@@ -133,7 +133,7 @@ def with_leading_steps(
     data: CalibrationSet,
     option: Option,
     earlier: Sequence[BaseEstimator] = (),
-    automatic: Sequence[str] = (DESPIKE, REGISTER),
+    automatic: Sequence[str] = (DESPIKE,),
 ) -> tuple[CalibrationSet, Option]:
     """The set after any despiking and registration that every choice starts with; and the option.
 

@@ -7,11 +7,7 @@ from dataclasses import replace
 from fdsel.calibration.choices import pretreatment_choices
 from fdsel.calibration.distillation import DistillationSet, distillation_set
 from fdsel.calibration.ensemble import fit_ensemble
-from fdsel.calibration.ensemble_samples import (
-    design_of_means,
-    ranked_samples,
-    sample_means,
-)
+from fdsel.calibration.ensemble_samples import design_of_means, ranked_samples, sample_means
 from fdsel.calibration.few_bands import select_bands, select_shared_bands
 from fdsel.calibration.few_points import select_points
 from fdsel.calibration.options import TunedOptions

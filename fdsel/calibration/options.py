@@ -20,6 +20,7 @@ from fdsel.curves.options import check_choice, check_count
 from fdsel.curves.types import Seed
 from fdsel.fitting.calibration_set import CalibrationSet
 from fdsel.fitting.class_weights import ClassWeight
+from fdsel.preprocessing.spelling import DESPIKE, REGISTER
 
 _FILTER_OPTIONS = ("bandwidth", "include", "noise", "catalogue")
 
@@ -76,7 +77,9 @@ class TunedOptions:
         """The set and the options from `with_leading_steps`. A filter can apply none."""
         if self.filter_instrument:
             return data, self
-        data, pretreatment = with_leading_steps(data, self.pretreatment, self.earlier_steps)
+        data, pretreatment = with_leading_steps(
+            data, self.pretreatment, self.earlier_steps, (DESPIKE, REGISTER)
+        )
         return data, replace(self, pretreatment=pretreatment)
 
     def filters(self, data: CalibrationSet) -> Candidates | None:

@@ -20,7 +20,6 @@ from fdsel.fitting.outliers import split_responses
 from fdsel.numerics.regression.pls_measures import PLSMeasures
 from fdsel.numerics.threads import single_blas
 from fdsel.prediction.linear_steps import LinearMap
-from fdsel.preprocessing.spelling import DESPIKE
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -95,9 +94,7 @@ class PLSRegressorCV(PerResponse):
         """
         check_count("max_components", self.max_components)
         data = self._read_curves(X, y, groups, sample_weight, read_responses, _MIN_SAMPLES)
-        data, pretreatment = with_leading_steps(
-            data, self.pretreatment, self.earlier_steps, [DESPIKE]
-        )
+        data, pretreatment = with_leading_steps(data, self.pretreatment, self.earlier_steps)
         sets = split_responses(data, robust=self.robust, least=_MIN_SAMPLES)
         with single_blas():
             fits = [fit_pls(one, self._search(one, pretreatment)) for one in sets]

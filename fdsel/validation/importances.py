@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
 from fdsel.calibration.choices import with_leading_steps
+from fdsel.calibration.options import TunedOptions
 from fdsel.calibration.tuned import TunedModel
 from fdsel.curves.labels import format_number, format_point
 from fdsel.curves.matching import in_rows_of
@@ -18,6 +19,7 @@ from fdsel.curves.ranges import Ranges, allowed_points
 from fdsel.curves.read import kind_of, unwrap
 from fdsel.curves.response import class_response
 from fdsel.curves.types import Seed
+from fdsel.estimator.base import options_of
 from fdsel.estimator.flattening import leaves
 from fdsel.estimator.nested import curve_option
 from fdsel.estimator.responses import read_responses
@@ -153,7 +155,10 @@ def _is_tuned(model: BaseEstimator) -> bool:
 def _cleaned(model: BaseEstimator, data: CalibrationSet) -> list[CalibrationSet]:
     """A set for each response, despiked, registered and without outliers as in the model's fit."""
     last = [*leaves(model)][-1]
-    data = with_leading_steps(data, getattr(last, "pretreatment", "none"))[0]
+    if isinstance(last, TunedModel):
+        data = options_of(last, TunedOptions).leading(data)[0]
+    else:
+        data = with_leading_steps(data, getattr(last, "pretreatment", "none"))[0]
     return split_responses(data, robust=getattr(last, "robust", True), least=_FEWEST)
 
 

@@ -96,6 +96,16 @@ def test_curves_are_not_registered_where_the_shift_is_the_signal_or_there_is_non
     assert "register" not in fdsel.LMDCRegressorCV().fit(still, heights[:, 1]).pretreatment_
 
 
+def test_importance_registers_the_curves_only_for_a_model_that_does():
+    def error(model):
+        return fdsel.importance(model, X, HEIGHTS[:, 1], n_levels=1, surrogate=True).error
+
+    as_given = error(fdsel.PLSRegressorCV(pretreatment="none"))
+    assert error(fdsel.PLSRegressorCV()) == as_given
+    assert error(fdsel.LMDCRegressorCV(filter_instrument=True)) == as_given
+    assert error(fdsel.LMDCRegressorCV()) < 0.5 * as_given
+
+
 def test_a_warp_is_not_exported(tmp_path):
     model = fdsel.PLSRegressorCV(pretreatment="register warp", n_components=2)
     with pytest.raises(ValueError, match="warp"):
