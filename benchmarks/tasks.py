@@ -1,6 +1,6 @@
 """The tuned model's test error on real tasks, over that of tuned full-spectrum PLS.
 
-python benchmarks/tasks.py --data FOLDER [accuracy] [bands] [several]
+python benchmarks/tasks.py --data FOLDER [accuracy] [others] [bands] [several]
 
 FOLDER holds NAME.csv.gz for each set, and tasks.csv with a row for each task: `data`, `target`,
 either the leading `train_rows` or the `seeds` of 70/30 splits, the rival's `pls_rmse`, and whether
@@ -25,6 +25,18 @@ SEVERAL = {
     "corn": "moisture oil protein starch",
     "diesel": "bp50 cn d4052 flash freeze total visc",
     "nirsoil": "Nt Ciso CEC",
+}
+# Every other measured response of the sets, but for one that is a time series.
+_OTHERS = {
+    "corn": "starch",
+    "diesel": "bp50 d4052 flash freeze",
+    "forages": "dm ndf",
+    "hemp": "protein",
+    "leaf_ely": "lma carbon",
+    "milk_mir": "pH kappa_casein beta_casein rct heat_stability fat",
+    "soil_mir": "pH",
+    "tablets": "weight hardness",
+    "wine_nmr": "lactic_acid",
 }
 _LEAST_RATIO = 0.25  # in the geometric mean, so that a near-exact response cannot flatter it
 _SEEDS = 3
@@ -69,8 +81,8 @@ def _task(folder: Path, task: Any, options: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _scores(folder: Path, **options: Any) -> pd.DataFrame:
-    tasks = pd.read_csv(folder / "tasks.csv", dtype={"seeds": str})
+def _scores(folder: Path, tasks: pd.DataFrame | None = None, **options: Any) -> pd.DataFrame:
+    tasks = pd.read_csv(folder / "tasks.csv", dtype={"seeds": str}) if tasks is None else tasks
     tasks = tasks[tasks["filters"] == 1] if options.get("filter_instrument") else tasks
     jobs = (delayed(_task)(folder, task, options) for _, task in tasks.iterrows())
     return pd.DataFrame(Parallel(n_jobs=-1)(jobs)).set_index(["data", "response"])
@@ -109,6 +121,32 @@ def accuracy(args: argparse.Namespace) -> None:
     each = pd.DataFrame({name: table["ratio"].round(2) for name, table in models.items()})
     each.insert(1, "its points", models["default"]["points"].round())
     show("By task", each.rename_axis(["Data", "Response"]), "tasks.each")
+
+
+def _pls_rmse(folder: Path, task: Any) -> float:
+    warnings.simplefilter("ignore", UserWarning)
+    errors = (
+        fdsel.PLSRegressorCV(robust=False).fit(X, y).predict(new) - truth
+        for X, y, new, truth in splits(folder, task)
+    )
+    return np.mean([np.sqrt(np.mean(x**2)) for x in errors])
+
+
+def others(args: argparse.Namespace) -> None:
+    """Responses that are not among the tasks, beside `PLSRegressorCV` on every row."""
+    pairs = [(data, target) for data, targets in _OTHERS.items() for target in targets.split()]
+    tasks = pd.DataFrame(pairs, columns=["data", "target"])
+    tasks = tasks.assign(train_rows=np.nan, seeds="1 2 3", filters=1)
+    tasks["pls_rmse"] = [_pls_rmse(args.data, task) for task in tasks.itertuples()]
+    models = {
+        "default": {},
+        "max_points=None": {"max_points": None},
+        "six filters": {"filter_instrument": True, "max_points": 6},
+    }
+    tables = {name: _scores(args.data, tasks, **options) for name, options in models.items()}
+    show("By task", pd.DataFrame({name: table["ratio"] for name, table in tables.items()}))
+    rows = pd.DataFrame({name: _summary(table) for name, table in tables.items()})
+    show("RMSE / PLS", rows.T.rename_axis("Model"), "tasks.others")
 
 
 def bands(args: argparse.Namespace) -> None:
@@ -156,4 +194,4 @@ def several(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, [accuracy, bands, several])
+    run_studies(__doc__, [accuracy, others, bands, several])

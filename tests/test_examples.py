@@ -112,16 +112,16 @@ def rounded(text, like):
 
 
 def test_the_readme_s_figures_are_those_of_the_results_file():
-    def errors(row):
-        return " | ".join(
-            [row["Tasks"], *(str(rounded(row[x], "0.01")) for x in ("Median", "Worst"))]
-        )
+    def errors(*rows):
+        pairs = ([rounded(row[x], "0.01") for x in ("Median", "Worst")] for row in rows)
+        return " | ".join(f"{median} ({worst})" for median, worst in pairs)
 
     def span(key, column):
         values = [rounded(row[column], "1") for row in measured(key)]
         return f"{min(values)} to {max(values)}"
 
-    tasks = {row["Model"]: row for row in measured("tasks.summary") if row["Sets"] == "all"}
+    tasks = {row["Model"]: row for row in measured("tasks.summary")}
+    others = {row["Model"]: row for row in measured("tasks.others")}
     default, bands = tasks["default"], {row["Bands"]: row for row in measured("tasks.bands")}
     independent = [row for row in measured("error_rates.peaks") if row.pop("") != "power"]
     dependent = measured("error_rates.dependent_rows") + measured("error_rates.within_subjects")
@@ -130,9 +130,11 @@ def test_the_readme_s_figures_are_those_of_the_results_file():
     readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
     for statement in (
         f"a median of {default['Points']} points",
-        f"{rounded(default['% of channels'], '1')}% of the channels | {errors(default)} |",
-        f"(`max_points=None`) | {errors(tasks['max_points=None'])} |",
-        f"six filters | {errors(bands['6'])} |",
+        f"{rounded(default['% of channels'], '1')}% of the channels",
+        f"{others['default']['Tasks']} other responses",
+        f"channels | {errors(default, others['default'])} |",
+        f"(`max_points=None`) | {errors(tasks['max_points=None'], others['max_points=None'])} |",
+        f"six filters | {errors(bands['6'], others['six filters'])} |",
         f"{span('jobs.tuned', 'Times as fast')} times as fast as a scikit-learn",
         f"{span('peers.curve', 'ratio')} times as fast as the dcor",
         f"at most {max(false_alarms):g}% of runs",
