@@ -21,6 +21,10 @@ _TYPES = [
     ("irregular", "skfda.representation.irregular", "FDataIrregular"),
 ]
 USE_RESAMPLE = "fdsel.make_pipeline(fdsel.Resample(), model)"
+_NONE_SELECTED = (
+    " No point was selected, if X comes from a selector. Add samples, raise its alpha (--alpha), "
+    "or use LMDCRegressorCV or LMDCClassifierCV (--method cv)."
+)
 
 
 @dataclass(frozen=True)
@@ -198,7 +202,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
         )
     for size, unit in zip(shape, ("sample", "feature"), strict=True):
         if not size:
-            hint = "" if shape[1] else " No point was selected, if X comes from a selector."
+            hint = "" if shape[1] else _NONE_SELECTED
             raise ValueError(
                 f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.{hint}"
             )

@@ -100,8 +100,8 @@ def read_spectra(
 
     Args:
         path: A file, or a folder with one spectrum per file. Several, in a list or by the names of
-            their curves in a dict, are joined side by side or stacked; some may be tables without
-            curves.
+            their curves in a dict, are joined side by side or stacked. A list may also hold tables
+            without curves, and pairs of a name and a file.
         curves: "all", or the names of those to read, where there are several: as series of labels,
             sheets, variables, or columns of a long table. They are in the result's `frames`.
         reference: A table of reference values, joined by sample name or file name.

@@ -21,6 +21,7 @@ from fdsel.io.tables.series import SHORTEST_CURVE, has_series
 from fdsel.numerics.arrays import Array
 
 ReadOne = Callable[[Path, ReadOptions], Reading]
+_UNNAMED = "If it is a table without curves, give it no name, as in [('temp', FILE), TABLE]."
 
 
 @dataclass
@@ -118,6 +119,8 @@ def _settle(parts: list[_Part], options: ReadOptions) -> None:
         part.plain = _plain_table(part) if len(parts) > 1 else None
         spared = options.stack and options.keep_spoiled and len(parts) > 1 and not part.sheet
         if part.plain is None and part.error is not None and not spared:
+            if len(parts) > 1 and part.source.name is not None:
+                raise ValueError(f"{part.error} {_UNNAMED}") from part.error
             raise part.error
     sure = [x for x in parts if x.spectra and (x.plain is None or x.spectra.orientation == "long")]
     for part in parts:

@@ -178,6 +178,13 @@ def test_a_mismatch_is_refused(first, second, message):
         read_spectra(write(a=first.join(TEMP.fillna(0)), b=second.join(NO2)))
 
 
+def test_a_table_that_is_named_as_a_curve_gets_its_remedy():
+    lab, temp = write(lab=TABLE[["id", "y"]], temp=NAMES.join(TEMP))
+    with pytest.raises(ValueError, match=r"lab\.csv.*give it no name"):
+        read_spectra({"temp": temp, "lab": lab})
+    assert_allclose(read_spectra([("temp", temp), lab]).table["y"], TABLE["y"])
+
+
 def test_names_outrank_row_numbers():
     second = COUNTER.join(NAMES.join(NO2).iloc[SHUFFLED].reset_index(drop=True))
     paths = write(a=COUNTER.join(NAMES).join(TEMP), b=second.rename(columns={"id": "code"}))
