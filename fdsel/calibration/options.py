@@ -77,9 +77,9 @@ class TunedOptions:
         """The set and the options from `with_leading_steps`. A filter can apply none."""
         if self.filter_instrument:
             return data, self
-        data, pretreatment = with_leading_steps(
-            data, self.pretreatment, self.earlier_steps, (DESPIKE, REGISTER)
-        )
+        # A line is asked for to get its equation, which a registration would prevent.
+        steps = (DESPIKE,) if self.model == "lm" else (DESPIKE, REGISTER)
+        data, pretreatment = with_leading_steps(data, self.pretreatment, self.earlier_steps, steps)
         return data, replace(self, pretreatment=pretreatment)
 
     def filters(self, data: CalibrationSet) -> Candidates | None:

@@ -96,6 +96,12 @@ def test_curves_are_not_registered_where_the_shift_is_the_signal_or_there_is_non
     assert "register" not in fdsel.LMDCRegressorCV().fit(still, heights[:, 1]).pretreatment_
 
 
+def test_a_line_on_shifted_curves_keeps_its_equation():
+    line = fdsel.LMDCRegressorCV(max_points=6, model="lm").fit(X, HEIGHTS[:, 1])
+    exec(line.equation(), scope := {"R": NEW.iloc[0].to_dict()})
+    assert scope["y"] == pytest.approx(line.predict(NEW[:1])[0])
+
+
 def test_importance_registers_the_curves_only_for_a_model_that_does():
     def error(model):
         return fdsel.importance(model, X, HEIGHTS[:, 1], n_levels=1, surrogate=True).error
