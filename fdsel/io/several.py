@@ -21,7 +21,10 @@ from fdsel.io.tables.series import SHORTEST_CURVE, has_series
 from fdsel.numerics.arrays import Array
 
 ReadOne = Callable[[Path, ReadOptions], Reading]
-_UNNAMED = "If it is a table without curves, give it no name, as in [('temp', FILE), TABLE]."
+_UNNAMED = (
+    "If it is a table without curves, give it no name, as in [('temp', FILE), TABLE] "
+    "(temp=FILE TABLE)."
+)
 
 
 @dataclass
